@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(wefft VERSION 0.1.0 DESCRIPTION "A plan compiler for distributed FFTs on NVIDIA GPUs" LANGUAGES CXX)
+
+option(WEFFT_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
+option(WEFFT_MPI "Build wefft::mpi if MPI is found" ON)
+option(WEFFT_TESTS "Build the tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
+option(WEFFT_REQUIRE_ALL "Fail if an optional dependency is missing" OFF)
+option(WEFFT_WERROR "Treat warnings as errors" OFF)
+option(WEFFT_SANITIZE "Use the address and undefined-behaviour sanitizers, in generated CPU kernels too" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${WEFFT_WERROR}>:-Werror>)
+if(WEFFT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(planner)
+add_subdirectory(codegen)
+add_subdirectory(runtime)
+
+wefft_print_summary()

@@ -1,0 +1,48 @@
+// Everything that is free to vary without changing what a result means.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/geometry.hpp"
+
+namespace wefft {
+
+/// Dimensions from the slowest in memory to the fastest.
+using Order = std::vector<int>;
+
+/// How a block of threads transforms its lines.
+struct Tile {
+  /// One Stockham stage each. Their product is the length, or half of an even real length.
+  std::vector<int> radices;
+  /// The threads that share a line, so that each holds about `length / threads_per_line` points.
+  int threads_per_line = 1;
+  int lines = 1;
+  /// Neighbouring lines that one thread carries, to load and store them together.
+  int vector_width = 1;
+  /// The blocks that should fit on a multiprocessor, which caps the compiler's registers.
+  int resident_blocks = 1;
+
+  int threads() const { return threads_per_line * lines / vector_width; }
+  bool operator==(const Tile&) const = default;
+};
+
+/// Heuristics fill whatever is left empty or automatic.
+struct Choices {
+  std::vector<int> grid;
+  Transport transport = Transport::automatic;
+  /// One for each axis, or one for all.
+  std::vector<Engine> engines;
+  /// The memory order in which each stage of the forward transform holds its data; the backward one mirrors it.
+  std::vector<Order> orders;
+  /// Between generated kernels, rows start at multiples of this many bytes. 1 leaves them dense.
+  std::optional<int> row_alignment;
+  /// Whether two local axes are transformed by one kernel, plane by plane, so that the second reads from L2.
+  std::optional<bool> fuse_planes;
+  /// By direction and axis, such as "forward.2".
+  std::map<std::string, Tile> tiles;
+};
+
+}  // namespace wefft

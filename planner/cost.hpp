@@ -1,0 +1,20 @@
+// What a program costs one rank, counted from its steps.
+#pragma once
+
+#include "planner/program.hpp"
+
+namespace wefft {
+
+struct Cost {
+  /// Reads and writes of the rank's block by a kernel, and axes of library transforms.
+  int sweeps = 0;
+  /// Redistributions, by messages or by stores into peers.
+  int exchanges = 0;
+  Index memory_bytes = 0;
+  Index sent_bytes = 0;
+};
+
+Cost cost_of(const Program& program, const Step& step);
+Cost cost_of(const Program& program);
+
+}  // namespace wefft

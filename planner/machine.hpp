@@ -1,0 +1,41 @@
+// What the planner knows about the hardware. Plain data, so that a plan for a cluster can be made anywhere.
+#pragma once
+
+#include "planner/geometry.hpp"
+
+namespace wefft {
+
+/// The defaults describe an H100.
+struct Gpu {
+  /// The compute capability times ten.
+  int arch = 90;
+  int multiprocessors = 132;
+  int threads_per_multiprocessor = 2048;
+  int blocks_per_multiprocessor = 32;
+  int registers_per_multiprocessor = 65536;
+  Index shared_bytes_per_multiprocessor = Index{228} << 10;
+  Index shared_bytes_per_block = Index{227} << 10;
+  Index l2_bytes = Index{50} << 20;
+};
+
+/// A typical card of an architecture from sm_75 to sm_120. Throws `BadRequest` for older ones.
+Gpu typical_gpu(int arch);
+
+/// Who drives the ranks, which decides the transports that can join them.
+enum class Ranks {
+  local,           ///< One process, and every rank can map every other's memory.
+  local_unmapped,  ///< One process, without peer access.
+  gpu_processes,
+  cpu_processes,
+};
+
+struct Machine {
+  int ranks = 1;
+  Ranks driven_as = Ranks::local;
+  Gpu gpu = {};
+
+  /// All ranks are in one graph, so that edges order their steps and an execution ends on all before the next starts.
+  bool shares_graph() const { return driven_as == Ranks::local || driven_as == Ranks::local_unmapped; }
+};
+
+}  // namespace wefft

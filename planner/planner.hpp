@@ -1,0 +1,38 @@
+// The planner's entry point: Problem + Machine + Choices -> Program.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "planner/choices.hpp"
+#include "planner/machine.hpp"
+#include "planner/program.hpp"
+#include "planner/schedule.hpp"
+#include "wefft/problem.hpp"
+
+namespace wefft {
+
+/// A planned problem. It is the same on every rank, and its size does not grow with their number.
+struct Blueprint {
+  Problem problem;
+  Machine machine;
+  /// With nothing left open.
+  Choices choices;
+  /// Why the planner chose as it did, where a user may wonder.
+  std::vector<std::string> notes;
+  std::array<Schedule, 2> schedules;
+
+  const Schedule& schedule(Direction direction) const { return schedules[static_cast<int>(direction)]; }
+};
+
+/// Throws `BadRequest` or `Unsupported`. What `fixed` sets is kept.
+Blueprint make_blueprint(const Problem& problem, const Machine& machine, const Choices& fixed = {});
+
+/// Costs O(the rank's peers). The result is not yet verified.
+Program make_program(const Blueprint& blueprint, Direction direction, int rank);
+
+/// Adds the engine and transport of `PlanOptions` to choices, unless they are automatic.
+Choices with_options(Choices choices, Engine engine, Transport transport);
+
+}  // namespace wefft

@@ -1,0 +1,231 @@
+// The IR: one rank's steps, which read and write boxes of single-assignment values.
+//
+// Every rank has the same values and steps, in the same order. Where a rank has no data, the maps have no pieces.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "planner/choices.hpp"
+#include "planner/geometry.hpp"
+
+namespace wefft {
+
+struct Element {
+  Precision precision = f64;
+  bool is_complex = true;
+
+  Index bytes() const { return Index{precision == f64 ? 8 : 4} * (is_complex ? 2 : 1); }
+  bool operator==(const Element&) const = default;
+};
+
+/// `source` and `target` are the caller's arrays. In an in-place program both are `target`.
+enum class Buffer { source, target, workspace };
+
+/// Buffers are aligned to this many bytes; the runtime stages a caller's array that is not.
+constexpr Index kBufferAlignment = 16;
+
+struct Value {
+  std::string name;
+  Element element;
+  /// This rank's points, and the elements that hold them, gaps included.
+  Box box;
+  Index size = 0;
+  /// The same on every rank.
+  Buffer buffer = Buffer::workspace;
+  Index byte_offset = 0;
+};
+
+/// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
+struct Piece {
+  Box box;
+  int rank = 0;
+  int value = 0;
+  Index offset = 0;
+  Extents strides;
+
+  Index offset_of(const Extents& point) const;
+  /// The elements from the first to the last.
+  Index span() const;
+};
+
+using Map = std::vector<Piece>;
+
+// ---- Body nodes: all of a kernel's arithmetic.
+
+/// Unnormalised 1-D transforms along `dim`. A real one is r2c going forward and c2r going backward.
+struct Transform {
+  int dim = 0;
+  /// In real space.
+  Index length = 0;
+  bool is_real = false;
+  Direction direction = Direction::forward;
+
+  /// The length of the complex transform that computes it: an even real line is packed into half as many points.
+  Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
+};
+
+struct Scale {
+  double factor = 1;
+};
+
+/// Replaces the zero and Nyquist planes along the last of `dims` by their Hermitian parts over the others, in place.
+/// cuFFT's c2r is undefined without it, and NumPy's result with it.
+struct Symmetrize {
+  std::vector<int> dims;
+  Index real_length = 0;
+};
+
+using BodyNode = std::variant<Transform, Scale, Symmetrize>;
+using Body = std::vector<BodyNode>;
+
+template <class Node>
+const Node* find_node(const Body& body) {
+  for (const BodyNode& node : body) {
+    if (const auto* found = std::get_if<Node>(&node)) return found;
+  }
+  return nullptr;
+}
+
+// ---- Forms: what a kernel's maps have in common on all ranks. Source is generated from these alone.
+
+/// A number that may differ between ranks or pieces.
+struct Bound {
+  Index most = 1;
+  /// It divides every value that the number takes.
+  Index divisor = 1;
+
+  static Bound exactly(Index value) { return {value, value}; }
+  bool is_fixed() const { return most == divisor; }
+  Bound operator*(const Bound& other) const { return {most * other.most, divisor * other.divisor}; }
+};
+
+/// A dimension along which a map's pieces change, at the edges of `parts` regular blocks of `length`.
+struct Cut {
+  int dim = 0;
+  Index length = 0;
+  int parts = 1;
+  /// The most blocks that one rank's box meets.
+  int most_pieces = 1;
+  /// The box spans the dimension, so it starts in block 0 on every rank.
+  bool spans = true;
+};
+
+/// Maps with up to this many pieces travel as kernel arguments, and so can follow the caller's arrays.
+constexpr int kMostInlinePieces = 32;
+
+struct MapForm {
+  Element element;
+  /// The pieces are the product of these cuts, in row-major order.
+  std::vector<Cut> cuts;
+  std::vector<Bound> strides;
+  /// The dimensions that have more than one point anywhere.
+  Order order;
+  /// Rows along the fastest dimension start at multiples of this many elements.
+  Index row_multiple = 1;
+  /// Along the fastest dimension, every piece starts and ends at a multiple of this.
+  Index piece_divisor = 1;
+
+  Index most_pieces() const;
+};
+
+/// One read and one write of a rank's block: `load -> body -> store`.
+struct Sweep {
+  /// The points that are loaded. A real transform stores another number along its dimension.
+  Box box;
+  Map load;
+  Body body;
+  Map store;
+
+  std::vector<Bound> extents;
+  MapForm load_form;
+  MapForm store_form;
+  /// Used if the body has a transform.
+  Tile tile;
+};
+
+// ---- Steps.
+
+/// One generated kernel. It has two sweeps if the second follows the first through L2, plane by plane.
+struct KernelStep {
+  std::vector<Sweep> sweeps;
+  /// With two sweeps: the planes that the first stays ahead, and where the workspace counts finished tiles.
+  Index lead_planes = 0;
+  Index counters_offset = 0;
+};
+
+/// `count` transforms or calls, and the elements between neighbours in the source and in the target.
+struct Repeat {
+  Index count = 1;
+  Index source_stride = 1;
+  Index target_stride = 1;
+};
+
+/// cuFFT, or its stand-in on the CPU. The maps have one piece, or none.
+struct LibraryStep {
+  Map load;
+  /// One for each dimension, the slowest first. Only the last may be real.
+  std::vector<Transform> transforms;
+  Map store;
+  /// The library takes one batch dimension; a second is a loop of calls.
+  Repeat batch;
+  Repeat loop;
+};
+
+/// A dense run of a local value.
+struct Message {
+  int peer = 0;
+  Piece piece;
+};
+
+/// A message from a rank to itself is a local copy.
+struct ExchangeStep {
+  Transport transport = Transport::nccl;
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+};
+
+struct Dependency {
+  int rank = 0;
+  int step = 0;
+};
+
+struct Step {
+  /// Made of fixed words and numbers, so it is safe in source and in profiles.
+  std::string label;
+  std::variant<KernelStep, LibraryStep, ExchangeStep> work;
+  std::vector<Dependency> after;
+};
+
+struct Program {
+  int rank = 0;
+  int ranks = 1;
+  Direction direction = Direction::forward;
+  /// See `Machine::shares_graph`.
+  bool shares_graph = true;
+  /// Whether steps may write `Buffer::source`.
+  bool may_overwrite_source = false;
+  /// The first is the caller's source, and the last the result.
+  std::vector<Value> values;
+  std::vector<Step> steps;
+
+  /// This rank's room in the caller's arrays, and every rank's in the workspace, without the library's work area.
+  Index source_bytes = 0;
+  Index target_bytes = 0;
+  Index workspace_bytes = 0;
+  /// The bytes of the largest block of any rank at any stage.
+  Index largest_block_bytes = 0;
+};
+
+/// The box that a sweep stores.
+Box stored_box(const Sweep& sweep);
+
+/// What a step reads and writes. A kernel with two sweeps has two of these.
+struct Accesses {
+  std::vector<const Piece*> reads;
+  std::vector<const Piece*> writes;
+};
+std::vector<Accesses> accesses_of(const Step& step);
+
+}  // namespace wefft

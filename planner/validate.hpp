@@ -1,0 +1,23 @@
+// The rules and limits of a problem.
+#pragma once
+
+#include <vector>
+
+#include "wefft/problem.hpp"
+
+namespace wefft {
+
+constexpr int kFewestAxes = 2;
+constexpr int kMostAxes = 6;
+constexpr std::int64_t kMostPoints = std::int64_t{1} << 48;
+constexpr int kMostRanks = 1 << 20;
+
+/// Throws `BadRequest` or `Unsupported` with the value, the rule and the remedy.
+void validate(const Problem& problem, int ranks);
+void validate_rank_count(std::int64_t ranks);
+void validate_grid(const std::vector<int>& grid, int axes, int ranks);
+
+/// The kind of each axis of a valid problem.
+std::vector<Kind> axis_kinds(const Problem& problem);
+
+}  // namespace wefft

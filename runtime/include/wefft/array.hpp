@@ -1,0 +1,84 @@
+// Memory on a context's ranks.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "wefft/context.hpp"
+
+namespace wefft {
+
+namespace detail {
+
+class WorkspaceState;
+
+/// One allocation for each local rank.
+class WEFFT_API Blocks {
+ public:
+  Blocks(const Context& context, const std::vector<std::size_t>& bytes);
+  Blocks(Blocks&& other) noexcept;
+  Blocks& operator=(Blocks&& other) noexcept;
+  ~Blocks();
+
+  int count() const;
+  void* data(int local) const;
+  std::size_t bytes(int local) const;
+  void copy_from_host(std::span<const std::byte> host, int local);
+  void copy_to_host(std::span<std::byte> host, int local) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace detail
+
+/// Owns one uninitialised block for each rank of this process, on that rank's device. Move-only.
+/// `local` counts this process's ranks from 0.
+template <class T>
+class Array {
+ public:
+  explicit Array(detail::Blocks blocks) : blocks_(std::move(blocks)) {}
+
+  int local_size() const { return blocks_.count(); }
+  /// Null for an empty block.
+  T* data(int local = 0) { return static_cast<T*>(blocks_.data(local)); }
+  const T* data(int local = 0) const { return static_cast<const T*>(blocks_.data(local)); }
+  std::size_t size(int local = 0) const { return blocks_.bytes(local) / sizeof(T); }
+
+  /// These wait for the device's earlier work, and copy a whole block: `host` must have `size(local)` elements.
+  void copy_from_host(std::span<const T> host, int local = 0) { blocks_.copy_from_host(std::as_bytes(host), local); }
+  void copy_to_host(std::span<T> host, int local = 0) const {
+    blocks_.copy_to_host(std::as_writable_bytes(host), local);
+  }
+  std::vector<T> to_host(int local = 0) const {
+    std::vector<T> host(size(local));
+    copy_to_host(host, local);
+    return host;
+  }
+
+ private:
+  detail::Blocks blocks_;
+};
+
+/// Scratch memory that several plans can share; it runs their executions one after another. A shared handle.
+class WEFFT_API Workspace {
+ public:
+  /// Allocates `bytes` on each rank. Collective. `Plan::workspace_bytes_for` says how much a plan needs.
+  Workspace(const Context& context, std::size_t bytes);
+  /// Borrows `bytes` at each pointer, one for each local rank, until the last plan that uses it is gone.
+  Workspace(const Context& context, const std::vector<void*>& memory, std::size_t bytes);
+
+  std::size_t bytes() const;
+
+ private:
+  friend struct detail::Access;
+  explicit Workspace(std::shared_ptr<detail::WorkspaceState> state);
+
+  std::shared_ptr<detail::WorkspaceState> state_;
+};
+
+}  // namespace wefft

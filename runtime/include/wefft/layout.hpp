@@ -1,0 +1,54 @@
+// Where one rank's block of an array lives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "wefft/error.hpp"
+#include "wefft/problem.hpp"
+
+namespace wefft {
+
+namespace detail {
+struct Access;
+}
+
+/// Point `i` of batch member `b` is element `b * batch_stride() + sum((i[a] - box().lower[a]) * strides()[a])`.
+class WEFFT_API Layout {
+ public:
+  /// The whole array's shape, without the batch.
+  const std::vector<std::int64_t>& global_shape() const { return global_shape_; }
+  /// The part that the rank holds. It may be empty.
+  const Box& box() const { return box_; }
+  /// In elements.
+  const std::vector<std::int64_t>& strides() const { return strides_; }
+  std::int64_t batch_stride() const { return batch_stride_; }
+
+  Precision precision() const { return precision_; }
+  bool is_complex() const { return is_complex_; }
+
+  /// The room that the rank's array needs, batch included. In an in-place plan it is enough for both sides.
+  std::size_t bytes() const { return bytes_; }
+  /// The same, in elements.
+  std::size_t size() const;
+
+  /// The signed integer wavenumber of each of the box's indices along `axis`, as `n * numpy.fft.fftfreq(n)` or, on
+  /// the r2c axis, `rfftfreq`. Only the transformed axes of an output layout have them.
+  std::vector<std::int64_t> wavenumbers(int axis) const;
+
+ private:
+  friend struct detail::Access;
+  Layout() = default;
+
+  std::vector<std::int64_t> global_shape_;
+  Box box_;
+  std::vector<std::int64_t> strides_;
+  std::int64_t batch_stride_ = 0;
+  Precision precision_ = f64;
+  bool is_complex_ = true;
+  std::size_t bytes_ = 0;
+  std::vector<Kind> spectral_kinds_;
+};
+
+}  // namespace wefft

@@ -1,0 +1,134 @@
+// A compiled transform.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "wefft/array.hpp"
+#include "wefft/context.hpp"
+#include "wefft/layout.hpp"
+#include "wefft/problem.hpp"
+
+namespace wefft {
+
+/// How to compute a problem. No option changes the layouts' meaning or the result, beyond rounding.
+struct PlanOptions {
+  Engine engine = Engine::automatic;
+  Transport transport = Transport::automatic;
+  /// Without one, the plan allocates its own.
+  std::optional<Workspace> workspace = {};
+  /// JSON as `Plan::choices` gives it, or any part of that. The planner fills in the rest.
+  std::string choices = {};
+};
+
+/// What one rank gives to one execution. The pointer to an empty block may be null.
+struct Arguments {
+  /// The array that is read: in the input layout going forward, in the output layout going backward.
+  const void* source = nullptr;
+  void* target = nullptr;
+  Stream stream = nullptr;
+};
+
+namespace detail {
+
+class PlanState;
+
+/// The element type as far as C++ knows it: `void*` and foreign complex types go unchecked.
+enum class ElementTag { unchecked, real32, real64, complex64, complex128 };
+
+template <class T>
+inline constexpr ElementTag element_tag = std::is_same_v<T, float>                  ? ElementTag::real32
+                                          : std::is_same_v<T, double>               ? ElementTag::real64
+                                          : std::is_same_v<T, std::complex<float>>  ? ElementTag::complex64
+                                          : std::is_same_v<T, std::complex<double>> ? ElementTag::complex128
+                                                                                    : ElementTag::unchecked;
+
+/// An `Array` or a raw pointer, as `forward` and `backward` take either. `Void` is const for one that is only read.
+template <class Void>
+struct Operand {
+  Operand(std::nullptr_t) : blocks{nullptr} {}
+  template <class T>
+  Operand(T* pointer) : tag(element_tag<std::remove_const_t<T>>), blocks{pointer} {}
+  template <class T>
+  Operand(Array<T>& array) : tag(element_tag<T>) {
+    borrow(array, sizeof(T));
+  }
+  template <class T>
+  Operand(const Array<T>& array) : tag(element_tag<T>) {
+    borrow(array, sizeof(T));
+  }
+
+  ElementTag tag = ElementTag::unchecked;
+  std::vector<Void*> blocks;
+  std::vector<std::size_t> bytes;  // empty if unknown
+
+ private:
+  template <class A>
+  void borrow(A& array, std::size_t element_bytes) {
+    for (int local = 0; local < array.local_size(); ++local) {
+      blocks.push_back(array.data(local));
+      bytes.push_back(array.size(local) * element_bytes);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Move-only. It keeps its context and workspace alive, and borrows arrays until the stream has passed the call.
+class WEFFT_API Plan {
+ public:
+  /// Plans and compiles both directions. Collective: all ranks get the same plan, or the same error.
+  Plan(const Context& context, const Problem& problem, const PlanOptions& options = {});
+  Plan(Plan&& other) noexcept;
+  Plan& operator=(Plan&& other) noexcept;
+  ~Plan();
+
+  /// The size of the `Workspace` that such a plan needs, cuFFT's work area included. Collective.
+  static std::size_t workspace_bytes_for(const Context& context, const Problem& problem,
+                                         const PlanOptions& options = {});
+
+  /// These enqueue one graph launch and return. Collective. They take an `Array` or, where the process has one
+  /// rank, a raw pointer. An in-place plan takes the same array twice.
+  void forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream = nullptr);
+  void backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream = nullptr);
+
+  /// The general call: one entry for each rank of this process.
+  void execute(Direction direction, std::span<const Arguments> arguments);
+
+  /// The layouts of any rank of the context; by default, of this process's first.
+  Layout input_layout(std::optional<int> rank = {}) const;
+  Layout output_layout(std::optional<int> rank = {}) const;
+
+  /// `T` is the layout's element type. In an in-place plan either array serves both sides.
+  template <class T>
+  Array<T> make_input() const {
+    return Array<T>(allocate(Direction::forward, detail::element_tag<T>));
+  }
+  template <class T>
+  Array<T> make_output() const {
+    return Array<T>(allocate(Direction::backward, detail::element_tag<T>));
+  }
+
+  Workspace workspace() const;
+  /// Everything that the planner chose, as JSON.
+  std::string choices() const;
+  /// The steps of this process's first rank, as pseudocode for people to read.
+  std::string describe(Direction direction = Direction::forward) const;
+
+ private:
+  friend struct detail::Access;
+  /// Blocks for the array that `direction` reads.
+  detail::Blocks allocate(Direction direction, detail::ElementTag tag) const;
+  detail::PlanState& state() const;
+
+  std::shared_ptr<detail::PlanState> state_;
+};
+
+}  // namespace wefft

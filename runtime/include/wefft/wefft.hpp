@@ -1,0 +1,13 @@
+// All of wefft's public interface.
+#pragma once
+
+#include "wefft/array.hpp"
+#include "wefft/context.hpp"
+#include "wefft/error.hpp"
+#include "wefft/layout.hpp"
+#include "wefft/plan.hpp"
+#include "wefft/problem.hpp"
+
+#ifdef WEFFT_WITH_MPI
+#include "wefft/mpi.hpp"
+#endif
