@@ -1,0 +1,29 @@
+include(GoogleTest)
+
+# wefft_add_test_program(<name> <source>...)
+#
+# Test code spends its time in the library, so it is not optimised. Sources are compiled in batches, because parsing
+# GoogleTest again for each would be most of the build; names in their anonymous namespaces must therefore differ.
+function(wefft_add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE wefft_test_support)
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+endfunction()
+
+# Registers each test of a program with ctest. Those with "Gpu" in their name get the label `gpu`.
+function(wefft_discover_tests name)
+  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} ${common} TEST_FILTER "-*Gpu*")
+  gtest_discover_tests(${name} ${common} TEST_FILTER "*Gpu*" PROPERTIES LABELS gpu)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(planner)
+add_subdirectory(runtime)
+add_subdirectory(install)
+foreach(folder IN ITEMS codegen cli)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

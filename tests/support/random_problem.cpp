@@ -1,0 +1,81 @@
+#include "tests/support/random_problem.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "planner/names.hpp"
+
+namespace wefft::test {
+namespace {
+
+// The lengths cover every radix, primes that only the library takes, and sizes that fill whole tiles and vectors.
+Extents random_shape(Random& random, Index most_points) {
+  Extents shape(random.pick({2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 6}));
+  const bool round_lengths = random.one_in(4);
+  for (Index& length : shape) {
+    if (round_lengths) {
+      length = random.pick({4, 8, 16, 24, 32, 48, 64, 128, 256});
+    } else {
+      length =
+          random.one_in(3) ? random.pick({17, 18, 20, 22, 26, 33, 34, 35, 37, 45, 60, 100}) : random.between(1, 16);
+    }
+  }
+  while (product(shape) > most_points) {
+    Index& length = shape[random.between(0, count(shape) - 1)];
+    if (length > 2 || random.one_in(8)) length = ceil_div(length, 2);
+  }
+  return shape;
+}
+
+Kinds random_kinds(Random& random, int axes) {
+  const Kind last = random.pick({c2c, r2c});
+  if (!random.one_in(3)) return last;
+  std::vector<Kind> kinds(axes, Kind::none);
+  const int last_transformed = random.between(0, axes - 1);
+  for (int axis = 0; axis < last_transformed; ++axis) kinds[axis] = random.pick({c2c, c2c, Kind::none});
+  kinds[last_transformed] = last;
+  return kinds;
+}
+
+Decomposition random_decomposition(Random& random, int axes, int ranks) {
+  if (random.one_in(2)) return random.pick({Scheme::automatic, slab, axes > 2 ? pencil : slab});
+  std::vector<int> grid(random.between(1, axes - 1), 1);
+  for (int factor = 2; ranks > 1; ++factor) {
+    for (; ranks % factor == 0; ranks /= factor) grid[random.between(0, count(grid) - 1)] *= factor;
+  }
+  return {std::move(grid)};
+}
+
+}  // namespace
+
+Problem random_problem(Random& random, int ranks, Index most_points) {
+  Problem problem{.shape = random_shape(random, most_points)};
+  const int axes = count(problem.shape);
+  problem.kind = random_kinds(random, axes);
+  problem.precision = random.pick({f32, f64});
+  problem.batch = random.pick({1, 1, 1, 2, 3});
+  problem.norm = random.pick({Norm::backward, Norm::ortho, Norm::forward, Norm::none});
+  problem.decomposition = random_decomposition(random, axes, ranks);
+  if (random.one_in(4)) {
+    problem.output_distribution = OutputDistribution::input;
+  } else if (random.one_in(4)) {
+    problem.whole_axis = random.between(0, axes - 1);
+  }
+  problem.in_place = random.one_in(4);
+  problem.overwrite_input = random.one_in(4);
+  return problem;
+}
+
+std::string describe(const Problem& problem) {
+  const Scheme scheme = problem.decomposition.scheme;
+  const char* scheme_name = scheme == slab ? "slabs" : scheme == pencil ? "pencils" : "automatic";
+  std::string text = fmt::format("{}, norm {}, {}, output {}", summary(problem), name_of(problem.norm),
+                                 scheme == Scheme::grid ? "grid " + crossed(problem.decomposition.grid) : scheme_name,
+                                 name_of(problem.output_distribution));
+  if (problem.whole_axis) text += fmt::format(", axis {} whole", *problem.whole_axis);
+  if (problem.overwrite_input) text += ", input overwritten";
+  return text;
+}
+
+}  // namespace wefft::test

@@ -1,0 +1,18 @@
+// Valid problems of every sort, for property tests.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tests/support/random.hpp"
+#include "wefft/problem.hpp"
+
+namespace wefft::test {
+
+/// It has at most `most_points` points in each batch member. Small axes are common, so blocks are often empty.
+Problem random_problem(Random& random, int ranks, std::int64_t most_points);
+
+/// Every field, for the message of a failure.
+std::string describe(const Problem& problem);
+
+}  // namespace wefft::test
