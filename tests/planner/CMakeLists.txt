@@ -1,0 +1,10 @@
+wefft_add_test_program(planner_tests
+  choices_test.cpp
+  cost_test.cpp
+  geometry_test.cpp
+  printer_test.cpp
+  property_test.cpp
+  route_test.cpp
+  validate_test.cpp
+  verifier_test.cpp)
+wefft_discover_tests(planner_tests)

@@ -1,0 +1,63 @@
+// Shorthand for planning a problem and looking at every rank's program.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <ostream>
+#include <vector>
+
+#include "planner/names.hpp"
+#include "planner/planner.hpp"
+#include "tests/support/errors.hpp"
+
+namespace wefft {
+
+inline std::ostream& operator<<(std::ostream& out, const Box& box) {
+  return out << crossed(box.extent) << " at " << crossed(box.lower);
+}
+
+}  // namespace wefft
+
+namespace wefft::test {
+
+using Programs = std::vector<Program>;
+
+inline constexpr Direction kBothWays[] = {Direction::forward, Direction::backward};
+/// One for each transport.
+inline constexpr Ranks kEachSetting[] = {Ranks::local, Ranks::local_unmapped, Ranks::gpu_processes,
+                                         Ranks::cpu_processes};
+
+inline Choices using_engine(Engine engine) { return with_options({}, engine, Transport::automatic); }
+
+inline Programs all_programs(const Blueprint& blueprint, Direction direction = Direction::forward) {
+  Programs programs(blueprint.machine.ranks);
+  for (int rank = 0; rank < count(programs); ++rank) programs[rank] = make_program(blueprint, direction, rank);
+  return programs;
+}
+
+/// These leave out the batch.
+inline Box source_box(const Program& program) { return without_batch(program.values.front().box); }
+inline Box result_box(const Program& program) { return without_batch(program.values.back().box); }
+
+/// Calls `visit(body)` for each sweep of each kernel, and with the transforms of each library step.
+template <class Visit>
+void for_each_body(const Program& program, const Visit& visit) {
+  for (const Step& step : program.steps) {
+    if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+      for (const Sweep& sweep : kernel->sweeps) visit(sweep.body);
+    } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
+      visit(Body(library->transforms.begin(), library->transforms.end()));
+    }
+  }
+}
+
+/// The product of all its scalings.
+inline double scale_of(const Program& program) {
+  double factor = 1;
+  for_each_body(program, [&](const Body& body) {
+    if (const auto* scale = find_node<Scale>(body)) factor *= scale->factor;
+  });
+  return factor;
+}
+
+}  // namespace wefft::test

@@ -1,0 +1,147 @@
+// What holds for every plan, on thousands of seeded problems. No data moves, so each costs milliseconds.
+#include <cmath>
+
+#include "build_config.hpp"
+#include "codegen/kernel_source.hpp"
+#include "planner/choices_json.hpp"
+#include "planner/program_json.hpp"
+#include "planner/verifier.hpp"
+#include "tests/planner/programs.hpp"
+#include "tests/support/field.hpp"
+#include "tests/support/random_problem.hpp"
+
+namespace wefft::test {
+namespace {
+
+void expect_boxes_tile(const std::vector<Box>& boxes, const Extents& shape) {
+  const Box whole{Extents(shape.size(), 0), shape};
+  Index points = 0;
+  for (int i = 0; i < count(boxes); ++i) {
+    points += volume(boxes[i]);
+    EXPECT_EQ(volume(intersect(boxes[i], whole)), volume(boxes[i]));
+    for (int j = 0; j < i; ++j) EXPECT_EQ(volume(intersect(boxes[i], boxes[j])), 0);
+  }
+  EXPECT_EQ(points, volume(whole));
+}
+
+void expect_layouts_as_asked(const Problem& problem, const Programs& forward, const Programs& backward) {
+  const Extents spectrum = source_shape(problem, Direction::backward);
+  std::vector<Box> inputs;
+  std::vector<Box> outputs;
+  for (int rank = 0; rank < count(forward); ++rank) {
+    const Box& input = inputs.emplace_back(source_box(forward[rank]));
+    const Box& output = outputs.emplace_back(result_box(forward[rank]));
+    EXPECT_EQ(source_box(backward[rank]), output);
+    EXPECT_EQ(result_box(backward[rank]), input);
+    for (int axis = 0; axis < count(spectrum); ++axis) {
+      const bool as_input = problem.output_distribution == OutputDistribution::input;
+      if (problem.whole_axis == axis) {
+        EXPECT_EQ(output.extent[axis], spectrum[axis]);
+      } else if (as_input && spectrum[axis] == problem.shape[axis]) {
+        EXPECT_EQ(std::pair(output.lower[axis], output.extent[axis]), std::pair(input.lower[axis], input.extent[axis]));
+      }
+    }
+  }
+  expect_boxes_tile(inputs, problem.shape);
+  expect_boxes_tile(outputs, spectrum);
+}
+
+// The verifier proves that data reaches the right places; this, that the right arithmetic meets it on the way.
+void expect_right_arithmetic(const Problem& problem, const Program& program) {
+  std::vector<int> transforms(problem.shape.size());
+  for_each_body(program, [&](const Body& body) {
+    for (const BodyNode& node : body) {
+      if (const auto* transform = std::get_if<Transform>(&node)) {
+        ++transforms.at(transform->dim - 1);
+        EXPECT_EQ(transform->length, problem.shape[transform->dim - 1]);
+        EXPECT_EQ(transform->direction, program.direction);
+      }
+    }
+  });
+  const std::vector<Kind> kinds = kinds_of(problem);
+  double points = 1;
+  for (int axis = 0; axis < count(kinds); ++axis) {
+    if (kinds[axis] != Kind::none) points *= static_cast<double>(problem.shape[axis]);
+    if (problem.shape[axis] == 1) continue;  // its transform may be left out
+    EXPECT_EQ(transforms[axis], kinds[axis] == Kind::none ? 0 : 1) << "axis " << axis;
+  }
+  const Norm dividing = program.direction == Direction::forward ? Norm::forward : Norm::backward;
+  const double divisor = problem.norm == Norm::ortho ? std::sqrt(points) : problem.norm == dividing ? points : 1;
+  EXPECT_DOUBLE_EQ(scale_of(program), 1 / divisor);
+}
+
+void expect_no_empty_message(const Program& program) {
+  for (const Step& step : program.steps) {
+    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
+    if (exchange == nullptr) continue;
+    for (const Message& send : exchange->sends) EXPECT_GT(volume(send.piece.box), 0);
+    for (const Message& receive : exchange->receives) EXPECT_GT(volume(receive.piece.box), 0);
+  }
+}
+
+void expect_same_kernels(const Program& first, const Program& other) {
+  for (int step = 0; step < count(first.steps); ++step) {
+    if (!std::holds_alternative<KernelStep>(first.steps[step].work)) continue;
+    EXPECT_EQ(generate_kernel(other.steps[step]).text, generate_kernel(first.steps[step]).text)
+        << "rank " << other.rank;
+  }
+}
+
+void expect_sound_plan(const Problem& problem, const Machine& machine, const Choices& fixed) {
+  const Blueprint blueprint = make_blueprint(problem, machine, fixed);
+  const Programs both[] = {all_programs(blueprint, Direction::forward), all_programs(blueprint, Direction::backward)};
+  expect_layouts_as_asked(problem, both[0], both[1]);
+  Blueprint rebuilt = make_blueprint(problem, machine, parse_choices(to_json(blueprint.choices)));
+  rebuilt.notes = blueprint.notes;  // it had nothing left to choose, so nothing to explain
+
+  for (const Programs& programs : both) {
+    const Program& last = programs.back();
+    verify(programs);
+    verify(last);
+    expect_right_arithmetic(problem, last);
+    EXPECT_EQ(to_json(rebuilt, make_program(rebuilt, last.direction, last.rank)), to_json(blueprint, last));
+    EXPECT_TRUE(problem.overwrite_input || problem.in_place || !last.may_overwrite_source);
+    for (const Program& program : programs) {
+      expect_no_empty_message(program);
+      expect_same_kernels(programs.front(), program);
+      EXPECT_EQ(program.workspace_bytes, last.workspace_bytes);
+    }
+  }
+}
+
+Choices random_choices(Random& random, int axes) {
+  Choices choices;
+  choices.engines.resize(random.one_in(3) ? axes : 1);
+  for (Engine& engine : choices.engines) engine = random.pick({Engine::automatic, Engine::cufft});
+  if (random.one_in(3)) choices.row_alignment = random.pick({1, 16, 32, 128});
+  if (random.one_in(2)) choices.fuse_planes = random.one_in(2);
+  return choices;
+}
+
+constexpr int kGroups = 8;
+constexpr int kSeedsPerGroup = WEFFT_SANITIZE ? 15 : 500;
+
+class RandomPlans : public testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(, RandomPlans, testing::Range(0, kGroups));
+
+TEST_P(RandomPlans, AreSoundOnAllRanks) {
+  for (int seed = GetParam(); seed < kGroups * kSeedsPerGroup && !HasFailure(); seed += kGroups) {
+    Random random(seed);
+    // Beyond 32 peers, a map no longer fits in a kernel's arguments.
+    const Machine machine{.ranks = random.one_in(30) ? random.between(33, 48) : random.between(1, 12),
+                          .driven_as = kEachSetting[random.pick({0, 0, 1, 2, 3})],
+                          .gpu = typical_gpu(random.pick({75, 80, 86, 90, 120}))};
+    const Problem problem = random_problem(random, machine.ranks, Index{1} << random.pick({8, 16, 34}));
+    const Choices fixed = random_choices(random, count(problem.shape));
+    SCOPED_TRACE(fmt::format("seed {}: {}; {} ranks in setting {}; {}", seed, describe(problem), machine.ranks,
+                             static_cast<int>(machine.driven_as), to_json(fixed)));
+    try {
+      expect_sound_plan(problem, machine, fixed);
+    } catch (const Error& error) {
+      ADD_FAILURE() << error.what();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace wefft::test
