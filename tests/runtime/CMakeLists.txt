@@ -1,0 +1,20 @@
+wefft_add_test_program(runtime_tests
+  arrays_test.cpp
+  cache_test.cpp
+  context_test.cpp
+  layout_test.cpp
+  leak_test.cpp
+  misuse_test.cpp
+  property_test.cpp
+  reference_test.cpp
+  shapes_test.cpp
+  workspace_test.cpp)
+if(WEFFT_HAVE_CUDA)
+  target_sources(runtime_tests PRIVATE cuda/capture_test.cpp cuda/large_test.cpp cuda/streams_test.cpp)
+  target_link_libraries(runtime_tests PRIVATE CUDA::cudart_static)
+endif()
+wefft_discover_tests(runtime_tests)
+
+if(WEFFT_HAVE_MPI)
+  add_subdirectory(mpi)
+endif()

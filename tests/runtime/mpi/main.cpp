@@ -1,0 +1,80 @@
+#include <cstdio>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "tests/runtime/mpi/mpi_test.hpp"
+#include "tests/support/process.hpp"
+
+namespace wefft::test {
+namespace {
+
+std::map<Device, Context> worlds;
+std::vector<std::shared_ptr<void>> kept_objects;
+
+// Ranks other than 0 print nothing but their failures.
+class FailurePrinter : public testing::EmptyTestEventListener {
+ public:
+  explicit FailurePrinter(int rank) : rank_(rank) {}
+
+ private:
+  void OnTestPartResult(const testing::TestPartResult& result) override {
+    if (!result.failed()) return;
+    const char* file = result.file_name() != nullptr ? result.file_name() : "exception";
+    std::fprintf(stderr, "rank %d: %s:%d: %s\n", rank_, file, result.line_number(), result.message());
+  }
+
+  int rank_;
+};
+
+}  // namespace
+
+void keep_until_after_finalize(std::shared_ptr<void> object) { kept_objects.push_back(std::move(object)); }
+
+void MpiTest::SetUp() {
+  if (GetParam().device == Device::gpu && !WEFFT_HAVE_NCCL) GTEST_SKIP() << "this build has no NCCL";
+  BackendTest::SetUp();
+}
+
+const Context& MpiTest::world() {
+  const Device device = GetParam().device;
+  if (!worlds.contains(device)) worlds.emplace(device, Context::mpi(MPI_COMM_WORLD, device));
+  return worlds.at(device);
+}
+
+int MpiTest::rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int MpiTest::ranks() {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  return ranks;
+}
+
+}  // namespace wefft::test
+
+int main(int argc, char** argv) {
+  wefft::select_gpu();
+  MPI_Init(&argc, &argv);
+  wefft::test::initialize_tests(argc, argv);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  testing::UnitTest& tests = *testing::UnitTest::GetInstance();
+  if (rank != 0) {
+    delete tests.listeners().Release(tests.listeners().default_result_printer());
+    tests.listeners().Append(new wefft::test::FailurePrinter(rank));
+  }
+
+  const int status = RUN_ALL_TESTS();
+  // ctest looks for this line.
+  if (rank == 0 && tests.skipped_test_count() > 0 && tests.skipped_test_count() == tests.test_to_run_count()) {
+    std::puts("Every test was skipped.");
+  }
+  MPI_Finalize();
+  wefft::test::kept_objects.clear();
+  wefft::test::worlds.clear();
+  return status;
+}
