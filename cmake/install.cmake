@@ -1,0 +1,30 @@
+# `cmake --install`, and the package that `find_package(wefft)` finds.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wefft)
+
+install(DIRECTORY planner/include/wefft runtime/include/wefft TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+install(TARGETS wefft EXPORT wefft-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT wefft-targets NAMESPACE wefft:: DESTINATION ${package_dir})
+
+# A set of its own, which the package loads only where MPI is found.
+if(WEFFT_HAVE_MPI)
+  set_target_properties(wefft_mpi PROPERTIES EXPORT_NAME mpi)
+  install(TARGETS wefft_mpi EXPORT wefft-mpi-targets)
+  install(EXPORT wefft-mpi-targets NAMESPACE wefft:: DESTINATION ${package_dir})
+endif()
+
+# Dependencies from a cluster's modules are outside the loader's default path.
+set_target_properties(wefft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(TARGET wefft_cli)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(wefft_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS wefft_cli)
+endif()
+
+configure_file(cmake/wefft-config.cmake.in wefft-config.cmake @ONLY)
+write_basic_package_version_file(wefft-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/wefft-config.cmake ${PROJECT_BINARY_DIR}/wefft-config-version.cmake
+        DESTINATION ${package_dir})

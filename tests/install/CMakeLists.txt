@@ -1,0 +1,18 @@
+# A sanitized library would need its flags in the consumer, and shows nothing more about installing.
+if(WEFFT_SANITIZE OR NOT WEFFT_HAVE_CPU)
+  return()
+endif()
+
+add_test(NAME Install.ServesASeparateProject
+         COMMAND ${CMAKE_COMMAND}
+                 -DBUILD_DIR=${PROJECT_BINARY_DIR}
+                 -DCONFIG=$<CONFIG>
+                 -DSCRATCH_DIR=${CMAKE_CURRENT_BINARY_DIR}/scratch
+                 -DGENERATOR=${CMAKE_GENERATOR}
+                 -DCOMPILER=${CMAKE_CXX_COMPILER}
+                 -DPROGRAM=$<$<TARGET_EXISTS:wefft_cli>:${CMAKE_INSTALL_BINDIR}/wefft>
+                 -DMPI_COMPILER=$<${WEFFT_HAVE_MPI}:${MPI_CXX_COMPILER}>
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake)
+set_tests_properties(Install.ServesASeparateProject PROPERTIES
+                     ENVIRONMENT "WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;MPIEXEC=${MPIEXEC_EXECUTABLE}"
+                     TIMEOUT 300)
