@@ -24,6 +24,8 @@ struct Tile {
   int vector_width = 1;
   /// The blocks that should fit on a multiprocessor, which caps the compiler's registers.
   int resident_blocks = 1;
+  /// Whether shared memory has gaps against bank conflicts. The longest lines have no room for them.
+  bool padded = true;
 
   int threads() const { return threads_per_line * lines / vector_width; }
   bool operator==(const Tile&) const = default;

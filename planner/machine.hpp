@@ -18,6 +18,19 @@ struct Gpu {
   Index l2_bytes = Index{50} << 20;
 };
 
+/// Replaces each of a GPU's figures by `function(member pointer, figure)`, to find what unlike GPUs have in common.
+template <class Function>
+Gpu map_limits(Gpu gpu, Function function) {
+  for (int Gpu::*limit : {&Gpu::arch, &Gpu::multiprocessors, &Gpu::threads_per_multiprocessor,
+                          &Gpu::blocks_per_multiprocessor, &Gpu::registers_per_multiprocessor}) {
+    gpu.*limit = static_cast<int>(function(limit, gpu.*limit));
+  }
+  for (Index Gpu::*limit : {&Gpu::shared_bytes_per_multiprocessor, &Gpu::shared_bytes_per_block, &Gpu::l2_bytes}) {
+    gpu.*limit = function(limit, gpu.*limit);
+  }
+  return gpu;
+}
+
 /// A typical card of an architecture from sm_75 to sm_120. Throws `BadRequest` for older ones.
 Gpu typical_gpu(int arch);
 

@@ -64,6 +64,7 @@ struct Transform {
 
   /// The length of the complex transform that computes it: an even real line is packed into half as many points.
   Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
+  Index stored_length() const;
 };
 
 struct Scale {
@@ -138,6 +139,8 @@ struct Sweep {
   Body body;
   Map store;
 
+  /// The stored value has another distribution, so ranks store into each other.
+  bool redistributes = false;
   std::vector<Bound> extents;
   MapForm load_form;
   MapForm store_form;
@@ -150,9 +153,8 @@ struct Sweep {
 /// One generated kernel. It has two sweeps if the second follows the first through L2, plane by plane.
 struct KernelStep {
   std::vector<Sweep> sweeps;
-  /// With two sweeps: the planes that the first stays ahead, and where the workspace counts finished tiles.
+  /// With two sweeps: the planes that the first stays ahead.
   Index lead_planes = 0;
-  Index counters_offset = 0;
 };
 
 /// `count` transforms or calls, and the elements between neighbours in the source and in the target.

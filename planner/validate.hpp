@@ -15,6 +15,7 @@ constexpr int kMostRanks = 1 << 20;
 /// Throws `BadRequest` or `Unsupported` with the value, the rule and the remedy.
 void validate(const Problem& problem, int ranks);
 void validate_rank_count(std::int64_t ranks);
+void validate_rank(int rank, int ranks);
 void validate_grid(const std::vector<int>& grid, int axes, int ranks);
 
 /// The kind of each axis of a valid problem.

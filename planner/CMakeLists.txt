@@ -1,0 +1,27 @@
+add_library(wefft_planner OBJECT
+  choices_json.cpp
+  cost.cpp
+  distributed_array.cpp
+  geometry.cpp
+  json_text.cpp
+  library_layout.cpp
+  line_layout.cpp
+  lowering.cpp
+  machine.cpp
+  names.cpp
+  passes.cpp
+  placement.cpp
+  planner.cpp
+  printer.cpp
+  problem_json.cpp
+  program.cpp
+  program_json.cpp
+  route.cpp
+  schedule.cpp
+  specialize.cpp
+  step_order.cpp
+  tile_model.cpp
+  validate.cpp
+  verifier.cpp)
+target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} include)
+target_link_libraries(wefft_planner PUBLIC fmt::fmt nlohmann_json::nlohmann_json)

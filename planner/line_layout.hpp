@@ -1,0 +1,44 @@
+// How a kernel's lines lie in global and in shared memory. The tile model and the code generator both build on this.
+#pragma once
+
+#include <vector>
+
+#include "planner/program.hpp"
+
+namespace wefft {
+
+/// The bytes of the widest load or store of one thread.
+constexpr Index kVectorBytes = 16;
+
+/// Whether a thread can move `width` neighbours along `dim` through this map as one aligned vector.
+bool moves_vectors(const MapForm& form, int dim, Index width);
+
+/// The lines of a sweep that has a transform.
+struct Lines {
+  Transform transform;
+  Precision precision = f64;
+  /// Each line is a row in memory. Otherwise neighbouring lines are neighbours in memory.
+  bool contiguous = true;
+  int widest_vector = 1;
+  /// On the rank with the most.
+  Index count = 1;
+
+  Index point_bytes() const { return Element{precision, true}.bytes(); }
+};
+
+Lines lines_of(const Sweep& sweep);
+
+/// Points pass through shared memory between stages, and after the last of an even r2c.
+struct SharedLayout {
+  /// After each stage but the last: the gap behind each group of outputs that keeps stores off the same banks.
+  std::vector<int> gaps;
+  int line_points = 0;
+  Index bytes = 0;
+};
+
+SharedLayout shared_layout(const Lines& lines, const Tile& tile);
+
+/// The most points of a line that a thread holds in any stage.
+int points_per_thread(const Lines& lines, const Tile& tile);
+
+}  // namespace wefft

@@ -1,0 +1,78 @@
+#include "planner/passes.hpp"
+
+#include <algorithm>
+
+#include "planner/library_layout.hpp"
+#include "planner/placement.hpp"
+
+namespace wefft {
+namespace {
+
+enum class Side { earlier, later };
+
+// Removes the copy at `index`, so that its neighbour on that side reaches the copy's other array itself.
+bool try_absorb(Schedule& schedule, int index, Side neighbour) {
+  Schedule shorter = schedule;
+  shorter.operations.erase(shorter.operations.begin() + index);
+  shorter.arrays.erase(shorter.arrays.begin() + index + (neighbour == Side::earlier ? 0 : 1));
+  if (!can_place(shorter)) return false;
+  schedule = std::move(shorter);
+  return true;
+}
+
+// Tries both neighbours of every copy, until nothing changes.
+template <class CanAbsorb>
+void absorb_copies(Schedule& schedule, CanAbsorb can_absorb) {
+  for (int index = 0; index < count(schedule.operations); ++index) {
+    if (!schedule.operations[index].is_copy()) continue;
+    const bool absorbed = (index > 0 && can_absorb(index, index - 1) && try_absorb(schedule, index, Side::earlier)) ||
+                          (index + 1 < count(schedule.operations) && can_absorb(index, index + 1) &&
+                           try_absorb(schedule, index, Side::later));
+    if (absorbed) index = -1;
+  }
+}
+
+}  // namespace
+
+void store_to_peers(Schedule& schedule) {
+  for (int index = 0; index < count(schedule.operations); ++index) {
+    if (schedule.operations[index].kind != OperationKind::exchange) continue;
+    schedule.operations.erase(schedule.operations.begin() + index, schedule.operations.begin() + index + 2);
+    schedule.arrays.erase(schedule.arrays.begin() + index, schedule.arrays.begin() + index + 2);
+  }
+}
+
+void fuse_copies(Schedule& schedule) {
+  absorb_copies(schedule, [&](int copy, int neighbour) {
+    if (!schedule.operations[neighbour].is_full_sweep()) return false;
+    if (neighbour > copy) return !schedule.stores_to_peers(copy);  // kernels load only their own rank's memory
+    return true;
+  });
+}
+
+void drop_copies(Schedule& schedule) {
+  absorb_copies(schedule, [&](int copy, int neighbour) {
+    const std::vector<DistributedArray>& arrays = schedule.arrays;
+    const Operation& operation = schedule.operations[neighbour];
+    if (operation.kind == OperationKind::library) {
+      const int first = std::min(copy, neighbour);
+      return library_batching(arrays[first], operation.body, arrays[first + 2]).has_value();
+    }
+    const DistributedArray& kept = arrays[neighbour < copy ? copy + 1 : copy];
+    return kept.is_dense() && same_addresses(arrays[copy], arrays[copy + 1]);
+  });
+}
+
+void place_scale(Schedule& schedule, double factor) {
+  if (factor == 1) return;
+  // The first that can: scaled early, the values cannot overflow where the result does not.
+  auto host = std::find_if(schedule.operations.begin(), schedule.operations.end(),
+                           [](const Operation& operation) { return operation.is_full_sweep(); });
+  if (host == schedule.operations.end()) {
+    schedule.arrays.push_back(schedule.arrays.back());
+    host = schedule.operations.emplace(host);
+  }
+  host->body.emplace_back(Scale{factor});
+}
+
+}  // namespace wefft

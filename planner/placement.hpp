@@ -1,0 +1,14 @@
+// The last pass: gives each array a buffer, at the same offset on every rank.
+#pragma once
+
+#include "planner/schedule.hpp"
+
+namespace wefft {
+
+/// Whether any placement exists. A pass keeps a rewrite only if one still does.
+bool can_place(const Schedule& schedule);
+
+/// Takes the least workspace, using the caller's arrays as scratch where that is allowed and they have room.
+void place_arrays(Schedule& schedule);
+
+}  // namespace wefft

@@ -1,0 +1,172 @@
+#include "planner/printer.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "planner/cost.hpp"
+#include "planner/line_layout.hpp"
+#include "planner/names.hpp"
+
+namespace wefft {
+namespace {
+
+// Longer lists are cut short in the middle.
+constexpr int kMostListed = 8;
+
+template <class Item, class Print>
+std::vector<std::string> abridged(const std::vector<Item>& items, Print print) {
+  std::vector<std::string> lines;
+  for (int index = 0; index < count(items); ++index) {
+    if (count(items) > kMostListed && index == kMostListed - 2) {
+      lines.push_back(fmt::format("... {} more", count(items) - kMostListed + 1));
+      index = count(items) - 1;
+    }
+    lines.push_back(print(items[index]));
+  }
+  return lines;
+}
+
+class Printer {
+ public:
+  explicit Printer(const Program& program)
+      : program_(program), first_dim_(program.values[0].box.extent[0] == 1 ? 1 : 0) {}
+
+  std::string box(const Box& box) const {
+    std::vector<std::string> ranges;
+    for (int dim = first_dim_; dim < count(box.lower); ++dim) {
+      ranges.push_back(fmt::format("{}:{}", box.lower[dim], box.lower[dim] + box.extent[dim]));
+    }
+    return fmt::format("[{}]", fmt::join(ranges, ", "));
+  }
+
+  std::string value(const Value& value) const {
+    const std::string place = value.buffer == Buffer::workspace ? fmt::format("workspace + {}", value.byte_offset)
+                              : value.buffer == Buffer::source  ? "the caller's source"
+                                                                : "the caller's target";
+    return fmt::format("{}{}: {} {}, {} in {}", value.name, box(value.box),
+                       value.element.is_complex ? "complex" : "real", name_of(value.element.precision),
+                       readable_bytes(value.size * value.element.bytes()), place);
+  }
+
+  std::vector<std::string> details(const Step& step) const {
+    std::vector<std::string> lines;
+    if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+      for (const Sweep& sweep : kernel->sweeps) {
+        if (&sweep != kernel->sweeps.data())
+          lines.push_back(fmt::format("then, {} planes behind and from L2:", kernel->lead_planes));
+        add_map(lines, "load ", sweep.load);
+        for (const BodyNode& node : sweep.body) lines.push_back(body_node(node, sweep));
+        add_map(lines, "store", sweep.store);
+      }
+    } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
+      add_map(lines, "load ", library->load);
+      Extents lengths;
+      for (const Transform& transform : library->transforms) lengths.push_back(transform.length);
+      lines.push_back(fmt::format("{} transforms of {} points, in {} call{}",
+                                  library->batch.count * library->loop.count, crossed(lengths), library->loop.count,
+                                  library->loop.count == 1 ? "" : "s"));
+      add_map(lines, "store", library->store);
+    } else {
+      const auto& exchange = std::get<ExchangeStep>(step.work);
+      add_messages(lines, "send   ", "to", exchange.sends);
+      add_messages(lines, "receive", "from", exchange.receives);
+    }
+    return lines;
+  }
+
+  std::string waits(const Step& step) const {
+    std::map<int, std::vector<int>> ranks_by_step;
+    for (const Dependency& after : step.after) {
+      if (after.rank != program_.rank) ranks_by_step[after.step].push_back(after.rank);
+    }
+    std::string text;
+    for (const auto& [other, ranks] : ranks_by_step) {
+      text += fmt::format(", after step {} of rank{} {}", other, ranks.size() == 1 ? "" : "s",
+                          fmt::join(abridged(ranks, [](int rank) { return std::to_string(rank); }), " "));
+    }
+    return text;
+  }
+
+ private:
+  std::string piece(const Piece& piece) const {
+    return fmt::format("{}{}{} at {}, strides ({})", program_.values[piece.value].name, box(piece.box),
+                       piece.rank == program_.rank ? "" : fmt::format(" on rank {}", piece.rank), piece.offset,
+                       fmt::join(piece.strides.begin() + first_dim_, piece.strides.end(), ", "));
+  }
+
+  void add_map(std::vector<std::string>& lines, std::string_view verb, const Map& map) const {
+    if (map.empty()) lines.push_back(fmt::format("{} nothing", verb));
+    for (const std::string& text : abridged(map, [&](const Piece& each) { return piece(each); })) {
+      lines.push_back(fmt::format("{} {}", verb, text));
+    }
+  }
+
+  void add_messages(std::vector<std::string>& lines, std::string_view verb, std::string_view preposition,
+                    const std::vector<Message>& messages) const {
+    const auto print = [&](const Message& message) {
+      return fmt::format("{}{} {} {}", program_.values[message.piece.value].name, box(message.piece.box), preposition,
+                         message.peer == program_.rank ? "itself" : fmt::format("rank {}", message.peer));
+    };
+    for (const std::string& text : abridged(messages, print)) lines.push_back(fmt::format("{} {}", verb, text));
+  }
+
+  static std::string body_node(const BodyNode& node, const Sweep& sweep) {
+    if (const auto* scale = std::get_if<Scale>(&node)) return fmt::format("scale by {}", scale->factor);
+    if (std::holds_alternative<Symmetrize>(node)) return "keep the Hermitian part of the zero and Nyquist planes";
+    const Lines lines = lines_of(sweep);
+    const Tile& tile = sweep.tile;
+    return fmt::format(
+        "transform {} points as {}: {} {} lines a block, {} threads, {} points each, {} shared", lines.transform.length,
+        crossed(tile.radices), tile.lines, lines.contiguous ? "contiguous" : "strided", tile.threads(),
+        points_per_thread(lines, tile) * tile.vector_width, readable_bytes(shared_layout(lines, tile).bytes));
+  }
+
+  const Program& program_;
+  int first_dim_;  // a batch of one is left out
+};
+
+}  // namespace
+
+std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
+  const Printer printer(program);
+  std::string text = fmt::format("{} {}, rank {} of {} on the grid {}, for sm_{}\n", name_of(program.direction),
+                                 summary(blueprint.problem), program.rank, program.ranks,
+                                 crossed(blueprint.choices.grid), blueprint.machine.gpu.arch);
+  for (const std::string& note : blueprint.notes) text += fmt::format("note: {}\n", note);
+  text += "\n";
+  for (const Value& value : program.values) text += fmt::format("value {}\n", printer.value(value));
+  for (int index = 0; index < count(program.steps); ++index) {
+    const Step& step = program.steps[index];
+    text += fmt::format("\nstep {}: {}{}\n", index, step.label, printer.waits(step));
+    for (const std::string& line : printer.details(step)) text += fmt::format("    {}\n", line);
+  }
+  const Cost cost = cost_of(program);
+  return text +
+         fmt::format("\nsweeps {}, exchanges {}, read and written {}, sent {}, workspace {} ({:.2f} L)\n", cost.sweeps,
+                     cost.exchanges, readable_bytes(cost.memory_bytes), readable_bytes(cost.sent_bytes),
+                     readable_bytes(program.workspace_bytes),
+                     static_cast<double>(program.workspace_bytes) / static_cast<double>(program.largest_block_bytes));
+}
+
+std::string to_graphviz(const Program& program) {
+  const Printer printer(program);
+  std::string text = "digraph wefft {\n  node [fontname=\"monospace\"];\n";
+  for (int index = 0; index < count(program.values); ++index) {
+    text += fmt::format("  value{} [shape=note, label=\"{}\"];\n", index, printer.value(program.values[index]));
+  }
+  for (int index = 0; index < count(program.steps); ++index) {
+    const Step& step = program.steps[index];
+    text += fmt::format("  step{0} [shape=box, style=rounded, label=\"step {0}: {1}{2}\\n{3}\\l\"];\n", index,
+                        step.label, printer.waits(step), fmt::join(printer.details(step), "\\l"));
+    std::set<std::string> edges;
+    for (const Accesses& accesses : accesses_of(step)) {
+      for (const Piece* read : accesses.reads) edges.insert(fmt::format("value{} -> step{}", read->value, index));
+      for (const Piece* write : accesses.writes) edges.insert(fmt::format("step{} -> value{}", index, write->value));
+    }
+    for (const std::string& edge : edges) text += fmt::format("  {};\n", edge);
+  }
+  return text + "}\n";
+}
+
+}  // namespace wefft

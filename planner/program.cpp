@@ -1,0 +1,56 @@
+#include "planner/program.hpp"
+
+namespace wefft {
+namespace {
+
+std::vector<const Piece*> pointers_to(const Map& map) {
+  std::vector<const Piece*> pieces;
+  pieces.reserve(map.size());
+  for (const Piece& piece : map) pieces.push_back(&piece);
+  return pieces;
+}
+
+}  // namespace
+
+Index Piece::offset_of(const Extents& point) const {
+  Index result = offset;
+  for (int dim = 0; dim < count(point); ++dim) result += (point[dim] - box.lower[dim]) * strides[dim];
+  return result;
+}
+
+Index Piece::span() const {
+  Index last = 0;
+  for (int dim = 0; dim < count(strides); ++dim) last += (box.extent[dim] - 1) * strides[dim];
+  return last + 1;
+}
+
+Index MapForm::most_pieces() const {
+  Index pieces = 1;
+  for (const Cut& cut : cuts) pieces *= cut.most_pieces;
+  return pieces;
+}
+
+Index Transform::stored_length() const { return is_real && direction == Direction::forward ? length / 2 + 1 : length; }
+
+Box stored_box(const Sweep& sweep) {
+  Box box = sweep.box;
+  if (const auto* transform = find_node<Transform>(sweep.body)) box.extent[transform->dim] = transform->stored_length();
+  return box;
+}
+
+std::vector<Accesses> accesses_of(const Step& step) {
+  std::vector<Accesses> all;
+  if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+    for (const Sweep& sweep : kernel->sweeps) all.push_back({pointers_to(sweep.load), pointers_to(sweep.store)});
+  } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
+    all.push_back({pointers_to(library->load), pointers_to(library->store)});
+  } else {
+    const auto& exchange = std::get<ExchangeStep>(step.work);
+    Accesses& accesses = all.emplace_back();
+    for (const Message& send : exchange.sends) accesses.reads.push_back(&send.piece);
+    for (const Message& receive : exchange.receives) accesses.writes.push_back(&receive.piece);
+  }
+  return all;
+}
+
+}  // namespace wefft

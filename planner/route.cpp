@@ -1,0 +1,148 @@
+#include "planner/route.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "planner/validate.hpp"
+
+namespace wefft {
+namespace {
+
+// Makes `dim` whole by moving its split to the next whole axis, and to `spared` only if there is no other.
+Distribution gather(Distribution distribution, int dim, std::optional<int> spared) {
+  const int axes = count(distribution) - 1;
+  int heir = 0;
+  for (int distance = 1; distance < axes; ++distance) {
+    const int candidate = (dim - 1 + distance) % axes + 1;
+    if (distribution[candidate].parts > 1) continue;
+    heir = candidate;
+    if (candidate != spared) break;
+  }
+  std::swap(distribution[dim], distribution[heir]);
+  return distribution;
+}
+
+std::vector<int> divisors(int number) {
+  std::vector<int> found;
+  for (int divisor = 1; divisor * divisor <= number; ++divisor) {
+    if (number % divisor != 0) continue;
+    found.push_back(divisor);
+    if (divisor * divisor != number) found.push_back(number / divisor);
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+// As MPI_Dims_create gives it: as square as can be, the longer side first.
+std::vector<int> squarest_grid(int ranks) {
+  const std::vector<int> sides = divisors(ranks);
+  const int longer = sides[sides.size() / 2];
+  return {longer, ranks / longer};
+}
+
+// Modelled, in the time that a rank takes to sweep one point.
+double grid_cost(const Problem& problem, const std::vector<int>& grid) {
+  constexpr double kPerPointSent = 4;
+  constexpr double kPerMessage = 1e4;
+  const Dimensions dimensions(problem);
+  const std::vector<Stop> stops = route(problem, grid);
+  double cost = 0;
+  for (int index = 0; index < count(stops); ++index) {
+    const Box largest = block_of(dimensions.spectrum, stops[index].distribution, 0);
+    const auto points = static_cast<double>(volume(largest));
+    cost += points * count(stops[index].dims);
+    if (index + 1 == count(stops)) break;
+    double peers = 1;
+    for (int dim = 0; dim < count(largest.extent); ++dim) {
+      const Split& next = stops[index + 1].distribution[dim];
+      if (next != stops[index].distribution[dim]) peers *= next.parts;
+    }
+    // Messages stop counting where they would outweigh the data, so that small problems keep every rank busy.
+    cost += points * kPerPointSent * (1 - 1 / peers) + std::min(points, kPerMessage * peers);
+  }
+  return cost;
+}
+
+struct GridSearch {
+  const Problem& problem;
+  std::vector<int> best = {};
+  double best_cost = std::numeric_limits<double>::infinity();
+
+  void extend(std::vector<int> grid, int ranks_left) {
+    constexpr int kMostSides = 3;
+    const int most_sides = std::min(kMostSides, count(problem.shape) - 1);
+    grid.push_back(ranks_left);
+    if (const double cost = grid_cost(problem, grid); cost < best_cost) {
+      best = grid;
+      best_cost = cost;
+    }
+    if (count(grid) == most_sides) return;
+    for (int side : divisors(ranks_left)) {
+      grid.back() = side;
+      if (side < ranks_left) extend(grid, ranks_left / side);
+    }
+  }
+};
+
+}  // namespace
+
+Dimensions::Dimensions(const Problem& problem) : real_space(problem.shape), kinds(axis_kinds(problem)) {
+  real_space.insert(real_space.begin(), problem.batch);
+  kinds.insert(kinds.begin(), Kind::none);
+  spectrum = real_space;
+  for (int dim = 0; dim < count(kinds); ++dim) {
+    if (kinds[dim] != r2c) continue;
+    real_dim = dim;
+    spectrum[dim] = real_space[dim] / 2 + 1;
+  }
+}
+
+std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {
+  const Dimensions dimensions(problem);
+  const int dims = count(dimensions.kinds);
+  std::optional<int> whole;
+  if (problem.whole_axis) whole = *problem.whole_axis + 1;
+
+  // From the last axis to the first, which puts the real one first. One that must end up whole waits to the end.
+  std::vector<int> pending;
+  for (int dim = dims - 1; dim > 0; --dim) {
+    if (dimensions.kinds[dim] != Kind::none) pending.push_back(dim);
+  }
+  const auto next_to_gather = [&] {
+    const bool can_wait = pending.front() == whole && pending.size() > 1 && pending.front() != dimensions.real_dim;
+    return pending[can_wait ? 1 : 0];
+  };
+
+  std::vector<Stop> stops{{grid_distribution(grid, dims), {}}};
+  while (true) {
+    const Distribution here = stops.back().distribution;
+    const auto is_whole = [&](int dim) { return here[dim].parts == 1; };
+    if (pending.empty() || pending.front() != dimensions.real_dim || is_whole(pending.front())) {
+      std::copy_if(pending.begin(), pending.end(), std::back_inserter(stops.back().dims), is_whole);
+      std::erase_if(pending, is_whole);
+    }
+    if (pending.empty()) break;
+    stops.push_back({gather(here, next_to_gather(), whole), {}});
+  }
+
+  const Distribution last = stops.back().distribution;
+  if (whole && last[*whole].parts > 1) stops.push_back({gather(last, *whole, whole), {}});
+  if (problem.output_distribution == OutputDistribution::input && last != stops.front().distribution) {
+    stops.push_back({stops.front().distribution, {}});
+  }
+  return stops;
+}
+
+std::vector<int> choose_grid(const Problem& problem, int ranks) {
+  switch (problem.decomposition.scheme) {
+    case Scheme::grid: return problem.decomposition.grid;
+    case Scheme::slab: return {ranks};
+    case Scheme::pencil: return squarest_grid(ranks);
+    case Scheme::automatic: break;
+  }
+  GridSearch search{problem};
+  search.extend({}, ranks);
+  return search.best;
+}
+
+}  // namespace wefft

@@ -1,0 +1,62 @@
+// One direction of a transform for all ranks at once. Passes rewrite this, so that no two ranks can decide differently.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "planner/distributed_array.hpp"
+#include "planner/program.hpp"
+
+namespace wefft {
+
+enum class OperationKind { kernel, library, exchange };
+
+/// A kernel runs where its input lives. If its output has another distribution, it stores into other ranks.
+struct Operation {
+  OperationKind kind = OperationKind::kernel;
+  Body body = {};
+  Tile tile = {};
+  /// The next kernel runs in the same launch, this many planes behind. 0 if it is a launch of its own.
+  Index lead_planes = 0;
+
+  bool is_copy() const { return kind == OperationKind::kernel && body.empty(); }
+  /// A kernel that passes over all of its input, and so can take more work for nothing.
+  bool is_full_sweep() const { return kind == OperationKind::kernel && find_node<Symmetrize>(body) == nullptr; }
+};
+
+struct Place {
+  Buffer buffer = Buffer::workspace;
+  Index byte_offset = 0;
+
+  bool operator==(const Place&) const = default;
+};
+
+struct Schedule {
+  Direction direction = Direction::forward;
+  bool in_place = false;
+  bool may_overwrite_source = false;
+  bool shares_graph = true;
+
+  /// A chain: operation `i` turns array `i` into array `i + 1`. The ends are the caller's.
+  std::vector<DistributedArray> arrays = {};
+  std::vector<Operation> operations = {};
+
+  /// One for each array, from the last pass.
+  std::vector<Place> places = {};
+  Index workspace_bytes = 0;
+
+  bool stores_to_peers(int operation) const {
+    return operations[operation].kind == OperationKind::kernel &&
+           arrays[operation].distribution != arrays[operation + 1].distribution;
+  }
+
+  /// The room that a rank's source needs. In place, it holds the result too.
+  Index source_bytes(int rank) const {
+    return std::max(arrays.front().bytes(rank), in_place ? arrays.back().bytes(rank) : 0);
+  }
+
+  /// An operation's sweep with its forms, body and tile, but no rank's maps.
+  Sweep sweep_form(int operation) const;
+};
+
+}  // namespace wefft

@@ -1,0 +1,21 @@
+// Chooses how a block transforms its lines, from a model of registers, shared memory and occupancy.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/line_layout.hpp"
+#include "planner/machine.hpp"
+
+namespace wefft {
+
+/// Why no kernel can be generated for this transform; empty if one can.
+std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu);
+
+/// The tiles worth trying, the most promising first.
+std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu);
+
+/// The rule that a tile breaks; empty if it can run.
+std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu);
+
+}  // namespace wefft
