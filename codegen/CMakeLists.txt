@@ -1,0 +1,29 @@
+file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/templates/*pp
+     ${PROJECT_SOURCE_DIR}/templates/*.cuh)
+list(JOIN templates "," template_names)
+list(TRANSFORM templates PREPEND ${PROJECT_SOURCE_DIR}/)
+set(embedded ${PROJECT_BINARY_DIR}/generated/embedded_headers.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNAMES=${template_names} -DOUTPUT=${embedded}
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
+  DEPENDS ${templates} ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
+  COMMENT "Embedding the kernel templates"
+  VERBATIM)
+
+add_library(wefft_codegen OBJECT
+  ${embedded}
+  files.cpp
+  host_compiler.cpp
+  kernel_cache.cpp
+  kernel_launch.cpp
+  kernel_source.cpp
+  nvrtc_compiler.cpp
+  shared_library.cpp
+  sweep_shape.cpp
+  twiddles.cpp)
+target_include_directories(wefft_codegen PUBLIC ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(wefft_codegen PUBLIC wefft_planner Threads::Threads ${CMAKE_DL_LIBS})
+if(WEFFT_HAVE_CUDA)
+  target_include_directories(wefft_codegen SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+endif()

@@ -1,0 +1,27 @@
+// What turns generated source into a binary: NVRTC for a GPU, or the system's C++ compiler for the CPU back end.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "codegen/kernel_source.hpp"
+
+namespace wefft {
+
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+
+  /// All that a binary depends on, besides the source and the templates.
+  virtual std::string identity() const = 0;
+  /// A cubin or a shared object. Safe on several threads at once.
+  virtual std::string compile(const KernelSource& source) const = 0;
+};
+
+/// Needs no GPU. Throws `Unsupported` if NVRTC is missing.
+std::unique_ptr<Compiler> make_nvrtc_compiler(int arch);
+
+/// `$WEFFT_CXX`, or else the compiler that built wefft, or else `c++`.
+std::unique_ptr<Compiler> make_host_compiler();
+
+}  // namespace wefft

@@ -1,0 +1,31 @@
+// Whole files, and folders that clean up after themselves.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace wefft {
+
+/// Empty if it cannot be read.
+std::string read_file(const std::filesystem::path& path);
+
+/// Makes the folders above it. Throws `std::system_error`.
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+/// A new folder with a unique name, removed with all that it holds.
+class ScratchFolder {
+ public:
+  /// Throws `std::system_error`.
+  explicit ScratchFolder(const std::filesystem::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace wefft

@@ -1,0 +1,102 @@
+#include "codegen/kernel_cache.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "codegen/embedded_headers.hpp"
+#include "codegen/files.hpp"
+#include "planner/fail.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr std::size_t kDigestLength = 32;
+
+const std::string& templates_digest() {
+  static const std::string kDigest = [] {
+    std::string all;
+    for (const EmbeddedHeader& header : embedded_headers()) all += fmt::format("{}\n{}", header.name, header.text);
+    return digest(all);
+  }();
+  return kDigest;
+}
+
+// A launcher may have bound this process to a few cores.
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+std::string digest(std::string_view bytes) {
+  using Wide = __uint128_t;
+  constexpr Wide kPrime = (Wide{1} << 88) + 0x13b;
+  Wide hash = (Wide{0x6c62272e07bb0142} << 64) + 0x62b821756295c58d;
+  for (char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * kPrime;
+  return fmt::format("{:016x}{:016x}", static_cast<std::uint64_t>(hash >> 64), static_cast<std::uint64_t>(hash));
+}
+
+std::filesystem::path KernelCache::default_folder() {
+  for (const auto& [variable, below] :
+       {std::pair{"WEFFT_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "wefft"}, {"HOME", ".cache/wefft"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / below;
+  }
+  return {};
+}
+
+// An entry is a checksum of the key and the binary, and then the binary.
+std::optional<std::string> KernelCache::find(const std::string& key) const {
+  if (folder_.empty()) return {};
+  const std::string entry = read_file(folder_ / key);
+  if (entry.size() <= kDigestLength) return {};
+  std::string binary = entry.substr(kDigestLength);
+  if (!entry.starts_with(digest(key + binary))) return {};
+  return binary;
+}
+
+void KernelCache::store(const std::string& key, const std::string& binary) const {
+  if (folder_.empty()) return;
+  try {
+    const ScratchFolder scratch(folder_);
+    write_file(scratch.path() / key, digest(key + binary) + binary);
+    std::filesystem::rename(scratch.path() / key, folder_ / key);
+  } catch (const std::system_error&) {
+    // A cache that cannot be written costs only time. `wefft doctor` reports it.
+  }
+}
+
+std::vector<std::string> KernelCache::binaries(const Compiler& compiler,
+                                               const std::vector<KernelSource>& sources) const {
+  const std::string context = compiler.identity() + "\n" + templates_digest() + "\n";
+  std::vector<std::string> keys;
+  std::vector<std::string> found(sources.size());
+  std::vector<int> missing;
+  for (int index = 0; index < count(sources); ++index) {
+    keys.push_back(sources[index].name + "-" + digest(context + sources[index].text));
+    if (std::optional<std::string> binary = find(keys.back())) {
+      found[index] = std::move(*binary);
+    } else {
+      missing.push_back(index);
+    }
+  }
+
+  std::atomic<int> next = 0;
+  const auto work = [&] {
+    for (int turn = next++; turn < count(missing); turn = next++) {
+      const int index = missing[turn];
+      found[index] = compiler.compile(sources[index]);
+      store(keys[index], found[index]);
+    }
+  };
+  std::vector<std::future<void>> workers(std::min(usable_cores(), count(missing)));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+  for (std::future<void>& worker : workers) worker.get();
+  return found;
+}
+
+}  // namespace wefft

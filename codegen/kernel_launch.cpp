@@ -1,0 +1,77 @@
+#include "codegen/kernel_launch.hpp"
+
+#include "codegen/sweep_shape.hpp"
+#include "codegen/twiddles.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr Index kWordBytes = sizeof(std::uint64_t);
+constexpr Index kTableAlignmentWords = 16;
+
+// Starts a part of the tables, and makes its address the next argument.
+void open_table(KernelLaunch& launch) {
+  std::vector<std::uint64_t>& tables = launch.tables.words;
+  tables.resize(round_up(count(tables), kTableAlignmentWords));
+  launch.arguments.relocations.push_back({count(launch.arguments.words)});
+  launch.arguments.words.push_back(tables.size() * kWordBytes);
+}
+
+// As the generated map computes it.
+Index piece_number(const MapForm& form, const Box& box, const Piece& piece) {
+  Index number = 0;
+  for (const Cut& cut : form.cuts) {
+    const Split split{cut.parts};
+    number = number * cut.most_pieces + split.block_of_point(cut.length, piece.box.lower[cut.dim]) -
+             split.block_of_point(cut.length, box.lower[cut.dim]);
+  }
+  return number;
+}
+
+void append_map(KernelLaunch& launch, const Box& box, const Map& map, const MapForm& form,
+                const MapArguments& arguments) {
+  if (arguments.in_table) open_table(launch);
+  Relocatable& out = arguments.in_table ? launch.tables : launch.arguments;
+  const Index start = count(out.words);
+  const Index piece_words = 1 + count(arguments.stride_dims);
+  out.words.resize(start + form.most_pieces() * piece_words);
+  for (const Piece& piece : map) {
+    auto word = static_cast<int>(start + piece_number(form, box, piece) * piece_words);
+    // The map leaves out dimensions along which no piece has a second point, so the origin must too.
+    Extents corner = piece.box.lower;
+    for (int dim : form.order) corner[dim] = box.lower[dim];
+    out.relocations.push_back({word, piece.rank, piece.value});
+    out.words[word] = static_cast<std::uint64_t>(piece.offset_of(corner) * form.element.bytes());
+    for (int dim : arguments.stride_dims) out.words[++word] = piece.strides[dim];
+  }
+}
+
+}  // namespace
+
+KernelLaunch make_launch(const KernelStep& kernel) {
+  KernelLaunch launch;
+  if (kernel.sweeps[0].load.empty()) return launch;
+  const KernelShape shape = shape_of(kernel);
+  for (int index = 0; index < count(kernel.sweeps); ++index) {
+    const Sweep& sweep = kernel.sweeps[index];
+    const SweepShape& sweep_shape = shape.sweeps[index];
+    for (int dim : sweep_shape.extent_dims) launch.arguments.words.push_back(sweep.box.extent[dim]);
+    for (int dim : sweep_shape.lower_dims) launch.arguments.words.push_back(sweep.box.lower[dim]);
+    if (const auto* transform = find_node<Transform>(sweep.body)) {
+      open_table(launch);
+      append_twiddles(*transform, sweep.tile, sweep.load_form.element.precision, launch.tables.words);
+    }
+    append_map(launch, sweep.box, sweep.load, sweep.load_form, sweep_shape.load);
+    append_map(launch, stored_box(sweep), sweep.store, sweep.store_form, sweep_shape.store);
+    launch.blocks += blocks_for(sweep_shape, sweep.box.extent);
+  }
+  if (kernel.sweeps.size() > 1) {
+    const Index planes = items_in(shape.planes, kernel.sweeps[0].box.extent);
+    launch.blocks *= planes + kernel.lead_planes;
+    open_table(launch);
+    launch.tables.words.resize(launch.tables.words.size() + ceil_div(planes * Index{sizeof(unsigned)}, kWordBytes));
+  }
+  return launch;
+}
+
+}  // namespace wefft

@@ -1,0 +1,42 @@
+// What launches a generated kernel on one rank: all that differs between ranks.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "planner/program.hpp"
+
+namespace wefft {
+
+/// Adds an address to a word: that of a value on a rank, or that of the launch's own tables.
+struct Relocation {
+  static constexpr int kTables = -1;
+
+  int word = 0;
+  int rank = 0;
+  int value = kTables;
+};
+
+struct Relocatable {
+  std::vector<std::uint64_t> words;
+  std::vector<Relocation> relocations;
+
+  template <class AddressOf>
+  void resolve(std::vector<std::uint64_t>& resolved, AddressOf address_of) const {
+    resolved = words;
+    for (const Relocation& relocation : relocations) resolved[relocation.word] += address_of(relocation);
+  }
+};
+
+struct KernelLaunch {
+  /// 0 where the rank has no data.
+  Index blocks = 0;
+  /// The kernel's one parameter.
+  Relocatable arguments;
+  /// Twiddles, counters, and maps too long to be arguments. They never point into the caller's arrays.
+  Relocatable tables;
+};
+
+KernelLaunch make_launch(const KernelStep& kernel);
+
+}  // namespace wefft

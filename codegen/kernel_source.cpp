@@ -1,0 +1,245 @@
+#include "codegen/kernel_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "codegen/sweep_shape.hpp"
+#include "codegen/twiddles.hpp"
+#include "planner/line_layout.hpp"
+
+namespace wefft {
+namespace {
+
+struct Template {
+  const char* header;
+  const char* name;
+};
+
+// By SweepKind.
+constexpr std::array<Template, 4> kTemplates{
+    {{"copy", "CopyRows"}, {"copy", "CopyTransposed"}, {"symmetrize", "Symmetrize"}, {"transform", "TransformLines"}}};
+
+std::string type_of(Element element) { return element.is_complex ? "Complex<Real>" : "Real"; }
+
+std::string joined(const std::vector<std::string>& terms, std::string_view separator, std::string_view if_none) {
+  return terms.empty() ? std::string(if_none) : fmt::format("{}", fmt::join(terms, separator));
+}
+
+// Writes the struct that describes one sweep to the templates.
+class SweepWriter {
+ public:
+  SweepWriter(const Sweep& sweep, const SweepShape& shape, std::string& text)
+      : sweep_(sweep), shape_(shape), text_(text) {}
+
+  void write(std::string_view name, bool wide_indices, std::string_view load_reuse, std::string_view store_reuse) {
+    text_ += fmt::format("struct {} {{\n", name);
+    line("using Real = {};", sweep_.load_form.element.precision == f32 ? "float" : "double");
+    line("using Source = {};", type_of(sweep_.load_form.element));
+    line("using Target = {};", type_of(sweep_.store_form.element));
+    line("using Index = {};", wide_indices ? "long long" : "int");
+    line("using Count = unsigned {};", wide_indices ? "long long" : "int");
+    line("using Point = PointOf<Index, {}>;\n", sweep_.extents.size());
+    const auto* scale = find_node<Scale>(sweep_.body);
+    line("static constexpr Real kScale = Real({});", scale != nullptr ? scale->factor : 1);
+    line("static constexpr int kThreads = {}, kWidth = {};", shape_.threads, shape_.vector_width);
+    line("static constexpr Reuse kLoadReuse = Reuse::{}, kStoreReuse = Reuse::{};", load_reuse, store_reuse);
+    write_body_constants();
+    write_arguments();
+    write_locate(shape_.walk, "Arguments", "Point");
+    if (shape_.kind == SweepKind::copy_transposed) write_contains();
+    if (shape_.kind == SweepKind::symmetrize) write_mirrored();
+    write_map("const Source* source", "load", sweep_.load_form, shape_.load);
+    write_map("Target* target", "store", sweep_.store_form, shape_.store);
+    text_ += "};\n\n";
+  }
+
+  // Sets the point of a work item, and says whether the rank's box has it.
+  void write_locate(const Walk& walk, std::string_view arguments, std::string_view point) {
+    text_ += "\n";
+    line("static WEFFT_DEVICE bool locate(const {}& a, Count item, {}& p) {{", arguments, point);
+    std::vector<std::string> conditions;
+    for (auto digit = walk.rbegin(); digit != walk.rend(); ++digit) {
+      const std::string scaled = digit->step == 1 ? "" : fmt::format(" * {}", digit->step);
+      if (digit + 1 == walk.rend()) {
+        line("  p.at[{}] = item{};", digit->dim, scaled);
+      } else {
+        line("  p.at[{}] = take_digit<Count>(item, {}){};", digit->dim, digit_count(*digit), scaled);
+      }
+      if (digit->multiple > 1) conditions.push_back(fmt::format("p.at[{}] < {}", digit->dim, extent(digit->dim)));
+    }
+    conditions.insert(conditions.begin(), "item < " + (walk.empty() ? "1" : digit_count(walk.front())));
+    line("  return {};", fmt::join(conditions, " && "));
+    line("}}");
+  }
+
+ private:
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    text_ += "  " + fmt::format(format, std::forward<Args>(args)...) + "\n";
+  }
+
+  std::string extent(int dim) const {
+    return sweep_.extents[dim].is_fixed() ? std::to_string(sweep_.extents[dim].most)
+                                          : fmt::format("Index(a.extent_{})", dim);
+  }
+
+  std::string digit_count(const Digit& digit) const {
+    const Bound& bound = sweep_.extents[digit.dim];
+    if (bound.is_fixed()) return std::to_string(digit.count(bound.most));
+    const Index unit = std::max(digit.step, digit.multiple);
+    if (unit == 1) return fmt::format("Count(a.extent_{})", digit.dim);
+    return fmt::format("ceil_div<Count>(a.extent_{}, {}) * {}", digit.dim, unit, unit / digit.step);
+  }
+
+  void write_body_constants() {
+    if (shape_.kind == SweepKind::copy_rows) {
+      line("static constexpr int kVectorsPerThread = {};", shape_.items_per_block / shape_.threads);
+    } else if (shape_.kind == SweepKind::copy_transposed) {
+      line("static constexpr int kTileSide = {}, kLoadedDim = {}, kStoredDim = {};", kTransposeSide,
+           sweep_.load_form.order.back(), sweep_.store_form.order.back());
+    } else if (const auto* symmetrize = find_node<Symmetrize>(sweep_.body)) {
+      line("static constexpr int kRealDim = {};", symmetrize->dims.back());
+      line("static constexpr Index kRealLength = {};", symmetrize->real_length);
+    } else {
+      write_transform_constants();
+    }
+  }
+
+  void write_transform_constants() {
+    const Lines lines = lines_of(sweep_);
+    const Transform& transform = lines.transform;
+    const Tile& tile = sweep_.tile;
+    const bool forward = transform.direction == Direction::forward;
+    SharedLayout shared = shared_layout(lines, tile);
+    shared.gaps.push_back(0);
+    line("static constexpr int kDim = {}, kLength = {}, kRealLength = {};", transform.dim, transform.complex_length(),
+         transform.is_real ? transform.length : 0);
+    line("static constexpr bool kForward = {}, kContiguous = {}, kRealPairs = {};", forward, lines.contiguous,
+         transform.is_real && moves_vectors(forward ? sweep_.load_form : sweep_.store_form, transform.dim, 2));
+    line("static constexpr int kStages = {}, kRadices[] = {{{}}}, kGaps[] = {{{}}};", tile.radices.size(),
+         fmt::join(tile.radices, ", "), fmt::join(shared.gaps, ", "));
+    line("static constexpr int kLines = {}, kThreadsPerLine = {}, kPointsPerThread = {};", tile.lines,
+         tile.threads_per_line, points_per_thread(lines, tile));
+    line("static constexpr int kLinePoints = {}, kStageTwiddles = {};", shared.line_points, stage_twiddle_count(tile));
+  }
+
+  void write_arguments() {
+    text_ += "\n";
+    line("struct Arguments {{");
+    for (int dim : shape_.extent_dims) line("  long long extent_{};", dim);
+    for (int dim : shape_.lower_dims) line("  long long lower_{};", dim);
+    if (shape_.kind == SweepKind::transform) line("  const Complex<Real>* twiddles;");
+    write_pieces("const Source", "load", sweep_.load_form, shape_.load);
+    write_pieces("Target", "store", sweep_.store_form, shape_.store);
+    line("}};");
+  }
+
+  void write_pieces(std::string_view element, std::string_view name, const MapForm& form,
+                    const MapArguments& arguments) {
+    std::string members = fmt::format("{}* origin;", element);
+    for (int dim : arguments.stride_dims) members += fmt::format(" long long stride_{};", dim);
+    line("  struct {{ {} }} {};", members,
+         arguments.in_table ? fmt::format("const* {}", name) : fmt::format("{}[{}]", name, form.most_pieces()));
+  }
+
+  void write_contains() {
+    const int loaded = sweep_.load_form.order.back();
+    const int stored = sweep_.store_form.order.back();
+    line("static WEFFT_DEVICE bool contains(const Arguments& a, const Point& p) {{");
+    line("  return p.at[{}] < {} && p.at[{}] < {};", loaded, extent(loaded), stored, extent(stored));
+    line("}}");
+  }
+
+  void write_mirrored() {
+    const std::vector<int>& dims = find_node<Symmetrize>(sweep_.body)->dims;
+    line("static WEFFT_DEVICE Point mirrored(Point p) {{");
+    for (int index = 0; index + 1 < count(dims); ++index) {
+      line("  p.at[{0}] = ({1} - p.at[{0}]) % {1};", dims[index], extent(dims[index]));
+    }
+    line("  return p;");
+    line("}}");
+  }
+
+  std::string block_along(const Cut& cut) const {
+    const std::string block_of = fmt::format("block_of<Count, {}, {}>", cut.length, cut.parts);
+    if (!cut.spans) return fmt::format("({0}(p.at[{1}] + a.lower_{1}) - {0}(a.lower_{1}))", block_of, cut.dim);
+    const auto* transform = find_node<Transform>(sweep_.body);
+    const bool along_lines = transform != nullptr && transform->dim == cut.dim;
+    return fmt::format("{}(p.at[{}]{})", block_of, cut.dim, along_lines ? ", p.first, p.last" : "");
+  }
+
+  // A piece's origin is where the corner of the kernel's box would be, if the piece reached that far.
+  void write_map(std::string_view signature, std::string_view name, const MapForm& form,
+                 const MapArguments& arguments) {
+    std::vector<std::string> piece_terms;
+    Index radix = form.most_pieces();
+    for (const Cut& cut : form.cuts) {
+      radix /= cut.most_pieces;
+      piece_terms.push_back(block_along(cut) + (radix == 1 ? "" : fmt::format(" * {}", radix)));
+    }
+    std::vector<std::string> offset_terms;
+    for (int dim : form.order) {
+      const Bound& stride = form.strides[dim];
+      const bool varies = std::count(arguments.stride_dims.begin(), arguments.stride_dims.end(), dim) > 0;
+      offset_terms.push_back(fmt::format("p.at[{}]", dim) + (varies ? fmt::format(" * Index(piece.stride_{})", dim)
+                                                             : stride.most == 1 ? ""
+                                                                                : fmt::format(" * {}", stride.most)));
+    }
+    line("static WEFFT_DEVICE {}(const Arguments& a, const Point& p) {{", signature);
+    line("  const auto& piece = a.{}[{}];", name, joined(piece_terms, " + ", "0"));
+    line("  return piece.origin + ({});", joined(offset_terms, " + ", "0"));
+    line("}}");
+  }
+
+  const Sweep& sweep_;
+  const SweepShape& shape_;
+  std::string& text_;
+};
+
+std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shape, std::string& text) {
+  SweepWriter first(kernel.sweeps[0], shape.sweeps[0], text);
+  first.write("First", shape.wide_indices, "none", "through");
+  SweepWriter(kernel.sweeps[1], shape.sweeps[1], text).write("Second", shape.wide_indices, "through", "none");
+  text += fmt::format(
+      "struct Planes {{\n  using Index = First::Index;\n  using Count = First::Count;\n"
+      "  static constexpr unsigned kFirstTiles = {}, kSecondTiles = {}, kLead = {};\n",
+      blocks_for(shape.sweeps[0], most_extents(kernel.sweeps[0])),
+      blocks_for(shape.sweeps[1], most_extents(kernel.sweeps[1])), kernel.lead_planes);
+  first.write_locate(shape.planes, "First::Arguments", "First::Point");
+  text += "};\n\n";
+  return "TransformPlanes<Planes, First, Second>";
+}
+
+}  // namespace
+
+KernelSource generate_kernel(const Step& step) {
+  const auto& kernel = std::get<KernelStep>(step.work);
+  const KernelShape shape = shape_of(kernel);
+  const bool by_planes = kernel.sweeps.size() > 1;
+  const Template& chosen = kTemplates[static_cast<int>(shape.sweeps[0].kind)];
+
+  KernelSource source{"wefft_" + step.label, {}, shape.sweeps[0].threads};
+  std::replace(source.name.begin(), source.name.end(), ' ', '_');
+  for (const SweepShape& sweep : shape.sweeps) source.shared_bytes = std::max(source.shared_bytes, sweep.shared_bytes);
+
+  std::string& text = source.text;
+  text = fmt::format("// Generated by wefft: {}. Launch with {} threads and {} bytes of shared memory.\n", step.label,
+                     source.threads, source.shared_bytes);
+  text += fmt::format("#include \"templates/{}.cuh\"\n\nusing namespace wefft::device;\n\n",
+                      by_planes ? "planes" : chosen.header);
+  std::string instance = fmt::format("{}<Sweep>", chosen.name);
+  if (by_planes) {
+    instance = write_plane_kernel(kernel, shape, text);
+  } else {
+    SweepWriter(kernel.sweeps[0], shape.sweeps[0], text).write("Sweep", shape.wide_indices, "unknown", "unknown");
+  }
+  int resident_blocks = kernel.sweeps[0].tile.resident_blocks;
+  for (const Sweep& sweep : kernel.sweeps) resident_blocks = std::min(resident_blocks, sweep.tile.resident_blocks);
+  text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {})\n", instance, source.name, source.threads,
+                      resident_blocks);
+  return source;
+}
+
+}  // namespace wefft

@@ -1,0 +1,160 @@
+#include "codegen/sweep_shape.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "planner/line_layout.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr int kCopyThreads = 256;
+// What a copying thread loads before its first store.
+constexpr Index kBytesInFlight = 64;
+constexpr Index kMostVectorsPerThread = 8;
+// With shorter rows most of a square tile would be idle.
+constexpr Index kShortestTransposedRow = 8;
+
+// In the order of the stored array, whose partial writes would cost more than partial reads do.
+Walk walk_except(const Sweep& sweep, const std::vector<int>& skipped) {
+  Walk walk;
+  for (int dim : sweep.store_form.order) {
+    if (sweep.extents[dim].most > 1 && std::find(skipped.begin(), skipped.end(), dim) == skipped.end())
+      walk.push_back({dim});
+  }
+  for (int dim : sweep.load_form.order) {
+    // A rank can load many points along a dimension in which each of its peers stores one.
+    const auto is_dim = [&](const Digit& digit) { return digit.dim == dim; };
+    if (std::find(skipped.begin(), skipped.end(), dim) == skipped.end() &&
+        std::none_of(walk.begin(), walk.end(), is_dim)) {
+      walk.insert(walk.begin(), {dim});
+    }
+  }
+  return walk;
+}
+
+void vectorize(SweepShape& shape, const Sweep& sweep, int width) {
+  shape.vector_width = width;
+  if (shape.walk.empty()) return;
+  Digit& fastest = shape.walk.back();
+  fastest.step = width;
+  if (!sweep.store_form.order.empty() && fastest.dim == sweep.store_form.order.back()) {
+    fastest.multiple = sweep.store_form.row_multiple;
+  }
+}
+
+void shape_copy(SweepShape& shape, const Sweep& sweep) {
+  const MapForm& load = sweep.load_form;
+  const MapForm& store = sweep.store_form;
+  shape.threads = kCopyThreads;
+  shape.walk = walk_except(sweep, {});
+  if (!load.order.empty() && !store.order.empty() && load.order.back() != store.order.back() &&
+      std::min(sweep.extents[load.order.back()].most, sweep.extents[store.order.back()].most) >=
+          kShortestTransposedRow) {
+    shape.kind = SweepKind::copy_transposed;
+    for (Digit& digit : shape.walk) {
+      if (digit.dim == load.order.back() || digit.dim == store.order.back()) digit.step = kTransposeSide;
+    }
+    shape.shared_bytes = Index{kTransposeSide} * (kTransposeSide + 1) * load.element.bytes();
+    return;
+  }
+  const Index element_bytes = std::max(load.element.bytes(), store.element.bytes());
+  Index width = shape.walk.empty() ? 1 : kVectorBytes / element_bytes;
+  while (width > 1 &&
+         !(moves_vectors(load, shape.walk.back().dim, width) && moves_vectors(store, shape.walk.back().dim, width))) {
+    width /= 2;
+  }
+  vectorize(shape, sweep, static_cast<int>(width));
+  shape.items_per_block = shape.threads * std::min(kMostVectorsPerThread, kBytesInFlight / (width * element_bytes));
+}
+
+MapArguments map_arguments(const MapForm& form) {
+  MapArguments arguments{{}, form.most_pieces() > kMostInlinePieces};
+  for (int dim : form.order) {
+    if (!form.strides[dim].is_fixed()) arguments.stride_dims.push_back(dim);
+  }
+  return arguments;
+}
+
+SweepShape shape_sweep(const Sweep& sweep, std::vector<int> plane_dims) {
+  SweepShape shape;
+  if (const auto* transform = find_node<Transform>(sweep.body)) {
+    shape.kind = SweepKind::transform;
+    plane_dims.push_back(transform->dim);
+    shape.walk = walk_except(sweep, plane_dims);
+    vectorize(shape, sweep, sweep.tile.vector_width);
+    shape.threads = sweep.tile.threads();
+    shape.items_per_block = sweep.tile.lines / sweep.tile.vector_width;
+    shape.shared_bytes = shared_layout(lines_of(sweep), sweep.tile).bytes;
+  } else if (const auto* symmetrize = find_node<Symmetrize>(sweep.body)) {
+    shape.kind = SweepKind::symmetrize;
+    shape.walk = walk_except(sweep, {symmetrize->dims.back()});
+    shape.items_per_block = shape.threads = kCopyThreads;
+  } else {
+    shape_copy(shape, sweep);
+  }
+
+  for (int dim = 0; dim < count(sweep.extents); ++dim) {
+    if (!sweep.extents[dim].is_fixed()) shape.extent_dims.push_back(dim);
+    const auto starts_inside = [&](const Cut& cut) { return cut.dim == dim && !cut.spans; };
+    if (std::any_of(sweep.load_form.cuts.begin(), sweep.load_form.cuts.end(), starts_inside) ||
+        std::any_of(sweep.store_form.cuts.begin(), sweep.store_form.cuts.end(), starts_inside)) {
+      shape.lower_dims.push_back(dim);
+    }
+  }
+  shape.load = map_arguments(sweep.load_form);
+  shape.store = map_arguments(sweep.store_form);
+  return shape;
+}
+
+bool needs_wide_indices(const Sweep& sweep) {
+  // In floating point: a piece's strides times the whole box can pass even 64 bits' worth of real offsets.
+  double reach = 0;
+  for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
+    Extents extents = most_extents(sweep);
+    if (const auto* transform = find_node<Transform>(sweep.body); transform != nullptr && form == &sweep.store_form) {
+      extents[transform->dim] = transform->stored_length();
+    }
+    double offset = 0;
+    for (int dim : form->order)
+      offset += static_cast<double>(extents[dim] - 1) * static_cast<double>(form->strides[dim].most);
+    reach = std::max(reach, offset);
+    for (const Cut& cut : form->cuts) reach = std::max(reach, static_cast<double>(cut.length));
+  }
+  return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
+}
+
+}  // namespace
+
+Index items_in(const Walk& walk, const Extents& extents) {
+  Index items = 1;
+  for (const Digit& digit : walk) items *= digit.count(extents[digit.dim]);
+  return items;
+}
+
+Extents most_extents(const Sweep& sweep) {
+  Extents extents;
+  for (const Bound& extent : sweep.extents) extents.push_back(extent.most);
+  return extents;
+}
+
+Index blocks_for(const SweepShape& shape, const Extents& extents) {
+  return ceil_div(items_in(shape.walk, extents), shape.items_per_block);
+}
+
+KernelShape shape_of(const KernelStep& kernel) {
+  KernelShape shape;
+  std::vector<int> plane_dims;
+  if (kernel.sweeps.size() > 1) {
+    shape.planes = walk_except(kernel.sweeps[0], {find_node<Transform>(kernel.sweeps[0].body)->dim,
+                                                  find_node<Transform>(kernel.sweeps[1].body)->dim});
+    for (const Digit& digit : shape.planes) plane_dims.push_back(digit.dim);
+  }
+  for (const Sweep& sweep : kernel.sweeps) {
+    shape.sweeps.push_back(shape_sweep(sweep, plane_dims));
+    shape.wide_indices = shape.wide_indices || needs_wide_indices(sweep);
+  }
+  return shape;
+}
+
+}  // namespace wefft

@@ -1,0 +1,68 @@
+// How a sweep's work is dealt to threads, and what it takes as arguments. Source and launches both follow this.
+#pragma once
+
+#include <vector>
+
+#include "planner/program.hpp"
+
+namespace wefft {
+
+enum class SweepKind { copy_rows, copy_transposed, symmetrize, transform };
+
+/// One digit of the number of a work item: it counts along `dim` in units of `step` points.
+struct Digit {
+  int dim = 0;
+  Index step = 1;
+  /// The extent is rounded up to this, so that items line up with padded rows.
+  Index multiple = 1;
+
+  Index count(Index extent) const { return ceil_div(round_up(extent, multiple), step); }
+};
+
+/// The slowest digit first.
+using Walk = std::vector<Digit>;
+
+Index items_in(const Walk& walk, const Extents& extents);
+
+struct MapArguments {
+  /// A piece is an origin and then these strides; the others are literals.
+  std::vector<int> stride_dims;
+  /// The pieces are in device memory, and the argument is their address.
+  bool in_table = false;
+};
+
+struct SweepShape {
+  SweepKind kind = SweepKind::copy_rows;
+  Walk walk;
+  int threads = 0;
+  Index items_per_block = 1;
+  int vector_width = 1;
+  Index shared_bytes = 0;
+
+  /// The arguments are, in 8-byte words: these extents, these corner indices, the address of the twiddles if there is
+  /// a transform, and the two maps.
+  std::vector<int> extent_dims;
+  std::vector<int> lower_dims;
+  MapArguments load;
+  MapArguments store;
+};
+
+struct KernelShape {
+  std::vector<SweepShape> sweeps;
+  /// With two sweeps: it numbers the planes, and their own walks stay within one.
+  Walk planes;
+  /// Some offset or item number does not fit in 31 bits.
+  bool wide_indices = false;
+};
+
+constexpr int kTransposeSide = 32;
+
+KernelShape shape_of(const KernelStep& kernel);
+
+/// The largest extents of any rank.
+Extents most_extents(const Sweep& sweep);
+
+/// The blocks for the whole of a sweep, or for one of its planes.
+Index blocks_for(const SweepShape& shape, const Extents& extents);
+
+}  // namespace wefft

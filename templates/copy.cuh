@@ -1,0 +1,66 @@
+// Kernels without a transform: pack, unpack, transpose, convert and scale, in any combination.
+#pragma once
+
+#include "templates/indexing.cuh"
+#include "templates/numbers.cuh"
+
+namespace wefft::device {
+
+/// For maps that agree on the fastest dimension. `Sweep::locate` numbers the vectors in the order they are stored.
+template <class Sweep>
+struct CopyRows {
+  using Arguments = typename Sweep::Arguments;
+  using Count = typename Sweep::Count;
+
+  static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
+    constexpr int kRounds = Sweep::kVectorsPerThread;
+    const Count first = Count(thread.block()) * (Sweep::kThreads * kRounds) + thread.index();
+    typename Sweep::Point points[kRounds] = {};
+    bool inside[kRounds];
+    Vector<typename Sweep::Source, Sweep::kWidth> values[kRounds];
+    // All loads are issued before the first store, to keep enough bytes in flight.
+    WEFFT_UNROLL
+    for (int round = 0; round < kRounds; ++round) {
+      inside[round] = Sweep::locate(arguments, first + round * Sweep::kThreads, points[round]);
+      if (inside[round]) values[round] = load_as<typename Sweep::Source, Sweep>(arguments, points[round]);
+    }
+    WEFFT_UNROLL
+    for (int round = 0; round < kRounds; ++round) {
+      if (inside[round]) store_scaled<Sweep>(arguments, points[round], values[round]);
+    }
+  }
+};
+
+/// For maps that differ in it: a block turns one square tile in shared memory, so that both sides coalesce.
+template <class Sweep>
+struct CopyTransposed {
+  using Arguments = typename Sweep::Arguments;
+  using Value = Vector<typename Sweep::Source, 1>;
+  static constexpr int kSide = Sweep::kTileSide;
+
+  static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
+    typename Sweep::Point corner = {};
+    Sweep::locate(arguments, thread.block(), corner);
+    Value* tile = thread.shared<Value>();
+    // Visits the tile with neighbouring threads along the loaded rows, or else along the stored ones.
+    const auto for_each_point = [&](bool loading, auto visit) {
+      WEFFT_UNROLL
+      for (int first_row = 0; first_row < kSide; first_row += Sweep::kThreads / kSide) {
+        const int along = thread.index() % kSide;
+        const int across = first_row + thread.index() / kSide;
+        const int i = loading ? along : across;
+        const int j = loading ? across : along;
+        typename Sweep::Point point = corner;
+        point.at[Sweep::kLoadedDim] += i;
+        point.at[Sweep::kStoredDim] += j;
+        if (Sweep::contains(arguments, point)) visit(point, tile[j * (kSide + 1) + i]);
+      }
+    };
+    for_each_point(
+        true, [&](const auto& point, Value& slot) { slot = load_as<typename Sweep::Source, Sweep>(arguments, point); });
+    thread.barrier();
+    for_each_point(false, [&](const auto& point, Value& slot) { store_scaled<Sweep>(arguments, point, slot); });
+  }
+};
+
+}  // namespace wefft::device

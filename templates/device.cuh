@@ -1,0 +1,121 @@
+// All that the templates know of the hardware. host_twin.hpp has the same names for the CPU back end.
+#pragma once
+
+namespace wefft::device {
+
+/// What will become of data after an access, so that L2 keeps the right lines.
+enum class Reuse {
+  unknown,
+  none,     ///< Not touched again by this kernel.
+  through,  ///< Passes from one block to another within this kernel.
+};
+
+}  // namespace wefft::device
+
+#ifdef WEFFT_HOST_TWIN
+#include "templates/host_twin.hpp"
+#else
+
+#define WEFFT_DEVICE __device__ __forceinline__
+#define WEFFT_CONSTANT __host__ __device__ constexpr
+#define WEFFT_UNROLL _Pragma("unroll")
+
+/// Defines the entry point `name`, which runs `Kernel::run` with a `Kernel::Arguments`.
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)             \
+  extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
+      name(const __grid_constant__ Kernel::Arguments arguments) {        \
+    Kernel::run(arguments, wefft::device::Thread{});                     \
+  }
+
+namespace wefft::device {
+
+struct Thread {
+  WEFFT_DEVICE unsigned index() const { return threadIdx.x; }
+  WEFFT_DEVICE unsigned block() const { return blockIdx.x; }
+  WEFFT_DEVICE void barrier() const { __syncthreads(); }
+
+  template <class T>
+  WEFFT_DEVICE T* shared() const {
+    extern __shared__ __align__(16) unsigned char memory[];
+    return reinterpret_cast<T*>(memory);
+  }
+};
+
+template <int kBytes>
+struct Bits;
+template <>
+struct Bits<4> {
+  using Type = float;
+};
+template <>
+struct Bits<8> {
+  using Type = float2;
+};
+template <>
+struct Bits<16> {
+  using Type = float4;
+};
+
+template <class To, class From>
+WEFFT_DEVICE To same_bits(const From& from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <Reuse kReuse = Reuse::unknown, class T>
+WEFFT_DEVICE T load(const T* from) {
+  const auto* bits = reinterpret_cast<const typename Bits<sizeof(T)>::Type*>(from);
+  if constexpr (kReuse == Reuse::none) {
+    return same_bits<T>(__ldcs(bits));
+  } else if constexpr (kReuse == Reuse::through) {
+    return same_bits<T>(__ldcg(bits));
+  } else {
+    __builtin_assume(__isGlobal(bits));
+    return same_bits<T>(*bits);
+  }
+}
+
+template <Reuse kReuse = Reuse::unknown, class T>
+WEFFT_DEVICE void store(T* to, const T& value) {
+  using Type = typename Bits<sizeof(T)>::Type;
+  if constexpr (kReuse == Reuse::none) {
+    __stcs(reinterpret_cast<Type*>(to), same_bits<Type>(value));
+  } else {
+    __builtin_assume(__isGlobal(to));
+    *reinterpret_cast<Type*>(to) = same_bits<Type>(value);
+  }
+}
+
+/// For memory that no kernel writes.
+template <class T>
+WEFFT_DEVICE T load_constant(const T* from) {
+  return same_bits<T>(__ldg(reinterpret_cast<const typename Bits<sizeof(T)>::Type*>(from)));
+}
+
+/// Adds one, or returns the counter to 0 if it was `last`.
+WEFFT_DEVICE void count_up(unsigned* counter, unsigned last) { atomicInc(counter, last); }
+
+/// The same, after the stores that this thread has made or seen through a barrier.
+WEFFT_DEVICE void count_up_after_stores(unsigned* counter, unsigned last) {
+  asm volatile("red.release.gpu.global.inc.u32 [%0], %1;" ::"l"(counter), "r"(last) : "memory");
+}
+
+/// Only blocks with lower indices may be waited for: they were dispatched first, so they are sure to finish.
+WEFFT_DEVICE void wait_for_count(const unsigned* counter, unsigned least) {
+  unsigned seen;
+  do {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  } while (seen < least);
+}
+
+/// Lets L2 drop the 128 aligned bytes at `line` without writing them back. Their contents become undefined.
+WEFFT_DEVICE void discard_line([[maybe_unused]] const void* line) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("discard.global.L2 [%0], 128;" ::"l"(line) : "memory");
+#endif
+}
+
+}  // namespace wefft::device
+
+#endif

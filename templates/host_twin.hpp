@@ -1,0 +1,57 @@
+// The names of device.cuh for the host's compiler. Blocks run one at a time, in the order of their indices.
+#pragma once
+
+#include "templates/host_thread.hpp"
+
+#define WEFFT_DEVICE inline
+#define WEFFT_CONSTANT constexpr
+#define WEFFT_UNROLL
+
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)                                       \
+  extern "C" __attribute__((visibility("default"))) void name(const void* arguments,               \
+                                                              wefft::device::HostThread* thread) { \
+    Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), wefft::device::Thread{thread}); \
+  }
+
+namespace wefft::device {
+
+struct Thread {
+  HostThread* self;
+
+  unsigned index() const { return self->index; }
+  unsigned block() const { return self->block; }
+  void barrier() const { self->barrier(self); }
+
+  template <class T>
+  T* shared() const {
+    return static_cast<T*>(self->shared);
+  }
+};
+
+template <Reuse = Reuse::unknown, class T>
+T load(const T* from) {
+  return *from;
+}
+
+template <Reuse = Reuse::unknown, class T>
+void store(T* to, const T& value) {
+  *to = value;
+}
+
+template <class T>
+T load_constant(const T* from) {
+  return *from;
+}
+
+inline void count_up(unsigned* counter, unsigned last) { *counter = *counter >= last ? 0 : *counter + 1; }
+inline void count_up_after_stores(unsigned* counter, unsigned last) { count_up(counter, last); }
+
+// Every earlier block is done, so a wait that is not over would be for a later one, and could hang a GPU.
+inline void wait_for_count(const unsigned* counter, unsigned least) {
+  if (*counter < least) __builtin_trap();
+}
+
+// NaNs, so that a read of discarded data shows.
+inline void discard_line(const void* line) { __builtin_memset(const_cast<void*>(line), 0xff, 128); }
+
+}  // namespace wefft::device

@@ -1,0 +1,90 @@
+// Complex numbers, short vectors, and conversions between elements.
+#pragma once
+
+#include "templates/device.cuh"
+
+namespace wefft::device {
+
+template <class Real>
+struct alignas(2 * sizeof(Real)) Complex {
+  Real re, im;
+};
+
+template <class Real>
+WEFFT_DEVICE Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+template <class Real>
+WEFFT_DEVICE Complex<Real> operator-(Complex<Real> a, Complex<Real> b) {
+  return {a.re - b.re, a.im - b.im};
+}
+template <class Real>
+WEFFT_DEVICE Complex<Real> operator*(Complex<Real> a, Complex<Real> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+template <class Real>
+WEFFT_DEVICE Complex<Real> operator*(Complex<Real> a, Real factor) {
+  return {a.re * factor, a.im * factor};
+}
+template <class Real>
+WEFFT_DEVICE Complex<Real> conjugate(Complex<Real> a) {
+  return {a.re, -a.im};
+}
+template <class Real>
+WEFFT_DEVICE Complex<Real> times_minus_i(Complex<Real> a) {
+  return {a.im, -a.re};
+}
+
+/// A real number gains a zero imaginary part, and a complex one loses its own.
+template <class T>
+WEFFT_DEVICE void convert(const T& from, T& to) {
+  to = from;
+}
+template <class Real>
+WEFFT_DEVICE void convert(const Real& from, Complex<Real>& to) {
+  to = {from, 0};
+}
+template <class Real>
+WEFFT_DEVICE void convert(const Complex<Real>& from, Real& to) {
+  to = from.re;
+}
+
+/// Neighbours in memory that one instruction moves.
+template <class T, int kWidth>
+struct alignas(sizeof(T) * kWidth) Vector {
+  T lane[kWidth];
+};
+
+/// Reads `Sweep::kWidth` neighbours at `point` through the sweep's load map, as `T`.
+template <class T, class Sweep>
+WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& arguments,
+                                              const typename Sweep::Point& point) {
+  using Stored = Vector<typename Sweep::Source, Sweep::kWidth>;
+  const Stored stored = load<Sweep::kLoadReuse>(reinterpret_cast<const Stored*>(Sweep::source(arguments, point)));
+  Vector<T, Sweep::kWidth> values;
+  WEFFT_UNROLL
+  for (int lane = 0; lane < Sweep::kWidth; ++lane) convert(stored.lane[lane], values.lane[lane]);
+  return values;
+}
+
+template <class Sweep, class T>
+WEFFT_DEVICE T scaled(const T& value) {
+  if constexpr (Sweep::kScale == 1) {
+    return value;
+  } else {
+    return value * Sweep::kScale;
+  }
+}
+
+/// Scales `values`, and writes them at `point` through the sweep's store map.
+template <class Sweep, class T>
+WEFFT_DEVICE void store_scaled(const typename Sweep::Arguments& arguments, const typename Sweep::Point& point,
+                               const Vector<T, Sweep::kWidth>& values) {
+  using Stored = Vector<typename Sweep::Target, Sweep::kWidth>;
+  Stored stored;
+  WEFFT_UNROLL
+  for (int lane = 0; lane < Sweep::kWidth; ++lane) convert(scaled<Sweep>(values.lane[lane]), stored.lane[lane]);
+  store<Sweep::kStoreReuse>(reinterpret_cast<Stored*>(Sweep::target(arguments, point)), stored);
+}
+
+}  // namespace wefft::device
