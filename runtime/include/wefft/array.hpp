@@ -26,11 +26,13 @@ class WEFFT_API Blocks {
   int count() const;
   void* data(int local) const;
   std::size_t bytes(int local) const;
-  void copy_from_host(std::span<const std::byte> host, int local);
+  void copy_from_host(std::span<const std::byte> host, int local) const;
   void copy_to_host(std::span<std::byte> host, int local) const;
 
  private:
   struct State;
+  void copy(int local, void* to, const void* from, std::size_t host_bytes) const;
+
   std::unique_ptr<State> state_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace wefft::detail {
 
-struct HostMessage {
+struct Transfer {
   int peer;
   std::byte* data;
   std::size_t bytes;
@@ -22,7 +22,7 @@ class Communicator {
   virtual std::int64_t minimum(std::int64_t value) = 0;
   virtual void broadcast(std::span<std::byte> data, int root) = 0;
   /// Returns when all messages are done. They may be of any size.
-  virtual void exchange(std::span<const HostMessage> sends, std::span<const HostMessage> receives) = 0;
+  virtual void exchange(std::span<const Transfer> sends, std::span<const Transfer> receives) = 0;
 };
 
 }  // namespace wefft::detail

@@ -1,0 +1,63 @@
+add_library(wefft_runtime OBJECT
+  array.cpp
+  collective.cpp
+  context.cpp
+  diagnosis.cpp
+  layout.cpp
+  plan.cpp
+  plan_builder.cpp)
+target_include_directories(wefft_runtime PUBLIC include)
+target_link_libraries(wefft_runtime PUBLIC wefft_codegen)
+
+if(WEFFT_HAVE_CPU)
+  target_sources(wefft_runtime PRIVATE cpu/cpu_backend.cpp cpu/host_fft.cpp cpu/host_kernel.cpp)
+  target_include_directories(wefft_runtime SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
+  target_link_libraries(wefft_runtime PUBLIC Boost::context)
+else()
+  target_sources(wefft_runtime PRIVATE cpu/absent.cpp)
+endif()
+
+if(WEFFT_HAVE_CUDA)
+  target_sources(wefft_runtime PRIVATE
+    gpu/cuda.cpp
+    gpu/cufft_plan.cpp
+    gpu/gpu_backend.cpp
+    gpu/gpu_executable.cpp
+    gpu/gpu_tasks.cpp
+    gpu/nccl_link.cpp)
+  target_link_libraries(wefft_runtime PUBLIC CUDA::cudart_static)
+  if(WEFFT_HAVE_NCCL)
+    target_include_directories(wefft_runtime SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  endif()
+else()
+  target_sources(wefft_runtime PRIVATE gpu/absent.cpp)
+endif()
+
+set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_codegen>)
+set(public_headers
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/planner/include>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+# With its internals open, for the command, the benchmarks and the tests.
+add_library(wefft_core STATIC ${objects})
+target_link_libraries(wefft_core PUBLIC wefft_runtime)
+
+# What users link. It exports the public interface alone.
+add_library(wefft SHARED ${objects})
+add_library(wefft::wefft ALIAS wefft)
+target_link_libraries(wefft PRIVATE wefft_runtime)
+target_link_options(wefft PRIVATE LINKER:--exclude-libs,ALL)
+target_include_directories(wefft PUBLIC ${public_headers})
+target_compile_features(wefft PUBLIC cxx_std_20)
+set_target_properties(wefft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# It calls nothing in the core, so it serves either library.
+if(WEFFT_HAVE_MPI)
+  add_library(wefft_mpi STATIC mpi/mpi_communicator.cpp)
+  add_library(wefft::mpi ALIAS wefft_mpi)
+  target_include_directories(wefft_mpi PUBLIC ${public_headers})
+  target_compile_definitions(wefft_mpi PUBLIC WEFFT_WITH_MPI)
+  target_compile_features(wefft_mpi PUBLIC cxx_std_20)
+  target_link_libraries(wefft_mpi PUBLIC MPI::MPI_CXX)
+endif()

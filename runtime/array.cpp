@@ -1,0 +1,96 @@
+#include "wefft/array.hpp"
+
+#include "planner/fail.hpp"
+#include "runtime/collective.hpp"
+#include "runtime/state.hpp"
+
+namespace wefft {
+namespace detail {
+
+struct Blocks::State {
+  std::shared_ptr<ContextState> context;
+  std::vector<std::size_t> bytes;
+  std::vector<Memory> memory;
+};
+
+Blocks::Blocks(const Context& context, const std::vector<std::size_t>& bytes)
+    : state_(std::make_unique<State>(State{Access::state(context), bytes, {}})) {
+  for (int local = 0; local < context.local_size(); ++local) {
+    state_->memory.push_back(state_->context->backend->allocate(local, bytes.at(local)));
+  }
+}
+
+Blocks::Blocks(Blocks&& other) noexcept = default;
+Blocks& Blocks::operator=(Blocks&& other) noexcept = default;
+Blocks::~Blocks() = default;
+
+int Blocks::count() const { return state_ ? wefft::count(state_->memory) : 0; }
+
+std::size_t Blocks::bytes(int local) const {
+  if (!state_) fail<BadRequest>("this array was moved from");
+  state_->context->check_local(local);
+  return state_->bytes[local];
+}
+
+void* Blocks::data(int local) const { return bytes(local) == 0 ? nullptr : state_->memory[local].get(); }
+
+void Blocks::copy(int local, void* to, const void* from, std::size_t host_bytes) const {
+  if (host_bytes != bytes(local)) {
+    fail<BadRequest>("the host array has {} bytes and the block {}; give size({}) elements", host_bytes, bytes(local),
+                     local);
+  }
+  if (host_bytes > 0) state_->context->backend->copy(local, to, from, host_bytes);
+}
+
+void Blocks::copy_from_host(std::span<const std::byte> host, int local) const {
+  copy(local, data(local), host.data(), host.size());
+}
+
+void Blocks::copy_to_host(std::span<std::byte> host, int local) const {
+  copy(local, host.data(), data(local), host.size());
+}
+
+std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes) {
+  auto state = std::make_shared<WorkspaceState>(WorkspaceState{context, bytes, {}, {}});
+  together(*context->communicator, [&] {
+    for (int local = 0; local < context->local_size(); ++local) {
+      try {
+        state->memory.push_back(context->backend->allocate(local, bytes));
+      } catch (const DeviceError& error) {
+        fail<DeviceError>(
+            "the workspace needs {} bytes on each rank: {}. Use more GPUs, or share one workspace between plans", bytes,
+            error.what());
+      }
+    }
+    state->turnstile = context->backend->make_turnstile();
+  });
+  return state;
+}
+
+}  // namespace detail
+
+Workspace::Workspace(std::shared_ptr<detail::WorkspaceState> state) : state_(std::move(state)) {}
+
+Workspace::Workspace(const Context& context, std::size_t bytes)
+    : state_(detail::allocate_workspace(detail::Access::state(context), bytes)) {}
+
+Workspace::Workspace(const Context& context, const std::vector<void*>& memory, std::size_t bytes)
+    : state_(std::make_shared<detail::WorkspaceState>(
+          detail::WorkspaceState{detail::Access::state(context), bytes, {}, {}})) {
+  if (count(memory) != context.local_size()) {
+    fail<BadRequest>("the workspace has {} pointers; give one for each of this process's {} ranks", memory.size(),
+                     context.local_size());
+  }
+  for (void* pointer : memory) {
+    if ((pointer == nullptr && bytes > 0) || reinterpret_cast<std::uintptr_t>(pointer) % kBufferAlignment != 0) {
+      fail<BadRequest>("the workspace is at {}; it must not be null, and must be aligned to {} bytes", pointer,
+                       kBufferAlignment);
+    }
+    state_->memory.emplace_back(Memory(), static_cast<std::byte*>(pointer));  // borrowed, so nothing owns it
+  }
+  state_->turnstile = state_->context->backend->make_turnstile();
+}
+
+std::size_t Workspace::bytes() const { return state_->bytes; }
+
+}  // namespace wefft

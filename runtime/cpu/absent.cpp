@@ -1,0 +1,7 @@
+// Takes the place of the CPU back end in a build without it.
+#include "planner/fail.hpp"
+#include "runtime/backend.hpp"
+
+std::unique_ptr<wefft::Backend> wefft::make_cpu_backend(detail::Communicator& /*communicator*/) {
+  fail<Unsupported>("this build has no CPU back end; install Boost.Context and kissfft, and build wefft again");
+}

@@ -1,0 +1,24 @@
+// Takes the place of the GPU back end in a build without CUDA.
+#include "planner/fail.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/gpu/versions.hpp"
+
+namespace wefft {
+namespace {
+
+[[noreturn]] void refuse() { throw Unsupported(why_no_gpu()); }
+
+}  // namespace
+
+int gpu_count() { return 0; }
+std::string why_no_gpu() { return "this build has no CUDA; build wefft with the CUDA toolkit, 12.4 or later"; }
+int current_gpu() { refuse(); }
+void set_current_gpu(int /*gpu*/) { refuse(); }
+Gpu describe_gpu(int /*gpu*/) { refuse(); }
+std::string cufft_version() { refuse(); }
+std::string nccl_version() { refuse(); }
+std::unique_ptr<Backend> make_gpu_backend(detail::Communicator& /*communicator*/, const std::vector<int>& /*gpus*/) {
+  refuse();
+}
+
+}  // namespace wefft

@@ -1,0 +1,138 @@
+#include "runtime/gpu/cuda.hpp"
+
+#include "planner/fail.hpp"
+
+namespace wefft::cuda {
+namespace {
+
+// The driver interface that the types in `Driver` have had since.
+constexpr unsigned kDriverInterface = 12000;
+
+template <class Function>
+void find_in_driver(const char* name, Function& function) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 12050
+  check(cudaGetDriverEntryPointByVersion(name, &address, kDriverInterface, cudaEnableDefault, nullptr),
+        "reach the driver");
+#else
+  check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, nullptr), "reach the driver");
+#endif
+  if (address == nullptr) fail<Unsupported>("the driver lacks {} of CUDA {}; update it", name, kDriverInterface / 1000);
+  function = reinterpret_cast<Function>(address);
+}
+
+}  // namespace
+
+void check(cudaError_t error, std::string_view action) {
+  if (error == cudaSuccess) return;
+  cudaGetLastError();  // reported here, so not again by a later call
+  if (error == cudaErrorStreamCaptureUnsupported || error == cudaErrorStreamCaptureImplicit) {
+    fail<BadRequest>("cannot {} while a stream is being captured; do it before the capture begins", action);
+  }
+  fail<DeviceError>("cannot {}: {}", action, cudaGetErrorString(error));
+}
+
+void check(CUresult error, std::string_view action) {
+  if (error == CUDA_SUCCESS) return;
+  const char* text = "an unknown error";
+  driver().error_string(error, &text);
+  fail<DeviceError>("cannot {}: {}", action, text);
+}
+
+const Driver& driver() {
+  static const Driver kFound = [] {
+    Driver found{};
+    find_in_driver("cuGetErrorString", found.error_string);
+    find_in_driver("cuModuleLoadData", found.load_module);
+    find_in_driver("cuModuleUnload", found.unload_module);
+    find_in_driver("cuModuleGetFunction", found.get_function);
+    find_in_driver("cuFuncGetAttribute", found.get_attribute);
+    find_in_driver("cuFuncSetAttribute", found.set_attribute);
+    find_in_driver("cuLaunchKernel", found.launch);
+    find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
+    return found;
+  }();
+  return kFound;
+}
+
+GpuScope::GpuScope(int gpu) {
+  check(cudaGetDevice(&callers_), "find the current GPU");
+  switch_to(gpu);
+}
+
+GpuScope::~GpuScope() {
+  if (current_ != callers_) cudaSetDevice(callers_);
+}
+
+void GpuScope::switch_to(int gpu) {
+  if (gpu != current_) check(cudaSetDevice(gpu), "use the GPU");
+  current_ = gpu;
+}
+
+OwnedStream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
+  return OwnedStream(stream);
+}
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "make an event");
+  return Event(event);
+}
+
+void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event) {
+  if (waiter == stream) return;
+  check(cudaEventRecord(event, stream), "order two streams");
+  check(cudaStreamWaitEvent(waiter, event), "order two streams");
+}
+
+Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
+  cudaGraph_t graph = nullptr;
+  try {
+    enqueue();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    throw;
+  }
+  check(cudaStreamEndCapture(stream, &graph), "capture the steps");
+  return Graph(graph);
+}
+
+GraphExec instantiate(const Graph& graph) {
+  cudaGraphExec_t exec = nullptr;
+  check(cudaGraphInstantiate(&exec, graph.get(), 0), "instantiate the graph");
+  return GraphExec(exec);
+}
+
+CaptureState capture_state(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  const cudaGraphNode_t* tips = nullptr;
+  std::size_t tip_count = 0;
+#if CUDART_VERSION >= 13000
+  const cudaGraphEdgeData* edges = nullptr;
+  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &tips, &edges, &tip_count), "use this stream");
+#else
+  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &tips, &tip_count), "use this stream");
+#endif
+  if (status == cudaStreamCaptureStatusInvalidated) fail<BadRequest>("the stream's capture has already failed; end it");
+  return status == cudaStreamCaptureStatusActive ? CaptureState{graph, {tips, tip_count}} : CaptureState{};
+}
+
+cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child) {
+  const CaptureState state = capture_state(stream);
+  cudaGraphNode_t node = nullptr;
+  check(cudaGraphAddChildGraphNode(&node, state.graph, state.tips.data(), state.tips.size(), child.get()),
+        "add a child graph");
+#if CUDART_VERSION >= 13000
+  check(cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1, cudaStreamSetCaptureDependencies),
+        "add a child graph");
+#else
+  check(cudaStreamUpdateCaptureDependencies(stream, &node, 1, cudaStreamSetCaptureDependencies), "add a child graph");
+#endif
+  return node;
+}
+
+}  // namespace wefft::cuda

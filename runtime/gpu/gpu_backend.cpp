@@ -1,0 +1,200 @@
+#include "runtime/gpu/gpu_backend.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "planner/fail.hpp"
+#include "planner/names.hpp"
+#include "runtime/gpu/gpu_executable.hpp"
+
+namespace wefft {
+namespace {
+
+using cuda::check;
+
+// CUDA releases what a graph held on a thread that may not call CUDA, so it waits here for the next planning.
+struct Released {
+  std::mutex mutex;
+  std::vector<std::shared_ptr<void>> owners;
+};
+
+Released& released() {
+  static auto* const kNeverDestroyed = new Released;  // CUDA may be gone when the process ends
+  return *kNeverDestroyed;
+}
+
+void destroy_released() {
+  std::vector<std::shared_ptr<void>> owners;
+  const std::lock_guard lock(released().mutex);
+  owners.swap(released().owners);
+}
+
+int attribute(cudaDeviceAttr which, int gpu) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, gpu), "read the GPU's properties");
+  return value;
+}
+
+int arch_of(int gpu) {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor, gpu) + attribute(cudaDevAttrComputeCapabilityMinor, gpu);
+}
+
+bool map_peer(int gpu, int peer) {
+  int possible = 0;
+  check(cudaDeviceCanAccessPeer(&possible, gpu, peer), "ask for peer access");
+  if (possible == 0) return false;
+  const cuda::GpuScope scope(gpu);
+  const cudaError_t result = cudaDeviceEnablePeerAccess(peer, 0);
+  cudaGetLastError();
+  return result == cudaSuccess || result == cudaErrorPeerAccessAlreadyEnabled;
+}
+
+void require_gpu() {
+  if (const std::string reason = why_no_gpu(); !reason.empty()) throw Unsupported(reason);
+}
+
+}  // namespace
+
+int gpu_count() {
+  int gpus = 0;
+  return cudaGetDeviceCount(&gpus) == cudaSuccess ? gpus : 0;
+}
+
+std::string why_no_gpu() {
+  int gpus = 0;
+  const cudaError_t error = cudaGetDeviceCount(&gpus);
+  if (error == cudaSuccess && gpus > 0) return {};
+  return fmt::format(
+      "there is no usable GPU ({}); check the NVIDIA driver for CUDA {} and CUDA_VISIBLE_DEVICES, or use the CPU",
+      cudaGetErrorString(error), CUDART_VERSION / 1000);
+}
+
+int current_gpu() {
+  require_gpu();
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "find the current GPU");
+  return gpu;
+}
+
+void set_current_gpu(int gpu) { check(cudaSetDevice(gpu), "use the GPU"); }
+
+Gpu describe_gpu(int gpu) {
+  return {typical_gpu(arch_of(gpu)).arch,
+          attribute(cudaDevAttrMultiProcessorCount, gpu),
+          attribute(cudaDevAttrMaxThreadsPerMultiProcessor, gpu),
+          attribute(cudaDevAttrMaxBlocksPerMultiprocessor, gpu),
+          attribute(cudaDevAttrMaxRegistersPerMultiprocessor, gpu),
+          attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu),
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
+          attribute(cudaDevAttrL2CacheSize, gpu)};
+}
+
+void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner) {
+  const auto release = [](void* held) {
+    const std::unique_ptr<std::shared_ptr<void>> holder(static_cast<std::shared_ptr<void>*>(held));
+    const std::lock_guard lock(released().mutex);
+    released().owners.push_back(std::move(*holder));
+  };
+  cudaUserObject_t object = nullptr;
+  check(cudaUserObjectCreate(&object, new std::shared_ptr<void>(std::move(owner)), release, 1,
+                             cudaUserObjectNoDestructorSync),
+        "tie the plan to the captured graph");
+  check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), "tie the plan to the captured graph");
+}
+
+GpuBackend::GpuBackend(detail::Communicator& communicator, const std::vector<int>& gpus) : communicator_(communicator) {
+  require_gpu();
+  const std::set<int> distinct(gpus.begin(), gpus.end());
+  distinct_gpus_.assign(distinct.begin(), distinct.end());
+  for (int gpu : distinct) {
+    if (gpu < 0 || gpu >= gpu_count())
+      fail<BadRequest>("there is no GPU {}; this process sees 0 to {}", gpu, gpu_count() - 1);
+  }
+  for (int gpu : distinct) {
+    for (int peer : distinct) ranks_map_each_other_ = ranks_map_each_other_ && (peer == gpu || map_peer(gpu, peer));
+  }
+  for (int gpu : gpus) {
+    const cuda::GpuScope scope(gpu);
+    lanes_.push_back({gpu, cuda::make_stream(), cuda::make_stream(), cuda::make_stream(), cuda::make_event()});
+  }
+}
+
+Gpu GpuBackend::gpu() const {
+  Gpu least = describe_gpu(distinct_gpus_.front());
+  for (int gpu : distinct_gpus_) {
+    const Gpu other = describe_gpu(gpu);
+    least = map_limits(least, [&](auto limit, Index own) { return std::min<Index>(own, other.*limit); });
+  }
+  return least;
+}
+
+std::string GpuBackend::name() const {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, lanes_.front().gpu), "read the GPU's properties");
+  return distinct_gpus_.size() == 1 ? properties.name
+                                    : fmt::format("{} GPUs ({})", distinct_gpus_.size(), properties.name);
+}
+
+std::unique_ptr<Compiler> GpuBackend::compiler(int local) const {
+  return make_nvrtc_compiler(arch_of(lanes_[local].gpu));
+}
+
+Memory GpuBackend::allocate(int local, std::size_t bytes) {
+  if (bytes == 0) return {};
+  const cuda::GpuScope scope(lanes_[local].gpu);
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), fmt::format("allocate {} bytes ({}) on GPU {}", bytes,
+                                                readable_bytes(static_cast<Index>(bytes)), lanes_[local].gpu));
+  return {static_cast<std::byte*>(memory), [](std::byte* allocated) {
+            const cuda::RelaxedCaptureScope relaxed;
+            cudaFree(allocated);
+          }};
+}
+
+Memory GpuBackend::allocate_for_call(int local, std::size_t bytes) {
+  const cuda::RelaxedCaptureScope relaxed;
+  return allocate(local, bytes);
+}
+
+void GpuBackend::copy(int local, void* to, const void* from, std::size_t bytes) {
+  // A rank's block may be written from any of the context's GPUs, on any stream.
+  synchronize();
+  const cuda::GpuScope scope(lanes_[local].gpu);
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, lanes_[local].stream.get()), "copy an array");
+  check(cudaStreamSynchronize(lanes_[local].stream.get()), "copy an array");
+}
+
+void GpuBackend::synchronize() {
+  for (int gpu : distinct_gpus_) {
+    const cuda::GpuScope scope(gpu);
+    check(cudaDeviceSynchronize(), "wait for the GPU");
+  }
+}
+
+void GpuBackend::begin_planning() {
+  const cuda::GpuScope scope(lanes_.front().gpu);
+  // The stream is idle, but CUDA refuses to wait while this thread's capture forbids what planning needs.
+  check(cudaStreamSynchronize(lanes_.front().stream.get()), "make a plan");
+  destroy_released();
+}
+
+void GpuBackend::open_links() {
+  if (link_) return;
+  const cuda::GpuScope scope(lanes_.front().gpu);
+  link_ = std::make_unique<NcclLink>(communicator_);
+}
+
+std::unique_ptr<Turnstile> GpuBackend::make_turnstile() {
+  const cuda::GpuScope scope(lanes_.front().gpu);
+  return std::make_unique<GpuTurnstile>();
+}
+
+std::unique_ptr<Executable> GpuBackend::prepare(const std::vector<Program>& programs) {
+  return std::make_unique<GpuExecutable>(*this, programs);
+}
+
+std::unique_ptr<Backend> make_gpu_backend(detail::Communicator& communicator, const std::vector<int>& gpus) {
+  return std::make_unique<GpuBackend>(communicator, gpus);
+}
+
+}  // namespace wefft

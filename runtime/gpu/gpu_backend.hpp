@@ -1,0 +1,61 @@
+// The GPUs of this process's ranks, and what their plans share.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/backend.hpp"
+#include "runtime/gpu/cuda.hpp"
+#include "runtime/gpu/nccl_link.hpp"
+
+namespace wefft {
+
+struct GpuTurnstile : Turnstile {
+  /// Recorded after each execution, on the first local rank's GPU.
+  cuda::Event passed = cuda::make_event();
+};
+
+class GpuBackend : public Backend {
+ public:
+  /// One rank's GPU, and the streams on which its steps are captured. Nothing else ever runs on them for long.
+  struct Lane {
+    int gpu;
+    cuda::OwnedStream stream;
+    cuda::OwnedStream copy_stream;
+    cuda::OwnedStream child_graph_stream;
+    cuda::Event event;
+  };
+
+  GpuBackend(detail::Communicator& communicator, const std::vector<int>& gpus);
+
+  Gpu gpu() const override;
+  bool ranks_map_each_other() const override { return ranks_map_each_other_; }
+  std::string name() const override;
+  std::unique_ptr<Compiler> compiler(int local) const override;
+
+  Memory allocate(int local, std::size_t bytes) override;
+  Memory allocate_for_call(int local, std::size_t bytes) override;
+  void copy(int local, void* to, const void* from, std::size_t bytes) override;
+  void synchronize() override;
+
+  void begin_planning() override;
+  void open_links() override;
+  std::unique_ptr<Turnstile> make_turnstile() override;
+  std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override;
+
+  const Lane& lane(int local) const { return lanes_[local]; }
+  /// Null until `open_links`.
+  const NcclLink* link() const { return link_.get(); }
+
+ private:
+  detail::Communicator& communicator_;
+  std::vector<int> distinct_gpus_;
+  std::vector<Lane> lanes_;
+  bool ranks_map_each_other_ = true;
+  std::unique_ptr<NcclLink> link_;
+};
+
+/// Makes a graph of the caller's hold `owner`, so that it can be replayed after the plan is gone.
+void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner);
+
+}  // namespace wefft

@@ -1,0 +1,226 @@
+#include "runtime/gpu/gpu_executable.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+
+#include "planner/fail.hpp"
+#include "planner/names.hpp"
+
+namespace wefft {
+namespace {
+
+using cuda::check;
+
+class NvtxRange {
+ public:
+  explicit NvtxRange(const char* name) { nvtxRangePushA(name); }
+  NvtxRange(const NvtxRange&) = delete;
+  NvtxRange& operator=(const NvtxRange&) = delete;
+  ~NvtxRange() { nvtxRangePop(); }
+};
+
+bool touches_callers_arrays(const Program& program, const Step& step) {
+  const auto in_callers = [&](const Piece* piece) { return program.values[piece->value].buffer != Buffer::workspace; };
+  const std::vector<Accesses> all = accesses_of(step);
+  return std::any_of(all.begin(), all.end(), [&](const Accesses& accesses) {
+    return std::any_of(accesses.reads.begin(), accesses.reads.end(), in_callers) ||
+           std::any_of(accesses.writes.begin(), accesses.writes.end(), in_callers);
+  });
+}
+
+void enqueue_copies(const std::vector<StagingCopy>& copies, cudaStream_t stream) {
+  for (const StagingCopy& copy : copies) {
+    check(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream), "copy an unaligned array");
+  }
+}
+
+}  // namespace
+
+GpuExecutable::GpuExecutable(GpuBackend& backend, const std::vector<Program>& programs)
+    : backend_(backend), programs_(programs), slots_(programs.size()) {
+  for (int local = 0; local < count(programs); ++local) {
+    const cuda::GpuScope scope(gpu(local));
+    const Program& program = programs[local];
+    for (const Step& step : program.steps) {
+      Slot& slot = slots_[local].emplace_back(Slot{nullptr, touches_callers_arrays(program, step), cuda::make_event()});
+      const auto* library = std::get_if<LibraryStep>(&step.work);
+      if (library == nullptr || library->load.empty()) continue;
+      auto plan = std::make_unique<CufftPlan>(*library, program.values[0].element.precision);
+      library_bytes_ = std::max(library_bytes_, plan->work_bytes());
+      slot.task = make_library_task(backend, local, *library, std::move(plan));
+    }
+  }
+}
+
+GpuExecutable::~GpuExecutable() {
+  const cuda::RelaxedCaptureScope relaxed;
+  if (turnstile_ != nullptr) cudaEventSynchronize(turnstile_->passed.get());
+  exec_.reset();
+  slots_.clear();
+  kernels_.clear();
+}
+
+void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const std::vector<Scratch>& scratch,
+                         Turnstile& turnstile) {
+  scratch_ = scratch;
+  turnstile_ = &static_cast<GpuTurnstile&>(turnstile);
+  for (int local = 0; local < count(programs_); ++local) {
+    const cuda::GpuScope scope(gpu(local));
+    for (int step = 0; step < count(kernels); ++step) {
+      const auto* kernel = std::get_if<KernelStep>(&programs_[local].steps[step].work);
+      if (kernel == nullptr) continue;
+      KernelLaunch launch = make_launch(*kernel);
+      if (launch.blocks == 0) continue;
+      const auto loaded =
+          kernels_.try_emplace({step, gpu(local)}, kernels[step].source, *kernels[step].binaries[local]).first;
+      slots_[local][step].task =
+          make_kernel_task(backend_, local, loaded->second, std::move(launch), {programs_, scratch_, {}});
+    }
+  }
+}
+
+// NCCL connects two ranks when they first exchange, which must not happen inside a capture.
+void GpuExecutable::greet_peers() {
+  const Addresses addresses{programs_, scratch_, {}};
+  for (const Step& step : programs_.front().steps) {
+    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
+    if (exchange == nullptr || exchange->transport != Transport::nccl) continue;
+    std::vector<detail::Transfer> sends = addresses.remote(exchange->sends);
+    std::vector<detail::Transfer> receives = addresses.remote(exchange->receives);
+    // Not in the workspace, which another plan may be using.
+    const Memory bytes = backend_.allocate(0, sends.size() + receives.size());
+    std::byte* next = bytes.get();
+    for (auto* transfers : {&sends, &receives}) {
+      for (detail::Transfer& transfer : *transfers) transfer = {transfer.peer, next++, 1};
+    }
+    backend_.link()->enqueue(sends, receives, lane(0));
+    check(cudaStreamSynchronize(lane(0)), "connect the ranks");
+  }
+}
+
+void GpuExecutable::connect() {
+  const cuda::GpuScope scope(gpu(0));
+  greet_peers();
+  // The graph is captured now, when all ranks are here. Until the first call it points at stand-ins, and never runs.
+  std::vector<Memory> stand_ins;
+  for (int local = 0; local < count(programs_); ++local) {
+    const std::byte* source = stand_ins.emplace_back(backend_.allocate(local, 2 * kBufferAlignment)).get();
+    const bool in_place = programs_[local].values.front().buffer == Buffer::target;
+    bound_.push_back({source, stand_ins.back().get() + (in_place ? 0 : kBufferAlignment), nullptr});
+  }
+  graph_ = cuda::capture(lane(0), [&] { enqueue_steps({programs_, scratch_, bound_}, lane(0), true, {}); });
+  exec_ = cuda::instantiate(graph_);
+}
+
+void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origin, bool own_graph,
+                                  std::optional<int> only_step) {
+  cuda::GpuScope scope(gpu(0));
+  const int ranks = count(programs_);
+  for (int local = 0; local < ranks; ++local) cuda::wait_for(lane(local), origin, backend_.lane(0).event.get());
+  const auto wait_for_step = [&](int local, int rank, int step) {
+    if (only_step || !addresses.is_local(rank) || addresses.local_of(rank) == local) return;
+    check(cudaStreamWaitEvent(lane(local), slots_[addresses.local_of(rank)][step].done.get()), "order the steps");
+  };
+  for (int step = 0; step < count(slots_.front()); ++step) {
+    if (only_step.value_or(step) != step) continue;
+    const NvtxRange range(programs_.front().steps[step].label.c_str());
+    for (int local = 0; local < ranks; ++local) {
+      scope.switch_to(gpu(local));
+      const Step& own = programs_[local].steps[step];
+      Slot& slot = slots_[local][step];
+      for (const Dependency& after : own.after) wait_for_step(local, after.rank, after.step);
+      if (const auto* exchange = std::get_if<ExchangeStep>(&own.work)) {
+        for (const Message& receive : exchange->receives) wait_for_step(local, receive.peer, step - 1);
+        enqueue_exchange(addresses, local, step);
+      } else if (slot.task) {
+        slot.task->enqueue(addresses, lane(local), own_graph && slot.touches_callers_arrays);
+      }
+      check(cudaEventRecord(slot.done.get(), lane(local)), "order the steps");
+    }
+    // Local receivers copy for themselves, so a sender's buffer is free only when they are done.
+    for (int local = 0; local < ranks; ++local) {
+      if (const auto* exchange = std::get_if<ExchangeStep>(&programs_[local].steps[step].work)) {
+        for (const Message& send : exchange->sends) wait_for_step(local, send.peer, step);
+      }
+    }
+  }
+  for (int local = 0; local < ranks; ++local) cuda::wait_for(origin, lane(local), backend_.lane(local).event.get());
+}
+
+void GpuExecutable::enqueue_exchange(const Addresses& addresses, int local, int step) {
+  const auto& exchange = std::get<ExchangeStep>(programs_[local].steps[step].work);
+  const GpuBackend::Lane& own = backend_.lane(local);
+  // A rank's own block is copied beside the link's work.
+  cuda::wait_for(own.copy_stream.get(), lane(local), own.event.get());
+  for (const Message& receive : exchange.receives) {
+    if (!addresses.is_local(receive.peer)) continue;
+    check(cudaMemcpyAsync(addresses.of(receive.piece), addresses.of(addresses.send_for(receive, step).piece),
+                          addresses.bytes(receive), cudaMemcpyDefault, own.copy_stream.get()),
+          "copy a message");
+  }
+  if (exchange.transport == Transport::nccl) {
+    backend_.link()->enqueue(addresses.remote(exchange.sends), addresses.remote(exchange.receives), lane(local));
+  }
+  cuda::wait_for(lane(local), own.copy_stream.get(), own.event.get());
+}
+
+void GpuExecutable::repoint(const Addresses& addresses, cuda::GpuScope& scope) {
+  const auto same_arrays = [](const Arguments& a, const Arguments& b) {
+    return a.source == b.source && a.target == b.target;
+  };
+  if (std::equal(bound_.begin(), bound_.end(), addresses.arguments.begin(), addresses.arguments.end(), same_arrays))
+    return;
+  bound_.clear();  // in case a node refuses, and leaves the graph half changed
+  for (int local = 0; local < count(programs_); ++local) {
+    scope.switch_to(gpu(local));
+    for (Slot& slot : slots_[local]) {
+      if (slot.task && slot.touches_callers_arrays) slot.task->repoint(addresses, exec_.get());
+    }
+  }
+  scope.switch_to(gpu(0));
+  bound_.assign(addresses.arguments.begin(), addresses.arguments.end());
+}
+
+void GpuExecutable::run(const Call& call) {
+  const NvtxRange range(programs_.front().direction == Direction::forward ? "wefft forward" : "wefft backward");
+  cuda::GpuScope scope(gpu(0));
+  const Addresses addresses{programs_, scratch_, call.arguments};
+  cudaStream_t stream = call.arguments.front().stream;
+  cudaGraph_t callers_graph = cuda::capture_state(stream).graph;
+  // Graph nodes must say that they mean the event itself, and not an edge within the capture.
+  const bool captured = callers_graph != nullptr;
+  // A rank's stream is named with its GPU current, since the default stream is another one on each.
+  const auto order_streams = [&](int waiter, int signaller) {
+    cudaStream_t waiting = call.arguments[waiter].stream;
+    cudaStream_t signalling = call.arguments[signaller].stream;
+    if (waiting == signalling && (waiting != nullptr || gpu(waiter) == gpu(signaller))) return;
+    scope.switch_to(gpu(signaller));
+    check(cudaEventRecord(backend_.lane(signaller).event.get(), signalling), "order the ranks' streams");
+    scope.switch_to(gpu(waiter));
+    check(cudaStreamWaitEvent(waiting, backend_.lane(signaller).event.get()), "order the ranks' streams");
+  };
+
+  for (int local = 1; local < count(programs_); ++local) order_streams(0, local);
+  check(cudaStreamWaitEvent(stream, turnstile_->passed.get(), captured ? cudaEventWaitExternal : 0),
+        "wait for the workspace");
+  enqueue_copies(call.before, stream);
+  if (captured) {
+    if (call.owner) keep_alive_in(callers_graph, call.owner);
+    enqueue_steps(addresses, stream, false, call.only_step);
+  } else {
+    repoint(addresses, scope);
+    check(cudaGraphLaunch(exec_.get(), stream), "launch the graph");
+  }
+  enqueue_copies(call.after, stream);
+  check(cudaEventRecordWithFlags(turnstile_->passed.get(), stream, captured ? cudaEventRecordExternal : 0),
+        "release the workspace");
+  for (int local = 1; local < count(programs_); ++local) order_streams(local, 0);
+}
+
+KernelResources GpuExecutable::resources(int step) const {
+  const auto kernel = kernels_.find({step, gpu(0)});
+  return kernel == kernels_.end() ? KernelResources{} : kernel->second.resources();
+}
+
+}  // namespace wefft

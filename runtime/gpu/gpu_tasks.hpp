@@ -1,0 +1,47 @@
+// One rank's share of a kernel or library step on a GPU: how it is enqueued, and pointed at other arrays afterwards.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/addresses.hpp"
+#include "runtime/gpu/cufft_plan.hpp"
+#include "runtime/gpu/gpu_backend.hpp"
+
+namespace wefft {
+
+/// All calls need the rank's GPU current.
+class GpuTask {
+ public:
+  virtual ~GpuTask() = default;
+
+  /// Into a capture. `as_own_node` makes it the one node that `repoint` changes.
+  virtual void enqueue(const Addresses& addresses, cudaStream_t stream, bool as_own_node) = 0;
+  /// Does nothing if the addresses that it uses are those of the last time.
+  virtual void repoint(const Addresses& addresses, cudaGraphExec_t graph) = 0;
+};
+
+/// A cubin on the current GPU.
+class GpuKernel {
+ public:
+  GpuKernel(const KernelSource& source, const std::string& cubin);
+
+  CUDA_KERNEL_NODE_PARAMS parameters() const { return parameters_; }
+  KernelResources resources() const;
+
+ private:
+  struct Unloader {
+    void operator()(CUmodule module) const { cuda::driver().unload_module(module); }
+  };
+  std::unique_ptr<CUmod_st, Unloader> module_;
+  CUDA_KERNEL_NODE_PARAMS parameters_{};
+};
+
+/// `addresses` needs no arguments. The launch must have blocks.
+std::unique_ptr<GpuTask> make_kernel_task(GpuBackend& backend, int local, const GpuKernel& kernel, KernelLaunch launch,
+                                          const Addresses& addresses);
+
+std::unique_ptr<GpuTask> make_library_task(const GpuBackend& backend, int local, const LibraryStep& step,
+                                           std::unique_ptr<CufftPlan> plan);
+
+}  // namespace wefft

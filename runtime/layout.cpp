@@ -1,0 +1,43 @@
+#include "wefft/layout.hpp"
+
+#include <algorithm>
+
+#include "planner/fail.hpp"
+#include "planner/validate.hpp"
+#include "runtime/state.hpp"
+
+namespace wefft {
+
+Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, int rank) {
+  validate_rank(rank, blueprint.machine.ranks);
+  const Schedule& schedule = blueprint.schedule(direction);
+  const DistributedArray& array = schedule.arrays.front();
+  const Box box = array.box(rank);
+  const Extents strides = array.strides(box.extent);
+  Layout layout;
+  layout.global_shape_.assign(array.shape.begin() + 1, array.shape.end());
+  layout.box_ = without_batch(box);
+  layout.strides_.assign(strides.begin() + 1, strides.end());
+  layout.batch_stride_ = strides.front();
+  layout.precision_ = array.element.precision;
+  layout.is_complex_ = array.element.is_complex;
+  layout.bytes_ = schedule.source_bytes(rank);
+  if (direction == Direction::backward) layout.spectral_kinds_ = axis_kinds(blueprint.problem);
+  return layout;
+}
+
+std::size_t Layout::size() const { return bytes_ / Element{precision_, is_complex_}.bytes(); }
+
+std::vector<std::int64_t> Layout::wavenumbers(int axis) const {
+  if (axis < 0 || axis >= count(spectral_kinds_) || spectral_kinds_[axis] == Kind::none) {
+    fail<BadRequest>("axis {} has no wavenumbers; only the transformed axes of an output layout do", axis);
+  }
+  const Index length = global_shape_[axis];
+  std::vector<std::int64_t> numbers;
+  for (Index index = box_.lower[axis]; index < box_.lower[axis] + box_.extent[axis]; ++index) {
+    numbers.push_back(spectral_kinds_[axis] == r2c || 2 * index < length ? index : index - length);
+  }
+  return numbers;
+}
+
+}  // namespace wefft

@@ -1,0 +1,170 @@
+#include "wefft/plan.hpp"
+
+#include <algorithm>
+
+#include "planner/choices_json.hpp"
+#include "planner/fail.hpp"
+#include "planner/names.hpp"
+#include "planner/printer.hpp"
+#include "runtime/plan_builder.hpp"
+
+namespace wefft {
+namespace {
+
+using detail::Access;
+using detail::ElementTag;
+
+Direction opposite(Direction direction) {
+  return direction == Direction::forward ? Direction::backward : Direction::forward;
+}
+
+// The name of the array that a direction reads.
+std::string_view side_name(Direction direction) { return direction == Direction::forward ? "input" : "output"; }
+
+void check_element(detail::PlanState& plan, Direction reader, ElementTag given, bool either_side) {
+  constexpr std::array kTypes{"", "float", "double", "std::complex<float>", "std::complex<double>"};
+  const auto tag_of = [&](Direction direction) {
+    const Element element = plan.blueprint.schedule(direction).arrays.front().element;
+    return static_cast<ElementTag>(1 + (element.is_complex ? 2 : 0) + (element.precision == f64 ? 1 : 0));
+  };
+  if (given == ElementTag::unchecked || given == tag_of(reader) || (either_side && given == tag_of(opposite(reader))))
+    return;
+  fail<BadRequest>("the {} was given as {}, and the plan's is {}; change the type, or the problem's precision or kind",
+                   side_name(reader), kTypes[static_cast<int>(given)], kTypes[static_cast<int>(tag_of(reader))]);
+}
+
+template <class Void>
+void check_operand(detail::PlanState& plan, Direction reader, const detail::Operand<Void>& operand) {
+  const std::vector<Program>& programs = plan.half(reader).programs;
+  if (operand.blocks.size() != programs.size()) {
+    fail<BadRequest>(
+        "the {} has {} block(s), and this process has {} rank(s); pass an Array from this plan, or call execute",
+        side_name(reader), operand.blocks.size(), programs.size());
+  }
+  check_element(plan, reader, operand.tag, plan.blueprint.problem.in_place);
+  for (int local = 0; local < count(operand.bytes); ++local) {
+    if (operand.bytes[local] < static_cast<std::size_t>(programs[local].source_bytes)) {
+      fail<BadRequest>("the {} has {} bytes on rank {}, and the plan needs {}; make it with this plan",
+                       side_name(reader), operand.bytes[local], programs[local].rank, programs[local].source_bytes);
+    }
+  }
+}
+
+void run_operands(Plan& plan, detail::PlanState& state, Direction direction, const detail::Operand<const void>& source,
+                  const detail::Operand<void>& target, Stream stream) {
+  check_operand(state, direction, source);
+  check_operand(state, opposite(direction), target);
+  std::vector<Arguments> arguments(source.blocks.size());
+  for (int local = 0; local < count(arguments); ++local)
+    arguments[local] = {source.blocks[local], target.blocks[local], stream};
+  plan.execute(direction, arguments);
+}
+
+void check_pointers(const Program& program, bool in_place, const Arguments& arguments) {
+  if ((arguments.source == nullptr && program.source_bytes > 0) ||
+      (arguments.target == nullptr && program.target_bytes > 0)) {
+    fail<BadRequest>("rank {} was given a null array; only an empty block may be null", program.rank);
+  }
+  if (program.source_bytes == 0 || program.target_bytes == 0) return;
+  const auto source = reinterpret_cast<std::uintptr_t>(arguments.source);
+  const auto target = reinterpret_cast<std::uintptr_t>(arguments.target);
+  if (in_place != (source == target)) {
+    fail<BadRequest>("rank {} was given {}", program.rank,
+                     in_place
+                         ? "two arrays, and the plan is in place; pass the same array twice, or unset Problem::in_place"
+                         : "one array twice, and the plan is out of place; set Problem::in_place");
+  }
+  if (!in_place && source < target + program.target_bytes && target < source + program.source_bytes) {
+    fail<BadRequest>("the arrays of rank {} partly overlap; they need {} and {} bytes of their own", program.rank,
+                     program.source_bytes, program.target_bytes);
+  }
+}
+
+bool is_aligned(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer) % kBufferAlignment == 0; }
+
+// Vector accesses and cuFFT need more than an element's alignment, so such arrays go through aligned copies.
+void stage(detail::PlanState& plan, const Program& program, int local, Arguments& arguments, Call& call) {
+  const auto stand_in = [&](Direction reader, Index bytes) {
+    Memory& memory = plan.staging[local][plan.blueprint.problem.in_place ? 0 : static_cast<int>(reader)];
+    if (!memory) memory = plan.context->backend->allocate_for_call(local, bytes);
+    return memory.get();
+  };
+  if (!is_aligned(arguments.source) && program.source_bytes > 0) {
+    std::byte* aligned = stand_in(program.direction, program.source_bytes);
+    call.before.push_back({aligned, arguments.source, static_cast<std::size_t>(program.source_bytes)});
+    arguments.source = aligned;
+  }
+  if (!is_aligned(arguments.target) && program.target_bytes > 0) {
+    std::byte* aligned = stand_in(opposite(program.direction), program.target_bytes);
+    call.after.push_back({arguments.target, aligned, static_cast<std::size_t>(program.target_bytes)});
+    arguments.target = aligned;
+  }
+}
+
+}  // namespace
+
+Plan::Plan(const Context& context, const Problem& problem, const PlanOptions& options)
+    : state_(PlanBuilder(Access::state(context), problem, options).finish(options.workspace)) {}
+
+Plan::Plan(Plan&& other) noexcept = default;
+Plan& Plan::operator=(Plan&& other) noexcept = default;
+Plan::~Plan() = default;
+
+std::size_t Plan::workspace_bytes_for(const Context& context, const Problem& problem, const PlanOptions& options) {
+  return PlanBuilder(Access::state(context), problem, options).workspace_bytes();
+}
+
+detail::PlanState& Plan::state() const {
+  if (!state_) fail<BadRequest>("this plan was moved from");
+  return *state_;
+}
+
+void Plan::forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream) {
+  run_operands(*this, state(), Direction::forward, input, output, stream);
+}
+
+void Plan::backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream) {
+  run_operands(*this, state(), Direction::backward, output, input, stream);
+}
+
+void Plan::execute(Direction direction, std::span<const Arguments> arguments) {
+  name_of(direction);
+  detail::PlanState::Half& half = state().half(direction);
+  if (arguments.size() != half.programs.size()) {
+    fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}", arguments.size(),
+                     half.programs.size());
+  }
+  std::vector<Arguments> aligned(arguments.begin(), arguments.end());
+  Call call{.arguments = aligned, .owner = state_};
+  for (int local = 0; local < count(aligned); ++local) {
+    check_pointers(half.programs[local], state_->blueprint.problem.in_place, aligned[local]);
+    stage(*state_, half.programs[local], local, aligned[local], call);
+  }
+  half.executable->run(call);
+}
+
+Layout Plan::input_layout(std::optional<int> rank) const {
+  return Access::layout(state().blueprint, Direction::forward, rank.value_or(state().context->first_rank()));
+}
+
+Layout Plan::output_layout(std::optional<int> rank) const {
+  return Access::layout(state().blueprint, Direction::backward, rank.value_or(state().context->first_rank()));
+}
+
+detail::Blocks Plan::allocate(Direction direction, ElementTag tag) const {
+  check_element(state(), direction, tag, false);
+  std::vector<std::size_t> bytes;
+  for (const Program& program : state().half(direction).programs) bytes.push_back(program.source_bytes);
+  return {Access::context(state_->context), bytes};
+}
+
+Workspace Plan::workspace() const { return Access::workspace(state().workspace); }
+
+std::string Plan::choices() const { return to_json(state().blueprint.choices); }
+
+std::string Plan::describe(Direction direction) const {
+  name_of(direction);
+  return to_pseudocode(state().blueprint, state().half(direction).programs.front());
+}
+
+}  // namespace wefft

@@ -1,0 +1,68 @@
+// What the public handles point to.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "planner/planner.hpp"
+#include "runtime/backend.hpp"
+
+namespace wefft::detail {
+
+class ContextState {
+ public:
+  std::unique_ptr<Communicator> communicator;
+  std::unique_ptr<Backend> backend;
+  Machine machine;
+  /// For each local rank; -1 on the CPU.
+  std::vector<int> gpus;
+
+  int local_size() const { return count(gpus); }
+  int first_rank() const { return communicator->rank(); }
+  /// Throws `BadRequest` unless this process has such a rank.
+  void check_local(int local) const;
+};
+
+class WorkspaceState {
+ public:
+  std::shared_ptr<ContextState> context;
+  std::size_t bytes = 0;
+  std::vector<Memory> memory;
+  std::unique_ptr<Turnstile> turnstile;
+};
+
+/// Collective.
+std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes);
+
+class PlanState {
+ public:
+  struct Half {
+    /// For each local rank.
+    std::vector<Program> programs;
+    std::unique_ptr<Executable> executable;
+  };
+
+  std::shared_ptr<ContextState> context;
+  std::shared_ptr<WorkspaceState> workspace;
+  Blueprint blueprint;
+  /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
+  std::vector<std::array<Memory, 2>> staging;
+  std::array<Half, 2> halves;
+
+  Half& half(Direction direction) { return halves[static_cast<int>(direction)]; }
+};
+
+/// Opens the public classes to the rest of wefft.
+struct Access {
+  template <class Handle>
+  static const auto& state(const Handle& handle) {
+    return handle.state_;
+  }
+  static Context context(std::shared_ptr<ContextState> state) { return Context(std::move(state)); }
+  static Workspace workspace(std::shared_ptr<WorkspaceState> state) { return Workspace(std::move(state)); }
+  /// Of the array that `direction` reads.
+  static Layout layout(const Blueprint& blueprint, Direction direction, int rank);
+};
+
+}  // namespace wefft::detail
