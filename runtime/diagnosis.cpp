@@ -12,11 +12,11 @@
 namespace wefft {
 namespace {
 
-Finding attempt(std::string part, const std::function<std::string()>& describe) {
+Finding attempt(const std::string& part, const std::function<std::string()>& describe) {
   try {
-    return {std::move(part), true, describe()};
+    return {part, true, describe()};
   } catch (const std::exception& error) {
-    return {std::move(part), false, error.what()};
+    return {part, false, error.what()};
   }
 }
 
