@@ -42,10 +42,10 @@ std::vector<Number> uncrossed(std::string_view text, std::string_view what) {
 }
 
 [[noreturn]] void refuse(const Json& value, std::string_view expected) {
-  constexpr std::size_t kLongestQuote = 60;
+  constexpr std::size_t kLongestValue = 60;
   const std::string text = value.dump(-1, ' ', /*ensure_ascii=*/true);
-  fail<BadRequest>("expected {}, but found {}{}", expected, text.substr(0, kLongestQuote),
-                   text.size() > kLongestQuote ? "..." : "");
+  fail<BadRequest>("expected {}, but found {}{}", expected, text.substr(0, kLongestValue),
+                   text.size() > kLongestValue ? "..." : "");
 }
 
 bool truth(const Json& value) {

@@ -1,0 +1,25 @@
+# All but the flags and main, so that tests can link it.
+add_library(wefft_commands STATIC
+  check_command.cpp
+  doctor_command.cpp
+  emit_command.cpp
+  file.cpp
+  host_transform.cpp
+  job.cpp
+  npy_blocks.cpp
+  npy_header.cpp
+  output_file.cpp
+  plan_command.cpp
+  precise_dft.cpp
+  reference.cpp
+  request.cpp
+  run_command.cpp)
+target_link_libraries(wefft_commands PUBLIC wefft_core)
+set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(WEFFT_HAVE_MPI)
+  target_link_libraries(wefft_commands PRIVATE wefft::mpi)
+endif()
+
+add_executable(wefft_cli command_line.cpp main.cpp)
+set_target_properties(wefft_cli PROPERTIES OUTPUT_NAME wefft)
+target_link_libraries(wefft_cli PRIVATE wefft_commands CLI11::CLI11)

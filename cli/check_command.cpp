@@ -1,0 +1,49 @@
+#include <array>
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/host_transform.hpp"
+#include "cli/reference.hpp"
+#include "cli/request.hpp"
+#include "planner/names.hpp"
+#include "planner/problem_json.hpp"
+
+namespace wefft::cli {
+namespace {
+
+double relative_error(HostTransform& transform, Direction direction, const Reference& reference, const Job& job) {
+  std::array<double, 2> sums{};
+  transform.execute(
+      direction, [&](HostBlock& block) { reference.fill_source(block); },
+      [&](const HostBlock& block) {
+        const SquaredNorms norms = reference.compare_result(block);
+        sums[0] += norms.of_error;
+        sums[1] += norms.of_reference;
+      });
+  job.sum(sums);
+  return std::sqrt(sums[0] / sums[1]);
+}
+
+}  // namespace
+
+void check_command(const CommandLine& line, const Job& job) {
+  const Problem problem = job.together([&] { return requested_problem(line); });
+  const Index seed = job.together([&] { return parse_number<Index>(line.seed, "--seed"); });
+  HostTransform transform(job, line, problem);
+  job.print(transform.describe() + '\n');
+
+  const double bound = problem.precision == f64 ? 5e-15 : 2e-6;
+  bool all_pass = true;
+  for (Direction direction : {Direction::forward, Direction::backward}) {
+    if (line.backward && direction == Direction::forward) continue;
+    const Reference reference = job.together([&] { return Reference(problem, direction, seed); });
+    const double error = relative_error(transform, direction, reference, job);
+    const bool passes = error <= bound;  // and NaN does not
+    job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.0e})  {}\n", name_of(direction), error, bound,
+                          passes ? "ok" : "FAILED"));
+    all_pass = all_pass && passes;
+  }
+  if (!all_pass) throw Failure(1, "the error is over the bound; please report this command and 'wefft doctor'");
+}
+
+}  // namespace wefft::cli

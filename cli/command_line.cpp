@@ -1,0 +1,144 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+#include "build_config.hpp"
+#include "cli/commands.hpp"
+
+namespace wefft::cli {
+namespace {
+
+constexpr const char* kProblemGroup = "Problem";
+
+// Declares one command and its flags.
+class Command {
+ public:
+  Command(CLI::App& program, CommandLine& line, decltype(CommandLine::command) function, const char* name,
+          const char* purpose, const char* example)
+      : app_(program.add_subcommand(name, purpose)), line_(line) {
+    app_->group("Commands")->footer(fmt::format("Example:\n  {}", example));
+    app_->callback([app = app_, function, &line] {
+      line.command = function;
+      const auto& given = app->parse_order();
+      line.has_problem = std::any_of(given.begin(), given.end(),
+                                     [](const CLI::Option* option) { return option->get_group() == kProblemGroup; });
+    });
+  }
+
+  // Values stay text here, so that flags and problem files share their rules and messages.
+  template <class Text>
+  CLI::Option* option(const char* name, const char* value, Text& text, const char* help) {
+    const auto store = [&text](const std::string& typed) { text = typed; };
+    return app_->add_option_function<std::string>(name, store, help)->type_name(value)->group(group_);
+  }
+
+  template <class Bool>
+  CLI::Option* flag(const char* name, Bool& on, const char* help) {
+    return app_
+        ->add_flag_function(
+            name, [&on](std::int64_t times) { on = times > 0; }, help)
+        ->group(group_);
+  }
+
+  void takes_a_problem() {
+    group_ = kProblemGroup;
+    option("--problem", "FILE.json", line_.problem_file, "A file with the keys of this group; flags override it");
+    option("--shape", "64x48x32", line_.shape, "The real-space shape, without the batch");
+    option("--kind", "KIND", line_.kind, "c2c (default), r2c, or one per axis, such as c2c,none,r2c");
+    option("--precision", "f32|f64", line_.precision, "Default: f64, or the input file's");
+    option("--batch", "N", line_.batch, "Independent arrays; a leading axis in files");
+    option("--norm", "NORM", line_.norm, "backward (default), ortho, forward or none");
+    option("--decomposition", "HOW", line_.decomposition, "auto (default), slab, pencil, or a grid such as 2x4");
+    option("--output-distribution", "HOW", line_.output_distribution, "transposed (default), or input");
+    option("--whole-axis", "A", line_.whole_axis, "An axis that every rank holds whole in the output");
+    flag("--in-place", line_.in_place, "Input and output are one array");
+    flag("--overwrite-input", line_.overwrite_input, "The transform may destroy the array that it reads");
+
+    group_ = "Execution";
+    option("--ranks", "P", line_.ranks, "Ranks in this process. Default: the grid's or 1; under mpirun, the job's");
+    const auto store_device = [&line = line_](const std::string& word) {
+      line.device = word == "gpu" ? Device::gpu : word == "cpu" ? Device::cpu : Device::automatic;
+    };
+    app_->add_option_function<std::string>("--device", store_device, "auto (default) takes a GPU if there is one")
+        ->check(CLI::IsMember({"auto", "gpu", "cpu"}).description(""))
+        ->type_name("auto|gpu|cpu")
+        ->group(group_);
+    option("--engine", "ENGINE", line_.engine, "auto (default), cufft or generated");
+    option("--transport", "TRANSPORT", line_.transport, "auto (default), nccl, peer, mpi or copy");
+    option("--choices", "FILE.json", line_.choices_file, "Fixes any of the \"choices\" that plan --json shows");
+    group_ = "Options";
+  }
+
+  void takes_an_architecture() {
+    option("--arch", "sm_80", line_.arch, "The GPU to plan for. Default: this machine's, or else an H100");
+  }
+
+ private:
+  CLI::App* app_;
+  CommandLine& line_;
+  const char* group_ = "Options";
+};
+
+void declare_commands(CLI::App& program, CommandLine& line) {
+  Command plan(program, line, plan_command, "plan", "Print one rank's program and its costs",
+               "wefft plan --shape 512x512x512 --kind r2c --ranks 8 --decomposition 2x4");
+  plan.takes_a_problem();
+  plan.takes_an_architecture();
+  plan.option("--rank", "R", line.rank, "The rank to show. Default: 0");
+  plan.flag("--backward", line.backward, "Show the backward transform");
+  CLI::Option* json = plan.flag("--json", line.json, "Print JSON");
+  plan.flag("--dot", line.dot, "Print a graph for Graphviz")->excludes(json);
+
+  Command emit(program, line, emit_command, "emit", "Write the generated CUDA of both directions",
+               "wefft emit --shape 256x256x256 --ranks 4 -o kernels");
+  emit.takes_a_problem();
+  emit.takes_an_architecture();
+  emit.option("-o,--output", "DIR", line.output, "The folder to write into; it is made if need be")->required();
+
+  Command run(program, line, run_command, "run", "Transform the array in a .npy file",
+              "wefft run --input u.npy --output u_hat.npy --kind r2c --ranks 4");
+  run.takes_a_problem();
+  run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
+  run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
+  run.flag("--backward", line.backward, "The input is a spectrum");
+
+  Command check(program, line, check_command, "check", "Compare both directions with a long double reference",
+                "mpirun -n 4 wefft check --shape 96x80x75 --kind r2c --precision f32");
+  check.takes_a_problem();
+  check.flag("--backward", line.backward, "Check only the backward transform");
+  check.option("--seed", "N", line.seed, "Chooses the random data. Default: 1");
+
+  const Command doctor(program, line, doctor_command, "doctor",
+                       "Say what this build and machine can do, and how to mend what is missing",
+                       "mpirun -n 2 wefft doctor");
+}
+
+}  // namespace
+
+CommandLine parse_command_line(int argc, const char* const* argv) {
+  CommandLine line;
+  CLI::App program("wefft compiles and runs distributed FFTs, alone or under mpirun.", "wefft");
+  program.get_formatter()->column_width(32);
+  program.set_version_flag("--version", fmt::format("wefft {}", build::kVersion));
+  program.require_subcommand(0, 1);
+  declare_commands(program, line);
+  program.footer("Example:\n  wefft check --shape 64x48x32 --ranks 4\n\nEach command has its own --help.");
+  try {
+    program.parse(argc, argv);
+    if (line.command == nullptr) throw CLI::RequiredError("A command");
+  } catch (const CLI::CallForVersion& version) {
+    line.help = fmt::format("{}\n", version.what());
+  } catch (const CLI::CallForHelp&) {
+    line.help = program.help();
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = program.get_subcommands();
+    line.usage_error =
+        fmt::format("{}; see 'wefft {}--help'", error.what(), chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  }
+  return line;
+}
+
+}  // namespace wefft::cli

@@ -1,0 +1,59 @@
+// The command line, as it was typed. `request.hpp` gives the words their meaning.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "wefft/context.hpp"
+
+namespace wefft::cli {
+
+class Job;
+
+struct CommandLine {
+  using Word = std::optional<std::string>;
+
+  /// Null if there is only `help` or `usage_error` to print.
+  void (*command)(const CommandLine&, const Job&) = nullptr;
+  std::string help;
+  std::string usage_error;
+
+  // The problem.
+  Word problem_file;
+  Word shape;
+  Word kind;
+  Word precision;
+  Word batch;
+  Word norm;
+  Word decomposition;
+  Word output_distribution;
+  Word whole_axis;
+  std::optional<bool> in_place;
+  std::optional<bool> overwrite_input;
+  /// Whether any of the above was given.
+  bool has_problem = false;
+
+  // How and where it is computed.
+  Word ranks;
+  Device device = Device::automatic;
+  std::string engine = "auto";
+  std::string transport = "auto";
+  Word choices_file;
+
+  // Flags that only some commands have.
+  bool backward = false;
+  bool json = false;
+  bool dot = false;
+  std::string rank = "0";
+  Word arch;
+  std::string input;
+  std::string output;
+  std::string seed = "1";
+  std::string suite;
+  std::string filter;
+};
+
+/// Prints nothing and refuses nothing by itself, since only one process of a job may.
+CommandLine parse_command_line(int argc, const char* const* argv);
+
+}  // namespace wefft::cli

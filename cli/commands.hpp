@@ -1,0 +1,15 @@
+// The commands. Every process of the job calls the same one, which throws if it fails.
+#pragma once
+
+#include "cli/command_line.hpp"
+#include "cli/job.hpp"
+
+namespace wefft::cli {
+
+void plan_command(const CommandLine& line, const Job& job);
+void emit_command(const CommandLine& line, const Job& job);
+void run_command(const CommandLine& line, const Job& job);
+void check_command(const CommandLine& line, const Job& job);
+void doctor_command(const CommandLine& line, const Job& job);
+
+}  // namespace wefft::cli

@@ -1,0 +1,63 @@
+#include <filesystem>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/output_file.hpp"
+#include "cli/request.hpp"
+#include "codegen/embedded_headers.hpp"
+#include "codegen/kernel_source.hpp"
+#include "planner/fail.hpp"
+#include "planner/verifier.hpp"
+
+namespace wefft::cli {
+namespace {
+
+// Source by name. Every rank runs the same kernels, so rank 0 stands for all.
+std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
+  std::map<std::string, std::string> kernels;
+  for (Direction direction : {Direction::forward, Direction::backward}) {
+    const Program program = make_program(blueprint, direction, 0);
+    verify(program);
+    for (const Step& step : program.steps) {
+      if (!std::holds_alternative<KernelStep>(step.work)) continue;
+      const KernelSource source = generate_kernel(step);
+      if (kernels.emplace(source.name, source.text).first->second != source.text) {
+        fail<InternalError>("two different kernels are named {}", source.name);
+      }
+    }
+  }
+  return kernels;
+}
+
+void write_text(const std::filesystem::path& path, std::string_view text) {
+  std::error_code error;
+  std::filesystem::create_directories(path.parent_path(), error);
+  if (error) fail_on_file("make the folder", path.parent_path(), error.value());
+  const Job alone;
+  OutputFile output(alone, path, static_cast<Index>(text.size()));
+  output.file().write_at(0, std::as_bytes(std::span(text)));
+  output.commit();
+}
+
+// Returns what to tell the user.
+std::string emit(const Blueprint& blueprint, const std::filesystem::path& folder) {
+  if (folder.empty()) throw BadRequest("--output is empty; name a folder, or '.' for this one");
+  const auto kernels = kernels_of(blueprint);
+  for (const EmbeddedHeader& header : embedded_headers()) write_text(folder / header.name, header.text);
+  if (kernels.empty()) return "This plan has no generated kernels: the FFT library does all of it.\n";
+  std::string paths;
+  for (const auto& [name, text] : kernels) {
+    const std::filesystem::path path = folder / (name + ".cu");
+    write_text(path, text);
+    paths += path.string() + '\n';
+  }
+  return paths;
+}
+
+}  // namespace
+
+void emit_command(const CommandLine& line, const Job& job) {
+  job.print(job.together([&] { return job.is_first() ? emit(requested_blueprint(line, job), line.output) : ""; }));
+}
+
+}  // namespace wefft::cli

@@ -1,0 +1,42 @@
+// An open file, whose errors name it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "planner/geometry.hpp"
+
+namespace wefft::cli {
+
+/// Throws "cannot <action> '<path>': <reason>", as a `BadRequest` if the path is at fault and not the machine.
+[[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int error_number);
+
+class File {
+ public:
+  static File for_reading(const std::string& path);
+  /// Opens `path` with the flags of open(2). Messages call it `name`.
+  File(const std::string& path, int flags, std::string name);
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  Index size() const;
+
+  /// Reads on to the end, or until there are `most` bytes. This works on pipes too.
+  std::string read_up_to(Index most) const;
+  void read_at(Index offset, std::span<std::byte> bytes) const;
+  void write_at(Index offset, std::span<const std::byte> bytes) const;
+
+  /// Takes the disk space now, so that no later write can run out of it.
+  void reserve(Index bytes) const;
+  void sync() const;
+
+ private:
+  int descriptor_;
+  std::string name_;
+};
+
+}  // namespace wefft::cli

@@ -1,0 +1,75 @@
+// A rank's block of an array, in host memory.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <numeric>
+#include <vector>
+
+#include "planner/program.hpp"
+
+namespace wefft::cli {
+
+/// The batch is dimension 0, as in the planner.
+struct HostBlock {
+  Element element;
+  Box box;
+  Extents strides;
+  std::vector<std::byte> bytes;
+
+  Index offset_of(const Extents& point) const {
+    Index offset = 0;
+    for (int dim = 0; dim < count(point); ++dim) offset += (point[dim] - box.lower[dim]) * strides[dim];
+    return offset;
+  }
+
+  std::complex<double> get(Index offset) const {
+    return element.precision == f64 ? load<double>(offset) : load<float>(offset);
+  }
+  /// A real block drops the imaginary part.
+  void set(Index offset, std::complex<double> value) {
+    element.precision == f64 ? store<double>(offset, value) : store<float>(offset, value);
+  }
+
+ private:
+  template <class Real>
+  std::complex<double> load(Index offset) const {
+    const Real* values = reinterpret_cast<const Real*>(bytes.data());
+    if (!element.is_complex) return values[offset];
+    return {values[2 * offset], values[2 * offset + 1]};
+  }
+
+  template <class Real>
+  void store(Index offset, std::complex<double> value) {
+    Real* values = reinterpret_cast<Real*>(bytes.data());
+    if (element.is_complex) {
+      values[2 * offset] = static_cast<Real>(value.real());
+      values[2 * offset + 1] = static_cast<Real>(value.imag());
+    } else {
+      values[offset] = static_cast<Real>(value.real());
+    }
+  }
+};
+
+/// Calls `visit` with the first point of each of the box's rows along `order.back()`, in that order of dimensions.
+template <class Visit>
+void for_each_row(const Box& box, const Order& order, const Visit& visit) {
+  if (volume(box) == 0) return;
+  Extents point = box.lower;
+  for (int level = 0; level >= 0;) {
+    visit(point);
+    for (level = count(order) - 2; level >= 0; --level) {
+      const int dim = order[level];
+      if (++point[dim] < box.lower[dim] + box.extent[dim]) break;
+      point[dim] = box.lower[dim];
+    }
+  }
+}
+
+inline Order c_order(int dims) {
+  Order order(dims);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+}  // namespace wefft::cli

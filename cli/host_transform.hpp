@@ -1,0 +1,39 @@
+// A plan for data that starts and ends in host memory.
+#pragma once
+
+#include <functional>
+
+#include "cli/command_line.hpp"
+#include "cli/host_block.hpp"
+#include "cli/job.hpp"
+#include "wefft/plan.hpp"
+
+namespace wefft::cli {
+
+class HostTransform {
+ public:
+  /// Plans where and how the command line says. Collective.
+  HostTransform(const Job& job, const CommandLine& line, const Problem& problem);
+
+  /// The problem, and where it runs.
+  std::string describe() const;
+  /// The first local rank's layout of the array that `direction` writes.
+  Layout target_layout(Direction direction) const { return layout(direction == Direction::forward, 0); }
+
+  /// Has `fill` make the source and shows `take` the result, for one local rank at a time. Collective.
+  void execute(Direction direction, const std::function<void(HostBlock&)>& fill,
+               const std::function<void(const HostBlock&)>& take);
+
+ private:
+  Layout layout(bool of_spectrum, int local) const;
+  HostBlock make_block(bool of_spectrum, int local, std::size_t bytes) const;
+  Array<std::byte> make_array(bool of_spectrum) const;
+
+  const Job& job_;
+  Problem problem_;
+  PlanOptions options_;
+  Context context_;
+  Plan plan_;
+};
+
+}  // namespace wefft::cli

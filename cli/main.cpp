@@ -1,0 +1,51 @@
+// The wefft command.
+
+#include <csignal>
+#include <cstdio>
+
+#include "cli/command_line.hpp"
+#include "cli/job.hpp"
+
+namespace wefft::cli {
+namespace {
+
+int report(const Failure& failure) {
+  std::fprintf(stderr, "wefft: %s\n", failure.what());
+  return failure.status();
+}
+
+int obey(const CommandLine& line, const Job& job) {
+  try {
+    job.together([&] {
+      job.require_all_processes();
+      if (!line.usage_error.empty()) throw BadRequest(line.usage_error);
+    });
+    if (line.command == nullptr) {
+      job.print(line.help);
+    } else {
+      line.command(line, job);
+    }
+    return 0;
+  } catch (const Failure& shared) {
+    return job.is_first() ? report(shared) : shared.status();
+  } catch (const std::exception& error) {
+    // The other processes know nothing of this one, and may be waiting for it.
+    const int status = report(Failure::from(error));
+    job.abort_others(status);
+    return status;
+  }
+}
+
+}  // namespace
+}  // namespace wefft::cli
+
+int main(int argc, char** argv) {
+  using namespace wefft::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+  try {
+    const CommandLine line = parse_command_line(argc, argv);
+    return obey(line, Job(line.device));
+  } catch (const std::exception& error) {
+    return report(Failure::from(error));
+  }
+}

@@ -1,0 +1,17 @@
+// Moving one rank's block between a .npy file and memory. A file without a batch axis is a batch of one.
+#pragma once
+
+#include "cli/file.hpp"
+#include "cli/host_block.hpp"
+#include "cli/npy_header.hpp"
+
+namespace wefft::cli {
+
+/// Converts to the block's element type.
+void read_block(const File& file, const NpyHeader& header, HostBlock& block);
+
+/// `header` comes from `make_npy_header`, with the block's element type. If no other process writes the file, short
+/// rows go out in bulk, together with what lies between them.
+void write_block(const File& file, const NpyHeader& header, const HostBlock& block, bool is_only_writer);
+
+}  // namespace wefft::cli

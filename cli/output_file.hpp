@@ -1,0 +1,47 @@
+// A file that a job writes together, and that appears complete or not at all.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "cli/file.hpp"
+#include "cli/job.hpp"
+
+namespace wefft::cli {
+
+/// Until `commit` it has a temporary name, which is removed on an error or an interrupt. One at a time.
+class OutputFile {
+ public:
+  /// Reserves `bytes`. Collective.
+  OutputFile(const Job& job, const std::string& path, Index bytes);
+
+  const File& file() const { return *file_; }
+
+  /// Replaces whatever was at the path, once every process has synced. Collective.
+  void commit();
+
+ private:
+  /// Removes a path when it is destroyed, or when a signal ends the process.
+  class Cleanup {
+   public:
+    explicit Cleanup(std::string path);
+    Cleanup(const Cleanup&) = delete;
+    Cleanup& operator=(const Cleanup&) = delete;
+    ~Cleanup();
+
+    const std::string& path() const { return path_; }
+
+   private:
+    std::string path_;
+  };
+
+  const Job& job_;
+  /// Known only to the first process.
+  std::filesystem::path destination_;
+  /// Every process has one, so the file goes even if its maker is killed outright.
+  Cleanup temporary_;
+  std::optional<File> file_;
+};
+
+}  // namespace wefft::cli
