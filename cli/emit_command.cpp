@@ -12,7 +12,8 @@
 namespace wefft::cli {
 namespace {
 
-// Source by name. Every rank runs the same kernels, so rank 0 stands for all.
+// Source by file name; different kernels with one entry point are numbered. Every rank runs the same kernels, so rank 0
+// stands for all.
 std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
   std::map<std::string, std::string> kernels;
   for (Direction direction : {Direction::forward, Direction::backward}) {
@@ -21,8 +22,9 @@ std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
     for (const Step& step : program.steps) {
       if (!std::holds_alternative<KernelStep>(step.work)) continue;
       const KernelSource source = generate_kernel(step);
-      if (kernels.emplace(source.name, source.text).first->second != source.text) {
-        fail<InternalError>("two different kernels are named {}", source.name);
+      std::string name = source.name;
+      for (int twin = 2; kernels.emplace(name, source.text).first->second != source.text; ++twin) {
+        name = fmt::format("{}.{}", source.name, twin);
       }
     }
   }
