@@ -1,0 +1,23 @@
+# Tests of the built programs: the command, and the examples.
+
+if(NOT WEFFT_HAVE_CLI)
+  return()
+endif()
+
+wefft_add_test_program(cli_tests
+  nas_ft_test.cpp
+  npy_test.cpp
+  output_file_test.cpp
+  plan_command_test.cpp
+  problem_file_test.cpp
+  reference_test.cpp
+  run_command_test.cpp
+  shell.cpp)
+if(WEFFT_HAVE_MPI)
+  target_sources(cli_tests PRIVATE mpi_command_test.cpp)
+endif()
+target_link_libraries(cli_tests PRIVATE wefft_commands)
+target_compile_definitions(cli_tests PRIVATE
+  WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests")
+add_dependencies(cli_tests wefft_cli nas_ft)
+wefft_discover_tests(cli_tests)
