@@ -1,5 +1,6 @@
 # All but the flags and main, so that tests can link it.
 add_library(wefft_commands STATIC
+  bench_command.cpp
   check_command.cpp
   doctor_command.cpp
   emit_command.cpp
@@ -14,7 +15,7 @@ add_library(wefft_commands STATIC
   reference.cpp
   request.cpp
   run_command.cpp)
-target_link_libraries(wefft_commands PUBLIC wefft_core)
+target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
 set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(WEFFT_HAVE_MPI)
   target_link_libraries(wefft_commands PRIVATE wefft::mpi)

@@ -111,6 +111,14 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   check.flag("--backward", line.backward, "Check only the backward transform");
   check.option("--seed", "N", line.seed, "Chooses the random data. Default: 1");
 
+  Command bench(program, line, bench_command, "bench", "Time a problem or a suite, and check each result",
+                "wefft bench --shape 512x512x512 --precision f32 --decomposition 2x4");
+  bench.takes_a_problem();
+  bench.flag("--backward", line.backward, "Time the backward transform");
+  CLI::Option* suite = bench.option("--suite", "NAME", line.suite, "A list of problems on one GPU, such as core");
+  bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
+  bench.flag("--json", line.json, "Print a list of rows as JSON");
+
   const Command doctor(program, line, doctor_command, "doctor",
                        "Say what this build and machine can do, and how to mend what is missing",
                        "mpirun -n 2 wefft doctor");

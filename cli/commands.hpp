@@ -10,6 +10,7 @@ void plan_command(const CommandLine& line, const Job& job);
 void emit_command(const CommandLine& line, const Job& job);
 void run_command(const CommandLine& line, const Job& job);
 void check_command(const CommandLine& line, const Job& job);
+void bench_command(const CommandLine& line, const Job& job);
 void doctor_command(const CommandLine& line, const Job& job);
 
 }  // namespace wefft::cli

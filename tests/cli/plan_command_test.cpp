@@ -18,7 +18,7 @@ class Command : public ShellTest {
 };
 
 TEST_F(Command, EachHasHelpWithAnExample) {
-  for (const std::string name : {"", "plan", "emit", "run", "check", "doctor"}) {
+  for (const std::string name : {"", "plan", "emit", "run", "check", "bench", "doctor"}) {
     const Outcome outcome = shell("wefft " + name + " --help");
     ASSERT_TRUE(succeeds(outcome));
     EXPECT_EQ(occurrences(outcome.out.substr(outcome.out.find("Example:")), "wefft " + name), 1) << outcome;

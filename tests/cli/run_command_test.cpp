@@ -1,5 +1,6 @@
 // The commands that execute a plan, in one process.
 
+#include "planner/json_text.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/reference_dft.hpp"
@@ -95,6 +96,25 @@ TEST_F(CheckCommand, UsesTheBoundOfThePrecision) {
       "wefft check --device cpu --kind r2c --backward --shape 4x7 --batch 3 --norm ortho --precision f32 --in-place");
   ASSERT_TRUE(succeeds(outcome));
   EXPECT_EQ(occurrences(outcome.out, "(bound 2e-06)  ok"), 1) << outcome;
+}
+
+using BenchCommand = RunCommand;
+
+TEST_F(BenchCommand, GivesACheckedRow) {
+  const Outcome outcome =
+      shell("wefft bench --device cpu --shape 5x7x6 --kind r2c --decomposition 2x2 --backward --json");
+  ASSERT_TRUE(succeeds(outcome));
+  const nlohmann::json rows = parse_json(outcome.out, "the output");
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(occurrences(rows[0].at("case").get<std::string>(), "backward"), 1);
+  EXPECT_GT(rows[0].at("ms").get<double>(), 0);
+  EXPECT_LE(rows[0].at("error").get<double>(), 5e-15);
+}
+
+TEST_F(BenchCommand, TakesEitherAProblemOrASuite) {
+  EXPECT_TRUE(fails(shell("wefft bench"), 2, {"--shape", "--suite"}));
+  EXPECT_TRUE(fails(shell("wefft bench --suite core --precision f32"), 2, {"--filter"}));
+  EXPECT_TRUE(fails(shell("wefft bench --suite everything"), 2, {"everything", "core"}));
 }
 
 class GpuCommand : public RunCommand {
