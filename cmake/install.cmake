@@ -6,12 +6,14 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wefft)
 install(DIRECTORY planner/include/wefft runtime/include/wefft TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
-install(TARGETS wefft EXPORT wefft-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS wefft EXPORT wefft-targets)
 install(EXPORT wefft-targets NAMESPACE wefft:: DESTINATION ${package_dir})
 
 # A set of its own, which the package loads only where MPI is found.
 if(WEFFT_HAVE_MPI)
   set_target_properties(wefft_mpi PROPERTIES EXPORT_NAME mpi)
+  # In the build tree it may serve the static core instead.
+  target_link_libraries(wefft_mpi INTERFACE $<INSTALL_INTERFACE:wefft::wefft>)
   install(TARGETS wefft_mpi EXPORT wefft-mpi-targets)
   install(EXPORT wefft-mpi-targets NAMESPACE wefft:: DESTINATION ${package_dir})
 endif()
