@@ -40,6 +40,11 @@ void store_to_peers(Schedule& schedule) {
     schedule.operations.erase(schedule.operations.begin() + index, schedule.operations.begin() + index + 2);
     schedule.arrays.erase(schedule.arrays.begin() + index, schedule.arrays.begin() + index + 2);
   }
+  // A map too long for a kernel's arguments cannot follow the caller's arrays, so the result arrives in the workspace.
+  if (!can_place(schedule)) {
+    schedule.operations.emplace_back();
+    schedule.arrays.push_back(schedule.arrays.back());
+  }
 }
 
 void fuse_copies(Schedule& schedule) {

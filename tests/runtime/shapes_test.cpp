@@ -66,6 +66,12 @@ TEST_P(Shapes, NoHiddenNeedForRoom) {
 
 TEST_P(Shapes, PackedMessages) { expect_right(make_context(4), uneven_pencils(), options(Transport::copy)); }
 
+// Each rank stores to more peers than a kernel's arguments have room for, in the last step too.
+TEST_P(Shapes, DozensOfPeers) {
+  const Problem problem{.shape = {40, 39}, .decomposition = slab, .output_distribution = OutputDistribution::input};
+  expect_right(make_context(36), problem, options());
+}
+
 TEST_P(Shapes, ReportedChoicesRebuildThePlan) {
   const Context context = make_context(4);
   const Plan original(context, uneven_pencils(), options());
