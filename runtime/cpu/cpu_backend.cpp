@@ -96,10 +96,11 @@ class CpuBackend : public Backend {
   std::unique_ptr<Compiler> compiler(int /*local*/) const override { return make_host_compiler(); }
 
   Memory allocate(int /*local*/, std::size_t bytes) override {
-    static_assert(alignof(std::max_align_t) >= kBufferAlignment);
     if (bytes == 0) return {};
-    void* memory = std::malloc(round_up(static_cast<Index>(bytes), kBufferAlignment));
-    if (memory == nullptr) fail<DeviceError>("cannot allocate {} bytes: the host is out of memory", bytes);
+    void* memory = nullptr;
+    if (posix_memalign(&memory, kBufferAlignment, bytes) != 0) {
+      fail<DeviceError>("cannot allocate {} bytes: the host is out of memory", bytes);
+    }
     return {static_cast<std::byte*>(memory), [](std::byte* allocated) { std::free(allocated); }};
   }
 

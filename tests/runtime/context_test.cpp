@@ -76,6 +76,7 @@ TEST_P(Contexts, SayHowManyBytesAPlanNeedsThatCannotFit) {
   const Context context = make_context(2);
   const Problem huge{.shape = {4096, 4096, 4096}, .batch = 4096, .in_place = true};
   EXPECT_TRUE(throws<DeviceError>([&] { return Plan(context, huge); }, {"bytes"}));
+  EXPECT_TRUE(throws<DeviceError>([&] { return Workspace(context, SIZE_MAX); }, {"bytes"}));
   expect_right(context, small_slabs());
 }
 
