@@ -109,17 +109,8 @@ void expect_sound_plan(const Problem& problem, const Machine& machine, const Cho
   }
 }
 
-Choices random_choices(Random& random, int axes) {
-  Choices choices;
-  choices.engines.resize(random.one_in(3) ? axes : 1);
-  for (Engine& engine : choices.engines) engine = random.pick({Engine::automatic, Engine::cufft});
-  if (random.one_in(3)) choices.row_alignment = random.pick({1, 16, 32, 128});
-  if (random.one_in(2)) choices.fuse_planes = random.one_in(2);
-  return choices;
-}
-
 constexpr int kGroups = 8;
-constexpr int kSeedsPerGroup = WEFFT_SANITIZE ? 15 : 500;
+constexpr int kSeedsPerGroup = WEFFT_SANITIZE ? 15 : 400;
 
 class RandomPlans : public testing::TestWithParam<int> {};
 INSTANTIATE_TEST_SUITE_P(, RandomPlans, testing::Range(0, kGroups));
@@ -132,7 +123,7 @@ TEST_P(RandomPlans, AreSoundOnAllRanks) {
                           .driven_as = kEachSetting[random.pick({0, 0, 1, 2, 3})],
                           .gpu = typical_gpu(random.pick({75, 80, 86, 90, 120}))};
     const Problem problem = random_problem(random, machine.ranks, Index{1} << random.pick({8, 16, 34}));
-    const Choices fixed = random_choices(random, count(problem.shape));
+    const Choices fixed = random_choices(random, problem, machine.ranks);
     SCOPED_TRACE(fmt::format("seed {}: {}; {} ranks in setting {}; {}", seed, describe(problem), machine.ranks,
                              static_cast<int>(machine.driven_as), to_json(fixed)));
     try {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/names.hpp"
+#include "planner/planner.hpp"
 
 namespace wefft::test {
 namespace {
@@ -65,6 +66,24 @@ Problem random_problem(Random& random, int ranks, Index most_points) {
   problem.in_place = random.one_in(4);
   problem.overwrite_input = random.one_in(4);
   return problem;
+}
+
+Choices random_choices(Random& random, const Problem& problem, int ranks) {
+  Choices choices;
+  choices.engines.resize(random.one_in(4) ? problem.shape.size() : 1);
+  for (Engine& engine : choices.engines) engine = random.pick({Engine::automatic, Engine::automatic, Engine::cufft});
+  if (random.one_in(3)) choices.row_alignment = random.pick({1, 16, 32, 128});
+  if (random.one_in(2)) choices.fuse_planes = !random.one_in(4);
+  if (random.one_in(3)) {
+    // Generated kernels take any memory order, and cuFFT only some.
+    const Choices settled = make_blueprint(problem, {.ranks = ranks}, choices).choices;
+    if (std::count(settled.engines.begin(), settled.engines.end(), Engine::cufft) > 0) return choices;
+    choices.orders = settled.orders;
+    for (Order& order : choices.orders) {
+      for (int last = count(order) - 1; last > 0; --last) std::swap(order[last], order[random.between(0, last)]);
+    }
+  }
+  return choices;
 }
 
 std::string describe(const Problem& problem) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "planner/choices.hpp"
 #include "tests/support/random.hpp"
 #include "wefft/problem.hpp"
 
@@ -11,6 +12,9 @@ namespace wefft::test {
 
 /// It has at most `most_points` points in each batch member. Small axes are common, so blocks are often empty.
 Problem random_problem(Random& random, int ranks, std::int64_t most_points);
+
+/// Choices that any context of that many ranks can serve. Most are left open.
+Choices random_choices(Random& random, const Problem& problem, int ranks);
 
 /// Every field, for the message of a failure.
 std::string describe(const Problem& problem);

@@ -25,10 +25,10 @@ TEST_P(AcrossProcesses, EmptyRanks) {
 }
 
 TEST_P(AcrossProcesses, RandomProblems) {
-  const int cases = GetParam().device == Device::gpu ? 3 : 1;
   Random random(100 * ranks() + static_cast<int>(GetParam().engine));
-  for (int number = 0; number < cases; ++number)
+  for (int number = 0; number < 3; ++number) {
     expect_right(world(), random_problem(random, ranks(), 6'000), options());
+  }
 }
 
 TEST_P(AcrossProcesses, NewArraysOnOneRankOnly) {
