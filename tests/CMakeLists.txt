@@ -13,7 +13,7 @@ endfunction()
 
 # Registers each test of a program with ctest. Those with "Gpu" in their name get the label `gpu`.
 function(wefft_discover_tests name)
-  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   gtest_discover_tests(${name} ${common} TEST_FILTER "-*Gpu*")
   gtest_discover_tests(${name} ${common} TEST_FILTER "*Gpu*" PROPERTIES LABELS gpu)
 endfunction()

@@ -15,8 +15,9 @@ TEST(NewContext, RefusesImpossibleRankCounts) {
 }
 
 TEST(NewContext, NeverFallsBackFromACardThatIsNotThere) {
-  EXPECT_TRUE(throws<Error>([] { Context::local({gpu_count()}); }, {"GPU"}));
-  EXPECT_TRUE(throws<Error>([] { Context::local({-1}); }, {"GPU"}));
+  const char* missing = WEFFT_HAVE_CUDA ? "GPU" : "CUDA";
+  EXPECT_TRUE(throws<Error>([] { Context::local({gpu_count()}); }, {missing}));
+  EXPECT_TRUE(throws<Error>([] { Context::local({-1}); }, {missing}));
 }
 
 class Contexts : public BackendTest {};

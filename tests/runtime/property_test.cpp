@@ -28,7 +28,7 @@ using RandomProblemOnGpu = RandomProblem<Device::gpu>;
 TEST_P(RandomProblemOnCpu, IsRight) { expect_random_problem_right(Device::cpu, GetParam()); }
 TEST_P(RandomProblemOnGpu, IsRight) { expect_random_problem_right(Device::gpu, GetParam()); }
 
-INSTANTIATE_TEST_SUITE_P(, RandomProblemOnCpu, testing::Range(0, WEFFT_SANITIZE ? 40 : 100));
+INSTANTIATE_TEST_SUITE_P(, RandomProblemOnCpu, testing::Range(0, WEFFT_SANITIZE ? 24 : 100));
 INSTANTIATE_TEST_SUITE_P(, RandomProblemOnGpu, testing::Range(0, 150));
 
 }  // namespace

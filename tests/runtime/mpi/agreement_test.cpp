@@ -95,7 +95,6 @@ TEST_P(RanksDisagree, OnWhetherThereIsMemory) {
     return;
   }
   const Problem problem{.shape = {12, 12}, .batch = 1 << 18};
-  // The compiler would inherit the limit, so the kernels are cached first.
   EXPECT_GT(Plan(world(), problem).workspace().bytes(), 128U << 20);
   std::optional<AddressSpaceLimit> limit;
   if (is_last_rank()) limit.emplace(96 << 20);
