@@ -37,5 +37,6 @@ include(cmake/dependencies.cmake)
 add_subdirectory(planner)
 add_subdirectory(codegen)
 add_subdirectory(runtime)
+add_subdirectory(bench)
 
 wefft_print_summary()

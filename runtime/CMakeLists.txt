@@ -20,6 +20,7 @@ endif()
 if(WEFFT_HAVE_CUDA)
   target_sources(wefft_runtime PRIVATE
     gpu/cuda.cpp
+    gpu/cufft_library.cpp
     gpu/cufft_plan.cpp
     gpu/gpu_backend.cpp
     gpu/gpu_executable.cpp

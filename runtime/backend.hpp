@@ -49,7 +49,7 @@ struct Call {
   std::vector<StagingCopy> after = {};
   /// What a graph of the caller's must keep alive, if the call is captured into one.
   std::shared_ptr<void> owner = {};
-  /// Only this step, for profiling. The call must then be captured, or on the CPU.
+  /// Only this step, for profiling: nothing orders it against other executions.
   std::optional<int> only_step = {};
 };
 

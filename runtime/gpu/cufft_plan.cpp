@@ -1,44 +1,10 @@
 #include "runtime/gpu/cufft_plan.hpp"
 
-#include <cufftXt.h>
-
-#include "build_config.hpp"
-#include "codegen/shared_library.hpp"
-#include "planner/fail.hpp"
 #include "planner/names.hpp"
-#include "runtime/gpu/versions.hpp"
+#include "runtime/gpu/cufft_library.hpp"
 
 namespace wefft {
 namespace {
-
-struct Cufft {
-  std::string file = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
-  SharedLibrary library{{file, fmt::format("{}/{}", build::kCudaLibraryDir, file)},
-                        "Add the CUDA toolkit's library folder to LD_LIBRARY_PATH"};
-  WEFFT_IMPORT(cufftGetVersion);
-  WEFFT_IMPORT(cufftCreate);
-  WEFFT_IMPORT(cufftDestroy);
-  WEFFT_IMPORT(cufftSetAutoAllocation);
-  WEFFT_IMPORT(cufftMakePlanMany64);
-  WEFFT_IMPORT(cufftSetWorkArea);
-  WEFFT_IMPORT(cufftSetStream);
-  WEFFT_IMPORT(cufftXtExec);
-};
-
-const Cufft& cufft() {
-  static const Cufft kLoaded;
-  return kLoaded;
-}
-
-void check(cufftResult result, std::string_view action) {
-  if (result == CUFFT_SUCCESS) return;
-  if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED) {
-    fail<Unsupported>("cuFFT cannot {}: the size is beyond its limits. Use more ranks, or lengths with smaller factors",
-                      action);
-  }
-  fail<DeviceError>("cuFFT cannot {}: {}", action,
-                    result == CUFFT_ALLOC_FAILED ? "out of memory" : fmt::format("error {}", static_cast<int>(result)));
-}
 
 // cuFFT's "advanced layout" of one side.
 struct Embedding {
@@ -60,19 +26,12 @@ struct Embedding {
 
 }  // namespace
 
-std::string cufft_version() {
-  int version = 0;
-  check(cufft().cufftGetVersion(&version), "tell its version");
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 100);
-}
-
 CufftPlan::CufftPlan(const LibraryStep& step, Precision precision) : direction_(step.transforms.back().direction) {
   const bool real_source = step.transforms.back().is_real && direction_ == Direction::forward;
   const bool real_target = step.transforms.back().is_real && direction_ == Direction::backward;
   calls_ = {step.loop.count, step.loop.source_stride * Element{precision, !real_source}.bytes(),
             step.loop.target_stride * Element{precision, !real_target}.bytes()};
-  const cufftType single = real_source ? CUFFT_R2C : real_target ? CUFFT_C2R : CUFFT_C2C;
-  const cufftType twice = real_source ? CUFFT_D2Z : real_target ? CUFFT_Z2D : CUFFT_Z2Z;
+  const cufftType type = cufft_type(precision, real_source || real_target, direction_);
 
   std::vector<long long> lengths;
   for (const Transform& transform : step.transforms) lengths.push_back(transform.length);
@@ -82,9 +41,9 @@ CufftPlan::CufftPlan(const LibraryStep& step, Precision precision) : direction_(
   const Cufft& api = cufft();
   check(api.cufftCreate(&handle_), "start");
   api.cufftSetAutoAllocation(handle_, 0);
-  const cufftResult result = api.cufftMakePlanMany64(
-      handle_, count(lengths), lengths.data(), source.sizes.data(), source.stride, source.distance, target.sizes.data(),
-      target.stride, target.distance, precision == f32 ? single : twice, step.batch.count, &work_bytes_);
+  const cufftResult result = api.cufftMakePlanMany64(handle_, count(lengths), lengths.data(), source.sizes.data(),
+                                                     source.stride, source.distance, target.sizes.data(), target.stride,
+                                                     target.distance, type, step.batch.count, &work_bytes_);
   if (result != CUFFT_SUCCESS) api.cufftDestroy(handle_);
   check(result, fmt::format("plan {} transforms of {} points", step.batch.count, crossed(lengths)));
 }

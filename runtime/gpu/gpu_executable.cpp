@@ -188,6 +188,7 @@ void GpuExecutable::run(const Call& call) {
   const Addresses addresses{programs_, scratch_, call.arguments};
   cudaStream_t stream = call.arguments.front().stream;
   cudaGraph_t callers_graph = cuda::capture_state(stream).graph;
+  if (call.only_step) return enqueue_steps(addresses, stream, false, call.only_step);
   // Graph nodes must say that they mean the event itself, and not an edge within the capture.
   const bool captured = callers_graph != nullptr;
   // A rank's stream is named with its GPU current, since the default stream is another one on each.
@@ -206,8 +207,8 @@ void GpuExecutable::run(const Call& call) {
         "wait for the workspace");
   enqueue_copies(call.before, stream);
   if (captured) {
-    if (call.owner) keep_alive_in(callers_graph, call.owner);
-    enqueue_steps(addresses, stream, false, call.only_step);
+    keep_alive_in(callers_graph, call.owner);
+    enqueue_steps(addresses, stream, false, {});
   } else {
     repoint(addresses, scope);
     check(cudaGraphLaunch(exec_.get(), stream), "launch the graph");

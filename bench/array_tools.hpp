@@ -1,0 +1,32 @@
+// Filling, comparing and copying arrays where they are, with the kernels of array_kernels.cuh.
+#pragma once
+
+#include <memory>
+
+#include "runtime/state.hpp"
+
+namespace wefft::bench {
+
+/// A block of `layout` at `data` on a local rank, which stands for `scale` times its part of a whole array.
+struct BlockView {
+  int local = 0;
+  void* data = nullptr;
+  const Layout& layout;
+  Index batch = 1;
+  /// Dense, and readable from the rank. If null, the seeded random field.
+  const void* whole = nullptr;
+  double scale = 1;
+};
+
+struct Squares {
+  double error = 0;
+  double reference = 0;
+};
+
+void fill(const Context& context, const BlockView& view);
+Squares compare(const Context& context, const BlockView& view);
+
+/// The time of a plain copy kernel on the first local rank, in ms.
+double copy_ms(const Context& context, void* to, const void* from, std::size_t bytes);
+
+}  // namespace wefft::bench

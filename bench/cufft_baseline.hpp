@@ -1,0 +1,20 @@
+// cuFFT's undistributed transform, called as a capable user would call it.
+#pragma once
+
+#include <functional>
+
+#include "wefft/context.hpp"
+#include "wefft/problem.hpp"
+
+namespace wefft::bench {
+
+using Baseline = std::function<void(void* source, void* target, Stream stream)>;
+
+/// Unscaled and out of place, on a context of one rank. Where one cuFFT plan cannot do it (over three axes, skipped
+/// axes, the CPU), it is wefft's plan with the library engine.
+Baseline make_baseline(const Context& alone, const Problem& problem, Direction direction);
+
+/// What the baseline computes.
+Problem undistributed(const Problem& problem);
+
+}  // namespace wefft::bench

@@ -1,0 +1,42 @@
+#include "bench/host_costs.hpp"
+
+#include <cstdlib>
+
+#include "bench/timer.hpp"
+#include "codegen/files.hpp"
+#include "codegen/kernel_cache.hpp"
+
+namespace wefft::bench {
+
+void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
+                   Direction direction, Row& row) {
+  constexpr int kCalls = 41;
+  const Trial other(context, plan, reference);
+  const std::array arrays{trial.arguments(direction), other.arguments(direction)};
+  for (const int sets : {1, 2}) {
+    // Back to back, as a solver makes them, and too few to fill the launch queue.
+    std::vector<double> times(kCalls);
+    for (int call = 0; call < kCalls; ++call)
+      times[call] = host_ms([&] { plan.execute(direction, arrays[call % sets]); });
+    context.synchronize();
+    row.figures[sets == 1 ? "call_us" : "call_with_new_arrays_us"] = 1e3 * median(times);
+  }
+}
+
+void measure_planning(const Context& context, const Problem& problem, const PlanOptions& options, Row& row) {
+  constexpr int kWarmPlans = 5;
+  const std::filesystem::path usual = KernelCache::default_folder();
+  const ScratchFolder empty(std::filesystem::temp_directory_path());
+  setenv("WEFFT_CACHE_DIR", empty.path().c_str(), 1);
+  const auto time_plan = [&] {
+    std::optional<Plan> plan;
+    return host_ms([&] { plan.emplace(context, problem, options); });
+  };
+  row.figures["plan_cold_ms"] = time_plan();
+  std::vector<double> warm(kWarmPlans);
+  for (double& ms : warm) ms = time_plan();
+  row.figures["plan_warm_ms"] = median(warm);
+  setenv("WEFFT_CACHE_DIR", usual.c_str(), 1);
+}
+
+}  // namespace wefft::bench

@@ -1,0 +1,15 @@
+// What wefft costs the host: for one call, and for making a plan.
+#pragma once
+
+#include "bench/measure.hpp"
+
+namespace wefft::bench {
+
+/// Adds `call_us` and `call_with_new_arrays_us` to the row.
+void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
+                   Direction direction, Row& row);
+
+/// Adds `plan_cold_ms` and `plan_warm_ms`, with a kernel cache of its own. The libraries must be started already.
+void measure_planning(const Context& context, const Problem& problem, const PlanOptions& options, Row& row);
+
+}  // namespace wefft::bench

@@ -1,0 +1,41 @@
+// One measured case, and how rows are printed.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wefft::bench {
+
+struct StepTime {
+  std::string label;
+  /// Of all local ranks at once.
+  double ms = 0;
+  /// For generated kernels.
+  int registers = 0;
+  int spilled_bytes = 0;
+};
+
+struct Row {
+  std::string name;
+  double ms = 0;
+  double baseline_ms = 0;
+  /// A plain copy over the array.
+  double pass_ms = 0;
+  /// Relative L2 error against the reference, and the most that it may be.
+  double error = 0;
+  double tolerance = 0;
+  std::vector<StepTime> steps = {};
+  /// Whatever else the case measures, by name.
+  std::map<std::string, double> figures = {};
+
+  bool is_right() const { return error <= tolerance; }
+  double ratio() const { return ms / baseline_ms; }
+};
+
+std::string table_header();
+std::string to_text(const Row& row);
+std::string to_json(const std::vector<Row>& rows, const std::string& device);
+
+}  // namespace wefft::bench

@@ -1,0 +1,29 @@
+// The named lists of cases.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wefft/plan.hpp"
+
+namespace wefft::bench {
+
+/// All of its ranks run on one device.
+struct Case {
+  Problem problem;
+  int ranks = 1;
+  PlanOptions options = {};
+  std::vector<Direction> directions = {Direction::forward, Direction::backward};
+  /// Also measures the host's time for a call and for making the plan.
+  bool host_costs = false;
+  /// Its rows count towards the geometric mean of this name, if any.
+  std::string group = {};
+
+  /// Such as "512x512x512 r2c f32 on 2x4, cufft, forward".
+  std::string name(Direction direction) const;
+};
+
+/// Throws `BadRequest` with the names of the suites.
+std::vector<Case> suite_cases(const std::string& suite);
+
+}  // namespace wefft::bench

@@ -1,0 +1,35 @@
+#include "runtime/gpu/cufft_library.hpp"
+
+#include "planner/fail.hpp"
+#include "runtime/gpu/versions.hpp"
+
+namespace wefft {
+
+const Cufft& cufft() {
+  static const Cufft kLoaded;
+  return kLoaded;
+}
+
+void check(cufftResult result, std::string_view action) {
+  if (result == CUFFT_SUCCESS) return;
+  if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED) {
+    fail<Unsupported>("cuFFT cannot {}: the size is beyond its limits. Use more ranks, or lengths with smaller factors",
+                      action);
+  }
+  fail<DeviceError>("cuFFT cannot {}: {}", action,
+                    result == CUFFT_ALLOC_FAILED ? "out of memory" : fmt::format("error {}", static_cast<int>(result)));
+}
+
+std::string cufft_version() {
+  int version = 0;
+  check(cufft().cufftGetVersion(&version), "tell its version");
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 100);
+}
+
+cufftType cufft_type(Precision precision, bool is_real, Direction direction) {
+  if (!is_real) return precision == f32 ? CUFFT_C2C : CUFFT_Z2Z;
+  if (direction == Direction::forward) return precision == f32 ? CUFFT_R2C : CUFFT_D2Z;
+  return precision == f32 ? CUFFT_C2R : CUFFT_Z2D;
+}
+
+}  // namespace wefft

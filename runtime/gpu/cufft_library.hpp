@@ -1,0 +1,36 @@
+// cuFFT, opened when it is first needed.
+#pragma once
+
+#include <cufftXt.h>
+#include <fmt/core.h>
+
+#include <string>
+
+#include "build_config.hpp"
+#include "codegen/shared_library.hpp"
+#include "wefft/problem.hpp"
+
+namespace wefft {
+
+struct Cufft {
+  std::string file = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
+  SharedLibrary library{{file, fmt::format("{}/{}", build::kCudaLibraryDir, file)},
+                        "Add the CUDA toolkit's library folder to LD_LIBRARY_PATH"};
+  WEFFT_IMPORT(cufftGetVersion);
+  WEFFT_IMPORT(cufftCreate);
+  WEFFT_IMPORT(cufftDestroy);
+  WEFFT_IMPORT(cufftSetAutoAllocation);
+  WEFFT_IMPORT(cufftMakePlanMany64);
+  WEFFT_IMPORT(cufftSetWorkArea);
+  WEFFT_IMPORT(cufftSetStream);
+  WEFFT_IMPORT(cufftXtExec);
+};
+
+const Cufft& cufft();
+
+/// `action` completes "cuFFT cannot ...".
+void check(cufftResult result, std::string_view action);
+
+cufftType cufft_type(Precision precision, bool is_real, Direction direction);
+
+}  // namespace wefft
