@@ -118,6 +118,7 @@ class SweepWriter {
          transform.is_real ? transform.length : 0);
     line("static constexpr bool kForward = {}, kContiguous = {}, kRealPairs = {};", forward, lines.contiguous,
          transform.is_real && moves_vectors(forward ? sweep_.load_form : sweep_.store_form, transform.dim, 2));
+    line("static constexpr bool kStoresMirrors = {};", lines.cut && transform.is_real && forward);
     line("static constexpr int kStages = {}, kRadices[] = {{{}}}, kGaps[] = {{{}}};", tile.radices.size(),
          fmt::join(tile.radices, ", "), fmt::join(shared.gaps, ", "));
     line("static constexpr int kLines = {}, kThreadsPerLine = {}, kPointsPerThread = {};", tile.lines,
@@ -200,13 +201,20 @@ class SweepWriter {
 
 std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shape, std::string& text) {
   SweepWriter first(kernel.sweeps[0], shape.sweeps[0], text);
-  first.write("First", shape.wide_indices, "none", "through");
-  SweepWriter(kernel.sweeps[1], shape.sweeps[1], text).write("Second", shape.wide_indices, "through", "none");
+  const std::string x = getenv("X") ? getenv("X") : "";
+  const bool hints = x.find('h') == x.npos;
+  first.write("First", shape.wide_indices, hints ? "none" : "unknown", "through");
+  SweepWriter(kernel.sweeps[1], shape.sweeps[1], text)
+      .write("Second", shape.wide_indices, "through", hints ? "none" : "unknown");
   text += fmt::format(
       "struct Planes {{\n  using Index = First::Index;\n  using Count = First::Count;\n"
       "  static constexpr unsigned kFirstTiles = {}, kSecondTiles = {}, kLead = {};\n",
       blocks_for(shape.sweeps[0], most_extents(kernel.sweeps[0])),
       blocks_for(shape.sweeps[1], most_extents(kernel.sweeps[1])), kernel.lead_planes);
+  const Sweep& second = kernel.sweeps[1];
+  const int row_dim = second.load_form.order.back();
+  text += fmt::format("  static constexpr bool kDiscards = {};\n", second.discards_source && x.find('d') == x.npos);
+  text += fmt::format("  static constexpr int kRowDim = {}, kRowPoints = {};\n", row_dim, second.extents[row_dim].most);
   first.write_locate(shape.planes, "First::Arguments", "First::Point");
   text += "};\n\n";
   return "TransformPlanes<Planes, First, Second>";

@@ -21,6 +21,7 @@ add_library(wefft_planner OBJECT
   specialize.cpp
   step_order.cpp
   tile_model.cpp
+  tiling.cpp
   validate.cpp
   verifier.cpp)
 target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} include)

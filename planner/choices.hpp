@@ -33,18 +33,19 @@ struct Tile {
 
 /// Heuristics fill whatever is left empty or automatic.
 struct Choices {
-  std::vector<int> grid;
+  std::vector<int> grid = {};
   Transport transport = Transport::automatic;
   /// One for each axis, or one for all.
-  std::vector<Engine> engines;
+  std::vector<Engine> engines = {};
   /// The memory order in which each stage of the forward transform holds its data; the backward one mirrors it.
-  std::vector<Order> orders;
+  std::vector<Order> orders = {};
   /// Between generated kernels, rows start at multiples of this many bytes. 1 leaves them dense.
-  std::optional<int> row_alignment;
-  /// Whether two local axes are transformed by one kernel, plane by plane, so that the second reads from L2.
-  std::optional<bool> fuse_planes;
+  std::optional<int> row_alignment = {};
+  /// One kernel transforms the two fastest axes, the first this many planes ahead, so that the second reads from L2.
+  /// 0 keeps them apart.
+  std::optional<int> plane_lead = {};
   /// By direction and axis, such as "forward.2".
-  std::map<std::string, Tile> tiles;
+  std::map<std::string, Tile> tiles = {};
 };
 
 }  // namespace wefft

@@ -91,7 +91,7 @@ std::string to_json(const Choices& choices) {
             {"tiles", Json::object()}};
   for (Engine engine : choices.engines) json["engines"].push_back(name_of(engine));
   if (choices.row_alignment) json["row_alignment"] = *choices.row_alignment;
-  if (choices.fuse_planes) json["fuse_planes"] = *choices.fuse_planes;
+  if (choices.plane_lead) json["plane_lead"] = *choices.plane_lead;
   for (const auto& [key, tile] : choices.tiles) {
     json["tiles"][key] = {
         {"radices", tile.radices},           {"threads_per_line", tile.threads_per_line}, {"lines", tile.lines},
@@ -105,11 +105,11 @@ Choices parse_choices(std::string_view text) {
   if (text.empty()) return choices;
   const Json json = parse_json(text, "choices");
   for (const auto& [key, member] : Node{json, "choices"}.members(
-           {"grid", "transport", "engines", "orders", "row_alignment", "fuse_planes", "tiles"})) {
+           {"grid", "transport", "engines", "orders", "row_alignment", "plane_lead", "tiles"})) {
     if (key == "grid") choices.grid = member.integers();
     if (key == "transport") choices.transport = member.word<Transport>();
     if (key == "row_alignment") choices.row_alignment = member.integer();
-    if (key == "fuse_planes") choices.fuse_planes = member.boolean();
+    if (key == "plane_lead") choices.plane_lead = member.integer();
     if (key == "engines") {
       for (const Node& item : member.items()) choices.engines.push_back(item.word<Engine>());
     }

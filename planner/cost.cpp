@@ -23,9 +23,9 @@ Cost cost_of(const Program& program, const Step& step) {
     for (const Sweep& sweep : kernel->sweeps) {
       if (find_node<Symmetrize>(sweep.body) != nullptr) continue;  // two planes, not a sweep
       ++cost.sweeps;
-      if (sweep.redistributes) ++cost.exchanges;
+      if (sweep.reach != Reach::own) ++cost.exchanges;
       cost.memory_bytes += bytes_of(program, sweep.load) + bytes_of(program, sweep.store);
-      for (const Piece& piece : sweep.store) {
+      for (const Piece& piece : sweep.reach == Reach::loads ? sweep.load : sweep.store) {
         if (piece.rank != program.rank) cost.sent_bytes += bytes_of(program, piece);
       }
     }

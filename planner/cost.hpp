@@ -8,7 +8,7 @@ namespace wefft {
 struct Cost {
   /// Reads and writes of the rank's block by a kernel, and axes of library transforms.
   int sweeps = 0;
-  /// Redistributions, by messages or by stores into peers.
+  /// Redistributions, by messages or by kernels that reach into peers.
   int exchanges = 0;
   Index memory_bytes = 0;
   Index sent_bytes = 0;

@@ -18,11 +18,15 @@ bool moves_vectors(const MapForm& form, int dim, Index width) {
 
 Lines lines_of(const Sweep& sweep) {
   Lines lines{*find_node<Transform>(sweep.body), sweep.load_form.element.precision};
-  const int fastest = sweep.load_form.order.back();
+  // Only the rank's own side is sure to have whole lines.
+  const int fastest = (sweep.reach == Reach::loads ? sweep.store_form : sweep.load_form).order.back();
   lines.contiguous = fastest == lines.transform.dim;
   for (int dim = 0; dim < count(sweep.extents); ++dim) {
     if (dim != lines.transform.dim) lines.count *= sweep.extents[dim].most;
   }
+  const MapForm& spectrum = lines.transform.direction == Direction::forward ? sweep.store_form : sweep.load_form;
+  lines.cut = std::any_of(spectrum.cuts.begin(), spectrum.cuts.end(),
+                          [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
   const Index width = kVectorBytes / lines.point_bytes();
   if (!lines.contiguous && moves_vectors(sweep.load_form, fastest, width) &&
       moves_vectors(sweep.store_form, fastest, width)) {

@@ -19,6 +19,8 @@ struct Lines {
   Precision precision = f64;
   /// Each line is a row in memory. Otherwise neighbouring lines are neighbours in memory.
   bool contiguous = true;
+  /// On the side of the spectrum, each line is spread over several pieces.
+  bool cut = false;
   int widest_vector = 1;
   /// On the rank with the most.
   Index count = 1;

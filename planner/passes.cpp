@@ -68,6 +68,28 @@ void drop_copies(Schedule& schedule) {
   });
 }
 
+void pull_ragged_rows(Schedule& schedule) {
+  constexpr Index kSectorBytes = 32;
+  // Only the last redistribution, and not straight after another, so that steps wait only for their own peers.
+  int index = count(schedule.operations) - 1;
+  while (index >= 0 && !schedule.redistributes(index)) --index;
+  if (index < 0) return;
+  const MapForm stored = schedule.sweep_form(index).store_form;
+  const bool cuts_rows = !stored.order.empty() && schedule.arrays[index].distribution[stored.order.back()].parts > 1;
+  if (!cuts_rows || stored.piece_divisor * stored.element.bytes() % kSectorBytes == 0) return;
+
+  Schedule pulling = schedule;
+  if (find_node<Transform>(schedule.operations[index].body) != nullptr) {
+    // The transform keeps its result, and the next kernel fetches it.
+    if (++index == count(schedule.operations) || !schedule.operations[index].is_full_sweep()) return;
+    DistributedArray& kept = pulling.arrays[index];
+    const DistributedArray& before = pulling.arrays[index - 1];
+    kept = {kept.element, kept.shape, before.distribution, before.order};
+  }
+  pulling.operations[index].pulls = true;
+  if ((index == 0 || !pulling.redistributes(index - 1)) && can_place(pulling)) schedule = std::move(pulling);
+}
+
 void place_scale(Schedule& schedule, double factor) {
   if (factor == 1) return;
   // The first that can: scaled early, the values cannot overflow where the result does not.

@@ -68,8 +68,9 @@ class Placer {
     // The second half of a plane kernel stores while the first still loads.
     const bool second_half = index > 0 && schedule_.operations[index - 1].lead_planes > 0;
     if (second_half && to == slots_[index - 1] && to != from) return false;
-    if (schedule_.stores_to_peers(index) && is_callers(to)) {
-      const MapForm form = schedule_.arrays[index + 1].form(schedule_.arrays[index].distribution);
+    if (schedule_.redistributes(index) && is_callers(operation.pulls ? from : to)) {
+      const MapForm form =
+          schedule_.arrays[operation.pulls ? index : index + 1].form(schedule_.kernel_distribution(index));
       return schedule_.shares_graph && form.most_pieces() <= kMostInlinePieces;
     }
     return true;

@@ -9,6 +9,7 @@
 #include "planner/passes.hpp"
 #include "planner/placement.hpp"
 #include "planner/tile_model.hpp"
+#include "planner/tiling.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft {
@@ -99,24 +100,6 @@ void require_library_layouts(const Schedule& schedule) {
   }
 }
 
-// Moves the tiles that it uses from `fixed` to `choices`.
-void choose_tiles(Schedule& schedule, const Gpu& gpu, std::map<std::string, Tile>& fixed, Choices& choices) {
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    Operation& operation = schedule.operations[index];
-    if (operation.kind != OperationKind::kernel || find_node<Transform>(operation.body) == nullptr) continue;
-    const Lines lines = lines_of(schedule.sweep_form(index));
-    const std::string key = fmt::format("{}.{}", name_of(schedule.direction), lines.transform.dim - 1);
-    if (auto given = fixed.extract(key)) {
-      operation.tile = given.mapped();
-      const std::string fault = tile_fault(lines, operation.tile, gpu);
-      if (!fault.empty()) fail<BadRequest>("the tile '{}' of the choices cannot run: {}", key, fault);
-    } else {
-      operation.tile = ranked_tiles(lines, gpu).at(0);
-    }
-    choices.tiles[key] = operation.tile;
-  }
-}
-
 }  // namespace
 
 Blueprint make_blueprint(const Problem& problem, const Machine& machine, const Choices& fixed) {
@@ -130,7 +113,6 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
   const std::vector<Stop> stops = route(problem, choices.grid);
   std::vector<Stage> stages = make_stages(problem, stops, choices.engines);
   settle_orders(stages, choices);
-  std::map<std::string, Tile> fixed_tiles = std::exchange(choices.tiles, {});
 
   for (Direction direction : {Direction::forward, Direction::backward}) {
     Schedule schedule = lower(problem, machine, choices, stops, stages, direction);
@@ -138,15 +120,13 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
     if (choices.transport == Transport::peer) store_to_peers(schedule);
     fuse_copies(schedule);
     drop_copies(schedule);
+    pull_ragged_rows(schedule);
     place_scale(schedule, scale_factor(problem, direction));
-    choose_tiles(schedule, machine.gpu, fixed_tiles, choices);
+    choose_tiles(schedule, machine.gpu, choices);
     place_arrays(schedule);
     blueprint.schedules[static_cast<int>(direction)] = std::move(schedule);
   }
-  if (!fixed_tiles.empty()) {
-    fail<BadRequest>("the choices have a tile '{}', which is no generated axis; tiles are named like 'forward.0'",
-                     fixed_tiles.begin()->first);
-  }
+  require_tiles_used(blueprint.schedules, choices);
   return blueprint;
 }
 

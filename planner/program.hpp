@@ -131,6 +131,9 @@ struct MapForm {
   Index most_pieces() const;
 };
 
+/// Which of a sweep's maps reaches into other ranks, and so redistributes the array.
+enum class Reach { own, stores, loads };
+
 /// One read and one write of a rank's block: `load -> body -> store`.
 struct Sweep {
   /// The points that are loaded. A real transform stores another number along its dimension.
@@ -139,8 +142,9 @@ struct Sweep {
   Body body;
   Map store;
 
-  /// The stored value has another distribution, so ranks store into each other.
-  bool redistributes = false;
+  Reach reach = Reach::own;
+  /// Nothing needs what it loaded afterwards, so L2 may drop that instead of writing it back.
+  bool discards_source = false;
   std::vector<Bound> extents;
   MapForm load_form;
   MapForm store_form;

@@ -11,13 +11,15 @@ namespace wefft {
 
 enum class OperationKind { kernel, library, exchange };
 
-/// A kernel runs where its input lives. If its output has another distribution, it stores into other ranks.
 struct Operation {
   OperationKind kind = OperationKind::kernel;
   Body body = {};
   Tile tile = {};
   /// The next kernel runs in the same launch, this many planes behind. 0 if it is a launch of its own.
   Index lead_planes = 0;
+  /// A kernel between two distributions runs where its output lives and loads from other ranks. Otherwise it runs
+  /// where its input lives, and stores into them.
+  bool pulls = false;
 
   bool is_copy() const { return kind == OperationKind::kernel && body.empty(); }
   /// A kernel that passes over all of its input, and so can take more work for nothing.
@@ -45,9 +47,15 @@ struct Schedule {
   std::vector<Place> places = {};
   Index workspace_bytes = 0;
 
-  bool stores_to_peers(int operation) const {
+  bool redistributes(int operation) const {
     return operations[operation].kind == OperationKind::kernel &&
            arrays[operation].distribution != arrays[operation + 1].distribution;
+  }
+
+  bool stores_to_peers(int operation) const { return redistributes(operation) && !operations[operation].pulls; }
+  /// Each rank runs the kernel on its block of this.
+  const Distribution& kernel_distribution(int operation) const {
+    return arrays[operations[operation].pulls ? operation + 1 : operation].distribution;
   }
 
   /// The room that a rank's source needs. In place, it holds the result too.

@@ -38,14 +38,24 @@ class Specializer {
  private:
   const DistributedArray& array(int index) const { return schedule_.arrays[index]; }
 
+  // Of each rank whose block of one array meets this rank's block of another.
+  void wait_for_previous_step(Step& step, int rank_array, int peer_array) const {
+    const DistributedArray& theirs = array(peer_array);
+    const Box own = block_of(theirs.shape, array(rank_array).distribution, rank_);
+    for (const Overlap& peer : owners_of(own, theirs.shape, theirs.distribution)) {
+      if (peer.rank != rank_) step.after.push_back({peer.rank, count(steps_) - 1});
+    }
+  }
+
   void start_step(int index) {
     Step step;
-    if (index > 0) step.after.push_back({rank_, count(steps_) - 1});
-    if (index > 0 && schedule_.stores_to_peers(index - 1)) {
-      for (const Overlap& writer :
-           owners_of(array(index).box(rank_), array(index).shape, array(index - 1).distribution)) {
-        if (writer.rank != rank_) step.after.push_back({writer.rank, count(steps_) - 1});
-      }
+    if (index > 0) {
+      step.after.push_back({rank_, count(steps_) - 1});
+      // For the ranks that write this rank's input, that still read what it had, or that hold what it loads.
+      const int last = index - 1;
+      if (schedule_.stores_to_peers(last)) wait_for_previous_step(step, index, last);
+      if (schedule_.operations[last].pulls) wait_for_previous_step(step, last, index);
+      if (schedule_.operations[index].pulls) wait_for_previous_step(step, index + 1, index);
     }
     steps_.push_back(std::move(step));
   }
@@ -69,22 +79,23 @@ class Specializer {
       return other >= 0 && other < count(schedule_.operations) &&
              schedule_.operations[other].kind == OperationKind::exchange;
     };
-    if (schedule_.stores_to_peers(index)) return "redistribute";
+    if (schedule_.redistributes(index)) return "redistribute";
     if (is_exchange(index + 1)) return "pack";
     if (is_exchange(index - 1)) return "unpack";
     return sweep.body.empty() ? "copy" : "scale";
   }
 
   void add_sweep(int index, Step& step) const {
-    const Distribution& here = array(index).distribution;
+    const Distribution& here = schedule_.kernel_distribution(index);
     Sweep sweep = schedule_.sweep_form(index);
-    sweep.box = array(index).box(rank_);
+    sweep.box = block_of(array(index).shape, here, rank_);
     sweep.load = array(index).map(here, rank_, index);
     sweep.store = array(index + 1).map(here, rank_, index + 1);
     wait_for_room(index, sweep.store, step);
     step.label += (step.label.empty() ? "" : " and ") + sweep_label(index, sweep);
     auto& kernel = std::get<KernelStep>(step.work);
     if (kernel.sweeps.empty()) kernel.lead_planes = schedule_.operations[index].lead_planes;
+    sweep.discards_source = !kernel.sweeps.empty() && schedule_.places[index] != schedule_.places[index + 1];
     kernel.sweeps.push_back(std::move(sweep));
   }
 

@@ -39,7 +39,7 @@ void factorize(int length, int stages, std::vector<int>& radices, std::vector<st
   }
 }
 
-// With the fewest stages, or one more.
+// With the fewest stages or one more, descending and ascending.
 std::vector<std::vector<int>> factorizations(int length) {
   std::vector<int> radices;
   std::vector<std::vector<int>> found;
@@ -47,13 +47,17 @@ std::vector<std::vector<int>> factorizations(int length) {
   while (found.empty()) factorize(length, ++stages, radices, found);
   found.clear();
   factorize(length, stages + 1, radices, found);
+  for (int index = count(found) - 1; index >= 0; --index) {
+    if (found[index].front() != found[index].back()) found.push_back({found[index].rbegin(), found[index].rend()});
+  }
   return found;
 }
 
 int registers_needed(const Lines& lines, const Tile& tile) {
   const int words = static_cast<int>(lines.point_bytes() / 4);
   const int data = points_per_thread(lines, tile) * tile.vector_width * words;
-  return data + data / 8 + 20 + 2 * words;
+  // A real transform also holds each point's mirror image for a while.
+  return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words;
 }
 
 int blocks_that_fit(const Lines& lines, const Tile& tile, const Gpu& gpu) {
@@ -67,33 +71,59 @@ int blocks_that_fit(const Lines& lines, const Tile& tile, const Gpu& gpu) {
                        gpu.shared_bytes_per_multiprocessor / std::max<Index>(shared, 1)}));
 }
 
-// Modelled time, where 1 is a plain copy.
-double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
-  const auto length = static_cast<double>(lines.transform.complex_length());
+// The share of a stage's thread slots that have no butterfly, over those that have one.
+double idle_share(const Lines& lines, const Tile& tile) {
+  const Index length = lines.transform.complex_length();
+  Index slots = 0;
+  for (int radix : tile.radices) slots += round_up(length / radix, tile.threads_per_line) * radix;
+  const double warp_fill = static_cast<double>(round_up(tile.threads(), kWarp)) / tile.threads();
+  return warp_fill * static_cast<double>(slots) / static_cast<double>(length * count(tile.radices)) - 1;
+}
+
+// How far `have` falls short of `want`, as a share of itself.
+double shortfall(double have, double want) { return std::max(0.0, want / have - 1); }
+
+// What short runs of neighbouring addresses cost.
+double access_cost(const Lines& lines, const Tile& tile) {
+  constexpr double kFullRun = 256;
   const auto point_bytes = static_cast<double>(lines.point_bytes());
+  if (!lines.contiguous) return 0.06 * std::pow(128 / std::min(tile.lines * point_bytes, kFullRun), 1.5);
+  const auto run_points = [&](int radix) {
+    return static_cast<double>(std::min<Index>(tile.threads_per_line, lines.transform.complex_length() / radix));
+  };
+  const double loads = shortfall(run_points(tile.radices.front()) * point_bytes, kFullRun);
+  const double stores = shortfall(run_points(tile.radices.back()) * point_bytes, kFullRun);
+  if (!lines.transform.is_real) return 0.015 * (loads + stores);
+  // Rows of n/2 + 1 points are out of line, so that each run of them touches one more sector.
+  if (lines.transform.direction == Direction::backward) return 0.05 * loads + 0.015 * stores;
+  return 0.05 * loads + 0.06 * shortfall(run_points(tile.radices.back()), kWarp);
+}
+
+// The modelled time beyond a plain copy's, as a share of it. docs/kernels.md says where the weights come from.
+double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   const int fitting = blocks_that_fit(lines, tile, gpu);
   const int resident = std::max(1, fitting);
-  double cost = 1;
+  const auto tile_bytes = static_cast<double>(tile.lines * lines.transform.complex_length() * lines.point_bytes());
+  const double register_file_bytes = 4.0 * gpu.registers_per_multiprocessor;
+  const int stages = count(tile.radices);
+  const double idle = idle_share(lines, tile);
 
-  const int shortest_run = std::min<int>(tile.threads_per_line, static_cast<int>(length) / tile.radices.front());
-  const double run_bytes = point_bytes * (lines.contiguous ? shortest_run : tile.lines);
-  cost += std::max(0.0, 128 / run_bytes - 1) * (lines.contiguous ? 0.03 : 0.12) + 4 / std::min(run_bytes, 256.0);
-
-  double slots = 0;
-  for (int radix : tile.radices) {
-    slots += static_cast<double>(ceil_div(static_cast<Index>(length) / radix, tile.threads_per_line)) * radix *
-             tile.threads_per_line / length;
-  }
-  cost += 0.02 * slots * static_cast<double>(round_up(tile.threads(), kWarp)) / tile.threads();
-  cost += 0.08 / (resident * resident);
-  cost += 0.1 * std::max(0.0, 65536 / (resident * tile.lines * length * point_bytes) - 1);
-  cost += 0.03 * std::max(0.0, 512.0 / (resident * tile.threads()) - 1) +
-          std::abs(std::log2(tile.threads() / 256.0)) * 0.003;
-  if (fitting == 0 || registers_needed(lines, tile) > kMostRegisters) cost += 1;
+  double cost = access_cost(lines, tile);
+  // A lone block cannot load while it computes, so all of its arithmetic shows.
+  cost += resident == 1 ? 0.015 + 0.03 * (stages - 2) + 0.25 * idle : 0.008 * (stages - 2) + 0.05 * idle;
+  if (lines.contiguous) cost += 0.05 / resident;
+  // Too few bytes in flight, or too few warps to hide latency.
+  cost += 0.15 * shortfall(resident * tile_bytes, 0.375 * register_file_bytes) +
+          0.01 * shortfall(resident * tile.threads(), 512);
+  // Large tiles leave a longer tail, and long threads wait longer for their last load.
+  cost += 0.02 * tile_bytes / register_file_bytes +
+          0.06 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
+  if (tile.radices.front() < tile.radices.back()) cost += 0.001;
   if (!tile.padded) cost += 0.5;
-
+  if (fitting == 0 || registers_needed(lines, tile) > kMostRegisters) cost += 1;
+  // A small array must still reach every multiprocessor.
   const auto blocks = static_cast<double>(ceil_div(lines.count, tile.lines));
-  return cost + 0.05 * std::max(0.0, gpu.multiprocessors / blocks - 1) / std::max(1.0, gpu.multiprocessors / 16.0);
+  return cost + 0.05 * std::min(shortfall(blocks, gpu.multiprocessors), 4.0);
 }
 
 }  // namespace

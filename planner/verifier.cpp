@@ -157,6 +157,7 @@ class Verifier {
 
   void record(StepId id, int sweep, const Pieces& pieces, bool writes) {
     const Program& program = programs_[id.program];
+    const auto* kernel = std::get_if<KernelStep>(&step_at(id).work);
     std::map<std::pair<int, int>, Pieces> by_value;
     for (const Piece* piece : pieces) {
       require(
@@ -164,7 +165,9 @@ class Verifier {
           id, "names a value or rank that does not exist");
       require(volume(piece->box) > 0, id, "has an empty piece");
       require(is_one_to_one(piece->box.extent, piece->strides), id, "has a piece whose points overlap in memory");
-      require(writes || piece->rank == program.rank, id, "reads another rank's memory");
+      const Reach needed = writes ? Reach::stores : Reach::loads;
+      require(piece->rank == program.rank || (kernel != nullptr && kernel->sweeps[sweep].reach == needed), id,
+              "touches another rank's memory");
       if (piece->rank != program.rank && !has_all_) continue;
       const int owner = has_all_ ? piece->rank : 0;
       const Value& value = programs_[owner].values[piece->value];
@@ -239,7 +242,7 @@ class Verifier {
     for (const Step& step : programs_.front().steps) {
       const auto* kernel = std::get_if<KernelStep>(&step.work);
       for (int sweep = 0; sweep < (kernel != nullptr ? count(kernel->sweeps) : 1); ++sweep) {
-        if (++written == value) return kernel != nullptr && kernel->sweeps[sweep].redistributes;
+        if (++written == value) return kernel != nullptr && kernel->sweeps[sweep].reach == Reach::stores;
       }
     }
     return false;

@@ -10,6 +10,8 @@ enum class Reuse {
   through,  ///< Passes from one block to another within this kernel.
 };
 
+constexpr int kL2LineBytes = 128;
+
 }  // namespace wefft::device
 
 #ifdef WEFFT_HOST_TWIN
@@ -56,8 +58,9 @@ struct Bits<16> {
   using Type = float4;
 };
 
+/// By value: a `memcpy` straight from global memory compiles to one load for each byte.
 template <class To, class From>
-WEFFT_DEVICE To same_bits(const From& from) {
+WEFFT_DEVICE To same_bits(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
   return to;

@@ -52,6 +52,6 @@ inline void wait_for_count(const unsigned* counter, unsigned least) {
 }
 
 // NaNs, so that a read of discarded data shows.
-inline void discard_line(const void* line) { __builtin_memset(const_cast<void*>(line), 0xff, 128); }
+inline void discard_line(const void* line) { __builtin_memset(const_cast<void*>(line), 0xff, kL2LineBytes); }
 
 }  // namespace wefft::device

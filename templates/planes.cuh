@@ -35,6 +35,36 @@ struct TransformPlanes {
       }
       thread.barrier();
       TransformLines<Second>::run_tile(arguments.second, thread, tile - Planes::kFirstTiles, origin);
+      // With several stages, a barrier has passed since the whole tile was loaded.
+      if constexpr (Planes::kDiscards && Second::kStages > 1) {
+        discard_tile(arguments.second, thread, tile - Planes::kFirstTiles, origin);
+      }
+    }
+  }
+
+ private:
+  /// Drops the lines of L2 that lie wholly within what one tile of the second sweep has loaded.
+  static WEFFT_DEVICE void discard_tile(const typename Second::Arguments& arguments, Thread thread, unsigned tile,
+                                        typename Second::Point origin) {
+    constexpr int kPointBytes = sizeof(typename Second::Source);
+    constexpr int kRuns = Second::kContiguous ? Second::kLines : Second::kLength;
+    constexpr int kRunPoints = Second::kContiguous ? Planes::kRowPoints : Second::kLines;
+    constexpr int kLinesPerRun = kRunPoints * kPointBytes / kL2LineBytes;
+    if constexpr (kLinesPerRun > 0) {
+      for (unsigned item = thread.index(); item < kRuns * kLinesPerRun; item += Second::kThreads) {
+        const int run = item / kLinesPerRun;
+        typename Second::Point point = origin;
+        if (!Second::locate(arguments, tile * (Second::kLines / Second::kWidth) + (Second::kContiguous ? run : 0),
+                            point))
+          return;
+        if (!Second::kContiguous) point.at[Second::kDim] = run;
+        const int left = Planes::kRowPoints - int(point.at[Planes::kRowDim]);
+        const auto begin = reinterpret_cast<unsigned long long>(Second::source(arguments, point));
+        const auto line = (ceil_div<unsigned long long>(begin, kL2LineBytes) + item % kLinesPerRun) * kL2LineBytes;
+        if (line + kL2LineBytes <= begin + (left < kRunPoints ? left : kRunPoints) * kPointBytes) {
+          discard_line(reinterpret_cast<const void*>(line));
+        }
+      }
     }
   }
 };

@@ -117,13 +117,20 @@ class TransformLines {
 
   WEFFT_DEVICE void output(Held n, const Value& value) const {
     if constexpr (kHalved && kForward) {
+      // A thread can finish either its own point or its mirror image. Ranks split the n/2 + 1 points with the odd one
+      // first, so that it is the mirror images that line up with their rows.
+      constexpr bool kMirrors = Sweep::kStoresMirrors;
       const Complex<Real> twiddle = real_twiddle(n);
-      write(at(n), combine(value, fft_.shared(is_zero(n) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
-              return (own + conjugate(mirror) + times_minus_i((own - conjugate(mirror)) * twiddle)) * Real(0.5);
-            }));
+      const Value result = combine(value, fft_.shared(is_zero(n) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
+        const Complex<Real> even = own + conjugate(mirror);
+        const Complex<Real> odd = times_minus_i((own - conjugate(mirror)) * twiddle);
+        return (kMirrors ? conjugate(even - odd) : even + odd) * Real(0.5);
+      });
+      write(kMirrors ? mirror_of(n) : at(n), result);
       if (is_zero(n)) {
-        write(at(kLength, kLength, kLength), combine(value, value, [](auto a, auto) {
-                return Complex<Real>{a.re - a.im, 0};
+        constexpr int kOther = kMirrors ? 0 : kLength;
+        write(at(kOther, kOther, kOther), combine(value, value, [](auto a, auto) {
+                return Complex<Real>{kMirrors ? a.re + a.im : a.re - a.im, 0};
               }));
       }
     } else if constexpr (kHalved && Sweep::kRealPairs) {
