@@ -201,11 +201,8 @@ class SweepWriter {
 
 std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shape, std::string& text) {
   SweepWriter first(kernel.sweeps[0], shape.sweeps[0], text);
-  const std::string x = getenv("X") ? getenv("X") : "";
-  const bool hints = x.find('h') == x.npos;
-  first.write("First", shape.wide_indices, hints ? "none" : "unknown", "through");
-  SweepWriter(kernel.sweeps[1], shape.sweeps[1], text)
-      .write("Second", shape.wide_indices, "through", hints ? "none" : "unknown");
+  first.write("First", shape.wide_indices, "none", "through");
+  SweepWriter(kernel.sweeps[1], shape.sweeps[1], text).write("Second", shape.wide_indices, "through", "none");
   text += fmt::format(
       "struct Planes {{\n  using Index = First::Index;\n  using Count = First::Count;\n"
       "  static constexpr unsigned kFirstTiles = {}, kSecondTiles = {}, kLead = {};\n",
@@ -213,7 +210,7 @@ std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shap
       blocks_for(shape.sweeps[1], most_extents(kernel.sweeps[1])), kernel.lead_planes);
   const Sweep& second = kernel.sweeps[1];
   const int row_dim = second.load_form.order.back();
-  text += fmt::format("  static constexpr bool kDiscards = {};\n", second.discards_source && x.find('d') == x.npos);
+  text += fmt::format("  static constexpr bool kDiscards = {};\n", second.discards_source);
   text += fmt::format("  static constexpr int kRowDim = {}, kRowPoints = {};\n", row_dim, second.extents[row_dim].most);
   first.write_locate(shape.planes, "First::Arguments", "First::Point");
   text += "};\n\n";
@@ -243,8 +240,8 @@ KernelSource generate_kernel(const Step& step) {
   } else {
     SweepWriter(kernel.sweeps[0], shape.sweeps[0], text).write("Sweep", shape.wide_indices, "unknown", "unknown");
   }
-  int resident_blocks = kernel.sweeps[0].tile.resident_blocks;
-  for (const Sweep& sweep : kernel.sweeps) resident_blocks = std::min(resident_blocks, sweep.tile.resident_blocks);
+  int resident_blocks = shape.sweeps[0].resident_blocks;
+  for (const SweepShape& sweep : shape.sweeps) resident_blocks = std::min(resident_blocks, sweep.resident_blocks);
   text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {})\n", instance, source.name, source.threads,
                       resident_blocks);
   return source;

@@ -9,6 +9,7 @@ namespace wefft {
 namespace {
 
 constexpr int kCopyThreads = 256;
+constexpr int kResidentCopyBlocks = 4;
 // What a copying thread loads before its first store.
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
@@ -47,6 +48,7 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
   const MapForm& load = sweep.load_form;
   const MapForm& store = sweep.store_form;
   shape.threads = kCopyThreads;
+  shape.resident_blocks = kResidentCopyBlocks;
   shape.walk = walk_except(sweep, {});
   if (!load.order.empty() && !store.order.empty() && load.order.back() != store.order.back() &&
       std::min(sweep.extents[load.order.back()].most, sweep.extents[store.order.back()].most) >=
@@ -84,6 +86,7 @@ SweepShape shape_sweep(const Sweep& sweep, std::vector<int> plane_dims) {
     shape.walk = walk_except(sweep, plane_dims);
     vectorize(shape, sweep, sweep.tile.vector_width);
     shape.threads = sweep.tile.threads();
+    shape.resident_blocks = sweep.tile.resident_blocks;
     shape.items_per_block = sweep.tile.lines / sweep.tile.vector_width;
     shape.shared_bytes = shared_layout(lines_of(sweep), sweep.tile).bytes;
   } else if (const auto* symmetrize = find_node<Symmetrize>(sweep.body)) {

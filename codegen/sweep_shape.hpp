@@ -35,6 +35,7 @@ struct SweepShape {
   SweepKind kind = SweepKind::copy_rows;
   Walk walk;
   int threads = 0;
+  int resident_blocks = 1;
   Index items_per_block = 1;
   int vector_width = 1;
   Index shared_bytes = 0;

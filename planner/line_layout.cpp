@@ -27,6 +27,7 @@ Lines lines_of(const Sweep& sweep) {
   const MapForm& spectrum = lines.transform.direction == Direction::forward ? sweep.store_form : sweep.load_form;
   lines.cut = std::any_of(spectrum.cuts.begin(), spectrum.cuts.end(),
                           [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
+  lines.ragged = !lines.contiguous && sweep.extents[fastest].divisor * lines.point_bytes() % kSectorBytes != 0;
   const Index width = kVectorBytes / lines.point_bytes();
   if (!lines.contiguous && moves_vectors(sweep.load_form, fastest, width) &&
       moves_vectors(sweep.store_form, fastest, width)) {

@@ -9,6 +9,8 @@ namespace wefft {
 
 /// The bytes of the widest load or store of one thread.
 constexpr Index kVectorBytes = 16;
+/// The least that a GPU moves to or from memory.
+constexpr Index kSectorBytes = 32;
 
 /// Whether a thread can move `width` neighbours along `dim` through this map as one aligned vector.
 bool moves_vectors(const MapForm& form, int dim, Index width);
@@ -21,6 +23,8 @@ struct Lines {
   bool contiguous = true;
   /// On the side of the spectrum, each line is spread over several pieces.
   bool cut = false;
+  /// Strided lines whose rows do not all start on a sector of memory.
+  bool ragged = false;
   int widest_vector = 1;
   /// On the rank with the most.
   Index count = 1;

@@ -21,17 +21,6 @@ Order library_order(const Stage& stage, const Dimensions& dimensions) {
   return order;
 }
 
-// With ragged rows, a strided kernel's stores are aligned only if its own dimension is the slowest where it stores.
-Order generated_order(const Stage& stage, const Stage* writer, const Dimensions& dimensions) {
-  Order order = natural_order(count(dimensions.spectrum));
-  const int row = order.back();
-  const bool ragged = dimensions.real_dim == row && stage.distribution[row].parts > 1;
-  if (ragged && writer != nullptr && writer->engine == Engine::generated && writer->dims.back() != row) {
-    std::stable_partition(order.begin(), order.end(), [&](int dim) { return dim == writer->dims.back(); });
-  }
-  return order;
-}
-
 class Lowering {
  public:
   Lowering(const Problem& problem, const Choices& choices, Schedule schedule)
@@ -125,11 +114,8 @@ std::vector<Stage> make_stages(const Problem& problem, const std::vector<Stop>& 
       stages.back().dims.insert(stages.back().dims.begin(), dim);
     }
   }
-  const Stage* writer = nullptr;
   for (Stage& stage : stages) {
-    stage.order =
-        stage.engine == Engine::cufft ? library_order(stage, dimensions) : generated_order(stage, writer, dimensions);
-    writer = &stage;
+    stage.order = stage.engine == Engine::cufft ? library_order(stage, dimensions) : natural_order(count(shape));
   }
   return stages;
 }

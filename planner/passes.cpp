@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/library_layout.hpp"
+#include "planner/line_layout.hpp"
 #include "planner/placement.hpp"
 
 namespace wefft {
@@ -69,7 +70,6 @@ void drop_copies(Schedule& schedule) {
 }
 
 void pull_ragged_rows(Schedule& schedule) {
-  constexpr Index kSectorBytes = 32;
   // Only the last redistribution, and not straight after another, so that steps wait only for their own peers.
   int index = count(schedule.operations) - 1;
   while (index >= 0 && !schedule.redistributes(index)) --index;

@@ -99,34 +99,51 @@ double access_cost(const Lines& lines, const Tile& tile) {
   return 0.05 * loads + 0.06 * shortfall(run_points(tile.radices.back()), kWarp);
 }
 
-// The modelled time beyond a plain copy's, as a share of it. docs/kernels.md says where the weights come from.
-double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
-  const int fitting = blocks_that_fit(lines, tile, gpu);
-  const int resident = std::max(1, fitting);
-  const auto tile_bytes = static_cast<double>(tile.lines * lines.transform.complex_length() * lines.point_bytes());
-  const double register_file_bytes = 4.0 * gpu.registers_per_multiprocessor;
-  const int stages = count(tile.radices);
+// A lone block cannot load while it computes, so its arithmetic shows, the more so the fewer its warps.
+double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const Gpu& gpu) {
+  constexpr double kEnoughThreads = 512;
+  const int extra_stages = count(tile.radices) - 2;
   const double idle = idle_share(lines, tile);
+  const double few_threads = shortfall(resident * tile.threads(), kEnoughThreads);
+  const double cost = resident == 1
+                          ? (lines.ragged ? 0.04 : 0.015) + 0.03 * extra_stages * kEnoughThreads / tile.threads() +
+                                0.08 * idle + 0.03 * few_threads
+                          : (lines.transform.is_real ? 0.05 : 0.008) * extra_stages + 0.05 * idle + 0.01 * few_threads;
+  const double register_file_bytes = 4.0 * gpu.registers_per_multiprocessor;
+  const auto tile_bytes = static_cast<double>(tile.lines * lines.transform.complex_length() * lines.point_bytes());
+  // Too few bytes in flight; and large tiles leave a longer tail.
+  return cost + 0.15 * shortfall(resident * tile_bytes, 0.375 * register_file_bytes) +
+         0.02 * tile_bytes / register_file_bytes;
+}
 
-  double cost = access_cost(lines, tile);
-  // A lone block cannot load while it computes, so all of its arithmetic shows.
-  cost += resident == 1 ? 0.015 + 0.03 * (stages - 2) + 0.25 * idle : 0.008 * (stages - 2) + 0.05 * idle;
+}  // namespace
+
+double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
+  const int resident = tile.resident_blocks;
+  double cost = access_cost(lines, tile) + occupancy_cost(lines, tile, resident, gpu);
   if (lines.contiguous) cost += 0.05 / resident;
-  // Too few bytes in flight, or too few warps to hide latency.
-  cost += 0.15 * shortfall(resident * tile_bytes, 0.375 * register_file_bytes) +
-          0.01 * shortfall(resident * tile.threads(), 512);
-  // Large tiles leave a longer tail, and long threads wait longer for their last load.
-  cost += 0.02 * tile_bytes / register_file_bytes +
-          0.06 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
-  if (tile.radices.front() < tile.radices.back()) cost += 0.001;
+  // A thread with very many points waits long for its last load.
+  cost += 0.15 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
+  // Other things being equal: even radices, the largest first.
+  cost += 1e-4 * *std::max_element(tile.radices.begin(), tile.radices.end()) +
+          (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;
-  if (fitting == 0 || registers_needed(lines, tile) > kMostRegisters) cost += 1;
+  if (blocks_that_fit(lines, tile, gpu) == 0 || registers_needed(lines, tile) > kMostRegisters) cost += 1;
   // A small array must still reach every multiprocessor.
   const auto blocks = static_cast<double>(ceil_div(lines.count, tile.lines));
   return cost + 0.05 * std::min(shortfall(blocks, gpu.multiprocessors), 4.0);
 }
 
-}  // namespace
+double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, const Gpu& gpu) {
+  const int resident = std::min(tiles[0].resident_blocks, tiles[1].resident_blocks);
+  // A plane kernel does twice the work for each byte, and its blocks wait for counters, so it needs more to switch to.
+  double cost = 0.35 / (resident * resident) + 0.15 * shortfall(resident * tiles[0].threads(), 512);
+  for (int half = 0; half < 2; ++half) {
+    tiles[half].resident_blocks = resident;
+    cost += tile_cost(lines[half], tiles[half], gpu);
+  }
+  return cost;
+}
 
 std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu) {
   if (without_small_primes(transform.length) != 1) {

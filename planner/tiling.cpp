@@ -12,6 +12,8 @@ namespace wefft {
 namespace {
 
 constexpr int kLongestLead = 4096;
+// A smaller plane would not fill its tiles.
+constexpr Index kSmallestPlaneBytes = Index{64} << 10;
 
 const Transform* generated_transform(const Operation& operation) {
   return operation.kind == OperationKind::kernel ? find_node<Transform>(operation.body) : nullptr;
@@ -41,44 +43,62 @@ bool spans_planes(const Schedule& schedule, int first) {
          std::set{a->dim, b->dim} == std::set(order.end() - 2, order.end());
 }
 
-// The lead at which a plane's first tiles have finished when its second ones start; 0 if L2 cannot hold that many.
-int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array<Lines, 2>& lines,
+// Whether L2 can carry the planes, and the array is large enough for that to matter.
+bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>& lines, const Gpu& gpu) {
+  const DistributedArray& between = schedule.arrays[first + 1];
+  const Index plane_bytes =
+      between.shape[lines[0].transform.dim] * between.shape[lines[1].transform.dim] * between.element.bytes();
+  if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
+  if (!lines[0].transform.is_real && !lines[1].transform.is_real) return plane_bytes <= gpu.l2_bytes / 12;
+  // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
+  return plane_bytes <= gpu.l2_bytes / 40 && between.distribution == Distribution(between.shape.size());
+}
+
+// One block size serves both halves.
+std::optional<std::array<Tile, 2>> best_pair(const std::array<Lines, 2>& lines, const Gpu& gpu,
+                                             const Choices& choices) {
+  std::array lists{candidates(lines[0], gpu, choices), candidates(lines[1], gpu, choices)};
+  std::optional<std::array<Tile, 2>> best;
+  double least = 0;
+  // Of each block size and residency, only the best tile can be in the best pair.
+  for (std::vector<Tile>& list : lists) {
+    std::set<std::pair<int, int>> seen;
+    std::erase_if(list, [&](const Tile& tile) { return !seen.insert({tile.threads(), tile.resident_blocks}).second; });
+  }
+  for (const Tile& a : lists[0]) {
+    for (const Tile& b : lists[1]) {
+      if (a.threads() != b.threads()) continue;
+      const double cost = plane_cost(lines, {a, b}, gpu);
+      if (best && cost >= least) continue;
+      best = {a, b};
+      least = cost;
+    }
+  }
+  return best;
+}
+
+// Twice the blocks that run at once, so that a plane's first tiles have finished when its second ones start.
+int model_lead(const Extents& shape, const Gpu& gpu, const std::array<Lines, 2>& lines,
                const std::array<Tile, 2>& tiles) {
-  const std::array dims{lines[0].transform.dim, lines[1].transform.dim};
-  const Index plane_bytes = between.shape[dims[0]] * between.shape[dims[1]] * between.element.bytes();
   const Index tiles_per_round =
-      ceil_div(between.shape[dims[1]], tiles[0].lines) + ceil_div(between.shape[dims[0]], tiles[1].lines);
+      ceil_div(shape[lines[1].transform.dim], tiles[0].lines) + ceil_div(shape[lines[0].transform.dim], tiles[1].lines);
   const Index running = Index{gpu.multiprocessors} * std::min(tiles[0].resident_blocks, tiles[1].resident_blocks);
-  const char* f = getenv("F");
-  const Index lead = ceil_div(running * (f ? atoi(f) : 150) / 100, tiles_per_round);
-  if (f) return static_cast<int>(lead);
-  const bool fits = (lead + 1) * plane_bytes <= gpu.l2_bytes * 6 / 10;
-  // Where the blocks of all ranks on a GPU could stay in L2 anyway, there is nothing to gain.
-  const bool gains = between.most_bytes() > lead * plane_bytes;
-  return fits && gains ? static_cast<int>(std::min<Index>(lead, kLongestLead)) : 0;
+  return static_cast<int>(std::min<Index>(ceil_div(2 * running, tiles_per_round), kLongestLead));
 }
 
 bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
   if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return false;
   const std::array lines{lines_of(schedule.sweep_form(first)), lines_of(schedule.sweep_form(first + 1))};
   if (lines[0].contiguous == lines[1].contiguous) return false;
-  // One block size serves both. Strided lines are the harder to tile, so they choose first.
-  const int strided = lines[0].contiguous ? 1 : 0;
-  const std::vector<Tile> row_tiles = candidates(lines[1 - strided], gpu, choices);
-  std::array<Tile, 2> tiles;
-  tiles[strided] = candidates(lines[strided], gpu, choices).front();
-  const auto row_tile = std::find_if(row_tiles.begin(), row_tiles.end(), [&](const Tile& tile) {
-    return tile.threads() == tiles[strided].threads() &&
-           (tile.resident_blocks >= tiles[strided].resident_blocks || row_tiles.size() == 1);
-  });
-  if (row_tile == row_tiles.end()) return false;
-  tiles[1 - strided] = *row_tile;
+  if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return false;
+  const std::optional<std::array<Tile, 2>> tiles = best_pair(lines, gpu, choices);
+  if (!tiles) return false;
 
   Schedule joined = schedule;
-  const int lead = choices.plane_lead.value_or(model_lead(schedule.arrays[first + 1], gpu, lines, tiles));
+  const int lead = choices.plane_lead.value_or(model_lead(schedule.arrays[first + 1].shape, gpu, lines, *tiles));
   joined.operations[first].lead_planes = lead;
-  if (lead == 0 || !can_place(joined)) return false;
-  for (int half = 0; half < 2; ++half) joined.operations[first + half].tile = tiles[half];
+  if (!can_place(joined)) return false;
+  for (int half = 0; half < 2; ++half) joined.operations[first + half].tile = (*tiles)[half];
   schedule = std::move(joined);
   choices.plane_lead = lead;
   return true;

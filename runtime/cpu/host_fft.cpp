@@ -1,13 +1,64 @@
 #include "runtime/cpu/host_fft.hpp"
 
+#include <bit>
 #include <complex>
 #include <kissfft/kissfft.hh>
 #include <limits>
+#include <numbers>
 
 namespace wefft {
 namespace {
 
-// kissfft sums large prime factors directly, so it works one precision up to keep wefft's bounds.
+// kissfft sums each prime factor directly, so a length with a large one becomes a convolution (Bluestein).
+template <class Wide>
+class LineFft {
+ public:
+  using Complex = std::complex<Wide>;
+
+  LineFft(Index length, bool inverse)
+      : length_(length),
+        padded_(has_large_factor(length) ? std::bit_ceil(2 * static_cast<std::size_t>(length)) : 0),
+        engine_(padded_ == 0 ? length : padded_, padded_ == 0 && inverse) {
+    if (padded_ == 0) return;
+    std::vector<Complex> filter(padded_);
+    for (Index n = 0; n < length; ++n) {
+      const auto half_turns = static_cast<Wide>(static_cast<__uint128_t>(n) * n % (2 * length));
+      chirp_.push_back(
+          std::polar<Wide>(1, (inverse ? 1 : -1) * std::numbers::pi_v<Wide> * half_turns / static_cast<Wide>(length)));
+      filter[n] = filter[(padded_ - n) % padded_] = std::conj(chirp_[n]) / static_cast<Wide>(padded_);
+    }
+    filter_spectrum_.resize(padded_);
+    engine_.transform(filter.data(), filter_spectrum_.data());
+  }
+
+  void transform(const Complex* line, Index stride, Complex* result) const {
+    if (padded_ == 0) return engine_.transform(line, result, 0, 1, stride);
+    std::vector<Complex> signal(padded_);
+    std::vector<Complex> spectrum(padded_);
+    for (Index n = 0; n < length_; ++n) signal[n] = line[n * stride] * chirp_[n];
+    engine_.transform(signal.data(), spectrum.data());
+    for (std::size_t k = 0; k < padded_; ++k) spectrum[k] = std::conj(spectrum[k] * filter_spectrum_[k]);
+    engine_.transform(spectrum.data(), signal.data());
+    for (Index n = 0; n < length_; ++n) result[n] = std::conj(signal[n]) * chirp_[n];
+  }
+
+ private:
+  static bool has_large_factor(Index length) {
+    constexpr Index kLargestSummed = 100;
+    for (Index factor = 2; factor <= kLargestSummed; ++factor) {
+      while (length % factor == 0) length /= factor;
+    }
+    return length > 1;
+  }
+
+  Index length_;
+  std::size_t padded_;
+  kissfft<Wide> engine_;
+  std::vector<Complex> chirp_;
+  std::vector<Complex> filter_spectrum_;
+};
+
+// It works one precision up, since kissfft's twiddles alone would use much of the error bound.
 template <class Real, class Wide>
 class HostFft {
  public:
@@ -69,14 +120,14 @@ class HostFft {
     for (Index line = 0; line < std::ssize(data_) / length; ++line) {
       Complex* first = &data_[line / stride * stride * length + line % stride];
       for (Index n = length / 2 + 1; from_half && n < length; ++n) first[n] = std::conj(first[length - n]);
-      engines_[axis].transform(first, result.data(), 0, 1, stride);
+      engines_[axis].transform(first, stride, result.data());
       for (Index n = 0; n < length; ++n) first[n * stride] = result[n];
     }
   }
 
   const LibraryStep& step_;
   const Transform& last_;
-  std::vector<kissfft<Wide>> engines_;
+  std::vector<LineFft<Wide>> engines_;
   Extents lengths_;
   std::vector<Complex> data_;
 };

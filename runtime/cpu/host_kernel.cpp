@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <boost/context/fiber.hpp>
-#include <cstring>
 #include <vector>
 
 #include "build_config.hpp"
+#include "codegen/files.hpp"
 #include "planner/fail.hpp"
 
 #if WEFFT_SANITIZE
@@ -71,16 +71,15 @@ LoadedHostKernel::LoadedHostKernel(const KernelSource& source, const std::string
       shared_bytes_(source.shared_bytes),
       file_(memfd_create(source.name.c_str(), MFD_CLOEXEC)) {
   // The loader knows libraries by path, so the descriptor stays open, and its number taken, while this one is loaded.
-  std::string reason;
-  if (file_ < 0 || write(file_, binary.data(), binary.size()) != static_cast<ssize_t>(binary.size())) {
-    reason = std::strerror(errno);
-  } else if (library_ = dlopen(fmt::format("/proc/self/fd/{}", file_).c_str(), RTLD_NOW | RTLD_LOCAL);
-             library_ == nullptr) {
-    reason = dlerror();
-  }
-  if (library_ == nullptr) {
+  const std::string path = fmt::format("/proc/self/fd/{}", file_);
+  try {
+    if (file_ < 0) throw std::system_error(errno, std::generic_category());
+    write_file(path, binary);
+    library_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library_ == nullptr) throw std::runtime_error(dlerror());
+  } catch (const std::runtime_error& error) {
     close(file_);
-    fail<DeviceError>("cannot load the kernel {}: {}", source.name, reason);
+    fail<DeviceError>("cannot load the kernel {}: {}", source.name, error.what());
   }
   entry_ = reinterpret_cast<device::HostKernel>(dlsym(library_, source.name.c_str()));
 }

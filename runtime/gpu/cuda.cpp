@@ -1,5 +1,7 @@
 #include "runtime/gpu/cuda.hpp"
 
+#include <mutex>
+
 #include "planner/fail.hpp"
 
 namespace wefft::cuda {
@@ -19,6 +21,12 @@ void find_in_driver(const char* name, Function& function) {
 #endif
   if (address == nullptr) fail<Unsupported>("the driver lacks {} of CUDA {}; update it", name, kDriverInterface / 1000);
   function = reinterpret_cast<Function>(address);
+}
+
+// CUDA forbids waiting for a whole GPU while any thread captures, so wefft's own threads take turns.
+std::recursive_mutex& capture_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
 }
 
 }  // namespace
@@ -87,7 +95,13 @@ void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event) {
   check(cudaStreamWaitEvent(waiter, event), "order two streams");
 }
 
+void synchronize_gpu() {
+  const std::lock_guard lock(capture_mutex());
+  check(cudaDeviceSynchronize(), "wait for the GPU");
+}
+
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
+  const std::lock_guard lock(capture_mutex());
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
   cudaGraph_t graph = nullptr;
   try {

@@ -74,6 +74,8 @@ Event make_event(unsigned flags = cudaEventDisableTiming);
 /// Makes later work on `waiter` wait for the work now on `stream`. `event` is of the stream's GPU.
 void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event);
 
+void synchronize_gpu();
+
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue);
 GraphExec instantiate(const Graph& graph);
 

@@ -167,7 +167,7 @@ void GpuBackend::copy(int local, void* to, const void* from, std::size_t bytes) 
 void GpuBackend::synchronize() {
   for (int gpu : distinct_gpus_) {
     const cuda::GpuScope scope(gpu);
-    check(cudaDeviceSynchronize(), "wait for the GPU");
+    cuda::synchronize_gpu();
   }
 }
 

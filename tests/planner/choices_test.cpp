@@ -22,7 +22,7 @@ TEST(ChoicesJson, KeepsEveryField) {
                          .engines = {Engine::cufft, Engine::automatic, Engine::generated},
                          .orders = {{0, 2, 1}, {1, 0, 2}},
                          .row_alignment = 64,
-                         .fuse_planes = false,
+                         .plane_lead = 3,
                          .tiles = {{"backward.1", tile}}};
   const Choices copy = parse_choices(to_json(original));
   EXPECT_EQ(copy.grid, original.grid);
@@ -30,7 +30,7 @@ TEST(ChoicesJson, KeepsEveryField) {
   EXPECT_EQ(copy.engines, original.engines);
   EXPECT_EQ(copy.orders, original.orders);
   EXPECT_EQ(copy.row_alignment, original.row_alignment);
-  EXPECT_EQ(copy.fuse_planes, original.fuse_planes);
+  EXPECT_EQ(copy.plane_lead, original.plane_lead);
   EXPECT_TRUE(copy.tiles == original.tiles);
 }
 

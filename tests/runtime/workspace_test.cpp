@@ -25,11 +25,11 @@ TEST_P(Workspaces, TheReportedSizeOfTheCallersMemoryIsEnough) {
   EXPECT_TRUE(memory.guards_are_intact());
 }
 
-// Slabs fuse two axes through counters in the workspace, where other users may leave anything.
+// Other users may leave anything in a workspace, so not even the counters of a plane kernel can live there.
 TEST_P(Workspaces, NothingInThemOutlivesAnExecution) {
   const Context context = make_context(2);
   PlanOptions fused = options();
-  fused.choices = R"({"fuse_planes": true})";
+  fused.choices = R"({"plane_lead": 2})";
   const std::size_t bytes = Plan::workspace_bytes_for(context, small_slabs(), fused);
   GuardedArray memory(context, {bytes, bytes});
   fused.workspace = Workspace(context, {memory.data(0), memory.data(1)}, bytes);

@@ -73,7 +73,7 @@ Choices random_choices(Random& random, const Problem& problem, int ranks) {
   choices.engines.resize(random.one_in(4) ? problem.shape.size() : 1);
   for (Engine& engine : choices.engines) engine = random.pick({Engine::automatic, Engine::automatic, Engine::cufft});
   if (random.one_in(3)) choices.row_alignment = random.pick({1, 16, 32, 128});
-  if (random.one_in(2)) choices.fuse_planes = !random.one_in(4);
+  if (random.one_in(2)) choices.plane_lead = random.between(0, 5);
   if (random.one_in(3)) {
     // Generated kernels take any memory order, and cuFFT only some.
     const Choices settled = make_blueprint(problem, {.ranks = ranks}, choices).choices;
