@@ -1,0 +1,56 @@
+// A plan for each kind of kernel that wefft generates.
+#pragma once
+
+#include "tests/codegen/common.hpp"
+
+namespace wefft::test {
+
+struct KernelKind {
+  std::string name;
+  /// What the source of such a kernel has.
+  std::vector<std::string> phrases;
+  Problem problem;
+  int ranks = 1;
+  Choices choices = {};
+};
+
+inline std::vector<KernelKind> small_kernel_kinds() {
+  const Choices library{.engines = {Engine::cufft}};
+  const Problem real_slabs{.shape = {6, 10}, .kind = r2c};
+  const Problem pencils{.shape = {12, 70, 66}, .decomposition = {2, 2}};
+  const Problem even = lines_problem(LineKind::real, 200, 7, f32);
+  const Problem odd = lines_problem(LineKind::real, 117, 7, f64);
+  const Tile pairs{.radices = {8, 6}, .threads_per_line = 8, .lines = 16, .vector_width = 2};
+  return {
+      {"CopyRows", {"CopyRows<"}, real_slabs, 2, library},
+      {"CopyTransposed",
+       {"CopyTransposed<"},
+       {.shape = {70, 40}},
+       2,
+       {.engines = {Engine::cufft}, .orders = {{0, 1, 2}, {0, 2, 1}}}},
+      {"Symmetrize", {"Symmetrize<"}, real_slabs, 2, library},
+      {"Contiguous", {"TransformLines<", "kContiguous = true", "kRealLength = 0"}, pencils, 4},
+      {"Strided", {"TransformLines<", "kContiguous = false", "kLength = 70"}, pencils, 4},
+      {"EvenR2c", {"kLength = 100, kRealLength = 200", "kForward = true"}, even},
+      {"EvenC2r", {"kLength = 100, kRealLength = 200", "kForward = false"}, even},
+      {"OddR2c", {"kLength = 117, kRealLength = 117", "kForward = true"}, odd},
+      {"OddC2r", {"kLength = 117, kRealLength = 117", "kForward = false"}, odd},
+      {"Vectors",
+       {"TransformLines<", "kWidth = 2"},
+       lines_problem(LineKind::strided, 48, 22, f32),
+       1,
+       {.tiles = {{"forward.0", pairs}, {"backward.0", pairs}}}},
+      {"Planes", {"TransformPlanes<"}, {.shape = {5, 48, 40}, .kind = {Kind::none, c2c, c2c}}, 1, {.plane_lead = 2}},
+      {"MapInTable", {"const* store"}, {.shape = {36, 35}}, 34},
+  };
+}
+
+/// With those that need more memory than a test should take.
+inline std::vector<KernelKind> all_kernel_kinds() {
+  std::vector<KernelKind> kinds = small_kernel_kinds();
+  const Problem huge{.shape = {2048, 2048, 1024}, .precision = f32};
+  kinds.push_back({"WideIndices", {"using Index = long long"}, huge, 1, {.plane_lead = 0}});
+  return kinds;
+}
+
+}  // namespace wefft::test
