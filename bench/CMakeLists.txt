@@ -4,6 +4,7 @@ configure_file(array_kernels_text.cpp.in ${PROJECT_BINARY_DIR}/generated/array_k
 
 add_library(wefft_bench STATIC
   ${PROJECT_BINARY_DIR}/generated/array_kernels_text.cpp
+  accuracy.cpp
   array_tools.cpp
   bench.cpp
   cufft_baseline.cpp

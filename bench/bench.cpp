@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "bench/accuracy.hpp"
 #include "bench/host_costs.hpp"
 #include "bench/suites.hpp"
 #include "codegen/kernel_cache.hpp"
@@ -29,11 +30,15 @@ class Runner {
         measure_calls(context, plan, *reference_, trial, direction, row);
         measure_planning(context, one.problem, one.options, row);
       }
-      if (rows_.empty()) print(fmt::format("On {}\n{}", device(), table_header()));
-      print(to_text(row));
       if (!one.group.empty()) ratios_[one.group].push_back(row.ratio());
-      rows_.push_back(std::move(row));
+      add(std::move(row));
     }
+  }
+
+  void add(Row row) {
+    if (rows_.empty()) print(fmt::format("On {}\n{}", device(), table_header()));
+    print(to_text(row));
+    rows_.push_back(std::move(row));
   }
 
   bool finish() const {
@@ -105,11 +110,19 @@ bool run(const Request& request) {
     return runner.finish();
   }
   const std::vector<Case> cases = selected_cases(request);
-  if (!context.on_gpu()) fail<Unsupported>("the suites need a GPU; on the CPU, time one problem with --shape");
+  const bool of_accuracy = request.suite == "accuracy";
+  if (!context.on_gpu() && !of_accuracy)
+    fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
   if (context.size() != context.local_size())
     fail<BadRequest>("the suites put all ranks on one GPU; run them without mpirun");
   compile_together(context, cases);
-  for (const Case& one : cases) runner.run(Context::local(std::vector(one.ranks, context.gpu())), one);
+  for (const Case& one : cases) {
+    if (of_accuracy) {
+      runner.add(measure_accuracy(context, one));
+    } else {
+      runner.run(Context::local(std::vector(one.ranks, context.gpu())), one);
+    }
+  }
   return runner.finish();
 }
 

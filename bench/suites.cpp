@@ -1,5 +1,6 @@
 #include "bench/suites.hpp"
 
+#include "bench/accuracy.hpp"
 #include "planner/names.hpp"
 #include "planner/route.hpp"
 
@@ -76,10 +77,11 @@ std::string Case::name(Direction direction) const {
 }
 
 std::vector<Case> suite_cases(const std::string& suite) {
+  if (suite == "accuracy") return accuracy_suite();
   if (suite == "core") return core_suite();
   if (suite == "cubes") return cubes_suite();
   if (suite == "neighbours") return neighbours_suite();
-  fail<BadRequest>("unknown suite '{}'; choose one of core, cubes, neighbours", suite);
+  fail<BadRequest>("unknown suite '{}'; choose one of accuracy, core, cubes, neighbours", suite);
 }
 
 }  // namespace wefft::bench

@@ -115,7 +115,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
                 "wefft bench --shape 512x512x512 --precision f32 --decomposition 2x4");
   bench.takes_a_problem();
   bench.flag("--backward", line.backward, "Time the backward transform");
-  CLI::Option* suite = bench.option("--suite", "NAME", line.suite, "A list of problems on one GPU, such as core");
+  CLI::Option* suite =
+      bench.option("--suite", "NAME", line.suite, "Problems on one GPU: accuracy, core, cubes or neighbours");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
   bench.flag("--json", line.json, "Print a list of rows as JSON");
 
