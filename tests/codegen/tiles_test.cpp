@@ -17,7 +17,7 @@ class OtherTiles : public BackendTest {
       const Lines lines = lines_of(sweep);
       const std::string key = fmt::format("{}.{}", name_of(direction), lines.transform.dim - 1);
       int found = 0;
-      for (Tile tile : ranked_tiles(lines, usual.machine.gpu)) {
+      for (Tile& tile : ranked_tiles(lines, usual.machine.gpu)) {
         if (found < number && accept(lines, tile) && tile != sweep.tile) variants[found++].tiles[key] = tile;
       }
       ASSERT_EQ(found, number);
