@@ -10,11 +10,14 @@
 #include "codegen/kernel_cache.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
+#include "planner/validate.hpp"
 
 namespace wefft::bench {
 namespace {
 
 using detail::Access;
+
+constexpr Index kMostPointsForTwoSets = Index{1} << 27;
 
 class Runner {
  public:
@@ -26,10 +29,10 @@ class Runner {
     Trial trial(context, plan, *reference_);
     for (Direction direction : one.directions) {
       Row row = trial.measure(one.name(direction), direction);
-      if (one.host_costs && direction == Direction::forward) {
+      if (one.times_calls && direction == one.directions.front())
         measure_calls(context, plan, *reference_, trial, direction, row);
+      if (one.times_planning && direction == one.directions.front())
         measure_planning(context, one.problem, one.options, row);
-      }
       if (!one.group.empty()) ratios_[one.group].push_back(row.ratio());
       add(std::move(row));
     }
@@ -106,14 +109,17 @@ bool run(const Request& request) {
   Runner runner(request);
   const Context& context = request.context;
   if (request.problem) {
-    runner.run(context, {*request.problem, context.size(), request.options, {request.direction}});
+    const Problem& problem = *request.problem;
+    validate(problem, context.size());
+    const bool has_room = product(problem.shape) * problem.batch <= kMostPointsForTwoSets;
+    runner.run(context, {problem, context.size(), request.options, {request.direction}, context.on_gpu() && has_room});
     return runner.finish();
   }
   const std::vector<Case> cases = selected_cases(request);
   const bool of_accuracy = request.suite == "accuracy";
   if (!context.on_gpu() && !of_accuracy)
     fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
-  if (context.size() != context.local_size())
+  if (context.size() != context.local_ranks())
     fail<BadRequest>("the suites put all ranks on one GPU; run them without mpirun");
   compile_together(context, cases);
   for (const Case& one : cases) {

@@ -64,7 +64,7 @@ Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
     : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference) {
   together(*state_.context->communicator, [&] {
     for (int side = 0; side < 2; ++side) {
-      for (int local = 0; local < context.local_size(); ++local) {
+      for (int local = 0; local < context.local_ranks(); ++local) {
         const bool shared = side == 1 && state_.blueprint.problem.in_place;
         arrays_[side].push_back(
             shared ? arrays_[0][local]
@@ -76,7 +76,7 @@ Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
 
 std::vector<Arguments> Trial::arguments(Direction direction, Stream stream) const {
   const int source = static_cast<int>(direction);
-  std::vector<Arguments> all(context_.local_size());
+  std::vector<Arguments> all(context_.local_ranks());
   for (int local = 0; local < count(all); ++local)
     all[local] = {arrays_[source][local].get(), arrays_[1 - source][local].get(), stream};
   return all;
@@ -90,7 +90,7 @@ double Trial::check(Direction direction) {
   by_points.norm = Norm::backward;
   const double scale = scale_factor(problem, direction) / scale_factor(by_points, direction);
   const auto for_each_block = [&](int side, double factor, auto visit) {
-    for (int local = 0; local < context_.local_size(); ++local) {
+    for (int local = 0; local < context_.local_ranks(); ++local) {
       const Layout layout =
           Access::layout(state_.blueprint, static_cast<Direction>(side), context_.first_rank() + local);
       visit(BlockView{local, arrays_[side][local].get(), layout, problem.batch,

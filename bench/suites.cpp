@@ -22,23 +22,21 @@ void for_each_type(Visit visit) {
 // The pipeline around cuFFT: its copy kernels, and what the runtime adds.
 std::vector<Case> core_suite() {
   std::vector<Case> cases;
-  const auto add = [&](Case one, Engine engine, Transport transport = Transport::automatic) -> Case& {
-    one.options = {.engine = engine, .transport = transport};
-    return cases.emplace_back(std::move(one));
-  };
   for (Index n : {384, 512}) {
     for_each_type([&](Kind kind, Precision precision) {
-      const Extents cube{n, n, n};
       const bool headline = n == 512 && kind == c2c && precision == f64;
-      add(on_grid(cube, kind, precision, {2, 4}), Engine::cufft).host_costs = headline;
-      add(on_grid(cube, kind, precision, {2, 4}), Engine::cufft, Transport::copy);
-      add(on_grid(cube, kind, precision, {8}), Engine::cufft);
-      Case& alone = add(on_grid(cube, kind, precision, {1}), Engine::cufft);
-      alone.directions = {Direction::forward};
-      alone.host_costs = headline;
+      const auto add = [&](const std::vector<int>& grid, Engine engine, Transport transport = Transport::automatic) {
+        Case& added = cases.emplace_back(on_grid({n, n, n}, kind, precision, grid));
+        added.options = {.engine = engine, .transport = transport};
+        added.times_calls = added.times_planning = headline;
+      };
+      add({2, 4}, Engine::cufft);
+      add({2, 4}, Engine::cufft, Transport::copy);
+      add({8}, Engine::cufft);
+      add({1}, Engine::cufft);
+      cases.back().directions = {Direction::forward};
       if (!headline) return;
-      add(on_grid(cube, kind, precision, {2, 4}), Engine::automatic).host_costs = true;
-      add(on_grid(cube, kind, precision, {1}), Engine::automatic).host_costs = true;
+      for (const std::vector<int>& grid : {std::vector{2, 4}, {8}, {1}}) add(grid, Engine::automatic);
     });
   }
   return cases;

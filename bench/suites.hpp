@@ -14,8 +14,9 @@ struct Case {
   int ranks = 1;
   PlanOptions options = {};
   std::vector<Direction> directions = {Direction::forward, Direction::backward};
-  /// Also measures the host's time for a call and for making the plan.
-  bool host_costs = false;
+  /// Also measure the host's time for a call, which takes a second set of arrays, and for making the plan.
+  bool times_calls = false;
+  bool times_planning = false;
   /// Its rows count towards the geometric mean of this name, if any.
   std::string group = {};
 

@@ -55,7 +55,7 @@ class Command {
     option("--output-distribution", "HOW", line_.output_distribution, "transposed (default), or input");
     option("--whole-axis", "A", line_.whole_axis, "An axis that every rank holds whole in the output");
     flag("--in-place", line_.in_place, "Input and output are one array");
-    flag("--overwrite-input", line_.overwrite_input, "The transform may destroy the array that it reads");
+    flag("--overwrite-source", line_.overwrite_source, "The transform may destroy the array that it reads");
 
     group_ = "Execution";
     option("--ranks", "P", line_.ranks, "Ranks in this process. Default: the grid's or 1; under mpirun, the job's");

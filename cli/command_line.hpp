@@ -29,7 +29,7 @@ struct CommandLine {
   Word output_distribution;
   Word whole_axis;
   std::optional<bool> in_place;
-  std::optional<bool> overwrite_input;
+  std::optional<bool> overwrite_source;
   /// Whether any of the above was given.
   bool has_problem = false;
 

@@ -37,7 +37,7 @@ void HostTransform::execute(Direction direction, const std::function<void(HostBl
   std::optional<Array<std::byte>> separate_target;
   job_.together([&] {
     if (!problem_.in_place) separate_target = make_array(!from_spectrum);
-    for (int local = 0; local < context_.local_size(); ++local) {
+    for (int local = 0; local < context_.local_ranks(); ++local) {
       HostBlock block = make_block(from_spectrum, local, source.size(local));
       fill(block);
       source.copy_from_host(block.bytes, local);
@@ -50,7 +50,7 @@ void HostTransform::execute(Direction direction, const std::function<void(HostBl
   context_.synchronize();
 
   job_.together([&] {
-    for (int local = 0; local < context_.local_size(); ++local) {
+    for (int local = 0; local < context_.local_ranks(); ++local) {
       HostBlock block = make_block(!from_spectrum, local, target.size(local));
       target.copy_to_host(block.bytes, local);
       take(block);

@@ -47,7 +47,7 @@ Problem partial_problem(const CommandLine& line, Problem defaults) {
   if (line.output_distribution) problem.output_distribution = parse_name<OutputDistribution>(*line.output_distribution);
   if (line.whole_axis) problem.whole_axis = parse_number<int>(*line.whole_axis, "--whole-axis");
   if (line.in_place) problem.in_place = *line.in_place;
-  if (line.overwrite_input) problem.overwrite_input = *line.overwrite_input;
+  if (line.overwrite_source) problem.overwrite_source = *line.overwrite_source;
   return problem;
 }
 

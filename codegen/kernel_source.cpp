@@ -211,7 +211,8 @@ std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shap
   const Sweep& second = kernel.sweeps[1];
   const int row_dim = second.load_form.order.back();
   text += fmt::format("  static constexpr bool kDiscards = {};\n", second.discards_source);
-  text += fmt::format("  static constexpr int kRowDim = {}, kRowPoints = {};\n", row_dim, second.extents[row_dim].most);
+  text += fmt::format("  static constexpr int kRowDim = {}, kRowPoints = {}, kLoadedPoints = {};\n", row_dim,
+                      second.extents[row_dim].most, second.extents[find_node<Transform>(second.body)->dim].most);
   first.write_locate(shape.planes, "First::Arguments", "First::Point");
   text += "};\n\n";
   return "TransformPlanes<Planes, First, Second>";

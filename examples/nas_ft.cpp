@@ -123,7 +123,7 @@ Complex partial_sum(const std::vector<Complex>& block, const wefft::Layout& layo
 
 Complex sum_over_processes(Complex value, [[maybe_unused]] const wefft::Context& context) {
 #ifdef WEFFT_WITH_MPI
-  if (context.local_size() < context.size())
+  if (context.local_ranks() < context.size())
     MPI_Allreduce(MPI_IN_PLACE, &value, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 #endif
   return value;
@@ -142,14 +142,14 @@ bool solve(const Class& size, const wefft::Context& context, wefft::Plan& plan) 
   const int first = context.first_rank();
   auto u = plan.make_input<Complex>();
   auto u_hat = plan.make_output<Complex>();
-  for (int local = 0; local < context.local_size(); ++local) {
+  for (int local = 0; local < context.local_ranks(); ++local) {
     u.copy_from_host(initial_block(plan.input_layout(first + local)), local);
   }
   double transform_ms = milliseconds(context, [&] { plan.forward(u, u_hat); });
 
   bool all_match = true;
   for (int step = 1; step <= size.steps; ++step) {
-    for (int local = 0; local < context.local_size(); ++local) {
+    for (int local = 0; local < context.local_ranks(); ++local) {
       std::vector<Complex> block = u_hat.to_host(local);
       evolve(block, plan.output_layout(first + local));
       u_hat.copy_from_host(block, local);
@@ -157,7 +157,7 @@ bool solve(const Class& size, const wefft::Context& context, wefft::Plan& plan) 
     transform_ms += milliseconds(context, [&] { plan.backward(u_hat, u); });
 
     Complex sum;
-    for (int local = 0; local < context.local_size(); ++local) {
+    for (int local = 0; local < context.local_ranks(); ++local) {
       sum += partial_sum(u.to_host(local), plan.input_layout(first + local));
     }
     sum = sum_over_processes(sum, context);

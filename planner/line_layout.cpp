@@ -28,6 +28,9 @@ Lines lines_of(const Sweep& sweep) {
   lines.cut = std::any_of(spectrum.cuts.begin(), spectrum.cuts.end(),
                           [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
   lines.ragged = !lines.contiguous && sweep.extents[fastest].divisor * lines.point_bytes() % kSectorBytes != 0;
+  for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
+    lines.stride_bytes = std::max(lines.stride_bytes, form->strides[lines.transform.dim].most * form->element.bytes());
+  }
   const Index width = kVectorBytes / lines.point_bytes();
   if (!lines.contiguous && moves_vectors(sweep.load_form, fastest, width) &&
       moves_vectors(sweep.store_form, fastest, width)) {

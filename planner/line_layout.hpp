@@ -25,6 +25,8 @@ struct Lines {
   bool cut = false;
   /// Strided lines whose rows do not all start on a sector of memory.
   bool ragged = false;
+  /// Between the points of a line, on the side where they are furthest apart.
+  Index stride_bytes = 0;
   int widest_vector = 1;
   /// On the rank with the most.
   Index count = 1;

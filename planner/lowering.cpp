@@ -141,7 +141,7 @@ Schedule lower(const Problem& problem, const Machine& machine, const Choices& ch
   Lowering lowering(problem, choices,
                     {.direction = direction,
                      .in_place = problem.in_place,
-                     .may_overwrite_source = problem.overwrite_input || problem.in_place,
+                     .may_overwrite_source = problem.overwrite_source || problem.in_place,
                      .shares_graph = machine.shares_graph(),
                      .arrays = {source_array(problem, stops, direction)}});
   if (!forward) std::reverse(stages.begin(), stages.end());

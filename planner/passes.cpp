@@ -75,8 +75,8 @@ void pull_ragged_rows(Schedule& schedule) {
   while (index >= 0 && !schedule.redistributes(index)) --index;
   if (index < 0) return;
   const MapForm stored = schedule.sweep_form(index).store_form;
-  const bool cuts_rows = !stored.order.empty() && schedule.arrays[index].distribution[stored.order.back()].parts > 1;
-  if (!cuts_rows || stored.piece_divisor * stored.element.bytes() % kSectorBytes == 0) return;
+  const bool splits_rows = !stored.order.empty() && schedule.arrays[index].distribution[stored.order.back()].parts > 1;
+  if (!splits_rows || stored.piece_divisor * stored.element.bytes() % kSectorBytes == 0) return;
 
   Schedule pulling = schedule;
   if (find_node<Transform>(schedule.operations[index].body) != nullptr) {

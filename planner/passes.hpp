@@ -14,8 +14,8 @@ void fuse_copies(Schedule& schedule);
 /// Drops each copy that changes no address, or whose change the library can make through its strides.
 void drop_copies(Schedule& schedule);
 
-/// Where ranks would each store a part of a row that starts inside a sector of memory, the row's owner loads the parts
-/// instead. Sectors that two kernels fill at different times double a sweep's time; loading them costs little.
+/// Where ranks hold parts of rows that start inside a sector of memory, the last redistribution loads from peers
+/// instead of storing into them. Storing parts of sectors can double a sweep's time; loading them costs little.
 void pull_ragged_rows(Schedule& schedule);
 
 /// Gives the scaling to a kernel that is there anyway, or else to a new one.

@@ -113,7 +113,7 @@ constexpr std::array<Key, 10> kKeys{{
     {"output_distribution", read_into<&Problem::output_distribution, word<OutputDistribution>>},
     {"whole_axis", read_into<&Problem::whole_axis, axis_or_null>},
     {"in_place", read_into<&Problem::in_place, truth>},
-    {"overwrite_input", read_into<&Problem::overwrite_input, truth>},
+    {"overwrite_source", read_into<&Problem::overwrite_source, truth>},
 }};
 
 const Key& find_key(const std::string& typed, std::string_view what) {
@@ -198,7 +198,7 @@ std::string to_json(const Problem& problem) {
       {"output_distribution", name_of(problem.output_distribution)},
       {"whole_axis", problem.whole_axis ? Json(*problem.whole_axis) : Json()},
       {"in_place", problem.in_place},
-      {"overwrite_input", problem.overwrite_input},
+      {"overwrite_source", problem.overwrite_source},
   }
       .dump();
 }

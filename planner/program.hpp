@@ -99,6 +99,7 @@ struct Bound {
 
   static Bound exactly(Index value) { return {value, value}; }
   bool is_fixed() const { return most == divisor; }
+  bool admits(Index value) const { return value <= most && value % divisor == 0; }
   Bound operator*(const Bound& other) const { return {most * other.most, divisor * other.divisor}; }
 };
 

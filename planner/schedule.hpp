@@ -58,9 +58,11 @@ struct Schedule {
     return arrays[operations[operation].pulls ? operation + 1 : operation].distribution;
   }
 
-  /// The room that a rank's source needs. In place, it holds the result too.
+  /// The room that a rank's source needs. In place, it holds the result too, and whole elements of either.
   Index source_bytes(int rank) const {
-    return std::max(arrays.front().bytes(rank), in_place ? arrays.back().bytes(rank) : 0);
+    if (!in_place) return arrays.front().bytes(rank);
+    const Element complex{arrays.front().element.precision, true};
+    return round_up(std::max(arrays.front().bytes(rank), arrays.back().bytes(rank)), complex.bytes());
   }
 
   /// An operation's sweep with its forms, body and tile, but no rank's maps.

@@ -38,6 +38,12 @@ class Specializer {
  private:
   const DistributedArray& array(int index) const { return schedule_.arrays[index]; }
 
+  // Whether each rank reads the operation's input from its peers' memory.
+  bool fetches(int index) const {
+    const Operation& operation = schedule_.operations[index];
+    return operation.pulls || (operation.kind == OperationKind::exchange && transport_ == Transport::copy);
+  }
+
   // Of each rank whose block of one array meets this rank's block of another.
   void wait_for_previous_step(Step& step, int rank_array, int peer_array) const {
     const DistributedArray& theirs = array(peer_array);
@@ -54,8 +60,8 @@ class Specializer {
       // For the ranks that write this rank's input, that still read what it had, or that hold what it loads.
       const int last = index - 1;
       if (schedule_.stores_to_peers(last)) wait_for_previous_step(step, index, last);
-      if (schedule_.operations[last].pulls) wait_for_previous_step(step, last, index);
-      if (schedule_.operations[index].pulls) wait_for_previous_step(step, index + 1, index);
+      if (fetches(last)) wait_for_previous_step(step, last, index);
+      if (fetches(index)) wait_for_previous_step(step, index + 1, index);
     }
     steps_.push_back(std::move(step));
   }

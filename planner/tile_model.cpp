@@ -87,7 +87,12 @@ double shortfall(double have, double want) { return std::max(0.0, want / have - 
 double access_cost(const Lines& lines, const Tile& tile) {
   constexpr double kFullRun = 256;
   const auto point_bytes = static_cast<double>(lines.point_bytes());
-  if (!lines.contiguous) return 0.06 * std::pow(128 / std::min(tile.lines * point_bytes, kFullRun), 1.5);
+  if (!lines.contiguous) {
+    // With short strides, neighbouring blocks read the rest of the same pages at the same time.
+    constexpr Index kShortStride = 2048;
+    const double run = std::min(tile.lines * point_bytes, kFullRun);
+    return 0.06 * std::pow(128 / run, 1.5) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
+  }
   const auto run_points = [&](int radix) {
     return static_cast<double>(std::min<Index>(tile.threads_per_line, lines.transform.complex_length() / radix));
   };

@@ -145,6 +145,9 @@ class Verifier {
         const Sweep& sweep = kernel->sweeps[index];
         require(tile(accesses[index].reads, sweep.box), id, "has loads that do not tile its box");
         require(tile(accesses[index].writes, stored_box(sweep)), id, "has stores that do not tile its box");
+        for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
+          require(sweep.extents[dim].admits(sweep.box.extent[dim]), id, "has extents that its kernel was not made for");
+        }
         check_form(id, sweep.load, sweep.load_form);
         check_form(id, sweep.store, sweep.store_form);
       }
@@ -186,9 +189,7 @@ class Verifier {
     require(count(map) <= form.most_pieces(), id, "has more pieces than its kernel has room for");
     for (const Piece& piece : map) {
       for (int dim = 0; dim < count(piece.strides); ++dim) {
-        const Bound& bound = form.strides[dim];
-        require(piece.strides[dim] <= bound.most && piece.strides[dim] % bound.divisor == 0, id,
-                "has strides that its kernel was not made for");
+        require(form.strides[dim].admits(piece.strides[dim]), id, "has strides that its kernel was not made for");
       }
     }
   }
@@ -204,13 +205,21 @@ class Verifier {
       stored.extent[transform.dim] = transform.stored_length();
     }
     require(points == volume(library.load[0].box) && stored == library.store[0].box, id, "does not cover its box");
+    for (const auto stride : {&Repeat::source_stride, &Repeat::target_stride}) {
+      const Piece& piece = stride == &Repeat::source_stride ? library.load[0] : library.store[0];
+      Index last =
+          (library.batch.count - 1) * (library.batch.*stride) + (library.loop.count - 1) * (library.loop.*stride);
+      for (const Transform& transform : library.transforms)
+        last += (piece.box.extent[transform.dim] - 1) * piece.strides[transform.dim];
+      require(last + 1 == piece.span(), id, "repeats with strides that are not its piece's");
+    }
     const Program& program = programs_[id.program];
     const bool destroys = library.transforms.back().is_real && program.direction == Direction::backward;
     require(!destroys || program.may_overwrite_source || program.values[library.load[0].value].buffer != Buffer::source,
             id, "destroys the caller's source, which must be preserved");
   }
 
-  void check_messages(StepId id, const ExchangeStep& exchange) const {
+  void check_messages(StepId id, const ExchangeStep& exchange) {
     const Program& program = programs_[id.program];
     for (const auto* messages : {&exchange.sends, &exchange.receives}) {
       const bool sending = messages == &exchange.sends;
@@ -232,6 +241,11 @@ class Verifier {
         };
         require(std::count_if(theirs.begin(), theirs.end(), matches) == 1, id,
                 "has a message that its peer does not match");
+        // The receiver makes the copy, so it is the one that reads the sender's memory.
+        if (exchange.transport == Transport::copy && !sending && message.peer != program.rank) {
+          const Piece& sent = std::find_if(theirs.begin(), theirs.end(), matches)->piece;
+          uses_[message.peer].push_back({id, 0, sent.value, false, {&sent}});
+        }
       }
     }
   }

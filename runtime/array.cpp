@@ -15,7 +15,7 @@ struct Blocks::State {
 
 Blocks::Blocks(const Context& context, const std::vector<std::size_t>& bytes)
     : state_(std::make_unique<State>(State{Access::state(context), bytes, {}})) {
-  for (int local = 0; local < context.local_size(); ++local) {
+  for (int local = 0; local < context.local_ranks(); ++local) {
     state_->memory.push_back(state_->context->backend->allocate(local, bytes.at(local)));
   }
 }
@@ -53,7 +53,7 @@ void Blocks::copy_to_host(std::span<std::byte> host, int local) const {
 std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes) {
   auto state = std::make_shared<WorkspaceState>(WorkspaceState{context, bytes, {}, {}});
   together(*context->communicator, [&] {
-    for (int local = 0; local < context->local_size(); ++local) {
+    for (int local = 0; local < context->local_ranks(); ++local) {
       try {
         state->memory.push_back(context->backend->allocate(local, bytes));
       } catch (const DeviceError& error) {
@@ -77,9 +77,9 @@ Workspace::Workspace(const Context& context, std::size_t bytes)
 Workspace::Workspace(const Context& context, const std::vector<void*>& memory, std::size_t bytes)
     : state_(std::make_shared<detail::WorkspaceState>(
           detail::WorkspaceState{detail::Access::state(context), bytes, {}, {}})) {
-  if (count(memory) != context.local_size()) {
+  if (count(memory) != context.local_ranks()) {
     fail<BadRequest>("the workspace has {} pointers; give one for each of this process's {} ranks", memory.size(),
-                     context.local_size());
+                     context.local_ranks());
   }
   for (void* pointer : memory) {
     if ((pointer == nullptr && bytes > 0) || reinterpret_cast<std::uintptr_t>(pointer) % kBufferAlignment != 0) {

@@ -43,8 +43,8 @@ int select_gpu() {
 }
 
 void ContextState::check_local(int local) const {
-  if (local < 0 || local >= local_size()) {
-    fail<BadRequest>("this process has no rank number {}; its ranks count from 0 to {}", local, local_size() - 1);
+  if (local < 0 || local >= local_ranks()) {
+    fail<BadRequest>("this process has no rank number {}; its ranks count from 0 to {}", local, local_ranks() - 1);
   }
 }
 
@@ -70,18 +70,20 @@ Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device
   if (all.minimum(on_gpu ? 1 : 0) != -all.minimum(on_gpu ? -1 : 0)) {
     fail<Unsupported>("some ranks would run on a GPU and some on the CPU; give each a GPU, or ask for the CPU on all");
   }
+  Gpu own_gpu;
   together(all, [&] {
     state->gpus = {on_gpu ? current_gpu() : -1};
     state->backend = on_gpu ? make_gpu_backend(all, state->gpus) : make_cpu_backend(all);
+    own_gpu = state->backend->gpu();
   });
-  const Gpu gpu = map_limits(state->backend->gpu(), [&](auto /*limit*/, Index own) { return all.minimum(own); });
+  const Gpu gpu = map_limits(own_gpu, [&](auto /*limit*/, Index own) { return all.minimum(own); });
   state->machine = {all.size(), on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes, gpu};
   return Context(std::move(state));
 }
 
 int Context::size() const { return state_->machine.ranks; }
 int Context::first_rank() const { return state_->first_rank(); }
-int Context::local_size() const { return state_->local_size(); }
+int Context::local_ranks() const { return state_->local_ranks(); }
 bool Context::on_gpu() const { return state_->gpus.front() >= 0; }
 void Context::synchronize() const { state_->backend->synchronize(); }
 

@@ -33,7 +33,7 @@ PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, c
                          const PlanOptions& options)
     : plan_(std::make_shared<detail::PlanState>()), context_(*context) {
   plan_->context = context;
-  plan_->staging.resize(context_.local_size());
+  plan_->staging.resize(context_.local_ranks());
   detail::Communicator& all = *context_.communicator;
   together(all, [&] {
     const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
@@ -44,7 +44,7 @@ PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, c
     context_.backend->begin_planning();
     for (Direction direction : {Direction::forward, Direction::backward}) {
       detail::PlanState::Half& half = plan_->half(direction);
-      for (int local = 0; local < context_.local_size(); ++local) {
+      for (int local = 0; local < context_.local_ranks(); ++local) {
         half.programs.push_back(make_program(plan_->blueprint, direction, context_.first_rank() + local));
       }
       verify_local(half.programs);
@@ -121,7 +121,7 @@ std::array<std::vector<CompiledKernel>, 2> PlanBuilder::compile() const {
 
   together(all, [&] {
     std::map<std::string, std::vector<std::shared_ptr<const std::string>>> by_identity;
-    for (int local = 0; local < context_.local_size(); ++local) {
+    for (int local = 0; local < context_.local_ranks(); ++local) {
       const std::unique_ptr<Compiler> compiler = context_.backend->compiler(local);
       auto& binaries = by_identity[compiler->identity()];
       if (binaries.empty()) {

@@ -18,7 +18,7 @@ class ContextState {
   /// For each local rank; -1 on the CPU.
   std::vector<int> gpus;
 
-  int local_size() const { return count(gpus); }
+  int local_ranks() const { return count(gpus); }
   int first_rank() const { return communicator->rank(); }
   /// Throws `BadRequest` unless this process has such a rank.
   void check_local(int local) const;

@@ -47,7 +47,7 @@ struct TransformPlanes {
   static WEFFT_DEVICE void discard_tile(const typename Second::Arguments& arguments, Thread thread, unsigned tile,
                                         typename Second::Point origin) {
     constexpr int kPointBytes = sizeof(typename Second::Source);
-    constexpr int kRuns = Second::kContiguous ? Second::kLines : Second::kLength;
+    constexpr int kRuns = Second::kContiguous ? Second::kLines : Planes::kLoadedPoints;
     constexpr int kRunPoints = Second::kContiguous ? Planes::kRowPoints : Second::kLines;
     constexpr int kLinesPerRun = kRunPoints * kPointBytes / kL2LineBytes;
     if constexpr (kLinesPerRun > 0) {

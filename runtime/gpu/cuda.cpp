@@ -7,8 +7,8 @@
 namespace wefft::cuda {
 namespace {
 
-// The driver interface that the types in `Driver` have had since.
-constexpr unsigned kDriverInterface = 12000;
+// The oldest driver interface that has all of `Driver`.
+constexpr unsigned kDriverInterface = 12040;
 
 template <class Function>
 void find_in_driver(const char* name, Function& function) {
@@ -19,7 +19,7 @@ void find_in_driver(const char* name, Function& function) {
 #else
   check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, nullptr), "reach the driver");
 #endif
-  if (address == nullptr) fail<Unsupported>("the driver lacks {} of CUDA {}; update it", name, kDriverInterface / 1000);
+  if (address == nullptr) fail<Unsupported>("the driver lacks {} (interface {}); update it", name, kDriverInterface);
   function = reinterpret_cast<Function>(address);
 }
 
@@ -58,6 +58,8 @@ const Driver& driver() {
     find_in_driver("cuFuncSetAttribute", found.set_attribute);
     find_in_driver("cuLaunchKernel", found.launch);
     find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
+    find_in_driver("cuGraphKernelNodeGetParams", found.read_kernel_node);
+    find_in_driver("cuFuncGetParamInfo", found.parameter_info);
     return found;
   }();
   return kFound;
@@ -125,14 +127,30 @@ CaptureState capture_state(cudaStream_t stream) {
   cudaGraph_t graph = nullptr;
   const cudaGraphNode_t* tips = nullptr;
   std::size_t tip_count = 0;
+  unsigned long long id = 0;
 #if CUDART_VERSION >= 13000
   const cudaGraphEdgeData* edges = nullptr;
-  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &tips, &edges, &tip_count), "use this stream");
+  check(cudaStreamGetCaptureInfo(stream, &status, &id, &graph, &tips, &edges, &tip_count), "use this stream");
 #else
-  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &tips, &tip_count), "use this stream");
+  check(cudaStreamGetCaptureInfo(stream, &status, &id, &graph, &tips, &tip_count), "use this stream");
 #endif
   if (status == cudaStreamCaptureStatusInvalidated) fail<BadRequest>("the stream's capture has already failed; end it");
-  return status == cudaStreamCaptureStatusActive ? CaptureState{graph, {tips, tip_count}} : CaptureState{};
+  return status == cudaStreamCaptureStatusActive ? CaptureState{graph, id, {tips, tip_count}} : CaptureState{};
+}
+
+std::vector<cudaGraphNode_t> parents_of(cudaGraphNode_t node) {
+  std::vector<cudaGraphNode_t> parents;
+  std::size_t size = 0;
+  do {  // the first round only counts them
+    parents.resize(size);
+#if CUDART_VERSION >= 13000
+    std::vector<cudaGraphEdgeData> edges(size);
+    check(cudaGraphNodeGetDependencies(node, parents.data(), edges.data(), &size), "inspect a graph");
+#else
+    check(cudaGraphNodeGetDependencies(node, parents.data(), &size), "inspect a graph");
+#endif
+  } while (size != parents.size());
+  return parents;
 }
 
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child) {

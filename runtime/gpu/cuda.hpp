@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace wefft::cuda {
 
@@ -25,6 +26,8 @@ struct Driver {
   decltype(&cuFuncSetAttribute) set_attribute;
   decltype(&cuLaunchKernel) launch;
   decltype(&cuGraphExecKernelNodeSetParams) update_kernel_node;
+  decltype(&cuGraphKernelNodeGetParams) read_kernel_node;
+  decltype(&cuFuncGetParamInfo) parameter_info;
 };
 const Driver& driver();
 
@@ -82,10 +85,13 @@ GraphExec instantiate(const Graph& graph);
 struct CaptureState {
   /// Null if the stream is not being captured.
   cudaGraph_t graph = nullptr;
+  unsigned long long id = 0;
   /// What the next node will follow.
   std::span<const cudaGraphNode_t> tips;
 };
 CaptureState capture_state(cudaStream_t stream);
+
+std::vector<cudaGraphNode_t> parents_of(cudaGraphNode_t node);
 
 /// Adds a copy of `child` to the stream's capture, as one node.
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child);

@@ -12,7 +12,7 @@ namespace {
 
 using cuda::check;
 
-// CUDA releases what a graph held on a thread that may not call CUDA, so it waits here for the next planning.
+// CUDA releases what a graph held on a thread that may not call CUDA, so it waits here for the next allocation.
 struct Released {
   std::mutex mutex;
   std::vector<std::shared_ptr<void>> owners;
@@ -89,7 +89,25 @@ Gpu describe_gpu(int gpu) {
           attribute(cudaDevAttrL2CacheSize, gpu)};
 }
 
-void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner) {
+void GpuTurnstile::enter(cudaStream_t stream, const cuda::CaptureState& capture) {
+  const bool captured = capture.graph != nullptr;
+  if (captured && last_capture_ == capture.id)
+    return check(cudaStreamWaitEvent(stream, captured_.get()), "wait for the workspace");
+  check(cudaStreamWaitEvent(stream, passed_.get(), captured ? cudaEventWaitExternal : 0), "wait for the workspace");
+}
+
+void GpuTurnstile::leave(cudaStream_t stream, const cuda::CaptureState& capture) {
+  const bool captured = capture.graph != nullptr;
+  check(cudaEventRecordWithFlags(passed_.get(), stream, captured ? cudaEventRecordExternal : 0),
+        "release the workspace");
+  if (!captured) return;
+  check(cudaEventRecord(captured_.get(), stream), "release the workspace");
+  last_capture_ = capture.id;
+}
+
+void GpuBackend::keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner) {
+  // Ranks drop their graphs at different times, and closing a link waits for the others.
+  if (link_) link_->keep_open();
   const auto release = [](void* held) {
     const std::unique_ptr<std::shared_ptr<void>> holder(static_cast<std::shared_ptr<void>*>(held));
     const std::lock_guard lock(released().mutex);
@@ -140,6 +158,7 @@ std::unique_ptr<Compiler> GpuBackend::compiler(int local) const {
 }
 
 Memory GpuBackend::allocate(int local, std::size_t bytes) {
+  destroy_released();
   if (bytes == 0) return {};
   const cuda::GpuScope scope(lanes_[local].gpu);
   void* memory = nullptr;
@@ -175,7 +194,6 @@ void GpuBackend::begin_planning() {
   const cuda::GpuScope scope(lanes_.front().gpu);
   // The stream is idle, but CUDA refuses to wait while this thread's capture forbids what planning needs.
   check(cudaStreamSynchronize(lanes_.front().stream.get()), "make a plan");
-  destroy_released();
 }
 
 void GpuBackend::open_links() {

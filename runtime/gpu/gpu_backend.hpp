@@ -10,9 +10,19 @@
 
 namespace wefft {
 
-struct GpuTurnstile : Turnstile {
-  /// Recorded after each execution, on the first local rank's GPU.
-  cuda::Event passed = cuda::make_event();
+/// Its events are of the first local rank's GPU.
+class GpuTurnstile : public Turnstile {
+ public:
+  void enter(cudaStream_t stream, const cuda::CaptureState& capture);
+  void leave(cudaStream_t stream, const cuda::CaptureState& capture);
+  void wait_on_host() const { cudaEventSynchronize(passed_.get()); }
+
+ private:
+  /// Recorded after each execution, and by each replay of a caller's graph.
+  cuda::Event passed_ = cuda::make_event();
+  /// Within one capture that makes no edge, so this one does.
+  cuda::Event captured_ = cuda::make_event();
+  std::optional<unsigned long long> last_capture_;
 };
 
 class GpuBackend : public Backend {
@@ -43,6 +53,9 @@ class GpuBackend : public Backend {
   std::unique_ptr<Turnstile> make_turnstile() override;
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override;
 
+  /// Makes a graph of the caller's hold `owner`, so that it can be replayed after the plan is gone.
+  void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner);
+
   const Lane& lane(int local) const { return lanes_[local]; }
   /// Null until `open_links`.
   const NcclLink* link() const { return link_.get(); }
@@ -54,8 +67,5 @@ class GpuBackend : public Backend {
   bool ranks_map_each_other_ = true;
   std::unique_ptr<NcclLink> link_;
 };
-
-/// Makes a graph of the caller's hold `owner`, so that it can be replayed after the plan is gone.
-void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner);
 
 }  // namespace wefft

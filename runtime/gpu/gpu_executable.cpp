@@ -12,6 +12,8 @@ namespace {
 
 using cuda::check;
 
+constexpr std::size_t kStandInBytes = 512;
+
 class NvtxRange {
  public:
   explicit NvtxRange(const char* name) { nvtxRangePushA(name); }
@@ -27,6 +29,10 @@ bool touches_callers_arrays(const Program& program, const Step& step) {
     return std::any_of(accesses.reads.begin(), accesses.reads.end(), in_callers) ||
            std::any_of(accesses.writes.begin(), accesses.writes.end(), in_callers);
   });
+}
+
+bool is_default(cudaStream_t stream) {
+  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
 
 void enqueue_copies(const std::vector<StagingCopy>& copies, cudaStream_t stream) {
@@ -55,10 +61,17 @@ GpuExecutable::GpuExecutable(GpuBackend& backend, const std::vector<Program>& pr
 
 GpuExecutable::~GpuExecutable() {
   const cuda::RelaxedCaptureScope relaxed;
-  if (turnstile_ != nullptr) cudaEventSynchronize(turnstile_->passed.get());
+  if (turnstile_ != nullptr) turnstile_->wait_on_host();
   exec_.reset();
-  slots_.clear();
-  kernels_.clear();
+  try {
+    for (int local = 0; local < count(slots_); ++local) {
+      const cuda::GpuScope scope(gpu(local));
+      slots_[local].clear();
+      std::erase_if(kernels_, [&](const auto& kernel) { return kernel.first.second == gpu(local); });
+    }
+  } catch (const Error&) {
+    // CUDA has failed or shut down, and taken these with it.
+  }
 }
 
 void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const std::vector<Scratch>& scratch,
@@ -67,6 +80,7 @@ void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const std::
   turnstile_ = &static_cast<GpuTurnstile&>(turnstile);
   for (int local = 0; local < count(programs_); ++local) {
     const cuda::GpuScope scope(gpu(local));
+    stand_ins_.push_back(backend_.allocate(local, kStandInBytes));
     for (int step = 0; step < count(kernels); ++step) {
       const auto* kernel = std::get_if<KernelStep>(&programs_[local].steps[step].work);
       if (kernel == nullptr) continue;
@@ -88,12 +102,9 @@ void GpuExecutable::greet_peers() {
     if (exchange == nullptr || exchange->transport != Transport::nccl) continue;
     std::vector<detail::Transfer> sends = addresses.remote(exchange->sends);
     std::vector<detail::Transfer> receives = addresses.remote(exchange->receives);
-    // Not in the workspace, which another plan may be using.
-    const Memory bytes = backend_.allocate(0, sends.size() + receives.size());
-    std::byte* next = bytes.get();
-    for (auto* transfers : {&sends, &receives}) {
-      for (detail::Transfer& transfer : *transfers) transfer = {transfer.peer, next++, 1};
-    }
+    // Not in the workspace, which another plan may be using. What the bytes hold is of no interest.
+    for (detail::Transfer& send : sends) send = {send.peer, stand_ins_[0].get(), 1};
+    for (detail::Transfer& receive : receives) receive = {receive.peer, stand_ins_[0].get() + kStandInBytes / 2, 1};
     backend_.link()->enqueue(sends, receives, lane(0));
     check(cudaStreamSynchronize(lane(0)), "connect the ranks");
   }
@@ -103,11 +114,9 @@ void GpuExecutable::connect() {
   const cuda::GpuScope scope(gpu(0));
   greet_peers();
   // The graph is captured now, when all ranks are here. Until the first call it points at stand-ins, and never runs.
-  std::vector<Memory> stand_ins;
   for (int local = 0; local < count(programs_); ++local) {
-    const std::byte* source = stand_ins.emplace_back(backend_.allocate(local, 2 * kBufferAlignment)).get();
     const bool in_place = programs_[local].values.front().buffer == Buffer::target;
-    bound_.push_back({source, stand_ins.back().get() + (in_place ? 0 : kBufferAlignment), nullptr});
+    bound_.push_back({stand_ins_[local].get(), stand_ins_[local].get() + (in_place ? 0 : kStandInBytes / 2), nullptr});
   }
   graph_ = cuda::capture(lane(0), [&] { enqueue_steps({programs_, scratch_, bound_}, lane(0), true, {}); });
   exec_ = cuda::instantiate(graph_);
@@ -130,19 +139,12 @@ void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origi
       const Step& own = programs_[local].steps[step];
       Slot& slot = slots_[local][step];
       for (const Dependency& after : own.after) wait_for_step(local, after.rank, after.step);
-      if (const auto* exchange = std::get_if<ExchangeStep>(&own.work)) {
-        for (const Message& receive : exchange->receives) wait_for_step(local, receive.peer, step - 1);
+      if (std::holds_alternative<ExchangeStep>(own.work)) {
         enqueue_exchange(addresses, local, step);
       } else if (slot.task) {
         slot.task->enqueue(addresses, lane(local), own_graph && slot.touches_callers_arrays);
       }
       check(cudaEventRecord(slot.done.get(), lane(local)), "order the steps");
-    }
-    // Local receivers copy for themselves, so a sender's buffer is free only when they are done.
-    for (int local = 0; local < ranks; ++local) {
-      if (const auto* exchange = std::get_if<ExchangeStep>(&programs_[local].steps[step].work)) {
-        for (const Message& send : exchange->sends) wait_for_step(local, send.peer, step);
-      }
     }
   }
   for (int local = 0; local < ranks; ++local) cuda::wait_for(origin, lane(local), backend_.lane(local).event.get());
@@ -187,15 +189,13 @@ void GpuExecutable::run(const Call& call) {
   cuda::GpuScope scope(gpu(0));
   const Addresses addresses{programs_, scratch_, call.arguments};
   cudaStream_t stream = call.arguments.front().stream;
-  cudaGraph_t callers_graph = cuda::capture_state(stream).graph;
+  const cuda::CaptureState capture = cuda::capture_state(stream);
   if (call.only_step) return enqueue_steps(addresses, stream, false, call.only_step);
-  // Graph nodes must say that they mean the event itself, and not an edge within the capture.
-  const bool captured = callers_graph != nullptr;
-  // A rank's stream is named with its GPU current, since the default stream is another one on each.
+  // A rank's stream is named with its GPU current, since a default stream is another one on each.
   const auto order_streams = [&](int waiter, int signaller) {
     cudaStream_t waiting = call.arguments[waiter].stream;
     cudaStream_t signalling = call.arguments[signaller].stream;
-    if (waiting == signalling && (waiting != nullptr || gpu(waiter) == gpu(signaller))) return;
+    if (waiting == signalling && (!is_default(waiting) || gpu(waiter) == gpu(signaller))) return;
     scope.switch_to(gpu(signaller));
     check(cudaEventRecord(backend_.lane(signaller).event.get(), signalling), "order the ranks' streams");
     scope.switch_to(gpu(waiter));
@@ -203,19 +203,17 @@ void GpuExecutable::run(const Call& call) {
   };
 
   for (int local = 1; local < count(programs_); ++local) order_streams(0, local);
-  check(cudaStreamWaitEvent(stream, turnstile_->passed.get(), captured ? cudaEventWaitExternal : 0),
-        "wait for the workspace");
+  turnstile_->enter(stream, capture);
   enqueue_copies(call.before, stream);
-  if (captured) {
-    keep_alive_in(callers_graph, call.owner);
+  if (capture.graph != nullptr) {
+    backend_.keep_alive_in(capture.graph, call.owner);
     enqueue_steps(addresses, stream, false, {});
   } else {
     repoint(addresses, scope);
     check(cudaGraphLaunch(exec_.get(), stream), "launch the graph");
   }
   enqueue_copies(call.after, stream);
-  check(cudaEventRecordWithFlags(turnstile_->passed.get(), stream, captured ? cudaEventRecordExternal : 0),
-        "release the workspace");
+  turnstile_->leave(stream, capture);
   for (int local = 1; local < count(programs_); ++local) order_streams(local, 0);
 }
 

@@ -48,6 +48,8 @@ class GpuExecutable : public Executable {
   std::map<std::pair<int, int>, GpuKernel> kernels_;
   /// By local rank and step.
   std::vector<std::vector<Slot>> slots_;
+  /// A few bytes on each rank, for the addresses that `connect` needs before there are arrays.
+  std::vector<Memory> stand_ins_;
   /// Its nodes are the names by which those of `exec_` are changed.
   cuda::Graph graph_;
   cuda::GraphExec exec_;

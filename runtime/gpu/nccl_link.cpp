@@ -64,7 +64,9 @@ NcclLink::NcclLink(detail::Communicator& communicator) {
   });
 }
 
-NcclLink::~NcclLink() { nccl().ncclCommDestroy(comm_); }
+NcclLink::~NcclLink() {
+  if (!kept_open_) nccl().ncclCommDestroy(comm_);
+}
 
 void NcclLink::enqueue(std::span<const detail::Transfer> sends, std::span<const detail::Transfer> receives,
                        cudaStream_t stream) const {

@@ -17,8 +17,11 @@ class NcclLink {
   explicit NcclLink(detail::Communicator& communicator);
   NcclLink(const NcclLink&) = delete;
   NcclLink& operator=(const NcclLink&) = delete;
-  /// Waits until every graph that captured the link is gone.
+  /// Collective, unless the link is kept open.
   ~NcclLink();
+
+  /// Until the process ends.
+  void keep_open() { kept_open_ = true; }
 
   /// The data is on the GPU.
   void enqueue(std::span<const detail::Transfer> sends, std::span<const detail::Transfer> receives,
@@ -26,6 +29,7 @@ class NcclLink {
 
  private:
   ncclComm* comm_ = nullptr;
+  bool kept_open_ = false;
 };
 
 }  // namespace wefft

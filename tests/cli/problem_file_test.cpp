@@ -23,7 +23,7 @@ TEST_F(ProblemFile, KeepsEveryMemberThroughJson) {
                                                         .output_distribution = OutputDistribution::input,
                                                         .whole_axis = 1,
                                                         .in_place = true,
-                                                        .overwrite_input = true}),
+                                                        .overwrite_source = true}),
                                         "p.json");
   EXPECT_EQ(problem.shape, (Extents{4, 5, Index{1} << 33}));
   EXPECT_EQ(problem.kind.list, (std::vector{Kind::none, c2c, r2c}));
@@ -33,7 +33,7 @@ TEST_F(ProblemFile, KeepsEveryMemberThroughJson) {
   EXPECT_EQ(problem.decomposition.grid, (std::vector{2, 3}));
   EXPECT_EQ(problem.output_distribution, OutputDistribution::input);
   EXPECT_EQ(problem.whole_axis, 1);
-  EXPECT_TRUE(problem.in_place && problem.overwrite_input);
+  EXPECT_TRUE(problem.in_place && problem.overwrite_source);
   EXPECT_EQ(parse_problem(to_json(Problem{.shape = {2, 2}, .decomposition = slab}), "").decomposition.scheme, slab);
 }
 

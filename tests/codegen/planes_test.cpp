@@ -62,6 +62,15 @@ TEST_P(PlaneKernels, RealWithDiscardedLines) {
   expect_right_with_discards({.shape = {8, 48, 84}, .kind = r2c, .precision = f32}, 1);
 }
 
+// Its lines load only n/2 + 1 of their n points, and the rest belong to the next plane.
+TEST_P(PlaneKernels, OddStridedRealWithDiscardedLines) {
+  const Order turned{0, 1, 3, 2};
+  const Tile columns{.radices = {9, 5}, .threads_per_line = 9, .lines = 16};
+  expect_planes_right({.shape = {6, 32, 45}, .kind = r2c}, 1,
+                      {.orders = {turned, turned, turned}, .plane_lead = 2, .tiles = {{"backward.2", columns}}},
+                      {"kDiscards = true"});
+}
+
 WEFFT_TEST_ON(kEachDevice, PlaneKernels);
 
 }  // namespace

@@ -100,7 +100,7 @@ void expect_sound_plan(const Problem& problem, const Machine& machine, const Cho
     verify(last);
     expect_right_arithmetic(problem, last);
     EXPECT_EQ(to_json(rebuilt, make_program(rebuilt, last.direction, last.rank)), to_json(blueprint, last));
-    EXPECT_TRUE(problem.overwrite_input || problem.in_place || !last.may_overwrite_source);
+    EXPECT_TRUE(problem.overwrite_source || problem.in_place || !last.may_overwrite_source);
     for (const Program& program : programs) {
       expect_no_empty_message(program);
       expect_same_kernels(programs.front(), program);

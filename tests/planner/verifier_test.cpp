@@ -10,7 +10,7 @@ namespace wefft::test {
 namespace {
 
 Programs sound_programs(Ranks setting, Engine engine = Engine::generated, Direction direction = Direction::forward) {
-  const Problem problem{.shape = {9, 8, 12}, .kind = r2c, .decomposition = {2, 2}};
+  const Problem problem{.shape = {9, 8, 14}, .kind = r2c, .decomposition = {2, 2}};
   Programs programs = all_programs(make_blueprint(problem, {4, setting}, using_engine(engine)), direction);
   verify(programs);
   return programs;
@@ -187,6 +187,24 @@ TEST_F(VerifierWithPeerStores, ProgramsOutOfOrderOrIncomplete) {
 }
 
 // Kernel, exchange, kernel, exchange, kernel. Rank 0's first message is to itself.
+TEST_F(VerifierWithPeerStores, ExtentThatTheKernelWasNotMadeFor) {
+  sweep(0).extents[1] = Bound::exactly(4);
+  EXPECT_TRUE(refused_as("extents that its kernel"));
+}
+
+// Copied messages and ragged rows are read from the peers' memory, so only edges between ranks protect them.
+TEST(VerifierWithPeerLoads, NeedsEveryEdgeBetweenRanks) {
+  const Problem problem{.shape = {9, 8, 12}, .kind = r2c, .decomposition = {2, 2}};
+  for (Transport transport : {Transport::peer, Transport::copy}) {
+    const Blueprint blueprint = make_blueprint(problem, {4}, {.transport = transport});
+    Programs programs = all_programs(blueprint, Direction::backward);
+    verify(programs);
+    const int reader = count(programs[0].steps) - (transport == Transport::peer ? 1 : 2);
+    std::erase_if(programs[0].steps[reader].after, [](const Dependency& after) { return after.rank != 0; });
+    EXPECT_TRUE(throws<InternalError>([&] { verify(programs); }, {"before they are written"}));
+  }
+}
+
 class VerifierWithMessages : public BrokenProgram {
  protected:
   VerifierWithMessages() : BrokenProgram(sound_programs(Ranks::gpu_processes)) {}
@@ -262,6 +280,11 @@ class VerifierWithCufft : public BrokenProgram {
 
   LibraryStep& library() { return first_work<LibraryStep>(programs[0]); }
 };
+
+TEST_F(VerifierWithCufft, BatchStrideThatLeavesThePiece) {
+  library().batch.target_stride *= 2;
+  EXPECT_TRUE(refused_as("repeats with strides"));
+}
 
 TEST_F(VerifierWithCufft, BatchThatMissesALine) {
   --library().batch.count;

@@ -26,7 +26,7 @@ WEFFT_TEST_ON(kEachDevice, Contexts);
 TEST_P(Contexts, DescribeTheirRanks) {
   const Context context = make_context(3);
   EXPECT_EQ(context.size(), 3);
-  EXPECT_EQ(context.local_size(), 3);
+  EXPECT_EQ(context.local_ranks(), 3);
   EXPECT_EQ(context.first_rank(), 0);
   EXPECT_EQ(context.on_gpu(), GetParam().device == Device::gpu);
   EXPECT_EQ(context.gpu(0), context.on_gpu() ? 0 : -1);

@@ -19,6 +19,19 @@ TEST_P(Shapes, EmptyRankWithNullPointers) {
   expect_right(context, plan, problem);
 }
 
+// The last rank's real block is the larger one there, and is an odd number of values.
+TEST_P(Shapes, InPlaceRoomIsWholeComplexValues) {
+  const Context context = make_context(3);
+  const Problem problem{.shape = {3, 3, 3}, .kind = {c2c, r2c, Kind::none}, .decomposition = slab, .in_place = true};
+  Plan plan(context, problem, options());
+  EXPECT_EQ(plan.output_layout(2).size(), 5U);
+  Array<Complex> array = plan.make_output<Complex>();
+  EXPECT_NO_THROW(plan.backward(array, array));
+  expect_right(context, plan, problem);
+}
+
+TEST_P(Shapes, LargePrimeAxis) { expect_right(make_context(2), {.shape = {2, 2003}}, options()); }
+
 TEST_P(Shapes, RanksThatAreEmptyOnlyInTheSpectrum) {
   expect_right(make_context(4), {.shape = {4, 4, 2}, .kind = r2c, .decomposition = {1, 4}}, options());
 }
@@ -60,7 +73,7 @@ TEST_P(Shapes, LargePrimeRunAgain) {
 }
 
 TEST_P(Shapes, NoHiddenNeedForRoom) {
-  const Problem problem{.shape = {6, 10, 14}, .kind = r2c, .precision = f32, .overwrite_input = true};
+  const Problem problem{.shape = {6, 10, 14}, .kind = r2c, .precision = f32, .overwrite_source = true};
   expect_right(make_context(3), problem, options());
 }
 

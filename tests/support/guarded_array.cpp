@@ -26,7 +26,7 @@ GuardedArray::GuardedArray(const Context& context, const std::vector<std::size_t
 void* GuardedArray::data(int local) { return bytes_[local] == 0 ? nullptr : memory_.data(local) + start_; }
 
 void GuardedArray::scatter(const Field& field, const Layouts& layouts) {
-  for (int local = 0; local < memory_.local_size(); ++local) {
+  for (int local = 0; local < memory_.local_ranks(); ++local) {
     Bytes block(memory_.size(local), kNanByte);
     scatter_block(field, layouts[local], std::span(block).subspan(start_, bytes_[local]));
     memory_.copy_from_host(block, local);
@@ -36,19 +36,19 @@ void GuardedArray::scatter(const Field& field, const Layouts& layouts) {
 Field GuardedArray::gather(const Layouts& layouts, std::int64_t batch) const {
   Field field = unknown_field(layouts.front(), batch);
   const std::vector<Bytes> blocks = contents();
-  for (int local = 0; local < memory_.local_size(); ++local) gather_block(blocks[local], layouts[local], field);
+  for (int local = 0; local < memory_.local_ranks(); ++local) gather_block(blocks[local], layouts[local], field);
   return field;
 }
 
 void GuardedArray::fill_with_nan() {
-  for (int local = 0; local < memory_.local_size(); ++local) {
+  for (int local = 0; local < memory_.local_ranks(); ++local) {
     memory_.copy_from_host(Bytes(memory_.size(local), kNanByte), local);
   }
 }
 
 std::vector<Bytes> GuardedArray::contents() const {
   std::vector<Bytes> blocks;
-  for (int local = 0; local < memory_.local_size(); ++local) {
+  for (int local = 0; local < memory_.local_ranks(); ++local) {
     const Bytes block = memory_.to_host(local);
     blocks.emplace_back(block.data() + start_, block.data() + start_ + bytes_[local]);
   }
@@ -59,7 +59,7 @@ bool GuardedArray::guards_are_intact() const {
   const auto untouched = [](std::span<const std::byte> guard) {
     return std::all_of(guard.begin(), guard.end(), [](std::byte value) { return value == kNanByte; });
   };
-  for (int local = 0; local < memory_.local_size(); ++local) {
+  for (int local = 0; local < memory_.local_ranks(); ++local) {
     const Bytes block = memory_.to_host(local);
     if (!untouched(std::span(block).first(start_)) || !untouched(std::span(block).last(kGuardBytes))) return false;
   }

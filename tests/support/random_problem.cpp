@@ -64,7 +64,7 @@ Problem random_problem(Random& random, int ranks, Index most_points) {
     problem.whole_axis = random.between(0, axes - 1);
   }
   problem.in_place = random.one_in(4);
-  problem.overwrite_input = random.one_in(4);
+  problem.overwrite_source = random.one_in(4);
   return problem;
 }
 
@@ -93,7 +93,7 @@ std::string describe(const Problem& problem) {
                                  scheme == Scheme::grid ? "grid " + crossed(problem.decomposition.grid) : scheme_name,
                                  name_of(problem.output_distribution));
   if (problem.whole_axis) text += fmt::format(", axis {} whole", *problem.whole_axis);
-  if (problem.overwrite_input) text += ", input overwritten";
+  if (problem.overwrite_source) text += ", input overwritten";
   return text;
 }
 

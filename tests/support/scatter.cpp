@@ -67,7 +67,7 @@ long double square_of(const Exact& value) { return value.real() * value.real() +
 
 Layouts source_layouts(const Context& context, const Plan& plan, Direction direction) {
   Layouts layouts;
-  for (int rank = context.first_rank(); rank < context.first_rank() + context.local_size(); ++rank) {
+  for (int rank = context.first_rank(); rank < context.first_rank() + context.local_ranks(); ++rank) {
     layouts.push_back(direction == Direction::forward ? plan.input_layout(rank) : plan.output_layout(rank));
   }
   return layouts;

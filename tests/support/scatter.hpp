@@ -30,7 +30,7 @@ std::vector<double> relative_errors(const Field& actual, const Field& expected, 
 
 template <class T>
 void scatter(const Field& field, const Layouts& layouts, Array<T>& array) {
-  for (int local = 0; local < array.local_size(); ++local) {
+  for (int local = 0; local < array.local_ranks(); ++local) {
     std::vector<T> block = array.to_host(local);
     scatter_block(field, layouts[local], std::as_writable_bytes(std::span(block)));
     array.copy_from_host(block, local);
@@ -40,7 +40,7 @@ void scatter(const Field& field, const Layouts& layouts, Array<T>& array) {
 template <class T>
 Field gather(const Array<T>& array, const Layouts& layouts, std::int64_t batch = 1) {
   Field field = unknown_field(layouts.front(), batch);
-  for (int local = 0; local < array.local_size(); ++local) {
+  for (int local = 0; local < array.local_ranks(); ++local) {
     const std::vector<T> block = array.to_host(local);
     gather_block(std::as_bytes(std::span(block)), layouts[local], field);
   }

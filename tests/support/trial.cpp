@@ -54,8 +54,8 @@ void Trial::reset() {
 }
 
 std::vector<Arguments> Trial::arguments(Stream stream) {
-  std::vector<Arguments> per_rank(context_.local_size());
-  for (int local = 0; local < context_.local_size(); ++local) {
+  std::vector<Arguments> per_rank(context_.local_ranks());
+  for (int local = 0; local < context_.local_ranks(); ++local) {
     per_rank[local] = {source().data(local), target_.data(local), stream};
   }
   return per_rank;
@@ -69,14 +69,14 @@ void Trial::expect_right() const {
   SCOPED_TRACE(fmt::format("{}: {}; {}", name_of(direction_), describe(problem_), context_.describe()));
   expect_close(result(), expected_, target_layouts_);
   EXPECT_TRUE(target_.guards_are_intact());
-  if (context_.local_size() == context_.size()) {
+  if (context_.local_ranks() == context_.size()) {
     Index held = 0;
     for (const Layout& layout : target_layouts_) held += volume(layout.box());
     EXPECT_EQ(held, expected_.points_per_member()) << "the boxes do not add up to the array";
   }
   if (!source_) return;
   EXPECT_TRUE(source_->guards_are_intact());
-  EXPECT_TRUE(problem_.overwrite_input || source_->contents() == source_before_) << "the source has changed";
+  EXPECT_TRUE(problem_.overwrite_source || source_->contents() == source_before_) << "the source has changed";
 }
 
 void expect_right(const Context& context, Plan& plan, const Problem& problem, std::uint64_t seed) {

@@ -68,7 +68,7 @@ struct Problem {
   /// Input and output are one array. Real rows along the last axis are then padded to 2 (n/2 + 1) values.
   bool in_place = false;
   /// A transform may destroy the array that it reads, which can save workspace and a sweep.
-  bool overwrite_input = false;
+  bool overwrite_source = false;
 };
 
 /// The global indices `lower[a] <= i < lower[a] + extent[a]` along each axis `a`.

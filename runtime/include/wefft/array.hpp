@@ -45,7 +45,7 @@ class Array {
  public:
   explicit Array(detail::Blocks blocks) : blocks_(std::move(blocks)) {}
 
-  int local_size() const { return blocks_.count(); }
+  int local_ranks() const { return blocks_.count(); }
   /// Null for an empty block.
   T* data(int local = 0) { return static_cast<T*>(blocks_.data(local)); }
   const T* data(int local = 0) const { return static_cast<const T*>(blocks_.data(local)); }

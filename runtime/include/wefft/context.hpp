@@ -48,9 +48,9 @@ class WEFFT_API Context {
 
   /// The ranks in all processes.
   int size() const;
-  /// The ranks of this process are `first_rank()` and the `local_size() - 1` after it.
+  /// The ranks of this process are `first_rank()` and the `local_ranks() - 1` after it.
   int first_rank() const;
-  int local_size() const;
+  int local_ranks() const;
 
   bool on_gpu() const;
   /// The GPU of this process's rank number `local`; -1 on the CPU.

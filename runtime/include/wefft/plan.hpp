@@ -28,7 +28,8 @@ struct PlanOptions {
   std::string choices = {};
 };
 
-/// What one rank gives to one execution. The pointer to an empty block may be null.
+/// What one rank gives to one execution. The pointer to an empty block may be null. An array that is not aligned to
+/// 16 bytes goes through a copy, which the first such call allocates.
 struct Arguments {
   /// The array that is read: in the input layout going forward, in the output layout going backward.
   const void* source = nullptr;
@@ -72,7 +73,7 @@ struct Operand {
  private:
   template <class A>
   void borrow(A& array, std::size_t element_bytes) {
-    for (int local = 0; local < array.local_size(); ++local) {
+    for (int local = 0; local < array.local_ranks(); ++local) {
       blocks.push_back(array.data(local));
       bytes.push_back(array.size(local) * element_bytes);
     }

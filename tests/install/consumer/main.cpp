@@ -11,7 +11,7 @@ bool transforms_a_constant(const wefft::Context& context) {
   wefft::Plan plan(context, {.shape = {8, 6, 10}, .kind = wefft::r2c, .decomposition = wefft::slab});
   auto u = plan.make_input<double>();
   auto u_hat = plan.make_output<std::complex<double>>();
-  for (int local = 0; local < context.local_size(); ++local) u.copy_from_host(std::vector(u.size(local), 1.0), local);
+  for (int local = 0; local < context.local_ranks(); ++local) u.copy_from_host(std::vector(u.size(local), 1.0), local);
   plan.forward(u, u_hat);
   const double expected = plan.output_layout().wavenumbers(1).front() == 0 ? 8 * 6 * 10 : 0;
   return std::abs(u_hat.to_host().front() - expected) < 1e-10;

@@ -33,6 +33,32 @@ TEST_P(Capture, TakesThePlansFirstExecutions) {
   }
 }
 
+// Unaligned arrays share the plan's stand-ins, so even the copies around the steps must take turns.
+TEST_P(Capture, OrdersExecutionsOnTwoOfItsStreams) {
+  const Context context = make_context(4);
+  const Problem problem = uneven_pencils();
+  Plan plan(context, problem, options());
+  Trial first(context, plan, problem, Direction::forward, random_source(problem, Direction::forward, 1), 1);
+  Trial second(context, plan, problem, Direction::forward, random_source(problem, Direction::forward, 2), 1);
+  const OwnedStream streams[] = {make_stream(), make_stream()};
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  const auto order = [&](int waiter) {
+    check_cuda(cudaEventRecord(event, streams[1 - waiter].get()));
+    check_cuda(cudaStreamWaitEvent(streams[waiter].get(), event));
+  };
+  const CallersGraph graph(streams[0].get(), [&] {
+    order(1);
+    first.run(plan, streams[0].get());
+    second.run(plan, streams[1].get());
+    order(0);
+  });
+  check_cuda(cudaEventDestroy(event));
+  graph.launch(streams[0].get());
+  first.expect_right();
+  second.expect_right();
+}
+
 TEST_P(Capture, MayFollowExecutionsOnAnotherStream) {
   const Context context = make_context(4);
   Plan plan(context, uneven_pencils(), options());

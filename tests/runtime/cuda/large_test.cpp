@@ -113,7 +113,7 @@ class HugeArrayOnGpu : public testing::Test {
 // One test for both engines, so that shards never hold two such arrays at once.
 TEST_F(HugeArrayOnGpu, MatchesAnImpulsesResponse) {
   const Context context = Context::local({0});
-  const Problem problem{.shape = {2048, 2048, 1040}, .kind = r2c, .precision = f32, .overwrite_input = true};
+  const Problem problem{.shape = {2048, 2048, 1040}, .kind = r2c, .precision = f32, .overwrite_source = true};
   constexpr std::size_t kArraysAndSlack = std::size_t{38} << 30;
   for (Engine engine : {Engine::automatic, Engine::cufft}) {
     SCOPED_TRACE(testing::PrintToString(Backend{Device::gpu, engine}));

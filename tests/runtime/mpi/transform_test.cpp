@@ -15,7 +15,7 @@ WEFFT_TEST_ON(kEachDeviceAndEngine, AcrossProcesses);
 TEST_P(AcrossProcesses, UnevenPencils) {
   EXPECT_EQ(world().size(), ranks());
   EXPECT_EQ(world().first_rank(), rank());
-  EXPECT_EQ(world().local_size(), 1);
+  EXPECT_EQ(world().local_ranks(), 1);
   EXPECT_EQ(world().on_gpu(), GetParam().device == Device::gpu);
   expect_right(world(), pencils(), options());
 }
