@@ -10,14 +10,17 @@ namespace wefft::bench {
 
 void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
                    Direction direction, Row& row) {
-  constexpr int kCalls = 41;
+  constexpr int kCalls = 101;
   const Trial other(context, plan, reference);
   const std::array arrays{trial.arguments(direction), other.arguments(direction)};
   for (const int sets : {1, 2}) {
     // Back to back, as a solver makes them, and too few to fill the launch queue.
     std::vector<double> times(kCalls);
-    for (int call = 0; call < kCalls; ++call)
+    for (int call = 0; call < kCalls; ++call) {
+      // A launch with NCCL in it waits for the one before, which would be timed in its place.
+      if (context.size() > context.local_ranks()) context.synchronize();
       times[call] = host_ms([&] { plan.execute(direction, arrays[call % sets]); });
+    }
     context.synchronize();
     row.figures[sets == 1 ? "call_us" : "call_with_new_arrays_us"] = 1e3 * median(times);
   }

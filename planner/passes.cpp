@@ -75,11 +75,19 @@ void pull_ragged_rows(Schedule& schedule) {
   while (index >= 0 && !schedule.redistributes(index)) --index;
   if (index < 0) return;
   const MapForm stored = schedule.sweep_form(index).store_form;
-  const bool splits_rows = !stored.order.empty() && schedule.arrays[index].distribution[stored.order.back()].parts > 1;
-  if (!splits_rows || stored.piece_divisor * stored.element.bytes() % kSectorBytes == 0) return;
+  const Transform* transform = find_node<Transform>(schedule.operations[index].body);
+  const auto is_ragged = [&](Index elements) { return elements * stored.element.bytes() % kSectorBytes != 0; };
+  if (stored.order.empty()) return;
+  const int row = stored.order.back();
+  const bool ragged_pieces = schedule.arrays[index].distribution[row].parts > 1 && is_ragged(stored.piece_divisor);
+  // Whole rows are pulled only into the result, since that takes no more workspace.
+  const bool ragged_lines = transform != nullptr && transform->dim != row &&
+                            is_ragged(stored.strides[transform->dim].divisor) &&
+                            index + 2 == count(schedule.operations);
+  if (!ragged_pieces && !ragged_lines) return;
 
   Schedule pulling = schedule;
-  if (find_node<Transform>(schedule.operations[index].body) != nullptr) {
+  if (transform != nullptr) {
     // The transform keeps its result, and the next kernel fetches it.
     if (++index == count(schedule.operations) || !schedule.operations[index].is_full_sweep()) return;
     DistributedArray& kept = pulling.arrays[index];

@@ -14,7 +14,7 @@ void fuse_copies(Schedule& schedule);
 /// Drops each copy that changes no address, or whose change the library can make through its strides.
 void drop_copies(Schedule& schedule);
 
-/// Where ranks hold parts of rows that start inside a sector of memory, the last redistribution loads from peers
+/// Where rows, or the ranks' parts of them, start inside a sector of memory, the last redistribution loads from peers
 /// instead of storing into them. Storing parts of sectors can double a sweep's time; loading them costs little.
 void pull_ragged_rows(Schedule& schedule);
 

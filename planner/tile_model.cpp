@@ -134,7 +134,10 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
           (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;
   if (blocks_that_fit(lines, tile, gpu) == 0 || registers_needed(lines, tile) > kMostRegisters) cost += 1;
-  // A small array must still reach every multiprocessor.
+  // A small array is done in one wave, whose length is that of a thread's work, and must reach every multiprocessor.
+  const auto array_bytes = static_cast<double>(lines.count * lines.transform.complex_length() * lines.point_bytes());
+  cost += 0.002 * points_per_thread(lines, tile) * tile.vector_width *
+          std::min(1.0, gpu.multiprocessors * 16384.0 / array_bytes);
   const auto blocks = static_cast<double>(ceil_div(lines.count, tile.lines));
   return cost + 0.05 * std::min(shortfall(blocks, gpu.multiprocessors), 4.0);
 }

@@ -51,7 +51,7 @@ bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>&
   if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
   if (!lines[0].transform.is_real && !lines[1].transform.is_real) return plane_bytes <= gpu.l2_bytes / 12;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
-  return plane_bytes <= gpu.l2_bytes / 40 && between.distribution == Distribution(between.shape.size());
+  return plane_bytes <= gpu.l2_bytes / 64;
 }
 
 // One block size serves both halves.

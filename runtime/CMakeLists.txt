@@ -19,7 +19,6 @@ endif()
 
 if(WEFFT_HAVE_CUDA)
   target_sources(wefft_runtime PRIVATE
-    gpu/captured_launch.cpp
     gpu/cuda.cpp
     gpu/cufft_library.cpp
     gpu/cufft_plan.cpp

@@ -8,7 +8,7 @@ namespace wefft::cuda {
 namespace {
 
 // The oldest driver interface that has all of `Driver`.
-constexpr unsigned kDriverInterface = 12040;
+constexpr unsigned kDriverInterface = 12000;
 
 template <class Function>
 void find_in_driver(const char* name, Function& function) {
@@ -58,8 +58,6 @@ const Driver& driver() {
     find_in_driver("cuFuncSetAttribute", found.set_attribute);
     find_in_driver("cuLaunchKernel", found.launch);
     find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
-    find_in_driver("cuGraphKernelNodeGetParams", found.read_kernel_node);
-    find_in_driver("cuFuncGetParamInfo", found.parameter_info);
     return found;
   }();
   return kFound;
@@ -136,21 +134,6 @@ CaptureState capture_state(cudaStream_t stream) {
 #endif
   if (status == cudaStreamCaptureStatusInvalidated) fail<BadRequest>("the stream's capture has already failed; end it");
   return status == cudaStreamCaptureStatusActive ? CaptureState{graph, id, {tips, tip_count}} : CaptureState{};
-}
-
-std::vector<cudaGraphNode_t> parents_of(cudaGraphNode_t node) {
-  std::vector<cudaGraphNode_t> parents;
-  std::size_t size = 0;
-  do {  // the first round only counts them
-    parents.resize(size);
-#if CUDART_VERSION >= 13000
-    std::vector<cudaGraphEdgeData> edges(size);
-    check(cudaGraphNodeGetDependencies(node, parents.data(), edges.data(), &size), "inspect a graph");
-#else
-    check(cudaGraphNodeGetDependencies(node, parents.data(), &size), "inspect a graph");
-#endif
-  } while (size != parents.size());
-  return parents;
 }
 
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child) {

@@ -8,7 +8,6 @@
 #include <memory>
 #include <span>
 #include <string_view>
-#include <vector>
 
 namespace wefft::cuda {
 
@@ -26,8 +25,6 @@ struct Driver {
   decltype(&cuFuncSetAttribute) set_attribute;
   decltype(&cuLaunchKernel) launch;
   decltype(&cuGraphExecKernelNodeSetParams) update_kernel_node;
-  decltype(&cuGraphKernelNodeGetParams) read_kernel_node;
-  decltype(&cuFuncGetParamInfo) parameter_info;
 };
 const Driver& driver();
 
@@ -90,8 +87,6 @@ struct CaptureState {
   std::span<const cudaGraphNode_t> tips;
 };
 CaptureState capture_state(cudaStream_t stream);
-
-std::vector<cudaGraphNode_t> parents_of(cudaGraphNode_t node);
 
 /// Adds a copy of `child` to the stream's capture, as one node.
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child);

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "planner/fail.hpp"
-#include "runtime/gpu/captured_launch.hpp"
 
 namespace wefft {
 namespace {
@@ -60,8 +59,8 @@ class KernelTask : public GpuTask {
   std::vector<std::uint64_t> node_words_;
 };
 
-// cuFFT's kernels are opaque. Two captures show where they hold the arrays' addresses; if they differ in more than
-// that, the kernels sit in a child graph that is captured again for new arrays.
+// cuFFT's kernels are opaque, so they sit in a child graph that is captured again for new arrays. Patching their
+// parameters is faster, but counting those takes a failing driver call, which compute-sanitizer reports to users.
 class LibraryTask : public GpuTask {
  public:
   LibraryTask(const GpuBackend& backend, int local, const LibraryStep& step, std::unique_ptr<CufftPlan> plan)
@@ -71,53 +70,37 @@ class LibraryTask : public GpuTask {
         plan_(std::move(plan)) {}
 
   void enqueue(const Addresses& addresses, cudaStream_t stream, bool as_own_node) override {
-    const Ends own = ends(addresses);
-    void* work_area = addresses.scratch[local_].library;
-    if (!as_own_node) return plan_->enqueue(own[0], own[1], work_area, stream);
-
-    // Odd multiples of the alignment, so that a kernel chosen for a better one would show as a difference.
-    const Ends shifted{own[0] + 3 * kBufferAlignment, own[1] + (own[0] == own[1] ? 3 : 5) * kBufferAlignment};
-    const cuda::Graph child = capture(own, work_area);
-    launches_ = learn_launches(child, own, capture(shifted, work_area), shifted);
-    if (getenv("LEARN")) fprintf(stderr, "LEARN %d\n", launches_ ? int(launches_->size()) : -1);
-    if (launches_) {
-      plan_->enqueue(own[0], own[1], work_area, stream);
-      nodes_ = chain_to(cuda::capture_state(stream).tips.front(), launches_->size());
-    } else {
-      nodes_ = {cuda::append_child(stream, child)};
-    }
-    node_ends_ = own;
+    if (!as_own_node) return transform(addresses, stream);
+    node_ = cuda::append_child(stream, capture(addresses));
+    node_ends_ = ends(addresses);
   }
 
   void repoint(const Addresses& addresses, cudaGraphExec_t graph) override {
-    const Ends own = ends(addresses);
-    if (own == node_ends_) return;
-    if (launches_) {
-      for (std::size_t index = 0; index < nodes_.size(); ++index)
-        (*launches_)[index].repoint(graph, nodes_[index], own);
-    } else {
-      check(
-          cudaGraphExecChildGraphNodeSetParams(graph, nodes_[0], capture(own, addresses.scratch[local_].library).get()),
-          "point cuFFT at new arrays");
-    }
-    node_ends_ = own;
+    if (ends(addresses) == node_ends_) return;
+    check(cudaGraphExecChildGraphNodeSetParams(graph, node_, capture(addresses).get()), "point cuFFT at new arrays");
+    node_ends_ = ends(addresses);
   }
 
  private:
+  using Ends = std::pair<std::byte*, std::byte*>;
+
   Ends ends(const Addresses& addresses) const { return {addresses.of(step_.load[0]), addresses.of(step_.store[0])}; }
 
-  cuda::Graph capture(const Ends& arrays, void* work_area) const {
-    return cuda::capture(child_graph_stream_,
-                         [&] { plan_->enqueue(arrays[0], arrays[1], work_area, child_graph_stream_); });
+  void transform(const Addresses& addresses, cudaStream_t stream) const {
+    const auto [source, target] = ends(addresses);
+    plan_->enqueue(source, target, addresses.scratch[local_].library, stream);
+  }
+
+  cuda::Graph capture(const Addresses& addresses) const {
+    return cuda::capture(child_graph_stream_, [&] { transform(addresses, child_graph_stream_); });
   }
 
   cudaStream_t child_graph_stream_;
   int local_;
   const LibraryStep& step_;
   std::unique_ptr<CufftPlan> plan_;
-  std::optional<std::vector<CapturedLaunch>> launches_;
-  std::vector<cudaGraphNode_t> nodes_;
-  Ends node_ends_{};
+  cudaGraphNode_t node_ = nullptr;
+  Ends node_ends_;
 };
 
 }  // namespace

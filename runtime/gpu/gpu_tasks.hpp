@@ -15,7 +15,7 @@ class GpuTask {
  public:
   virtual ~GpuTask() = default;
 
-  /// Into a capture. With `as_own_node`, `repoint` will change what this call adds.
+  /// Into a capture. `as_own_node` makes it the one node that `repoint` changes.
   virtual void enqueue(const Addresses& addresses, cudaStream_t stream, bool as_own_node) = 0;
   /// Does nothing if the addresses that it uses are those of the last time.
   virtual void repoint(const Addresses& addresses, cudaGraphExec_t graph) = 0;
