@@ -13,6 +13,7 @@ namespace {
 using cuda::check;
 
 constexpr std::size_t kStandInBytes = 512;
+constexpr Index kLeastBytesForBranch = Index{16} << 20;
 
 class NvtxRange {
  public:
@@ -31,6 +32,19 @@ bool touches_callers_arrays(const Program& program, const Step& step) {
   });
 }
 
+// The ranks of one GPU form two branches of the graph. The second fills the first's gaps; more would only add
+// signalling between hardware queues, which slows small problems by a fifth.
+std::vector<int> assign_branches(const GpuBackend& backend, int ranks) {
+  std::map<int, std::vector<int>> by_gpu;
+  for (int local = 0; local < ranks; ++local) by_gpu[backend.lane(local).gpu].push_back(local);
+  std::vector<int> branches(ranks);
+  for (const auto& [gpu, sharing] : by_gpu) {
+    const int half = (count(sharing) + 1) / 2;
+    for (int index = 0; index < count(sharing); ++index) branches[sharing[index]] = sharing[index < half ? 0 : half];
+  }
+  return branches;
+}
+
 bool is_default(cudaStream_t stream) {
   return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
@@ -44,7 +58,10 @@ void enqueue_copies(const std::vector<StagingCopy>& copies, cudaStream_t stream)
 }  // namespace
 
 GpuExecutable::GpuExecutable(GpuBackend& backend, const std::vector<Program>& programs)
-    : backend_(backend), programs_(programs), slots_(programs.size()) {
+    : backend_(backend),
+      programs_(programs),
+      branches_(assign_branches(backend, count(programs))),
+      slots_(programs.size()) {
   for (int local = 0; local < count(programs); ++local) {
     const cuda::GpuScope scope(gpu(local));
     const Program& program = programs[local];
@@ -127,10 +144,6 @@ void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origi
   cuda::GpuScope scope(gpu(0));
   const int ranks = count(programs_);
   for (int local = 0; local < ranks; ++local) cuda::wait_for(lane(local), origin, backend_.lane(0).event.get());
-  const auto wait_for_step = [&](int local, int rank, int step) {
-    if (only_step || !addresses.is_local(rank) || addresses.local_of(rank) == local) return;
-    check(cudaStreamWaitEvent(lane(local), slots_[addresses.local_of(rank)][step].done.get()), "order the steps");
-  };
   for (int step = 0; step < count(slots_.front()); ++step) {
     if (only_step.value_or(step) != step) continue;
     const NvtxRange range(programs_.front().steps[step].label.c_str());
@@ -138,7 +151,7 @@ void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origi
       scope.switch_to(gpu(local));
       const Step& own = programs_[local].steps[step];
       Slot& slot = slots_[local][step];
-      for (const Dependency& after : own.after) wait_for_step(local, after.rank, after.step);
+      if (!only_step) wait_for_peers(addresses, local, own);
       if (std::holds_alternative<ExchangeStep>(own.work)) {
         enqueue_exchange(addresses, local, step);
       } else if (slot.task) {
@@ -150,21 +163,38 @@ void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origi
   for (int local = 0; local < ranks; ++local) cuda::wait_for(origin, lane(local), backend_.lane(local).event.get());
 }
 
+// A branch runs its steps in turn, and each step's ranks in turn, so only the last that is needed of it takes an edge.
+void GpuExecutable::wait_for_peers(const Addresses& addresses, int local, const Step& step) const {
+  std::map<int, std::pair<int, int>> last_by_branch;
+  for (const Dependency& after : step.after) {
+    const int peer = addresses.local_of(after.rank);
+    if (branches_[peer] == branches_[local]) continue;
+    std::pair<int, int>& last = last_by_branch[branches_[peer]];
+    last = std::max(last, {after.step, peer});
+  }
+  for (const auto& [branch, last] : last_by_branch) {
+    check(cudaStreamWaitEvent(lane(local), slots_[last.second][last.first].done.get()), "order the steps");
+  }
+}
+
 void GpuExecutable::enqueue_exchange(const Addresses& addresses, int local, int step) {
   const auto& exchange = std::get<ExchangeStep>(programs_[local].steps[step].work);
   const GpuBackend::Lane& own = backend_.lane(local);
-  // A rank's own block is copied beside the link's work.
-  cuda::wait_for(own.copy_stream.get(), lane(local), own.event.get());
+  // A rank's own block is copied beside the link's work, unless the copy is over sooner than a branch would be.
+  const bool beside =
+      exchange.transport == Transport::nccl && programs_[local].largest_block_bytes >= kLeastBytesForBranch;
+  cudaStream_t copying = beside ? own.copy_stream.get() : lane(local);
+  cuda::wait_for(copying, lane(local), own.event.get());
   for (const Message& receive : exchange.receives) {
     if (!addresses.is_local(receive.peer)) continue;
     check(cudaMemcpyAsync(addresses.of(receive.piece), addresses.of(addresses.send_for(receive, step).piece),
-                          addresses.bytes(receive), cudaMemcpyDefault, own.copy_stream.get()),
+                          addresses.bytes(receive), cudaMemcpyDefault, copying),
           "copy a message");
   }
   if (exchange.transport == Transport::nccl) {
     backend_.link()->enqueue(addresses.remote(exchange.sends), addresses.remote(exchange.receives), lane(local));
   }
-  cuda::wait_for(lane(local), own.copy_stream.get(), own.event.get());
+  cuda::wait_for(lane(local), copying, own.event.get());
 }
 
 void GpuExecutable::repoint(const Addresses& addresses, cuda::GpuScope& scope) {

@@ -31,16 +31,19 @@ class GpuExecutable : public Executable {
   };
 
   int gpu(int local) const { return backend_.lane(local).gpu; }
-  cudaStream_t lane(int local) const { return backend_.lane(local).stream.get(); }
+  cudaStream_t lane(int local) const { return backend_.lane(branches_[local]).stream.get(); }
 
   void greet_peers();
   /// `origin` is being captured, into this executable's own graph or into the caller's.
   void enqueue_steps(const Addresses& addresses, cudaStream_t origin, bool own_graph, std::optional<int> only_step);
+  void wait_for_peers(const Addresses& addresses, int local, const Step& step) const;
   void enqueue_exchange(const Addresses& addresses, int local, int step);
   void repoint(const Addresses& addresses, cuda::GpuScope& scope);
 
   GpuBackend& backend_;
   const std::vector<Program>& programs_;
+  /// For each local rank, the one whose streams it is captured on.
+  std::vector<int> branches_;
   std::size_t library_bytes_ = 0;
   std::vector<Scratch> scratch_;
   GpuTurnstile* turnstile_ = nullptr;
