@@ -42,9 +42,8 @@ void with_kernel(const Context& context, int local, std::string_view instance, [
     const GpuKernel kernel(source, binary);
     context.synchronize();
     use([&](Stream stream) {
-      cuda::check(cuda::driver().launch(kernel.parameters().func, static_cast<unsigned>(blocks), 1, 1, kArrayThreads, 1,
-                                        1, 0, stream, &arguments, nullptr),
-                  "launch a kernel");
+      const CUlaunchConfig config{static_cast<unsigned>(blocks), 1, 1, kArrayThreads, 1, 1, 0, stream, nullptr, 0};
+      cuda::check(cuda::driver().launch(&config, kernel.parameters().func, &arguments, nullptr), "launch a kernel");
     });
     return context.synchronize();
   }

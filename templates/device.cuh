@@ -26,7 +26,9 @@ constexpr int kL2LineBytes = 128;
 #define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)             \
   extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
       name(const __grid_constant__ Kernel::Arguments arguments) {        \
+    wefft::device::let_next_kernel_start();                              \
     Kernel::run(arguments, wefft::device::Thread{});                     \
+    wefft::device::outlast_previous_kernel();                            \
   }
 
 namespace wefft::device {
@@ -42,6 +44,19 @@ struct Thread {
     return reinterpret_cast<T*>(memory);
   }
 };
+
+/// These two let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
+/// the launch asks for that.
+WEFFT_DEVICE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+WEFFT_DEVICE void outlast_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 template <int kBytes>
 struct Bits;

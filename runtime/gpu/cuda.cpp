@@ -56,8 +56,8 @@ const Driver& driver() {
     find_in_driver("cuModuleGetFunction", found.get_function);
     find_in_driver("cuFuncGetAttribute", found.get_attribute);
     find_in_driver("cuFuncSetAttribute", found.set_attribute);
-    find_in_driver("cuLaunchKernel", found.launch);
     find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
+    find_in_driver("cuLaunchKernelEx", found.launch);
     return found;
   }();
   return kFound;

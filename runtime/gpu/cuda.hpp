@@ -23,7 +23,7 @@ struct Driver {
   decltype(&cuModuleGetFunction) get_function;
   decltype(&cuFuncGetAttribute) get_attribute;
   decltype(&cuFuncSetAttribute) set_attribute;
-  decltype(&cuLaunchKernel) launch;
+  decltype(&cuLaunchKernelEx) launch;
   decltype(&cuGraphExecKernelNodeSetParams) update_kernel_node;
 };
 const Driver& driver();

@@ -13,6 +13,7 @@ namespace {
 using cuda::check;
 
 constexpr std::size_t kStandInBytes = 512;
+constexpr int kFirstArchWithOverlap = 90;
 constexpr Index kLeastBytesForBranch = Index{16} << 20;
 
 class NvtxRange {
@@ -32,15 +33,15 @@ bool touches_callers_arrays(const Program& program, const Step& step) {
   });
 }
 
-// The ranks of one GPU form two branches of the graph. The second fills the first's gaps; more would only add
-// signalling between hardware queues, which slows small problems by a fifth.
-std::vector<int> assign_branches(const GpuBackend& backend, int ranks) {
+// The ranks of one GPU share a few branches of the graph. With one each, signalling between hardware queues makes
+// launches slow; with too few, the GPU idles between kernels, unless those of a branch may overlap.
+std::vector<int> assign_branches(const GpuBackend& backend, int ranks, bool kernels_overlap) {
   std::map<int, std::vector<int>> by_gpu;
   for (int local = 0; local < ranks; ++local) by_gpu[backend.lane(local).gpu].push_back(local);
   std::vector<int> branches(ranks);
   for (const auto& [gpu, sharing] : by_gpu) {
-    const int half = (count(sharing) + 1) / 2;
-    for (int index = 0; index < count(sharing); ++index) branches[sharing[index]] = sharing[index < half ? 0 : half];
+    const auto group = static_cast<int>(ceil_div(count(sharing), kernels_overlap ? 2 : 4));
+    for (int index = 0; index < count(sharing); ++index) branches[sharing[index]] = sharing[index - index % group];
   }
   return branches;
 }
@@ -60,7 +61,8 @@ void enqueue_copies(const std::vector<StagingCopy>& copies, cudaStream_t stream)
 GpuExecutable::GpuExecutable(GpuBackend& backend, const std::vector<Program>& programs)
     : backend_(backend),
       programs_(programs),
-      branches_(assign_branches(backend, count(programs))),
+      kernels_overlap_(backend.gpu().arch >= kFirstArchWithOverlap),
+      branches_(assign_branches(backend, count(programs), kernels_overlap_)),
       slots_(programs.size()) {
   for (int local = 0; local < count(programs); ++local) {
     const cuda::GpuScope scope(gpu(local));
@@ -147,15 +149,18 @@ void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origi
   for (int step = 0; step < count(slots_.front()); ++step) {
     if (only_step.value_or(step) != step) continue;
     const NvtxRange range(programs_.front().steps[step].label.c_str());
+    if (!only_step) wait_for_peers(addresses, step);
+    std::vector<bool> branch_started(ranks);
     for (int local = 0; local < ranks; ++local) {
       scope.switch_to(gpu(local));
-      const Step& own = programs_[local].steps[step];
       Slot& slot = slots_[local][step];
-      if (!only_step) wait_for_peers(addresses, local, own);
-      if (std::holds_alternative<ExchangeStep>(own.work)) {
+      if (std::holds_alternative<ExchangeStep>(programs_[local].steps[step].work)) {
         enqueue_exchange(addresses, local, step);
       } else if (slot.task) {
-        slot.task->enqueue(addresses, lane(local), own_graph && slot.touches_callers_arrays);
+        slot.task->enqueue(addresses, lane(local),
+                           {.repointable = own_graph && slot.touches_callers_arrays,
+                            .overlaps_previous = kernels_overlap_ && branch_started[branches_[local]]});
+        branch_started[branches_[local]] = true;
       }
       check(cudaEventRecord(slot.done.get(), lane(local)), "order the steps");
     }
@@ -163,17 +168,21 @@ void GpuExecutable::enqueue_steps(const Addresses& addresses, cudaStream_t origi
   for (int local = 0; local < ranks; ++local) cuda::wait_for(origin, lane(local), backend_.lane(local).event.get());
 }
 
-// A branch runs its steps in turn, and each step's ranks in turn, so only the last that is needed of it takes an edge.
-void GpuExecutable::wait_for_peers(const Addresses& addresses, int local, const Step& step) const {
-  std::map<int, std::pair<int, int>> last_by_branch;
-  for (const Dependency& after : step.after) {
-    const int peer = addresses.local_of(after.rank);
-    if (branches_[peer] == branches_[local]) continue;
-    std::pair<int, int>& last = last_by_branch[branches_[peer]];
-    last = std::max(last, {after.step, peer});
+// Each branch waits once for what all its ranks need, so that their kernels are free to overlap. A branch finishes its
+// steps in turn, and each step's ranks in turn, so only the last that is needed of another one takes an edge.
+void GpuExecutable::wait_for_peers(const Addresses& addresses, int step) const {
+  using Pair = std::pair<int, int>;
+  std::map<Pair, Pair> last_needed;  // (waiting branch, other branch) -> (step, local rank)
+  for (int local = 0; local < count(programs_); ++local) {
+    for (const Dependency& after : programs_[local].steps[step].after) {
+      const int peer = addresses.local_of(after.rank);
+      if (branches_[peer] == branches_[local]) continue;
+      Pair& last = last_needed[{branches_[local], branches_[peer]}];
+      last = std::max(last, {after.step, peer});
+    }
   }
-  for (const auto& [branch, last] : last_by_branch) {
-    check(cudaStreamWaitEvent(lane(local), slots_[last.second][last.first].done.get()), "order the steps");
+  for (const auto& [between, last] : last_needed) {
+    check(cudaStreamWaitEvent(lane(between.first), slots_[last.second][last.first].done.get()), "order the steps");
   }
 }
 

@@ -36,12 +36,13 @@ class GpuExecutable : public Executable {
   void greet_peers();
   /// `origin` is being captured, into this executable's own graph or into the caller's.
   void enqueue_steps(const Addresses& addresses, cudaStream_t origin, bool own_graph, std::optional<int> only_step);
-  void wait_for_peers(const Addresses& addresses, int local, const Step& step) const;
+  void wait_for_peers(const Addresses& addresses, int step) const;
   void enqueue_exchange(const Addresses& addresses, int local, int step);
   void repoint(const Addresses& addresses, cuda::GpuScope& scope);
 
   GpuBackend& backend_;
   const std::vector<Program>& programs_;
+  bool kernels_overlap_;
   /// For each local rank, the one whose streams it is captured on.
   std::vector<int> branches_;
   std::size_t library_bytes_ = 0;

@@ -29,13 +29,24 @@ class KernelTask : public GpuTask {
     words_ = std::vector<std::uint64_t>();
   }
 
-  void enqueue(const Addresses& addresses, cudaStream_t stream, bool as_own_node) override {
+  void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) override {
     addresses.resolve(arguments_, tables_.get(), words_);
     void* argument = words_.data();
-    check(driver().launch(parameters_.func, parameters_.gridDimX, 1, 1, parameters_.blockDimX, 1, 1,
-                          parameters_.sharedMemBytes, stream, &argument, nullptr),
-          "launch a kernel");
-    if (!as_own_node) return;
+    CUlaunchAttribute early_start{};
+    early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early_start.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{parameters_.gridDimX,
+                                1,
+                                1,
+                                parameters_.blockDimX,
+                                1,
+                                1,
+                                parameters_.sharedMemBytes,
+                                stream,
+                                &early_start,
+                                options.overlaps_previous ? 1U : 0U};
+    check(driver().launch(&config, parameters_.func, &argument, nullptr), "launch a kernel");
+    if (!options.repointable) return;
     node_ = cuda::capture_state(stream).tips.front();
     node_words_ = words_;
   }
@@ -69,8 +80,8 @@ class LibraryTask : public GpuTask {
         step_(step),
         plan_(std::move(plan)) {}
 
-  void enqueue(const Addresses& addresses, cudaStream_t stream, bool as_own_node) override {
-    if (!as_own_node) return transform(addresses, stream);
+  void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) override {
+    if (!options.repointable) return transform(addresses, stream);
     node_ = cuda::append_child(stream, capture(addresses));
     node_ends_ = ends(addresses);
   }

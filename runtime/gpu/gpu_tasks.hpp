@@ -10,13 +10,20 @@
 
 namespace wefft {
 
+struct NodeOptions {
+  /// It becomes the one node that `repoint` changes.
+  bool repointable = false;
+  /// The stream's last node is another rank's share of the same step, which a kernel need not wait for.
+  bool overlaps_previous = false;
+};
+
 /// All calls need the rank's GPU current.
 class GpuTask {
  public:
   virtual ~GpuTask() = default;
 
-  /// Into a capture. `as_own_node` makes it the one node that `repoint` changes.
-  virtual void enqueue(const Addresses& addresses, cudaStream_t stream, bool as_own_node) = 0;
+  /// Into a capture.
+  virtual void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) = 0;
   /// Does nothing if the addresses that it uses are those of the last time.
   virtual void repoint(const Addresses& addresses, cudaGraphExec_t graph) = 0;
 };
