@@ -27,6 +27,7 @@ class SharedLibrary {
 };
 
 /// Declares a member that points to the function of that name in the member `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name being declared
 #define WEFFT_IMPORT(function) decltype(&::function) function = library.find<decltype(&::function)>(#function)
 
 }  // namespace wefft

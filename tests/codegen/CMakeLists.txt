@@ -1,4 +1,5 @@
 wefft_add_test_program(codegen_tests
+  butterfly_test.cpp
   compile_test.cpp
   engines_test.cpp
   kernel_kinds_test.cpp
