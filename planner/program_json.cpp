@@ -1,6 +1,8 @@
+// Written as text: for a rank with thousands of peers, building a JSON tree takes several times as long as planning.
+// Every string here is made of wefft's own words and numbers, so none needs escaping.
 #include "planner/program_json.hpp"
 
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
 #include "planner/choices_json.hpp"
 #include "planner/cost.hpp"
@@ -9,103 +11,94 @@
 namespace wefft {
 namespace {
 
-using Json = nlohmann::json;
-
-Json box_json(const Box& with_batch) {
-  const Box box = without_batch(with_batch);
-  return {{"lower", box.lower}, {"extent", box.extent}};
+template <class Item, class Write>
+std::string list(const std::vector<Item>& items, Write write) {
+  std::string text = "[";
+  for (const Item& item : items) text.append(text.size() == 1 ? "" : ",").append(write(item));
+  return text + "]";
 }
 
-Json piece_json(const Piece& piece) {
-  Json json = box_json(piece.box);
-  json["rank"] = piece.rank;
-  json["value"] = piece.value;
-  json["offset"] = piece.offset;
-  json["batch_stride"] = piece.strides[0];
-  json["strides"] = Extents(piece.strides.begin() + 1, piece.strides.end());
-  return json;
+auto axes_of(const Extents& numbers) { return fmt::join(numbers.begin() + 1, numbers.end(), ","); }
+
+std::string box_members(const Box& box) {
+  return fmt::format(R"("lower":[{}],"extent":[{}])", axes_of(box.lower), axes_of(box.extent));
 }
 
-Json map_json(const Map& map) {
-  Json json = Json::array();
-  for (const Piece& piece : map) json.push_back(piece_json(piece));
-  return json;
+std::string piece_members(const Piece& piece) {
+  return fmt::format(R"({},"rank":{},"value":{},"offset":{},"batch_stride":{},"strides":[{}])", box_members(piece.box),
+                     piece.rank, piece.value, piece.offset, piece.strides[0], axes_of(piece.strides));
 }
 
-Json messages_json(const std::vector<Message>& messages) {
-  Json json = Json::array();
-  for (const Message& message : messages) json.emplace_back(piece_json(message.piece))["peer"] = message.peer;
-  return json;
+std::string piece_json(const Piece& piece) { return fmt::format("{{{}}}", piece_members(piece)); }
+
+std::string message_json(const Message& message) {
+  return fmt::format(R"({{"peer":{},{}}})", message.peer, piece_members(message.piece));
 }
 
-Json node_json(const BodyNode& node) {
-  if (const auto* scale = std::get_if<Scale>(&node)) return {{"node", "scale"}, {"factor", scale->factor}};
+std::string node_json(const BodyNode& node) {
+  if (const auto* scale = std::get_if<Scale>(&node))
+    return fmt::format(R"({{"node":"scale","factor":{}}})", scale->factor);
   if (const auto* transform = std::get_if<Transform>(&node)) {
-    return {{"node", "transform"},
-            {"axis", transform->dim - 1},
-            {"length", transform->length},
-            {"real", transform->is_real}};
+    return fmt::format(R"({{"node":"transform","axis":{},"length":{},"real":{}}})", transform->dim - 1,
+                       transform->length, transform->is_real);
   }
-  return {{"node", "symmetrize"}};
+  return R"({"node":"symmetrize"})";
 }
 
-Json sweep_json(const Map& load, const Body& body, const Map& store) {
-  Json json{{"body", Json::array()}};
-  json["load"] = map_json(load);
-  json["store"] = map_json(store);
-  for (const BodyNode& node : body) json["body"].push_back(node_json(node));
-  return json;
+std::string sweep_members(const Map& load, const Body& body, const Map& store) {
+  return fmt::format(R"("load":{},"body":{},"store":{})", list(load, piece_json), list(body, node_json),
+                     list(store, piece_json));
 }
 
-Json step_json(const Step& step) {
-  Json json{{"label", step.label}, {"after", Json::array()}};
-  for (const Dependency& after : step.after) json["after"].push_back({{"rank", after.rank}, {"step", after.step}});
+std::string work_members(const Step& step) {
   if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
-    json["kind"] = "kernel";
-    for (const Sweep& sweep : kernel->sweeps) json["sweeps"].push_back(sweep_json(sweep.load, sweep.body, sweep.store));
-  } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
-    json.update(
-        sweep_json(library->load, Body(library->transforms.begin(), library->transforms.end()), library->store));
-    json["kind"] = "library";
-    json["calls"] = library->loop.count;
-  } else {
-    const auto& exchange = std::get<ExchangeStep>(step.work);
-    json["kind"] = "exchange";
-    json["sends"] = messages_json(exchange.sends);
-    json["receives"] = messages_json(exchange.receives);
+    return fmt::format(R"("kind":"kernel","sweeps":{})", list(kernel->sweeps, [](const Sweep& sweep) {
+                         return fmt::format("{{{}}}", sweep_members(sweep.load, sweep.body, sweep.store));
+                       }));
   }
-  return json;
+  if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
+    const Body body(library->transforms.begin(), library->transforms.end());
+    return fmt::format(R"("kind":"library","calls":{},{})", library->loop.count,
+                       sweep_members(library->load, body, library->store));
+  }
+  const auto& exchange = std::get<ExchangeStep>(step.work);
+  return fmt::format(R"("kind":"exchange","sends":{},"receives":{})", list(exchange.sends, message_json),
+                     list(exchange.receives, message_json));
+}
+
+std::string step_json(const Step& step) {
+  const auto dependency = [](const Dependency& after) {
+    return fmt::format(R"({{"rank":{},"step":{}}})", after.rank, after.step);
+  };
+  return fmt::format(R"({{"label":"{}","after":{},{}}})", step.label, list(step.after, dependency), work_members(step));
+}
+
+std::string value_json(const Value& value) {
+  constexpr std::array kBuffers{"source", "target", "workspace"};
+  return fmt::format(R"({{"name":"{}","complex":{},"box":{{{}}},"bytes":{},"buffer":"{}","byte_offset":{}}})",
+                     value.name, value.element.is_complex, box_members(value.box), value.size * value.element.bytes(),
+                     kBuffers[static_cast<int>(value.buffer)], value.byte_offset);
 }
 
 }  // namespace
 
 std::string to_json(const Blueprint& blueprint, const Program& program) {
-  constexpr std::array kBuffers{"source", "target", "workspace"};
   const Cost cost = cost_of(program);
   const bool forward = program.direction == Direction::forward;
-  Json json{{"direction", name_of(program.direction)},
-            {"rank", program.rank},
-            {"ranks", program.ranks},
-            {"sweeps", cost.sweeps},
-            {"exchanges", cost.exchanges},
-            {"memory_bytes", cost.memory_bytes},
-            {"sent_bytes", cost.sent_bytes},
-            {"workspace_bytes", program.workspace_bytes},
-            {"largest_block_bytes", program.largest_block_bytes},
-            {"input_box", box_json((forward ? program.values.front() : program.values.back()).box)},
-            {"output_box", box_json((forward ? program.values.back() : program.values.front()).box)},
-            {"choices", Json::parse(to_json(blueprint.choices))},
-            {"notes", blueprint.notes}};
-  for (const Value& value : program.values) {
-    json["values"].push_back({{"name", value.name},
-                              {"complex", value.element.is_complex},
-                              {"box", box_json(value.box)},
-                              {"bytes", value.size * value.element.bytes()},
-                              {"buffer", kBuffers[static_cast<int>(value.buffer)]},
-                              {"byte_offset", value.byte_offset}});
-  }
-  for (const Step& step : program.steps) json["steps"].push_back(step_json(step));
-  return json.dump() + "\n";
+  std::string text = fmt::format(R"({{"direction":"{}","rank":{},"ranks":{},)", name_of(program.direction),
+                                 program.rank, program.ranks);
+  text += fmt::format(R"("sweeps":{},"exchanges":{},"memory_bytes":{},"sent_bytes":{},)", cost.sweeps, cost.exchanges,
+                      cost.memory_bytes, cost.sent_bytes);
+  text += fmt::format(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes,
+                      program.largest_block_bytes);
+  text += fmt::format(R"("input_box":{{{}}},"output_box":{{{}}},)",
+                      box_members((forward ? program.values.front() : program.values.back()).box),
+                      box_members((forward ? program.values.back() : program.values.front()).box));
+  text += fmt::format(R"("choices":{},"notes":{},)", to_json(blueprint.choices),
+                      list(blueprint.notes, [](const std::string& note) { return fmt::format(R"("{}")", note); }));
+  return text +
+         fmt::format(R"("values":{},"steps":{}}})", list(program.values, value_json), list(program.steps, step_json)) +
+         "\n";
 }
 
 }  // namespace wefft
