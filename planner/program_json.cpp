@@ -1,4 +1,4 @@
-// Written as text: for a rank with thousands of peers, building a JSON tree takes several times as long as planning.
+// Written straight into one string: for a rank with thousands of peers, a JSON tree takes longer than the planning.
 // Every string here is made of wefft's own words and numbers, so none needs escaping.
 #include "planner/program_json.hpp"
 
@@ -11,94 +11,141 @@
 namespace wefft {
 namespace {
 
-template <class Item, class Write>
-std::string list(const std::vector<Item>& items, Write write) {
-  std::string text = "[";
-  for (const Item& item : items) text.append(text.size() == 1 ? "" : ",").append(write(item));
-  return text + "]";
-}
-
-auto axes_of(const Extents& numbers) { return fmt::join(numbers.begin() + 1, numbers.end(), ","); }
-
-std::string box_members(const Box& box) {
-  return fmt::format(R"("lower":[{}],"extent":[{}])", axes_of(box.lower), axes_of(box.extent));
-}
-
-std::string piece_members(const Piece& piece) {
-  return fmt::format(R"({},"rank":{},"value":{},"offset":{},"batch_stride":{},"strides":[{}])", box_members(piece.box),
-                     piece.rank, piece.value, piece.offset, piece.strides[0], axes_of(piece.strides));
-}
-
-std::string piece_json(const Piece& piece) { return fmt::format("{{{}}}", piece_members(piece)); }
-
-std::string message_json(const Message& message) {
-  return fmt::format(R"({{"peer":{},{}}})", message.peer, piece_members(message.piece));
-}
-
-std::string node_json(const BodyNode& node) {
-  if (const auto* scale = std::get_if<Scale>(&node))
-    return fmt::format(R"({{"node":"scale","factor":{}}})", scale->factor);
-  if (const auto* transform = std::get_if<Transform>(&node)) {
-    return fmt::format(R"({{"node":"transform","axis":{},"length":{},"real":{}}})", transform->dim - 1,
-                       transform->length, transform->is_real);
+class JsonWriter {
+ public:
+  std::string write(const Blueprint& blueprint, const Program& program) && {
+    const Cost cost = cost_of(program);
+    const bool forward = program.direction == Direction::forward;
+    put(R"({{"direction":"{}","rank":{},"ranks":{},)", name_of(program.direction), program.rank, program.ranks);
+    put(R"("sweeps":{},"exchanges":{},"memory_bytes":{},"sent_bytes":{},)", cost.sweeps, cost.exchanges,
+        cost.memory_bytes, cost.sent_bytes);
+    put(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes, program.largest_block_bytes);
+    object("input_box", (forward ? program.values.front() : program.values.back()).box);
+    object("output_box", (forward ? program.values.back() : program.values.front()).box);
+    put(R"("choices":{},)", to_json(blueprint.choices));
+    text_ += R"("notes":[)";
+    for (const std::string& note : blueprint.notes) put(R"("{}",)", note);
+    close(']');
+    objects("values", program.values);
+    objects("steps", program.steps);
+    close('}');
+    text_.back() = '\n';
+    return std::move(text_);
   }
-  return R"({"node":"symmetrize"})";
-}
 
-std::string sweep_members(const Map& load, const Body& body, const Map& store) {
-  return fmt::format(R"("load":{},"body":{},"store":{})", list(load, piece_json), list(body, node_json),
-                     list(store, piece_json));
-}
-
-std::string work_members(const Step& step) {
-  if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
-    return fmt::format(R"("kind":"kernel","sweeps":{})", list(kernel->sweeps, [](const Sweep& sweep) {
-                         return fmt::format("{{{}}}", sweep_members(sweep.load, sweep.body, sweep.store));
-                       }));
+ private:
+  // Every item is followed by a comma, and closing takes back the last.
+  void close(char bracket) {
+    if (text_.back() == ',') text_.pop_back();
+    text_.append({bracket, ','});
   }
-  if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
-    const Body body(library->transforms.begin(), library->transforms.end());
-    return fmt::format(R"("kind":"library","calls":{},{})", library->loop.count,
-                       sweep_members(library->load, body, library->store));
+
+  template <class... Args>
+  void put(fmt::format_string<Args...> format, Args&&... args) {
+    text_ += fmt::format(format, std::forward<Args>(args)...);
   }
-  const auto& exchange = std::get<ExchangeStep>(step.work);
-  return fmt::format(R"("kind":"exchange","sends":{},"receives":{})", list(exchange.sends, message_json),
-                     list(exchange.receives, message_json));
-}
 
-std::string step_json(const Step& step) {
-  const auto dependency = [](const Dependency& after) {
-    return fmt::format(R"({{"rank":{},"step":{}}})", after.rank, after.step);
-  };
-  return fmt::format(R"({{"label":"{}","after":{},{}}})", step.label, list(step.after, dependency), work_members(step));
-}
+  void key(std::string_view name) { text_.append("\"").append(name).append("\":"); }
 
-std::string value_json(const Value& value) {
-  constexpr std::array kBuffers{"source", "target", "workspace"};
-  return fmt::format(R"({{"name":"{}","complex":{},"box":{{{}}},"bytes":{},"buffer":"{}","byte_offset":{}}})",
-                     value.name, value.element.is_complex, box_members(value.box), value.size * value.element.bytes(),
-                     kBuffers[static_cast<int>(value.buffer)], value.byte_offset);
-}
+  template <class Item>
+  void object(std::string_view name, const Item& item) {
+    if (!name.empty()) key(name);
+    text_ += '{';
+    members(item);
+    close('}');
+  }
+
+  template <class Item>
+  void objects(std::string_view name, const std::vector<Item>& items) {
+    key(name);
+    text_ += '[';
+    for (const Item& item : items) object({}, item);
+    close(']');
+  }
+
+  // Without the batch.
+  void axes(std::string_view name, const Extents& numbers) {
+    key(name);
+    text_ += '[';
+    for (int dim = 1; dim < count(numbers); ++dim) text_.append(fmt::format_int(numbers[dim]).c_str()) += ',';
+    close(']');
+  }
+
+  void members(const Box& box) {
+    axes("lower", box.lower);
+    axes("extent", box.extent);
+  }
+
+  void members(const Piece& piece) {
+    members(piece.box);
+    put(R"("rank":{},"value":{},"offset":{},"batch_stride":{},)", piece.rank, piece.value, piece.offset,
+        piece.strides[0]);
+    axes("strides", piece.strides);
+  }
+
+  void members(const Message& message) {
+    put(R"("peer":{},)", message.peer);
+    members(message.piece);
+  }
+
+  void members(const Dependency& after) { put(R"("rank":{},"step":{},)", after.rank, after.step); }
+
+  void members(const Transform& transform) {
+    put(R"("node":"transform","axis":{},"length":{},"real":{},)", transform.dim - 1, transform.length,
+        transform.is_real);
+  }
+  void members(const Scale& scale) { put(R"("node":"scale","factor":{},)", scale.factor); }
+  void members(const Symmetrize& /*symmetrize*/) { put(R"("node":"symmetrize",)"); }
+
+  template <class... Kinds>
+  void members(const std::variant<Kinds...>& either) {
+    std::visit([this](const auto& held) { this->members(held); }, either);
+  }
+
+  void members(const Sweep& sweep) {
+    objects("load", sweep.load);
+    objects("body", sweep.body);
+    objects("store", sweep.store);
+  }
+
+  void members(const KernelStep& kernel) {
+    put(R"("kind":"kernel",)");
+    objects("sweeps", kernel.sweeps);
+  }
+
+  void members(const LibraryStep& library) {
+    put(R"("kind":"library","calls":{},)", library.loop.count);
+    objects("load", library.load);
+    objects("body", library.transforms);
+    objects("store", library.store);
+  }
+
+  void members(const ExchangeStep& exchange) {
+    put(R"("kind":"exchange",)");
+    objects("sends", exchange.sends);
+    objects("receives", exchange.receives);
+  }
+
+  void members(const Step& step) {
+    put(R"("label":"{}",)", step.label);
+    objects("after", step.after);
+    members(step.work);
+  }
+
+  void members(const Value& value) {
+    constexpr std::array kBuffers{"source", "target", "workspace"};
+    put(R"("name":"{}","complex":{},"bytes":{},"buffer":"{}","byte_offset":{},)", value.name, value.element.is_complex,
+        value.size * value.element.bytes(), kBuffers[static_cast<int>(value.buffer)], value.byte_offset);
+    object("box", value.box);
+  }
+
+  std::string text_;
+};
 
 }  // namespace
 
 std::string to_json(const Blueprint& blueprint, const Program& program) {
-  const Cost cost = cost_of(program);
-  const bool forward = program.direction == Direction::forward;
-  std::string text = fmt::format(R"({{"direction":"{}","rank":{},"ranks":{},)", name_of(program.direction),
-                                 program.rank, program.ranks);
-  text += fmt::format(R"("sweeps":{},"exchanges":{},"memory_bytes":{},"sent_bytes":{},)", cost.sweeps, cost.exchanges,
-                      cost.memory_bytes, cost.sent_bytes);
-  text += fmt::format(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes,
-                      program.largest_block_bytes);
-  text += fmt::format(R"("input_box":{{{}}},"output_box":{{{}}},)",
-                      box_members((forward ? program.values.front() : program.values.back()).box),
-                      box_members((forward ? program.values.back() : program.values.front()).box));
-  text += fmt::format(R"("choices":{},"notes":{},)", to_json(blueprint.choices),
-                      list(blueprint.notes, [](const std::string& note) { return fmt::format(R"("{}")", note); }));
-  return text +
-         fmt::format(R"("values":{},"steps":{}}})", list(program.values, value_json), list(program.steps, step_json)) +
-         "\n";
+  return JsonWriter().write(blueprint, program);
 }
 
 }  // namespace wefft
