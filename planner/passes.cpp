@@ -51,8 +51,8 @@ void store_to_peers(Schedule& schedule) {
 void fuse_copies(Schedule& schedule) {
   absorb_copies(schedule, [&](int copy, int neighbour) {
     if (!schedule.operations[neighbour].is_full_sweep()) return false;
-    if (neighbour > copy) return !schedule.stores_to_peers(copy);  // kernels load only their own rank's memory
-    return true;
+    // A redistribution joins the kernel before it. Only `pull_ragged_rows` gives one to the kernel after.
+    return neighbour < copy || !schedule.stores_to_peers(copy);
   });
 }
 
