@@ -10,7 +10,6 @@
 #include "planner/cost.hpp"
 #include "planner/lowering.hpp"
 #include "planner/problem_json.hpp"
-#include "runtime/collective.hpp"
 
 namespace wefft::bench {
 namespace {
@@ -20,7 +19,7 @@ using detail::Access;
 // The worst of any process. Doubles that are not negative sort as their bits do, with NaN last.
 double worst(const Context& context, double error) {
   const auto bits = std::bit_cast<std::int64_t>(std::abs(error));
-  return std::bit_cast<double>(-Access::state(context)->communicator->minimum(-bits));
+  return std::bit_cast<double>(-Access::state(context)->team.minimum(-bits));
 }
 
 }  // namespace
@@ -30,9 +29,9 @@ double tolerance(Precision precision) { return precision == f32 ? 2e-6 : 5e-15; 
 Reference::Reference(const Context& context, const Problem& problem)
     : problem_(undistributed(problem)), alone_(context.on_gpu() ? Context::local({context.gpu()}) : Context::cpu()) {
   // One process after another, in case they share a GPU.
-  detail::Communicator& all = *Access::state(context)->communicator;
+  Team& all = Access::state(context)->team;
   for (int turn = 0; turn < all.size(); ++turn) {
-    together(all, [&] {
+    all.together([&] {
       if (turn != all.rank()) return;
       const Blueprint blueprint = make_blueprint(problem_, {}, {.engines = {Engine::cufft}});
       const Layout input = Access::layout(blueprint, Direction::forward, 0);
@@ -62,7 +61,7 @@ bool Reference::serves(const Problem& problem) const {
 
 Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
     : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference) {
-  together(*state_.context->communicator, [&] {
+  state_.context->team.together([&] {
     for (int side = 0; side < 2; ++side) {
       for (int local = 0; local < context.local_ranks(); ++local) {
         const bool shared = side == 1 && state_.blueprint.problem.in_place;

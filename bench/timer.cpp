@@ -22,7 +22,7 @@ constexpr int kMostSamples = 15;
 
 double slowest(const Context& context, double ms) {
   constexpr double kNanoseconds = 1e6;
-  const std::int64_t negated = detail::Access::state(context)->communicator->minimum(-std::llround(ms * kNanoseconds));
+  const std::int64_t negated = detail::Access::state(context)->team.minimum(-std::llround(ms * kNanoseconds));
   return static_cast<double>(-negated) / kNanoseconds;
 }
 

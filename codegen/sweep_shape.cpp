@@ -57,10 +57,10 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
     for (Digit& digit : shape.walk) {
       if (digit.dim == load.order.back() || digit.dim == store.order.back()) digit.step = kTransposeSide;
     }
-    shape.shared_bytes = Index{kTransposeSide} * (kTransposeSide + 1) * load.element.bytes();
+    shape.shared_bytes = Index{kTransposeSide} * (kTransposeSide + 1) * load.element.widened().bytes();
     return;
   }
-  const Index element_bytes = std::max(load.element.bytes(), store.element.bytes());
+  const Index element_bytes = std::max(load.element.widened().bytes(), store.element.widened().bytes());
   Index width = shape.walk.empty() ? 1 : kVectorBytes / element_bytes;
   while (width > 1 &&
          !(moves_vectors(load, shape.walk.back().dim, width) && moves_vectors(store, shape.walk.back().dim, width))) {

@@ -3,13 +3,19 @@ add_library(wefft_planner OBJECT
   cost.cpp
   distributed_array.cpp
   geometry.cpp
+  groups.cpp
   json_text.cpp
   library_layout.cpp
   line_layout.cpp
+  links.cpp
   lowering.cpp
   machine.cpp
+  machine_json.cpp
+  memory_checks.cpp
   names.cpp
+  overlap.cpp
   passes.cpp
+  piece_checks.cpp
   placement.cpp
   planner.cpp
   printer.cpp
@@ -18,6 +24,7 @@ add_library(wefft_planner OBJECT
   program_json.cpp
   route.cpp
   schedule.cpp
+  sequence.cpp
   specialize.cpp
   step_order.cpp
   tile_model.cpp

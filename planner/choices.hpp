@@ -46,6 +46,8 @@ struct Choices {
   std::optional<int> plane_lead = {};
   /// By direction and axis, such as "forward.2".
   std::map<std::string, Tile> tiles = {};
+  /// The most chunks that an exchange is cut into, so that one travels while another is computed. 1 cuts none.
+  std::optional<int> chunks = {};
 };
 
 }  // namespace wefft

@@ -23,7 +23,7 @@ Cost cost_of(const Program& program, const Step& step) {
     for (const Sweep& sweep : kernel->sweeps) {
       if (find_node<Symmetrize>(sweep.body) != nullptr) continue;  // two planes, not a sweep
       ++cost.sweeps;
-      if (sweep.reach != Reach::own) ++cost.exchanges;
+      if (sweep.reach == Reach::stores || sweep.reach == Reach::loads) ++cost.exchanges;
       cost.memory_bytes += bytes_of(program, sweep.load) + bytes_of(program, sweep.store);
       for (const Piece& piece : sweep.reach == Reach::loads ? sweep.load : sweep.store) {
         if (piece.rank != program.rank) cost.sent_bytes += bytes_of(program, piece);
@@ -34,12 +34,13 @@ Cost cost_of(const Program& program, const Step& step) {
     const Index written = bytes_of(program, library->store);
     cost.sweeps = count(library->transforms);
     cost.memory_bytes = read + written + 2 * std::max(read, written) * (cost.sweeps - 1);
-  } else {
+  } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
     cost.exchanges = 1;
-    for (const Message& send : std::get<ExchangeStep>(step.work).sends) {
+    for (const Message& send : exchange->sends) {
       if (send.peer != program.rank) cost.sent_bytes += bytes_of(program, send.piece);
     }
   }
+  if (step.chunk > 0) cost.sweeps = cost.exchanges = 0;
   return cost;
 }
 

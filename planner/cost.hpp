@@ -14,6 +14,7 @@ struct Cost {
   Index sent_bytes = 0;
 };
 
+/// Of work in chunks, the first counts the sweeps and exchanges.
 Cost cost_of(const Program& program, const Step& step);
 Cost cost_of(const Program& program);
 

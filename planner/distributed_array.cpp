@@ -103,6 +103,18 @@ std::vector<Message> DistributedArray::messages(const Distribution& other, int r
   return runs;
 }
 
+Index DistributedArray::message_offset(const Box& box, int rank) const {
+  // The runs before it are those that come earlier along one dimension, and are level with it along all slower ones.
+  Box rest = this->box(rank);
+  Index offset = 0;
+  for (int dim = 0; dim < count(shape); ++dim) {
+    rest.extent[dim] = box.lower[dim] - rest.lower[dim];
+    offset += volume(rest);
+    rest.extent[dim] = box.extent[dim];
+  }
+  return offset;
+}
+
 MapForm DistributedArray::form(const Distribution& kernel) const {
   const Distribution& cutter = is_packed() ? packed_for : distribution;
   MapForm result{element, cuts_between(shape, kernel, cutter), {}, effective_order(), row_multiple};
@@ -138,7 +150,7 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
 
 bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim) {
   if (a.distribution != b.distribution || a.is_packed() || b.is_packed()) return false;
-  if (real_dim < 0 && a.element != b.element) return false;
+  if (a.element.wire != b.element.wire || (real_dim < 0 && a.element != b.element)) return false;
   for (int rank : representative_ranks(a.shape, a.distribution, b.shape, b.distribution)) {
     const Extents extents = a.box(rank).extent;
     if (product(extents) == 0) continue;

@@ -41,6 +41,8 @@ struct DistributedArray {
 
   /// The runs that `rank` sends to, or receives from, the ranks of `other`.
   std::vector<Message> messages(const Distribution& other, int rank, int value) const;
+  /// Where the run that holds `box` starts on `rank`, in constant time.
+  Index message_offset(const Box& box, int rank) const;
 };
 
 /// Whether every line along `real_dim` (or, if that is -1, every point) has the same bytes in both, on every rank.

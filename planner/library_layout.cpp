@@ -18,6 +18,7 @@ bool follows(const Order& order, int first, int second) {
 std::optional<LibraryBatching> library_batching(const DistributedArray& input, const Body& transforms,
                                                 const DistributedArray& output) {
   if (input.distribution != output.distribution || input.is_packed() || output.is_packed()) return {};
+  if (input.element.wire != Wire::full || output.element.wire != Wire::full) return {};
   const auto& last = std::get<Transform>(transforms.back());
   const bool forward = last.direction == Direction::forward;
   if (input.element.is_complex != (!last.is_real || !forward)) return {};

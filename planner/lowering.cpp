@@ -24,7 +24,7 @@ Order library_order(const Stage& stage, const Dimensions& dimensions) {
 class Lowering {
  public:
   Lowering(const Problem& problem, const Choices& choices, Schedule schedule)
-      : dimensions_(problem), choices_(choices), schedule_(std::move(schedule)) {}
+      : dimensions_(problem), wire_(problem.wire), choices_(choices), schedule_(std::move(schedule)) {}
 
   void run(const Stage& stage) {
     move_to(stage_array(current().element, current().shape, stage), stage.engine == Engine::cufft);
@@ -83,14 +83,18 @@ class Lowering {
       // The library cannot pack or unpack, so messages take the order that spares a copy on its side.
       const bool arrives_in_place = for_library && !next.packed(from.distribution, next.order).is_packed();
       const bool leaves_in_place = from_library && !from.packed(next.distribution, from.order).is_packed();
-      const Order& wire = leaves_in_place && !arrives_in_place ? from.order : next.order;
-      append({}, from.packed(next.distribution, wire));
-      append({OperationKind::exchange}, next.packed(from.distribution, wire));
+      const Order& order = leaves_in_place && !arrives_in_place ? from.order : next.order;
+      DistributedArray sent = from.packed(next.distribution, order);
+      DistributedArray received = next.packed(from.distribution, order);
+      sent.element = received.element = from.element.narrowed(wire_);
+      append({}, std::move(sent));
+      append({OperationKind::exchange}, std::move(received));
     }
     append({}, next);
   }
 
   Dimensions dimensions_;
+  Wire wire_;
   const Choices& choices_;
   Schedule schedule_;
 };
@@ -143,6 +147,7 @@ Schedule lower(const Problem& problem, const Machine& machine, const Choices& ch
                      .in_place = problem.in_place,
                      .may_overwrite_source = problem.overwrite_source || problem.in_place,
                      .shares_graph = machine.shares_graph(),
+                     .links = links_of(machine, choices.transport),
                      .arrays = {source_array(problem, stops, direction)}});
   if (!forward) std::reverse(stages.begin(), stages.end());
   for (const Stage& stage : stages) lowering.run(stage);

@@ -28,4 +28,9 @@ Gpu typical_gpu(int arch) {
   return gpu;
 }
 
+std::string why_not_peers(const Machine& machine, int a, int b) {
+  if (!machine.nodes.joins(a, b)) return "they are on different nodes";
+  return machine.why_no_peers.empty() ? "they are in different peer groups" : machine.why_no_peers;
+}
+
 }  // namespace wefft

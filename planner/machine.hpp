@@ -1,7 +1,10 @@
 // What the planner knows about the hardware. Plain data, so that a plan for a cluster can be made anywhere.
 #pragma once
 
+#include <string>
+
 #include "planner/geometry.hpp"
+#include "planner/groups.hpp"
 
 namespace wefft {
 
@@ -35,20 +38,27 @@ Gpu map_limits(Gpu gpu, Function function) {
 Gpu typical_gpu(int arch);
 
 /// Who drives the ranks, which decides the transports that can join them.
-enum class Ranks {
-  local,           ///< One process, and every rank can map every other's memory.
-  local_unmapped,  ///< One process, without peer access.
-  gpu_processes,
-  cpu_processes,
-};
+enum class Ranks { local, gpu_processes, cpu_processes };
 
 struct Machine {
   int ranks = 1;
   Ranks driven_as = Ranks::local;
   Gpu gpu = {};
+  Groups nodes = {};
+  /// Ranks that can map each other's memory. A group lies within a node.
+  Groups peers = {};
+  /// Whether every rank's MPI takes pointers into its device. If not, messages go through the host.
+  bool gpu_aware_mpi = true;
+  /// Empty if NCCL can join the ranks.
+  std::string why_no_nccl = {};
+  /// Why some ranks of one node are not peers, if that is known.
+  std::string why_no_peers = {};
 
   /// All ranks are in one graph, so that edges order their steps and an execution ends on all before the next starts.
-  bool shares_graph() const { return driven_as == Ranks::local || driven_as == Ranks::local_unmapped; }
+  bool shares_graph() const { return driven_as == Ranks::local; }
 };
+
+/// For a message about two ranks that are not peers.
+std::string why_not_peers(const Machine& machine, int a, int b);
 
 }  // namespace wefft

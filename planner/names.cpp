@@ -16,6 +16,7 @@ std::string summary(const Problem& problem) {
   std::string text = fmt::format("{} {} {}", crossed(problem.shape), kinds, name_of(problem.precision));
   if (problem.batch != 1) text += fmt::format(", batch {}", problem.batch);
   if (problem.in_place) text += ", in place";
+  if (problem.wire != Wire::full) text += fmt::format(", {} wire", name_of(problem.wire));
   return text;
 }
 

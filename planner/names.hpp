@@ -49,7 +49,12 @@ struct Names<Engine> {
 template <>
 struct Names<Transport> {
   static constexpr std::string_view what = "transport";
-  static constexpr std::array words{"auto", "nccl", "peer", "mpi", "copy"};
+  static constexpr std::array words{"auto", "nccl", "peer", "mpi", "copy", "peer+nccl", "peer+mpi", "peer+copy"};
+};
+template <>
+struct Names<Wire> {
+  static constexpr std::string_view what = "wire format";
+  static constexpr std::array words{"full", "f32", "bf16", "scaled16"};
 };
 
 template <class Enum>

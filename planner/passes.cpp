@@ -4,6 +4,7 @@
 
 #include "planner/library_layout.hpp"
 #include "planner/line_layout.hpp"
+#include "planner/overlap.hpp"
 #include "planner/placement.hpp"
 
 namespace wefft {
@@ -13,9 +14,11 @@ enum class Side { earlier, later };
 
 // Removes the copy at `index`, so that its neighbour on that side reaches the copy's other array itself.
 bool try_absorb(Schedule& schedule, int index, Side neighbour) {
+  const int lost = index + (neighbour == Side::earlier ? 0 : 1);
+  if (schedule.arrays[lost].element.wire != Wire::full) return false;
   Schedule shorter = schedule;
   shorter.operations.erase(shorter.operations.begin() + index);
-  shorter.arrays.erase(shorter.arrays.begin() + index + (neighbour == Side::earlier ? 0 : 1));
+  shorter.arrays.erase(shorter.arrays.begin() + lost);
   if (!can_place(shorter)) return false;
   schedule = std::move(shorter);
   return true;
@@ -33,18 +36,30 @@ void absorb_copies(Schedule& schedule, CanAbsorb can_absorb) {
   }
 }
 
+// Its kernel then has a piece for each message, even where those are runs of a plain array.
+void bypass(Schedule& schedule, int exchange) {
+  schedule.operations[exchange].bypassed = true;
+  schedule.arrays[exchange].packed_for = schedule.arrays[exchange + 1].distribution;
+}
+
 }  // namespace
 
-void store_to_peers(Schedule& schedule) {
+void store_to_peers(Schedule& schedule, int ranks) {
+  std::vector<DistributedArray>& arrays = schedule.arrays;
   for (int index = 0; index < count(schedule.operations); ++index) {
-    if (schedule.operations[index].kind != OperationKind::exchange) continue;
-    schedule.operations.erase(schedule.operations.begin() + index, schedule.operations.begin() + index + 2);
-    schedule.arrays.erase(schedule.arrays.begin() + index, schedule.arrays.begin() + index + 2);
-  }
-  // A map too long for a kernel's arguments cannot follow the caller's arrays, so the result arrives in the workspace.
-  if (!can_place(schedule)) {
-    schedule.operations.emplace_back();
-    schedule.arrays.push_back(schedule.arrays.back());
+    if (!schedule.operations[index].is_exchange()) continue;
+    const Partners partners(arrays[index].distribution, arrays[index + 1].distribution);
+    if (!partners.first_apart(schedule.links.peers, ranks)) {
+      // The data arrives in the next stage's layout. Only its format may leave work for the unpacking.
+      const Element element = arrays[index].element;
+      schedule.operations.erase(schedule.operations.begin() + index);
+      arrays.erase(arrays.begin() + index);
+      arrays[index] = arrays[index + 1];
+      arrays[index].element = element;
+    } else if (partners.any_together(schedule.links.peers, ranks)) {
+      bypass(schedule, index);
+      schedule.operations[index].reaches_peers = true;
+    }
   }
 }
 
@@ -52,7 +67,9 @@ void fuse_copies(Schedule& schedule) {
   absorb_copies(schedule, [&](int copy, int neighbour) {
     if (!schedule.operations[neighbour].is_full_sweep()) return false;
     // A redistribution joins the kernel before it. Only `pull_ragged_rows` gives one to the kernel after.
-    return neighbour < copy || !schedule.stores_to_peers(copy);
+    if (neighbour > copy) return !schedule.stores_to_peers(copy);
+    // A rank packs its own messages.
+    return !schedule.redistributes(neighbour) || !schedule.arrays[copy + 1].is_packed();
   });
 }
 
@@ -72,8 +89,11 @@ void drop_copies(Schedule& schedule) {
 void pull_ragged_rows(Schedule& schedule) {
   // Only the last redistribution, and not straight after another, so that steps wait only for their own peers.
   int index = count(schedule.operations) - 1;
-  while (index >= 0 && !schedule.redistributes(index)) --index;
-  if (index < 0) return;
+  const auto moves_data = [](const Schedule& chain, int operation) {
+    return chain.redistributes(operation) || chain.operations[operation].is_exchange();
+  };
+  while (index >= 0 && !moves_data(schedule, index)) --index;
+  if (index < 0 || !schedule.redistributes(index)) return;
   const MapForm stored = schedule.sweep_form(index).store_form;
   const Transform* transform = find_node<Transform>(schedule.operations[index].body);
   const auto is_ragged = [&](Index elements) { return elements * stored.element.bytes() % kSectorBytes != 0; };
@@ -95,7 +115,7 @@ void pull_ragged_rows(Schedule& schedule) {
     kept = {kept.element, kept.shape, before.distribution, before.order};
   }
   pulling.operations[index].pulls = true;
-  if ((index == 0 || !pulling.redistributes(index - 1)) && can_place(pulling)) schedule = std::move(pulling);
+  if ((index == 0 || !moves_data(pulling, index - 1)) && can_place(pulling)) schedule = std::move(pulling);
 }
 
 void place_scale(Schedule& schedule, double factor) {
@@ -108,6 +128,17 @@ void place_scale(Schedule& schedule, double factor) {
     host = schedule.operations.emplace(host);
   }
   host->body.emplace_back(Scale{factor});
+}
+
+void bypass_own_messages(Schedule& schedule) {
+  for (int index = 1; index < count(schedule.operations); ++index) {
+    if (!schedule.operations[index].is_exchange() || schedule.operations[index].bypassed) continue;
+    if (!schedule.operations[index - 1].is_full_sweep() || schedule.redistributes(index - 1)) continue;
+    Schedule direct = schedule;
+    bypass(direct, index);
+    if (!can_cut_into_chunks(direct, index - 1) && direct.operations[index - 1].chunks.parts > 1) continue;
+    if (can_place(direct) && least_workspace(direct) <= least_workspace(schedule)) schedule = std::move(direct);
+  }
 }
 
 }  // namespace wefft

@@ -5,8 +5,9 @@
 
 namespace wefft {
 
-/// Replaces pack, exchange and unpack by one kernel that stores into the next owners' memory.
-void store_to_peers(Schedule& schedule);
+/// Where all ranks that trade data are peers, the packing kernel stores into the next owners' memory, and the exchange
+/// goes. Where only some are, it stores their messages into their receive buffers, and the exchange has the rest.
+void store_to_peers(Schedule& schedule, int ranks);
 
 /// Folds each copy into a kernel beside it, as that kernel's load or store map.
 void fuse_copies(Schedule& schedule);
@@ -20,5 +21,8 @@ void pull_ragged_rows(Schedule& schedule);
 
 /// Gives the scaling to a kernel that is there anyway, or else to a new one.
 void place_scale(Schedule& schedule, double factor);
+
+/// Stores a rank's own message where it would arrive, which spares its copy, if that takes no more workspace.
+void bypass_own_messages(Schedule& schedule);
 
 }  // namespace wefft

@@ -11,10 +11,10 @@ namespace {
 
 constexpr Index kSlotAlignment = 256;
 
-// A chain has two arrays alive at a time, or three within a plane kernel, so few slots are enough.
-enum class Slot { first, second, target, source };
-constexpr std::array kSlots{Slot::first, Slot::second, Slot::target, Slot::source};
-using Capacities = std::array<Index, 2>;
+// A chain has two arrays alive at a time. Only overlap, and stores that bypass an exchange, may take a third slot.
+enum class Slot { first, second, third, target, source };
+constexpr std::array kSlots{Slot::first, Slot::second, Slot::third, Slot::target, Slot::source};
+using Capacities = std::array<Index, 3>;
 
 bool is_callers(Slot slot) { return slot == Slot::target || slot == Slot::source; }
 
@@ -56,18 +56,31 @@ class Placer {
     return schedule_.arrays[array].most_bytes() <= capacities_[static_cast<int>(slot)];
   }
 
+  // The earliest array that is still in use when the next one is first written.
+  int first_alive() const {
+    const int index = count(slots_) - 1;
+    return schedule_.first_concurrent(schedule_.operations[index].bypassed ? index - 1 : index);
+  }
+
+  // An array that is still in use gives up its slot only line by line, through operations that work in place.
+  bool is_free(Slot to) const {
+    bool in_place = true;
+    for (int array = count(slots_) - 1; array >= first_alive(); --array) {
+      in_place = in_place && slots_[array] == to && works_in_place_[array];
+      if (slots_[array] == to && !in_place) return false;
+    }
+    return true;
+  }
+
   // Whether the next operation may write to `to`.
   bool allows(Slot to) const {
     const int index = count(slots_) - 1;
     const Slot from = slots_.back();
     const Operation& operation = schedule_.operations[index];
-    if (!has_room(index + 1, to) || (from == to && !works_in_place_[index])) return false;
+    if (!has_room(index + 1, to) || !is_free(to)) return false;
     if (find_node<Symmetrize>(operation.body) != nullptr) return from == to;
     // Nodes that move messages cannot be pointed at other arrays later.
     if (operation.kind == OperationKind::exchange) return !is_callers(from) && !is_callers(to);
-    // The second half of a plane kernel stores while the first still loads.
-    const bool second_half = index > 0 && schedule_.operations[index - 1].lead_planes > 0;
-    if (second_half && to == slots_[index - 1] && to != from) return false;
     if (schedule_.redistributes(index) && is_callers(operation.pulls ? from : to)) {
       const MapForm form =
           schedule_.arrays[operation.pulls ? index : index + 1].form(schedule_.kernel_distribution(index));
@@ -79,7 +92,9 @@ class Placer {
   bool extend() {
     const int index = count(slots_) - 1;
     if (index == last_) return true;
-    if (!dead_ends_.insert({index, slots_[std::max(0, index - 1)], slots_.back()}).second) return false;
+    if (!dead_ends_.insert({index, {slots_.begin() + schedule_.first_concurrent(std::max(0, index - 1)), slots_.end()}})
+             .second)
+      return false;
     // Staying in place keeps the footprint small, and with it the chance that data is still in L2.
     std::array candidates = kSlots;
     std::stable_partition(candidates.begin(), candidates.end(), [&](Slot slot) { return slot == slots_.back(); });
@@ -99,17 +114,28 @@ class Placer {
   std::vector<bool> fits_target_;
   Capacities capacities_{};
   std::vector<Slot> slots_;
-  std::set<std::tuple<int, Slot, Slot>> dead_ends_;
+  std::set<std::pair<int, std::vector<Slot>>> dead_ends_;
 };
+
+bool may_take_third_slot(const Schedule& schedule) {
+  return std::any_of(schedule.operations.begin(), schedule.operations.end(),
+                     [](const Operation& operation) { return operation.bypassed || operation.overlaps_previous; });
+}
 
 std::vector<Capacities> capacities_by_total(const Schedule& schedule) {
   std::set<Index> sizes{0};
   for (const DistributedArray& array : schedule.arrays) sizes.insert(array.most_bytes());
+  const bool has_third = may_take_third_slot(schedule);
   std::vector<Capacities> all;
   for (Index first : sizes) {
-    for (auto second = sizes.begin(); second != sizes.upper_bound(first); ++second) all.push_back({first, *second});
+    for (Index second : sizes) {
+      for (Index third : sizes) {
+        if (second <= first && third <= (has_third ? second : 0)) all.push_back({first, second, third});
+      }
+    }
   }
-  std::stable_sort(all.begin(), all.end(), [](Capacities a, Capacities b) { return a[0] + a[1] < b[0] + b[1]; });
+  std::stable_sort(all.begin(), all.end(),
+                   [](Capacities a, Capacities b) { return a[0] + a[1] + a[2] < b[0] + b[1] + b[2]; });
   return all;
 }
 
@@ -119,19 +145,27 @@ bool can_place(const Schedule& schedule) {
   return !Placer(schedule).place(capacities_by_total(schedule).back()).empty();
 }
 
+Index least_workspace(Schedule schedule) {
+  place_arrays(schedule);
+  return schedule.workspace_bytes;
+}
+
 void place_arrays(Schedule& schedule) {
   Placer placer(schedule);
   for (const Capacities& capacities : capacities_by_total(schedule)) {
     const std::vector<Slot> slots = placer.place(capacities);
     if (slots.empty()) continue;
-    const Index second_offset =
-        round_up(capacities[0], capacities[0] < 16 * kSlotAlignment ? kBufferAlignment : kSlotAlignment);
+    const Index alignment = capacities[0] < 16 * kSlotAlignment ? kBufferAlignment : kSlotAlignment;
+    Capacities offsets{};
+    for (int slot = 0; slot < count(capacities) && capacities[slot] > 0; ++slot) {
+      offsets[slot] = round_up(schedule.workspace_bytes, alignment);
+      schedule.workspace_bytes = offsets[slot] + capacities[slot];
+    }
     for (Slot slot : slots) {
       const Buffer callers = slot == Slot::source ? Buffer::source : Buffer::target;
       schedule.places.push_back(is_callers(slot) ? Place{callers, 0}
-                                                 : Place{Buffer::workspace, slot == Slot::first ? 0 : second_offset});
+                                                 : Place{Buffer::workspace, offsets[static_cast<int>(slot)]});
     }
-    schedule.workspace_bytes = capacities[1] == 0 ? capacities[0] : second_offset + capacities[1];
     return;
   }
   fail<InternalError>("no buffers can hold the arrays of this schedule");

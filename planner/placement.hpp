@@ -8,6 +8,9 @@ namespace wefft {
 /// Whether any placement exists. A pass keeps a rewrite only if one still does.
 bool can_place(const Schedule& schedule);
 
+/// The bytes that `place_arrays` would take.
+Index least_workspace(Schedule schedule);
+
 /// Takes the least workspace, using the caller's arrays as scratch where that is allowed and they have room.
 void place_arrays(Schedule& schedule);
 

@@ -6,6 +6,7 @@
 #include "planner/library_layout.hpp"
 #include "planner/lowering.hpp"
 #include "planner/names.hpp"
+#include "planner/overlap.hpp"
 #include "planner/passes.hpp"
 #include "planner/placement.hpp"
 #include "planner/tile_model.hpp"
@@ -18,8 +19,9 @@ namespace {
 constexpr int kDefaultRowAlignment = 1;
 constexpr int kLargestRowAlignment = 256;
 
-std::vector<int> settle_grid(const Problem& problem, int ranks, const std::vector<int>& fixed) {
-  if (fixed.empty()) return choose_grid(problem, ranks);
+std::vector<int> settle_grid(const Problem& problem, const Machine& machine, const std::vector<int>& fixed) {
+  const int ranks = machine.ranks;
+  if (fixed.empty()) return choose_grid(problem, ranks, machine.nodes);
   validate_grid(fixed, count(problem.shape), ranks);
   if (problem.decomposition.scheme != Scheme::automatic && fixed != choose_grid(problem, ranks)) {
     fail<BadRequest>("the choices have the grid {} and the problem {}; make the decomposition automatic, or drop one",
@@ -28,15 +30,14 @@ std::vector<int> settle_grid(const Problem& problem, int ranks, const std::vecto
   return fixed;
 }
 
-Transport settle_transport(const Machine& machine, Transport asked) {
-  constexpr std::array kNative{Transport::peer, Transport::copy, Transport::nccl, Transport::mpi};
-  constexpr std::array kSetting{"in one process", "in one process, on GPUs that cannot map each other's memory",
-                                "separate processes on GPUs", "separate processes on the CPU"};
-  const auto setting = static_cast<int>(machine.driven_as);
-  if (asked == Transport::automatic || asked == kNative[setting]) return kNative[setting];
-  if (asked == Transport::copy && machine.shares_graph()) return asked;
-  fail<Unsupported>("the {} transport cannot join ranks that are {}; use {} or auto", name_of(asked), kSetting[setting],
-                    name_of(kNative[setting]));
+int settle_chunks(const Schedule& schedule, const Machine& machine, Choices& choices) {
+  // Copies between ranks that could store into each other cross no link, so there is nothing to hide them behind.
+  const bool has_links = !machine.shares_graph() || machine.peers.first_outsider(machine.ranks) < machine.ranks;
+  if (!choices.chunks) choices.chunks = has_links ? default_chunks(schedule) : 1;
+  if (*choices.chunks < 1 || *choices.chunks > kMostChunks) {
+    fail<BadRequest>("the choices have {} chunks; the limit is 1 to {}", *choices.chunks, kMostChunks);
+  }
+  return *choices.chunks;
 }
 
 void settle_engines(Blueprint& blueprint) {
@@ -106,23 +107,26 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
   validate(problem, machine.ranks);
   Blueprint blueprint{problem, machine, fixed, {}, {}};
   Choices& choices = blueprint.choices;
-  choices.grid = settle_grid(problem, machine.ranks, fixed.grid);
-  choices.transport = settle_transport(machine, fixed.transport);
+  choices.grid = settle_grid(problem, machine, fixed.grid);
+  const std::vector<Stop> stops = route(problem, choices.grid);
+  choices.transport = settle_transport(machine, stops, fixed.transport);
   settle_engines(blueprint);
   settle_row_alignment(choices);
-  const std::vector<Stop> stops = route(problem, choices.grid);
   std::vector<Stage> stages = make_stages(problem, stops, choices.engines);
   settle_orders(stages, choices);
 
   for (Direction direction : {Direction::forward, Direction::backward}) {
     Schedule schedule = lower(problem, machine, choices, stops, stages, direction);
     require_library_layouts(schedule);
-    if (choices.transport == Transport::peer) store_to_peers(schedule);
+    store_to_peers(schedule, machine.ranks);
+    choose_chunks(schedule, settle_chunks(schedule, machine, choices));
     fuse_copies(schedule);
     drop_copies(schedule);
     pull_ragged_rows(schedule);
     place_scale(schedule, scale_factor(problem, direction));
     choose_tiles(schedule, machine.gpu, choices);
+    overlap_chunks(schedule);
+    bypass_own_messages(schedule);
     place_arrays(schedule);
     blueprint.schedules[static_cast<int>(direction)] = std::move(schedule);
   }

@@ -44,8 +44,9 @@ class Printer {
     const std::string place = value.buffer == Buffer::workspace ? fmt::format("workspace + {}", value.byte_offset)
                               : value.buffer == Buffer::source  ? "the caller's source"
                                                                 : "the caller's target";
-    return fmt::format("{}{}: {} {}, {} in {}", value.name, box(value.box),
-                       value.element.is_complex ? "complex" : "real", name_of(value.element.precision),
+    const Element& element = value.element;
+    return fmt::format("{}{}: {} {}, {} in {}", value.name, box(value.box), element.is_complex ? "complex" : "real",
+                       element.wire == Wire::full ? name_of(element.precision) : name_of(element.wire),
                        readable_bytes(value.size * value.element.bytes()), place);
   }
 
@@ -67,11 +68,11 @@ class Printer {
                                   library->batch.count * library->loop.count, crossed(lengths), library->loop.count,
                                   library->loop.count == 1 ? "" : "s"));
       add_map(lines, "store", library->store);
-    } else {
-      const auto& exchange = std::get<ExchangeStep>(step.work);
-      add_messages(lines, "send   ", "to", exchange.sends);
-      add_messages(lines, "receive", "from", exchange.receives);
+    } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
+      add_messages(lines, "send   ", "to", exchange->sends);
+      add_messages(lines, "receive", "from", exchange->receives);
     }
+    if (!step.signals.empty()) lines.push_back("signal " + rank_list(step.signals));
     return lines;
   }
 
@@ -81,10 +82,15 @@ class Printer {
       if (after.rank != program_.rank) ranks_by_step[after.step].push_back(after.rank);
     }
     std::string text;
-    for (const auto& [other, ranks] : ranks_by_step) {
-      text += fmt::format(", after step {} of rank{} {}", other, ranks.size() == 1 ? "" : "s",
-                          fmt::join(abridged(ranks, [](int rank) { return std::to_string(rank); }), " "));
+    for (const Dependency& after : step.after) {
+      // Within a queue, and wherever there are no chunks, a step simply follows the one before.
+      const Step& other = program_.steps[after.step];
+      if (after.rank == program_.rank && other.is_exchange() != step.is_exchange() && other.chunks > 1) {
+        text += fmt::format(", after step {}", after.step);
+      }
     }
+    for (const auto& [other, ranks] : ranks_by_step)
+      text += fmt::format(", after step {} of {}", other, rank_list(ranks));
     return text;
   }
 
@@ -128,6 +134,15 @@ class Printer {
 
 }  // namespace
 
+std::string title_of(const Step& step) {
+  return step.chunks == 1 ? step.label : fmt::format("{}, chunk {} of {}", step.label, step.chunk + 1, step.chunks);
+}
+
+std::string rank_list(const std::vector<int>& ranks) {
+  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s",
+                     fmt::join(abridged(ranks, [](int rank) { return std::to_string(rank); }), " "));
+}
+
 std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
   const Printer printer(program);
   std::string text = fmt::format("{} {}, rank {} of {} on the grid {}, for sm_{}\n", name_of(program.direction),
@@ -138,7 +153,8 @@ std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
   for (const Value& value : program.values) text += fmt::format("value {}\n", printer.value(value));
   for (int index = 0; index < count(program.steps); ++index) {
     const Step& step = program.steps[index];
-    text += fmt::format("\nstep {}: {}{}\n", index, step.label, printer.waits(step));
+    text += fmt::format("{}step {}: {}{}\n", step.chunk == 0 ? "\n" : "", index, title_of(step), printer.waits(step));
+    if (step.chunk > 0) continue;  // it differs from the first only in its boxes
     for (const std::string& line : printer.details(step)) text += fmt::format("    {}\n", line);
   }
   const Cost cost = cost_of(program);
@@ -158,7 +174,7 @@ std::string to_graphviz(const Program& program) {
   for (int index = 0; index < count(program.steps); ++index) {
     const Step& step = program.steps[index];
     text += fmt::format("  step{0} [shape=box, style=rounded, label=\"step {0}: {1}{2}\\n{3}\\l\"];\n", index,
-                        step.label, printer.waits(step), fmt::join(printer.details(step), "\\l"));
+                        title_of(step), printer.waits(step), fmt::join(printer.details(step), "\\l"));
     std::set<std::string> edges;
     for (const Accesses& accesses : accesses_of(step)) {
       for (const Piece* read : accesses.reads) edges.insert(fmt::format("value{} -> step{}", read->value, index));

@@ -7,6 +7,12 @@
 
 namespace wefft {
 
+/// Its label, and which chunk it is.
+std::string title_of(const Step& step);
+
+/// "rank 3" or "ranks 1 2 3". A long list is cut short in the middle.
+std::string rank_list(const std::vector<int>& ranks);
+
 /// Pseudocode, with the choices behind it and its costs.
 std::string to_pseudocode(const Blueprint& blueprint, const Program& program);
 

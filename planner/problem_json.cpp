@@ -103,7 +103,7 @@ void read_into(const Json& value, Problem& problem) {
   problem.*member = read(value);
 }
 
-constexpr std::array<Key, 10> kKeys{{
+constexpr std::array<Key, 11> kKeys{{
     {"shape", read_into<&Problem::shape, shape>},
     {"kind", read_into<&Problem::kind, kinds>},
     {"precision", read_into<&Problem::precision, word<Precision>>},
@@ -114,6 +114,7 @@ constexpr std::array<Key, 10> kKeys{{
     {"whole_axis", read_into<&Problem::whole_axis, axis_or_null>},
     {"in_place", read_into<&Problem::in_place, truth>},
     {"overwrite_source", read_into<&Problem::overwrite_source, truth>},
+    {"wire", read_into<&Problem::wire, word<Wire>>},
 }};
 
 const Key& find_key(const std::string& typed, std::string_view what) {
@@ -199,6 +200,7 @@ std::string to_json(const Problem& problem) {
       {"whole_axis", problem.whole_axis ? Json(*problem.whole_axis) : Json()},
       {"in_place", problem.in_place},
       {"overwrite_source", problem.overwrite_source},
+      {"wire", name_of(problem.wire)},
   }
       .dump();
 }

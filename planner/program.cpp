@@ -12,6 +12,18 @@ std::vector<const Piece*> pointers_to(const Map& map) {
 
 }  // namespace
 
+Index Element::bytes() const {
+  const Index parts = is_complex ? 2 : 1;
+  if (wire == Wire::scaled16) return 4;  // a real number takes the room of a pair
+  if (wire == Wire::bf16) return 2 * parts;
+  return (wire == Wire::full && precision == f64 ? 8 : 4) * parts;
+}
+
+Element Element::narrowed(Wire format) const {
+  const Element narrow{precision, is_complex, format};
+  return narrow.bytes() < bytes() ? narrow : *this;
+}
+
 Index Piece::offset_of(const Extents& point) const {
   Index result = offset;
   for (int dim = 0; dim < count(point); ++dim) result += (point[dim] - box.lower[dim]) * strides[dim];
@@ -32,6 +44,13 @@ Index MapForm::most_pieces() const {
 
 Index Transform::stored_length() const { return is_real && direction == Direction::forward ? length / 2 + 1 : length; }
 
+std::optional<Transport> link_of(const Program& program) {
+  for (const Step& step : program.steps) {
+    if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange->transport;
+  }
+  return {};
+}
+
 Box stored_box(const Sweep& sweep) {
   Box box = sweep.box;
   if (const auto* transform = find_node<Transform>(sweep.body)) box.extent[transform->dim] = transform->stored_length();
@@ -44,11 +63,10 @@ std::vector<Accesses> accesses_of(const Step& step) {
     for (const Sweep& sweep : kernel->sweeps) all.push_back({pointers_to(sweep.load), pointers_to(sweep.store)});
   } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
     all.push_back({pointers_to(library->load), pointers_to(library->store)});
-  } else {
-    const auto& exchange = std::get<ExchangeStep>(step.work);
+  } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
     Accesses& accesses = all.emplace_back();
-    for (const Message& send : exchange.sends) accesses.reads.push_back(&send.piece);
-    for (const Message& receive : exchange.receives) accesses.writes.push_back(&receive.piece);
+    for (const Message& send : exchange->sends) accesses.reads.push_back(&send.piece);
+    for (const Message& receive : exchange->receives) accesses.writes.push_back(&receive.piece);
   }
   return all;
 }

@@ -3,6 +3,7 @@
 // Every rank has the same values and steps, in the same order. Where a rank has no data, the maps have no pieces.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -15,8 +16,13 @@ namespace wefft {
 struct Element {
   Precision precision = f64;
   bool is_complex = true;
+  /// How it is stored. Kernels compute in `precision` all the same.
+  Wire wire = Wire::full;
 
-  Index bytes() const { return Index{precision == f64 ? 8 : 4} * (is_complex ? 2 : 1); }
+  Index bytes() const;
+  Element widened() const { return {precision, is_complex}; }
+  /// Unchanged if `format` would save nothing.
+  Element narrowed(Wire format) const;
   bool operator==(const Element&) const = default;
 };
 
@@ -35,6 +41,8 @@ struct Value {
   /// The same on every rank.
   Buffer buffer = Buffer::workspace;
   Index byte_offset = 0;
+  /// Other ranks write some of its points.
+  bool stored_by_peers = false;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -132,8 +140,13 @@ struct MapForm {
   Index most_pieces() const;
 };
 
-/// Which of a sweep's maps reaches into other ranks, and so redistributes the array.
-enum class Reach { own, stores, loads };
+/// Which of a sweep's maps reaches into other ranks.
+enum class Reach {
+  own,
+  stores,
+  loads,
+  bypass,  ///< It packs for an exchange, and stores the messages for its peers where they would arrive.
+};
 
 /// One read and one write of a rank's block: `load -> body -> store`.
 struct Sweep {
@@ -186,23 +199,37 @@ struct Message {
   Piece piece;
 };
 
-/// A message from a rank to itself is a local copy.
+/// A message from a rank to itself is a local copy. With `Transport::copy`, a sender writes the receiver's memory.
 struct ExchangeStep {
   Transport transport = Transport::nccl;
   std::vector<Message> sends;
   std::vector<Message> receives;
 };
 
+/// Does nothing but wait and signal, at the start or the end of an execution.
+struct SignalStep {};
+
 struct Dependency {
   int rank = 0;
   int step = 0;
+
+  bool operator==(const Dependency&) const = default;
 };
 
 struct Step {
   /// Made of fixed words and numbers, so it is safe in source and in profiles.
   std::string label;
-  std::variant<KernelStep, LibraryStep, ExchangeStep> work;
+  std::variant<KernelStep, LibraryStep, ExchangeStep, SignalStep> work;
+  /// Earlier steps. Between processes each is a signal, which only this step of this rank waits for.
   std::vector<Dependency> after;
+  /// The ranks in other processes that wait for this step.
+  std::vector<int> signals;
+  /// It does this share of the work that its label names.
+  int chunk = 0;
+  int chunks = 1;
+
+  /// Exchanges run one after another, and so do all other steps. The two queues run side by side.
+  bool is_exchange() const { return std::holds_alternative<ExchangeStep>(work); }
 };
 
 struct Program {
@@ -224,6 +251,9 @@ struct Program {
   /// The bytes of the largest block of any rank at any stage.
   Index largest_block_bytes = 0;
 };
+
+/// The transport of its exchange steps, if it has any.
+std::optional<Transport> link_of(const Program& program);
 
 /// The box that a sweep stores.
 Box stored_box(const Sweep& sweep);

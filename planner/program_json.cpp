@@ -121,13 +121,16 @@ class JsonWriter {
   }
 
   void members(const ExchangeStep& exchange) {
-    put(R"("kind":"exchange",)");
+    put(R"("kind":"exchange","transport":"{}",)", name_of(exchange.transport));
     objects("sends", exchange.sends);
     objects("receives", exchange.receives);
   }
 
+  void members(const SignalStep& /*signal*/) { put(R"("kind":"signal",)"); }
+
   void members(const Step& step) {
-    put(R"("label":"{}",)", step.label);
+    put(R"("label":"{}","chunk":{},"chunks":{},"signals":[{}],)", step.label, step.chunk, step.chunks,
+        fmt::join(step.signals, ","));
     objects("after", step.after);
     members(step.work);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "planner/links.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft {
@@ -40,9 +41,10 @@ std::vector<int> squarest_grid(int ranks) {
   return {longer, ranks / longer};
 }
 
-// Modelled, in the time that a rank takes to sweep one point.
-double grid_cost(const Problem& problem, const std::vector<int>& grid) {
+// Modelled, in the time that a rank takes to sweep one point. `first_node` is empty if it has all the ranks.
+double grid_cost(const Problem& problem, const std::vector<int>& grid, const std::vector<int>& first_node) {
   constexpr double kPerPointSent = 4;
+  constexpr double kMoreBetweenNodes = 36;
   constexpr double kPerMessage = 1e4;
   const Dimensions dimensions(problem);
   const std::vector<Stop> stops = route(problem, grid);
@@ -52,19 +54,21 @@ double grid_cost(const Problem& problem, const std::vector<int>& grid) {
     const auto points = static_cast<double>(volume(largest));
     cost += points * count(stops[index].dims);
     if (index + 1 == count(stops)) break;
-    double peers = 1;
-    for (int dim = 0; dim < count(largest.extent); ++dim) {
-      const Split& next = stops[index + 1].distribution[dim];
-      if (next != stops[index].distribution[dim]) peers *= next.parts;
-    }
+    const Partners partners(stops[index].distribution, stops[index + 1].distribution);
+    const double peers = partners.size();
     // Messages stop counting where they would outweigh the data, so that small problems keep every rank busy.
     cost += points * kPerPointSent * (1 - 1 / peers) + std::min(points, kPerMessage * peers);
+    if (first_node.empty()) continue;
+    const auto near =
+        std::count_if(first_node.begin(), first_node.end(), [&](int rank) { return partners.leader(rank) == 0; });
+    cost += points * kMoreBetweenNodes * (1 - static_cast<double>(near) / peers);
   }
   return cost;
 }
 
 struct GridSearch {
   const Problem& problem;
+  std::vector<int> first_node;
   std::vector<int> best = {};
   double best_cost = std::numeric_limits<double>::infinity();
 
@@ -72,7 +76,7 @@ struct GridSearch {
     constexpr int kMostSides = 3;
     const int most_sides = std::min(kMostSides, count(problem.shape) - 1);
     grid.push_back(ranks_left);
-    if (const double cost = grid_cost(problem, grid); cost < best_cost) {
+    if (const double cost = grid_cost(problem, grid, first_node); cost < best_cost) {
       best = grid;
       best_cost = cost;
     }
@@ -133,14 +137,14 @@ std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {
   return stops;
 }
 
-std::vector<int> choose_grid(const Problem& problem, int ranks) {
+std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes) {
   switch (problem.decomposition.scheme) {
     case Scheme::grid: return problem.decomposition.grid;
     case Scheme::slab: return {ranks};
     case Scheme::pencil: return squarest_grid(ranks);
     case Scheme::automatic: break;
   }
-  GridSearch search{problem};
+  GridSearch search{problem, nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{}};
   search.extend({}, ranks);
   return search.best;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/geometry.hpp"
+#include "planner/groups.hpp"
 
 namespace wefft {
 
@@ -28,7 +29,7 @@ struct Stop {
 /// exchange between neighbours.
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid);
 
-/// The process grid that the problem's decomposition stands for.
-std::vector<int> choose_grid(const Problem& problem, int ranks);
+/// The process grid that the problem's decomposition stands for. An automatic one keeps traffic within `nodes`.
+std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes = {});
 
 }  // namespace wefft

@@ -1,6 +1,30 @@
 #include "planner/schedule.hpp"
 
+#include <numeric>
+
 namespace wefft {
+namespace {
+
+// Over the chunks that are not empty, of blocks that are not empty.
+Bound chunk_bound(Index length, int blocks, int chunks) {
+  Bound bound{ceil_div(ceil_div(length, blocks), chunks), 0};
+  for (Index block : {ceil_div(length, blocks), length / blocks}) {
+    bound.divisor = std::gcd(bound.divisor, std::gcd(ceil_div(block, chunks), block / chunks));
+  }
+  return bound;
+}
+
+}  // namespace
+
+int Schedule::first_concurrent(int operation) const {
+  int first = operation;
+  while (operations[first].overlaps_previous || is_second_half(first)) {
+    // Exchanges take turns, and so do the kernels on the two sides of one.
+    if (operations[first - 1].is_exchange()) return operations[operation].is_exchange() ? first : first - 1;
+    --first;
+  }
+  return first;
+}
 
 Sweep Schedule::sweep_form(int operation) const {
   const DistributedArray& input = arrays[operation];
@@ -8,9 +32,13 @@ Sweep Schedule::sweep_form(int operation) const {
   Sweep sweep;
   sweep.body = operations[operation].body;
   sweep.tile = operations[operation].tile;
-  sweep.reach = !redistributes(operation) ? Reach::own : operations[operation].pulls ? Reach::loads : Reach::stores;
+  if (redistributes(operation)) sweep.reach = operations[operation].pulls ? Reach::loads : Reach::stores;
+  if (bypasses(operation)) sweep.reach = Reach::bypass;
   const DistributedArray loaded{input.element, input.shape, kernel, input.order};
   for (int dim = 0; dim < count(input.shape); ++dim) sweep.extents.push_back(loaded.extent_bound(dim));
+  if (const auto [dim, parts] = operations[operation].chunks; parts > 1) {
+    sweep.extents[dim] = chunk_bound(input.shape[dim], kernel[dim].parts, parts);
+  }
   sweep.load_form = input.form(kernel);
   sweep.store_form = arrays[operation + 1].form(kernel);
   return sweep;

@@ -5,11 +5,20 @@
 #include <vector>
 
 #include "planner/distributed_array.hpp"
+#include "planner/links.hpp"
 #include "planner/program.hpp"
 
 namespace wefft {
 
 enum class OperationKind { kernel, library, exchange };
+
+/// A rank's block, or each of its messages, cut along `dim` into `parts` as blocks are.
+struct Chunks {
+  int dim = 0;
+  int parts = 1;
+
+  bool operator==(const Chunks&) const = default;
+};
 
 struct Operation {
   OperationKind kind = OperationKind::kernel;
@@ -20,7 +29,17 @@ struct Operation {
   /// A kernel between two distributions runs where its output lives and loads from other ranks. Otherwise it runs
   /// where its input lives, and stores into them.
   bool pulls = false;
+  /// Of an exchange: the kernel before it stores the messages for its own rank and its peers into their receive
+  /// buffers.
+  bool bypassed = false;
+  /// Some rank has such a peer.
+  bool reaches_peers = false;
+  /// A step for each.
+  Chunks chunks = {};
+  /// Each chunk needs only the same chunk of the operation before, and not all of it.
+  bool overlaps_previous = false;
 
+  bool is_exchange() const { return kind == OperationKind::exchange; }
   bool is_copy() const { return kind == OperationKind::kernel && body.empty(); }
   /// A kernel that passes over all of its input, and so can take more work for nothing.
   bool is_full_sweep() const { return kind == OperationKind::kernel && find_node<Symmetrize>(body) == nullptr; }
@@ -38,6 +57,7 @@ struct Schedule {
   bool in_place = false;
   bool may_overwrite_source = false;
   bool shares_graph = true;
+  Links links = {};
 
   /// A chain: operation `i` turns array `i` into array `i + 1`. The ends are the caller's.
   std::vector<DistributedArray> arrays = {};
@@ -53,6 +73,12 @@ struct Schedule {
   }
 
   bool stores_to_peers(int operation) const { return redistributes(operation) && !operations[operation].pulls; }
+  bool bypasses(int operation) const { return operation + 1 < count(operations) && operations[operation + 1].bypassed; }
+  /// It is the second sweep of a plane kernel.
+  bool is_second_half(int operation) const { return operation > 0 && operations[operation - 1].lead_planes > 0; }
+  /// The first operation that may still have work left when this one starts.
+  int first_concurrent(int operation) const;
+
   /// Each rank runs the kernel on its block of this.
   const Distribution& kernel_distribution(int operation) const {
     return arrays[operations[operation].pulls ? operation + 1 : operation].distribution;

@@ -5,6 +5,7 @@
 #include "planner/library_layout.hpp"
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
+#include "planner/sequence.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft {
@@ -15,65 +16,68 @@ std::string transform_word(const Transform& transform) {
   return transform.is_real ? (forward ? "r2c" : "c2r") : (forward ? "fft" : "ifft");
 }
 
+// The part of a box that a chunk has.
+Box chunk_of(Box box, const Chunks& chunks, int chunk) {
+  const Split split{chunks.parts};
+  const Index length = box.extent[chunks.dim];
+  box.lower[chunks.dim] += split.block_start(length, chunk);
+  box.extent[chunks.dim] = split.block_start(length, chunk + 1) - split.block_start(length, chunk);
+  return box;
+}
+
+// Every piece spans its block or message along the dimension of the chunks. False if nothing is left of it.
+bool keep_chunk(Piece& piece, const Chunks& chunks, int chunk) {
+  if (chunks.parts == 1) return true;
+  Box part = chunk_of(piece.box, chunks, chunk);
+  piece.offset = piece.offset_of(part.lower);
+  piece.box = std::move(part);
+  return volume(piece.box) > 0;
+}
+
 class Specializer {
  public:
-  Specializer(const Schedule& schedule, Transport transport, int rank)
-      : schedule_(schedule), transport_(transport), rank_(rank) {}
+  Specializer(const Schedule& schedule, int rank) : schedule_(schedule), rank_(rank) {}
 
   std::vector<Step> steps() {
+    Sequence sequence(schedule_, rank_);
     for (int index = 0; index < count(schedule_.operations); ++index) {
-      const bool second_half = index > 0 && schedule_.operations[index - 1].lead_planes > 0;
-      if (!second_half) start_step(index);
-      step_of_.push_back(count(steps_) - 1);
-      Step& step = steps_.back();
-      switch (schedule_.operations[index].kind) {
-        case OperationKind::kernel: add_sweep(index, step); break;
-        case OperationKind::library: make_library(index, step); break;
-        case OperationKind::exchange: make_exchange(index, step); break;
+      chunks_ = schedule_.operations[index].chunks;
+      for (chunk_ = 0; chunk_ < chunks_.parts; ++chunk_) {
+        Step& step = sequence.steps[sequence.step_of(index, chunk_)];
+        switch (schedule_.operations[index].kind) {
+          case OperationKind::kernel: add_sweep(index, step); break;
+          case OperationKind::library: make_library(index, step); break;
+          case OperationKind::exchange: make_exchange(index, step); break;
+        }
       }
     }
-    return std::move(steps_);
+    return std::move(sequence.steps);
   }
 
  private:
   const DistributedArray& array(int index) const { return schedule_.arrays[index]; }
+  bool is_peer(int rank) const { return schedule_.links.peers.joins(rank_, rank); }
 
-  // Whether each rank reads the operation's input from its peers' memory.
-  bool fetches(int index) const {
-    const Operation& operation = schedule_.operations[index];
-    return operation.pulls || (operation.kind == OperationKind::exchange && transport_ == Transport::copy);
+  Map in_chunk(Map map) const {
+    Map kept;
+    for (Piece& piece : map) {
+      if (keep_chunk(piece, chunks_, chunk_)) kept.push_back(std::move(piece));
+    }
+    return kept;
   }
 
-  // Of each rank whose block of one array meets this rank's block of another.
-  void wait_for_previous_step(Step& step, int rank_array, int peer_array) const {
-    const DistributedArray& theirs = array(peer_array);
-    const Box own = block_of(theirs.shape, array(rank_array).distribution, rank_);
-    for (const Overlap& peer : owners_of(own, theirs.shape, theirs.distribution)) {
-      if (peer.rank != rank_) step.after.push_back({peer.rank, count(steps_) - 1});
+  Map store_map(int index) const {
+    if (!schedule_.bypasses(index)) return array(index + 1).map(schedule_.kernel_distribution(index), rank_, index + 1);
+    const DistributedArray& received = array(index + 2);
+    Map pieces;
+    for (Message& message : array(index + 1).messages(received.distribution, rank_, index + 1)) {
+      Piece& piece = pieces.emplace_back(std::move(message.piece));
+      if (!is_peer(message.peer)) continue;
+      piece.rank = message.peer;
+      piece.value = index + 2;
+      piece.offset = received.message_offset(piece.box, message.peer);
     }
-  }
-
-  void start_step(int index) {
-    Step step;
-    if (index > 0) {
-      step.after.push_back({rank_, count(steps_) - 1});
-      // For the ranks that write this rank's input, that still read what it had, or that hold what it loads.
-      const int last = index - 1;
-      if (schedule_.stores_to_peers(last)) wait_for_previous_step(step, index, last);
-      if (fetches(last)) wait_for_previous_step(step, last, index);
-      if (fetches(index)) wait_for_previous_step(step, index + 1, index);
-    }
-    steps_.push_back(std::move(step));
-  }
-
-  // A store into a peer waits until the peer has read what was there.
-  void wait_for_room(int index, const Map& store, Step& step) const {
-    int earlier = index;
-    while (earlier >= 0 && schedule_.places[earlier] != schedule_.places[index + 1]) --earlier;
-    if (earlier < 0) return;
-    for (const Piece& piece : store) {
-      if (piece.rank != rank_) step.after.push_back({piece.rank, step_of_[earlier]});
-    }
+    return pieces;
   }
 
   std::string sweep_label(int index, const Sweep& sweep) const {
@@ -82,8 +86,7 @@ class Specializer {
       return fmt::format("{} axis {}", transform_word(*transform), transform->dim - 1);
     }
     const auto is_exchange = [&](int other) {
-      return other >= 0 && other < count(schedule_.operations) &&
-             schedule_.operations[other].kind == OperationKind::exchange;
+      return other >= 0 && other < count(schedule_.operations) && schedule_.operations[other].is_exchange();
     };
     if (schedule_.redistributes(index)) return "redistribute";
     if (is_exchange(index + 1)) return "pack";
@@ -94,10 +97,9 @@ class Specializer {
   void add_sweep(int index, Step& step) const {
     const Distribution& here = schedule_.kernel_distribution(index);
     Sweep sweep = schedule_.sweep_form(index);
-    sweep.box = block_of(array(index).shape, here, rank_);
-    sweep.load = array(index).map(here, rank_, index);
-    sweep.store = array(index + 1).map(here, rank_, index + 1);
-    wait_for_room(index, sweep.store, step);
+    sweep.box = chunk_of(block_of(array(index).shape, here, rank_), chunks_, chunk_);
+    sweep.load = in_chunk(array(index).map(here, rank_, index));
+    sweep.store = in_chunk(store_map(index));
     step.label += (step.label.empty() ? "" : " and ") + sweep_label(index, sweep);
     auto& kernel = std::get<KernelStep>(step.work);
     if (kernel.sweeps.empty()) kernel.lead_planes = schedule_.operations[index].lead_planes;
@@ -109,8 +111,8 @@ class Specializer {
     const Body& body = schedule_.operations[index].body;
     LibraryStep library;
     for (const BodyNode& node : body) library.transforms.push_back(std::get<Transform>(node));
-    library.load = array(index).map(array(index).distribution, rank_, index);
-    library.store = array(index + 1).map(array(index).distribution, rank_, index + 1);
+    library.load = in_chunk(array(index).map(array(index).distribution, rank_, index));
+    library.store = in_chunk(array(index + 1).map(array(index).distribution, rank_, index + 1));
     const auto repeat = [&](const std::vector<int>& dims) {
       if (dims.empty() || library.load.empty()) return Repeat{};
       Repeat result{1, library.load[0].strides[dims.back()], library.store[0].strides[dims.back()]};
@@ -126,17 +128,27 @@ class Specializer {
     step.work = std::move(library);
   }
 
+  // Those of the array `own`, which go to or come from the ranks of the array `other`.
+  std::vector<Message> messages(int exchange, int own, int other) const {
+    std::vector<Message> kept;
+    for (Message& message : array(own).messages(array(other).distribution, rank_, own)) {
+      if (schedule_.operations[exchange].bypassed && is_peer(message.peer)) continue;
+      if (keep_chunk(message.piece, chunks_, chunk_)) kept.push_back(std::move(message));
+    }
+    return kept;
+  }
+
   void make_exchange(int index, Step& step) const {
-    step.label = fmt::format("{} exchange", name_of(transport_));
-    step.work = ExchangeStep{transport_, array(index).messages(array(index + 1).distribution, rank_, index),
-                             array(index + 1).messages(array(index).distribution, rank_, index + 1)};
+    const Transport link = schedule_.links.link;
+    step.label = fmt::format("{} exchange", name_of(link));
+    step.work = ExchangeStep{link, messages(index, index, index + 1), messages(index, index + 1, index)};
   }
 
   const Schedule& schedule_;
-  Transport transport_;
   int rank_;
-  std::vector<Step> steps_;
-  std::vector<int> step_of_;
+  // Of the step that is being made.
+  Chunks chunks_;
+  int chunk_ = 0;
 };
 
 }  // namespace
@@ -157,13 +169,16 @@ Program make_program(const Blueprint& blueprint, Direction direction, int rank) 
     const DistributedArray& array = schedule.arrays[index];
     const Place& place = schedule.places[index];
     const std::string name = index == 0 ? "source" : index == last ? "result" : fmt::format("v{}", index);
-    program.values.push_back({name, array.element, array.box(rank), array.size(rank), place.buffer, place.byte_offset});
+    const bool by_peers =
+        index > 0 && (schedule.stores_to_peers(index - 1) || schedule.operations[index - 1].reaches_peers);
+    program.values.push_back(
+        {name, array.element, array.box(rank), array.size(rank), place.buffer, place.byte_offset, by_peers});
     program.largest_block_bytes = std::max(program.largest_block_bytes, array.most_bytes());
   }
   program.source_bytes = schedule.source_bytes(rank);
   program.target_bytes = schedule.in_place ? program.source_bytes : schedule.arrays.back().bytes(rank);
   program.workspace_bytes = schedule.workspace_bytes;
-  program.steps = Specializer(schedule, blueprint.choices.transport, rank).steps();
+  program.steps = Specializer(schedule, rank).steps();
   return program;
 }
 

@@ -4,6 +4,11 @@
 
 namespace wefft {
 
+std::string name_of_step(std::span<const Program> programs, StepId id) {
+  return fmt::format("rank {}, step {} ({}){}", programs[id.program].rank, id.step,
+                     programs[id.program].steps[id.step].label, id.execution == 0 ? "" : " of the next execution");
+}
+
 StepOrder::StepOrder(std::span<const Program> programs)
     : programs_(count(programs)), steps_(count(programs.front().steps)) {
   const bool has_all = programs_ == programs.front().ranks;
@@ -42,12 +47,11 @@ void StepOrder::visit(int node, const std::vector<std::vector<int>>& parents, st
   if (!ancestors_[node].empty()) return;
   if (entered[node]) fail<InternalError>("the steps wait for each other in a cycle");
   entered[node] = true;
-  std::vector<bool> found(parents.size());
+  std::vector<std::uint64_t> found(ceil_div(count(parents), kWordBits));
   for (int parent : parents[node]) {
-    if (found[parent]) continue;
     visit(parent, parents, entered);
-    found[parent] = true;
-    for (std::size_t other = 0; other < found.size(); ++other) found[other] = found[other] || ancestors_[parent][other];
+    found[parent / kWordBits] |= std::uint64_t{1} << parent % kWordBits;
+    for (std::size_t word = 0; word < found.size(); ++word) found[word] |= ancestors_[parent][word];
   }
   ancestors_[node] = std::move(found);
 }

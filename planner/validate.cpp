@@ -88,6 +88,7 @@ void validate(const Problem& problem, int ranks) {
   validate_output(problem);
   name_of(problem.precision);
   name_of(problem.norm);
+  name_of(problem.wire);
   if (problem.decomposition.scheme == Scheme::grid) {
     validate_grid(problem.decomposition.grid, count(problem.shape), ranks);
   } else if (problem.decomposition.scheme == pencil && count(problem.shape) < 3) {

@@ -4,79 +4,12 @@
 #include <map>
 
 #include "planner/fail.hpp"
+#include "planner/memory_checks.hpp"
+#include "planner/piece_checks.hpp"
 #include "planner/step_order.hpp"
 
 namespace wefft {
 namespace {
-
-using Pieces = std::vector<const Piece*>;
-
-std::vector<const Box*> boxes_of(const Pieces& pieces) {
-  std::vector<const Box*> boxes;
-  boxes.reserve(pieces.size());
-  for (const Piece* piece : pieces) boxes.push_back(&piece->box);
-  return boxes;
-}
-
-bool inside(const Box& inner, const Box& outer) { return intersect(inner, outer) == inner; }
-
-bool are_disjoint(const Pieces& pieces) {
-  const std::vector<const Box*> boxes = boxes_of(pieces);
-  bool disjoint = true;
-  for_each_overlap(boxes, boxes, [&](int i, int j) { disjoint = disjoint && i == j; });
-  return disjoint;
-}
-
-bool tile(const Pieces& pieces, const Box& box) {
-  Index points = 0;
-  for (const Piece* piece : pieces) {
-    if (!inside(piece->box, box)) return false;
-    points += volume(piece->box);
-  }
-  return points == volume(box) && are_disjoint(pieces);
-}
-
-// Whether `a` gives the points of `box` the addresses that `b` would give them.
-bool agree(const Piece& a, const Piece& b, const Box& box) {
-  for (int dim = 0; dim < count(box.extent); ++dim) {
-    if (box.extent[dim] > 1 && a.strides[dim] != b.strides[dim]) return false;
-  }
-  return a.offset_of(box.lower) == b.offset_of(box.lower);
-}
-
-// Whether no two points share an element: each stride steps over all that the smaller ones reach.
-bool is_one_to_one(const Extents& extents, const Extents& strides) {
-  std::vector<std::pair<Index, Index>> dims;
-  for (int dim = 0; dim < count(extents); ++dim) {
-    if (extents[dim] > 1) dims.emplace_back(strides[dim], extents[dim]);
-  }
-  std::sort(dims.begin(), dims.end());
-  Index reach = 1;
-  for (const auto& [stride, extent] : dims) {
-    if (stride < reach) return false;
-    reach += (extent - 1) * stride;
-  }
-  return true;
-}
-
-// Pieces with disjoint boxes share no element if they lie one after another, or are parts of one strided array.
-bool have_own_elements(Pieces pieces, const Box& whole) {
-  std::sort(pieces.begin(), pieces.end(), [](const Piece* a, const Piece* b) { return a->offset < b->offset; });
-  const auto overlap = [](const Piece* a, const Piece* b) { return a->offset + a->span() > b->offset; };
-  if (std::adjacent_find(pieces.begin(), pieces.end(), overlap) == pieces.end()) return true;
-  return is_one_to_one(whole.extent, pieces[0]->strides) &&
-         std::all_of(pieces.begin(), pieces.end(),
-                     [&](const Piece* piece) { return agree(*piece, *pieces[0], piece->box); });
-}
-
-// One sweep's reads, or its writes, of one value on one rank.
-struct Use {
-  StepId step;
-  int sweep = 0;
-  int value = 0;
-  bool writes = false;
-  Pieces pieces;
-};
 
 class Verifier {
  public:
@@ -90,21 +23,17 @@ class Verifier {
     }
     const StepOrder order(programs_);
     for (int index = 0; index < count(programs_); ++index) {
-      for (int value = 1; value < count(programs_[index].values); ++value) check_value(index, value, order);
-      check_conflicts(index, order);
+      check_memory(programs_, index, uses_[index], order);
+      if (!has_all_ || programs_[index].shares_graph) continue;
+      for (int step = 0; step < count(programs_[index].steps); ++step) check_signals({index, step}, order);
     }
   }
 
  private:
   const Step& step_at(StepId id) const { return programs_[id.program].steps[id.step]; }
 
-  std::string name(StepId id) const {
-    return fmt::format("rank {}, step {} ({}){}", programs_[id.program].rank, id.step, step_at(id).label,
-                       id.execution == 0 ? "" : " of the next execution");
-  }
-
   void require(bool holds, StepId id, std::string_view complaint) const {
-    if (!holds) fail<InternalError>("the program is wrong: {} {}", name(id), complaint);
+    if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs_, id), complaint);
   }
 
   void check_outline(int index) const {
@@ -136,9 +65,10 @@ class Verifier {
   void check_step(StepId id) {
     const Step& step = step_at(id);
     const std::vector<Accesses> accesses = accesses_of(step);
+    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
     for (int sweep = 0; sweep < count(accesses); ++sweep) {
       record(id, sweep, accesses[sweep].reads, false);
-      record(id, sweep, accesses[sweep].writes, true);
+      if (exchange == nullptr) record(id, sweep, accesses[sweep].writes, true);
     }
     if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
       for (int index = 0; index < count(accesses); ++index) {
@@ -153,8 +83,8 @@ class Verifier {
       }
     } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
       check_library(id, *library);
-    } else {
-      check_messages(id, std::get<ExchangeStep>(step.work));
+    } else if (exchange != nullptr) {
+      check_messages(id, *exchange);
     }
   }
 
@@ -168,9 +98,9 @@ class Verifier {
           id, "names a value or rank that does not exist");
       require(volume(piece->box) > 0, id, "has an empty piece");
       require(is_one_to_one(piece->box.extent, piece->strides), id, "has a piece whose points overlap in memory");
-      const Reach needed = writes ? Reach::stores : Reach::loads;
-      require(piece->rank == program.rank || (kernel != nullptr && kernel->sweeps[sweep].reach == needed), id,
-              "touches another rank's memory");
+      const Reach reach = kernel != nullptr ? kernel->sweeps[sweep].reach : Reach::own;
+      const bool may_reach = writes ? reach == Reach::stores || reach == Reach::bypass : reach == Reach::loads;
+      require(piece->rank == program.rank || may_reach, id, "touches another rank's memory");
       if (piece->rank != program.rank && !has_all_) continue;
       const int owner = has_all_ ? piece->rank : 0;
       const Value& value = programs_[owner].values[piece->value];
@@ -179,6 +109,8 @@ class Verifier {
       require(!writes || piece->value != 0, id, "writes the source value");
       require(!writes || value.buffer != Buffer::source || program.may_overwrite_source, id,
               "writes the caller's source, which must be preserved");
+      require(piece->rank == program.rank || program.shares_graph || value.buffer == Buffer::workspace, id,
+              "touches the caller's arrays in another process");
       by_value[{owner, piece->value}].push_back(piece);
     }
     for (auto& [key, group] : by_value) uses_[key.first].push_back({id, sweep, key.second, writes, std::move(group)});
@@ -241,115 +173,40 @@ class Verifier {
         };
         require(std::count_if(theirs.begin(), theirs.end(), matches) == 1, id,
                 "has a message that its peer does not match");
-        // The receiver makes the copy, so it is the one that reads the sender's memory.
-        if (exchange.transport == Transport::copy && !sending && message.peer != program.rank) {
-          const Piece& sent = std::find_if(theirs.begin(), theirs.end(), matches)->piece;
-          uses_[message.peer].push_back({id, 0, sent.value, false, {&sent}});
-        }
       }
     }
+    if (exchange.transport != Transport::copy || !has_all_)
+      return record(id, 0, accesses_of(step_at(id))[0].writes, true);
+    // The sender makes the copy, so it is its step that writes.
+    for (const Message& receive : exchange.receives) {
+      record(id, 0, {&receive.piece}, true);
+      uses_[id.program].back().step.program = receive.peer;
+    }
   }
 
-  bool is_stored_by_peers(int value) const {
-    // Values are numbered along the chain, one for each sweep.
-    int written = 0;
-    for (const Step& step : programs_.front().steps) {
-      const auto* kernel = std::get_if<KernelStep>(&step.work);
-      for (int sweep = 0; sweep < (kernel != nullptr ? count(kernel->sweeps) : 1); ++sweep) {
-        if (++written == value) return kernel != nullptr && kernel->sweeps[sweep].reach == Reach::stores;
+  // A flag holds one signal, so each must be taken before the next execution can send it again.
+  void check_signals(StepId id, const StepOrder& order) const {
+    const Program& program = programs_[id.program];
+    const auto takers = [&](int rank, Dependency signal) {
+      std::vector<int> found;
+      for (int step = 0; step < count(program.steps); ++step) {
+        const std::vector<Dependency>& after = programs_[rank].steps[step].after;
+        found.insert(found.end(), std::count(after.begin(), after.end(), signal), step);
       }
-    }
-    return false;
-  }
-
-  static bool ordered(const Use& a, const Use& b, const StepOrder& order) {
-    return a.step == b.step ? a.sweep < b.sweep : order.precedes(a.step, b.step);
-  }
-
-  void check_value(int owner, int index, const StepOrder& order) const {
-    const Value& value = programs_[owner].values[index];
-    Pieces written;
-    std::vector<const Use*> writers;
-    for (const Use& use : uses_[owner]) {
-      if (use.value != index || !use.writes) continue;
-      written.insert(written.end(), use.pieces.begin(), use.pieces.end());
-      writers.insert(writers.end(), use.pieces.size(), &use);
-    }
-    const bool all_writes_known = has_all_ || !is_stored_by_peers(index);
-    if (all_writes_known && !tile(written, value.box)) {
-      fail<InternalError>("the program is wrong: on rank {}, the points of {} are not each written once",
-                          programs_[owner].rank, value.name);
-    }
-    if (written.empty()) return;
-    require(have_own_elements(written, value.box), writers[0]->step, "writes pieces that overlap in memory");
-
-    const std::vector<const Box*> written_boxes = boxes_of(written);
-    for (const Use& use : uses_[owner]) {
-      if (use.value != index || use.writes) continue;
-      for_each_overlap(boxes_of(use.pieces), written_boxes, [&](int read, int write) {
-        const Box common = intersect(use.pieces[read]->box, written[write]->box);
-        require(agree(*use.pieces[read], *written[write], common), use.step,
-                "reads points where they were not written");
-        require(ordered(*writers[write], use, order), use.step, "may read points before they are written");
-      });
-    }
-  }
-
-  // A sweep may overwrite what it reads if each line takes the bytes that it had: lines are loaded before stored.
-  bool works_in_place(const Program& program, const Use& read, const Use& write) const {
-    const Step& step = step_at(read.step);
-    if (read.pieces.size() != 1 || write.pieces.size() != 1 || std::holds_alternative<ExchangeStep>(step.work))
-      return false;
-    const Piece& from = *read.pieces[0];
-    const Piece& to = *write.pieces[0];
-    const Value& source = program.values[read.value];
-    const Value& target = program.values[write.value];
-    const Index from_bytes = source.element.bytes();
-    const Index to_bytes = target.element.bytes();
-    if (source.byte_offset + from.offset * from_bytes != target.byte_offset + to.offset * to_bytes) return false;
-    for (int dim = 0; dim < count(from.strides); ++dim) {
-      const bool is_real_line = from_bytes != to_bytes && from.strides[dim] == 1 && to.strides[dim] == 1;
-      const bool same = from.box.extent[dim] == to.box.extent[dim] &&
-                        (from.box.extent[dim] == 1 || from.strides[dim] * from_bytes == to.strides[dim] * to_bytes);
-      if (!same && !is_real_line) return false;
-    }
-    return true;
-  }
-
-  void check_conflicts(int owner, const StepOrder& order) const {
-    const Program& program = programs_[owner];
-    const auto share_memory = [&](int i, int j) {
-      const Value& a = program.values[i];
-      const Value& b = program.values[j];
-      return a.buffer == b.buffer && a.byte_offset < b.byte_offset + b.size * b.element.bytes() &&
-             b.byte_offset < a.byte_offset + a.size * a.element.bytes();
+      return found;
     };
-    for (const Use& write : uses_[owner]) {
-      if (!write.writes) continue;
-      for (const Use& other : uses_[owner]) {
-        if (!share_memory(write.value, other.value)) continue;
-        // Values take a buffer in the order of their numbers, so every use of an earlier one must be over.
-        if (other.value < write.value) {
-          const bool same_step = other.step == write.step;
-          const bool safe = same_step ? other.writes || overwrites_in_step(program, other, write)
-                                      : order.precedes(other.step, write.step);
-          if (!safe) require(false, write.step, "overwrites a value that may be in use by " + name(other.step));
-        }
-        StepId next = write.step;
-        next.execution = 1;
-        if (has_all_ && !order.precedes(other.step, next)) {
-          require(false, next, "overwrites a value that may be in use by " + name(other.step));
-        }
-      }
+    for (int rank : step_at(id).signals) {
+      require(rank >= 0 && rank < program.ranks && rank != program.rank, id, "signals no other rank");
+      const std::vector<int> steps = takers(rank, {program.rank, id.step});
+      require(steps.size() == 1, id, "sends a signal that is not taken once");
+      require(order.precedes({rank, steps[0]}, {id.program, id.step, 1}), id,
+              "may send a signal again before it is taken");
     }
-  }
-
-  // Within one step, memory may pass from a value to a later one only through sweeps that each work in place.
-  bool overwrites_in_step(const Program& program, const Use& read, const Use& write) const {
-    if (read.sweep == write.sweep) return works_in_place(program, read, write);
-    const Value& between = program.values[read.value + 1];
-    const Value& written = program.values[write.value];
-    return between.buffer == written.buffer && between.byte_offset == written.byte_offset;
+    for (const Dependency& after : step_at(id).after) {
+      const std::vector<int>& sent = programs_[after.rank].steps[after.step].signals;
+      require(after.rank == program.rank || std::count(sent.begin(), sent.end(), program.rank) == 1, id,
+              "waits for a signal that is not sent once");
+    }
   }
 
   std::span<const Program> programs_;

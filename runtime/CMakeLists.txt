@@ -1,11 +1,18 @@
 add_library(wefft_runtime OBJECT
   array.cpp
-  collective.cpp
   context.cpp
   diagnosis.cpp
+  host_driver.cpp
   layout.cpp
+  memory.cpp
+  mpi_exchanges.cpp
+  peer_memory.cpp
   plan.cpp
-  plan_builder.cpp)
+  plan_builder.cpp
+  signal_board.cpp
+  team.cpp
+  topology.cpp
+  watchdog.cpp)
 target_include_directories(wefft_runtime PUBLIC include)
 target_link_libraries(wefft_runtime PUBLIC wefft_codegen)
 
@@ -24,7 +31,11 @@ if(WEFFT_HAVE_CUDA)
     gpu/cufft_plan.cpp
     gpu/gpu_backend.cpp
     gpu/gpu_executable.cpp
+    gpu/gpu_sharing.cpp
+    gpu/gpu_signals.cpp
+    gpu/gpu_steps.cpp
     gpu/gpu_tasks.cpp
+    gpu/graph_writer.cpp
     gpu/nccl_link.cpp)
   target_link_libraries(wefft_runtime PUBLIC CUDA::cudart_static)
   if(WEFFT_HAVE_NCCL)
@@ -60,5 +71,5 @@ if(WEFFT_HAVE_MPI)
   target_include_directories(wefft_mpi PUBLIC ${public_headers})
   target_compile_definitions(wefft_mpi PUBLIC WEFFT_WITH_MPI)
   target_compile_features(wefft_mpi PUBLIC cxx_std_20)
-  target_link_libraries(wefft_mpi PUBLIC MPI::MPI_CXX)
+  target_link_libraries(wefft_mpi PUBLIC MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -19,9 +19,10 @@ struct Addresses {
   int local_of(int rank) const { return rank - programs.front().rank; }
 
   std::byte* of(int rank, int value) const {
+    const Value& held = programs.front().values[value];
+    if (!is_local(rank)) return scratch.front().peers.at(rank).get() + held.byte_offset;
     const int local = local_of(rank);
-    const Value& held = programs[local].values[value];
-    if (held.buffer == Buffer::workspace) return scratch[local].values + held.byte_offset;
+    if (held.buffer == Buffer::workspace) return scratch[local].values.get() + held.byte_offset;
     const void* array = held.buffer == Buffer::source ? arguments[local].source : arguments[local].target;
     return static_cast<std::byte*>(const_cast<void*>(array)) + held.byte_offset;
   }
@@ -30,11 +31,11 @@ struct Addresses {
   Index element_bytes(const Piece& piece) const { return programs.front().values[piece.value].element.bytes(); }
   std::size_t bytes(const Message& message) const { return volume(message.piece.box) * element_bytes(message.piece); }
 
-  /// The send that a receive from a local rank matches.
-  const Message& send_for(const Message& receive, int step) const {
-    const auto& sends = std::get<ExchangeStep>(programs[local_of(receive.peer)].steps[step].work).sends;
-    return *std::find_if(sends.begin(), sends.end(),
-                         [&](const Message& send) { return send.peer == receive.piece.rank; });
+  /// The receive that a send to a local rank matches.
+  const Message& receive_for(const Message& send, int step) const {
+    const auto& receives = std::get<ExchangeStep>(programs[local_of(send.peer)].steps[step].work).receives;
+    return *std::find_if(receives.begin(), receives.end(),
+                         [&](const Message& receive) { return receive.peer == send.piece.rank; });
   }
   bool is_local(int rank) const { return local_of(rank) >= 0 && local_of(rank) < count(programs); }
 

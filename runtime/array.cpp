@@ -1,7 +1,6 @@
 #include "wefft/array.hpp"
 
 #include "planner/fail.hpp"
-#include "runtime/collective.hpp"
 #include "runtime/state.hpp"
 
 namespace wefft {
@@ -40,6 +39,7 @@ void Blocks::copy(int local, void* to, const void* from, std::size_t host_bytes)
                      local);
   }
   if (host_bytes > 0) state_->context->backend->copy(local, to, from, host_bytes);
+  state_->context->team.watchdog().check();
 }
 
 void Blocks::copy_from_host(std::span<const std::byte> host, int local) const {
@@ -51,11 +51,16 @@ void Blocks::copy_to_host(std::span<std::byte> host, int local) const {
 }
 
 std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes) {
-  auto state = std::make_shared<WorkspaceState>(WorkspaceState{context, bytes, {}, {}});
-  together(*context->communicator, [&] {
+  auto state = std::make_shared<WorkspaceState>(WorkspaceState{context, bytes, ++context->workspaces});
+  Team& team = context->team;
+  const bool has_peers = team.size() > 1 && context->machine.peers.members(team.rank(), team.size()).size() > 1;
+  team.together([&] {
+    free_unmapped_memory();
     for (int local = 0; local < context->local_ranks(); ++local) {
       try {
-        state->memory.push_back(context->backend->allocate(local, bytes));
+        state->shared = has_peers && bytes > 0 ? context->backend->allocate_shared(bytes)
+                                               : SharedMemory{context->backend->allocate(local, bytes), {}};
+        state->memory.push_back(state->shared.memory);
       } catch (const DeviceError& error) {
         fail<DeviceError>(
             "the workspace needs {} bytes on each rank: {}. Use more GPUs, or share one workspace between plans", bytes,
@@ -71,12 +76,13 @@ std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<Context
 
 Workspace::Workspace(std::shared_ptr<detail::WorkspaceState> state) : state_(std::move(state)) {}
 
-Workspace::Workspace(const Context& context, std::size_t bytes)
-    : state_(detail::allocate_workspace(detail::Access::state(context), bytes)) {}
+Workspace::Workspace(const Context& context, std::size_t bytes) {
+  detail::Access::state(context)->begin_call([] { return "makes a workspace"; });
+  state_ = detail::allocate_workspace(detail::Access::state(context), bytes);
+}
 
 Workspace::Workspace(const Context& context, const std::vector<void*>& memory, std::size_t bytes)
-    : state_(std::make_shared<detail::WorkspaceState>(
-          detail::WorkspaceState{detail::Access::state(context), bytes, {}, {}})) {
+    : state_(std::make_shared<detail::WorkspaceState>(detail::WorkspaceState{detail::Access::state(context), bytes})) {
   if (count(memory) != context.local_ranks()) {
     fail<BadRequest>("the workspace has {} pointers; give one for each of this process's {} ranks", memory.size(),
                      context.local_ranks());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,13 +11,11 @@
 #include "codegen/compiler.hpp"
 #include "planner/machine.hpp"
 #include "planner/program.hpp"
-#include "wefft/communicator.hpp"
+#include "runtime/signal_board.hpp"
+#include "runtime/team.hpp"
 #include "wefft/plan.hpp"
 
 namespace wefft {
-
-/// Frees its memory through the back end that gave it. Null if it has no bytes.
-using Memory = std::shared_ptr<std::byte>;
 
 /// Lets through one execution at a time. Each workspace has one; on the CPU it has nothing to do.
 class Turnstile {
@@ -24,7 +23,7 @@ class Turnstile {
   virtual ~Turnstile() = default;
 };
 
-/// One kernel step's source, and its binary for each local rank.
+/// One kernel step's source, and its binary for each local rank. Steps with equal source share their binaries.
 struct CompiledKernel {
   KernelSource source;
   std::vector<std::shared_ptr<const std::string>> binaries;
@@ -32,8 +31,47 @@ struct CompiledKernel {
 
 /// Where one local rank keeps a plan's values, and the library's work area.
 struct Scratch {
-  std::byte* values = nullptr;
+  Memory values;
   std::byte* library = nullptr;
+  /// Where the peers in other processes keep their values, by rank.
+  std::map<int, Memory> peers = {};
+};
+
+/// What one direction of a plan runs on. All of it outlives the executable.
+struct Wiring {
+  /// For each local rank.
+  std::vector<Scratch> scratch;
+  Turnstile* turnstile = nullptr;
+  /// Null unless the program needs one.
+  SignalBoard* board = nullptr;
+  /// MPI messages go through pinned memory.
+  bool stages_messages = false;
+};
+
+struct StepSpan {
+  double start_ms = 0;
+  double end_ms = 0;
+};
+
+/// By local rank and step, from the start of an execution. A span leaves out the wait for signals before its step.
+using Timeline = std::vector<std::vector<StepSpan>>;
+
+enum class CopyWay { to_host, to_device, within_device };
+
+/// Runs beside the steps, and is ordered against nothing. Each has one copy under way at a time.
+class Copy {
+ public:
+  virtual ~Copy() = default;
+
+  virtual void start(void* to, const void* from, std::size_t bytes) = 0;
+  virtual bool is_done() = 0;
+};
+
+struct NcclReadiness {
+  /// Empty if this process can use NCCL.
+  std::string obstacle;
+  /// Two ranks of a node with the same one cannot join.
+  std::string device;
 };
 
 struct StagingCopy {
@@ -49,8 +87,10 @@ struct Call {
   std::vector<StagingCopy> after = {};
   /// What a graph of the caller's must keep alive, if the call is captured into one.
   std::shared_ptr<void> owner = {};
-  /// Only this step, for profiling: nothing orders it against other executions.
+  /// Only this step, for profiling in a local context: nothing orders it against other executions.
   std::optional<int> only_step = {};
+  /// If set, the call waits for the execution and fills this in. All ranks must ask for it, outside any capture.
+  Timeline* timeline = nullptr;
 };
 
 struct KernelResources {
@@ -65,8 +105,7 @@ class Executable {
 
   virtual std::size_t library_bytes() const = 0;
   /// Local, and may fail. `kernels` has an entry for each step, which is empty for other kinds.
-  virtual void load(const std::vector<CompiledKernel>& kernels, const std::vector<Scratch>& scratch,
-                    Turnstile& turnstile) = 0;
+  virtual void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) = 0;
   /// Collective.
   virtual void connect() = 0;
 
@@ -80,8 +119,9 @@ class Backend {
 
   /// What plans are made for: the least that any local rank has.
   virtual Gpu gpu() const = 0;
-  /// Whether local ranks can store into each other's memory.
-  virtual bool ranks_map_each_other() const = 0;
+  /// The local ranks that can store into each other's memory.
+  virtual Groups local_peers() const { return {}; }
+  virtual NcclReadiness nccl_readiness() const { return {"the ranks are on the CPU", {}}; }
   virtual std::string name() const = 0;
   virtual std::unique_ptr<Compiler> compiler(int local) const = 0;
 
@@ -93,18 +133,24 @@ class Backend {
   virtual void copy(int local, void* to, const void* from, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
 
+  /// These are for a process with one rank, and throw `DeviceError`.
+  virtual SharedMemory allocate_shared(std::size_t bytes) = 0;
+  virtual Memory map_shared(const std::string& handle) = 0;
+  virtual Memory allocate_pinned(std::size_t bytes) = 0;
+  virtual std::unique_ptr<Copy> make_copy(CopyWay way) = 0;
+
   /// Throws if plans cannot be made now.
   virtual void begin_planning() {}
-  /// Collective, before the first plan with messages between processes.
-  virtual void open_links() {}
+  /// Collective, before a plan with NCCL messages connects.
+  virtual void open_nccl() {}
   virtual std::unique_ptr<Turnstile> make_turnstile() = 0;
   /// `programs` must outlive the result.
   virtual std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) = 0;
 };
 
-/// These throw `Unsupported` in a build without them. `communicator` must outlive the result.
-std::unique_ptr<Backend> make_cpu_backend(detail::Communicator& communicator);
-std::unique_ptr<Backend> make_gpu_backend(detail::Communicator& communicator, const std::vector<int>& gpus);
+/// These throw `Unsupported` in a build without them. `team` must outlive the result.
+std::unique_ptr<Backend> make_cpu_backend(Team& team);
+std::unique_ptr<Backend> make_gpu_backend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl);
 
 /// Empty if there is a GPU.
 std::string why_no_gpu();

@@ -5,20 +5,23 @@
 
 #include "planner/fail.hpp"
 #include "planner/validate.hpp"
-#include "runtime/collective.hpp"
 #include "runtime/state.hpp"
+#include "runtime/topology.hpp"
 
 namespace wefft {
 namespace {
 
 using detail::ContextState;
 
-std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_gpu) {
-  auto state = std::make_shared<ContextState>();
-  state->communicator = make_lone_communicator();
-  state->backend = on_gpu ? make_gpu_backend(*state->communicator, gpus) : make_cpu_backend(*state->communicator);
-  state->machine = {count(gpus), state->backend->ranks_map_each_other() ? Ranks::local : Ranks::local_unmapped,
-                    state->backend->gpu()};
+std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_gpu, const ContextOptions& options) {
+  if (options.nccl != nullptr) fail<BadRequest>("a local context does not use NCCL; leave ContextOptions::nccl null");
+  auto state = std::make_shared<ContextState>(nullptr, options);
+  state->backend = on_gpu ? make_gpu_backend(state->team, gpus, nullptr) : make_cpu_backend(state->team);
+  state->machine = overridden({.ranks = count(gpus),
+                               .gpu = state->backend->gpu(),
+                               .peers = state->backend->local_peers(),
+                               .why_no_peers = "their GPUs have no peer access"},
+                              parse_machine(options.machine));
   state->gpus = gpus;
   return state;
 }
@@ -48,36 +51,48 @@ void ContextState::check_local(int local) const {
   }
 }
 
+void ContextState::begin_call(const std::function<std::string()>& call) {
+  team.watchdog().check();
+  if (checks_calls) team.require_same(call(), "all must make the same calls in the same order");
+}
+
 Context::Context(std::shared_ptr<ContextState> state) : state_(std::move(state)) {}
 
-Context Context::local(const std::vector<int>& gpus) {
+Context Context::local(const std::vector<int>& gpus, const ContextOptions& options) {
   validate_rank_count(static_cast<Index>(gpus.size()));
-  return Context(make_local(gpus, true));
+  return Context(make_local(gpus, true, options));
 }
 
-Context Context::cpu(int ranks) {
+Context Context::cpu(int ranks, const ContextOptions& options) {
   validate_rank_count(ranks);
-  return Context(make_local(std::vector(ranks, -1), false));
+  return Context(make_local(std::vector(ranks, -1), false, options));
 }
 
-Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device device) {
+Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device device,
+                      const ContextOptions& options) {
   validate_rank_count(communicator->size());
-  auto state = std::make_shared<ContextState>();
-  state->communicator = std::move(communicator);
-  detail::Communicator& all = *state->communicator;
+  auto state = std::make_shared<ContextState>(std::move(communicator), options);
+  Team& team = state->team;
 
   const bool on_gpu = device == Device::gpu || (device == Device::automatic && gpu_count() > 0);
-  if (all.minimum(on_gpu ? 1 : 0) != -all.minimum(on_gpu ? -1 : 0)) {
+  if (team.minimum(on_gpu ? 1 : 0) != -team.minimum(on_gpu ? -1 : 0)) {
     fail<Unsupported>("some ranks would run on a GPU and some on the CPU; give each a GPU, or ask for the CPU on all");
   }
-  Gpu own_gpu;
-  together(all, [&] {
+  MachineFile file;
+  team.together([&] { file = parse_machine(options.machine); });
+  for (const std::string& option :
+       {options.machine.empty() ? "has no machine" : "has the machine " + options.machine,
+        std::string(options.check_calls ? "checks calls" : "does not check calls"),
+        std::string(options.nccl != nullptr ? "has an NCCL communicator" : "has none for NCCL")}) {
+    team.require_same(option, "give all the same options");
+  }
+  team.together([&] {
+    if (!on_gpu && options.nccl != nullptr)
+      fail<BadRequest>("NCCL needs GPUs; leave ContextOptions::nccl null on the CPU");
     state->gpus = {on_gpu ? current_gpu() : -1};
-    state->backend = on_gpu ? make_gpu_backend(all, state->gpus) : make_cpu_backend(all);
-    own_gpu = state->backend->gpu();
+    state->backend = on_gpu ? make_gpu_backend(team, state->gpus, options.nccl) : make_cpu_backend(team);
   });
-  const Gpu gpu = map_limits(own_gpu, [&](auto /*limit*/, Index own) { return all.minimum(own); });
-  state->machine = {all.size(), on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes, gpu};
+  state->machine = find_machine(team, *state->backend, on_gpu, file);
   return Context(std::move(state));
 }
 
@@ -85,7 +100,13 @@ int Context::size() const { return state_->machine.ranks; }
 int Context::first_rank() const { return state_->first_rank(); }
 int Context::local_ranks() const { return state_->local_ranks(); }
 bool Context::on_gpu() const { return state_->gpus.front() >= 0; }
-void Context::synchronize() const { state_->backend->synchronize(); }
+std::string Context::machine() const { return to_json(state_->machine); }
+void Context::check() const { state_->team.watchdog().check(); }
+
+void Context::synchronize() const {
+  state_->backend->synchronize();
+  check();
+}
 
 int Context::gpu(int local) const {
   state_->check_local(local);

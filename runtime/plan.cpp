@@ -104,14 +104,18 @@ void stage(detail::PlanState& plan, const Program& program, int local, Arguments
 }  // namespace
 
 Plan::Plan(const Context& context, const Problem& problem, const PlanOptions& options)
-    : state_(PlanBuilder(Access::state(context), problem, options).finish(options.workspace)) {}
+    : state_(PlanBuilder(Access::state(context), problem, options, PlanBuilder::memory_of(options))
+                 .finish(options.workspace)) {}
 
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
 Plan::~Plan() = default;
 
 std::size_t Plan::workspace_bytes_for(const Context& context, const Problem& problem, const PlanOptions& options) {
-  return PlanBuilder(Access::state(context), problem, options).workspace_bytes();
+  const PlanBuilder as_asked(Access::state(context), problem, options, PlanBuilder::memory_of(options));
+  if (options.workspace || !as_asked.chose_peer_processes()) return as_asked.workspace_bytes();
+  const PlanBuilder on_borrowed(Access::state(context), problem, options, WorkspaceMemory::borrowed);
+  return std::max(as_asked.workspace_bytes(), on_borrowed.workspace_bytes());
 }
 
 detail::PlanState& Plan::state() const {
@@ -130,6 +134,9 @@ void Plan::backward(const detail::Operand<const void>& output, const detail::Ope
 void Plan::execute(Direction direction, std::span<const Arguments> arguments) {
   name_of(direction);
   detail::PlanState::Half& half = state().half(direction);
+  state_->context->begin_call([&] {
+    return fmt::format("runs plan {} ({}) {}", state_->number, summary(state_->blueprint.problem), name_of(direction));
+  });
   if (arguments.size() != half.programs.size()) {
     fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}", arguments.size(),
                      half.programs.size());

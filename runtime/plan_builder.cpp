@@ -8,7 +8,6 @@
 #include "planner/fail.hpp"
 #include "planner/problem_json.hpp"
 #include "planner/verifier.hpp"
-#include "runtime/collective.hpp"
 
 namespace wefft {
 namespace {
@@ -22,25 +21,28 @@ void verify_local(const std::vector<Program>& programs) {
   for (const Program& program : programs) verify(program);
 }
 
-bool has_exchange(const Program& program) {
-  return std::any_of(program.steps.begin(), program.steps.end(),
-                     [](const Step& step) { return std::holds_alternative<ExchangeStep>(step.work); });
-}
-
 }  // namespace
 
 PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, const Problem& problem,
-                         const PlanOptions& options)
+                         const PlanOptions& options, WorkspaceMemory memory)
     : plan_(std::make_shared<detail::PlanState>()), context_(*context) {
   plan_->context = context;
   plan_->staging.resize(context_.local_ranks());
-  detail::Communicator& all = *context_.communicator;
-  together(all, [&] {
+  context_.begin_call([] { return "makes a plan"; });
+  Team& team = context_.team;
+  team.together([&] {
+    Machine machine = context_.machine;
+    if (memory == WorkspaceMemory::borrowed && !machine.shares_graph()) {
+      machine.peers = Groups::of_size(1);
+      machine.why_no_peers =
+          "the workspace is borrowed, and other processes can store only into one that wefft allocated";
+    }
     const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
-    plan_->blueprint = make_blueprint(problem, context_.machine, fixed);
+    transport_was_open_ = fixed.transport == Transport::automatic;
+    plan_->blueprint = make_blueprint(problem, machine, fixed);
   });
-  require_same_request(options.workspace.has_value());
-  together(all, [&] {
+  require_same_request(options.workspace);
+  team.together([&] {
     context_.backend->begin_planning();
     for (Direction direction : {Direction::forward, Direction::backward}) {
       detail::PlanState::Half& half = plan_->half(direction);
@@ -53,25 +55,34 @@ PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, c
       library_bytes_ = std::max(library_bytes_, half.executable->library_bytes());
     }
   });
-  library_bytes_ = -all.minimum(-static_cast<Index>(library_bytes_));
+  library_bytes_ = -team.minimum(-static_cast<Index>(library_bytes_));
 }
 
 std::size_t PlanBuilder::workspace_bytes() const {
   return value_bytes_ + (library_bytes_ == 0 ? 0 : kLibraryAlignment + library_bytes_);
 }
 
-void PlanBuilder::require_same_request(bool has_workspace) const {
-  if (context_.communicator->size() == 1) return;
-  const std::array<std::string, 3> own{to_json(plan_->blueprint.problem), to_json(plan_->blueprint.choices),
-                                       has_workspace ? "a workspace" : "no workspace"};
-  std::array<std::string, 3> first = own;
-  for (std::string& part : first) broadcast(*context_.communicator, part);
-  together(*context_.communicator, [&] {
-    const auto [mine, theirs] = std::mismatch(own.begin(), own.end(), first.begin());
-    if (mine == own.end()) return;
-    fail<BadRequest>("the ranks disagree: this one has {} and rank 0 has {}; give all the same problem and options",
-                     *mine, *theirs);
+WorkspaceMemory PlanBuilder::memory_of(const PlanOptions& options) {
+  const bool borrowed = options.workspace && !detail::Access::state(*options.workspace)->number;
+  return borrowed ? WorkspaceMemory::borrowed : WorkspaceMemory::own;
+}
+
+bool PlanBuilder::reaches_peer_processes() const {
+  return std::any_of(plan_->halves.begin(), plan_->halves.end(), [](const detail::PlanState::Half& half) {
+    return std::holds_alternative<SignalStep>(half.programs.front().steps.front().work);
   });
+}
+
+void PlanBuilder::require_same_request(const std::optional<Workspace>& workspace) const {
+  if (context_.team.size() == 1) return;
+  std::string memory = "no workspace";
+  if (workspace) {
+    const std::optional<int>& number = detail::Access::state(*workspace)->number;
+    memory = number ? fmt::format("workspace {}", *number) : "a borrowed workspace";
+  }
+  for (const std::string& part : {to_json(plan_->blueprint.problem), memory, to_json(plan_->blueprint.choices)}) {
+    context_.team.require_same("has " + part, "give all the same problem and options");
+  }
 }
 
 void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
@@ -80,7 +91,7 @@ void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
     return;
   }
   plan_->workspace = detail::Access::state(*workspace);
-  together(*context_.communicator, [&] {
+  context_.team.together([&] {
     if (plan_->workspace->context != plan_->context) {
       fail<BadRequest>("the workspace belongs to another context; make it with the plan's");
     }
@@ -93,68 +104,90 @@ void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
 
 std::array<std::vector<CompiledKernel>, 2> PlanBuilder::compile() const {
   std::array<std::vector<CompiledKernel>, 2> kernels;
-  std::vector<CompiledKernel*> wanted;
   std::vector<KernelSource> sources;
+  std::vector<std::pair<CompiledKernel*, std::size_t>> wanted;  // and which source each has
   for (int direction = 0; direction < 2; ++direction) {
     const std::vector<Step>& steps = plan_->halves[direction].programs.front().steps;
     kernels[direction].resize(steps.size());
     for (int step = 0; step < count(steps); ++step) {
       if (!std::holds_alternative<KernelStep>(steps[step].work)) continue;
-      wanted.push_back(&kernels[direction][step]);
-      sources.push_back(wanted.back()->source = generate_kernel(steps[step]));
+      const KernelSource& source = kernels[direction][step].source = generate_kernel(steps[step]);
+      const auto known = std::find_if(sources.begin(), sources.end(),
+                                      [&](const KernelSource& other) { return other.text == source.text; });
+      wanted.emplace_back(&kernels[direction][step], known - sources.begin());
+      if (known == sources.end()) sources.push_back(source);
     }
   }
   if (sources.empty()) return kernels;
 
   // The source is the same everywhere, so the first process compiles for all that have its compiler and GPU.
-  detail::Communicator& all = *context_.communicator;
+  Team& team = context_.team;
   std::string first_identity;
   std::vector<std::string> first_binaries(sources.size());
-  together(all, [&] {
-    if (all.rank() != 0) return;
+  team.together([&] {
+    if (team.rank() != 0) return;
     const std::unique_ptr<Compiler> compiler = context_.backend->compiler(0);
     first_identity = compiler->identity();
     first_binaries = KernelCache().binaries(*compiler, sources);
   });
-  broadcast(all, first_identity);
-  for (std::string& binary : first_binaries) broadcast(all, binary);
+  team.broadcast(first_identity);
+  for (std::string& binary : first_binaries) team.broadcast(binary);
 
-  together(all, [&] {
-    std::map<std::string, std::vector<std::shared_ptr<const std::string>>> by_identity;
+  team.together([&] {
+    std::map<int, std::vector<std::shared_ptr<const std::string>>> by_gpu;
     for (int local = 0; local < context_.local_ranks(); ++local) {
-      const std::unique_ptr<Compiler> compiler = context_.backend->compiler(local);
-      auto& binaries = by_identity[compiler->identity()];
+      auto& binaries = by_gpu[context_.gpus[local]];
       if (binaries.empty()) {
+        const std::unique_ptr<Compiler> compiler = context_.backend->compiler(local);
         const bool as_first = compiler->identity() == first_identity;
         for (std::string& binary : as_first ? first_binaries : KernelCache().binaries(*compiler, sources)) {
           binaries.push_back(std::make_shared<const std::string>(std::move(binary)));
         }
       }
-      for (int index = 0; index < count(wanted); ++index) wanted[index]->binaries.push_back(binaries[index]);
+      for (const auto& [kernel, source] : wanted) kernel->binaries.push_back(binaries[source]);
     }
   });
   return kernels;
 }
 
+std::vector<Scratch> PlanBuilder::divide_workspace() const {
+  detail::WorkspaceState& workspace = *plan_->workspace;
+  std::vector<Scratch> scratch;
+  for (const Memory& memory : workspace.memory) {
+    void* library = memory.get() + value_bytes_;
+    std::size_t room = workspace_bytes() - value_bytes_;
+    scratch.push_back({memory, static_cast<std::byte*>(std::align(kLibraryAlignment, library_bytes_, library, room))});
+  }
+  if (!reaches_peer_processes()) return scratch;
+  if (!workspace.peers) {
+    workspace.peers =
+        std::make_unique<PeerMemory>(context_.team, *context_.backend, context_.machine.peers, workspace.shared);
+    workspace.shared = {};
+  }
+  scratch.front().peers = workspace.peers->workspaces();
+  return scratch;
+}
+
 std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Workspace>& workspace) && {
+  plan_->number = ++context_.plans;
   take_workspace(workspace);
   const std::array<std::vector<CompiledKernel>, 2> kernels = compile();
 
-  std::vector<Scratch> scratch;
-  for (const Memory& memory : plan_->workspace->memory) {
-    void* library = memory.get() + value_bytes_;
-    std::size_t room = workspace_bytes() - value_bytes_;
-    scratch.push_back(
-        {memory.get(), static_cast<std::byte*>(std::align(kLibraryAlignment, library_bytes_, library, room))});
-  }
-  detail::Communicator& all = *context_.communicator;
-  together(all, [&] {
-    for (int direction = 0; direction < 2; ++direction) {
-      plan_->halves[direction].executable->load(kernels[direction], scratch, *plan_->workspace->turnstile);
+  Team& team = context_.team;
+  Wiring wiring{divide_workspace(), plan_->workspace->turnstile.get(), nullptr, !context_.machine.gpu_aware_mpi};
+  for (int direction = 0; direction < 2; ++direction) {
+    detail::PlanState::Half& half = plan_->halves[direction];
+    const Program& program = half.programs.front();
+    if (SignalBoard::is_needed(program)) {
+      const Groups& groups = plan_->blueprint.schedules[direction].links.peers;
+      const std::vector<int> peers = groups.members(team.rank(), team.size());
+      half.board.emplace(program, peers, team.share_memory(groups, SignalBoard::bytes_for(program, count(peers))));
     }
-  });
-  if (all.size() > 1 && has_exchange(plan_->halves[0].programs.front())) context_.backend->open_links();
-  for (detail::PlanState::Half& half : plan_->halves) together(all, [&] { half.executable->connect(); });
+    wiring.board = half.board ? &*half.board : nullptr;
+    team.together([&] { half.executable->load(kernels[direction], wiring); });
+    if (link_of(program) == Transport::nccl) context_.backend->open_nccl();
+    team.together([&] { half.executable->connect(); });
+  }
   return std::move(plan_);
 }
 

@@ -7,29 +7,45 @@
 
 #include "planner/planner.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/peer_memory.hpp"
 
 namespace wefft::detail {
 
 class ContextState {
  public:
-  std::unique_ptr<Communicator> communicator;
+  ContextState(std::unique_ptr<Communicator> communicator, const ContextOptions& options)
+      : team(std::move(communicator), options), checks_calls(options.check_calls) {}
+
+  Team team;
+  bool checks_calls;
+  /// The workspaces and plans that have been made, by which all ranks know each under the same number.
+  int workspaces = 0;
+  int plans = 0;
   std::unique_ptr<Backend> backend;
   Machine machine;
   /// For each local rank; -1 on the CPU.
   std::vector<int> gpus;
 
   int local_ranks() const { return count(gpus); }
-  int first_rank() const { return communicator->rank(); }
+  int first_rank() const { return team.rank(); }
   /// Throws `BadRequest` unless this process has such a rank.
   void check_local(int local) const;
+  /// Starts a collective call, which `call` names as in "makes a plan". Throws if the context has failed or, in the
+  /// checking mode, if another rank makes another call.
+  void begin_call(const std::function<std::string()>& call);
 };
 
 class WorkspaceState {
  public:
   std::shared_ptr<ContextState> context;
   std::size_t bytes = 0;
-  std::vector<Memory> memory;
-  std::unique_ptr<Turnstile> turnstile;
+  /// Empty for the caller's memory.
+  std::optional<int> number = {};
+  std::vector<Memory> memory = {};
+  std::unique_ptr<Turnstile> turnstile = {};
+  /// The same memory as peers in other processes map it, and theirs, once a plan needs that.
+  SharedMemory shared = {};
+  std::unique_ptr<PeerMemory> peers = {};
 };
 
 /// Collective.
@@ -40,11 +56,13 @@ class PlanState {
   struct Half {
     /// For each local rank.
     std::vector<Program> programs;
+    std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
   };
 
   std::shared_ptr<ContextState> context;
   std::shared_ptr<WorkspaceState> workspace;
+  int number = 0;
   Blueprint blueprint;
   /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
   std::vector<std::array<Memory, 2>> staging;

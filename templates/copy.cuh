@@ -17,12 +17,12 @@ struct CopyRows {
     const Count first = Count(thread.block()) * (Sweep::kThreads * kRounds) + thread.index();
     typename Sweep::Point points[kRounds] = {};
     bool inside[kRounds];
-    Vector<typename Sweep::Source, Sweep::kWidth> values[kRounds];
+    Vector<typename Sweep::Loaded, Sweep::kWidth> values[kRounds];
     // All loads are issued before the first store, to keep enough bytes in flight.
     WEFFT_UNROLL
     for (int round = 0; round < kRounds; ++round) {
       inside[round] = Sweep::locate(arguments, first + round * Sweep::kThreads, points[round]);
-      if (inside[round]) values[round] = load_as<typename Sweep::Source, Sweep>(arguments, points[round]);
+      if (inside[round]) values[round] = load_as<typename Sweep::Loaded, Sweep>(arguments, points[round]);
     }
     WEFFT_UNROLL
     for (int round = 0; round < kRounds; ++round) {
@@ -35,7 +35,7 @@ struct CopyRows {
 template <class Sweep>
 struct CopyTransposed {
   using Arguments = typename Sweep::Arguments;
-  using Value = Vector<typename Sweep::Source, 1>;
+  using Value = Vector<typename Sweep::Loaded, 1>;
   static constexpr int kSide = Sweep::kTileSide;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
@@ -57,7 +57,7 @@ struct CopyTransposed {
       }
     };
     for_each_point(
-        true, [&](const auto& point, Value& slot) { slot = load_as<typename Sweep::Source, Sweep>(arguments, point); });
+        true, [&](const auto& point, Value& slot) { slot = load_as<typename Sweep::Loaded, Sweep>(arguments, point); });
     thread.barrier();
     for_each_point(false, [&](const auto& point, Value& slot) { store_scaled<Sweep>(arguments, point, slot); });
   }

@@ -61,6 +61,10 @@ WEFFT_DEVICE void outlast_previous_kernel() {
 template <int kBytes>
 struct Bits;
 template <>
+struct Bits<2> {
+  using Type = short;
+};
+template <>
 struct Bits<4> {
   using Type = float;
 };
@@ -80,6 +84,9 @@ WEFFT_DEVICE To same_bits(From from) {
   memcpy(&to, &from, sizeof to);
   return to;
 }
+
+/// To the nearest, and to the even one from halfway.
+WEFFT_DEVICE int round_to_int(double value) { return __double2int_rn(value); }
 
 template <Reuse kReuse = Reuse::unknown, class T>
 WEFFT_DEVICE T load(const T* from) {

@@ -28,6 +28,16 @@ struct Thread {
   }
 };
 
+template <class To, class From>
+To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// At 1.5 * 2^52 doubles are whole numbers, so the sum rounds. Kernels link no maths library.
+inline int round_to_int(double value) { return static_cast<int>(value + 0x1.8p52 - 0x1.8p52); }
+
 template <Reuse = Reuse::unknown, class T>
 T load(const T* from) {
   return *from;

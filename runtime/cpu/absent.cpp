@@ -2,6 +2,6 @@
 #include "planner/fail.hpp"
 #include "runtime/backend.hpp"
 
-std::unique_ptr<wefft::Backend> wefft::make_cpu_backend(detail::Communicator& /*communicator*/) {
+std::unique_ptr<wefft::Backend> wefft::make_cpu_backend(Team& /*team*/) {
   fail<Unsupported>("this build has no CPU back end; install Boost.Context and kissfft, and build wefft again");
 }

@@ -1,4 +1,5 @@
 // Runs the same programs and the same generated source as a GPU does, one step after another.
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 
@@ -7,25 +8,36 @@
 #include "runtime/backend.hpp"
 #include "runtime/cpu/host_fft.hpp"
 #include "runtime/cpu/host_kernel.hpp"
+#include "runtime/host_driver.hpp"
 
 namespace wefft {
 namespace {
 
-class CpuExecutable : public Executable {
+class HostCopy : public Copy {
  public:
-  CpuExecutable(detail::Communicator& communicator, const std::vector<Program>& programs)
-      : communicator_(communicator), programs_(programs) {}
+  void start(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
+  bool is_done() override { return true; }
+};
+
+class CpuExecutable : public Executable, private StepQueue {
+ public:
+  CpuExecutable(Team& team, Backend& backend, const std::vector<Program>& programs)
+      : team_(team), backend_(backend), programs_(programs) {}
 
   std::size_t library_bytes() const override { return 0; }
 
-  void load(const std::vector<CompiledKernel>& kernels, const std::vector<Scratch>& scratch,
-            Turnstile& /*turnstile*/) override {
-    scratch_ = scratch;
+  void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) override {
+    scratch_ = wiring.scratch;
+    board_ = wiring.board;
+    if (team_.size() > 1) driver_.emplace(team_, backend_, Addresses{programs_, scratch_, {}}, wiring);
     kernels_.resize(kernels.size());
+    std::map<const std::string*, std::shared_ptr<LoadedHostKernel>> loaded;
     for (int step = 0; step < count(kernels); ++step) {
       if (kernels[step].binaries.empty()) continue;
       Kernel& kernel = kernels_[step];
-      kernel.code = std::make_unique<LoadedHostKernel>(kernels[step].source, *kernels[step].binaries.front());
+      std::shared_ptr<LoadedHostKernel>& code = loaded[kernels[step].binaries.front().get()];
+      if (!code) code = std::make_shared<LoadedHostKernel>(kernels[step].source, *kernels[step].binaries.front());
+      kernel.code = code;
       for (const Program& program : programs_) {
         kernel.launches.push_back(make_launch(std::get<KernelStep>(program.steps[step].work)));
         Addresses{programs_, scratch_, {}}.resolve(kernel.launches.back().tables, nullptr,
@@ -37,61 +49,84 @@ class CpuExecutable : public Executable {
   void connect() override {}
 
   void run(const Call& call) override {
-    const Addresses addresses{programs_, scratch_, call.arguments};
+    arguments_ = call.arguments;
+    if (call.timeline != nullptr) *call.timeline = Timeline(programs_.size(), std::vector<StepSpan>(kernels_.size()));
     for (const StagingCopy& copy : call.before) std::memcpy(copy.to, copy.from, copy.bytes);
-    for (int step = 0; step < count(kernels_); ++step) {
-      if (call.only_step.value_or(step) != step) continue;
-      for (int local = 0; local < count(programs_); ++local) run_step(addresses, local, step);
+    if (driver_) {
+      driver_->run(*this, call.timeline);
+    } else {
+      run_in_turn(call);
     }
     for (const StagingCopy& copy : call.after) std::memcpy(copy.to, copy.from, copy.bytes);
   }
 
  private:
   struct Kernel {
-    std::unique_ptr<LoadedHostKernel> code;
+    std::shared_ptr<LoadedHostKernel> code;
     // For each local rank.
     std::vector<KernelLaunch> launches;
     std::vector<std::vector<std::uint64_t>> tables;
   };
 
-  void run_step(const Addresses& addresses, int local, int step) {
+  // Steps wait only for earlier ones.
+  void run_in_turn(const Call& call) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto now_ms = [&] {
+      return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    };
+    for (int step = 0; step < count(kernels_); ++step) {
+      if (call.only_step.value_or(step) != step) continue;
+      for (int local = 0; local < count(programs_); ++local) {
+        const double start_ms = now_ms();
+        run_step(local, step);
+        if (call.timeline != nullptr) (*call.timeline)[local][step] = {start_ms, now_ms()};
+      }
+    }
+  }
+
+  void enqueue(int step, const std::vector<FlagOperation>& signals) override {
+    run_step(0, step);
+    for (const FlagOperation& signal : signals) board_->try_apply(signal);
+  }
+  bool is_done(int /*step*/) override { return true; }
+
+  void run_step(int local, int step) {
+    const Addresses addresses{programs_, scratch_, arguments_};
     const Program& program = programs_[local];
     if (const auto* library = std::get_if<LibraryStep>(&program.steps[step].work)) {
       if (library->load.empty()) return;
       run_host_fft(*library, program.values[0].element.precision, addresses.of(library->load[0]),
                    addresses.of(library->store[0]));
-    } else if (const auto* messages = std::get_if<ExchangeStep>(&program.steps[step].work)) {
-      exchange(addresses, *messages, step);
-    } else {
-      const Kernel& kernel = kernels_[step];
+    } else if (const auto* exchange = std::get_if<ExchangeStep>(&program.steps[step].work)) {
+      for (const Message& send : exchange->sends) {
+        std::memcpy(addresses.of(addresses.receive_for(send, step).piece), addresses.of(send.piece),
+                    addresses.bytes(send));
+      }
+    } else if (const Kernel& kernel = kernels_[step]; kernel.code) {
       std::vector<std::uint64_t> words;
       addresses.resolve(kernel.launches[local].arguments, kernel.tables[local].data(), words);
       kernel.code->launch(kernel.launches[local].blocks, words.data(), random_);
     }
   }
 
-  void exchange(const Addresses& addresses, const ExchangeStep& messages, int step) {
-    for (const Message& receive : messages.receives) {
-      if (!addresses.is_local(receive.peer)) continue;
-      std::memcpy(addresses.of(receive.piece), addresses.of(addresses.send_for(receive, step).piece),
-                  addresses.bytes(receive));
-    }
-    communicator_.exchange(addresses.remote(messages.sends), addresses.remote(messages.receives));
-  }
-
-  detail::Communicator& communicator_;
+  Team& team_;
+  Backend& backend_;
   const std::vector<Program>& programs_;
   std::vector<Scratch> scratch_;
   std::vector<Kernel> kernels_;
   std::minstd_rand random_;
+  const SignalBoard* board_ = nullptr;
+  /// Between processes.
+  std::optional<HostDriver> driver_;
+  /// Of the execution that is running.
+  std::span<const Arguments> arguments_;
 };
 
 class CpuBackend : public Backend {
  public:
-  explicit CpuBackend(detail::Communicator& communicator) : communicator_(communicator) {}
+  explicit CpuBackend(Team& team) : team_(team) {}
 
   Gpu gpu() const override { return {}; }
-  bool ranks_map_each_other() const override { return true; }
   std::string name() const override { return "the CPU"; }
   std::unique_ptr<Compiler> compiler(int /*local*/) const override { return make_host_compiler(); }
 
@@ -106,20 +141,24 @@ class CpuBackend : public Backend {
 
   void copy(int /*local*/, void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
   void synchronize() override {}
+
+  SharedMemory allocate_shared(std::size_t bytes) override { return allocate_shared_on_host(bytes); }
+  Memory map_shared(const std::string& handle) override { return map_shared_on_host(handle); }
+  Memory allocate_pinned(std::size_t bytes) override { return allocate(0, bytes); }
+  std::unique_ptr<Copy> make_copy(CopyWay /*way*/) override { return std::make_unique<HostCopy>(); }
+
   std::unique_ptr<Turnstile> make_turnstile() override { return std::make_unique<Turnstile>(); }
 
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override {
-    return std::make_unique<CpuExecutable>(communicator_, programs);
+    return std::make_unique<CpuExecutable>(team_, *this, programs);
   }
 
  private:
-  detail::Communicator& communicator_;
+  Team& team_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(detail::Communicator& communicator) {
-  return std::make_unique<CpuBackend>(communicator);
-}
+std::unique_ptr<Backend> make_cpu_backend(Team& team) { return std::make_unique<CpuBackend>(team); }
 
 }  // namespace wefft

@@ -17,7 +17,8 @@ void set_current_gpu(int /*gpu*/) { refuse(); }
 Gpu describe_gpu(int /*gpu*/) { refuse(); }
 std::string cufft_version() { refuse(); }
 std::string nccl_version() { refuse(); }
-std::unique_ptr<Backend> make_gpu_backend(detail::Communicator& /*communicator*/, const std::vector<int>& /*gpus*/) {
+std::unique_ptr<Backend> make_gpu_backend(Team& /*team*/, const std::vector<int>& /*gpus*/,
+                                          ncclComm* /*callers_nccl*/) {
   refuse();
 }
 

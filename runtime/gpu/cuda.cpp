@@ -58,6 +58,7 @@ const Driver& driver() {
     find_in_driver("cuFuncSetAttribute", found.set_attribute);
     find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
     find_in_driver("cuLaunchKernelEx", found.launch);
+    find_in_driver("cuStreamBatchMemOp", found.batch_memory_operations);
     return found;
   }();
   return kFound;
@@ -77,9 +78,28 @@ void GpuScope::switch_to(int gpu) {
   current_ = gpu;
 }
 
+void release_on(int gpu, const std::function<void()>& release) noexcept {
+  const RelaxedCaptureScope relaxed;
+  try {
+    const GpuScope scope(gpu);
+    release();
+  } catch (const Error&) {
+    // Nothing is left to release.
+  }
+}
+
 OwnedStream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
+  return OwnedStream(stream);
+}
+
+OwnedStream make_urgent_stream() {
+  int least = 0;
+  int greatest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "make a stream");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest), "make a stream");
   return OwnedStream(stream);
 }
 
@@ -93,6 +113,18 @@ void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event) {
   if (waiter == stream) return;
   check(cudaEventRecord(event, stream), "order two streams");
   check(cudaStreamWaitEvent(waiter, event), "order two streams");
+}
+
+bool has_passed(cudaEvent_t event) {
+  const cudaError_t state = cudaEventQuery(event);
+  if (state != cudaErrorNotReady) check(state, "finish a step");
+  return state == cudaSuccess;
+}
+
+double elapsed_ms(cudaEvent_t start, cudaEvent_t end) {
+  float ms = 0;
+  check(cudaEventElapsedTime(&ms, start, end), "read the clock");
+  return ms;
 }
 
 void synchronize_gpu() {
@@ -114,9 +146,9 @@ Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
   return Graph(graph);
 }
 
-GraphExec instantiate(const Graph& graph) {
+GraphExec instantiate(const Graph& graph, unsigned flags) {
   cudaGraphExec_t exec = nullptr;
-  check(cudaGraphInstantiate(&exec, graph.get(), 0), "instantiate the graph");
+  check(cudaGraphInstantiate(&exec, graph.get(), flags), "instantiate the graph");
   return GraphExec(exec);
 }
 

@@ -25,6 +25,7 @@ struct Driver {
   decltype(&cuFuncSetAttribute) set_attribute;
   decltype(&cuLaunchKernelEx) launch;
   decltype(&cuGraphExecKernelNodeSetParams) update_kernel_node;
+  decltype(&cuStreamBatchMemOp) batch_memory_operations;
 };
 const Driver& driver();
 
@@ -55,6 +56,10 @@ class RelaxedCaptureScope {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
+/// For a destructor: calls `release` with `gpu` current, unless CUDA has failed or shut down and taken everything with
+/// it.
+void release_on(int gpu, const std::function<void()>& release) noexcept;
+
 template <auto kDestroy>
 struct Destroyer {
   template <class Handle>
@@ -69,15 +74,20 @@ using GraphExec = std::unique_ptr<CUgraphExec_st, Destroyer<cudaGraphExecDestroy
 
 /// On the current GPU.
 OwnedStream make_stream();
+/// Its kernels start ahead of those of other streams.
+OwnedStream make_urgent_stream();
 Event make_event(unsigned flags = cudaEventDisableTiming);
 
 /// Makes later work on `waiter` wait for the work now on `stream`. `event` is of the stream's GPU.
 void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event);
 
+bool has_passed(cudaEvent_t event);
+double elapsed_ms(cudaEvent_t start, cudaEvent_t end);
+
 void synchronize_gpu();
 
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue);
-GraphExec instantiate(const Graph& graph);
+GraphExec instantiate(const Graph& graph, unsigned flags = 0);
 
 struct CaptureState {
   /// Null if the stream is not being captured.

@@ -1,11 +1,14 @@
 #include "runtime/gpu/gpu_backend.hpp"
 
+#include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
 #include "runtime/gpu/gpu_executable.hpp"
+#include "runtime/gpu/versions.hpp"
 
 namespace wefft {
 namespace {
@@ -120,7 +123,8 @@ void GpuBackend::keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner) {
   check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), "tie the plan to the captured graph");
 }
 
-GpuBackend::GpuBackend(detail::Communicator& communicator, const std::vector<int>& gpus) : communicator_(communicator) {
+GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl)
+    : team_(team), has_callers_nccl_(callers_nccl != nullptr) {
   require_gpu();
   const std::set<int> distinct(gpus.begin(), gpus.end());
   distinct_gpus_.assign(distinct.begin(), distinct.end());
@@ -128,12 +132,36 @@ GpuBackend::GpuBackend(detail::Communicator& communicator, const std::vector<int
     if (gpu < 0 || gpu >= gpu_count())
       fail<BadRequest>("there is no GPU {}; this process sees 0 to {}", gpu, gpu_count() - 1);
   }
-  for (int gpu : distinct) {
-    for (int peer : distinct) ranks_map_each_other_ = ranks_map_each_other_ && (peer == gpu || map_peer(gpu, peer));
-  }
   for (int gpu : gpus) {
     const cuda::GpuScope scope(gpu);
-    lanes_.push_back({gpu, cuda::make_stream(), cuda::make_stream(), cuda::make_stream(), cuda::make_event()});
+    lanes_.push_back({gpu, cuda::make_stream(), cuda::make_urgent_stream(), cuda::make_stream(), cuda::make_stream(),
+                      cuda::make_event()});
+  }
+  if (callers_nccl != nullptr) link_ = std::make_unique<NcclLink>(team, gpus.front(), callers_nccl);
+}
+
+Groups GpuBackend::local_peers() const {
+  const std::vector<int> cliques = label_cliques(
+      count(distinct_gpus_), [&](int from, int to) { return map_peer(distinct_gpus_[from], distinct_gpus_[to]); });
+  std::vector<int> labels;
+  for (const Lane& lane : lanes_) {
+    labels.push_back(
+        cliques[std::find(distinct_gpus_.begin(), distinct_gpus_.end(), lane.gpu) - distinct_gpus_.begin()]);
+  }
+  return Groups::labelled(labels);
+}
+
+NcclReadiness GpuBackend::nccl_readiness() const {
+  if (has_callers_nccl_) return {{}, std::to_string(team_.rank())};
+  try {
+    nccl_version();
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, lanes_.front().gpu), "read the GPU's properties");
+    // NCCL takes ranks with different host ids to be on different nodes.
+    const char* host = std::getenv("NCCL_HOSTID");
+    return {{}, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes) + (host != nullptr ? host : "")};
+  } catch (const Error& error) {
+    return {error.what(), {}};
   }
 }
 
@@ -196,10 +224,8 @@ void GpuBackend::begin_planning() {
   check(cudaStreamSynchronize(lanes_.front().stream.get()), "make a plan");
 }
 
-void GpuBackend::open_links() {
-  if (link_) return;
-  const cuda::GpuScope scope(lanes_.front().gpu);
-  link_ = std::make_unique<NcclLink>(communicator_);
+void GpuBackend::open_nccl() {
+  if (!link_) link_ = std::make_unique<NcclLink>(team_, lanes_.front().gpu);
 }
 
 std::unique_ptr<Turnstile> GpuBackend::make_turnstile() {
@@ -211,8 +237,8 @@ std::unique_ptr<Executable> GpuBackend::prepare(const std::vector<Program>& prog
   return std::make_unique<GpuExecutable>(*this, programs);
 }
 
-std::unique_ptr<Backend> make_gpu_backend(detail::Communicator& communicator, const std::vector<int>& gpus) {
-  return std::make_unique<GpuBackend>(communicator, gpus);
+std::unique_ptr<Backend> make_gpu_backend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl) {
+  return std::make_unique<GpuBackend>(team, gpus, callers_nccl);
 }
 
 }  // namespace wefft

@@ -31,15 +31,18 @@ class GpuBackend : public Backend {
   struct Lane {
     int gpu;
     cuda::OwnedStream stream;
+    /// For exchanges that overlap kernels.
+    cuda::OwnedStream link_stream;
     cuda::OwnedStream copy_stream;
     cuda::OwnedStream child_graph_stream;
     cuda::Event event;
   };
 
-  GpuBackend(detail::Communicator& communicator, const std::vector<int>& gpus);
+  GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl);
 
   Gpu gpu() const override;
-  bool ranks_map_each_other() const override { return ranks_map_each_other_; }
+  Groups local_peers() const override;
+  NcclReadiness nccl_readiness() const override;
   std::string name() const override;
   std::unique_ptr<Compiler> compiler(int local) const override;
 
@@ -48,8 +51,13 @@ class GpuBackend : public Backend {
   void copy(int local, void* to, const void* from, std::size_t bytes) override;
   void synchronize() override;
 
+  SharedMemory allocate_shared(std::size_t bytes) override;
+  Memory map_shared(const std::string& handle) override;
+  Memory allocate_pinned(std::size_t bytes) override;
+  std::unique_ptr<Copy> make_copy(CopyWay way) override;
+
   void begin_planning() override;
-  void open_links() override;
+  void open_nccl() override;
   std::unique_ptr<Turnstile> make_turnstile() override;
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override;
 
@@ -57,15 +65,18 @@ class GpuBackend : public Backend {
   void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner);
 
   const Lane& lane(int local) const { return lanes_[local]; }
-  /// Null until `open_links`.
+  Team& team() const { return team_; }
+  /// Null until `open_nccl`.
   const NcclLink* link() const { return link_.get(); }
 
  private:
-  detail::Communicator& communicator_;
+  Team& team_;
   std::vector<int> distinct_gpus_;
   std::vector<Lane> lanes_;
-  bool ranks_map_each_other_ = true;
+  /// One for each way, so that the copy engines work at once. Made when first needed.
+  std::map<CopyWay, cuda::OwnedStream> copy_streams_;
   std::unique_ptr<NcclLink> link_;
+  bool has_callers_nccl_;
 };
 
 }  // namespace wefft

@@ -1,11 +1,12 @@
-// The local ranks' programs as one CUDA graph.
+// One direction of a plan on GPUs: one graph launch or, with MPI messages, steps that the host starts.
 #pragma once
 
-#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "runtime/gpu/gpu_tasks.hpp"
+#include "runtime/gpu/gpu_steps.hpp"
+#include "runtime/host_driver.hpp"
 
 namespace wefft {
 
@@ -14,44 +15,25 @@ class GpuExecutable : public Executable {
   GpuExecutable(GpuBackend& backend, const std::vector<Program>& programs);
   ~GpuExecutable() override;
 
-  std::size_t library_bytes() const override { return library_bytes_; }
-  void load(const std::vector<CompiledKernel>& kernels, const std::vector<Scratch>& scratch,
-            Turnstile& turnstile) override;
+  std::size_t library_bytes() const override { return steps_.library_bytes(); }
+  void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) override;
   void connect() override;
   void run(const Call& call) override;
-  KernelResources resources(int step) const override;
+  KernelResources resources(int step) const override { return steps_.resources(step); }
 
  private:
-  /// One step of one local rank.
-  struct Slot {
-    /// Null for an exchange, or where the rank has no data.
-    std::unique_ptr<GpuTask> task;
-    bool touches_callers_arrays = false;
-    cuda::Event done;
-  };
-
-  int gpu(int local) const { return backend_.lane(local).gpu; }
-  cudaStream_t lane(int local) const { return backend_.lane(branches_[local]).stream.get(); }
+  cudaStream_t own_stream() const { return backend_.lane(0).stream.get(); }
+  cuda::GraphExec instantiate(const cuda::Graph& graph) const;
 
   void greet_peers();
-  /// `origin` is being captured, into this executable's own graph or into the caller's.
-  void enqueue_steps(const Addresses& addresses, cudaStream_t origin, bool own_graph, std::optional<int> only_step);
-  void wait_for_peers(const Addresses& addresses, int step) const;
-  void enqueue_exchange(const Addresses& addresses, int local, int step);
-  void repoint(const Addresses& addresses, cuda::GpuScope& scope);
+  void repoint(std::span<const Arguments> arguments, cuda::GpuScope& scope);
+  void run_timed(const Call& call, cudaStream_t stream);
 
   GpuBackend& backend_;
-  const std::vector<Program>& programs_;
-  bool kernels_overlap_;
-  /// For each local rank, the one whose streams it is captured on.
-  std::vector<int> branches_;
-  std::size_t library_bytes_ = 0;
-  std::vector<Scratch> scratch_;
+  GpuSteps steps_;
   GpuTurnstile* turnstile_ = nullptr;
-  /// By step and GPU.
-  std::map<std::pair<int, int>, GpuKernel> kernels_;
-  /// By local rank and step.
-  std::vector<std::vector<Slot>> slots_;
+  /// With MPI messages. Otherwise there is a graph.
+  std::optional<HostDriver> driver_;
   /// A few bytes on each rank, for the addresses that `connect` needs before there are arrays.
   std::vector<Memory> stand_ins_;
   /// Its nodes are the names by which those of `exec_` are changed.

@@ -22,7 +22,7 @@ class GpuTask {
  public:
   virtual ~GpuTask() = default;
 
-  /// Into a capture.
+  /// Into a capture, unless no option is set.
   virtual void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) = 0;
   /// Does nothing if the addresses that it uses are those of the last time.
   virtual void repoint(const Addresses& addresses, cudaGraphExec_t graph) = 0;

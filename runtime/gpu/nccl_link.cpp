@@ -7,13 +7,19 @@
 #if WEFFT_HAVE_NCCL
 #include <nccl.h>
 
+#include <cstring>
+#include <thread>
+
 #include "codegen/shared_library.hpp"
-#include "runtime/collective.hpp"
+#include "runtime/gpu/cuda.hpp"
 
 namespace wefft {
 namespace {
 
 constexpr int kOldestNccl = 21800;
+// An abort stops NCCL's kernels at once, but returns only when the graphs that hold them are gone.
+constexpr std::chrono::milliseconds kAbortHeadStart{300};
+constexpr std::chrono::seconds kLongestAbort{2};
 
 struct Nccl {
   SharedLibrary library{{"libnccl.so.2", build::kNcclLibrary}, "Install NCCL, or add its folder to LD_LIBRARY_PATH"};
@@ -23,6 +29,11 @@ struct Nccl {
   WEFFT_IMPORT(ncclGetUniqueId);
   WEFFT_IMPORT(ncclCommInitRank);
   WEFFT_IMPORT(ncclCommDestroy);
+  WEFFT_IMPORT(ncclCommAbort);
+  WEFFT_IMPORT(ncclCommCount);
+  WEFFT_IMPORT(ncclCommUserRank);
+  WEFFT_IMPORT(ncclCommCuDevice);
+  WEFFT_IMPORT(ncclCommGetAsyncError);
   WEFFT_IMPORT(ncclGroupStart);
   WEFFT_IMPORT(ncclGroupEnd);
   WEFFT_IMPORT(ncclSend);
@@ -34,10 +45,25 @@ const Nccl& nccl() {
   return kLoaded;
 }
 
-void check(ncclResult_t result, std::string_view action, std::string_view remedy = "NCCL_DEBUG=WARN shows more") {
+void check(ncclResult_t result, std::string_view action) {
   if (result == ncclSuccess) return;
-  fail<DeviceError>("NCCL cannot {}: {} ({}). {}", action, nccl().ncclGetErrorString(result),
-                    nccl().ncclGetLastError(nullptr), remedy);
+  fail<DeviceError>("NCCL cannot {}: {} ({}). NCCL_DEBUG=WARN shows more", action, nccl().ncclGetErrorString(result),
+                    nccl().ncclGetLastError(nullptr));
+}
+
+void exchange(ncclComm_t comm, std::span<const detail::Transfer> sends, std::span<const detail::Transfer> receives,
+              cudaStream_t stream) {
+  if (sends.empty() && receives.empty()) return;
+  const Nccl& api = nccl();
+  check(api.ncclGroupStart(), "exchange");
+  // A failure inside the group comes back from its end.
+  for (const detail::Transfer& send : sends) api.ncclSend(send.data, send.bytes, ncclChar, send.peer, comm, stream);
+  for (const detail::Transfer& receive : receives)
+    api.ncclRecv(receive.data, receive.bytes, ncclChar, receive.peer, comm, stream);
+  ncclResult_t result = api.ncclGroupEnd();
+  // The caller's communicator may be one that does not block.
+  while (result == ncclInProgress) check(api.ncclCommGetAsyncError(comm, &result), "exchange");
+  check(result, "exchange");
 }
 
 }  // namespace
@@ -50,33 +76,84 @@ std::string nccl_version() {
   return text;
 }
 
-NcclLink::NcclLink(detail::Communicator& communicator) {
+NcclLink::NcclLink(Team& team, int gpu) : watchdog_(team.watchdog()), gpu_(gpu) {
   ncclUniqueId id{};
-  together(communicator, [&] {
-    nccl_version();
-    if (communicator.rank() == 0) check(nccl().ncclGetUniqueId(&id), "start");
+  team.together([&] {
+    if (team.rank() == 0) check(nccl().ncclGetUniqueId(&id), "start");
   });
-  communicator.broadcast(std::as_writable_bytes(std::span(&id, 1)), 0);
-  together(communicator, [&] {
-    check(
-        nccl().ncclCommInitRank(&comm_, communicator.size(), id, communicator.rank()), "join the ranks",
-        "NCCL needs a GPU for each process: call wefft::select_gpu, or run ranks that share a GPU in a local context");
+  std::string bytes(id.internal, sizeof id);
+  team.broadcast(bytes);
+  std::memcpy(&id, bytes.data(), sizeof id);
+  const auto comm = std::make_shared<ncclComm_t>();
+  team.together([&] {
+    watchdog_.run_patiently("for the other ranks to join NCCL", [=, ranks = team.size(), rank = team.rank()] {
+      cuda::check(cudaSetDevice(gpu), "use the GPU");
+      check(nccl().ncclCommInitRank(comm.get(), ranks, id, rank), "join the ranks");
+    });
   });
+  comm_ = *comm;
+  watchdog_.watch(*this, Watchdog::Role::link);
+}
+
+NcclLink::NcclLink(Team& team, int gpu, ncclComm* callers)
+    : watchdog_(team.watchdog()), gpu_(gpu), comm_(callers), kept_open_(true) {
+  nccl_version();
+  int ranks = 0;
+  int rank = 0;
+  int device = 0;
+  check(nccl().ncclCommCount(comm_, &ranks), "describe the caller's communicator");
+  check(nccl().ncclCommUserRank(comm_, &rank), "describe the caller's communicator");
+  check(nccl().ncclCommCuDevice(comm_, &device), "describe the caller's communicator");
+  if (ranks != team.size() || rank != team.rank() || device != gpu) {
+    fail<BadRequest>(
+        "the NCCL communicator has this process as rank {} of {} on GPU {}, and the context as rank {} of {} on GPU "
+        "{}; give one that matches, or none",
+        rank, ranks, device, team.rank(), team.size(), gpu);
+  }
+  watchdog_.watch(*this, Watchdog::Role::link);
 }
 
 NcclLink::~NcclLink() {
-  if (!kept_open_) nccl().ncclCommDestroy(comm_);
+  const bool failed = watchdog_.has_failed();
+  watchdog_.forget(*this);
+  if (aborting_.valid()) aborting_.wait_for(kLongestAbort);
+  if (failed || aborting_.valid() || kept_open_) return;
+  try {
+    watchdog_.run_patiently("for the other ranks to leave NCCL", [comm = comm_] { nccl().ncclCommDestroy(comm); });
+  } catch (const std::exception&) {
+    // The watchdog has logged it.
+  }
+}
+
+void NcclLink::release() {
+  std::packaged_task<void()> task([comm = comm_, gpu = gpu_] {
+    cudaSetDevice(gpu);
+    nccl().ncclCommAbort(comm);
+  });
+  aborting_ = task.get_future();
+  std::thread(std::move(task)).detach();
+  aborting_.wait_for(kAbortHeadStart);
+}
+
+void NcclLink::greet(const std::vector<int>& receivers, const std::vector<int>& senders, const Memory& scratch) const {
+  watchdog_.run_patiently("for the other ranks to connect over NCCL", [=, comm = comm_, gpu = gpu_] {
+    // What the bytes hold is of no interest.
+    const auto one_byte_each = [](const std::vector<int>& peers, std::byte* byte) {
+      std::vector<detail::Transfer> transfers;
+      transfers.reserve(peers.size());
+      for (int peer : peers) transfers.push_back({peer, byte, 1});
+      return transfers;
+    };
+    cuda::check(cudaSetDevice(gpu), "use the GPU");
+    const cuda::OwnedStream stream = cuda::make_stream();
+    exchange(comm, one_byte_each(receivers, scratch.get()), one_byte_each(senders, scratch.get() + 1), stream.get());
+    cuda::check(cudaStreamSynchronize(stream.get()), "connect the ranks");
+  });
 }
 
 void NcclLink::enqueue(std::span<const detail::Transfer> sends, std::span<const detail::Transfer> receives,
                        cudaStream_t stream) const {
-  const Nccl& api = nccl();
-  check(api.ncclGroupStart(), "exchange");
-  // A failure inside the group comes back from its end.
-  for (const detail::Transfer& send : sends) api.ncclSend(send.data, send.bytes, ncclChar, send.peer, comm_, stream);
-  for (const detail::Transfer& receive : receives)
-    api.ncclRecv(receive.data, receive.bytes, ncclChar, receive.peer, comm_, stream);
-  check(api.ncclGroupEnd(), "exchange");
+  exchange(comm_, sends, receives, stream);
 }
 
 }  // namespace wefft
@@ -85,13 +162,19 @@ void NcclLink::enqueue(std::span<const detail::Transfer> sends, std::span<const 
 
 namespace wefft {
 
-std::string nccl_version() {
-  fail<Unsupported>(
-      "this build has no NCCL, which GPUs in several processes need; set NCCL_ROOT and build wefft again");
-}
+std::string nccl_version() { fail<Unsupported>("this build has no NCCL; set NCCL_ROOT and build wefft again"); }
 
-NcclLink::NcclLink(detail::Communicator& /*communicator*/) { nccl_version(); }
+NcclLink::NcclLink(Team& team, int gpu) : NcclLink(team, gpu, nullptr) {}
+NcclLink::NcclLink(Team& team, int gpu, ncclComm* /*callers*/) : watchdog_(team.watchdog()), gpu_(gpu) {
+  nccl_version();
+}
 NcclLink::~NcclLink() = default;
+void NcclLink::release() {}
+
+void NcclLink::greet(const std::vector<int>& /*receivers*/, const std::vector<int>& /*senders*/,
+                     const Memory& /*scratch*/) const {
+  nccl_version();
+}
 
 void NcclLink::enqueue(std::span<const detail::Transfer> /*sends*/, std::span<const detail::Transfer> /*receives*/,
                        cudaStream_t /*stream*/) const {

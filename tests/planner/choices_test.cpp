@@ -71,7 +71,7 @@ TEST(FixedChoices, AreRefusedWhereTheyDoNotFit) {
   EXPECT_TRUE(choices_refused(R"({"orders": [[0, 0, 0, 0]]})", {"order"}));
   EXPECT_TRUE(choices_refused(R"({"row_alignment": 24})", {"24", "power of two"}));
   EXPECT_TRUE(choices_refused(R"({"tiles": {"forward.7": {}}})", {"forward.7"}));
-  EXPECT_TRUE(choices_refused<Unsupported>(R"({"transport": "nccl"})", {"nccl", "peer"}));
+  EXPECT_TRUE(choices_refused<Unsupported>(R"({"transport": "nccl"})", {"nccl", "one process", "auto"}));
 }
 
 TEST(FixedChoices, ATileThatCannotRunIsRefused) {
@@ -98,9 +98,9 @@ TEST(OpenChoices, GiveCufftOnlyTheLengthsThatCannotBeGenerated) {
 }
 
 TEST(OpenChoices, TakeTheTransportOfTheSetting) {
-  const Transport expected[] = {Transport::peer, Transport::copy, Transport::nccl, Transport::mpi};
-  for (int index = 0; index < 4; ++index) {
-    const Machine machine{.ranks = 2, .driven_as = kEachSetting[index]};
+  const Transport expected[] = {Transport::peer, Transport::copy, Transport::nccl, Transport::mpi, Transport::peer};
+  for (int index = 0; index < 5; ++index) {
+    const Machine machine = kEachSetting[index].machine(2);
     EXPECT_EQ(make_blueprint({.shape = {4, 4}}, machine).choices.transport, expected[index]);
   }
 }

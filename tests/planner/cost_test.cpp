@@ -15,9 +15,9 @@ template <class Check>
 void for_each_cube_plan(const Decomposition& decomposition, Engine engine, const Check& check) {
   for (const Extents& shape : {Extents{512, 512, 512}, {448, 512, 384}, {100, 90, 75}}) {
     for (Kind kind : {c2c, r2c}) {
-      for (Ranks setting : kEachSetting) {
+      for (Setting setting : kEachSetting) {
         const Problem problem{.shape = shape, .kind = kind, .decomposition = decomposition};
-        const Blueprint blueprint = make_blueprint(problem, {.ranks = 8, .driven_as = setting}, using_engine(engine));
+        const Blueprint blueprint = make_blueprint(problem, setting.machine(8), {.engines = {engine}, .chunks = 1});
         for (Direction direction : kBothWays) {
           SCOPED_TRACE(fmt::format("{} {}; engine {}, transport {}", name_of(direction), describe(problem),
                                    name_of(engine), name_of(blueprint.choices.transport)));
@@ -74,7 +74,8 @@ TEST(WorkspaceSize, AtMostTwoBlocks) {
 
 TEST(WorkspaceSize, OneBlockForGeneratedSlabsInOneProcess) {
   for_each_cube_plan(slab, Engine::generated, [](const Blueprint& blueprint, const Program& program) {
-    EXPECT_LE(workspace_in_blocks(program), blueprint.choices.transport == Transport::peer ? 1 : 2);
+    EXPECT_LE(workspace_in_blocks(program),
+              blueprint.choices.transport == Transport::peer && program.shares_graph ? 1 : 2);
   });
 }
 
@@ -98,7 +99,7 @@ TEST(LargeProblem, TheScaleOfOverTwoToThe31PointsIsExact) {
 
 TEST(LargeProblem, ARanksProgramGrowsWithItsPeersAlone) {
   const Problem problem{.shape = {16384, 16384, 16384}, .decomposition = pencil};
-  const Blueprint blueprint = make_blueprint(problem, {.ranks = 4096, .driven_as = Ranks::gpu_processes});
+  const Blueprint blueprint = make_blueprint(problem, kOverNccl.machine(4096));
   const Program program = make_program(blueprint, Direction::forward, 1234);
   EXPECT_NO_THROW(verify(program));
   for (const Step& step : program.steps) {

@@ -18,8 +18,7 @@ int occurrences(std::string_view text, std::string_view phrase) {
 
 // It has kernels, a library step and exchanges.
 Blueprint mixed_engines() {
-  return make_blueprint({.shape = {17, 7, 6}, .kind = r2c, .decomposition = {2, 2}},
-                        {.ranks = 4, .driven_as = Ranks::gpu_processes});
+  return make_blueprint({.shape = {17, 7, 6}, .kind = r2c, .decomposition = {2, 2}}, kOverNccl.machine(4));
 }
 
 TEST(Printer, ShowsTheProblemEachStepAndWhyCufftIsUsed) {

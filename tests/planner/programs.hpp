@@ -8,6 +8,7 @@
 
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
+#include "planner/validate.hpp"
 #include "tests/support/errors.hpp"
 
 namespace wefft {
@@ -23,9 +24,21 @@ namespace wefft::test {
 using Programs = std::vector<Program>;
 
 inline constexpr Direction kBothWays[] = {Direction::forward, Direction::backward};
-/// One for each transport.
-inline constexpr Ranks kEachSetting[] = {Ranks::local, Ranks::local_unmapped, Ranks::gpu_processes,
-                                         Ranks::cpu_processes};
+
+/// Who drives the ranks, and how many of them share a node and are peers.
+struct Setting {
+  Ranks driven_as = Ranks::local;
+  int ranks_per_node = kMostRanks;
+
+  Machine machine(int ranks) const {
+    const Groups nodes = Groups::of_size(ranks_per_node);
+    return {.ranks = ranks, .driven_as = driven_as, .nodes = nodes, .peers = nodes};
+  }
+};
+inline constexpr Setting kOverNccl{Ranks::gpu_processes, 1};
+/// Peer stores in one process, copies, NCCL, MPI, and peer stores between processes.
+inline constexpr Setting kEachSetting[] = {
+    {}, {Ranks::local, 1}, kOverNccl, {Ranks::cpu_processes, 1}, {Ranks::gpu_processes}};
 
 inline Choices using_engine(Engine engine) { return with_options({}, engine, Transport::automatic); }
 
@@ -39,10 +52,11 @@ inline Programs all_programs(const Blueprint& blueprint, Direction direction = D
 inline Box source_box(const Program& program) { return without_batch(program.values.front().box); }
 inline Box result_box(const Program& program) { return without_batch(program.values.back().box); }
 
-/// Calls `visit(body)` for each sweep of each kernel, and with the transforms of each library step.
+/// Calls `visit(body)` for each sweep of each kernel, and with the transforms of each library step, in the first chunk.
 template <class Visit>
 void for_each_body(const Program& program, const Visit& visit) {
   for (const Step& step : program.steps) {
+    if (step.chunk > 0) continue;
     if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
       for (const Sweep& sweep : kernel->sweeps) visit(sweep.body);
     } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {

@@ -4,6 +4,7 @@
 #include "build_config.hpp"
 #include "codegen/kernel_source.hpp"
 #include "planner/choices_json.hpp"
+#include "planner/machine_json.hpp"
 #include "planner/program_json.hpp"
 #include "planner/verifier.hpp"
 #include "tests/planner/programs.hpp"
@@ -106,6 +107,8 @@ void expect_sound_plan(const Problem& problem, const Machine& machine, const Cho
       expect_same_kernels(programs.front(), program);
       EXPECT_EQ(program.workspace_bytes, last.workspace_bytes);
     }
+    constexpr Index kAlignment = 512;
+    EXPECT_LE(last.workspace_bytes, 3 * last.largest_block_bytes + kAlignment);
   }
 }
 
@@ -119,13 +122,18 @@ TEST_P(RandomPlans, AreSoundOnAllRanks) {
   for (int seed = GetParam(); seed < kGroups * kSeedsPerGroup && !HasFailure(); seed += kGroups) {
     Random random(seed);
     // Beyond 32 peers, a map no longer fits in a kernel's arguments.
-    const Machine machine{.ranks = random.one_in(30) ? random.between(33, 48) : random.between(1, 12),
-                          .driven_as = kEachSetting[random.pick({0, 0, 1, 2, 3})],
-                          .gpu = typical_gpu(random.pick({75, 80, 86, 90, 120}))};
-    const Problem problem = random_problem(random, machine.ranks, Index{1} << random.pick({8, 16, 34}));
-    const Choices fixed = random_choices(random, problem, machine.ranks);
-    SCOPED_TRACE(fmt::format("seed {}: {}; {} ranks in setting {}; {}", seed, describe(problem), machine.ranks,
-                             static_cast<int>(machine.driven_as), to_json(fixed)));
+    const int ranks = random.one_in(30) ? random.between(33, 48) : random.between(1, 12);
+    const std::string topology = random_topology(random, ranks);
+    const Machine machine =
+        overridden({.ranks = ranks,
+                    .driven_as = random.pick({Ranks::local, Ranks::gpu_processes, Ranks::cpu_processes}),
+                    .gpu = typical_gpu(random.pick({75, 80, 86, 90, 120}))},
+                   parse_machine(topology));
+    Problem problem = random_problem(random, machine.ranks, Index{1} << random.pick({8, 16, 34}));
+    if (random.one_in(5)) problem.wire = random.pick({Wire::f32, Wire::bf16, Wire::scaled16});
+    const Choices fixed = random_choices(random, problem, machine);
+    SCOPED_TRACE(fmt::format("seed {}: {}; {} ranks in setting {} on {}; {}", seed, describe(problem), machine.ranks,
+                             static_cast<int>(machine.driven_as), topology, to_json(fixed)));
     try {
       expect_sound_plan(problem, machine, fixed);
     } catch (const Error& error) {

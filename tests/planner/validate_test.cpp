@@ -15,7 +15,7 @@ testing::AssertionResult refused(const Problem& problem, int ranks, std::initial
 }
 
 void plan_and_verify_last_rank(const Problem& problem, int ranks) {
-  const Blueprint blueprint = make_blueprint(problem, {.ranks = ranks, .driven_as = Ranks::gpu_processes});
+  const Blueprint blueprint = make_blueprint(problem, kOverNccl.machine(ranks));
   for (Direction direction : kBothWays) verify(make_program(blueprint, direction, ranks - 1));
 }
 

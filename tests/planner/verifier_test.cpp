@@ -9,9 +9,9 @@
 namespace wefft::test {
 namespace {
 
-Programs sound_programs(Ranks setting, Engine engine = Engine::generated, Direction direction = Direction::forward) {
+Programs sound_programs(Setting setting, Engine engine = Engine::generated, Direction direction = Direction::forward) {
   const Problem problem{.shape = {9, 8, 14}, .kind = r2c, .decomposition = {2, 2}};
-  Programs programs = all_programs(make_blueprint(problem, {4, setting}, using_engine(engine)), direction);
+  Programs programs = all_programs(make_blueprint(problem, setting.machine(4), using_engine(engine)), direction);
   verify(programs);
   return programs;
 }
@@ -43,7 +43,7 @@ class BrokenProgram : public testing::Test {
 // Three kernels. The first two store into peers, so on rank 0 their maps have its own piece and then a peer's.
 class VerifierWithPeerStores : public BrokenProgram {
  protected:
-  VerifierWithPeerStores() : BrokenProgram(sound_programs(Ranks::local)) {}
+  VerifierWithPeerStores() : BrokenProgram(sound_programs({})) {}
 };
 
 TEST_F(VerifierWithPeerStores, LoadPastTheEnd) {
@@ -173,10 +173,9 @@ TEST_F(VerifierWithPeerStores, ResultLeftInTheWorkspace) {
   EXPECT_TRUE(refused_as("caller's target"));
 }
 
-// Without one graph to end each execution, a fast rank's next stores can reach a peer that is still reading.
-TEST_F(VerifierWithPeerStores, TwoExecutionsInARowWithoutASharedGraph) {
+TEST_F(VerifierWithPeerStores, TheCallersArraysInAnotherProcess) {
   for (Program& program : programs) program.shares_graph = false;
-  EXPECT_TRUE(refused_as("next execution"));
+  EXPECT_TRUE(refused_as("caller's arrays in another process"));
 }
 
 TEST_F(VerifierWithPeerStores, ProgramsOutOfOrderOrIncomplete) {
@@ -186,28 +185,66 @@ TEST_F(VerifierWithPeerStores, ProgramsOutOfOrderOrIncomplete) {
   EXPECT_TRUE(refused_as("in order"));
 }
 
-// Kernel, exchange, kernel, exchange, kernel. Rank 0's first message is to itself.
 TEST_F(VerifierWithPeerStores, ExtentThatTheKernelWasNotMadeFor) {
   sweep(0).extents[1] = Bound::exactly(4);
   EXPECT_TRUE(refused_as("extents that its kernel"));
 }
 
-// Copied messages and ragged rows are read from the peers' memory, so only edges between ranks protect them.
+// Ragged rows are read from the peers' memory, and copies written into it, so only edges between ranks protect them.
 TEST(VerifierWithPeerLoads, NeedsEveryEdgeBetweenRanks) {
   const Problem problem{.shape = {9, 8, 12}, .kind = r2c, .decomposition = {2, 2}};
   for (Transport transport : {Transport::peer, Transport::copy}) {
     const Blueprint blueprint = make_blueprint(problem, {4}, {.transport = transport});
     Programs programs = all_programs(blueprint, Direction::backward);
     verify(programs);
-    const int reader = count(programs[0].steps) - (transport == Transport::peer ? 1 : 2);
+    const int reader = count(programs[0].steps) - 1;
     std::erase_if(programs[0].steps[reader].after, [](const Dependency& after) { return after.rank != 0; });
     EXPECT_TRUE(throws<InternalError>([&] { verify(programs); }, {"before they are written"}));
   }
 }
 
+// A step that signals, and three kernels. Ranks 0 and 1 trade first, and then ranks 0 and 2.
+class VerifierWithSignals : public BrokenProgram {
+ protected:
+  VerifierWithSignals() : BrokenProgram(sound_programs({Ranks::gpu_processes})) {}
+
+  void drop_signal(int from, int step, int to) {
+    std::erase(programs[from].steps[step].signals, to);
+    for (Step& waiter : programs[to].steps) std::erase(waiter.after, Dependency{from, step});
+  }
+};
+
+// A fast rank's stores could reach a peer that is still in the execution before, of any plan.
+TEST_F(VerifierWithSignals, StoreBeforeThePeerHasEntered) {
+  drop_signal(1, 0, 0);
+  EXPECT_TRUE(refused_as("of the next execution"));
+}
+
+TEST_F(VerifierWithSignals, LoadBeforeThePeerHasStored) {
+  drop_signal(1, 1, 0);
+  EXPECT_TRUE(throws<InternalError>([&] { verify(programs); }));
+}
+
+TEST_F(VerifierWithSignals, WaitWithoutASignal) {
+  std::erase(programs[1].steps[1].signals, 0);
+  EXPECT_TRUE(refused_as("not sent once"));
+}
+
+TEST_F(VerifierWithSignals, SignalThatIsNeverTaken) {
+  programs[0].steps[1].signals.push_back(3);
+  EXPECT_TRUE(refused_as("not taken once"));
+}
+
+TEST_F(VerifierWithSignals, SignalWithoutAnAcknowledgement) {
+  programs[0].steps[0].signals.push_back(3);
+  programs[3].steps[3].after.push_back({0, 0});
+  EXPECT_TRUE(refused_as("again before it is taken"));
+}
+
+// Kernel, exchange, kernel, exchange, kernel.
 class VerifierWithMessages : public BrokenProgram {
  protected:
-  VerifierWithMessages() : BrokenProgram(sound_programs(Ranks::gpu_processes)) {}
+  VerifierWithMessages() : BrokenProgram(sound_programs(kOverNccl)) {}
 
   ExchangeStep& exchange() { return first_work<ExchangeStep>(programs[0]); }
 };
@@ -240,6 +277,7 @@ TEST_F(VerifierWithMessages, EmptyMessage) {
 
 TEST_F(VerifierWithMessages, MessageWithGaps) {
   Piece& piece = exchange().sends.front().piece;
+  piece.offset = 0;
   ++*std::max_element(piece.strides.begin() + 1, piece.strides.end());
   EXPECT_TRUE(refused_as("not one run"));
 }
@@ -276,7 +314,7 @@ TEST_F(VerifierWithMessages, SendBeforePacking) {
 
 class VerifierWithCufft : public BrokenProgram {
  protected:
-  VerifierWithCufft() : BrokenProgram(sound_programs(Ranks::local, Engine::cufft)) {}
+  VerifierWithCufft() : BrokenProgram(sound_programs({}, Engine::cufft)) {}
 
   LibraryStep& library() { return first_work<LibraryStep>(programs[0]); }
 };
@@ -304,7 +342,7 @@ TEST_F(VerifierWithCufft, ComplexToRealStraightFromTheSource) {
 }
 
 TEST(Verifier, RefusesAStepWithoutAnyOfItsWaits) {
-  for (Ranks setting : kEachSetting) {
+  for (Setting setting : kEachSetting) {
     for (Engine engine : {Engine::generated, Engine::cufft}) {
       const Programs sound = sound_programs(setting, engine, Direction::backward);
       for (int step = 1; step < count(sound[3].steps); ++step) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "planner/choices_json.hpp"
+#include "runtime/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/random_problem.hpp"
 
@@ -12,10 +13,10 @@ void expect_random_problem_right(Device device, int seed) {
   Random random(seed);
   const int ranks = random.pick({1, 2, 3, 4, 4, 5, 6, 8, 12});
   const Problem problem = random_problem(random, ranks, WEFFT_SANITIZE ? 6'000 : 60'000);
-  Choices choices = random_choices(random, problem, ranks);
-  choices.transport = random.pick({Transport::automatic, Transport::copy});
-  SCOPED_TRACE(fmt::format("{}; {} ranks; {}", describe(problem), ranks, to_json(choices)));
-  EXPECT_NO_THROW(expect_right(local_context(device, ranks), problem, {.choices = to_json(choices)}));
+  const Context context = local_context(device, ranks, {.machine = random_topology(random, ranks)});
+  const Choices choices = random_choices(random, problem, detail::Access::state(context)->machine);
+  SCOPED_TRACE(fmt::format("{}; {}; {}", describe(problem), context.machine(), to_json(choices)));
+  EXPECT_NO_THROW(expect_right(context, problem, {.choices = to_json(choices)}));
 }
 
 template <Device kDevice>

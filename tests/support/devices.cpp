@@ -17,11 +17,11 @@ void skip_without(Device device) {
   if (device == Device::cpu && !WEFFT_HAVE_CPU) GTEST_SKIP() << "this build has no CPU back end";
 }
 
-Context local_context(Device device, int ranks) {
-  if (device == Device::cpu) return Context::cpu(ranks);
+Context local_context(Device device, int ranks, const ContextOptions& options) {
+  if (device == Device::cpu) return Context::cpu(ranks, options);
   std::vector<int> gpus(ranks);
   for (int rank = 0; rank < ranks; ++rank) gpus[rank] = rank % gpu_count();
-  return Context::local(gpus);
+  return Context::local(gpus, options);
 }
 
 }  // namespace wefft::test

@@ -23,7 +23,7 @@ std::ostream& operator<<(std::ostream& out, const Backend& backend);
 void skip_without(Device device);
 
 /// On a GPU, the ranks take this machine's cards in turn.
-Context local_context(Device device, int ranks);
+Context local_context(Device device, int ranks, const ContextOptions& options = {});
 
 class BackendTest : public testing::TestWithParam<Backend> {
  protected:

@@ -1,5 +1,7 @@
 #include "tests/support/random_problem.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -68,15 +70,25 @@ Problem random_problem(Random& random, int ranks, Index most_points) {
   return problem;
 }
 
-Choices random_choices(Random& random, const Problem& problem, int ranks) {
+std::string random_topology(Random& random, int ranks) {
+  if (random.one_in(4)) return "{}";
+  if (!random.one_in(4)) return fmt::format(R"({{"ranks_per_node": {}}})", random.pick({1, 1, 2, 2, 3, 4}));
+  std::vector<int> nodes(ranks);
+  for (int& node : nodes) node = random.between(0, 2);
+  return fmt::format(R"({{"node_of_rank": [{}]}})", fmt::join(nodes, ", "));
+}
+
+Choices random_choices(Random& random, const Problem& problem, const Machine& machine) {
   Choices choices;
+  if (random.one_in(5)) choices.transport = machine.shares_graph() ? Transport::copy : Transport::mpi;
+  if (!random.one_in(4)) choices.chunks = random.between(1, 4);
   choices.engines.resize(random.one_in(4) ? problem.shape.size() : 1);
   for (Engine& engine : choices.engines) engine = random.pick({Engine::automatic, Engine::automatic, Engine::cufft});
   if (random.one_in(3)) choices.row_alignment = random.pick({1, 16, 32, 128});
   if (random.one_in(2)) choices.plane_lead = random.between(0, 5);
   if (random.one_in(3)) {
     // Generated kernels take any memory order, and cuFFT only some.
-    const Choices settled = make_blueprint(problem, {.ranks = ranks}, choices).choices;
+    const Choices settled = make_blueprint(problem, machine, choices).choices;
     if (std::count(settled.engines.begin(), settled.engines.end(), Engine::cufft) > 0) return choices;
     choices.orders = settled.orders;
     for (Order& order : choices.orders) {

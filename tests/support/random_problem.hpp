@@ -5,6 +5,7 @@
 #include <string>
 
 #include "planner/choices.hpp"
+#include "planner/machine.hpp"
 #include "tests/support/random.hpp"
 #include "wefft/problem.hpp"
 
@@ -13,8 +14,11 @@ namespace wefft::test {
 /// It has at most `most_points` points in each batch member. Small axes are common, so blocks are often empty.
 Problem random_problem(Random& random, int ranks, std::int64_t most_points);
 
-/// Choices that any context of that many ranks can serve. Most are left open.
-Choices random_choices(Random& random, const Problem& problem, int ranks);
+/// A machine file: one node, nodes of a few ranks each, or ranks dealt to nodes at random.
+std::string random_topology(Random& random, int ranks);
+
+/// Choices that the machine can serve. Most are left open.
+Choices random_choices(Random& random, const Problem& problem, const Machine& machine);
 
 /// Every field, for the message of a failure.
 std::string describe(const Problem& problem);

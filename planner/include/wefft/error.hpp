@@ -31,6 +31,12 @@ class WEFFT_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// A rank did not answer within the time-out, or MPI failed. The context has failed, and so does every later call.
+class WEFFT_API LinkError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// A fault in wefft itself.
 class WEFFT_API InternalError : public Error {
  public:

@@ -14,6 +14,14 @@ enum class Kind { none, c2c, r2c };
 inline constexpr Kind c2c = Kind::c2c;
 inline constexpr Kind r2c = Kind::r2c;
 
+/// The numbers that travel between ranks. Anything narrower than the problem's precision costs accuracy.
+enum class Wire {
+  full,      ///< The problem's precision.
+  f32,       ///< IEEE single precision.
+  bf16,      ///< The range of f32, with 8 significant bits.
+  scaled16,  ///< 16 bits a value: the two parts of a complex number share a scale.
+};
+
 enum class Precision { f32, f64 };
 inline constexpr Precision f32 = Precision::f32;
 inline constexpr Precision f64 = Precision::f64;
@@ -69,6 +77,7 @@ struct Problem {
   bool in_place = false;
   /// A transform may destroy the array that it reads, which can save workspace and a sweep.
   bool overwrite_source = false;
+  Wire wire = Wire::full;
 };
 
 /// The global indices `lower[a] <= i < lower[a] + extent[a]` along each axis `a`.
@@ -82,13 +91,16 @@ struct Box {
 /// What computes the 1-D transforms. `automatic` generates the lengths that it can, and gives cuFFT the rest.
 enum class Engine { automatic, cufft, generated };
 
-/// How data moves between ranks.
+/// How data moves between ranks. `automatic` takes peer stores wherever they work, and the best link elsewhere.
 enum class Transport {
   automatic,
-  nccl,  ///< NCCL sends and receives, between processes on GPUs.
-  peer,  ///< Kernels store into the next owner's memory, in a local context.
-  mpi,   ///< MPI messages, between processes on the CPU.
-  copy,  ///< Packed messages that are copied, in a local context whose GPUs cannot map each other.
+  nccl,           ///< NCCL sends and receives, between processes on GPUs.
+  peer,           ///< Kernels store into the next owner's memory. The ranks must be able to map it.
+  mpi,            ///< MPI messages, between processes. Calls block the host, and cannot be captured.
+  copy,           ///< Packed messages that are copied, in a local context.
+  peer_and_nccl,  ///< Peer stores between the ranks that can map each other, and NCCL between the others.
+  peer_and_mpi,
+  peer_and_copy,
 };
 
 }  // namespace wefft

@@ -1,6 +1,8 @@
 // A set of ranks, and where they run.
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "wefft/error.hpp"
 
 struct CUstream_st;
+struct ncclComm;
 
 namespace wefft {
 
@@ -31,19 +34,38 @@ WEFFT_API int gpu_count();
 /// no GPU. It may be called before `MPI_Init`.
 WEFFT_API int select_gpu();
 
+/// All ranks give the same, apart from `log` and their own `nccl`.
+struct ContextOptions {
+  /// JSON as `Context::machine` gives it, or any part of that. It overrides what the context finds.
+  std::string machine = {};
+  /// How long a rank waits for others, with no progress, before it fails the context. It may be infinite.
+  std::chrono::duration<double> timeout = std::chrono::minutes(30);
+  /// Each call first makes sure that all ranks make the same one. That blocks the host until they have.
+  bool check_calls = false;
+  /// An `ncclComm_t` with the same ranks on the same GPUs, to use instead of a new one. It must outlive the context.
+  /// A failure of the context aborts it.
+  ncclComm* nccl = nullptr;
+  /// Gets the reason when the context fails, on any thread. By default that goes to standard error.
+  std::function<void(const std::string&)> log = {};
+};
+
 /// A shared handle. A context and its plans take one thread at a time, in the same order on all ranks.
 class WEFFT_API Context {
  public:
   /// One rank for each entry of `gpus`, all driven by this process. Entries may repeat.
-  static Context local(const std::vector<int>& gpus);
+  static Context local(const std::vector<int>& gpus, const ContextOptions& options = {});
 
   /// `ranks` ranks in this process, with no GPU.
-  static Context cpu(int ranks = 1);
+  static Context cpu(int ranks = 1, const ContextOptions& options = {});
 
   /// One rank for each process of `comm`, on its current GPU or on the CPU. Collective. Link `wefft::mpi`.
   template <class Comm>
-  static Context mpi(Comm comm, Device device = Device::automatic) {
-    return join(detail::MpiAdapter<Comm>::duplicate(comm), device);
+  static Context mpi(Comm comm, Device device, const ContextOptions& options = {}) {
+    return join(detail::MpiAdapter<Comm>::adapt(comm), device, options);
+  }
+  template <class Comm>
+  static Context mpi(Comm comm, const ContextOptions& options = {}) {
+    return mpi(comm, Device::automatic, options);
   }
 
   /// The ranks in all processes.
@@ -57,14 +79,18 @@ class WEFFT_API Context {
   int gpu(int local = 0) const;
   /// One line for a log, such as "4 ranks in one process on NVIDIA H100".
   std::string describe() const;
+  /// Which ranks share a node, which can map each other's memory, and what else joins them, as JSON.
+  std::string machine() const;
 
-  /// Waits for all work on this process's GPUs.
+  /// Throws `LinkError` if the context has failed. Call it after waiting for a stream, before trusting a result.
+  void check() const;
+  /// Waits for all work on this process's GPUs, and checks.
   void synchronize() const;
 
  private:
   friend struct detail::Access;
   explicit Context(std::shared_ptr<detail::ContextState> state);
-  static Context join(std::unique_ptr<detail::Communicator> communicator, Device device);
+  static Context join(std::unique_ptr<detail::Communicator> communicator, Device device, const ContextOptions& options);
 
   std::shared_ptr<detail::ContextState> state_;
 };

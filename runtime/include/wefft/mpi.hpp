@@ -12,7 +12,7 @@ namespace wefft::detail {
 
 template <>
 struct MpiAdapter<MPI_Comm> {
-  static std::unique_ptr<Communicator> duplicate(MPI_Comm comm);
+  static std::unique_ptr<Communicator> adapt(MPI_Comm comm);
 };
 
 }  // namespace wefft::detail

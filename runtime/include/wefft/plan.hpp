@@ -91,7 +91,8 @@ class WEFFT_API Plan {
   Plan& operator=(Plan&& other) noexcept;
   ~Plan();
 
-  /// The size of the `Workspace` that such a plan needs, cuFFT's work area included. Collective.
+  /// The size of the `Workspace` that such a plan needs, cuFFT's work area included. With an automatic transport it
+  /// is enough for borrowed memory too, which other processes cannot store into. Collective.
   static std::size_t workspace_bytes_for(const Context& context, const Problem& problem,
                                          const PlanOptions& options = {});
 

@@ -88,20 +88,6 @@ TEST_P(Communicators, DoNotPileUp) {
   EXPECT_EQ(parent.duplicates(), 0);
 }
 
-TEST(MpiMessages, MayExceedWhatAnIntCanCount) {
-  const auto communicator = detail::MpiAdapter<MPI_Comm>::duplicate(MPI_COMM_WORLD);
-  if (communicator->size() != 2 || WEFFT_SANITIZE) GTEST_SKIP() << "it takes 2 GiB, so one run is enough";
-  constexpr std::size_t kBytes = (std::size_t{1} << 31) + 3;
-  const auto memory = std::make_unique_for_overwrite<std::byte[]>(kBytes);
-  const bool sends = communicator->rank() == 0;
-  const std::size_t marks[] = {0, kBytes / 2, kBytes - 1};
-  for (int mark = 0; mark < 3; ++mark) memory[marks[mark]] = static_cast<std::byte>(sends ? mark + 1 : 0);
-
-  const detail::Transfer message{1 - communicator->rank(), memory.get(), kBytes};
-  communicator->exchange({&message, sends ? 1U : 0U}, {&message, sends ? 0U : 1U});
-  for (int mark = 0; mark < 3; ++mark) EXPECT_EQ(static_cast<int>(memory[marks[mark]]), mark + 1);
-}
-
 TEST_P(Communicators, TheNullOneIsRefused) {
   EXPECT_TRUE(throws<BadRequest>([] { Context::mpi<MPI_Comm>(MPI_COMM_NULL, GetParam().device); }));
 }

@@ -1,0 +1,109 @@
+#include "planner/links.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "planner/fail.hpp"
+#include "planner/names.hpp"
+
+namespace wefft {
+namespace {
+
+struct Mix {
+  Transport link;
+  Transport with_peers;
+};
+constexpr std::array<Mix, 3> kMixes{{{Transport::nccl, Transport::peer_and_nccl},
+                                     {Transport::mpi, Transport::peer_and_mpi},
+                                     {Transport::copy, Transport::peer_and_copy}}};
+
+Transport best_link(const Machine& machine) {
+  if (machine.shares_graph()) return Transport::copy;
+  return machine.driven_as == Ranks::gpu_processes && machine.why_no_nccl.empty() ? Transport::nccl : Transport::mpi;
+}
+
+const Mix& mix_of(const Machine& machine, Transport transport) {
+  if (transport == Transport::automatic || transport == Transport::peer) transport = best_link(machine);
+  return *std::find_if(kMixes.begin(), kMixes.end(),
+                       [&](const Mix& mix) { return mix.link == transport || mix.with_peers == transport; });
+}
+
+void require_link(const Machine& machine, Transport link) {
+  constexpr std::array kSetting{"in one process", "separate processes on GPUs", "separate processes on the CPU"};
+  const bool suits = link == Transport::nccl ? machine.driven_as == Ranks::gpu_processes
+                                             : (link == Transport::copy) == machine.shares_graph();
+  if (!suits) {
+    fail<Unsupported>("the {} transport cannot join ranks that are {}; use {} or auto", name_of(link),
+                      kSetting[static_cast<int>(machine.driven_as)], name_of(best_link(machine)));
+  }
+  if (link == Transport::nccl && !machine.why_no_nccl.empty()) {
+    fail<Unsupported>("the nccl transport cannot be used: {}. Use mpi or auto", machine.why_no_nccl);
+  }
+}
+
+}  // namespace
+
+Partners::Partners(const Distribution& from, const Distribution& to) {
+  for (int dim = 0; dim < count(from); ++dim) {
+    if (from[dim].parts > 1 && from[dim] != to[dim]) moved_.push_back(from[dim]);
+  }
+}
+
+int Partners::size() const {
+  int ranks = 1;
+  for (const Split& split : moved_) ranks *= split.parts;
+  return ranks;
+}
+
+int Partners::leader(int rank) const {
+  int lowest = rank;
+  for (const Split& split : moved_) lowest -= split.block_of_rank(rank) * split.rank_stride;
+  return lowest;
+}
+
+std::optional<int> Partners::first_apart(const Groups& groups, int ranks) const {
+  for (int rank = groups.first_outsider(ranks); rank < ranks; ++rank) {
+    if (!groups.joins(rank, leader(rank))) return rank;
+  }
+  return {};
+}
+
+bool Partners::any_together(const Groups& groups, int ranks) const {
+  std::set<std::pair<int, int>> seen;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const int first = groups.leader(rank);
+    if (first == rank) continue;
+    if (leader(first) == leader(rank) || !seen.insert({first, leader(rank)}).second) return true;
+  }
+  return false;
+}
+
+Links links_of(const Machine& machine, Transport transport) {
+  name_of(transport);
+  const Transport link = mix_of(machine, transport).link;
+  require_link(machine, link);
+  return {transport == link ? Groups::of_size(1) : machine.peers, link};
+}
+
+Transport settle_transport(const Machine& machine, const std::vector<Stop>& stops, Transport asked) {
+  const Links links = links_of(machine, asked);
+  if (asked != Transport::automatic && asked != Transport::peer) return asked;
+  bool needs_link = false;
+  bool has_peers = false;
+  for (int stop = 1; stop < count(stops); ++stop) {
+    const Partners partners(stops[stop - 1].distribution, stops[stop].distribution);
+    const std::optional<int> apart = partners.first_apart(links.peers, machine.ranks);
+    if (apart && asked == Transport::peer) {
+      const int other = partners.leader(*apart);
+      fail<Unsupported>("the peer transport cannot join ranks {} and {}: {}. Use {} or auto", other, *apart,
+                        why_not_peers(machine, other, *apart), name_of(mix_of(machine, asked).with_peers));
+    }
+    needs_link = needs_link || apart;
+    has_peers = has_peers || partners.any_together(links.peers, machine.ranks);
+  }
+  if (!needs_link) return Transport::peer;
+  return has_peers ? mix_of(machine, asked).with_peers : links.link;
+}
+
+}  // namespace wefft

@@ -1,0 +1,48 @@
+// Which ranks a redistribution joins, and which transport carries the data of each pair.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "planner/machine.hpp"
+#include "planner/route.hpp"
+
+namespace wefft {
+
+/// The sets of ranks that trade data when an array passes from one distribution to another.
+class Partners {
+ public:
+  Partners(const Distribution& from, const Distribution& to);
+
+  /// The ranks in each set.
+  int size() const;
+  /// The lowest rank of its set.
+  int leader(int rank) const;
+
+  /// A rank that is in another group than its leader.
+  std::optional<int> first_apart(const Groups& groups, int ranks) const;
+  /// Whether any two partners share a group.
+  bool any_together(const Groups& groups, int ranks) const;
+
+ private:
+  /// The sides of the process grid that move to another dimension.
+  std::vector<Split> moved_;
+};
+
+/// A transport in its two parts.
+struct Links {
+  /// The ranks that reach into each other's memory.
+  Groups peers;
+  /// What joins all other pairs: `nccl`, `mpi` or `copy`.
+  Transport link = Transport::copy;
+
+  Transport between(int a, int b) const { return peers.joins(a, b) ? Transport::peer : link; }
+};
+
+/// `transport` may be automatic. Throws `Unsupported` with the reason if the machine lacks its link.
+Links links_of(const Machine& machine, Transport transport);
+
+/// The transport that joins these stops, which is never automatic. Throws `Unsupported` with the reason.
+Transport settle_transport(const Machine& machine, const std::vector<Stop>& stops, Transport asked);
+
+}  // namespace wefft

@@ -1,0 +1,83 @@
+#include "runtime/gpu/gpu_steps.hpp"
+
+#include <algorithm>
+
+namespace wefft {
+namespace {
+
+bool touches_callers_arrays(const Program& program, const Step& step) {
+  const auto in_callers = [&](const Piece* piece) { return program.values[piece->value].buffer != Buffer::workspace; };
+  const std::vector<Accesses> all = accesses_of(step);
+  return std::any_of(all.begin(), all.end(), [&](const Accesses& accesses) {
+    return std::any_of(accesses.reads.begin(), accesses.reads.end(), in_callers) ||
+           std::any_of(accesses.writes.begin(), accesses.writes.end(), in_callers);
+  });
+}
+
+}  // namespace
+
+GpuSteps::GpuSteps(GpuBackend& backend, const std::vector<Program>& programs)
+    : backend_(backend), programs_(programs), resources_(size()), slots_(programs.size()) {
+  for (int local = 0; local < count(programs); ++local) {
+    const cuda::GpuScope scope(gpu(local));
+    const Program& program = programs[local];
+    for (const Step& step : program.steps) {
+      Slot& slot = slots_[local].emplace_back(Slot{nullptr, touches_callers_arrays(program, step), cuda::make_event()});
+      const auto* library = std::get_if<LibraryStep>(&step.work);
+      if (library == nullptr || library->load.empty()) continue;
+      auto plan = std::make_unique<CufftPlan>(*library, program.values[0].element.precision);
+      library_bytes_ = std::max(library_bytes_, plan->work_bytes());
+      slot.task = make_library_task(backend, local, *library, std::move(plan));
+    }
+  }
+}
+
+GpuSteps::~GpuSteps() {
+  for (int local = 0; local < ranks(); ++local) {
+    cuda::release_on(gpu(local), [&] {
+      signals_.reset();
+      slots_[local].clear();
+      std::erase_if(kernels_, [&](const auto& kernel) { return kernel.first.first == gpu(local); });
+    });
+  }
+}
+
+void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) {
+  scratch_ = wiring.scratch;
+  for (int local = 0; local < ranks(); ++local) {
+    const cuda::GpuScope scope(gpu(local));
+    if (wiring.board != nullptr) signals_ = std::make_unique<GpuSignals>(*wiring.board);
+    for (int step = 0; step < size(); ++step) {
+      const auto* kernel = std::get_if<KernelStep>(&programs_[local].steps[step].work);
+      if (kernel == nullptr) continue;
+      KernelLaunch launch = make_launch(*kernel);
+      if (launch.blocks == 0) continue;
+      const auto& binary = kernels[step].binaries[local];
+      const GpuKernel& loaded = kernels_.try_emplace({gpu(local), binary}, kernels[step].source, *binary).first->second;
+      if (local == 0) resources_[step] = loaded.resources();
+      slots_[local][step].task = make_kernel_task(backend_, local, loaded, std::move(launch), addresses({}));
+    }
+  }
+}
+
+StepClock::StepClock(const GpuSteps& steps) : spans_(steps.ranks()) {
+  for (int local = 0; local < steps.ranks(); ++local) {
+    const cuda::GpuScope scope(steps.gpu(local));
+    origins_.push_back(cuda::make_event(cudaEventDefault));
+    for (int step = 0; step < steps.size(); ++step) {
+      spans_[local].emplace_back(cuda::make_event(cudaEventDefault), cuda::make_event(cudaEventDefault));
+    }
+  }
+}
+
+void StepClock::mark(const cuda::Event& event, cudaStream_t stream) {
+  const bool captured = cuda::capture_state(stream).graph != nullptr;
+  cuda::check(cudaEventRecordWithFlags(event.get(), stream, captured ? cudaEventRecordExternal : 0), "time a step");
+}
+
+StepSpan StepClock::read(int local, int step) const {
+  const auto& [start, end] = spans_[local][step];
+  return {cuda::elapsed_ms(origins_[local].get(), start.get()), cuda::elapsed_ms(origins_[local].get(), end.get())};
+}
+
+}  // namespace wefft

@@ -1,0 +1,78 @@
+// The local ranks' steps, loaded on their GPUs.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/gpu/gpu_signals.hpp"
+#include "runtime/gpu/gpu_tasks.hpp"
+
+namespace wefft {
+
+class GpuSteps {
+ public:
+  /// One step of one local rank.
+  struct Slot {
+    /// Null for an exchange or a signal, or where the rank has no data.
+    std::unique_ptr<GpuTask> task;
+    bool touches_callers_arrays = false;
+    cuda::Event done;
+  };
+
+  /// Plans the library's steps.
+  GpuSteps(GpuBackend& backend, const std::vector<Program>& programs);
+  GpuSteps(const GpuSteps&) = delete;
+  GpuSteps& operator=(const GpuSteps&) = delete;
+  ~GpuSteps();
+
+  void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring);
+
+  GpuBackend& backend() const { return backend_; }
+  const std::vector<Program>& programs() const { return programs_; }
+  int ranks() const { return count(programs_); }
+  int size() const { return count(programs_.front().steps); }
+  int gpu(int local) const { return backend_.lane(local).gpu; }
+  const Slot& slot(int local, int step) const { return slots_[local][step]; }
+  /// Null unless the program has a signal board.
+  const GpuSignals* signals() const { return signals_.get(); }
+  Addresses addresses(std::span<const Arguments> arguments) const { return {programs_, scratch_, arguments}; }
+
+  std::size_t library_bytes() const { return library_bytes_; }
+  KernelResources resources(int step) const { return resources_[step]; }
+
+ private:
+  GpuBackend& backend_;
+  const std::vector<Program>& programs_;
+  std::size_t library_bytes_ = 0;
+  std::vector<Scratch> scratch_;
+  /// By GPU and binary.
+  std::map<std::pair<int, std::shared_ptr<const std::string>>, GpuKernel> kernels_;
+  std::vector<KernelResources> resources_;
+  /// By local rank and step.
+  std::vector<std::vector<Slot>> slots_;
+  std::unique_ptr<GpuSignals> signals_;
+};
+
+/// Events around each step of one execution.
+class StepClock {
+ public:
+  explicit StepClock(const GpuSteps& steps);
+
+  /// With the rank's GPU current. The stream may be being captured.
+  void mark_origin(int local, cudaStream_t stream) const { mark(origins_[local], stream); }
+  void mark_start(int local, int step, cudaStream_t stream) const { mark(spans_[local][step].first, stream); }
+  void mark_end(int local, int step, cudaStream_t stream) const { mark(spans_[local][step].second, stream); }
+
+  /// Once the execution is over.
+  StepSpan read(int local, int step) const;
+
+ private:
+  static void mark(const cuda::Event& event, cudaStream_t stream);
+
+  std::vector<cuda::Event> origins_;
+  std::vector<std::vector<std::pair<cuda::Event, cuda::Event>>> spans_;
+};
+
+}  // namespace wefft

@@ -1,0 +1,176 @@
+#include "runtime/gpu/graph_writer.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "runtime/gpu/nvtx_range.hpp"
+
+namespace wefft {
+namespace {
+
+using cuda::check;
+
+constexpr int kFirstArchWithOverlap = 90;
+constexpr Index kLeastBytesForBranch = Index{16} << 20;
+
+// The ranks of one GPU share a few branches of the graph. With one each, signalling between hardware queues makes
+// launches slow; with too few, the GPU idles between kernels, unless those of a branch may overlap.
+std::vector<int> assign_branches(const GpuBackend& backend, int ranks, bool kernels_overlap) {
+  std::map<int, std::vector<int>> by_gpu;
+  for (int local = 0; local < ranks; ++local) by_gpu[backend.lane(local).gpu].push_back(local);
+  std::vector<int> branches(ranks);
+  for (const auto& [gpu, sharing] : by_gpu) {
+    const auto group = static_cast<int>(ceil_div(count(sharing), kernels_overlap ? 2 : 4));
+    for (int index = 0; index < count(sharing); ++index) branches[sharing[index]] = sharing[index - index % group];
+  }
+  return branches;
+}
+
+class GraphWriter {
+ public:
+  GraphWriter(const GpuSteps& steps, std::span<const Arguments> arguments, const GraphOptions& options)
+      : steps_(steps),
+        backend_(steps.backend()),
+        addresses_(steps.addresses(arguments)),
+        options_(options),
+        kernels_overlap_(backend_.gpu().arch >= kFirstArchWithOverlap),
+        has_link_queue_(has_overlap(steps.programs().front())),
+        branches_(assign_branches(backend_, steps.ranks(), kernels_overlap_)),
+        scope_(steps.gpu(0)) {}
+
+  void write(cudaStream_t origin) {
+    for_each_queue(
+        [&](int /*local*/, cudaStream_t stream) { cuda::wait_for(stream, origin, backend_.lane(0).event.get()); });
+    for (int local = 0; options_.clock != nullptr && local < steps_.ranks(); ++local) {
+      scope_.switch_to(steps_.gpu(local));
+      options_.clock->mark_origin(local, queue(local, false));
+    }
+    for (int step = 0; step < steps_.size(); ++step) {
+      if (options_.only_step.value_or(step) == step) write_step(step);
+    }
+    flush_signals(queue(0, false));
+    for_each_queue(
+        [&](int local, cudaStream_t stream) { cuda::wait_for(origin, stream, backend_.lane(local).event.get()); });
+  }
+
+ private:
+  const Step& step_of(int local, int step) const { return steps_.programs()[local].steps[step]; }
+  bool is_on_link_queue(int step) const { return has_link_queue_ && step_of(0, step).is_exchange(); }
+
+  cudaStream_t queue(int local, bool of_link) const {
+    const GpuBackend::Lane& lane = backend_.lane(branches_[local]);
+    return of_link ? lane.link_stream.get() : lane.stream.get();
+  }
+
+  template <class Visit>
+  void for_each_queue(Visit visit) const {
+    for (int local = 0; local < steps_.ranks(); ++local) {
+      if (branches_[local] != local) continue;
+      visit(local, queue(local, false));
+      if (has_link_queue_) visit(local, queue(local, true));
+    }
+  }
+
+  void write_step(int step) {
+    const NvtxRange range(step_of(0, step).label.c_str());
+    const GpuSignals* signals = options_.only_step ? nullptr : steps_.signals();
+    if (!options_.only_step) add_edges(step);
+    std::vector<bool> branch_started(steps_.ranks());
+    for (int local = 0; local < steps_.ranks(); ++local) {
+      scope_.switch_to(steps_.gpu(local));
+      cudaStream_t stream = queue(local, is_on_link_queue(step));
+      const GpuSteps::Slot& slot = steps_.slot(local, step);
+      if (signals != nullptr) add_signals(signals->board().before(step));
+      if (slot.task || step_of(local, step).is_exchange()) flush_signals(stream);
+      if (options_.clock != nullptr) options_.clock->mark_start(local, step, stream);
+      if (step_of(local, step).is_exchange()) {
+        write_exchange(local, step, stream);
+      } else if (slot.task) {
+        const bool overlaps = kernels_overlap_ && branch_started[branches_[local]] && options_.clock == nullptr;
+        slot.task->enqueue(
+            addresses_, stream,
+            {.repointable = options_.repointable && slot.touches_callers_arrays, .overlaps_previous = overlaps});
+        branch_started[branches_[local]] = true;
+      }
+      if (options_.clock != nullptr) options_.clock->mark_end(local, step, stream);
+      if (signals != nullptr) add_signals(signals->board().after(step));
+      // CUDA cannot see that a wait needs a signal, so whatever follows a step must follow its signals too.
+      if (has_link_queue_) flush_signals(stream);
+      check(cudaEventRecord(slot.done.get(), stream), "order the steps");
+    }
+  }
+
+  // In a single queue, one step's signals and the next one's waits share a node.
+  void add_signals(const std::vector<FlagOperation>& operations) {
+    pending_.insert(pending_.end(), operations.begin(), operations.end());
+  }
+
+  void flush_signals(cudaStream_t stream) {
+    if (!pending_.empty()) steps_.signals()->enqueue(pending_, stream);
+    pending_.clear();
+  }
+
+  // Each branch waits once for what all its ranks need, so that their kernels are free to overlap. A queue finishes its
+  // steps in turn, and each step's ranks in turn, so only the last that is needed of another one takes an edge.
+  void add_edges(int step) const {
+    // (waiting branch, other branch, its link queue) -> (step, local rank)
+    std::map<std::tuple<int, int, bool>, std::pair<int, int>> last_needed;
+    for (int local = 0; local < steps_.ranks(); ++local) {
+      for (const Dependency& after : step_of(local, step).after) {
+        if (!addresses_.is_local(after.rank)) continue;
+        const int peer = addresses_.local_of(after.rank);
+        if (branches_[peer] == branches_[local] && is_on_link_queue(after.step) == is_on_link_queue(step)) continue;
+        auto& last = last_needed[{branches_[local], branches_[peer], is_on_link_queue(after.step)}];
+        last = std::max(last, {after.step, peer});
+      }
+    }
+    for (const auto& [between, last] : last_needed) {
+      check(cudaStreamWaitEvent(queue(std::get<0>(between), is_on_link_queue(step)),
+                                steps_.slot(last.second, last.first).done.get()),
+            "order the steps");
+    }
+  }
+
+  void write_exchange(int local, int step, cudaStream_t stream) const {
+    const auto& exchange = std::get<ExchangeStep>(step_of(local, step).work);
+    const GpuBackend::Lane& own = backend_.lane(local);
+    const bool by_nccl = exchange.transport == Transport::nccl;
+    // A rank's own block is copied beside the link's work, unless the copy is over sooner than a branch would be.
+    const bool beside = by_nccl && steps_.programs()[local].largest_block_bytes >= kLeastBytesForBranch;
+    cudaStream_t copying = stream;
+    for (const Message& send : exchange.sends) {
+      if (!addresses_.is_local(send.peer)) continue;
+      if (beside) cuda::wait_for(copying = own.copy_stream.get(), stream, own.event.get());
+      check(cudaMemcpyAsync(addresses_.of(addresses_.receive_for(send, step).piece), addresses_.of(send.piece),
+                            addresses_.bytes(send), cudaMemcpyDefault, copying),
+            "copy a message");
+    }
+    if (by_nccl)
+      backend_.link()->enqueue(addresses_.remote(exchange.sends), addresses_.remote(exchange.receives), stream);
+    cuda::wait_for(stream, copying, own.event.get());
+  }
+
+  const GpuSteps& steps_;
+  const GpuBackend& backend_;
+  Addresses addresses_;
+  GraphOptions options_;
+  bool kernels_overlap_;
+  bool has_link_queue_;
+  /// For each local rank, the one whose streams it is captured on.
+  std::vector<int> branches_;
+  cuda::GpuScope scope_;
+  std::vector<FlagOperation> pending_;
+};
+
+}  // namespace
+
+bool has_overlap(const Program& program) {
+  return std::any_of(program.steps.begin(), program.steps.end(), [](const Step& step) { return step.chunks > 1; });
+}
+
+void capture_steps(const GpuSteps& steps, std::span<const Arguments> arguments, cudaStream_t origin,
+                   const GraphOptions& options) {
+  GraphWriter(steps, arguments, options).write(origin);
+}
+
+}  // namespace wefft

@@ -1,0 +1,56 @@
+// The processes of a context, kept in step: they all go on, they all get the same error, or they time out.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "planner/groups.hpp"
+#include "runtime/watchdog.hpp"
+#include "wefft/communicator.hpp"
+
+namespace wefft {
+
+/// All but the accessors are collective, and throw `LinkError` once the context has failed.
+class Team {
+ public:
+  /// Without a communicator, the process is alone.
+  Team(std::unique_ptr<detail::Communicator> communicator, const ContextOptions& options);
+  ~Team();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  Watchdog& watchdog() { return watchdog_; }
+  /// The process must not be alone.
+  detail::Communicator& communicator() { return *communicator_; }
+
+  std::int64_t minimum(std::int64_t value);
+  /// Every rank's value.
+  std::vector<std::int64_t> gather(std::int64_t value);
+  void broadcast(std::string& text, int root = 0);
+  /// The text of the lowest rank that has one.
+  std::string first_text(std::string text);
+  /// The texts of `members`, which have one length. Only they take part.
+  std::vector<std::string> share(const std::vector<int>& members, const std::string& text);
+  /// Zeroed host memory, the same for the ranks of a group.
+  Memory share_memory(const Groups& groups, std::size_t bytes);
+
+  /// Runs `work`, which must not use the team. If it throws anywhere, all processes throw the lowest rank's error.
+  void together(const std::function<void()>& work);
+  /// Throws `BadRequest` on all, unless all have rank 0's text. That completes "this one ...".
+  void require_same(const std::string& text, std::string_view remedy);
+
+ private:
+  using Start = std::function<std::unique_ptr<detail::Request>()>;
+
+  /// `buffer` is kept if the request is given up.
+  void finish(const Start& start, const std::shared_ptr<void>& buffer, std::string_view wait);
+
+  std::unique_ptr<detail::Communicator> communicator_;
+  int rank_;
+  int size_;
+  Watchdog watchdog_;
+};
+
+}  // namespace wefft

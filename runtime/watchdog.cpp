@@ -1,0 +1,121 @@
+#include "runtime/watchdog.hpp"
+
+#include <array>
+#include <cstdio>
+#include <future>
+
+#include "planner/fail.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr std::chrono::milliseconds kPatrolPeriod{50};
+
+struct Verdict {
+  enum State : int { none, being_written, written };
+
+  std::atomic<State> state;
+  std::array<char, Watchdog::kVerdictBytes - sizeof(State)> reason;
+};
+
+}  // namespace
+
+Watchdog::Watchdog(int rank, const ContextOptions& options)
+    : rank_(rank), timeout_seconds_(options.timeout.count()), log_(options.log) {
+  if (!log_) log_ = [](const std::string& reason) { std::fprintf(stderr, "wefft: %s\n", reason.c_str()); };
+}
+
+Watchdog::~Watchdog() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+  }
+  stopping_.notify_all();
+  if (thread_.joinable()) thread_.join();
+}
+
+bool Watchdog::has_failed() {
+  const auto* verdict = reinterpret_cast<const Verdict*>(verdict_.get());
+  if (!failed_ && verdict != nullptr && verdict->state != Verdict::none) {
+    const char* theirs = verdict->state == Verdict::written ? verdict->reason.data() : "another rank gave up";
+    fail(fmt::format("rank {} stops because {}", rank_, theirs));
+  }
+  return failed_;
+}
+
+void Watchdog::check() {
+  if (has_failed()) throw LinkError("the context has failed: " + reason_);
+}
+
+void Watchdog::give_up(const std::string& cause) {
+  fail(fmt::format("rank {} {}", rank_, cause));
+  throw LinkError("the context has failed: " + reason_);
+}
+
+void Watchdog::fail(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (failed_) return;
+  reason_ = reason;
+  failed_ = true;
+  auto* verdict = reinterpret_cast<Verdict*>(verdict_.get());
+  Verdict::State unclaimed = Verdict::none;
+  if (verdict != nullptr && verdict->state.compare_exchange_strong(unclaimed, Verdict::being_written)) {
+    reason.copy(verdict->reason.data(), verdict->reason.size() - 1);
+    verdict->state = Verdict::written;
+  }
+  try {
+    log_(reason);
+  } catch (...) {
+    // The waits must end whatever the caller's function does.
+  }
+  for (const Entry& entry : entries_) entry.watched->release();
+}
+
+void Watchdog::watch(Watched& watched, Role role) {
+  const std::lock_guard lock(mutex_);
+  entries_.insert(role == Role::link ? entries_.begin() : entries_.end(), {&watched, Clock::now()});
+  if (failed_) watched.release();
+  if (!thread_.joinable()) thread_ = std::thread([this] { patrol(); });
+}
+
+void Watchdog::forget(Watched& watched) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.watched == &watched; });
+}
+
+bool Watchdog::is_overdue(Clock::time_point since) const {
+  return std::chrono::duration<double>(Clock::now() - since).count() > timeout_seconds_;
+}
+
+std::string Watchdog::waited(const std::string& wait) const {
+  return fmt::format(
+      "waited {:g} s {}. A rank has died, stalled or not made the same call; if it is only slow, raise the time-out",
+      timeout_seconds_.load(), wait);
+}
+
+void Watchdog::patrol() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_.wait_for(lock, kPatrolPeriod, [this] { return stopped_; }) && !has_failed()) {
+    for (Entry& entry : entries_) {
+      if (!entry.watched->is_stalled()) entry.moving_at = Clock::now();
+      if (is_overdue(entry.moving_at)) fail(fmt::format("rank {} {}", rank_, waited(entry.watched->wait())));
+    }
+  }
+}
+
+void Watchdog::be_patient(Clock::time_point since, const std::function<std::string()>& wait) {
+  check();
+  if (is_overdue(since)) give_up(waited(wait()));
+  std::this_thread::yield();
+}
+
+void Watchdog::run_patiently(const std::string& wait, std::function<void()> call) {
+  std::packaged_task<void()> task(std::move(call));
+  std::future<void> result = task.get_future();
+  std::thread(std::move(task)).detach();
+  const Clock::time_point start = Clock::now();
+  while (result.wait_for(kPatrolPeriod) != std::future_status::ready) be_patient(start, [&] { return wait; });
+  result.get();
+}
+
+}  // namespace wefft
