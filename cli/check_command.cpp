@@ -5,6 +5,7 @@
 #include "cli/host_transform.hpp"
 #include "cli/reference.hpp"
 #include "cli/request.hpp"
+#include "planner/accuracy.hpp"
 #include "planner/names.hpp"
 #include "planner/problem_json.hpp"
 
@@ -32,14 +33,14 @@ void check_command(const CommandLine& line, const Job& job) {
   HostTransform transform(job, line, problem);
   job.print(transform.describe() + '\n');
 
-  const double bound = problem.precision == f64 ? 5e-15 : 2e-6;
+  const double bound = error_bound(problem);
   bool all_pass = true;
   for (Direction direction : {Direction::forward, Direction::backward}) {
     if (line.backward && direction == Direction::forward) continue;
     const Reference reference = job.together([&] { return Reference(problem, direction, seed); });
     const double error = relative_error(transform, direction, reference, job);
     const bool passes = error <= bound;  // and NaN does not
-    job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.0e})  {}\n", name_of(direction), error, bound,
+    job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.1e})  {}\n", name_of(direction), error, bound,
                           passes ? "ok" : "FAILED"));
     all_pass = all_pass && passes;
   }

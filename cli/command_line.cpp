@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "build_config.hpp"
 #include "cli/commands.hpp"
@@ -12,6 +13,17 @@ namespace wefft::cli {
 namespace {
 
 constexpr const char* kProblemGroup = "Problem";
+
+// Not left as text, since the job needs it before it can report anything.
+std::chrono::duration<double> parse_timeout(const std::string& text) {
+  char* end = nullptr;
+  const double seconds = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !(seconds > 0)) {
+    throw CLI::ValidationError(
+        fmt::format("--timeout is '{}'; it must be seconds above 0, such as 60 or 0.5, or inf", text));
+  }
+  return std::chrono::duration<double>(seconds);
+}
 
 // Declares one command and its flags.
 class Command {
@@ -54,11 +66,21 @@ class Command {
     option("--decomposition", "HOW", line_.decomposition, "auto (default), slab, pencil, or a grid such as 2x4");
     option("--output-distribution", "HOW", line_.output_distribution, "transposed (default), or input");
     option("--whole-axis", "A", line_.whole_axis, "An axis that every rank holds whole in the output");
+    option("--wire", "FORMAT", line_.wire, "What travels between ranks: full (default), f32, bf16 or scaled16");
     flag("--in-place", line_.in_place, "Input and output are one array");
     flag("--overwrite-source", line_.overwrite_source, "The transform may destroy the array that it reads");
 
+    takes_a_machine();
     group_ = "Execution";
-    option("--ranks", "P", line_.ranks, "Ranks in this process. Default: the grid's or 1; under mpirun, the job's");
+    option("--engine", "ENGINE", line_.engine, "auto (default), cufft or generated");
+    option("--chunks", "N", line_.chunks, "The most chunks that an exchange is cut into, to overlap it; 1 cuts none");
+    option("--choices", "FILE.json", line_.choices_file, "Fixes any of the \"choices\" that plan --json shows");
+    group_ = "Options";
+  }
+
+  void takes_a_machine() {
+    group_ = "Execution";
+    option("--ranks", "P", line_.ranks, "Default: the job's under mpirun; else the machine's, the grid's or 1");
     const auto store_device = [&line = line_](const std::string& word) {
       line.device = word == "gpu" ? Device::gpu : word == "cpu" ? Device::cpu : Device::automatic;
     };
@@ -66,9 +88,15 @@ class Command {
         ->check(CLI::IsMember({"auto", "gpu", "cpu"}).description(""))
         ->type_name("auto|gpu|cpu")
         ->group(group_);
-    option("--engine", "ENGINE", line_.engine, "auto (default), cufft or generated");
-    option("--transport", "TRANSPORT", line_.transport, "auto (default), nccl, peer, mpi or copy");
-    option("--choices", "FILE.json", line_.choices_file, "Fixes any of the \"choices\" that plan --json shows");
+    option("--machine", "FILE.json", line_.machine_file, "Nodes, peer groups and links, as in {\"ranks_per_node\": 4}");
+    option("--transport", "TRANSPORT", line_.transport,
+           "auto (default), peer, nccl, mpi, copy, peer+nccl, peer+mpi or peer+copy");
+    const auto store_timeout = [&line = line_](const std::string& text) { line.timeout = parse_timeout(text); };
+    const std::string timeout_help =
+        fmt::format("How long to wait for another process. Default: {:g}", line_.timeout.count());
+    app_->add_option_function<std::string>("--timeout", store_timeout, timeout_help)
+        ->type_name("SECONDS")
+        ->group(group_);
     group_ = "Options";
   }
 
@@ -118,11 +146,12 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   CLI::Option* suite =
       bench.option("--suite", "NAME", line.suite, "Problems on one GPU: accuracy, core, cubes or neighbours");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
+  bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
   bench.flag("--json", line.json, "Print a list of rows as JSON");
 
-  const Command doctor(program, line, doctor_command, "doctor",
-                       "Say what this build and machine can do, and how to mend what is missing",
-                       "mpirun -n 2 wefft doctor");
+  Command doctor(program, line, doctor_command, "doctor",
+                 "Say what this build and machine can do, and how to mend what is missing", "mpirun -n 2 wefft doctor");
+  doctor.takes_a_machine();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The command line, as it was typed. `request.hpp` gives the words their meaning.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -28,6 +29,7 @@ struct CommandLine {
   Word decomposition;
   Word output_distribution;
   Word whole_axis;
+  Word wire;
   std::optional<bool> in_place;
   std::optional<bool> overwrite_source;
   /// Whether any of the above was given.
@@ -39,6 +41,11 @@ struct CommandLine {
   std::string engine = "auto";
   std::string transport = "auto";
   Word choices_file;
+  Word chunks;
+  Word machine_file;
+  /// That file's text, from `read_machine`. It is read only once, since it may be a pipe.
+  std::string machine;
+  std::chrono::duration<double> timeout = ContextOptions{}.timeout;
 
   // Flags that only some commands have.
   bool backward = false;
@@ -51,6 +58,7 @@ struct CommandLine {
   std::string seed = "1";
   std::string suite;
   std::string filter;
+  Word trace;
 };
 
 /// Prints nothing and refuses nothing by itself, since only one process of a job may.

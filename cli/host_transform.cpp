@@ -11,7 +11,7 @@ namespace {
 Context context_for(const Job& job, const CommandLine& line, const Problem& problem) {
   const int ranks = job.together([&] { return requested_ranks(line, problem, job); });
   job.together([&] { validate(problem, ranks); });
-  return job.make_context(ranks, line.device);
+  return job.make_context(ranks, line.device, requested_context_options(line));
 }
 
 Extents after(Index first, Extents rest) {

@@ -129,19 +129,19 @@ void Job::sum([[maybe_unused]] std::span<double> values) const {
 #endif
 }
 
-Context Job::make_context(int ranks, Device device) const {
+Context Job::make_context(int ranks, Device device, ContextOptions options) const {
   return together([&] {
 #if WEFFT_HAVE_MPI
-    if (started_mpi_ && ranks == size_) return Context::mpi(MPI_COMM_WORLD, device);
+    if (started_mpi_ && ranks == size_) return Context::mpi(MPI_COMM_WORLD, device, options);
 #endif
     const int gpus = device == Device::cpu ? 0 : gpu_count();
     if (gpus == 0 && device == Device::gpu) {
       throw Unsupported("--device gpu needs a GPU, and there is none; 'wefft doctor' says why, or use --device cpu");
     }
-    if (gpus == 0) return Context::cpu(ranks);
+    if (gpus == 0) return Context::cpu(ranks, options);
     std::vector<int> gpu_of_rank(ranks);
     for (int rank = 0; rank < ranks; ++rank) gpu_of_rank[rank] = rank % gpus;
-    return Context::local(gpu_of_rank);
+    return Context::local(gpu_of_rank, options);
   });
 }
 

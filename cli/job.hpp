@@ -65,7 +65,7 @@ class Job {
   void sum(std::span<double> values) const;
 
   /// One rank for each process or, in a job of one, `ranks` ranks dealt over the GPUs. Collective.
-  Context make_context(int ranks, Device device) const;
+  Context make_context(int ranks, Device device, ContextOptions options = {}) const;
 
   /// The last resort, for an error that the others cannot be told of.
   void abort_others(int status) const;

@@ -5,6 +5,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/job.hpp"
+#include "cli/request.hpp"
 
 namespace wefft::cli {
 namespace {
@@ -14,11 +15,12 @@ int report(const Failure& failure) {
   return failure.status();
 }
 
-int obey(const CommandLine& line, const Job& job) {
+int obey(CommandLine line, const Job& job) {
   try {
     job.together([&] {
       job.require_all_processes();
       if (!line.usage_error.empty()) throw BadRequest(line.usage_error);
+      if (line.command != nullptr && line.machine_file) line.machine = read_machine(*line.machine_file);
     });
     if (line.command == nullptr) {
       job.print(line.help);

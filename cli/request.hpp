@@ -12,8 +12,15 @@ namespace wefft::cli {
 Problem partial_problem(const CommandLine& line, Problem defaults);
 Problem requested_problem(const CommandLine& line);
 
+/// The text of a valid machine file.
+std::string read_machine(const std::string& path);
+
 int requested_ranks(const CommandLine& line, const Problem& problem, const Job& job);
 PlanOptions requested_options(const CommandLine& line);
+
+inline ContextOptions requested_context_options(const CommandLine& line) {
+  return {.machine = line.machine, .timeout = line.timeout};
+}
 
 inline Direction requested_direction(const CommandLine& line) {
   return line.backward ? Direction::backward : Direction::forward;

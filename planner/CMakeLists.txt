@@ -1,4 +1,5 @@
 add_library(wefft_planner OBJECT
+  accuracy.cpp
   choices_json.cpp
   cost.cpp
   distributed_array.cpp
