@@ -2,6 +2,9 @@ wefft_add_test_program(planner_tests
   choices_test.cpp
   cost_test.cpp
   geometry_test.cpp
+  links_test.cpp
+  machine_test.cpp
+  overlap_test.cpp
   printer_test.cpp
   property_test.cpp
   route_test.cpp

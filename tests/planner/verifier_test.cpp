@@ -217,6 +217,8 @@ class VerifierWithSignals : public BrokenProgram {
 // A fast rank's stores could reach a peer that is still in the execution before, of any plan.
 TEST_F(VerifierWithSignals, StoreBeforeThePeerHasEntered) {
   drop_signal(1, 0, 0);
+  EXPECT_TRUE(refused_as("again before it is taken"));
+  std::erase(programs[0].steps[1].signals, 1);
   EXPECT_TRUE(refused_as("of the next execution"));
 }
 
