@@ -9,8 +9,14 @@ add_library(wefft_bench STATIC
   bench.cpp
   cufft_baseline.cpp
   host_costs.cpp
+  job_suites.cpp
+  known_spectrum.cpp
   measure.cpp
+  reference.cpp
+  room.cpp
   row.cpp
   suites.cpp
-  timer.cpp)
+  timeline.cpp
+  timer.cpp
+  trace.cpp)
 target_link_libraries(wefft_bench PUBLIC wefft_core)

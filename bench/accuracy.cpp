@@ -7,8 +7,8 @@
 #include <random>
 
 #include "bench/array_tools.hpp"
-#include "bench/measure.hpp"
 #include "bench/timer.hpp"
+#include "planner/accuracy.hpp"
 
 namespace wefft::bench {
 namespace {
@@ -79,7 +79,7 @@ Row compare_engines(const Context& alone, const Case& one) {
           .baseline_ms = time_of(library),
           .pass_ms = copy_ms(alone, output.data(), input.data(), points.size() * sizeof(Complex)),
           .error = error_of(generated),
-          .tolerance = tolerance(one.problem.precision),
+          .tolerance = error_bound(one.problem),
           .figures = {{"length", static_cast<double>(length)}, {"baseline_error", error_of(library)}}};
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "bench/timer.hpp"
 #include "build_config.hpp"
 #include "codegen/kernel_cache.hpp"
@@ -60,11 +62,13 @@ Index visit_blocks(const Context& context) { return context.on_gpu() ? kVisitBlo
 void visit(const Context& context, const BlockView& view, double* sums) {
   const Layout& layout = view.layout;
   const Index parts = layout.is_complex() ? 2 : 1;
-  BlockArguments arguments{view.data, view.whole, sums, view.scale, 0, 1, 0, {}, {}, {}};
+  BlockArguments arguments{
+      view.data, view.whole.dense, view.whole.factors, {}, layout.is_complex(), sums, view.scale, 0, 1, 0, {}, {}, {}};
   arguments.threads = visit_blocks(context) * kArrayThreads;
   std::fill(std::begin(arguments.extents), std::end(arguments.extents), 1);
   Index whole_stride = parts;
   int slot = kArrayDims;
+  Index first_factor = std::accumulate(layout.global_shape().begin(), layout.global_shape().end(), 1 + view.batch);
   for (int axis = count(layout.global_shape()) - 1; axis >= -1; --axis) {
     const bool is_row = --slot == kArrayDims - 1;
     const Index extent = axis < 0 ? view.batch : layout.box().extent[axis];
@@ -72,6 +76,8 @@ void visit(const Context& context, const BlockView& view, double* sums) {
     arguments.strides[slot] = (axis < 0 ? layout.batch_stride() : layout.strides()[axis]) * parts;
     arguments.whole_strides[slot] = whole_stride;
     if (!is_row) arguments.rows *= extent;
+    first_factor -= axis < 0 ? view.batch : layout.global_shape()[axis];
+    arguments.first_factors[slot] = first_factor + (axis < 0 ? 0 : layout.box().lower[axis]);
     if (axis < 0) break;
     arguments.whole_offset += layout.box().lower[axis] * whole_stride;
     whole_stride *= layout.global_shape()[axis];

@@ -7,14 +7,20 @@
 
 namespace wefft::bench {
 
+/// The seeded random field, unless one of these is set. They must be readable from the rank.
+struct WholeArray {
+  const void* dense = nullptr;
+  /// As `known_factors` lists them.
+  const double* factors = nullptr;
+};
+
 /// A block of `layout` at `data` on a local rank, which stands for `scale` times its part of a whole array.
 struct BlockView {
   int local = 0;
   void* data = nullptr;
   const Layout& layout;
   Index batch = 1;
-  /// Dense, and readable from the rank. If null, the seeded random field.
-  const void* whole = nullptr;
+  WholeArray whole = {};
   double scale = 1;
 };
 

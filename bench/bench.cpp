@@ -6,10 +6,12 @@
 
 #include "bench/accuracy.hpp"
 #include "bench/host_costs.hpp"
-#include "bench/suites.hpp"
+#include "bench/job_suites.hpp"
+#include "bench/room.hpp"
+#include "bench/trace.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
+#include "planner/machine_json.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft::bench {
@@ -19,21 +21,45 @@ using detail::Access;
 
 constexpr Index kMostPointsForTwoSets = Index{1} << 27;
 
+// The baseline takes two whole arrays, and a work area as large, on the first process's GPU.
+bool has_room_for_baseline(const Context& context, const Problem& problem) {
+  if (context.size() == context.local_ranks()) return true;
+  return 3 * product(problem.shape) * problem.batch * Element{problem.precision}.bytes() <= room_per_process(context);
+}
+
+void compare_with_unchunked(Row& row, const Row& whole) {
+  row.baseline_ms = whole.ms;
+  if (!whole.is_right()) row.error = whole.error;
+  for (const char* share : {"compute_ms", "transfer_ms"}) row.figures[share] = whole.figures.at(share);
+  row.figures["transfer_to_compute"] = whole.figures.at("transfer_ms") / whole.figures.at("compute_ms");
+}
+
 class Runner {
  public:
   explicit Runner(const Request& request) : request_(request) {}
 
   void run(const Context& context, const Case& one) {
+    const bool with_baseline = one.versus == Versus::undistributed && has_room_for_baseline(context, one.problem);
+    if (!reference_ || !reference_->serves(one.problem, with_baseline)) {
+      reference_.reset();
+      reference_ = std::make_unique<Reference>(context, one.problem, with_baseline);
+    }
+    const std::optional<Row> whole =
+        one.versus == Versus::unchunked ? std::optional(measure_once(context, unchunked(one))) : std::nullopt;
     Plan plan(context, one.problem, one.options);
-    if (!reference_ || !reference_->serves(one.problem)) reference_.emplace(context, one.problem);
     Trial trial(context, plan, *reference_);
     for (Direction direction : one.directions) {
       Row row = trial.measure(one.name(direction), direction);
+      if (whole) compare_with_unchunked(row, *whole);
       if (one.times_calls && direction == one.directions.front())
         measure_calls(context, plan, *reference_, trial, direction, row);
       if (one.times_planning && direction == one.directions.front())
         measure_planning(context, one.problem, one.options, row);
-      if (!one.group.empty()) ratios_[one.group].push_back(row.ratio());
+      if (!one.group.empty() && row.baseline_ms) ratios_[one.group].push_back(row.ms / *row.baseline_ms);
+      if (request_.traces) {
+        const Timeline timeline = trial.typical_timeline(direction, row.ms);
+        if (request_.prints) trace_ = to_trace_events(Access::state(plan)->blueprint, direction, timeline);
+      }
       add(std::move(row));
     }
   }
@@ -44,7 +70,7 @@ class Runner {
     rows_.push_back(std::move(row));
   }
 
-  bool finish() const {
+  Outcome finish() const {
     for (const auto& [group, ratios] : ratios_) {
       double logs = 0;
       for (double ratio : ratios) logs += std::log(ratio);
@@ -53,10 +79,15 @@ class Runner {
                         ratios.size()));
     }
     if (request_.prints && request_.json) fmt::print("{}", to_json(rows_, device()));
-    return std::all_of(rows_.begin(), rows_.end(), [](const Row& row) { return row.is_right(); });
+    return {std::all_of(rows_.begin(), rows_.end(), [](const Row& row) { return row.is_right(); }), trace_};
   }
 
  private:
+  Row measure_once(const Context& context, const Case& one) const {
+    Plan plan(context, one.problem, one.options);
+    return Trial(context, plan, *reference_).measure(one.name(one.directions.front()), one.directions.front());
+  }
+
   std::string device() const { return Access::state(request_.context)->backend->name(); }
 
   void print(const std::string& text) const {
@@ -66,18 +97,16 @@ class Runner {
   }
 
   const Request& request_;
-  std::optional<Reference> reference_;
+  std::unique_ptr<Reference> reference_;
   std::vector<Row> rows_;
   std::map<std::string, std::vector<double>> ratios_;
+  std::string trace_;
 };
 
 // One plan has too few kernels to keep many cores busy.
-void compile_together(const Context& context, const std::vector<Case>& cases) {
-  const detail::ContextState& state = *Access::state(context);
+void compile_together(const Context& context, const std::vector<Blueprint>& blueprints) {
   std::map<std::string, KernelSource> by_text;
-  for (const Case& one : cases) {
-    const Blueprint blueprint = make_blueprint(one.problem, {one.ranks, Ranks::local, state.machine.gpu},
-                                               with_options({}, one.options.engine, one.options.transport));
+  for (const Blueprint& blueprint : blueprints) {
     for (Direction direction : {Direction::forward, Direction::backward}) {
       for (const Step& step : make_program(blueprint, direction, 0).steps) {
         if (!std::holds_alternative<KernelStep>(step.work)) continue;
@@ -89,11 +118,10 @@ void compile_together(const Context& context, const std::vector<Case>& cases) {
   std::vector<KernelSource> sources;
   sources.reserve(by_text.size());
   for (const auto& entry : by_text) sources.push_back(entry.second);
-  KernelCache().binaries(*state.backend->compiler(0), sources);
+  KernelCache().binaries(*Access::state(context)->backend->compiler(0), sources);
 }
 
-std::vector<Case> selected_cases(const Request& request) {
-  std::vector<Case> cases = suite_cases(request.suite);
+std::vector<Case> selected_cases(const Request& request, std::vector<Case> cases) {
   for (Case& one : cases) {
     std::erase_if(one.directions,
                   [&](Direction direction) { return one.name(direction).find(request.filter) == std::string::npos; });
@@ -103,31 +131,73 @@ std::vector<Case> selected_cases(const Request& request) {
   return cases;
 }
 
-}  // namespace
-
-bool run(const Request& request) {
-  Runner runner(request);
+void run_problem(const Request& request, const Problem& problem, Runner& runner) {
   const Context& context = request.context;
-  if (request.problem) {
-    const Problem& problem = *request.problem;
-    validate(problem, context.size());
-    const bool has_room = product(problem.shape) * problem.batch <= kMostPointsForTwoSets;
-    runner.run(context, {problem, context.size(), request.options, {request.direction}, context.on_gpu() && has_room});
-    return runner.finish();
+  validate(problem, context.size());
+  const bool has_room = product(problem.shape) * problem.batch <= kMostPointsForTwoSets;
+  const Case one{problem, context.size(), request.options, {request.direction}, context.on_gpu() && has_room};
+  blueprint_of(one, machine_of(one, context));  // refuses a bad request before the baseline is timed
+  runner.run(context, one);
+}
+
+void run_job_suite(const Request& request, Runner& runner) {
+  const Context& job = request.context;
+  const std::vector<Case> cases =
+      selected_cases(request, job_suite_cases(request.suite, job, request.problem, request.options));
+  Access::state(job)->team.together([&] {
+    if (job.first_rank() != 0) return;
+    std::vector<Blueprint> blueprints;
+    for (const Case& one : cases) {
+      if (!one.obstacle.empty()) continue;
+      blueprints.push_back(blueprint_of(one, machine_of(one, job)));
+      if (one.versus == Versus::unchunked) blueprints.push_back(blueprint_of(unchunked(one), machine_of(one, job)));
+    }
+    compile_together(job, blueprints);
+  });
+  // By machine. A context is kept, since NCCL takes seconds to start.
+  std::map<std::string, Context> contexts{{job.machine(), job}};
+  for (const Case& one : cases) {
+    if (!one.obstacle.empty()) {
+      for (Direction direction : one.directions) runner.add({.name = one.name(direction), .skipped = one.obstacle});
+      continue;
+    }
+    const std::string machine = wefft::to_json(machine_of(one, job));
+    if (!contexts.contains(machine)) contexts.emplace(machine, request.context_on(machine));
+    runner.run(contexts.at(machine), one);
   }
-  const std::vector<Case> cases = selected_cases(request);
+}
+
+void run_local_suite(const Request& request, Runner& runner) {
+  const Context& context = request.context;
+  const std::vector<Case> cases = selected_cases(request, suite_cases(request.suite));
   const bool of_accuracy = request.suite == "accuracy";
+  if (context.size() != context.local_ranks())
+    fail<BadRequest>("the suite '{}' puts all ranks on one GPU; run it without mpirun", request.suite);
   if (!context.on_gpu() && !of_accuracy)
     fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
-  if (context.size() != context.local_ranks())
-    fail<BadRequest>("the suites put all ranks on one GPU; run them without mpirun");
-  compile_together(context, cases);
+  std::vector<Blueprint> blueprints;
+  for (const Case& one : cases)
+    blueprints.push_back(blueprint_of(one, {one.ranks, Ranks::local, Access::state(context)->machine.gpu}));
+  compile_together(context, blueprints);
   for (const Case& one : cases) {
     if (of_accuracy) {
       runner.add(measure_accuracy(context, one));
     } else {
       runner.run(Context::local(std::vector(one.ranks, context.gpu())), one);
     }
+  }
+}
+
+}  // namespace
+
+Outcome run(const Request& request) {
+  Runner runner(request);
+  if (is_job_suite(request.suite)) {
+    run_job_suite(request, runner);
+  } else if (request.problem) {
+    run_problem(request, *request.problem, runner);
+  } else {
+    run_local_suite(request, runner);
   }
   return runner.finish();
 }

@@ -1,6 +1,7 @@
 // What `wefft bench` does.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -10,7 +11,9 @@ namespace wefft::bench {
 
 struct Request {
   Context context;
-  /// Either this, or a suite.
+  /// Makes another context on the same ranks, with this JSON as its machine. Collective.
+  std::function<Context(const std::string&)> context_on;
+  /// Without a suite, what to time. A job's suite takes it in place of its own.
   std::optional<Problem> problem = {};
   PlanOptions options = {};
   Direction direction = Direction::forward;
@@ -20,9 +23,18 @@ struct Request {
   bool json = false;
   /// False on all processes but one.
   bool prints = true;
+  /// Only without a suite.
+  bool traces = false;
 };
 
-/// False if a row's result was wrong.
-bool run(const Request& request);
+struct Outcome {
+  /// False if a row's result was wrong.
+  bool all_right = true;
+  /// Trace events of one execution, if they were asked for, on the process that prints.
+  std::string trace = {};
+};
+
+/// Collective.
+Outcome run(const Request& request);
 
 }  // namespace wefft::bench

@@ -1,5 +1,6 @@
 #include "bench/host_costs.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "bench/timer.hpp"
@@ -10,13 +11,16 @@ namespace wefft::bench {
 
 void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
                    Direction direction, Row& row) {
-  constexpr int kCalls = 101;
+  // With MPI messages, a call lasts as long as the transform.
+  if (link_of(detail::Access::state(plan)->half(direction).programs.front()) == Transport::mpi) return;
+  constexpr double kTotalMs = 500;
+  const auto calls = static_cast<int>(std::clamp(kTotalMs / row.ms, 3.0, 101.0));
   const Trial other(context, plan, reference);
   const std::array arrays{trial.arguments(direction), other.arguments(direction)};
   for (const int sets : {1, 2}) {
     // Back to back, as a solver makes them, and too few to fill the launch queue.
-    std::vector<double> times(kCalls);
-    for (int call = 0; call < kCalls; ++call) {
+    std::vector<double> times(calls);
+    for (int call = 0; call < calls; ++call) {
       // A launch with NCCL in it waits for the one before, which would be timed in its place.
       if (context.size() > context.local_ranks()) context.synchronize();
       times[call] = host_ms([&] { plan.execute(direction, arrays[call % sets]); });

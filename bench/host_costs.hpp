@@ -5,7 +5,7 @@
 
 namespace wefft::bench {
 
-/// Adds `call_us` and `call_with_new_arrays_us` to the row.
+/// Adds `call_us` and `call_with_new_arrays_us` to the row, unless calls block the host.
 void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
                    Direction direction, Row& row);
 

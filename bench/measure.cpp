@@ -1,63 +1,46 @@
 #include "bench/measure.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
-#include "bench/array_tools.hpp"
-#include "bench/cufft_baseline.hpp"
 #include "bench/timer.hpp"
+#include "planner/accuracy.hpp"
 #include "planner/cost.hpp"
 #include "planner/lowering.hpp"
-#include "planner/problem_json.hpp"
+#include "planner/names.hpp"
+#include "planner/route.hpp"
 
 namespace wefft::bench {
 namespace {
 
 using detail::Access;
 
-// The worst of any process. Doubles that are not negative sort as their bits do, with NaN last.
-double worst(const Context& context, double error) {
-  const auto bits = std::bit_cast<std::int64_t>(std::abs(error));
-  return std::bit_cast<double>(-Access::state(context)->team.minimum(-bits));
+double sum_over_processes(const Context& context, double value) {
+  const std::vector<double> values = gather(context, value);
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+// By the usual count of 5 N log2 N, and half of that for real data.
+double nominal_flops(const Problem& problem) {
+  const Dimensions dimensions(problem);
+  double levels = 0;
+  double flops_per_level = 5;
+  for (int dim = 0; dim < count(dimensions.kinds); ++dim) {
+    if (dimensions.kinds[dim] != Kind::none) levels += std::log2(dimensions.real_space[dim]);
+    if (dimensions.kinds[dim] == r2c) flops_per_level /= 2;
+  }
+  return flops_per_level * levels * static_cast<double>(product(dimensions.real_space));
+}
+
+double end_ms(const Timeline& timeline) {
+  double latest = 0;
+  for (const std::vector<StepSpan>& spans : timeline) latest = std::max(latest, spans.back().end_ms);
+  return latest;
 }
 
 }  // namespace
-
-double tolerance(Precision precision) { return precision == f32 ? 2e-6 : 5e-15; }
-
-Reference::Reference(const Context& context, const Problem& problem)
-    : problem_(undistributed(problem)), alone_(context.on_gpu() ? Context::local({context.gpu()}) : Context::cpu()) {
-  // One process after another, in case they share a GPU.
-  Team& all = Access::state(context)->team;
-  for (int turn = 0; turn < all.size(); ++turn) {
-    all.together([&] {
-      if (turn != all.rank()) return;
-      const Blueprint blueprint = make_blueprint(problem_, {}, {.engines = {Engine::cufft}});
-      const Layout input = Access::layout(blueprint, Direction::forward, 0);
-      Backend& backend = *Access::state(alone_)->backend;
-      const Memory field = backend.allocate(0, input.bytes());
-      spectrum_ = backend.allocate(0, Access::layout(blueprint, Direction::backward, 0).bytes());
-      fill(alone_, {0, field.get(), input, problem_.batch});
-      pass_ms_ = copy_ms(alone_, spectrum_.get(), field.get(), input.bytes());
-
-      const auto time = [&](Direction direction, void* source, void* target) {
-        const Baseline baseline = make_baseline(alone_, problem_, direction);
-        baseline(source, target, nullptr);
-        baseline_ms_[static_cast<int>(direction)] =
-            graph_ms(alone_, [&](Stream stream) { baseline(source, target, stream); });
-      };
-      // Backward first, on the copied random values: a c2r destroys the spectrum.
-      time(Direction::backward, spectrum_.get(), field.get());
-      fill(alone_, {0, field.get(), input, problem_.batch});
-      time(Direction::forward, field.get(), spectrum_.get());
-    });
-  }
-}
-
-bool Reference::serves(const Problem& problem) const {
-  return wefft::to_json(undistributed(problem)) == wefft::to_json(problem_);
-}
 
 Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
     : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference) {
@@ -93,7 +76,7 @@ double Trial::check(Direction direction) {
       const Layout layout =
           Access::layout(state_.blueprint, static_cast<Direction>(side), context_.first_rank() + local);
       visit(BlockView{local, arrays_[side][local].get(), layout, problem.batch,
-                      side == 0 ? nullptr : reference_.spectrum(), factor});
+                      reference_.values(static_cast<Direction>(side)), factor});
     }
   };
   for_each_block(1 - source, std::numeric_limits<double>::quiet_NaN(),
@@ -105,38 +88,66 @@ double Trial::check(Direction direction) {
     const Squares squares = compare(context_, view);
     total = {total.error + squares.error, total.reference + squares.reference};
   });
-  return worst(context_, total.error == 0 ? 0 : std::sqrt(total.error / total.reference));
+  context_.check();
+  total = {sum_over_processes(context_, total.error), sum_over_processes(context_, total.reference)};
+  return total.error == 0 ? 0 : std::sqrt(total.error / total.reference);
 }
 
-std::vector<StepTime> Trial::time_steps(Direction direction) {
-  Executable& executable = *state_.half(direction).executable;
-  const std::vector<Step>& steps = state_.half(direction).programs.front().steps;
-  std::vector<StepTime> times;
-  for (int step = 0; step < count(steps); ++step) {
-    const double ms = graph_ms(context_, [&](Stream stream) {
-      const std::vector<Arguments> on_stream = arguments(direction, stream);
-      executable.run({.arguments = on_stream, .only_step = step});
-    });
-    const KernelResources resources = executable.resources(step);
-    times.push_back({steps[step].label, ms, resources.registers, resources.spilled_bytes});
+Timeline Trial::typical_timeline(Direction direction, double ms) {
+  constexpr double kTotalMs = 200;
+  constexpr double kMostExecutions = 5;
+  std::vector<Timeline> timelines(static_cast<int>(std::min(kTotalMs / ms, kMostExecutions)) | 1);
+  for (Timeline& timeline : timelines) timeline = record_timeline(state_, direction, arguments(direction));
+  std::sort(timelines.begin(), timelines.end(),
+            [](const Timeline& a, const Timeline& b) { return end_ms(a) < end_ms(b); });
+  return timelines[timelines.size() / 2];
+}
+
+double Trial::time_alone(Direction direction, const std::vector<int>& steps) {
+  return graph_ms(context_, [&](Stream stream) {
+    const std::vector<Arguments> on_stream = arguments(direction, stream);
+    for (int step : steps) state_.half(direction).executable->run({.arguments = on_stream, .only_step = step});
+  });
+}
+
+void Trial::time_steps(Direction direction, Row& row) {
+  const detail::PlanState::Half& half = state_.half(direction);
+  const Program& program = half.programs.front();
+  // Between processes a step cannot run without those around it.
+  const Timeline timeline = program.shares_graph ? Timeline{} : typical_timeline(direction, row.ms);
+  int most_chunks = 1;
+  for (const std::vector<int>& chunks : chunks_of_steps(program)) {
+    const double ms = program.shares_graph ? time_alone(direction, chunks) : busy_ms(timeline, chunks);
+    const KernelResources resources = half.executable->resources(chunks.front());
+    row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
+    most_chunks = std::max(most_chunks, count(chunks));
   }
-  return times;
+  if (program.shares_graph || !link_of(program)) return;
+  row.figures["chunks"] = most_chunks;
+  if (most_chunks > 1) return;
+  const Shares shares = shares_of(program, timeline);
+  row.figures["compute_ms"] = shares.compute_ms;
+  row.figures["transfer_ms"] = shares.transfer_ms;
 }
 
 Row Trial::measure(const std::string& name, Direction direction) {
   Row row{.name = name,
+          .transport = std::string(name_of(state_.blueprint.choices.transport)),
           .baseline_ms = reference_.baseline_ms(direction),
           .pass_ms = reference_.pass_ms(),
           .error = check(direction),
-          .tolerance = tolerance(state_.blueprint.problem.precision)};
+          .tolerance = error_bound(state_.blueprint.problem)};
   std::vector<Arguments> timed = arguments(direction);
   row.ms = time_ms(context_, [&](Stream stream) {
     for (Arguments& rank : timed) rank.stream = stream;
     plan_.execute(direction, timed);
   });
-  row.steps = time_steps(direction);
+  time_steps(direction, row);
   const Program& program = state_.half(direction).programs.front();
-  row.figures["sweeps"] = cost_of(program).sweeps;
+  const Cost cost = cost_of(program);
+  row.figures["gflops"] = nominal_flops(state_.blueprint.problem) / row.ms / 1e6;
+  row.figures["sent_bytes"] = static_cast<double>(cost.sent_bytes);
+  row.figures["sweeps"] = cost.sweeps;
   row.figures["workspace_in_L"] =
       static_cast<double>(program.workspace_bytes) / static_cast<double>(program.largest_block_bytes);
   return row;

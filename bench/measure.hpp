@@ -1,34 +1,15 @@
-// Timing and checking one plan against the undistributed transform of the same random array.
+// Timing and checking one plan.
 #pragma once
 
 #include <array>
 
+#include "bench/reference.hpp"
 #include "bench/row.hpp"
-#include "runtime/state.hpp"
+#include "bench/timeline.hpp"
 
 namespace wefft::bench {
 
-/// The baseline's times and spectrum. Every process has its own, on its first rank's device.
-class Reference {
- public:
-  Reference(const Context& context, const Problem& problem);
-
-  /// Whether it is also the reference of `problem`.
-  bool serves(const Problem& problem) const;
-
-  const void* spectrum() const { return spectrum_.get(); }
-  double pass_ms() const { return pass_ms_; }
-  double baseline_ms(Direction direction) const { return baseline_ms_[static_cast<int>(direction)]; }
-
- private:
-  Problem problem_;
-  Context alone_;
-  Memory spectrum_;
-  double pass_ms_ = 0;
-  std::array<double, 2> baseline_ms_{};
-};
-
-/// A plan's arrays on the local ranks.
+/// A plan's arrays on the local ranks. All but `arguments` are collective.
 class Trial {
  public:
   Trial(const Context& context, Plan& plan, const Reference& reference);
@@ -37,10 +18,13 @@ class Trial {
   double check(Direction direction);
   /// Checks, and times the whole and each step.
   Row measure(const std::string& name, Direction direction);
+  /// The median of a few executions that take about `ms` each, by the time at which they end.
+  Timeline typical_timeline(Direction direction, double ms);
   std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const;
 
  private:
-  std::vector<StepTime> time_steps(Direction direction);
+  double time_alone(Direction direction, const std::vector<int>& steps);
+  void time_steps(Direction direction, Row& row);
 
   const Context& context_;
   Plan& plan_;
@@ -49,7 +33,5 @@ class Trial {
   /// By the direction that reads them, and by local rank.
   std::array<std::vector<Memory>, 2> arrays_;
 };
-
-double tolerance(Precision precision);
 
 }  // namespace wefft::bench

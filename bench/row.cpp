@@ -5,17 +5,41 @@
 #include <nlohmann/json.hpp>
 
 namespace wefft::bench {
+namespace {
+
+std::string cell(std::optional<double> value, int decimals) {
+  return value ? fmt::format("{:.{}f}", *value, decimals) : "-";
+}
+
+std::string ratio_cell(double ms, std::optional<double> unit) { return unit ? cell(ms / *unit, 2) : "-"; }
+
+nlohmann::json row_json(const Row& row) {
+  if (!row.skipped.empty()) return {{"skipped", row.skipped}};
+  nlohmann::json json = row.figures;
+  json.update({{"ms", row.ms}, {"error", row.error}, {"right", row.is_right()}, {"steps", nlohmann::json::array()}});
+  if (!row.transport.empty()) json["transport"] = row.transport;
+  if (row.baseline_ms) json["baseline_ms"] = *row.baseline_ms;
+  if (row.pass_ms) json["pass_ms"] = *row.pass_ms;
+  for (const StepTime& step : row.steps) {
+    json["steps"].push_back(
+        {{"label", step.label}, {"ms", step.ms}, {"registers", step.registers}, {"spilled_bytes", step.spilled_bytes}});
+  }
+  return json;
+}
+
+}  // namespace
 
 std::string table_header() {
-  return fmt::format("{:<54}{:>10}{:>8}{:>13}{:>7}{:>9}\n", "case", "ms", "passes", "baseline ms", "ratio", "error");
+  return fmt::format("{:<66}{:>10}{:>8}{:>13}{:>7}{:>9}\n", "case", "ms", "passes", "baseline ms", "ratio", "error");
 }
 
 std::string to_text(const Row& row) {
-  std::string text =
-      fmt::format("{:<54}{:>10.4f}{:>8.2f}{:>13.4f}{:>7.2f}{:>9.1e}{}\n", row.name, row.ms, row.ms / row.pass_ms,
-                  row.baseline_ms, row.ratio(), row.error, row.is_right() ? "" : "  WRONG");
+  if (!row.skipped.empty()) return fmt::format("{}\n    skipped: {}\n", row.name, row.skipped);
+  std::string text = fmt::format("{:<66}{:>10.4f}{:>8}{:>13}{:>7}{:>9.1e}{}\n", row.name, row.ms,
+                                 ratio_cell(row.ms, row.pass_ms), cell(row.baseline_ms, 4),
+                                 ratio_cell(row.ms, row.baseline_ms), row.error, row.is_right() ? "" : "  WRONG");
   for (const StepTime& step : row.steps) {
-    text += fmt::format("    {:<50}{:>10.4f}{:>8.2f}", step.label, step.ms, step.ms / row.pass_ms);
+    text += fmt::format("    {:<62}{:>10.4f}{:>8}", step.label, step.ms, ratio_cell(step.ms, row.pass_ms));
     text += step.registers == 0
                 ? "\n"
                 : fmt::format("   {} registers, {} bytes spilled\n", step.registers, step.spilled_bytes);
@@ -29,20 +53,8 @@ std::string to_text(const Row& row) {
 std::string to_json(const std::vector<Row>& rows, const std::string& device) {
   std::string text;
   for (const Row& row : rows) {
-    nlohmann::json json = row.figures;
-    json.update({{"case", row.name},
-                 {"device", device},
-                 {"ms", row.ms},
-                 {"baseline_ms", row.baseline_ms},
-                 {"pass_ms", row.pass_ms},
-                 {"error", row.error},
-                 {"steps", nlohmann::json::array()}});
-    for (const StepTime& step : row.steps) {
-      json["steps"].push_back({{"label", step.label},
-                               {"ms", step.ms},
-                               {"registers", step.registers},
-                               {"spilled_bytes", step.spilled_bytes}});
-    }
+    nlohmann::json json = row_json(row);
+    json.update({{"case", row.name}, {"device", device}});
     text += (text.empty() ? "" : ",\n") + json.dump();
   }
   return "[\n" + text + "\n]\n";

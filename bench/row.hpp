@@ -10,7 +10,7 @@ namespace wefft::bench {
 
 struct StepTime {
   std::string label;
-  /// Of all local ranks at once.
+  /// Of all its chunks: on all ranks at once in a local context, and otherwise on the slowest.
   double ms = 0;
   /// For generated kernels.
   int registers = 0;
@@ -19,10 +19,14 @@ struct StepTime {
 
 struct Row {
   std::string name;
+  /// Why nothing was measured, if so.
+  std::string skipped = {};
+  /// The one that the planner settled on.
+  std::string transport = {};
   double ms = 0;
-  double baseline_ms = 0;
+  std::optional<double> baseline_ms = {};
   /// A plain copy over the array.
-  double pass_ms = 0;
+  std::optional<double> pass_ms = {};
   /// Relative L2 error against the reference, and the most that it may be.
   double error = 0;
   double tolerance = 0;
@@ -31,7 +35,6 @@ struct Row {
   std::map<std::string, double> figures = {};
 
   bool is_right() const { return error <= tolerance; }
-  double ratio() const { return ms / baseline_ms; }
 };
 
 std::string table_header();

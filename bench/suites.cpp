@@ -71,6 +71,7 @@ std::string Case::name(Direction direction) const {
   std::string text = fmt::format("{} on {}", summary(problem), crossed(choose_grid(problem, ranks)));
   if (options.engine != Engine::automatic) text += fmt::format(", {}", name_of(options.engine));
   if (options.transport != Transport::automatic) text += fmt::format(", {}", name_of(options.transport));
+  if (across_nodes) text += " across nodes";
   return fmt::format("{}, {}", text, name_of(direction));
 }
 
@@ -79,7 +80,8 @@ std::vector<Case> suite_cases(const std::string& suite) {
   if (suite == "core") return core_suite();
   if (suite == "cubes") return cubes_suite();
   if (suite == "neighbours") return neighbours_suite();
-  fail<BadRequest>("unknown suite '{}'; choose one of accuracy, core, cubes, neighbours", suite);
+  fail<BadRequest>("unknown suite '{}'; choose one of accuracy, core, cubes, neighbours, overlap, scaling, transports",
+                   suite);
 }
 
 }  // namespace wefft::bench

@@ -8,7 +8,9 @@
 
 namespace wefft::bench {
 
-/// All of its ranks run on one device.
+/// What a row's baseline is.
+enum class Versus { undistributed, unchunked, nothing };
+
 struct Case {
   Problem problem;
   int ranks = 1;
@@ -19,12 +21,17 @@ struct Case {
   bool times_planning = false;
   /// Its rows count towards the geometric mean of this name, if any.
   std::string group = {};
+  Versus versus = Versus::undistributed;
+  /// A job on one node is taken to be on two.
+  bool across_nodes = false;
+  /// Why it is skipped, if it is.
+  std::string obstacle = {};
 
   /// Such as "512x512x512 r2c f32 on 2x4, cufft, forward".
   std::string name(Direction direction) const;
 };
 
-/// Throws `BadRequest` with the names of the suites.
+/// For a suite that puts all ranks on one device. Throws `BadRequest` with the names of all suites.
 std::vector<Case> suite_cases(const std::string& suite);
 
 }  // namespace wefft::bench

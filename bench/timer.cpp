@@ -1,6 +1,7 @@
 #include "bench/timer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 
@@ -20,23 +21,59 @@ constexpr double kTotalMs = 40;
 constexpr int kFewestSamples = 5;
 constexpr int kMostSamples = 15;
 
-double slowest(const Context& context, double ms) {
-  constexpr double kNanoseconds = 1e6;
-  const std::int64_t negated = detail::Access::state(context)->team.minimum(-std::llround(ms * kNanoseconds));
-  return static_cast<double>(-negated) / kNanoseconds;
-}
+// Processes that share a GPU take turns of a few ms on it, and a sample must span many of those.
+constexpr double kJobSampleMs = 50;
+constexpr double kJobTotalMs = 700;
+constexpr double kMostJobSamples = 7;
 
-// `sample(n)` is the time of n runs.
-double median_of_samples(const Context& context, const std::function<double(int)>& sample) {
+// The time of so many runs.
+using Sample = std::function<double(int)>;
+
+double median_of_samples(const Sample& sample) {
   sample(1);
-  const double estimate = std::max(slowest(context, sample(1)), 1e-3);
+  const double estimate = std::max(sample(1), 1e-3);
   const int runs = static_cast<int>(std::ceil(kSampleMs / estimate));
   std::vector<double> times(std::clamp(static_cast<int>(kTotalMs / (estimate * runs)), kFewestSamples, kMostSamples));
-  for (double& time : times) time = slowest(context, sample(runs)) / runs;
+  for (double& time : times) time = sample(runs) / runs;
+  return median(times);
+}
+
+// By the host's clock, since a device's event would not start until its process has its turn.
+double median_of_job_samples(const Context& context, const Work& work, Stream stream) {
+  const auto sample = [&](int runs) {
+    start_together(context);
+    return slowest(context, host_ms([&] {
+                     for (int run = 0; run < runs; ++run) work(stream);
+                     context.synchronize();
+                   }));
+  };
+  const double estimate = std::max(sample(1), 1e-3);
+  const int runs = static_cast<int>(std::ceil(kJobSampleMs / estimate));
+  const int samples = static_cast<int>(std::min(kJobTotalMs / (estimate * runs), kMostJobSamples)) | 1;
+  std::vector<double> times;
+  if (runs == 1) times.push_back(estimate);
+  while (count(times) < samples) times.push_back(sample(runs) / runs);
   return median(times);
 }
 
 }  // namespace
+
+std::vector<double> gather(const Context& context, double value) {
+  std::vector<double> values;
+  for (std::int64_t bits : detail::Access::state(context)->team.gather(std::bit_cast<std::int64_t>(value)))
+    values.push_back(std::bit_cast<double>(bits));
+  return values;
+}
+
+double slowest(const Context& context, double ms) {
+  const std::vector<double> times = gather(context, ms);
+  return *std::max_element(times.begin(), times.end());
+}
+
+void start_together(const Context& context) {
+  context.synchronize();
+  detail::Access::state(context)->team.minimum(0);
+}
 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
@@ -50,14 +87,16 @@ double host_ms(const std::function<void()>& work) {
 }
 
 double time_ms(const Context& context, const Work& work) {
+  const bool is_job = context.size() > context.local_ranks();
 #if WEFFT_HAVE_CUDA
   if (context.on_gpu()) {
     context.synchronize();
     const cuda::GpuScope scope(context.gpu());
     const cuda::OwnedStream stream = cuda::make_stream();
+    if (is_job) return median_of_job_samples(context, work, stream.get());
     const cuda::Event start = cuda::make_event(cudaEventDefault);
     const cuda::Event stop = cuda::make_event(cudaEventDefault);
-    return median_of_samples(context, [&](int runs) {
+    return median_of_samples([&](int runs) {
       cuda::check(cudaEventRecord(start.get(), stream.get()), "start the clock");
       for (int run = 0; run < runs; ++run) work(stream.get());
       cuda::check(cudaEventRecord(stop.get(), stream.get()), "stop the clock");
@@ -68,7 +107,8 @@ double time_ms(const Context& context, const Work& work) {
     });
   }
 #endif
-  return median_of_samples(context, [&](int runs) {
+  if (is_job) return median_of_job_samples(context, work, nullptr);
+  return median_of_samples([&](int runs) {
     return host_ms([&] {
       for (int run = 0; run < runs; ++run) work(nullptr);
     });

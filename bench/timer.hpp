@@ -12,10 +12,17 @@ using Work = std::function<void(Stream)>;
 
 double median(std::vector<double> values);
 
+/// These are collective. `gather` gives the value of every process.
+std::vector<double> gather(const Context& context, double value);
+double slowest(const Context& context, double ms);
+/// Returns once every process is here, and its device is idle.
+void start_together(const Context& context);
+
 /// The host's time for `work`, in ms.
 double host_ms(const std::function<void()>& work);
 
-/// For work that is one graph launch already. Collective; the slowest rank's time.
+/// For work that is one graph launch already. Between processes it must have run before, and the time is that of the
+/// whole job. Collective.
 double time_ms(const Context& context, const Work& work);
 
 /// Captures `work` once, and times the replays.

@@ -1,46 +1,81 @@
 #include "bench/bench.hpp"
+#include "bench/job_suites.hpp"
 #include "cli/commands.hpp"
+#include "cli/output_file.hpp"
 #include "cli/request.hpp"
 
 namespace wefft::cli {
 namespace {
 
-std::optional<Problem> problem_unless_suite(const CommandLine& line) {
+// Empty if a suite brings its own.
+std::optional<Problem> problem_to_time(const CommandLine& line) {
   if (line.suite.empty() && !line.has_problem) {
     throw BadRequest("there is nothing to time; give a problem, as in --shape 256x256x256, or --suite core");
   }
   if (line.suite.empty()) return requested_problem(line);
-  const bool has_options = line.ranks || line.choices_file || line.engine != "auto" || line.transport != "auto";
+  if (line.trace) throw BadRequest("--trace follows one problem; give it with --shape, and leave --suite out");
+  if (bench::is_job_suite(line.suite)) {
+    if (line.ranks || line.backward) {
+      throw BadRequest("this suite has a rank for each process, and its own directions; pick among them with --filter");
+    }
+    return line.has_problem ? std::optional(requested_problem(line)) : std::nullopt;
+  }
+  const bool has_options = line.ranks || line.choices_file || line.chunks || line.machine_file ||
+                           line.engine != "auto" || line.transport != "auto";
   if (line.has_problem || has_options || line.backward) {
-    throw BadRequest("a suite has its own problems, ranks, options and directions; pick among them with --filter");
+    throw BadRequest("this suite has its own problems, ranks, options and directions; pick among them with --filter");
   }
   return std::nullopt;
 }
 
-}  // namespace
-
-void bench_command(const CommandLine& line, const Job& job) {
-  const auto problem = job.together([&] { return problem_unless_suite(line); });
-  const PlanOptions options = job.together([&] { return requested_options(line); });
-  const int ranks = job.together([&] { return requested_ranks(line, problem.value_or(Problem{}), job); });
-  const bench::Request request{.context = job.make_context(ranks, line.device),
-                               .problem = problem,
-                               .options = options,
-                               .direction = requested_direction(line),
-                               .suite = line.suite,
-                               .filter = line.filter,
-                               .json = line.json,
-                               .prints = job.is_first()};
-  // Not `together`, since it executes plans. Refusals come from planning, and so reach every process.
+// Not `together`, since it executes plans. Refusals come from planning, and so reach every process.
+bench::Outcome run_on_all(const bench::Request& request) {
   try {
-    const bool all_right = bench::run(request);
-    job.print("");  // flushes
-    if (!all_right) throw Failure(1, "a result was wrong; please report this command and 'wefft doctor'");
+    return bench::run(request);
   } catch (const BadRequest& refusal) {
     throw Failure::from(refusal);
   } catch (const Unsupported& refusal) {
     throw Failure::from(refusal);
   }
+}
+
+}  // namespace
+
+void bench_command(const CommandLine& line, const Job& job) {
+  const auto problem = job.together([&] { return problem_to_time(line); });
+  const PlanOptions options = job.together([&] { return requested_options(line); });
+  const int ranks =
+      line.suite.empty() ? job.together([&] { return requested_ranks(line, problem.value(), job); }) : job.size();
+
+  // The first process writes it alone, so the others need not see its folder. The size is not known yet.
+  const Job first;
+  std::optional<OutputFile> trace;
+  job.together([&] {
+    if (line.trace && job.is_first()) trace.emplace(first, *line.trace, 1);
+  });
+
+  const auto context_on = [&](const std::string& machine) {
+    ContextOptions context_options = requested_context_options(line);
+    context_options.machine = machine;
+    return job.make_context(ranks, line.device, context_options);
+  };
+  const bench::Outcome outcome = run_on_all({.context = context_on(line.machine),
+                                             .context_on = context_on,
+                                             .problem = problem,
+                                             .options = options,
+                                             .direction = requested_direction(line),
+                                             .suite = line.suite,
+                                             .filter = line.filter,
+                                             .json = line.json,
+                                             .prints = job.is_first(),
+                                             .traces = line.trace.has_value()});
+  job.print("");  // flushes
+  job.together([&] {
+    if (!trace) return;
+    trace->file().write_at(0, std::as_bytes(std::span(outcome.trace)));
+    trace->commit();
+  });
+  if (!outcome.all_right) throw Failure(1, "a result was wrong; please report this command and 'wefft doctor'");
 }
 
 }  // namespace wefft::cli

@@ -144,7 +144,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.takes_a_problem();
   bench.flag("--backward", line.backward, "Time the backward transform");
   CLI::Option* suite =
-      bench.option("--suite", "NAME", line.suite, "Problems on one GPU: accuracy, core, cubes or neighbours");
+      bench.option("--suite", "NAME", line.suite,
+                   "On one GPU: accuracy, core, cubes or neighbours. Under mpirun: overlap, scaling or transports");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
   bench.flag("--json", line.json, "Print a list of rows as JSON");

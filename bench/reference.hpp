@@ -1,0 +1,37 @@
+// What a plan's results and times are compared with.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "bench/array_tools.hpp"
+
+namespace wefft::bench {
+
+/// In one process, the values are a random field and the baseline's spectrum of it. Between processes, and without
+/// a baseline, they are those of known_spectrum.hpp.
+class Reference {
+ public:
+  /// The first process times the undistributed transform, if asked, while the others wait. Collective.
+  Reference(const Context& context, const Problem& problem, bool with_baseline);
+
+  /// Whether it is also the reference of `problem`.
+  bool serves(const Problem& problem, bool with_baseline) const;
+
+  /// Of the array that `reader` reads. The spectrum is unscaled.
+  WholeArray values(Direction reader) const;
+  std::optional<double> pass_ms() const { return pass_ms_; }
+  std::optional<double> baseline_ms(Direction direction) const { return baseline_ms_[static_cast<int>(direction)]; }
+
+ private:
+  void run_baseline(const Context& context);
+
+  Problem problem_;
+  Memory spectrum_;
+  /// By the direction that reads the array.
+  std::array<Memory, 2> factors_;
+  std::optional<double> pass_ms_;
+  std::array<std::optional<double>, 2> baseline_ms_;
+};
+
+}  // namespace wefft::bench
