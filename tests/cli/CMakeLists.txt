@@ -14,6 +14,7 @@ wefft_add_test_program(cli_tests
   run_command_test.cpp
   shell.cpp)
 if(WEFFT_HAVE_MPI)
+  target_sources(cli_tests PRIVATE bench_command_test.cpp)
   target_sources(cli_tests PRIVATE mpi_command_test.cpp)
 endif()
 target_link_libraries(cli_tests PRIVATE wefft_commands)
