@@ -10,6 +10,7 @@ namespace wefft {
 namespace {
 
 constexpr std::chrono::milliseconds kPatrolPeriod{50};
+constexpr std::chrono::milliseconds kLongestWriting{250};
 
 struct Verdict {
   enum State : int { none, being_written, written };
@@ -37,6 +38,9 @@ Watchdog::~Watchdog() {
 bool Watchdog::has_failed() {
   const auto* verdict = reinterpret_cast<const Verdict*>(verdict_.get());
   if (!failed_ && verdict != nullptr && verdict->state != Verdict::none) {
+    // Ranks time out together, so one is often still writing. It may also die there.
+    const Clock::time_point deadline = Clock::now() + kLongestWriting;
+    while (verdict->state != Verdict::written && Clock::now() < deadline) std::this_thread::yield();
     const char* theirs = verdict->state == Verdict::written ? verdict->reason.data() : "another rank gave up";
     fail(fmt::format("rank {} stops because {}", rank_, theirs));
   }
