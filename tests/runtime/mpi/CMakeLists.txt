@@ -1,20 +1,61 @@
-wefft_add_test_program(mpi_tests agreement_test.cpp communicator_test.cpp main.cpp transform_test.cpp)
-target_link_libraries(mpi_tests PRIVATE wefft_mpi)
+wefft_add_test_program(mpi_tests
+  agreement_test.cpp
+  callers_nccl.cpp
+  communicator_test.cpp
+  huge_message_test.cpp
+  main.cpp
+  same_bits_test.cpp
+  stress_test.cpp
+  transform_test.cpp
+  transport_test.cpp
+  transports.cpp)
+wefft_add_test_program(failure_job failure_job.cpp transports.cpp)
+foreach(program IN ITEMS mpi_tests failure_job)
+  target_link_libraries(${program} PRIVATE wefft_mpi)
+  if(WEFFT_HAVE_CUDA)
+    target_link_libraries(${program} PRIVATE CUDA::cudart_static)
+  endif()
+endforeach()
 if(WEFFT_HAVE_CUDA)
   target_sources(mpi_tests PRIVATE capture_test.cpp)
-  target_link_libraries(mpi_tests PRIVATE CUDA::cudart_static)
+endif()
+if(WEFFT_HAVE_NCCL)
+  target_include_directories(mpi_tests SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 endif()
 
-set(filter_Cpu "-*Gpu*")
-set(filter_Gpu "*Gpu*")
-foreach(processes RANGE 2 4)
-  foreach(device IN ITEMS Cpu Gpu)
-    set(name Mpi.${processes}Processes/${device})
-    add_test(NAME ${name}
-             COMMAND ${PROJECT_SOURCE_DIR}/tests/launch ${processes} $<TARGET_FILE:mpi_tests>
-                     --gtest_filter=${filter_${device}})
-    set_tests_properties(${name} PROPERTIES
-                         ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE} SKIP_REGULAR_EXPRESSION "Every test was skipped")
+set(launcher ${PROJECT_SOURCE_DIR}/tests/launch)
+
+wefft_add_test_program(failure_tests failure_test.cpp)
+file(RELATIVE_PATH relative_launcher ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${launcher})
+target_compile_definitions(failure_tests PRIVATE
+  WEFFT_RELATIVE_LAUNCHER="${relative_launcher}" WEFFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+add_dependencies(failure_tests failure_job)
+wefft_discover_tests(failure_tests)
+
+# wefft_add_mpi_job(<name> <processes> <Cpu|Gpu> <GoogleTest filter>)
+function(wefft_add_mpi_job name processes device filter)
+  set(test ${name}.${processes}Processes/${device})
+  add_test(NAME ${test} COMMAND ${launcher} ${processes} $<TARGET_FILE:mpi_tests> --gtest_filter=${filter})
+  set_tests_properties(${test} PROPERTIES
+                       ENVIRONMENT WEFFT_MPIEXEC=${MPIEXEC_EXECUTABLE} SKIP_REGULAR_EXPRESSION "Every test was skipped")
+  if(device STREQUAL Gpu)
+    set_tests_properties(${test} PROPERTIES LABELS gpu)
+  endif()
+endfunction()
+
+foreach(device IN ITEMS Cpu Gpu)
+  foreach(processes RANGE 2 4)
+    wefft_add_mpi_job(Mpi ${processes} ${device} "*/${device}*-SameBits.*:Stress.*:NoFalseAlarm.*:HugeMessage.*")
   endforeach()
-  set_tests_properties(Mpi.${processes}Processes/Gpu PROPERTIES LABELS gpu)
+  wefft_add_mpi_job(MpiStress 4 ${device} "Stress.*/${device}:NoFalseAlarm.*/${device}")
+  wefft_add_mpi_job(MpiHugeMessage 2 ${device} "HugeMessage.*/${device}")
 endforeach()
+
+foreach(processes IN ITEMS 2 3 4 8)
+  wefft_add_mpi_job(MpiSameBits ${processes} Gpu "SameBits.*/Gpu*")
+endforeach()
+# The host's compiler is slow, so on the CPU each number of processes takes one problem.
+wefft_add_mpi_job(MpiSameBits 2 Cpu "SameBits.EvenRealSlabs/CpuCufft")
+wefft_add_mpi_job(MpiSameBits 3 Cpu "SameBits.UnevenComplexSlabs/CpuGenerated")
+wefft_add_mpi_job(MpiSameBits 4 Cpu "SameBits.UnevenRealPencils/CpuGenerated")
+wefft_add_mpi_job(MpiSameBits 8 Cpu "SameBits.EvenComplexPencils/CpuCufft")

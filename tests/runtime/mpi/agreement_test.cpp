@@ -34,12 +34,6 @@ class AddressSpaceLimit {
 
 class RanksDisagree : public MpiTest {
  protected:
-  static void expect_same_on_all_ranks(const std::string& text) {
-    std::uint64_t first = std::hash<std::string>()(text);
-    MPI_Bcast(&first, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-    EXPECT_EQ(first, std::hash<std::string>()(text)) << "rank 0 has something other than: " << text;
-  }
-
   template <class Expected>
   static void expect_one_error(const Problem& problem, const PlanOptions& options, std::string_view phrase) {
     const testing::AssertionResult outcome =
@@ -67,6 +61,50 @@ TEST_P(RanksDisagree, OnTheProblem) {
 
 TEST_P(RanksDisagree, OnTheOptions) {
   expect_one_error<BadRequest>(pencils(), {.engine = is_last_rank() ? Engine::cufft : Engine::automatic}, "rank");
+  expect_one_error<BadRequest>(pencils(), {.transport = is_last_rank() ? Transport::mpi : Transport::peer}, "rank");
+  expect_one_error<BadRequest>(
+      pencils(), {.transport = Transport::mpi, .choices = is_last_rank() ? R"({"chunks": 2})" : ""}, "chunks");
+}
+
+TEST_P(RanksDisagree, OnTheWorkspace) {
+  const std::size_t bytes = Plan::workspace_bytes_for(world(), pencils());
+  const Workspace usual(world(), bytes);
+  Array<std::byte> memory(detail::Blocks(world(), {bytes}));
+  const std::optional<Workspace> others[] = {Workspace(world(), bytes), Workspace(world(), {memory.data()}, bytes),
+                                             std::nullopt};
+  for (const std::optional<Workspace>& other : others) {
+    expect_one_error<BadRequest>(pencils(), {.workspace = is_last_rank() ? other : usual}, "workspace");
+  }
+}
+
+TEST_P(RanksDisagree, OnTheContextsOptions) {
+  for (const ContextOptions& other : {ContextOptions{.machine = R"({"ranks_per_node": 1})"}, {.check_calls = true}}) {
+    const testing::AssertionResult outcome = throws<BadRequest>(
+        [&] { Context::mpi(MPI_COMM_WORLD, GetParam().device, is_last_rank() ? other : ContextOptions{}); },
+        {"the ranks disagree", "same options"});
+    EXPECT_TRUE(outcome);
+    expect_same_on_all_ranks(outcome.message());
+  }
+}
+
+TEST_P(RanksDisagree, OnTheCallInTheCheckingMode) {
+  const Context context = Context::mpi(MPI_COMM_WORLD, GetParam().device, {.check_calls = true});
+  Plan usual(context, pencils());
+  Plan twin(context, pencils());
+  Trial forward(context, usual, pencils(), Direction::forward);
+  Trial backward(context, usual, pencils(), Direction::backward);
+  const auto expect_caught = [&](const std::function<void()>& odd_call, std::string_view phrase) {
+    const testing::AssertionResult outcome =
+        throws<BadRequest>([&] { is_last_rank() ? odd_call() : forward.run(usual); },
+                           {"rank " + std::to_string(ranks() - 1), "runs plan 1", "forward", phrase});
+    EXPECT_TRUE(outcome);
+    expect_same_on_all_ranks(outcome.message());
+    expect_right(context, usual, pencils());
+  };
+  expect_caught([&] { forward.run(twin); }, "runs plan 2");
+  expect_caught([&] { backward.run(usual); }, "backward");
+  expect_caught([&] { Plan(context, pencils()); }, "makes a plan");
+  expect_right(context, twin, pencils());
 }
 
 TEST_P(RanksDisagree, OnWhetherTheRequestIsValid) {

@@ -9,7 +9,7 @@
 namespace wefft::test {
 namespace {
 
-std::map<Device, Context> worlds;
+std::map<std::pair<Device, std::string>, Context> worlds;
 std::vector<std::shared_ptr<void>> kept_objects;
 
 // Ranks other than 0 print nothing but their failures.
@@ -31,15 +31,16 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 
 void keep_until_after_finalize(std::shared_ptr<void> object) { kept_objects.push_back(std::move(object)); }
 
-void MpiTest::SetUp() {
-  if (GetParam().device == Device::gpu && !WEFFT_HAVE_NCCL) GTEST_SKIP() << "this build has no NCCL";
-  BackendTest::SetUp();
+const Context& MpiTest::world(const std::string& machine) {
+  const std::pair key{GetParam().device, machine};
+  if (!worlds.contains(key)) worlds.emplace(key, Context::mpi(MPI_COMM_WORLD, key.first, {.machine = machine}));
+  return worlds.at(key);
 }
 
-const Context& MpiTest::world() {
-  const Device device = GetParam().device;
-  if (!worlds.contains(device)) worlds.emplace(device, Context::mpi(MPI_COMM_WORLD, device));
-  return worlds.at(device);
+void MpiTest::expect_same_on_all_ranks(const std::string& text) {
+  std::uint64_t first = std::hash<std::string>()(text);
+  MPI_Bcast(&first, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+  EXPECT_EQ(first, std::hash<std::string>()(text)) << "rank 0 has something other than: " << text;
 }
 
 int MpiTest::rank() {

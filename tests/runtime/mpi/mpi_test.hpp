@@ -6,6 +6,7 @@
 #include <mpi.h>
 
 #include <memory>
+#include <string>
 
 #include "tests/runtime/common.hpp"
 
@@ -16,10 +17,16 @@ void keep_until_after_finalize(std::shared_ptr<void> object);
 
 class MpiTest : public BackendTest {
  protected:
-  void SetUp() override;
-
   /// All processes, on the test's device. Tests share it, since NCCL takes seconds to start.
-  static const Context& world();
+  static const Context& world(const std::string& machine = {});
+
+  static bool on_gpu() { return GetParam().device == Device::gpu; }
+  static bool has_nccl() { return on_gpu() && WEFFT_HAVE_NCCL; }
+  /// What joins ranks that are not peers, unless a plan asks for something else.
+  static Transport best_link() { return has_nccl() ? Transport::nccl : Transport::mpi; }
+  static Transport best_mix() { return has_nccl() ? Transport::peer_and_nccl : Transport::peer_and_mpi; }
+
+  static void expect_same_on_all_ranks(const std::string& text);
 
   static int rank();
   static int ranks();
@@ -28,5 +35,7 @@ class MpiTest : public BackendTest {
   /// Uneven, with two exchanges on four processes and one on two or three.
   static Problem pencils() { return {.shape = {5, 7, 6}, .kind = r2c, .decomposition = pencil}; }
 };
+
+inline constexpr Backend kGpuOnly[] = {{Device::gpu}};
 
 }  // namespace wefft::test

@@ -1,4 +1,4 @@
-// Transforms between processes: MPI messages on the CPU, and NCCL on GPUs.
+// Transforms between processes, by the transport that the planner picks.
 #include <algorithm>
 #include <chrono>
 #include <thread>
