@@ -2,6 +2,7 @@ add_library(wefft_planner OBJECT
   accuracy.cpp
   choices_json.cpp
   cost.cpp
+  demand.cpp
   distributed_array.cpp
   geometry.cpp
   groups.cpp
@@ -30,6 +31,7 @@ add_library(wefft_planner OBJECT
   step_order.cpp
   tile_model.cpp
   tiling.cpp
+  time_model.cpp
   validate.cpp
   verifier.cpp)
 target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} include)

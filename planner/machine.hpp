@@ -8,6 +8,8 @@
 
 namespace wefft {
 
+constexpr Index kGigabyte = 1000000000;
+
 /// The defaults describe an H100.
 struct Gpu {
   /// The compute capability times ten.
@@ -19,6 +21,11 @@ struct Gpu {
   Index shared_bytes_per_multiprocessor = Index{228} << 10;
   Index shared_bytes_per_block = Index{227} << 10;
   Index l2_bytes = Index{50} << 20;
+  /// Data-sheet figures. The memory's counts reads and writes together; a link's is one way.
+  Index memory_bytes_per_s = 3350 * kGigabyte;
+  Index peer_bytes_per_s = 450 * kGigabyte;
+  /// To the host, and through it to GPUs of the node that are not peers.
+  Index host_bytes_per_s = 64 * kGigabyte;
 };
 
 /// Replaces each of a GPU's figures by `function(member pointer, figure)`, to find what unlike GPUs have in common.
@@ -28,7 +35,8 @@ Gpu map_limits(Gpu gpu, Function function) {
                           &Gpu::blocks_per_multiprocessor, &Gpu::registers_per_multiprocessor}) {
     gpu.*limit = static_cast<int>(function(limit, gpu.*limit));
   }
-  for (Index Gpu::*limit : {&Gpu::shared_bytes_per_multiprocessor, &Gpu::shared_bytes_per_block, &Gpu::l2_bytes}) {
+  for (Index Gpu::*limit : {&Gpu::shared_bytes_per_multiprocessor, &Gpu::shared_bytes_per_block, &Gpu::l2_bytes,
+                            &Gpu::memory_bytes_per_s, &Gpu::peer_bytes_per_s, &Gpu::host_bytes_per_s}) {
     gpu.*limit = function(limit, gpu.*limit);
   }
   return gpu;
@@ -36,6 +44,32 @@ Gpu map_limits(Gpu gpu, Function function) {
 
 /// A typical card of an architecture from sm_75 to sm_120. Throws `BadRequest` for older ones.
 Gpu typical_gpu(int arch);
+
+/// The shares of data-sheet bandwidths that large transfers reach.
+struct Efficiency {
+  double memory = 0.87;
+  /// Within a node: stores and copies into peers, NCCL, and MPI.
+  double peer = 0.8;
+  double nccl = 0.65;
+  double mpi = 0.8;
+  /// Between nodes, by any transport.
+  double network = 0.85;
+  /// Copies between a GPU and pinned memory.
+  double staging = 0.6;
+};
+
+/// What only the cost model needs, besides the GPU's own bandwidths.
+struct Speeds {
+  /// For each GPU, one way.
+  Index network_bytes_per_s = 25 * kGigabyte;
+  double launch_us = 3;
+  /// For each message of an exchange.
+  double message_us = 1;
+  /// For each exchange, or wait for a signal.
+  double node_latency_us = 5;
+  double network_latency_us = 15;
+  Efficiency efficiency = {};
+};
 
 /// Who drives the ranks, which decides the transports that can join them.
 enum class Ranks { local, gpu_processes, cpu_processes };
@@ -53,6 +87,11 @@ struct Machine {
   std::string why_no_nccl = {};
   /// Why some ranks of one node are not peers, if that is known.
   std::string why_no_peers = {};
+  /// Ranks that share a GPU, and so its bandwidths.
+  Groups gpus = Groups::of_size(1);
+  Speeds speeds = {};
+  /// Free text from a machine file.
+  std::string name = {};
 
   /// All ranks are in one graph, so that edges order their steps and an execution ends on all before the next starts.
   bool shares_graph() const { return driven_as == Ranks::local; }

@@ -1,5 +1,8 @@
 #include "planner/machine_json.hpp"
 
+#include <array>
+#include <cmath>
+
 #include "planner/json_node.hpp"
 #include "planner/json_text.hpp"
 #include "planner/problem_json.hpp"
@@ -10,6 +13,40 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
+template <class Owner>
+using Field = std::pair<std::string_view, double Owner::*>;
+constexpr std::array<Field<Speeds>, 4> kLatencies{{{"launch_us", &Speeds::launch_us},
+                                                   {"message_us", &Speeds::message_us},
+                                                   {"node_latency_us", &Speeds::node_latency_us},
+                                                   {"network_latency_us", &Speeds::network_latency_us}}};
+constexpr std::array<Field<Efficiency>, 6> kEfficiencies{{{"memory", &Efficiency::memory},
+                                                          {"peer", &Efficiency::peer},
+                                                          {"nccl", &Efficiency::nccl},
+                                                          {"mpi", &Efficiency::mpi},
+                                                          {"network", &Efficiency::network},
+                                                          {"staging", &Efficiency::staging}}};
+
+double number_within(const JsonNode& node, double least, double most) {
+  node.expect(node.json.is_number() && node.json.get<double>() >= least && node.json.get<double>() <= most,
+              fmt::format("a number from {} to {}", least, most));
+  return node.json.get<double>();
+}
+
+Index read_bandwidth(const JsonNode& node) { return std::llround(number_within(node, 1e-3, 1e6) * kGigabyte); }
+
+double in_gigabytes(Index bytes) { return static_cast<double>(bytes) / kGigabyte; }
+
+void read_efficiency(const JsonNode& node, Efficiency& efficiency) {
+  std::vector<std::string_view> keys;
+  keys.reserve(kEfficiencies.size());
+  for (const auto& entry : kEfficiencies) keys.push_back(entry.first);
+  for (const auto& [key, member] : node.members(keys)) {
+    for (const auto& [name, field] : kEfficiencies) {
+      if (key == name) efficiency.*field = number_within(member, 1e-3, 1);
+    }
+  }
+}
+
 class MachineReader {
  public:
   MachineFile read(const JsonNode& root) && {
@@ -17,9 +54,33 @@ class MachineReader {
       const JsonNode version{root.json["version"], root.path + ".version"};
       version.expect(version.integer() == kFormatVersion, fmt::format("{}, in this release of wefft", kFormatVersion));
     }
-    for (const auto& [key, member] :
-         root.members({"version", "ranks", "arch", "ranks_per_node", "node_of_rank", "ranks_per_peer_group",
-                       "peer_group_of_rank", "nccl", "gpu_aware_mpi"})) {
+    for (const auto& [key, member] : root.members({"version",
+                                                   "ranks",
+                                                   "arch",
+                                                   "ranks_per_node",
+                                                   "node_of_rank",
+                                                   "ranks_per_peer_group",
+                                                   "peer_group_of_rank",
+                                                   "nccl",
+                                                   "gpu_aware_mpi",
+                                                   "ranks_per_gpu",
+                                                   "gpu_of_rank",
+                                                   "name",
+                                                   "memory_gb_per_s",
+                                                   "peer_gb_per_s",
+                                                   "host_gb_per_s",
+                                                   "network_gb_per_s",
+                                                   "launch_us",
+                                                   "message_us",
+                                                   "node_latency_us",
+                                                   "network_latency_us",
+                                                   "efficiency"})) {
+      read_speed(key, member);
+      if (key == "ranks_per_gpu" || key == "gpu_of_rank") read_groups(member, key == "gpu_of_rank", file_.gpus);
+      if (key == "name") {
+        member.expect(member.json.is_string(), "text in quotes");
+        file_.name = member.json.get<std::string>();
+      }
       if (key == "ranks") set_ranks(member, member.integer());
       if (key == "ranks_per_node" || key == "node_of_rank") read_groups(member, key == "node_of_rank", file_.nodes);
       if (key == "ranks_per_peer_group" || key == "peer_group_of_rank") {
@@ -36,6 +97,17 @@ class MachineReader {
   }
 
  private:
+  void read_speed(std::string_view key, const JsonNode& node) {
+    if (key == "memory_gb_per_s") file_.memory_bytes_per_s = read_bandwidth(node);
+    if (key == "peer_gb_per_s") file_.peer_bytes_per_s = read_bandwidth(node);
+    if (key == "host_gb_per_s") file_.host_bytes_per_s = read_bandwidth(node);
+    if (key == "network_gb_per_s") file_.speeds.network_bytes_per_s = read_bandwidth(node);
+    if (key == "efficiency") read_efficiency(node, file_.speeds.efficiency);
+    for (const auto& [name, field] : kLatencies) {
+      if (key == name) file_.speeds.*field = number_within(node, 0, 1e6);
+    }
+  }
+
   void set_ranks(const JsonNode& node, int ranks) {
     validate_rank_count(ranks);
     if (file_.ranks.value_or(ranks) != ranks) {
@@ -118,6 +190,12 @@ Machine overridden(Machine found, const MachineFile& file) {
   }
   if (file.nccl == false) found.why_no_nccl = "the machine says that it has none";
   found.gpu_aware_mpi = file.gpu_aware_mpi.value_or(found.gpu_aware_mpi);
+  found.gpus = file.gpus.value_or(found.gpus);
+  found.gpu.memory_bytes_per_s = file.memory_bytes_per_s.value_or(found.gpu.memory_bytes_per_s);
+  found.gpu.peer_bytes_per_s = file.peer_bytes_per_s.value_or(found.gpu.peer_bytes_per_s);
+  found.gpu.host_bytes_per_s = file.host_bytes_per_s.value_or(found.gpu.host_bytes_per_s);
+  found.speeds = file.speeds;
+  found.name = file.name;
   return found;
 }
 
@@ -129,6 +207,22 @@ std::string to_json(const Machine& machine) {
   if (machine.driven_as == Ranks::gpu_processes) json["nccl"] = machine.why_no_nccl.empty();
   if (!machine.shares_graph()) json["gpu_aware_mpi"] = machine.gpu_aware_mpi;
   return json.dump();
+}
+
+std::string to_machine_file(const Machine& machine) {
+  nlohmann::ordered_json json{{"version", kFormatVersion}, {"name", machine.name}};
+  json.update(nlohmann::ordered_json::parse(to_json(machine)));
+  json.erase("ranks");
+  write_groups(json, "gpu", machine.gpus, machine.ranks);
+  json["memory_gb_per_s"] = in_gigabytes(machine.gpu.memory_bytes_per_s);
+  json["peer_gb_per_s"] = in_gigabytes(machine.gpu.peer_bytes_per_s);
+  json["host_gb_per_s"] = in_gigabytes(machine.gpu.host_bytes_per_s);
+  json["network_gb_per_s"] = in_gigabytes(machine.speeds.network_bytes_per_s);
+  for (const auto& [name, field] : kLatencies) json[std::string(name)] = machine.speeds.*field;
+  for (const auto& [name, field] : kEfficiencies) {
+    json["efficiency"][std::string(name)] = machine.speeds.efficiency.*field;
+  }
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace wefft

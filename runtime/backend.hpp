@@ -119,6 +119,8 @@ class Backend {
 
   /// What plans are made for: the least that any local rank has.
   virtual Gpu gpu() const = 0;
+  /// Equal in processes whose first ranks share a GPU.
+  virtual std::string gpu_id() const { return {}; }
   /// The local ranks that can store into each other's memory.
   virtual Groups local_peers() const { return {}; }
   virtual NcclReadiness nccl_readiness() const { return {"the ranks are on the CPU", {}}; }

@@ -17,11 +17,13 @@ std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_g
   if (options.nccl != nullptr) fail<BadRequest>("a local context does not use NCCL; leave ContextOptions::nccl null");
   auto state = std::make_shared<ContextState>(nullptr, options);
   state->backend = on_gpu ? make_gpu_backend(state->team, gpus, nullptr) : make_cpu_backend(state->team);
+  const MachineFile file = parse_machine(options.machine);
   state->machine = overridden({.ranks = count(gpus),
-                               .gpu = state->backend->gpu(),
+                               .gpu = on_gpu || !file.arch ? state->backend->gpu() : typical_gpu(*file.arch),
                                .peers = state->backend->local_peers(),
-                               .why_no_peers = "their GPUs have no peer access"},
-                              parse_machine(options.machine));
+                               .why_no_peers = "their GPUs have no peer access",
+                               .gpus = on_gpu ? Groups::labelled(gpus) : Groups::of_size(1)},
+                              file);
   state->gpus = gpus;
   return state;
 }

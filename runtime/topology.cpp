@@ -94,7 +94,7 @@ std::string why_no_nccl(Team& team, Backend& backend, const std::string& node) {
 
 Machine find_machine(Team& team, Backend& backend, bool on_gpu, const MachineFile& file) {
   Gpu own_gpu;
-  team.together([&] { own_gpu = backend.gpu(); });
+  team.together([&] { own_gpu = on_gpu || !file.arch ? backend.gpu() : typical_gpu(*file.arch); });
   Machine found{team.size(), on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes,
                 map_limits(own_gpu, [&](auto /*limit*/, Index own) { return team.minimum(own); })};
   const std::string node = node_name();
@@ -115,6 +115,9 @@ Machine find_machine(Team& team, Backend& backend, bool on_gpu, const MachineFil
   found.peers = try_sharing(team, neighbours.within(allowed.peers, team.size()), on_device, obstacle);
   found.why_no_peers = team.first_text(obstacle);
   if (on_gpu) {
+    std::string gpu_id;
+    team.together([&] { gpu_id = backend.gpu_id(); });
+    found.gpus = groups_with_equal(team, node + gpu_id);
     found.why_no_nccl = file.nccl == false ? "" : why_no_nccl(team, backend, node);
     found.gpu_aware_mpi = team.minimum(team.communicator().takes_gpu_pointers() ? 1 : 0) == 1;
   }

@@ -82,14 +82,21 @@ int current_gpu() {
 void set_current_gpu(int gpu) { check(cudaSetDevice(gpu), "use the GPU"); }
 
 Gpu describe_gpu(int gpu) {
-  return {typical_gpu(arch_of(gpu)).arch,
+  const Gpu typical = typical_gpu(arch_of(gpu));
+  // Two transfers a cycle. A device that does not tell its clock gets the data sheet's figure.
+  const Index memory_hz = Index{1000} * attribute(cudaDevAttrMemoryClockRate, gpu);
+  const Index memory_bytes_per_s = 2 * memory_hz * attribute(cudaDevAttrGlobalMemoryBusWidth, gpu) / 8;
+  return {typical.arch,
           attribute(cudaDevAttrMultiProcessorCount, gpu),
           attribute(cudaDevAttrMaxThreadsPerMultiProcessor, gpu),
           attribute(cudaDevAttrMaxBlocksPerMultiprocessor, gpu),
           attribute(cudaDevAttrMaxRegistersPerMultiprocessor, gpu),
           attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu),
           attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
-          attribute(cudaDevAttrL2CacheSize, gpu)};
+          attribute(cudaDevAttrL2CacheSize, gpu),
+          memory_bytes_per_s > 0 ? memory_bytes_per_s : typical.memory_bytes_per_s,
+          typical.peer_bytes_per_s,
+          typical.host_bytes_per_s};
 }
 
 void GpuTurnstile::enter(cudaStream_t stream, const cuda::CaptureState& capture) {
@@ -155,14 +162,18 @@ NcclReadiness GpuBackend::nccl_readiness() const {
   if (has_callers_nccl_) return {{}, std::to_string(team_.rank())};
   try {
     nccl_version();
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, lanes_.front().gpu), "read the GPU's properties");
     // NCCL takes ranks with different host ids to be on different nodes.
     const char* host = std::getenv("NCCL_HOSTID");
-    return {{}, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes) + (host != nullptr ? host : "")};
+    return {{}, gpu_id() + (host != nullptr ? host : "")};
   } catch (const Error& error) {
     return {error.what(), {}};
   }
+}
+
+std::string GpuBackend::gpu_id() const {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, lanes_.front().gpu), "read the GPU's properties");
+  return {properties.uuid.bytes, sizeof properties.uuid.bytes};
 }
 
 Gpu GpuBackend::gpu() const {

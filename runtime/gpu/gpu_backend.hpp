@@ -41,6 +41,7 @@ class GpuBackend : public Backend {
   GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl);
 
   Gpu gpu() const override;
+  std::string gpu_id() const override;
   Groups local_peers() const override;
   NcclReadiness nccl_readiness() const override;
   std::string name() const override;
