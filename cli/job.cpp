@@ -2,15 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bit>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <future>
+#include <mutex>
 #include <system_error>
 
 #include "build_config.hpp"
+#include "cli/output_file.hpp"
 #include "planner/fail.hpp"
 #include "planner/geometry.hpp"
+#include "runtime/team.hpp"
 
 #if WEFFT_HAVE_MPI
 #include "wefft/mpi.hpp"
@@ -29,6 +35,34 @@ int launched_processes() {
   return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr ? 1 : 0;
 }
 
+std::atomic<bool> has_given_up = false;
+
+// The job and each context have a watchdog, and their errors then reach the command too. The first reason is enough.
+void give_reason(const std::string& reason) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (!has_given_up.exchange(true)) std::fprintf(stderr, "wefft: %s\n", reason.c_str());
+}
+
+#if WEFFT_HAVE_MPI
+// Starting and ending MPI wait for all processes, and can be neither polled nor aborted. The launcher ends the others
+// once this process has failed.
+void exit_if_stuck(std::string_view verb, std::chrono::duration<double> timeout, const std::function<void()>& call) {
+  constexpr std::chrono::seconds kForMpiItself{2};
+  constexpr std::chrono::duration<double> kLongestWait = std::chrono::years(1);  // a clock cannot hold infinity
+  std::promise<void> returned;
+  const std::future<void> guard = std::async(std::launch::async, [&, done = returned.get_future()] {
+    if (done.wait_for(std::min(timeout, kLongestWait) + kForMpiItself) == std::future_status::ready) return;
+    give_reason(fmt::format(
+        "waited {:g} s for the other processes to {} MPI. One has died or stalled; if it is only slow, raise --timeout",
+        timeout.count(), verb));
+    std::_Exit(1);
+  });
+  call();
+  returned.set_value();
+}
+#endif
+
 }  // namespace
 
 Failure Failure::from(const std::exception& error) {
@@ -39,15 +73,21 @@ Failure Failure::from(const std::exception& error) {
   return {dynamic_cast<const BadRequest*>(&error) != nullptr ? 2 : 1, error.what()};
 }
 
-Job::Job([[maybe_unused]] Device device) : launched_size_(launched_processes()) {
+Job::Job() : team_(std::make_unique<Team>(nullptr, ContextOptions{})) {}
+
+Job::Job([[maybe_unused]] Device device, std::chrono::duration<double> timeout) : Job() {
+  launched_size_ = launched_processes();
+  timeout_ = timeout;
 #if WEFFT_HAVE_MPI
   if (launched_size_ == 0) return;
   if (device != Device::cpu) select_gpu();  // a GPU-aware MPI binds to the current GPU as it starts
   int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  exit_if_stuck("start", timeout, [&] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading); });
   started_mpi_ = true;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  abort_if_link_fails([&] {
+    team_ = std::make_unique<Team>(detail::MpiAdapter<MPI_Comm>::adapt(MPI_COMM_WORLD),
+                                   ContextOptions{.timeout = timeout, .log = give_reason});
+  });
 #endif
 }
 
@@ -55,10 +95,16 @@ Job::~Job() {
   if (!started_mpi_) return;
 #if WEFFT_HAVE_MPI
   // A launcher kills the job at the first process that fails, so none leaves before the message is out.
-  MPI_Barrier(MPI_COMM_WORLD);
-  MPI_Finalize();
+  abort_if_link_fails([&] { team_->minimum(0); });
+  exit_if_stuck("end", timeout_, [&] {
+    team_.reset();
+    MPI_Finalize();
+  });
 #endif
 }
+
+int Job::size() const { return team_->size(); }
+bool Job::is_first() const { return team_->rank() == 0; }
 
 std::string Job::describe() const {
 #if WEFFT_HAVE_MPI
@@ -67,40 +113,43 @@ std::string Job::describe() const {
   MPI_Get_library_version(version.data(), &length);
   const std::string_view library(version.data(), std::strcspn(version.data(), ",\n"));
   if (!started_mpi_) return fmt::format("{}; this process was not started by a launcher", library);
-  return fmt::format("{}; a job of {} process{}", library, size_, size_ == 1 ? "" : "es");
+  return fmt::format("{}; a job of {} process{}", library, size(), size() == 1 ? "" : "es");
 #else
   return "not in this build; install MPI 3 (libopenmpi-dev) or load its module, and build again";
 #endif
 }
 
 void Job::require_all_processes() const {
-  if (launched_size_ <= size_) return;
+  if (launched_size_ <= size()) return;
   if (!started_mpi_) fail<Unsupported>("a launcher started {} processes, but MPI is {}", launched_size_, describe());
   fail<Unsupported>(
       "a launcher started {} processes, but MPI joined only {}; use the launcher of the MPI that wefft was built "
       "with, or srun --mpi=pmix",
-      launched_size_, size_);
+      launched_size_, size());
+}
+
+void Job::abort_if_link_fails(const std::function<void()>& collective) const {
+  if (has_given_up) abort({1, "a context has failed"});
+  try {
+    collective();
+  } catch (const LinkError& error) {
+    abort(Failure::from(error));
+  }
 }
 
 void Job::agree(const std::function<void()>& work) const {
-  std::optional<Failure> failure;
+  std::string outcome;  // the status as a digit, and the message
   try {
     work();
+  } catch (const LinkError& error) {
+    abort(Failure::from(error));
   } catch (const std::exception& error) {
-    failure = Failure::from(error);
+    const Failure failure = Failure::from(error);
+    const std::string place = is_first() ? "" : fmt::format("on rank {}: ", team_->rank());
+    outcome = fmt::format("{}{}{}", failure.status(), place, failure.what());
   }
-#if WEFFT_HAVE_MPI
-  if (size_ > 1) {
-    int culprit = failure ? rank_ : size_;
-    MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    if (culprit == size_) return;
-    int status = failure ? failure->status() : 0;
-    MPI_Bcast(&status, 1, MPI_INT, culprit, MPI_COMM_WORLD);
-    const std::string message = broadcast(failure ? failure->what() : "", culprit);
-    throw Failure(status, culprit == 0 ? message : fmt::format("on rank {}: {}", culprit, message));
-  }
-#endif
-  if (failure) throw Failure(*failure);
+  abort_if_link_fails([&] { outcome = team_->first_text(outcome); });
+  if (!outcome.empty()) throw Failure(outcome.front() - '0', outcome.substr(1));
 }
 
 void Job::print(std::string_view text) const {
@@ -111,28 +160,26 @@ void Job::print(std::string_view text) const {
   });
 }
 
-std::string Job::broadcast(std::string text, [[maybe_unused]] int root) const {
-  if (size_ == 1) return text;
-#if WEFFT_HAVE_MPI
-  int length = count(text);
-  MPI_Bcast(&length, 1, MPI_INT, root, MPI_COMM_WORLD);
-  text.resize(length);
-  MPI_Bcast(text.data(), length, MPI_CHAR, root, MPI_COMM_WORLD);
-#endif
+std::string Job::broadcast(std::string text, int root) const {
+  abort_if_link_fails([&] { team_->broadcast(text, root); });
   return text;
 }
 
-void Job::sum([[maybe_unused]] std::span<double> values) const {
-  if (size_ == 1) return;
-#if WEFFT_HAVE_MPI
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), count(values), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-#endif
+void Job::sum(std::span<double> values) const {
+  abort_if_link_fails([&] {
+    for (double& value : values) {
+      const std::vector<std::int64_t> parts = team_->gather(std::bit_cast<std::int64_t>(value));
+      value = 0;
+      for (std::int64_t part : parts) value += std::bit_cast<double>(part);
+    }
+  });
 }
 
 Context Job::make_context(int ranks, Device device, ContextOptions options) const {
+  options.log = give_reason;
   return together([&] {
 #if WEFFT_HAVE_MPI
-    if (started_mpi_ && ranks == size_) return Context::mpi(MPI_COMM_WORLD, device, options);
+    if (started_mpi_ && ranks == size()) return Context::mpi(MPI_COMM_WORLD, device, options);
 #endif
     const int gpus = device == Device::cpu ? 0 : gpu_count();
     if (gpus == 0 && device == Device::gpu) {
@@ -145,11 +192,13 @@ Context Job::make_context(int ranks, Device device, ContextOptions options) cons
   });
 }
 
-void Job::abort_others([[maybe_unused]] int status) const {
-  if (size_ == 1) return;
+void Job::abort(const Failure& failure) const {
+  give_reason(failure.what());
+  remove_unfinished_output();
 #if WEFFT_HAVE_MPI
-  MPI_Abort(MPI_COMM_WORLD, status);
+  if (started_mpi_) MPI_Abort(MPI_COMM_WORLD, failure.status());
 #endif
+  std::_Exit(failure.status());
 }
 
 }  // namespace wefft::cli

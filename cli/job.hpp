@@ -1,7 +1,9 @@
 // The processes that run one command: this one alone, or all that an MPI launcher started.
 #pragma once
 
+#include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -11,6 +13,10 @@
 #include <utility>
 
 #include "wefft/context.hpp"
+
+namespace wefft {
+class Team;
+}
 
 namespace wefft::cli {
 
@@ -26,19 +32,20 @@ class Failure : public std::runtime_error {
   int status_;
 };
 
-/// All of the command's use of MPI is behind this class.
+/// All of the command's use of MPI is behind this class. No collective waits longer than the time-out: once it, or a
+/// context of the job, has given up on a process, the job is aborted with status 1.
 class Job {
  public:
   /// This process alone.
-  Job() = default;
+  Job();
   /// Starts MPI if the environment shows a launcher; starting it otherwise is slow, and fails on many login nodes.
-  explicit Job(Device device);
+  Job(Device device, std::chrono::duration<double> timeout);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();
 
-  int size() const { return size_; }
-  bool is_first() const { return rank_ == 0; }
+  int size() const;
+  bool is_first() const;
   /// The MPI library and this job, in a line.
   std::string describe() const;
 
@@ -67,16 +74,19 @@ class Job {
   /// One rank for each process or, in a job of one, `ranks` ranks dealt over the GPUs. Collective.
   Context make_context(int ranks, Device device, ContextOptions options = {}) const;
 
-  /// The last resort, for an error that the others cannot be told of.
-  void abort_others(int status) const;
+  /// The last resort, for an error that the others cannot be told of. Prints it, unless this process has already
+  /// given a reason, and ends all processes without waiting for any.
+  [[noreturn]] void abort(const Failure& failure) const;
 
  private:
   void agree(const std::function<void()>& work) const;
+  /// Every use of the team goes through this.
+  void abort_if_link_fails(const std::function<void()>& collective) const;
 
   bool started_mpi_ = false;
-  int rank_ = 0;
-  int size_ = 1;
   int launched_size_ = 1;
+  std::chrono::duration<double> timeout_ = ContextOptions{}.timeout;
+  std::unique_ptr<Team> team_;
 };
 
 }  // namespace wefft::cli

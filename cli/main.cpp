@@ -32,9 +32,9 @@ int obey(CommandLine line, const Job& job) {
     return job.is_first() ? report(shared) : shared.status();
   } catch (const std::exception& error) {
     // The other processes know nothing of this one, and may be waiting for it.
-    const int status = report(Failure::from(error));
-    job.abort_others(status);
-    return status;
+    const Failure failure = Failure::from(error);
+    if (job.size() > 1) job.abort(failure);
+    return report(failure);
   }
 }
 
@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
   try {
     const CommandLine line = parse_command_line(argc, argv);
-    return obey(line, Job(line.device));
+    return obey(line, Job(line.device, line.timeout));
   } catch (const std::exception& error) {
     return report(Failure::from(error));
   }

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 std::atomic<const char*> path_to_remove = nullptr;
 
 void remove_and_end(int signal) {
-  if (const char* path = path_to_remove) ::unlink(path);
+  remove_unfinished_output();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -44,6 +44,10 @@ std::string temporary_beside(const fs::path& destination) {
 }
 
 }  // namespace
+
+void remove_unfinished_output() {
+  if (const char* path = path_to_remove) ::unlink(path);
+}
 
 OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)) {
   path_to_remove = path_.c_str();

@@ -44,4 +44,7 @@ class OutputFile {
   std::optional<File> file_;
 };
 
+/// For a process that ends without running destructors.
+void remove_unfinished_output();
+
 }  // namespace wefft::cli
