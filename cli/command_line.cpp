@@ -151,7 +151,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.flag("--json", line.json, "Print a list of rows as JSON");
 
   Command doctor(program, line, doctor_command, "doctor",
-                 "Say what this build and machine can do, and how to mend what is missing", "mpirun -n 2 wefft doctor");
+                 "Say what this build and machine can do, and measure the links between ranks",
+                 "mpirun -n 2 wefft doctor");
   doctor.takes_a_machine();
 }
 

@@ -4,6 +4,7 @@ add_library(wefft_runtime OBJECT
   diagnosis.cpp
   host_driver.cpp
   layout.cpp
+  link_meter.cpp
   memory.cpp
   mpi_exchanges.cpp
   peer_memory.cpp

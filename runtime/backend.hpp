@@ -159,5 +159,7 @@ std::string why_no_gpu();
 int current_gpu();
 void set_current_gpu(int gpu);
 Gpu describe_gpu(int gpu);
+/// Its model and PCI address, which tells cards apart where each process calls its own number 0.
+std::string identify_gpu(int gpu);
 
 }  // namespace wefft

@@ -1,5 +1,9 @@
 #include "runtime/diagnosis.hpp"
 
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
 #include <functional>
 
 #include "codegen/files.hpp"
@@ -39,7 +43,40 @@ std::string try_cache() {
   return folder;
 }
 
+// Every process's text. It goes a word at a time, so the number of collectives does not grow with the job.
+std::vector<std::string> gather_texts(Team& team, std::string own) {
+  constexpr Index kWordBytes = sizeof(std::int64_t);
+  own.resize(round_up(-team.minimum(-std::ssize(own)), kWordBytes));
+  std::vector<std::string> texts(team.size(), own);
+  for (Index at = 0; at < std::ssize(own); at += kWordBytes) {
+    std::int64_t word = 0;
+    std::memcpy(&word, &own[at], kWordBytes);
+    const std::vector<std::int64_t> words = team.gather(word);
+    for (int rank = 0; rank < team.size(); ++rank) std::memcpy(&texts[rank][at], &words[rank], kWordBytes);
+  }
+  for (std::string& text : texts) std::erase(text, '\0');
+  return texts;
+}
+
 }  // namespace
+
+std::vector<RankPlace> locate_ranks(const Context& context) {
+  detail::ContextState& state = *detail::Access::state(context);
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  std::vector<RankPlace> places;
+  state.team.together([&] {
+    for (int gpu : state.gpus) {
+      places.push_back({host.data(), gpu < 0 ? "CPU" : fmt::format("GPU {}, {}", gpu, identify_gpu(gpu))});
+    }
+  });
+  if (state.machine.shares_graph()) return places;
+  const std::vector<std::string> hosts = gather_texts(state.team, places.front().host);
+  const std::vector<std::string> devices = gather_texts(state.team, places.front().device);
+  places.clear();
+  for (int rank = 0; rank < context.size(); ++rank) places.push_back({hosts[rank], devices[rank]});
+  return places;
+}
 
 Gpu gpu_to_plan_for() { return gpu_count() > 0 ? describe_gpu(current_gpu()) : Gpu{}; }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/machine.hpp"
+#include "wefft/context.hpp"
 
 namespace wefft {
 
@@ -18,6 +19,15 @@ struct Finding {
 
 /// Tries each optional part for real. Never throws for a missing one.
 std::vector<Finding> diagnose();
+
+struct RankPlace {
+  std::string host;
+  /// "CPU", or the GPU's number in its process, its model and its PCI address.
+  std::string device;
+};
+
+/// For each rank. Collective.
+std::vector<RankPlace> locate_ranks(const Context& context);
 
 /// This process's current GPU, or an H100 where there is none.
 Gpu gpu_to_plan_for();

@@ -15,6 +15,7 @@ std::string why_no_gpu() { return "this build has no CUDA; build wefft with the 
 int current_gpu() { refuse(); }
 void set_current_gpu(int /*gpu*/) { refuse(); }
 Gpu describe_gpu(int /*gpu*/) { refuse(); }
+std::string identify_gpu(int /*gpu*/) { refuse(); }
 std::string cufft_version() { refuse(); }
 std::string nccl_version() { refuse(); }
 std::unique_ptr<Backend> make_gpu_backend(Team& /*team*/, const std::vector<int>& /*gpus*/,

@@ -99,6 +99,13 @@ Gpu describe_gpu(int gpu) {
           typical.host_bytes_per_s};
 }
 
+std::string identify_gpu(int gpu) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, gpu), "read the GPU's properties");
+  return fmt::format("{} at {:04x}:{:02x}:{:02x}", properties.name, properties.pciDomainID, properties.pciBusID,
+                     properties.pciDeviceID);
+}
+
 void GpuTurnstile::enter(cudaStream_t stream, const cuda::CaptureState& capture) {
   const bool captured = capture.graph != nullptr;
   if (captured && last_capture_ == capture.id)
