@@ -5,6 +5,8 @@ if(NOT WEFFT_HAVE_CLI)
 endif()
 
 wefft_add_test_program(cli_tests
+  doctor_test.cpp
+  machine_file_test.cpp
   nas_ft_test.cpp
   npy_test.cpp
   output_file_test.cpp
@@ -14,8 +16,7 @@ wefft_add_test_program(cli_tests
   run_command_test.cpp
   shell.cpp)
 if(WEFFT_HAVE_MPI)
-  target_sources(cli_tests PRIVATE bench_command_test.cpp)
-  target_sources(cli_tests PRIVATE mpi_command_test.cpp)
+  target_sources(cli_tests PRIVATE bench_command_test.cpp mpi_command_test.cpp stalled_job_test.cpp)
 endif()
 target_link_libraries(cli_tests PRIVATE wefft_commands)
 target_compile_definitions(cli_tests PRIVATE

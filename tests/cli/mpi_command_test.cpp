@@ -40,8 +40,7 @@ TEST_F(MpiCommand, PlansForTheJobAndPrintsOnce) {
   const nlohmann::json json =
       parse_json(shell("launch 3 wefft plan --device cpu --shape 8x8 --json").out, "the output");
   EXPECT_EQ(json["ranks"], 3);
-  EXPECT_EQ(json["choices"]["transport"], "mpi");
-  EXPECT_EQ(occurrences(shell("launch 2 wefft doctor").out, "a job of 2 processes"), 1);
+  EXPECT_EQ(json["choices"]["transport"], "peer");
 }
 
 TEST_F(MpiCommand, ABadRequestGivesOneMessage) {

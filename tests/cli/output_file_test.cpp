@@ -51,5 +51,11 @@ TEST_F(OutputFile, LeavesNothingAfterASignal) {
   EXPECT_EQ(files(), std::set<std::string>{"a"});
 }
 
+TEST_F(OutputFile, LeavesNothingAfterTheJobIsAborted) {
+  const auto abort_job = [](cli::OutputFile&) { cli::Job().abort({1, "a rank stalled"}); };
+  EXPECT_EXIT(write_new("a", abort_job), testing::ExitedWithCode(1), "wefft: a rank stalled");
+  EXPECT_EQ(files(), std::set<std::string>{"a"});
+}
+
 }  // namespace
 }  // namespace wefft::test

@@ -87,7 +87,7 @@ using CheckCommand = RunCommand;
 TEST_F(CheckCommand, PassesBothDirectionsAndSaysWhereItRan) {
   const Outcome outcome = shell("CUDA_VISIBLE_DEVICES= wefft check --shape 5x7x6 --kind r2c --decomposition 2x2");
   ASSERT_TRUE(succeeds(outcome));
-  EXPECT_EQ(occurrences(outcome.out, "(bound 5e-15)  ok"), 2) << outcome;
+  EXPECT_EQ(occurrences(outcome.out, "(bound 5.0e-15)  ok"), 2) << outcome;
   EXPECT_EQ(occurrences(outcome.out, "CPU"), 1) << outcome;
 }
 
@@ -95,7 +95,7 @@ TEST_F(CheckCommand, UsesTheBoundOfThePrecision) {
   const Outcome outcome = shell(
       "wefft check --device cpu --kind r2c --backward --shape 4x7 --batch 3 --norm ortho --precision f32 --in-place");
   ASSERT_TRUE(succeeds(outcome));
-  EXPECT_EQ(occurrences(outcome.out, "(bound 2e-06)  ok"), 1) << outcome;
+  EXPECT_EQ(occurrences(outcome.out, "(bound 2.0e-06)  ok"), 1) << outcome;
 }
 
 using BenchCommand = RunCommand;
