@@ -5,6 +5,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wefft)
 
 install(DIRECTORY planner/include/wefft runtime/include/wefft TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+install(DIRECTORY machines DESTINATION ${CMAKE_INSTALL_DATADIR}/wefft)
 
 install(TARGETS wefft EXPORT wefft-targets)
 install(EXPORT wefft-targets NAMESPACE wefft:: DESTINATION ${package_dir})

@@ -4,6 +4,7 @@ add_library(wefft_planner OBJECT
   cost.cpp
   demand.cpp
   distributed_array.cpp
+  forecast.cpp
   geometry.cpp
   groups.cpp
   json_text.cpp
@@ -25,6 +26,7 @@ add_library(wefft_planner OBJECT
   program.cpp
   program_json.cpp
   route.cpp
+  scaling.cpp
   schedule.cpp
   sequence.cpp
   specialize.cpp

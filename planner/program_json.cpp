@@ -13,7 +13,7 @@ namespace {
 
 class JsonWriter {
  public:
-  std::string write(const Blueprint& blueprint, const Program& program) && {
+  std::string write(const Blueprint& blueprint, const Program& program, std::string_view modelled) && {
     const Cost cost = cost_of(program);
     const bool forward = program.direction == Direction::forward;
     put(R"({{"direction":"{}","rank":{},"ranks":{},)", name_of(program.direction), program.rank, program.ranks);
@@ -28,6 +28,7 @@ class JsonWriter {
     close(']');
     objects("values", program.values);
     objects("steps", program.steps);
+    if (!modelled.empty()) put(R"("modelled":{},)", modelled);
     close('}');
     text_.back() = '\n';
     return std::move(text_);
@@ -147,8 +148,8 @@ class JsonWriter {
 
 }  // namespace
 
-std::string to_json(const Blueprint& blueprint, const Program& program) {
-  return JsonWriter().write(blueprint, program);
+std::string to_json(const Blueprint& blueprint, const Program& program, std::string_view modelled) {
+  return JsonWriter().write(blueprint, program, modelled);
 }
 
 }  // namespace wefft

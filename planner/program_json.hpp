@@ -2,12 +2,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "planner/planner.hpp"
 
 namespace wefft {
 
-/// Its costs, boxes, choices, values and steps.
-std::string to_json(const Blueprint& blueprint, const Program& program);
+/// Its costs, boxes, choices, values and steps. `modelled`, unless empty, is the JSON of its forecast.
+std::string to_json(const Blueprint& blueprint, const Program& program, std::string_view modelled = {});
 
 }  // namespace wefft

@@ -19,6 +19,21 @@ TEST(MachineFiles, ComeBackAsTheyWereWritten) {
   }
 }
 
+TEST(MachineFiles, CarrySpeedsToAnyNumberOfRanks) {
+  const std::string text =
+      to_machine_file(six_ranks_as(R"({"name": "a \"rack\"", "ranks_per_node": 2, "ranks_per_gpu": 2,
+      "peer_gb_per_s": 31.5, "network_gb_per_s": 12.5, "message_us": 2, "efficiency": {"mpi": 0.5}})"));
+  const Machine machine = overridden({.ranks = 8, .driven_as = Ranks::gpu_processes}, parse_machine(text));
+  EXPECT_EQ(machine.name, R"(a "rack")");
+  EXPECT_EQ(machine.gpus.members(7, 8), (std::vector{6, 7}));
+  EXPECT_EQ(machine.gpu.peer_bytes_per_s, 31500000000);
+  EXPECT_EQ(machine.gpu.memory_bytes_per_s, Gpu{}.memory_bytes_per_s);
+  EXPECT_EQ(machine.speeds.network_bytes_per_s, 12500000000);
+  EXPECT_EQ(machine.speeds.message_us, 2);
+  EXPECT_EQ(machine.speeds.efficiency.mpi, 0.5);
+  EXPECT_EQ(to_machine_file(machine), text);
+}
+
 TEST(MachineFiles, KeepPeersWithinNodes) {
   const Machine found{.ranks = 6, .peers = Groups::of_size(3)};
   const Machine machine = six_ranks_as(R"({"ranks_per_node": 2})", found);
@@ -50,6 +65,12 @@ TEST(MachineFiles, NameTheirMistakes) {
       {R"({"arch": 90})", "sm_90"},
       {R"({"arch": "sm_80"})", "sm_80"},
       {R"({"version": 2, "later": true})", "machine.version"},
+      {R"({"memory_gb_per_s": 0})", "machine.memory_gb_per_s"},
+      {R"({"peer_gb_per_s": "300 GB/s"})", "a number"},
+      {R"({"launch_us": -1})", "machine.launch_us"},
+      {R"({"efficiency": {"nccl": 65}})", "to 1"},
+      {R"({"efficiency": {"nvlink": 0.5}})", "staging"},
+      {R"({"name": 4})", "machine.name"},
       {R"([4])", "an object"},
   };
   for (const auto& mistake : mistakes) {
