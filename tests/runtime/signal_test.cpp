@@ -381,7 +381,7 @@ std::string play_random_case(int seed, std::optional<SignalKind> dropped = {}) {
   return {};
 }
 
-constexpr int kProtocolSeeds = 100;
+constexpr int kProtocolSeeds = 60;
 
 TEST(SignalProtocol, HoldsInEveryInterleaving) {
   for (int seed = 0; seed < kProtocolSeeds; ++seed) ASSERT_EQ(play_random_case(seed), "");

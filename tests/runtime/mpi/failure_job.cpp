@@ -83,7 +83,7 @@ class FailingJob {
     }
     // No process ends before all have their verdicts, since that could release the others.
     after.attend(fault_ == "killed" ? ranks_ - 1 : ranks_);
-    // The launcher may take the first exit as the end of the job, so the lost rank does not linger to tidy up.
+    // The lost rank's own context may not have failed, and would then wait for the others as it closes NCCL.
     if (rank_ == ranks_ - 1) _exit(0);
   }
 

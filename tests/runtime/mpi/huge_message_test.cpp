@@ -1,7 +1,6 @@
 // A message with more bytes than an int can count, from one process to another.
-#include <fmt/format.h>
-
-#include <cstring>
+#include <thread>
+#include <vector>
 
 #include "planner/machine_json.hpp"
 #include "runtime/mpi_exchanges.hpp"
@@ -43,11 +42,10 @@ class HugeMessage : public MpiTest {
     return offsets;
   }
 
-  static void expect_arrival(bool staged) {
+  static void expect_arrival(const std::vector<Scratch>& scratch, bool staged) {
     detail::ContextState& context = *detail::Access::state(world());
     wefft::Backend& backend = *context.backend;
     const std::vector<Program> programs{one_message()};
-    const std::vector<Scratch> scratch{{backend.allocate(0, rank() < 2 ? kBytes : 0)}};
     std::byte* const message = scratch.front().values.get();
     for (Index offset : rank() < 2 ? marks() : std::vector<Index>()) {
       const Index word = rank() == 0 ? offset + 1 : -1;
@@ -67,16 +65,17 @@ class HugeMessage : public MpiTest {
       backend.copy(0, &word, message + offset, sizeof word);
       if (word != offset + 1) wrong.push_back(offset);
     }
-    EXPECT_EQ(wrong, std::vector<Index>()) << "the message is wrong at these offsets";
+    EXPECT_EQ(wrong, std::vector<Index>())
+        << (staged ? "the staged" : "the direct") << " message is wrong at these offsets";
   }
 };
 WEFFT_TEST_ON(kEachDevice, HugeMessage);
 
-TEST_P(HugeMessage, ArrivesStaged) { expect_arrival(/*staged=*/true); }
-
-TEST_P(HugeMessage, ArrivesDirectly) {
-  if (parse_machine(world().machine()).gpu_aware_mpi == false) GTEST_SKIP() << "this MPI takes no GPU pointers";
-  expect_arrival(/*staged=*/false);
+// One test, since most of the time goes into touching the memory first.
+TEST_P(HugeMessage, ArrivesStagedAndDirectlyWhereTheMpiCan) {
+  const std::vector<Scratch> scratch{{detail::Access::state(world())->backend->allocate(0, rank() < 2 ? kBytes : 0)}};
+  expect_arrival(scratch, /*staged=*/true);
+  if (parse_machine(world().machine()).gpu_aware_mpi.value()) expect_arrival(scratch, /*staged=*/false);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ TEST_P(Transports, OneThatCannotWorkSaysWhy) {
 
 TEST_P(Transports, ServeRandomProblemsOnRandomMachines) {
   Random random(700 + ranks());
-  for (int number = 0; number < (on_gpu() ? 4 : 1); ++number) {
+  for (int number = 0; number < 3; ++number) {
     const std::string machine = random_topology(random, ranks());
     const Context context = Context::mpi(MPI_COMM_WORLD, GetParam().device,
                                          {.machine = machine, .nccl = on_gpu() ? callers_nccl() : nullptr});
