@@ -6,9 +6,9 @@
 #include <numbers>
 #include <random>
 
-#include "bench/array_tools.hpp"
-#include "bench/timer.hpp"
 #include "planner/accuracy.hpp"
+#include "runtime/measure/array_tools.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "bench/timer.hpp"
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
 

@@ -2,25 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 
-#include "bench/timer.hpp"
 #include "planner/accuracy.hpp"
 #include "planner/cost.hpp"
-#include "planner/lowering.hpp"
 #include "planner/names.hpp"
 #include "planner/route.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
 namespace {
 
 using detail::Access;
-
-double sum_over_processes(const Context& context, double value) {
-  const std::vector<double> values = gather(context, value);
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 // By the usual count of 5 N log2 N, and half of that for real data.
 double nominal_flops(const Problem& problem) {
@@ -43,54 +35,10 @@ double end_ms(const Timeline& timeline) {
 }  // namespace
 
 Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
-    : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference) {
-  state_.context->team.together([&] {
-    for (int side = 0; side < 2; ++side) {
-      for (int local = 0; local < context.local_ranks(); ++local) {
-        const bool shared = side == 1 && state_.blueprint.problem.in_place;
-        arrays_[side].push_back(
-            shared ? arrays_[0][local]
-                   : state_.context->backend->allocate(local, state_.halves[side].programs[local].source_bytes));
-      }
-    }
-  });
-}
-
-std::vector<Arguments> Trial::arguments(Direction direction, Stream stream) const {
-  const int source = static_cast<int>(direction);
-  std::vector<Arguments> all(context_.local_ranks());
-  for (int local = 0; local < count(all); ++local)
-    all[local] = {arrays_[source][local].get(), arrays_[1 - source][local].get(), stream};
-  return all;
-}
+    : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference), arrays_(plan) {}
 
 double Trial::check(Direction direction) {
-  const Problem& problem = state_.blueprint.problem;
-  const int source = static_cast<int>(direction);
-  // The reference is unscaled, so a backward transform of its spectrum gives the field times the number of points.
-  Problem by_points = problem;
-  by_points.norm = Norm::backward;
-  const double scale = scale_factor(problem, direction) / scale_factor(by_points, direction);
-  const auto for_each_block = [&](int side, double factor, auto visit) {
-    for (int local = 0; local < context_.local_ranks(); ++local) {
-      const Layout layout =
-          Access::layout(state_.blueprint, static_cast<Direction>(side), context_.first_rank() + local);
-      visit(BlockView{local, arrays_[side][local].get(), layout, problem.batch,
-                      reference_.values(static_cast<Direction>(side)), factor});
-    }
-  };
-  for_each_block(1 - source, std::numeric_limits<double>::quiet_NaN(),
-                 [&](const BlockView& view) { fill(context_, view); });
-  for_each_block(source, 1, [&](const BlockView& view) { fill(context_, view); });
-  plan_.execute(direction, arguments(direction));
-  Squares total;
-  for_each_block(1 - source, scale, [&](const BlockView& view) {
-    const Squares squares = compare(context_, view);
-    total = {total.error + squares.error, total.reference + squares.reference};
-  });
-  context_.check();
-  total = {sum_over_processes(context_, total.error), sum_over_processes(context_, total.reference)};
-  return total.error == 0 ? 0 : std::sqrt(total.error / total.reference);
+  return arrays_.error_of(direction, [&](Direction reader, int local) { return reference_.values(reader, local); });
 }
 
 Timeline Trial::typical_timeline(Direction direction, double ms) {
@@ -103,13 +51,6 @@ Timeline Trial::typical_timeline(Direction direction, double ms) {
   return timelines[timelines.size() / 2];
 }
 
-double Trial::time_alone(Direction direction, const std::vector<int>& steps) {
-  return graph_ms(context_, [&](Stream stream) {
-    const std::vector<Arguments> on_stream = arguments(direction, stream);
-    for (int step : steps) state_.half(direction).executable->run({.arguments = on_stream, .only_step = step});
-  });
-}
-
 void Trial::time_steps(Direction direction, Row& row) {
   const detail::PlanState::Half& half = state_.half(direction);
   const Program& program = half.programs.front();
@@ -117,7 +58,7 @@ void Trial::time_steps(Direction direction, Row& row) {
   const Timeline timeline = program.shares_graph ? Timeline{} : typical_timeline(direction, row.ms);
   int most_chunks = 1;
   for (const std::vector<int>& chunks : chunks_of_steps(program)) {
-    const double ms = program.shares_graph ? time_alone(direction, chunks) : busy_ms(timeline, chunks);
+    const double ms = program.shares_graph ? arrays_.time_alone(direction, chunks) : busy_ms(timeline, chunks);
     const KernelResources resources = half.executable->resources(chunks.front());
     row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
     most_chunks = std::max(most_chunks, count(chunks));

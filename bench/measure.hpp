@@ -1,11 +1,10 @@
 // Timing and checking one plan.
 #pragma once
 
-#include <array>
-
 #include "bench/reference.hpp"
 #include "bench/row.hpp"
 #include "bench/timeline.hpp"
+#include "runtime/measure/plan_arrays.hpp"
 
 namespace wefft::bench {
 
@@ -20,18 +19,18 @@ class Trial {
   Row measure(const std::string& name, Direction direction);
   /// The median of a few executions that take about `ms` each, by the time at which they end.
   Timeline typical_timeline(Direction direction, double ms);
-  std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const;
+  std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const {
+    return arrays_.arguments(direction, stream);
+  }
 
  private:
-  double time_alone(Direction direction, const std::vector<int>& steps);
   void time_steps(Direction direction, Row& row);
 
   const Context& context_;
   Plan& plan_;
   detail::PlanState& state_;
   const Reference& reference_;
-  /// By the direction that reads them, and by local rank.
-  std::array<std::vector<Memory>, 2> arrays_;
+  PlanArrays arrays_;
 };
 
 }  // namespace wefft::bench

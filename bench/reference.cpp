@@ -1,9 +1,8 @@
 #include "bench/reference.hpp"
 
 #include "bench/cufft_baseline.hpp"
-#include "bench/known_spectrum.hpp"
-#include "bench/timer.hpp"
 #include "planner/problem_json.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
 
@@ -23,14 +22,7 @@ Reference::Reference(const Context& context, const Problem& problem, bool with_b
     pass_ms_ = slowest(context, pass_ms_.value_or(0));
     for (std::optional<double>& ms : baseline_ms_) ms = slowest(context, ms.value_or(0));
   }
-  state.team.together([&] {
-    for (Direction reader : {Direction::forward, Direction::backward}) {
-      const auto factors = known_factors(problem_, reader);
-      const std::size_t bytes = factors.size() * sizeof factors[0];
-      Memory& memory = factors_[static_cast<int>(reader)] = state.backend->allocate(0, bytes);
-      state.backend->copy(0, memory.get(), factors.data(), bytes);
-    }
-  });
+  known_.emplace(context, problem_);
 }
 
 void Reference::run_baseline(const Context& context) {
@@ -59,9 +51,8 @@ bool Reference::serves(const Problem& problem, bool with_baseline) const {
   return with_baseline == pass_ms_.has_value() && wefft::to_json(undistributed(problem)) == wefft::to_json(problem_);
 }
 
-WholeArray Reference::values(Direction reader) const {
-  return {reader == Direction::forward ? nullptr : spectrum_.get(),
-          reinterpret_cast<const double*>(factors_[static_cast<int>(reader)].get())};
+WholeArray Reference::values(Direction reader, int local) const {
+  return known_ ? known_->of(reader, local) : WholeArray{reader == Direction::forward ? nullptr : spectrum_.get()};
 }
 
 }  // namespace wefft::bench

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "bench/array_tools.hpp"
+#include "runtime/measure/plan_arrays.hpp"
 
 namespace wefft::bench {
 
@@ -19,7 +19,7 @@ class Reference {
   bool serves(const Problem& problem, bool with_baseline) const;
 
   /// Of the array that `reader` reads. The spectrum is unscaled.
-  WholeArray values(Direction reader) const;
+  WholeArray values(Direction reader, int local) const;
   std::optional<double> pass_ms() const { return pass_ms_; }
   std::optional<double> baseline_ms(Direction direction) const { return baseline_ms_[static_cast<int>(direction)]; }
 
@@ -28,8 +28,7 @@ class Reference {
 
   Problem problem_;
   Memory spectrum_;
-  /// By the direction that reads the array.
-  std::array<Memory, 2> factors_;
+  std::optional<KnownValues> known_;
   std::optional<double> pass_ms_;
   std::array<std::optional<double>, 2> baseline_ms_;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bench/timer.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
 
@@ -20,21 +20,6 @@ Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span
     for (int rank = 0; rank < context.size(); ++rank) all[rank].push_back({starts[rank], ends[rank]});
   }
   return all;
-}
-
-std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
-  std::vector<std::vector<int>> groups;
-  for (int index = 0; index < count(program.steps); ++index) {
-    const Step& step = program.steps[index];
-    if (std::holds_alternative<SignalStep>(step.work)) continue;
-    // Two exchanges have one label, and their chunks may alternate.
-    const auto continued = std::find_if(groups.begin(), groups.end(), [&](const std::vector<int>& group) {
-      const Step& first = program.steps[group.front()];
-      return first.label == step.label && first.chunks == step.chunks && count(group) == step.chunk;
-    });
-    (continued == groups.end() ? groups.emplace_back() : *continued).push_back(index);
-  }
-  return groups;
 }
 
 double busy_ms(const Timeline& timeline, const std::vector<int>& steps) {

@@ -11,9 +11,6 @@ namespace wefft::bench {
 /// Runs one execution. The result has every rank of the context, on every process. Collective.
 Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments);
 
-/// For each step that does work, the indices of its chunks.
-std::vector<std::vector<int>> chunks_of_steps(const Program& program);
-
 /// The time that the slowest rank spent in these steps.
 double busy_ms(const Timeline& timeline, const std::vector<int>& steps);
 

@@ -13,6 +13,10 @@ std::string read_file(const std::filesystem::path& path);
 /// Makes the folders above it. Throws `std::system_error`.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
+/// Readers see the old contents or all of the new, even after a crash. Makes the folders above it, and follows a link.
+/// Throws `std::system_error`.
+void replace_file(const std::filesystem::path& path, std::string_view contents);
+
 /// A new folder with a unique name, removed with all that it holds.
 class ScratchFolder {
  public:

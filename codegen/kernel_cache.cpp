@@ -24,12 +24,6 @@ const std::string& templates_digest() {
   return kDigest;
 }
 
-// A launcher may have bound this process to a few cores.
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 }  // namespace
 
 std::string digest(std::string_view bytes) {
@@ -38,6 +32,14 @@ std::string digest(std::string_view bytes) {
   Wide hash = (Wide{0x6c62272e07bb0142} << 64) + 0x62b821756295c58d;
   for (char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * kPrime;
   return fmt::format("{:016x}{:016x}", static_cast<std::uint64_t>(hash >> 64), static_cast<std::uint64_t>(hash));
+}
+
+std::string source_key(const KernelSource& source) { return digest(templates_digest() + "\n" + source.text); }
+
+// A launcher may have bound this process to a few cores.
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 std::filesystem::path KernelCache::default_folder() {

@@ -14,6 +14,12 @@ namespace wefft {
 /// 32 hexadecimal digits of the 128-bit FNV-1a hash.
 std::string digest(std::string_view bytes);
 
+/// It changes with anything that a kernel is compiled from, the templates included.
+std::string source_key(const KernelSource& source);
+
+/// The cores that this process may run on.
+int usable_cores();
+
 class KernelCache {
  public:
   /// `$WEFFT_CACHE_DIR`, or else `wefft` in `$XDG_CACHE_HOME` or `~/.cache`. Empty if there is no home.

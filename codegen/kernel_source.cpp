@@ -262,4 +262,17 @@ KernelSource generate_kernel(const Step& step) {
   return source;
 }
 
+std::vector<KernelSource> generate_kernels(const Blueprint& blueprint) {
+  std::vector<KernelSource> sources;
+  for (Direction direction : {Direction::forward, Direction::backward}) {
+    for (const Step& step : make_program(blueprint, direction, 0).steps) {
+      if (step.chunk > 0 || !std::holds_alternative<KernelStep>(step.work)) continue;
+      KernelSource source = generate_kernel(step);
+      const auto is_same = [&](const KernelSource& other) { return other.text == source.text; };
+      if (std::none_of(sources.begin(), sources.end(), is_same)) sources.push_back(std::move(source));
+    }
+  }
+  return sources;
+}
+
 }  // namespace wefft

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "planner/program.hpp"
+#include "planner/planner.hpp"
 
 namespace wefft {
 
@@ -18,5 +19,8 @@ struct KernelSource {
 
 /// `step` must be a kernel step.
 KernelSource generate_kernel(const Step& step);
+
+/// All that the ranks need for both directions, each once.
+std::vector<KernelSource> generate_kernels(const Blueprint& blueprint);
 
 }  // namespace wefft

@@ -34,7 +34,9 @@ add_library(wefft_planner OBJECT
   tile_model.cpp
   tiling.cpp
   time_model.cpp
+  topology_json.cpp
   validate.cpp
+  variations.cpp
   verifier.cpp)
 target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(wefft_planner PUBLIC fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,5 +1,7 @@
 #include "planner/program.hpp"
 
+#include <algorithm>
+
 namespace wefft {
 namespace {
 
@@ -49,6 +51,21 @@ std::optional<Transport> link_of(const Program& program) {
     if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange->transport;
   }
   return {};
+}
+
+std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
+  std::vector<std::vector<int>> groups;
+  for (int index = 0; index < count(program.steps); ++index) {
+    const Step& step = program.steps[index];
+    if (std::holds_alternative<SignalStep>(step.work)) continue;
+    // Two exchanges have one label, and their chunks may alternate.
+    const auto continued = std::find_if(groups.begin(), groups.end(), [&](const std::vector<int>& group) {
+      const Step& first = program.steps[group.front()];
+      return first.label == step.label && first.chunks == step.chunks && count(group) == step.chunk;
+    });
+    (continued == groups.end() ? groups.emplace_back() : *continued).push_back(index);
+  }
+  return groups;
 }
 
 Box stored_box(const Sweep& sweep) {

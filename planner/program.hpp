@@ -255,6 +255,9 @@ struct Program {
 /// The transport of its exchange steps, if it has any.
 std::optional<Transport> link_of(const Program& program);
 
+/// For each step that does work, the indices of its chunks.
+std::vector<std::vector<int>> chunks_of_steps(const Program& program);
+
 /// The box that a sweep stores.
 Box stored_box(const Sweep& sweep);
 

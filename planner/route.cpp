@@ -66,27 +66,15 @@ double grid_cost(const Problem& problem, const std::vector<int>& grid, const std
   return cost;
 }
 
-struct GridSearch {
-  const Problem& problem;
-  std::vector<int> first_node;
-  std::vector<int> best = {};
-  double best_cost = std::numeric_limits<double>::infinity();
-
-  void extend(std::vector<int> grid, int ranks_left) {
-    constexpr int kMostSides = 3;
-    const int most_sides = std::min(kMostSides, count(problem.shape) - 1);
-    grid.push_back(ranks_left);
-    if (const double cost = grid_cost(problem, grid, first_node); cost < best_cost) {
-      best = grid;
-      best_cost = cost;
-    }
-    if (count(grid) == most_sides) return;
-    for (int side : divisors(ranks_left)) {
-      grid.back() = side;
-      if (side < ranks_left) extend(grid, ranks_left / side);
-    }
+void extend_grids(std::vector<int> grid, int ranks_left, int most_sides, std::vector<std::vector<int>>& found) {
+  grid.push_back(ranks_left);
+  found.push_back(grid);
+  if (count(grid) == most_sides) return;
+  for (int side : divisors(ranks_left)) {
+    grid.back() = side;
+    if (side < ranks_left) extend_grids(grid, ranks_left / side, most_sides, found);
   }
-};
+}
 
 }  // namespace
 
@@ -137,6 +125,13 @@ std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {
   return stops;
 }
 
+std::vector<std::vector<int>> possible_grids(int axes, int ranks) {
+  constexpr int kMostSides = 3;
+  std::vector<std::vector<int>> grids;
+  extend_grids({}, ranks, std::min(kMostSides, axes - 1), grids);
+  return grids;
+}
+
 std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes) {
   switch (problem.decomposition.scheme) {
     case Scheme::grid: return problem.decomposition.grid;
@@ -144,9 +139,17 @@ std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& no
     case Scheme::pencil: return squarest_grid(ranks);
     case Scheme::automatic: break;
   }
-  GridSearch search{problem, nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{}};
-  search.extend({}, ranks);
-  return search.best;
+  const std::vector<int> first_node =
+      nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};
+  std::vector<int> best;
+  double least = std::numeric_limits<double>::infinity();
+  for (std::vector<int>& grid : possible_grids(count(problem.shape), ranks)) {
+    if (const double cost = grid_cost(problem, grid, first_node); cost < least) {
+      best = std::move(grid);
+      least = cost;
+    }
+  }
+  return best;
 }
 
 }  // namespace wefft

@@ -29,6 +29,9 @@ struct Stop {
 /// exchange between neighbours.
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid);
 
+/// The grids of up to three sides that an automatic decomposition chooses from, slabs first.
+std::vector<std::vector<int>> possible_grids(int axes, int ranks);
+
 /// The process grid that the problem's decomposition stands for. An automatic one keeps traffic within `nodes`.
 std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes = {});
 

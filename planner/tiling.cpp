@@ -19,10 +19,6 @@ const Transform* generated_transform(const Operation& operation) {
   return operation.kind == OperationKind::kernel ? find_node<Transform>(operation.body) : nullptr;
 }
 
-std::string tile_key(const Transform& transform) {
-  return fmt::format("{}.{}", name_of(transform.direction), transform.dim - 1);
-}
-
 // The best first, or only the one that the choices fix.
 std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& choices) {
   const auto given = choices.tiles.find(tile_key(lines.transform));
@@ -105,6 +101,10 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
 }
 
 }  // namespace
+
+std::string tile_key(const Transform& transform) {
+  return fmt::format("{}.{}", name_of(transform.direction), transform.dim - 1);
+}
 
 void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
   if (choices.plane_lead > kLongestLead || choices.plane_lead.value_or(0) < 0) {

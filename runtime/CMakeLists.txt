@@ -1,18 +1,29 @@
 add_library(wefft_runtime OBJECT
   array.cpp
+  compile.cpp
   context.cpp
   diagnosis.cpp
   host_driver.cpp
   layout.cpp
   link_meter.cpp
+  measure/array_tools.cpp
+  measure/known_spectrum.cpp
+  measure/plan_arrays.cpp
+  measure/timer.cpp
   memory.cpp
   mpi_exchanges.cpp
   peer_memory.cpp
   plan.cpp
   plan_builder.cpp
+  plan_request.cpp
   signal_board.cpp
   team.cpp
   topology.cpp
+  tuning/compile_pool.cpp
+  tuning/journal.cpp
+  tuning/search.cpp
+  tuning/tuner.cpp
+  tuning/tuning_file.cpp
   watchdog.cpp)
 target_include_directories(wefft_runtime PUBLIC include)
 target_link_libraries(wefft_runtime PUBLIC wefft_codegen)

@@ -87,7 +87,7 @@ struct Call {
   std::vector<StagingCopy> after = {};
   /// What a graph of the caller's must keep alive, if the call is captured into one.
   std::shared_ptr<void> owner = {};
-  /// Only this step, for profiling in a local context: nothing orders it against other executions.
+  /// Only this step, for profiling: nothing orders it against other executions. Between processes, not an exchange.
   std::optional<int> only_step = {};
   /// If set, the call waits for the execution and fills this in. All ranks must ask for it, outside any capture.
   Timeline* timeline = nullptr;

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "codegen/plan_file.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
 #include "planner/printer.hpp"
-#include "runtime/plan_builder.hpp"
+#include "runtime/plan_request.hpp"
 
 namespace wefft {
 namespace {
@@ -104,18 +105,26 @@ void stage(detail::PlanState& plan, const Program& program, int local, Arguments
 }  // namespace
 
 Plan::Plan(const Context& context, const Problem& problem, const PlanOptions& options)
-    : state_(PlanBuilder(Access::state(context), problem, options, PlanBuilder::memory_of(options))
-                 .finish(options.workspace)) {}
+    : state_(make_plan(Access::state(context), problem, options)) {}
+
+Plan::Plan(std::shared_ptr<detail::PlanState> state) : state_(std::move(state)) {}
+
+Plan Plan::load(const Context& context, const std::filesystem::path& file, const std::optional<Workspace>& workspace) {
+  return Plan(load_plan(
+      Access::state(context), [&] { return read_plan_bytes(file); }, plan_file_name(file), workspace));
+}
+
+Plan Plan::load(const Context& context, std::span<const std::byte> bytes, const std::optional<Workspace>& workspace) {
+  const auto as_text = [&] { return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()); };
+  return Plan(load_plan(Access::state(context), as_text, "the embedded plan", workspace));
+}
 
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
 Plan::~Plan() = default;
 
 std::size_t Plan::workspace_bytes_for(const Context& context, const Problem& problem, const PlanOptions& options) {
-  const PlanBuilder as_asked(Access::state(context), problem, options, PlanBuilder::memory_of(options));
-  if (options.workspace || !as_asked.chose_peer_processes()) return as_asked.workspace_bytes();
-  const PlanBuilder on_borrowed(Access::state(context), problem, options, WorkspaceMemory::borrowed);
-  return std::max(as_asked.workspace_bytes(), on_borrowed.workspace_bytes());
+  return plan_workspace_bytes(Access::state(context), problem, options);
 }
 
 detail::PlanState& Plan::state() const {
@@ -164,6 +173,8 @@ detail::Blocks Plan::allocate(Direction direction, ElementTag tag) const {
   for (const Program& program : state().half(direction).programs) bytes.push_back(program.source_bytes);
   return {Access::context(state_->context), bytes};
 }
+
+const Problem& Plan::problem() const { return state().blueprint.problem; }
 
 Workspace Plan::workspace() const { return Access::workspace(state().workspace); }
 

@@ -4,9 +4,7 @@
 #include <map>
 
 #include "codegen/kernel_cache.hpp"
-#include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
-#include "planner/problem_json.hpp"
 #include "planner/verifier.hpp"
 
 namespace wefft {
@@ -23,25 +21,12 @@ void verify_local(const std::vector<Program>& programs) {
 
 }  // namespace
 
-PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, const Problem& problem,
-                         const PlanOptions& options, WorkspaceMemory memory)
+PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, Blueprint blueprint)
     : plan_(std::make_shared<detail::PlanState>()), context_(*context) {
   plan_->context = context;
+  plan_->blueprint = std::move(blueprint);
   plan_->staging.resize(context_.local_ranks());
-  context_.begin_call([] { return "makes a plan"; });
   Team& team = context_.team;
-  team.together([&] {
-    Machine machine = context_.machine;
-    if (memory == WorkspaceMemory::borrowed && !machine.shares_graph()) {
-      machine.peers = Groups::of_size(1);
-      machine.why_no_peers =
-          "the workspace is borrowed, and other processes can store only into one that wefft allocated";
-    }
-    const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
-    transport_was_open_ = fixed.transport == Transport::automatic;
-    plan_->blueprint = make_blueprint(problem, machine, fixed);
-  });
-  require_same_request(options.workspace);
   team.together([&] {
     context_.backend->begin_planning();
     for (Direction direction : {Direction::forward, Direction::backward}) {
@@ -62,27 +47,10 @@ std::size_t PlanBuilder::workspace_bytes() const {
   return value_bytes_ + (library_bytes_ == 0 ? 0 : kLibraryAlignment + library_bytes_);
 }
 
-WorkspaceMemory PlanBuilder::memory_of(const PlanOptions& options) {
-  const bool borrowed = options.workspace && !detail::Access::state(*options.workspace)->number;
-  return borrowed ? WorkspaceMemory::borrowed : WorkspaceMemory::own;
-}
-
 bool PlanBuilder::reaches_peer_processes() const {
   return std::any_of(plan_->halves.begin(), plan_->halves.end(), [](const detail::PlanState::Half& half) {
     return std::holds_alternative<SignalStep>(half.programs.front().steps.front().work);
   });
-}
-
-void PlanBuilder::require_same_request(const std::optional<Workspace>& workspace) const {
-  if (context_.team.size() == 1) return;
-  std::string memory = "no workspace";
-  if (workspace) {
-    const std::optional<int>& number = detail::Access::state(*workspace)->number;
-    memory = number ? fmt::format("workspace {}", *number) : "a borrowed workspace";
-  }
-  for (const std::string& part : {to_json(plan_->blueprint.problem), memory, to_json(plan_->blueprint.choices)}) {
-    context_.team.require_same("has " + part, "give all the same problem and options");
-  }
 }
 
 void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
@@ -102,23 +70,42 @@ void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
   });
 }
 
-std::array<std::vector<CompiledKernel>, 2> PlanBuilder::compile() const {
+std::array<std::vector<CompiledKernel>, 2> PlanBuilder::gather_kernels(const KnownBinaries& known) const {
   std::array<std::vector<CompiledKernel>, 2> kernels;
-  std::vector<KernelSource> sources;
-  std::vector<std::pair<CompiledKernel*, std::size_t>> wanted;  // and which source each has
+  std::map<std::string, CompiledKernel> by_text;
   for (int direction = 0; direction < 2; ++direction) {
-    const std::vector<Step>& steps = plan_->halves[direction].programs.front().steps;
-    kernels[direction].resize(steps.size());
-    for (int step = 0; step < count(steps); ++step) {
-      if (!std::holds_alternative<KernelStep>(steps[step].work)) continue;
-      const KernelSource& source = kernels[direction][step].source = generate_kernel(steps[step]);
-      const auto known = std::find_if(sources.begin(), sources.end(),
-                                      [&](const KernelSource& other) { return other.text == source.text; });
-      wanted.emplace_back(&kernels[direction][step], known - sources.begin());
-      if (known == sources.end()) sources.push_back(source);
+    for (const Step& step : plan_->halves[direction].programs.front().steps) {
+      CompiledKernel& kernel = kernels[direction].emplace_back();
+      if (!std::holds_alternative<KernelStep>(step.work)) continue;
+      kernel.source = generate_kernel(step);
+      by_text.try_emplace(kernel.source.text, kernel);
     }
   }
-  if (sources.empty()) return kernels;
+
+  const auto is_known = [&](CompiledKernel& kernel) {
+    kernel.binaries.clear();
+    for (int local = 0; local < context_.local_ranks(); ++local) kernel.binaries.push_back(known(kernel.source, local));
+    return std::count(kernel.binaries.begin(), kernel.binaries.end(), nullptr) == 0;
+  };
+  std::vector<CompiledKernel*> missing;
+  for (auto& [text, kernel] : by_text) {
+    if (!known || context_.team.minimum(is_known(kernel) ? 1 : 0) == 0) missing.push_back(&kernel);
+  }
+  if (!missing.empty()) compile(missing);
+  for (std::vector<CompiledKernel>& steps : kernels) {
+    for (CompiledKernel& kernel : steps) {
+      if (!kernel.source.text.empty()) kernel.binaries = by_text.at(kernel.source.text).binaries;
+    }
+  }
+  return kernels;
+}
+
+void PlanBuilder::compile(const std::vector<CompiledKernel*>& kernels) const {
+  std::vector<KernelSource> sources;
+  for (CompiledKernel* kernel : kernels) {
+    sources.push_back(kernel->source);
+    kernel->binaries.clear();
+  }
 
   // The source is the same everywhere, so the first process compiles for all that have its compiler and GPU.
   Team& team = context_.team;
@@ -144,10 +131,9 @@ std::array<std::vector<CompiledKernel>, 2> PlanBuilder::compile() const {
           binaries.push_back(std::make_shared<const std::string>(std::move(binary)));
         }
       }
-      for (const auto& [kernel, source] : wanted) kernel->binaries.push_back(binaries[source]);
+      for (int index = 0; index < count(kernels); ++index) kernels[index]->binaries.push_back(binaries[index]);
     }
   });
-  return kernels;
 }
 
 std::vector<Scratch> PlanBuilder::divide_workspace() const {
@@ -168,10 +154,11 @@ std::vector<Scratch> PlanBuilder::divide_workspace() const {
   return scratch;
 }
 
-std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Workspace>& workspace) && {
+std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Workspace>& workspace,
+                                                       const KnownBinaries& known) && {
   plan_->number = ++context_.plans;
   take_workspace(workspace);
-  const std::array<std::vector<CompiledKernel>, 2> kernels = compile();
+  const std::array<std::vector<CompiledKernel>, 2> kernels = gather_kernels(known);
 
   Team& team = context_.team;
   Wiring wiring{divide_workspace(), plan_->workspace->turnstile.get(), nullptr, !context_.machine.gpu_aware_mpi};

@@ -8,6 +8,7 @@
 #include "planner/planner.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/peer_memory.hpp"
+#include "runtime/tuning/tuning_file.hpp"
 
 namespace wefft::detail {
 
@@ -23,6 +24,10 @@ class ContextState {
   int plans = 0;
   std::unique_ptr<Backend> backend;
   Machine machine;
+  /// The automatic grids that plans have taken, by what decides their layouts.
+  std::map<std::string, std::vector<int>> grids;
+  /// The saved tunings, once the first process has read them.
+  std::optional<std::vector<Tuning>> tunings;
   /// For each local rank; -1 on the CPU.
   std::vector<int> gpus;
 
@@ -78,6 +83,7 @@ struct Access {
     return handle.state_;
   }
   static Context context(std::shared_ptr<ContextState> state) { return Context(std::move(state)); }
+  static Plan plan(std::shared_ptr<PlanState> state) { return Plan(std::move(state)); }
   static Workspace workspace(std::shared_ptr<WorkspaceState> state) { return Workspace(std::move(state)); }
   /// Of the array that `direction` reads.
   static Layout layout(const Blueprint& blueprint, Direction direction, int rank);

@@ -41,6 +41,9 @@ class Watchdog {
   void share_verdict(Memory memory) { verdict_ = std::move(memory); }
   void set_timeout(std::chrono::duration<double> timeout) { timeout_seconds_ = timeout.count(); }
 
+  /// To where the caller wants wefft's messages.
+  void log(const std::string& message) const { log_(message); }
+
   bool has_failed();
   /// Throws `LinkError` if the context has failed.
   void check();

@@ -52,7 +52,7 @@ class CpuExecutable : public Executable, private StepQueue {
     arguments_ = call.arguments;
     if (call.timeline != nullptr) *call.timeline = Timeline(programs_.size(), std::vector<StepSpan>(kernels_.size()));
     for (const StagingCopy& copy : call.before) std::memcpy(copy.to, copy.from, copy.bytes);
-    if (driver_) {
+    if (driver_ && !call.only_step) {
       driver_->run(*this, call.timeline);
     } else {
       run_in_turn(call);

@@ -155,11 +155,11 @@ void GpuExecutable::run(const Call& call) {
   cuda::GpuScope scope(gpu(0));
   cudaStream_t stream = call.arguments.front().stream;
   const cuda::CaptureState capture = cuda::capture_state(stream);
+  if (call.only_step) return capture_steps(steps_, call.arguments, stream, {.only_step = call.only_step});
   if (driver_ && capture.graph != nullptr) {
     fail<Unsupported>(
         "the plan sends MPI messages, which a graph cannot hold; call it outside the capture, or use NCCL");
   }
-  if (call.only_step) return capture_steps(steps_, call.arguments, stream, {.only_step = call.only_step});
   // A rank's stream is named with its GPU current, since a default stream is another one on each.
   const auto order_streams = [&](int waiter, int signaller) {
     cudaStream_t waiting = call.arguments[waiter].stream;

@@ -45,11 +45,16 @@ inline std::vector<KernelKind> small_kernel_kinds() {
   };
 }
 
-/// With those that need more memory than a test should take.
+/// With those that need more memory than a test should take, or lose accuracy.
 inline std::vector<KernelKind> all_kernel_kinds() {
   std::vector<KernelKind> kinds = small_kernel_kinds();
   const Problem huge{.shape = {2048, 2048, 1024}, .precision = f32};
   kinds.push_back({"WideIndices", {"using Index = long long"}, huge, 1, {.plane_lead = 0}});
+  kinds.push_back({"Bf16Wire",
+                   {"Target = Narrow<Real, Bf16>"},
+                   {.shape = {6, 5}, .kind = {r2c, Kind::none}, .wire = Wire::bf16},
+                   2});
+  kinds.push_back({"ScaledWire", {"ScaledPair"}, {.shape = {6, 4}, .precision = f32, .wire = Wire::scaled16}, 2});
   return kinds;
 }
 

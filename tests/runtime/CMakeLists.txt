@@ -9,6 +9,7 @@ wefft_add_test_program(runtime_tests
   reference_test.cpp
   shapes_test.cpp
   signal_test.cpp
+  wire_test.cpp
   workspace_test.cpp)
 if(WEFFT_HAVE_CUDA)
   target_sources(runtime_tests PRIVATE cuda/capture_test.cpp cuda/large_test.cpp cuda/streams_test.cpp)

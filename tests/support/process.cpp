@@ -25,6 +25,8 @@ void initialize_tests(int& argc, char** argv) {
   testing::UnitTest::GetInstance()->listeners().Append(new Watchdog);
   const std::filesystem::path cache = this_program().parent_path().parent_path() / "test-cache";
   setenv("WEFFT_CACHE_DIR", cache.c_str(), /*replace=*/0);
+  // Tests must neither follow the user's tunings nor add to them.
+  setenv("WEFFT_TUNING_DIR", (cache.parent_path() / "no-tunings").c_str(), /*replace=*/1);
 }
 
 std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -45,7 +45,8 @@ struct ContextOptions {
   /// An `ncclComm_t` with the same ranks on the same GPUs, to use instead of a new one. It must outlive the context.
   /// A failure of the context aborts it.
   ncclComm* nccl = nullptr;
-  /// Gets the reason when the context fails, on any thread. By default that goes to standard error.
+  /// Gets the reason when the context fails, on any thread, and warnings about tuning files. By default they go to
+  /// standard error.
   std::function<void(const std::string&)> log = {};
 };
 

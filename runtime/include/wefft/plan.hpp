@@ -1,9 +1,11 @@
 // A compiled transform.
 #pragma once
 
+#include <chrono>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +20,13 @@
 
 namespace wefft {
 
+/// How the choices that the caller leaves open are made.
+enum class Effort {
+  estimate,  ///< By heuristics alone.
+  saved,     ///< As a tuning saved them for this problem and machine, or else by heuristics.
+  tune,      ///< As a tuning saved them, or else by timing candidates now and saving the winner.
+};
+
 /// How to compute a problem. No option changes the layouts' meaning or the result, beyond rounding.
 struct PlanOptions {
   Engine engine = Engine::automatic;
@@ -26,6 +35,9 @@ struct PlanOptions {
   std::optional<Workspace> workspace = {};
   /// JSON as `Plan::choices` gives it, or any part of that. The planner fills in the rest.
   std::string choices = {};
+  Effort effort = Effort::saved;
+  /// About how long `Effort::tune` may search.
+  std::chrono::duration<double> tuning_budget = std::chrono::seconds(20);
 };
 
 /// What one rank gives to one execution. The pointer to an empty block may be null. An array that is not aligned to
@@ -91,6 +103,14 @@ class WEFFT_API Plan {
   Plan& operator=(Plan&& other) noexcept;
   ~Plan();
 
+  /// From a file of `compile_plan` or `wefft compile`, which only the first rank reads. Collective. It compiles
+  /// nothing, unless this wefft's kernels differ from the file's.
+  static Plan load(const Context& context, const std::filesystem::path& file,
+                   const std::optional<Workspace>& workspace = {});
+  /// From such a file's bytes, as `wefft_add_plan` embeds them.
+  static Plan load(const Context& context, std::span<const std::byte> bytes,
+                   const std::optional<Workspace>& workspace = {});
+
   /// The size of the `Workspace` that such a plan needs, cuFFT's work area included. With an automatic transport it
   /// is enough for borrowed memory too, which other processes cannot store into. Collective.
   static std::size_t workspace_bytes_for(const Context& context, const Problem& problem,
@@ -118,6 +138,7 @@ class WEFFT_API Plan {
     return Array<T>(allocate(Direction::backward, detail::element_tag<T>));
   }
 
+  const Problem& problem() const;
   Workspace workspace() const;
   /// Everything that the planner chose, as JSON.
   std::string choices() const;
@@ -126,6 +147,7 @@ class WEFFT_API Plan {
 
  private:
   friend struct detail::Access;
+  explicit Plan(std::shared_ptr<detail::PlanState> state);
   /// Blocks for the array that `direction` reads.
   detail::Blocks allocate(Direction direction, detail::ElementTag tag) const;
   detail::PlanState& state() const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wefft/array.hpp"
+#include "wefft/compile.hpp"
 #include "wefft/context.hpp"
 #include "wefft/error.hpp"
 #include "wefft/layout.hpp"

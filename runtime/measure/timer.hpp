@@ -6,7 +6,7 @@
 
 #include "wefft/context.hpp"
 
-namespace wefft::bench {
+namespace wefft {
 
 using Work = std::function<void(Stream)>;
 
@@ -22,10 +22,10 @@ void start_together(const Context& context);
 double host_ms(const std::function<void()>& work);
 
 /// For work that is one graph launch already. Between processes it must have run before, and the time is that of the
-/// whole job. Collective.
-double time_ms(const Context& context, const Work& work);
+/// whole job. `care` scales the length of the samples and their total. Collective.
+double time_ms(const Context& context, const Work& work, double care = 1);
 
 /// Captures `work` once, and times the replays.
-double graph_ms(const Context& context, const Work& work);
+double graph_ms(const Context& context, const Work& work, double care = 1);
 
-}  // namespace wefft::bench
+}  // namespace wefft

@@ -1,12 +1,12 @@
-#include "bench/array_tools.hpp"
+#include "runtime/measure/array_tools.hpp"
 
 #include <fmt/core.h>
 
 #include <numeric>
 
-#include "bench/timer.hpp"
 #include "build_config.hpp"
 #include "codegen/kernel_cache.hpp"
+#include "runtime/measure/timer.hpp"
 
 #if WEFFT_HAVE_CUDA
 #include "runtime/gpu/gpu_tasks.hpp"
@@ -17,25 +17,27 @@
 
 // For the argument types.
 #define WEFFT_HOST_TWIN
-#include "bench/array_kernels.cuh"
+#include "templates/arrays.cuh"
 
-namespace wefft::bench {
-
-/// The text of array_kernels.cuh, from the build.
-extern const char* const kArrayKernelsText;
+namespace wefft {
 
 namespace {
+
+using device::BlockArguments;
+using device::kArrayDims;
+using device::kArrayThreads;
+using device::PlainCopy;
 
 constexpr Index kVisitBlocksOnGpu = 1024;
 
 // Compiles one of the kernels, and calls `use` with a function that launches it.
 void with_kernel(const Context& context, int local, std::string_view instance, [[maybe_unused]] Index blocks,
                  [[maybe_unused]] void* arguments, [[maybe_unused]] const std::function<void(const Work&)>& use) {
-  const KernelSource source{
-      "wefft_bench_tool",
-      fmt::format("{}\nusing Kernel = wefft::bench::{};\nWEFFT_KERNEL(wefft_bench_tool, Kernel, {}, 1)\n",
-                  kArrayKernelsText, instance, kArrayThreads),
-      kArrayThreads};
+  const KernelSource source{"wefft_array_tool",
+                            fmt::format("#include \"templates/arrays.cuh\"\nusing Kernel = "
+                                        "wefft::device::{};\nWEFFT_KERNEL(wefft_array_tool, Kernel, {}, 1)\n",
+                                        instance, kArrayThreads),
+                            kArrayThreads};
   const std::string binary =
       KernelCache().binaries(*detail::Access::state(context)->backend->compiler(local), {source})[0];
 #if WEFFT_HAVE_CUDA
@@ -112,4 +114,4 @@ double copy_ms(const Context& context, void* to, const void* from, std::size_t b
   return ms;
 }
 
-}  // namespace wefft::bench
+}  // namespace wefft

@@ -1,4 +1,4 @@
-#include "bench/known_spectrum.hpp"
+#include "runtime/measure/known_spectrum.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include "planner/route.hpp"
 
-namespace wefft::bench {
+namespace wefft {
 namespace {
 
 using Exact = std::complex<long double>;
@@ -70,4 +70,4 @@ std::vector<std::complex<double>> known_factors(const Problem& problem, Directio
   return factors;
 }
 
-}  // namespace wefft::bench
+}  // namespace wefft

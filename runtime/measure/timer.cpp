@@ -1,4 +1,4 @@
-#include "bench/timer.hpp"
+#include "runtime/measure/timer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -12,7 +12,7 @@
 #include "runtime/gpu/cuda.hpp"
 #endif
 
-namespace wefft::bench {
+namespace wefft {
 namespace {
 
 // A sample is enough launches back to back to hide the host's latency; long work gets fewer samples.
@@ -29,17 +29,18 @@ constexpr double kMostJobSamples = 7;
 // The time of so many runs.
 using Sample = std::function<double(int)>;
 
-double median_of_samples(const Sample& sample) {
+double median_of_samples(double care, const Sample& sample) {
   sample(1);
   const double estimate = std::max(sample(1), 1e-3);
-  const int runs = static_cast<int>(std::ceil(kSampleMs / estimate));
-  std::vector<double> times(std::clamp(static_cast<int>(kTotalMs / (estimate * runs)), kFewestSamples, kMostSamples));
+  const int runs = static_cast<int>(std::ceil(care * kSampleMs / estimate));
+  std::vector<double> times(
+      std::clamp(static_cast<int>(care * kTotalMs / (estimate * runs)), kFewestSamples, kMostSamples));
   for (double& time : times) time = sample(runs) / runs;
   return median(times);
 }
 
 // By the host's clock, since a device's event would not start until its process has its turn.
-double median_of_job_samples(const Context& context, const Work& work, Stream stream) {
+double median_of_job_samples(const Context& context, const Work& work, Stream stream, double care) {
   const auto sample = [&](int runs) {
     start_together(context);
     return slowest(context, host_ms([&] {
@@ -48,8 +49,8 @@ double median_of_job_samples(const Context& context, const Work& work, Stream st
                    }));
   };
   const double estimate = std::max(sample(1), 1e-3);
-  const int runs = static_cast<int>(std::ceil(kJobSampleMs / estimate));
-  const int samples = static_cast<int>(std::min(kJobTotalMs / (estimate * runs), kMostJobSamples)) | 1;
+  const int runs = static_cast<int>(std::ceil(care * kJobSampleMs / estimate));
+  const int samples = static_cast<int>(std::min(care * kJobTotalMs / (estimate * runs), kMostJobSamples)) | 1;
   std::vector<double> times;
   if (runs == 1) times.push_back(estimate);
   while (count(times) < samples) times.push_back(sample(runs) / runs);
@@ -86,17 +87,17 @@ double host_ms(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
-double time_ms(const Context& context, const Work& work) {
+double time_ms(const Context& context, const Work& work, double care) {
   const bool is_job = context.size() > context.local_ranks();
 #if WEFFT_HAVE_CUDA
   if (context.on_gpu()) {
     context.synchronize();
     const cuda::GpuScope scope(context.gpu());
     const cuda::OwnedStream stream = cuda::make_stream();
-    if (is_job) return median_of_job_samples(context, work, stream.get());
+    if (is_job) return median_of_job_samples(context, work, stream.get(), care);
     const cuda::Event start = cuda::make_event(cudaEventDefault);
     const cuda::Event stop = cuda::make_event(cudaEventDefault);
-    return median_of_samples([&](int runs) {
+    return median_of_samples(care, [&](int runs) {
       cuda::check(cudaEventRecord(start.get(), stream.get()), "start the clock");
       for (int run = 0; run < runs; ++run) work(stream.get());
       cuda::check(cudaEventRecord(stop.get(), stream.get()), "stop the clock");
@@ -107,25 +108,25 @@ double time_ms(const Context& context, const Work& work) {
     });
   }
 #endif
-  if (is_job) return median_of_job_samples(context, work, nullptr);
-  return median_of_samples([&](int runs) {
+  if (is_job) return median_of_job_samples(context, work, nullptr, care);
+  return median_of_samples(care, [&](int runs) {
     return host_ms([&] {
       for (int run = 0; run < runs; ++run) work(nullptr);
     });
   });
 }
 
-double graph_ms(const Context& context, const Work& work) {
+double graph_ms(const Context& context, const Work& work, double care) {
 #if WEFFT_HAVE_CUDA
   if (context.on_gpu()) {
     const cuda::GpuScope scope(context.gpu());
     const cuda::OwnedStream capturing = cuda::make_stream();
     const cuda::GraphExec graph = cuda::instantiate(cuda::capture(capturing.get(), [&] { work(capturing.get()); }));
-    return time_ms(context,
-                   [&](Stream stream) { cuda::check(cudaGraphLaunch(graph.get(), stream), "replay a graph"); });
+    return time_ms(
+        context, [&](Stream stream) { cuda::check(cudaGraphLaunch(graph.get(), stream), "replay a graph"); }, care);
   }
 #endif
-  return time_ms(context, work);
+  return time_ms(context, work, care);
 }
 
-}  // namespace wefft::bench
+}  // namespace wefft

@@ -1,11 +1,11 @@
-// Filling, comparing and copying arrays where they are, with the kernels of array_kernels.cuh.
+// Filling, comparing and copying arrays where they are, with the kernels of templates/arrays.cuh.
 #pragma once
 
 #include <memory>
 
 #include "runtime/state.hpp"
 
-namespace wefft::bench {
+namespace wefft {
 
 /// The seeded random field, unless one of these is set. They must be readable from the rank.
 struct WholeArray {
@@ -35,4 +35,4 @@ Squares compare(const Context& context, const BlockView& view);
 /// The time of a plain copy kernel on the first local rank, in ms.
 double copy_ms(const Context& context, void* to, const void* from, std::size_t bytes);
 
-}  // namespace wefft::bench
+}  // namespace wefft

@@ -1,8 +1,9 @@
-// What a benchmark does around a transform. Arrays are seen as reals, so complex rows are twice as long.
+// What a benchmark or a tuner does around a transform. Arrays are seen as reals, so complex rows are twice as long.
+#pragma once
 
 #include "templates/device.cuh"
 
-namespace wefft::bench {
+namespace wefft::device {
 
 constexpr int kArrayThreads = 256;
 constexpr int kArrayDims = 7;
@@ -57,7 +58,7 @@ template <class Real, bool kCompares>
 struct VisitBlock {
   using Arguments = BlockArguments;
 
-  static WEFFT_DEVICE void run(const Arguments& a, device::Thread thread) {
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
     const unsigned long long self = 1ULL * thread.block() * kArrayThreads + thread.index();
     double error = 0;
     double norm = 0;
@@ -101,18 +102,18 @@ struct PlainCopy {
   };
   static constexpr int kRounds = 4;
 
-  static WEFFT_DEVICE void run(const Arguments& a, device::Thread thread) {
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
     const unsigned long long first = 1ULL * thread.block() * kArrayThreads * kRounds + thread.index();
     Bytes held[kRounds];
     WEFFT_UNROLL
     for (int round = 0; round < kRounds; ++round) {
-      if (first + round * kArrayThreads < a.count) held[round] = device::load(a.from + first + round * kArrayThreads);
+      if (first + round * kArrayThreads < a.count) held[round] = load(a.from + first + round * kArrayThreads);
     }
     WEFFT_UNROLL
     for (int round = 0; round < kRounds; ++round) {
-      if (first + round * kArrayThreads < a.count) device::store(a.to + first + round * kArrayThreads, held[round]);
+      if (first + round * kArrayThreads < a.count) store(a.to + first + round * kArrayThreads, held[round]);
     }
   }
 };
 
-}  // namespace wefft::bench
+}  // namespace wefft::device

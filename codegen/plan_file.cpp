@@ -1,0 +1,168 @@
+// Making plan files, and fitting them to a context.
+#include "codegen/plan_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "build_config.hpp"
+#include "codegen/kernel_cache.hpp"
+#include "planner/json_text.hpp"
+#include "planner/links.hpp"
+#include "planner/names.hpp"
+#include "planner/topology_json.hpp"
+#include "planner/validate.hpp"
+#include "planner/verifier.hpp"
+
+namespace wefft {
+namespace {
+
+std::string describe_ranks(int ranks, const Groups& peers) {
+  int groups = 0;
+  for (int rank = 0; rank < ranks; ++rank) groups += peers.leader(rank) == rank ? 1 : 0;
+  if (ranks == 1) return "1 rank";
+  if (groups == 1) return fmt::format("{} ranks that are all peers", ranks);
+  if (groups == ranks) return fmt::format("{} ranks of which none are peers", ranks);
+  std::vector<int> first = peers.members(0, ranks);
+  constexpr int kMostListed = 8;
+  const bool is_long = count(first) > kMostListed;
+  if (is_long) first.resize(kMostListed);
+  return fmt::format("{} ranks in {} groups of peers (the first has ranks {}{})", ranks, groups, fmt::join(first, " "),
+                     is_long ? " ..." : "");
+}
+
+bool uses_no_peers(Transport transport) {
+  return transport == Transport::nccl || transport == Transport::mpi || transport == Transport::copy;
+}
+
+void add_kernels(PlanFile& file, int arch, const std::vector<KernelSource>& sources) {
+  if (sources.empty()) return;
+  std::vector<std::string> cubins = KernelCache().binaries(*make_nvrtc_compiler(arch), sources);
+  for (int index = 0; index < count(sources); ++index) {
+    file.kernels.push_back({arch, sources[index].name, source_key(sources[index]),
+                            std::make_shared<const std::string>(std::move(cubins[index]))});
+  }
+}
+
+}  // namespace
+
+int PlanFile::ranks() const { return parse_machine(machine).ranks.value(); }
+
+Machine PlanFile::machine_of(const Target& target) const {
+  const MachineFile described = parse_machine(machine);
+  return overridden(
+      {described.ranks.value(), target.is_local ? Ranks::local : Ranks::gpu_processes, typical_gpu(target.arch)},
+      described);
+}
+
+std::shared_ptr<const std::string> PlanFile::cubin_for(const KernelSource& source, int arch) const {
+  const std::string key = source_key(source);
+  const auto found = std::find_if(kernels.begin(), kernels.end(),
+                                  [&](const Kernel& kernel) { return kernel.arch == arch && kernel.key == key; });
+  return found == kernels.end() ? nullptr : found->cubin;
+}
+
+std::string PlanFile::made_for() const {
+  std::set<int> archs;
+  std::set<bool> kinds;
+  for (const Target& target : targets) {
+    archs.insert(target.arch);
+    kinds.insert(target.is_local);
+  }
+  const Machine planned = machine_of(targets.front());
+  const std::string ranks = uses_no_peers(fixed.transport)
+                                ? fmt::format("{} ranks with the {} transport", planned.ranks, name_of(fixed.transport))
+                                : describe_ranks(planned.ranks, planned.peers);
+  const char* kind = kinds.size() > 1 ? "" : targets.front().is_local ? ", in a local context" : ", in an MPI context";
+  return fmt::format("{}, on sm_{}{}", ranks, fmt::join(archs, " or sm_"), kind);
+}
+
+const PlanFile::Target& PlanFile::target_for(const Machine& actual, bool on_gpu, std::string_view name) const {
+  const auto refuse = [&](const std::string& here, std::string_view remedy) {
+    fail<BadRequest>("{} was made for {}, and this context {}; {}", name, made_for(), here, remedy);
+  };
+  const Machine planned = machine_of(targets.front());
+  if (planned.ranks != actual.ranks) {
+    refuse(fmt::format("has {} rank{}", actual.ranks, actual.ranks == 1 ? "" : "s"),
+           fmt::format("run 'wefft compile' with --ranks {}", actual.ranks));
+  }
+  for (int rank = 0; rank < actual.ranks && !uses_no_peers(fixed.transport); ++rank) {
+    if (planned.peers.leader(rank) == actual.peers.leader(rank)) continue;
+    refuse("has " + describe_ranks(actual.ranks, actual.peers),
+           "run 'wefft compile' with a --machine that describes it");
+  }
+  const Target* nearest = nullptr;
+  for (const Target& target : targets) {
+    if (target.is_local != actual.shares_graph()) continue;
+    if (nearest == nullptr || target.arch == actual.gpu.arch) nearest = &target;
+  }
+  if (nearest == nullptr)
+    refuse(actual.shares_graph() ? "is local" : "is over MPI", "compile it with another --transport");
+  if (on_gpu && nearest->arch != actual.gpu.arch) {
+    refuse(fmt::format("is on sm_{}", actual.gpu.arch),
+           fmt::format("run 'wefft compile' with --arch sm_{}", actual.gpu.arch));
+  }
+  return *nearest;
+}
+
+Blueprint PlanFile::plan(const Target& target, const Machine& actual) const {
+  // Kernels are the same for NCCL and MPI, so a context takes the link that it has.
+  Choices choices = target.choices;
+  choices.transport = fixed.transport;
+  try {
+    return make_blueprint(problem, actual, choices);
+  } catch (const BadRequest&) {
+    Blueprint blueprint =
+        make_blueprint(problem, actual, {.grid = choices.grid, .transport = fixed.transport, .engines = fixed.engines});
+    blueprint.notes.emplace_back(
+        "the plan file's choices do not suit this wefft or this device, so they were made anew");
+    return blueprint;
+  }
+}
+
+PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view machine, std::vector<int> archs,
+                           const Choices& fixed) {
+  const MachineFile described = parse_machine(machine);
+  if (ranks == 0 && !described.ranks)
+    fail<BadRequest>("a plan file needs a number of ranks; give one, or a machine that has one");
+  if (archs.empty() && !described.arch)
+    fail<BadRequest>("a plan file needs an architecture; give one such as sm_90, or a machine that has one");
+  if (ranks == 0) ranks = *described.ranks;
+  if (archs.empty()) archs = {*described.arch};
+  validate_rank_count(ranks);
+  MachineFile of_any_arch = described;
+  of_any_arch.arch.reset();
+  // Only what decides the plan is kept, so that a comment or a bandwidth does not change the file.
+  nlohmann::json topology = nlohmann::json::parse(topology_of(overridden({ranks, Ranks::gpu_processes}, of_any_arch)));
+  topology.erase("gpu_aware_mpi");
+
+  PlanFile file{.writer = build::kVersion,
+                .problem = problem,
+                .machine = topology.dump(),
+                .fixed = fixed,
+                .targets = {},
+                .kernels = {}};
+  for (int arch : std::set(archs.begin(), archs.end())) {
+    std::vector<KernelSource> sources;
+    for (bool is_local : {false, true}) {
+      const bool only_local = fixed.transport == Transport::copy || fixed.transport == Transport::peer_and_copy;
+      const bool suits_both = fixed.transport == Transport::automatic || fixed.transport == Transport::peer;
+      if (!suits_both && is_local != only_local) continue;
+      PlanFile::Target target{arch, is_local, {}};
+      const Blueprint blueprint = make_blueprint(problem, file.machine_of(target), fixed);
+      for (Direction direction : {Direction::forward, Direction::backward})
+        verify(make_program(blueprint, direction, 0));
+      target.choices = blueprint.choices;
+      file.targets.push_back(std::move(target));
+      for (KernelSource& source : generate_kernels(blueprint)) {
+        const auto is_same = [&](const KernelSource& other) { return other.text == source.text; };
+        if (std::none_of(sources.begin(), sources.end(), is_same)) sources.push_back(std::move(source));
+      }
+    }
+    add_kernels(file, arch, sources);
+  }
+  return file;
+}
+
+}  // namespace wefft

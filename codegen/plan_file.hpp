@@ -1,0 +1,75 @@
+// Plan files: a problem, the machine that it was planned for, the choices, and the compiled kernels.
+//
+// They hold no IR. A reader plans again from the choices, and finds each kernel by the hash of its source.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codegen/kernel_source.hpp"
+#include "planner/machine_json.hpp"
+
+namespace wefft {
+
+struct PlanFile {
+  /// The choices for one architecture and one kind of context.
+  struct Target {
+    int arch = 0;
+    /// Otherwise it is for processes.
+    bool is_local = false;
+    Choices choices;
+  };
+
+  struct Kernel {
+    int arch = 0;
+    std::string name;
+    /// See `source_key`.
+    std::string key;
+    std::shared_ptr<const std::string> cubin;
+  };
+
+  int format_version = 0;
+  /// The version of wefft that wrote it.
+  std::string writer;
+  Problem problem;
+  /// As it was described. It has the ranks, and no architecture.
+  std::string machine;
+  /// What its maker fixed.
+  Choices fixed;
+  std::vector<Target> targets;
+  std::vector<Kernel> kernels;
+
+  int ranks() const;
+  /// The machine that a target was planned for.
+  Machine machine_of(const Target& target) const;
+  /// Null if there is none.
+  std::shared_ptr<const std::string> cubin_for(const KernelSource& source, int arch) const;
+  /// Such as "8 ranks in 2 groups of peers, on sm_80 or sm_90".
+  std::string made_for() const;
+
+  /// The target that serves a context. The CPU stands in for any GPU. Throws `BadRequest` with what the file was made
+  /// for, in a message that starts with `name`.
+  const Target& target_for(const Machine& machine, bool on_gpu, std::string_view name) const;
+  /// Plans with a target's choices or, if this wefft cannot follow them, with those that decide the layouts.
+  Blueprint plan(const Target& target, const Machine& machine) const;
+};
+
+/// Needs NVRTC, and no GPU. `ranks` may be 0 if the machine has them, and `archs` empty if it has one. It serves MPI
+/// contexts and local ones, as far as `fixed` allows.
+PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view machine, std::vector<int> archs,
+                           const Choices& fixed);
+
+/// The same plan gives the same bytes.
+std::string to_bytes(const PlanFile& file);
+
+/// These throw `BadRequest`, with a message that starts with `name`, for anything but a whole, unaltered file.
+PlanFile parse_plan_file(std::string_view bytes, std::string_view name);
+std::string read_plan_bytes(const std::filesystem::path& path);
+
+/// "the plan file 'path'".
+std::string plan_file_name(const std::filesystem::path& path);
+
+}  // namespace wefft

@@ -1,0 +1,185 @@
+#include "runtime/plan_request.hpp"
+
+#include "codegen/plan_file.hpp"
+#include "planner/choices_json.hpp"
+#include "planner/fail.hpp"
+#include "planner/problem_json.hpp"
+#include "planner/validate.hpp"
+#include "runtime/plan_builder.hpp"
+
+namespace wefft {
+namespace {
+
+using detail::ContextState;
+
+bool is_borrowed(const std::optional<Workspace>& workspace) {
+  return workspace && !detail::Access::state(*workspace)->number;
+}
+
+Machine machine_for(const ContextState& context, bool on_borrowed_memory) {
+  Machine machine = context.machine;
+  if (on_borrowed_memory && !machine.shares_graph()) {
+    machine.peers = Groups::of_size(1);
+    machine.why_no_peers =
+        "the workspace is borrowed, and other processes can store only into one that wefft allocated";
+  }
+  return machine;
+}
+
+void require_same_workspace(Team& team, const std::optional<Workspace>& workspace) {
+  std::string memory = "has no workspace";
+  if (workspace) {
+    const std::optional<int>& number = detail::Access::state(*workspace)->number;
+    memory = number ? fmt::format("has workspace {}", *number) : "has a borrowed workspace";
+  }
+  team.require_same(memory, "give all the same problem and options");
+}
+
+// Problems with the same key get the same automatic grid from the heuristics.
+std::string layout_key(const Problem& problem) {
+  return to_json(Problem{.shape = problem.shape,
+                         .kind = axis_kinds(problem),
+                         .batch = problem.batch,
+                         .output_distribution = problem.output_distribution,
+                         .whole_axis = problem.whole_axis});
+}
+
+// A problem and its options, which all ranks have been found to share.
+class Request {
+ public:
+  Request(const std::shared_ptr<ContextState>& context, const Problem& problem, const PlanOptions& options,
+          bool on_borrowed_memory)
+      : context_(context), options_(options) {
+    context->begin_call([] { return "makes a plan"; });
+    Team& team = context->team;
+    team.together([&] {
+      if (options.effort < Effort::estimate || options.effort > Effort::tune) {
+        fail<BadRequest>("{} is not a valid effort", static_cast<int>(options.effort));
+      }
+      fixed_ = with_options(parse_choices(options.choices), options.engine, options.transport);
+      validate(problem, context->machine.ranks);
+      // Arrays may exist in the layout of an earlier plan, so a tuning must not move them.
+      chooses_grid_ = problem.decomposition.scheme == Scheme::automatic && fixed_.grid.empty();
+      const auto earlier = context->grids.find(layout_key(problem));
+      if (chooses_grid_ && earlier != context->grids.end()) fixed_.grid = earlier->second;
+      usual_ = make_blueprint(problem, machine_for(*context, on_borrowed_memory), fixed_);
+    });
+    if (team.size() == 1) return;
+    team.require_same("has " + to_json(problem), "give all the same problem and options");
+    require_same_workspace(team, options.workspace);
+    team.require_same(fmt::format("has {} and effort {}", to_json(fixed_), static_cast<int>(options.effort)),
+                      "give all the same problem and options");
+  }
+
+  bool leaves_transport_open() const { return fixed_.transport == Transport::automatic; }
+
+  TuningReport tune(TuningRequest request) const {
+    request.usual = usual_;
+    request.fixed = fixed_;
+    request.workspace = options_.workspace;
+    return wefft::tune(context_, request);
+  }
+
+  PlanBuilder builder() const {
+    if (options_.effort != Effort::estimate) {
+      if (std::optional<Blueprint> saved = saved_blueprint(*context_, usual_, fixed_)) {
+        PlanBuilder builder(context_, std::move(*saved));
+        if (!options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes()) return builder;
+      }
+    }
+    if (options_.effort != Effort::tune) return {context_, usual_};
+    return {context_, tune({.budget = options_.tuning_budget}).winner};
+  }
+
+  std::shared_ptr<detail::PlanState> finish() const {
+    std::shared_ptr<detail::PlanState> plan = builder().finish(options_.workspace);
+    if (chooses_grid_) context_->grids.try_emplace(layout_key(usual_.problem), plan->blueprint.choices.grid);
+    return plan;
+  }
+
+ private:
+  std::shared_ptr<ContextState> context_;
+  const PlanOptions& options_;
+  Choices fixed_;
+  bool chooses_grid_ = false;
+  /// As the heuristics plan it.
+  Blueprint usual_;
+};
+
+// Says why a plan file needs a compiler, if there is none.
+void require_compiler(const ContextState& context, const PlanFile& file, const std::string& name) {
+  try {
+    context.backend->compiler(0);
+  } catch (const Unsupported& error) {
+    fail<Unsupported>(
+        "{} has the kernels of wefft {}, and this wefft needs others; run 'wefft compile' again. They cannot be "
+        "compiled here: {}",
+        name, file.writer, error.what());
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<detail::PlanState> make_plan(const std::shared_ptr<ContextState>& context, const Problem& problem,
+                                             const PlanOptions& options) {
+  return Request(context, problem, options, is_borrowed(options.workspace)).finish();
+}
+
+std::size_t plan_workspace_bytes(const std::shared_ptr<ContextState>& context, const Problem& problem,
+                                 const PlanOptions& options) {
+  const Request request(context, problem, options, is_borrowed(options.workspace));
+  const PlanBuilder as_asked = request.builder();
+  if (options.workspace || !request.leaves_transport_open() || !as_asked.reaches_peer_processes())
+    return as_asked.workspace_bytes();
+  PlanOptions untuned = options;
+  untuned.effort = std::min(options.effort, Effort::saved);
+  return std::max(as_asked.workspace_bytes(), Request(context, problem, untuned, true).builder().workspace_bytes());
+}
+
+TuningReport tune_plan(const std::shared_ptr<ContextState>& context, const Problem& problem, const PlanOptions& options,
+                       TuningRequest request) {
+  return Request(context, problem, options, is_borrowed(options.workspace)).tune(std::move(request));
+}
+
+std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>& context,
+                                             const std::function<std::string()>& bytes, const std::string& name,
+                                             const std::optional<Workspace>& workspace) {
+  context->begin_call([] { return "loads a plan"; });
+  Team& team = context->team;
+  std::string contents;
+  team.together([&] {
+    if (team.rank() == 0) contents = bytes();
+  });
+  team.broadcast(contents);
+  require_same_workspace(team, workspace);
+
+  const bool on_gpu = context->gpus.front() >= 0;
+  PlanFile file;
+  Blueprint blueprint;
+  team.together([&] {
+    file = parse_plan_file(contents, name);
+    blueprint =
+        file.plan(file.target_for(context->machine, on_gpu, name), machine_for(*context, is_borrowed(workspace)));
+  });
+  std::map<int, int> arch_of_gpu;
+  const KnownBinaries cubins = [&](const KernelSource& source, int local) {
+    return file.cubin_for(source, arch_of_gpu.at(context->gpus[local]));
+  };
+  team.together([&] {
+    if (!on_gpu) return;
+    for (int gpu : context->gpus) {
+      if (!arch_of_gpu.contains(gpu)) arch_of_gpu[gpu] = describe_gpu(gpu).arch;
+    }
+    for (const KernelSource& source : generate_kernels(blueprint)) {
+      if (!cubins(source, 0)) return require_compiler(*context, file, name);
+    }
+  });
+  std::shared_ptr<detail::PlanState> plan =
+      PlanBuilder(context, std::move(blueprint)).finish(workspace, on_gpu ? cubins : nullptr);
+  if (file.problem.decomposition.scheme == Scheme::automatic && file.fixed.grid.empty()) {
+    context->grids.try_emplace(layout_key(file.problem), plan->blueprint.choices.grid);
+  }
+  return plan;
+}
+
+}  // namespace wefft

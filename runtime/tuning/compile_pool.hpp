@@ -1,0 +1,55 @@
+// Compiles the kernels of coming candidates on the host's cores while the GPU times others. The processes of a job each
+// compile their share, and hand it to the rest.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "runtime/plan_builder.hpp"
+
+namespace wefft {
+
+/// Collective throughout.
+class CompilePool {
+ public:
+  explicit CompilePool(detail::ContextState& context);
+  CompilePool(const CompilePool&) = delete;
+  CompilePool& operator=(const CompilePool&) = delete;
+  /// Waits only for the kernels that have been begun.
+  ~CompilePool();
+
+  /// Puts their kernels, in order, ahead of any that still wait.
+  void start(const std::vector<const Blueprint*>& plans);
+  /// Waits for the plan's kernels, and throws on all ranks if one does not compile. The pool must outlive the result.
+  KnownBinaries finish(const Blueprint& plan);
+
+ private:
+  struct Job {
+    int owner = 0;
+    /// On its owner.
+    std::shared_future<std::string> result = {};
+    std::shared_ptr<const std::string> binary = {};
+  };
+
+  void add(const std::vector<KernelSource>& sources);
+  void work();
+
+  Team& team_;
+  std::unique_ptr<Compiler> compiler_;
+  /// All ranks have the same compiler and kind of GPU. If not, plans compile for themselves.
+  bool is_uniform_ = false;
+  /// By the source's text.
+  std::map<std::string, Job> jobs_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::pair<std::string, std::packaged_task<std::string()>>> waiting_;
+  bool stopping_ = false;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace wefft

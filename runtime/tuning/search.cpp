@@ -1,0 +1,265 @@
+#include "runtime/tuning/search.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "codegen/kernel_cache.hpp"
+#include "planner/choices_json.hpp"
+#include "planner/fail.hpp"
+#include "planner/printer.hpp"
+#include "planner/time_model.hpp"
+
+namespace wefft {
+namespace {
+
+// Shares of the budget, by which each kind of work must end.
+constexpr double kFirstStructuresShare = 0.4;
+constexpr double kSearchShare = 0.85;
+constexpr double kCombiningShare = 0.9;
+constexpr double kWholeBudget = 1;
+constexpr double kWhateverItTakes = 2;
+
+constexpr int kStructuresInRound = 16;
+constexpr int kTilesInRound = 12;
+// How much slower than the best the model may call a plan that is still timed. It grows with each round, up to a limit.
+constexpr double kModelMargin = 0.15;
+constexpr double kWidestModelMargin = 0.9;
+// Tiles rarely gain more than this, so slower structures get none.
+constexpr double kTileGain = 0.12;
+// A smaller gain cannot be told from noise, and would not hold when measured again.
+constexpr double kLeastGain = 0.01;
+constexpr int kFinalists = 3;
+constexpr int kFinalRounds = 3;
+
+double modelled_round_trip_ms(const Blueprint& plan) {
+  return modelled_ms(plan, Direction::forward) + modelled_ms(plan, Direction::backward);
+}
+
+// Choices that change nothing give the same.
+std::string fingerprint(const Blueprint& plan) {
+  std::string text;
+  for (Direction direction : {Direction::forward, Direction::backward})
+    text += to_graphviz(make_program(plan, direction, 0));
+  return digest(text + to_json(Choices{.tiles = plan.choices.tiles}));
+}
+
+class Search {
+ public:
+  Search(const Blueprint& usual, const Choices& fixed, Prober& prober,
+         const std::function<void(const SearchResult&)>& progress)
+      : usual_(usual), fixed_(fixed), prober_(prober), progress_(progress) {}
+
+  SearchResult run(const Blueprint& start) && {
+    prober_.expect({start, usual_}, Probe::plan);
+    add_family(start, kWhateverItTakes);
+    add_family(usual_, kWhateverItTakes);
+    usual_index_ = tried_.at(fingerprint(usual_));
+    for (int round = 0; !families_.empty() && !out_of_time_; ++round) {
+      const std::size_t probes = probes_;
+      try_structures(round);
+      for (int place = 0; place <= round && place < count(families_); ++place) {
+        if (ms_of(families_[place]) <= (1 + kTileGain) * ms_of(families_[0])) try_tiles(families_[place]);
+      }
+      sort_families();
+      if (probes_ == probes && margin(round) == kWidestModelMargin) break;
+    }
+    choose_winner();
+    result_.pruned = count(pruned_);
+    return std::move(result_);
+  }
+
+ private:
+  // A structure, and the best tiles that have been found for it.
+  struct Family {
+    int best;
+    std::map<std::string, std::vector<KernelTiles>> options = {};
+    std::map<std::string, double> kernel_ms = {};
+    /// The options of each kernel that have been timed; -1 before the first.
+    int next = -1;
+  };
+
+  static double margin(int round) { return std::min(kWidestModelMargin, kModelMargin * (round + 1)); }
+  double ms_of(const Family& family) const { return result_.candidates[family.best].ms; }
+
+  void sort_families() {
+    std::stable_sort(families_.begin(), families_.end(),
+                     [&](const Family& a, const Family& b) { return ms_of(a) < ms_of(b); });
+  }
+
+  std::optional<Measurement> probe(const Blueprint& plan, Probe kind, double share, int repeat = 0) {
+    std::optional<Measurement> found = prober_.probe(plan, kind, repeat, share);
+    if (found) ++probes_;
+    out_of_time_ = out_of_time_ || (!found && share >= kSearchShare);
+    return found;
+  }
+
+  // The candidate's number, if it is new and has run.
+  std::optional<int> time_whole(const Blueprint& plan, double share, const std::string& suffix = {}) {
+    const std::string print = fingerprint(plan);
+    if (tried_.contains(print)) return {};
+    const std::optional<Measurement> found = probe(plan, Probe::plan, share);
+    if (!found) return {};
+    const int index = tried_[print] = count(result_.candidates);
+    pruned_.erase(print);
+    std::string name = describe_change(plan.choices, usual_.choices);
+    if (!name.ends_with("tiles")) name += suffix;
+    result_.candidates.push_back({plan, name, modelled_round_trip_ms(plan), found->ms, found->failure});
+    progress_(result_);
+    return found->failure.empty() ? std::optional(index) : std::nullopt;
+  }
+
+  void add_family(const Blueprint& plan, double share) {
+    if (const std::optional<int> index = time_whole(plan, share)) families_.push_back({*index});
+    sort_families();
+  }
+
+  // Varies the best plan or, once that has no variations left, the next ones that are near it.
+  void try_structures(int round) {
+    std::multimap<double, Blueprint> by_model;
+    std::set<std::string> seen;
+    const double limit = (1 + margin(round)) * result_.candidates[families_[0].best].modelled_ms;
+    for (int place = 0; place <= round && place < count(families_) && by_model.empty(); ++place) {
+      if (ms_of(families_[place]) > (1 + kTileGain) * ms_of(families_[0])) break;
+      for (Blueprint& plan : vary_structure(result_.candidates[families_[place].best].plan, fixed_)) {
+        const std::string print = fingerprint(plan);
+        if (tried_.contains(print) || !seen.insert(print).second) continue;
+        const double modelled = modelled_round_trip_ms(plan);
+        if (modelled > limit) {
+          pruned_.insert(print);
+        } else {
+          by_model.emplace(modelled, std::move(plan));
+        }
+      }
+    }
+    std::vector<Blueprint> plans;
+    for (auto& entry : by_model) {
+      if (count(plans) < kStructuresInRound) plans.push_back(std::move(entry.second));
+    }
+    prober_.expect(plans, Probe::plan);
+    for (const Blueprint& plan : plans) add_family(plan, round == 0 ? kFirstStructuresShare : kSearchShare);
+  }
+
+  std::optional<Blueprint> with_tiles(const Blueprint& plan, const KernelTiles& tiles) const {
+    Choices choices = plan.choices;
+    for (const auto& [key, tile] : tiles) choices.tiles[key] = tile;
+    try {
+      return make_blueprint(plan.problem, plan.machine, choices);
+    } catch (const BadRequest&) {
+      return {};  // a tile suits only the kernel that it was listed for, and another may have split or joined that
+    }
+  }
+
+  // Each trial gives every kernel its next tile, since kernels that are timed alone do not depend on each other.
+  void try_tiles(Family& family) {
+    const Blueprint base = result_.candidates[family.best].plan;
+    if (family.next < 0) family.options = vary_tiles(base, fixed_);
+    std::vector<Blueprint> trials;
+    std::vector<int> turns;
+    for (const int end = family.next + kTilesInRound; family.next < end; ++family.next) {
+      KernelTiles tiles;
+      for (const auto& [key, options] : family.options) {
+        if (family.next >= 0 && family.next < count(options))
+          tiles.insert(options[family.next].begin(), options[family.next].end());
+      }
+      std::optional<Blueprint> trial = tiles.empty() && family.next >= 0 ? std::nullopt : with_tiles(base, tiles);
+      if (!trial || family.options.empty()) continue;
+      trials.push_back(std::move(*trial));
+      turns.push_back(family.next);
+    }
+    prober_.expect(trials, Probe::kernels);
+
+    std::map<std::string, KernelTiles> better;
+    std::map<std::string, double> kernel_ms = family.kernel_ms;
+    for (int index = 0; index < count(trials); ++index) {
+      const std::optional<Measurement> found = probe(trials[index], Probe::kernels, kSearchShare);
+      if (!found) break;
+      if (turns[index] < 0) family.kernel_ms = kernel_ms = found->kernel_ms;
+      for (const auto& [key, ms] : found->kernel_ms) {
+        if (turns[index] < 0 || !kernel_ms.contains(key) || turns[index] >= count(family.options[key])) continue;
+        ++result_.tiles_timed;
+        if (ms >= kernel_ms[key]) continue;
+        kernel_ms[key] = ms;
+        better[key] = family.options[key][turns[index]];
+      }
+      progress_(result_);
+    }
+
+    KernelTiles combined;
+    for (const auto& [key, tiles] : better) combined.insert(tiles.begin(), tiles.end());
+    const std::optional<Blueprint> plan = with_tiles(base, combined);
+    const std::optional<int> index = plan ? time_whole(*plan, kCombiningShare, ", other tiles") : std::nullopt;
+    if (!index || result_.candidates[*index].ms >= ms_of(family)) return;
+    family.best = *index;
+    family.kernel_ms = kernel_ms;
+  }
+
+  // The best of many noisy times is too good, so the finalists are timed again, in turns.
+  std::map<int, double> time_finalists(const std::vector<int>& finalists) {
+    std::map<int, std::vector<double>> times;
+    for (int round = 1; round <= kFinalRounds && finalists.size() > 1; ++round) {
+      std::map<int, double> turn;
+      for (int index : finalists) {
+        const auto found =
+            probe(result_.candidates[index].plan, Probe::plan, round == 1 ? kWhateverItTakes : kWholeBudget, round);
+        if (found) turn[index] = found->failure.empty() ? found->ms : std::numeric_limits<double>::infinity();
+      }
+      if (turn.size() < finalists.size()) break;
+      for (const auto& [index, ms] : turn) times[index].push_back(ms);
+    }
+    std::map<int, double> medians;
+    for (int index : finalists) {
+      std::vector<double>& own = times[index];
+      std::sort(own.begin(), own.end());
+      medians[index] = own.empty() ? result_.candidates[index].ms : own[own.size() / 2];
+    }
+    return medians;
+  }
+
+  void choose_winner() {
+    std::vector<Candidate>& candidates = result_.candidates;
+    const bool usual_runs = candidates[usual_index_].failure.empty();
+    std::vector<int> finalists;
+    for (const Family& family : families_) {
+      const bool may_win = !usual_runs || ms_of(family) < candidates[usual_index_].ms;
+      if (may_win && count(finalists) < kFinalists) finalists.push_back(family.best);
+    }
+    if (usual_runs) finalists.push_back(usual_index_);
+    const std::map<int, double> times = time_finalists(finalists);
+    const auto handicapped = [&](int index) { return times.at(index) * (index == usual_index_ ? 1 - kLeastGain : 1); };
+    std::stable_sort(finalists.begin(), finalists.end(), [&](int a, int b) { return handicapped(a) < handicapped(b); });
+
+    for (int index : finalists) {
+      candidates[index].failure = probe(candidates[index].plan, Probe::check, kWhateverItTakes).value().failure;
+      if (!candidates[index].failure.empty()) continue;
+      result_.winner = candidates[index].plan;
+      result_.ms = times.at(index);
+      result_.default_ms = usual_runs ? times.at(usual_index_) : 0;
+      return;
+    }
+    fail<DeviceError>("the tuner found no plan that works; the default one: {}", candidates[usual_index_].failure);
+  }
+
+  const Blueprint& usual_;
+  const Choices& fixed_;
+  Prober& prober_;
+  const std::function<void(const SearchResult&)>& progress_;
+
+  SearchResult result_;
+  int usual_index_ = 0;
+  /// The fastest first.
+  std::vector<Family> families_;
+  /// By fingerprint.
+  std::map<std::string, int> tried_;
+  std::set<std::string> pruned_;
+  std::size_t probes_ = 0;
+  bool out_of_time_ = false;
+};
+
+}  // namespace
+
+SearchResult search(const Blueprint& usual, const Blueprint& start, const Choices& fixed, Prober& prober,
+                    const std::function<void(const SearchResult&)>& progress) {
+  return Search(usual, fixed, prober, progress).run(start);
+}
+
+}  // namespace wefft

@@ -1,0 +1,293 @@
+#include "runtime/tuning/tuner.hpp"
+
+#include <cmath>
+
+#include "codegen/files.hpp"
+#include "codegen/kernel_cache.hpp"
+#include "planner/accuracy.hpp"
+#include "planner/choices_json.hpp"
+#include "planner/fail.hpp"
+#include "planner/names.hpp"
+#include "runtime/measure/plan_arrays.hpp"
+#include "runtime/measure/timer.hpp"
+#include "runtime/tuning/compile_pool.hpp"
+#include "runtime/tuning/journal.hpp"
+
+namespace wefft {
+namespace {
+
+using detail::Access;
+using detail::ContextState;
+using Clock = std::chrono::steady_clock;
+
+// Candidates get short samples, since only the finalists' times decide.
+constexpr double kCareForCandidates = 0.25;
+// A job may be killed by chance during any probe, but hardly twice during the same one.
+constexpr int kMostAttempts = 2;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+// The first process's, since that one reads and writes the files.
+TuningKey key_of(ContextState& context, const Blueprint& plan) {
+  std::string gpu;
+  context.team.together([&] { gpu = context.backend->name(); });
+  context.team.broadcast(gpu);
+  return tuning_key(plan.problem, plan.machine, gpu);
+}
+
+std::vector<Tuning>& tunings_of(ContextState& context) {
+  if (!context.tunings)
+    context.tunings = TuningFolder().read([&](const std::string& damage) { context.team.watchdog().log(damage); });
+  return *context.tunings;
+}
+
+// Measures on the context's ranks, within the budget, and keeps a journal.
+class DeviceProber : public Prober {
+ public:
+  DeviceProber(const std::shared_ptr<ContextState>& context, const TuningRequest& request,
+               std::filesystem::path journal_file)
+      : context_(Access::context(context)),
+        team_(context->team),
+        request_(request),
+        journal_file_(std::move(journal_file)),
+        journal_(first_reads_journal()),
+        earlier_seconds_(journal_.seconds),
+        pool_(*context) {}
+
+  double seconds() const { return earlier_seconds_ + seconds_since(start_); }
+  int resumed() const { return resumed_; }
+
+  void expect(const std::vector<Blueprint>& plans, Probe kind) override {
+    std::vector<const Blueprint*> unknown;
+    for (const Blueprint& plan : plans) {
+      if (!journal_.results.contains(name_of_probe(plan, kind, 0))) unknown.push_back(&plan);
+    }
+    pool_.start(unknown);
+  }
+
+  std::optional<Measurement> probe(const Blueprint& plan, Probe kind, int repeat, double share) override {
+    const std::string name = name_of_probe(plan, kind, repeat);
+    if (journal_.results.contains(name)) {
+      ++resumed_;
+      return journal_.results.at(name);
+    }
+    double& usual_seconds = usual_seconds_[{kind, repeat > 0}];
+    const bool is_late = seconds() + usual_seconds > share * request_.budget.count();
+    if (share <= 1 && team_.minimum(is_late ? 0 : 1) == 0) return {};
+
+    Measurement found{.failure = "the job ended twice while it ran"};
+    if (journal_.attempts[name]++ < kMostAttempts) {
+      write_journal();
+      try {
+        const KnownBinaries binaries = pool_.finish(plan);
+        const Clock::time_point begun = Clock::now();
+        found = measure(plan, binaries, kind, repeat > 0 ? 1 : kCareForCandidates);
+        usual_seconds = seconds_since(begun);
+      } catch (const Error& error) {
+        team_.watchdog().check();
+        found = {.failure = error.what()};
+      }
+    }
+    journal_.attempts.erase(name);
+    journal_.results[name] = found;
+    write_journal();
+    return found;
+  }
+
+  std::vector<StepShare> steps_of(const Blueprint& blueprint) {
+    Plan plan = build(blueprint, pool_.finish(blueprint));
+    PlanArrays arrays(plan);
+    arrays.fill_at_random();
+    std::vector<StepShare> steps;
+    for (Direction direction : {Direction::forward, Direction::backward}) {
+      const detail::PlanState::Half& half = Access::state(plan)->half(direction);
+      const Program& program = half.programs.front();
+      Timeline timeline;
+      for (int run = 0; run < 2 && !program.shares_graph; ++run) {
+        half.executable->run({.arguments = arrays.arguments(direction), .timeline = &timeline});
+      }
+      for (const std::vector<int>& chunks : chunks_of_steps(program)) {
+        double ms = 0;
+        for (int step : program.shares_graph ? std::vector<int>{} : chunks)
+          ms += timeline[0][step].end_ms - timeline[0][step].start_ms;
+        steps.push_back(
+            {direction, program.steps[chunks[0]].label,
+             program.shares_graph ? arrays.time_alone(direction, chunks, kCareForCandidates) : slowest(context_, ms)});
+      }
+    }
+    context_.synchronize();
+    return steps;
+  }
+
+  void remove_journal() const {
+    std::error_code ignored;
+    if (team_.rank() == 0) std::filesystem::remove(journal_file_, ignored);
+  }
+
+ private:
+  static std::string name_of_probe(const Blueprint& plan, Probe kind, int repeat) {
+    return digest(fmt::format("{} {} {}", static_cast<int>(kind), repeat, to_json(plan.choices)));
+  }
+
+  std::string first_reads_journal() const {
+    std::string text = team_.rank() == 0 && !journal_file_.empty() ? read_file(journal_file_) : "";
+    team_.broadcast(text);
+    return text;
+  }
+
+  void write_journal() {
+    if (team_.rank() != 0 || journal_file_.empty()) return;
+    journal_.seconds = seconds();
+    try {
+      replace_file(journal_file_, journal_.text());
+    } catch (const std::system_error& error) {
+      team_.watchdog().log(fmt::format("the tuning cannot be resumed if it is cut short: {}", error.what()));
+      journal_file_.clear();
+    }
+  }
+
+  Plan build(const Blueprint& blueprint, const KnownBinaries& binaries) const {
+    return Access::plan(PlanBuilder(Access::state(context_), blueprint).finish(request_.workspace, binaries));
+  }
+
+  Measurement measure(const Blueprint& blueprint, const KnownBinaries& binaries, Probe kind, double care) const {
+    Plan plan = build(blueprint, binaries);
+    PlanArrays arrays(plan);
+    if (kind == Probe::check) return {.failure = wrongness(arrays, blueprint.problem)};
+    arrays.fill_at_random();
+    Measurement found;
+    if (kind == Probe::plan) {
+      const Work round_trip = [&](Stream stream) {
+        for (Direction direction : {Direction::forward, Direction::backward})
+          plan.execute(direction, arrays.arguments(direction, stream));
+      };
+      round_trip(nullptr);
+      found.ms = time_ms(context_, round_trip, care);
+      return found;
+    }
+    for (Direction direction : {Direction::forward, Direction::backward}) {
+      const Program& program = Access::state(plan)->half(direction).programs.front();
+      for (const std::vector<int>& chunks : chunks_of_steps(program)) {
+        const std::string key = kernel_key(program.steps[chunks[0]]);
+        if (!key.empty()) found.kernel_ms[key] = arrays.time_alone(direction, chunks, care);
+      }
+    }
+    // No signals order these kernels, so none may still be storing into a peer that goes on.
+    start_together(context_);
+    return found;
+  }
+
+  // Empty if both directions are right.
+  std::string wrongness(PlanArrays& arrays, const Problem& problem) const {
+    const KnownValues known(context_, problem);
+    for (Direction direction : {Direction::forward, Direction::backward}) {
+      const double error =
+          arrays.error_of(direction, [&](Direction reader, int local) { return known.of(reader, local); });
+      if (!(error <= error_bound(problem))) {
+        return fmt::format("its {} result is wrong, with a relative error of {:.1e}", name_of(direction), error);
+      }
+    }
+    return {};
+  }
+
+  Clock::time_point start_ = Clock::now();
+  Context context_;
+  Team& team_;
+  const TuningRequest& request_;
+  /// Empty if there is to be no journal.
+  std::filesystem::path journal_file_;
+  Journal journal_;
+  double earlier_seconds_;
+  int resumed_ = 0;
+  /// Of the last probe of each kind, first or repeated, without its compilation.
+  std::map<std::pair<Probe, bool>, double> usual_seconds_;
+  CompilePool pool_;
+};
+
+// The request's start, with what is fixed laid over it.
+Blueprint start_of(const TuningRequest& request) {
+  Choices choices = request.start;
+  const Choices& fixed = request.fixed;
+  const auto overlay = [](auto& own, const auto& given) {
+    if (given != std::decay_t<decltype(given)>{}) own = given;
+  };
+  overlay(choices.grid, fixed.grid);
+  overlay(choices.transport, fixed.transport);
+  overlay(choices.engines, fixed.engines);
+  overlay(choices.orders, fixed.orders);
+  overlay(choices.row_alignment, fixed.row_alignment);
+  overlay(choices.plane_lead, fixed.plane_lead);
+  overlay(choices.chunks, fixed.chunks);
+  for (const auto& [key, tile] : fixed.tiles) choices.tiles[key] = tile;
+  return make_blueprint(request.usual.problem, request.usual.machine, choices);
+}
+
+}  // namespace
+
+TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequest& request) {
+  Team& team = context->team;
+  const TuningFolder folder;
+  Blueprint start;
+  team.together([&] {
+    if (!(request.budget.count() > 0))
+      fail<BadRequest>("the tuning budget is {} s; it must be above 0", request.budget.count());
+    start = start_of(request);
+  });
+  team.require_same("starts from " + to_json(start.choices), "give all the same start");
+  const TuningKey key = key_of(*context, request.usual);
+  std::string obstacle;
+  try {
+    if (team.rank() == 0) folder.require_writable();
+  } catch (const DeviceError& error) {
+    team.watchdog().log(obstacle = error.what());
+  }
+
+  DeviceProber prober(context, request, obstacle.empty() ? folder.file_for(key, request.fixed, ".journal") : "");
+  TuningReport report{search(request.usual, start, request.fixed, prober, [&](const SearchResult& so_far) {
+    if (request.progress) request.progress({prober.seconds(), so_far});
+  })};
+
+  if (team.rank() == 0) {
+    const Tuning tuning{key, request.fixed, report.winner.choices, report.ms, report.default_ms};
+    std::vector<Tuning>& known = tunings_of(*context);
+    std::erase_if(
+        known, [&](const Tuning& other) { return other.key == key && to_json(other.fixed) == to_json(tuning.fixed); });
+    known.push_back(tuning);
+    try {
+      if (obstacle.empty()) report.saved_to = folder.save(tuning);
+      prober.remove_journal();
+    } catch (const DeviceError& error) {
+      team.watchdog().log(error.what());
+    }
+  }
+  if (request.times_steps) report.steps = prober.steps_of(report.winner);
+  report.seconds = prober.seconds();
+  report.resumed = prober.resumed();
+  return report;
+}
+
+std::optional<Blueprint> saved_blueprint(ContextState& context, const Blueprint& usual, const Choices& fixed) {
+  std::string choices;
+  context.team.together([&] {
+    if (context.team.rank() != 0 || tunings_of(context).empty()) return;
+    const Tuning* best =
+        best_tuning(*context.tunings, tuning_key(usual.problem, usual.machine, context.backend->name()), fixed);
+    if (best == nullptr) return;
+    try {
+      make_blueprint(usual.problem, usual.machine, best->choices);
+      choices = to_json(best->choices);
+    } catch (const Error& error) {
+      context.team.watchdog().log(
+          fmt::format("the tuning saved for {} cannot be followed, so it is left out; tune again: {}",
+                      summary(usual.problem), error.what()));
+    }
+  });
+  context.team.broadcast(choices);
+  if (choices.empty()) return {};
+  Blueprint tuned = make_blueprint(usual.problem, usual.machine, parse_choices(choices));
+  tuned.notes = usual.notes;
+  tuned.notes.emplace_back("the choices are those of a saved tuning");
+  return tuned;
+}
+
+}  // namespace wefft

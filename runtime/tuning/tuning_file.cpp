@@ -1,0 +1,218 @@
+#include "runtime/tuning/tuning_file.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <set>
+
+#include "codegen/files.hpp"
+#include "codegen/kernel_cache.hpp"
+#include "planner/choices_json.hpp"
+#include "planner/json_node.hpp"
+#include "planner/json_text.hpp"
+#include "planner/problem_json.hpp"
+#include "planner/topology_json.hpp"
+#include "planner/validate.hpp"
+#include "planner/variations.hpp"
+
+namespace wefft {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr int kTuningFormatVersion = 1;
+
+std::string problem_key(Problem problem) {
+  problem.kind = axis_kinds(problem);
+  return to_json(problem);
+}
+
+double milliseconds(const JsonNode& node) {
+  node.expect(node.json.is_number() && node.json.get<double>() >= 0, "a time in milliseconds");
+  return node.json.get<double>();
+}
+
+Tuning parse_tuning(const JsonNode& node) {
+  for (const char* key : {"problem", "gpu", "topology", "choices", "ms"}) {
+    node.expect(node.json.is_object() && node.json.contains(key), fmt::format("an object with the key '{}'", key));
+  }
+  Tuning tuning;
+  for (const auto& [key, member] :
+       node.members({"problem", "gpu", "topology", "fixed", "choices", "ms", "default_ms"})) {
+    if (key == "ms") tuning.ms = milliseconds(member);
+    if (key == "default_ms") tuning.default_ms = milliseconds(member);
+    if (key == "fixed") tuning.fixed = parse_choices(member.json.dump());
+    if (key == "choices") tuning.choices = parse_choices(member.json.dump());
+    if (key == "gpu") {
+      member.expect(member.json.is_string(), "a name");
+      tuning.key.gpu = member.json.get<std::string>();
+    }
+    if (key == "topology") {
+      member.expect(member.json.is_object(), "an object");
+      tuning.key.topology = member.json.dump();
+    }
+    if (key == "problem") {
+      // Through `Problem`, so that a key which a later wefft adds takes its default.
+      const Problem problem = parse_problem(member.json.dump(), member.path);
+      member.expect(!problem.shape.empty(), "a problem with a shape");
+      tuning.key.problem = problem_key(problem);
+    }
+  }
+  return tuning;
+}
+
+// One line for each tile, and one for each of the other members.
+std::string choices_text(const Choices& choices) {
+  Json json = Json::parse(to_json(choices));
+  const Json tiles = json["tiles"];
+  json.erase("tiles");
+  std::vector<std::string> lines;
+  for (const auto& tile : tiles.items())
+    lines.push_back(fmt::format("\n        {}: {}", Json(tile.key()).dump(), tile.value().dump()));
+  std::string others = json.dump();
+  others.pop_back();
+  return fmt::format(R"({},"tiles":{{{}}}}})", others, fmt::join(lines, ","));
+}
+
+}  // namespace
+
+TuningKey tuning_key(const Problem& problem, const Machine& machine, const std::string& gpu) {
+  Json topology = Json::parse(topology_of(machine));
+  topology["context"] = machine.shares_graph() ? "local" : "mpi";
+  return {problem_key(problem), gpu, topology.dump()};
+}
+
+std::vector<Tuning> parse_tunings(std::string_view text, const std::string& what) {
+  const Json json = parse_json(text, what);
+  std::vector<Tuning> tunings;
+  try {
+    const JsonNode root{json, "the file"};
+    root.expect(json.is_object() && json.contains("version") && json.contains("tunings"),
+                "an object with the keys 'version' and 'tunings'");
+    JsonNode{json["version"], "its version"}.expect(json["version"] == kTuningFormatVersion,
+                                                    fmt::format("{}, for this release of wefft", kTuningFormatVersion));
+    for (const JsonNode& item : JsonNode{json["tunings"], "tunings"}.items()) tunings.push_back(parse_tuning(item));
+  } catch (const BadRequest& error) {
+    fail<BadRequest>("{} is damaged: {}", what, error.what());
+  }
+  return tunings;
+}
+
+std::vector<Tuning> read_tunings(const fs::path& file) {
+  const std::string what = fmt::format("the tuning file '{}'", file.string());
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(file, error);
+  if (error) fail<BadRequest>("cannot read {}: {}", what, error.message());
+  // One byte over the limit for JSON is enough for the parser to refuse it.
+  std::string text(std::min<std::uintmax_t>(size, (std::uintmax_t{64} << 20) + 1), '\0');
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) fail<BadRequest>("cannot read {}: {}", what, std::strerror(errno));
+  text.resize(stream.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
+  return parse_tunings(text, what);
+}
+
+std::string to_json(const std::vector<Tuning>& tunings) {
+  std::vector<std::string> entries;
+  entries.reserve(tunings.size());
+  for (const Tuning& tuning : tunings) {
+    entries.push_back(fmt::format(R"(
+    {{
+      "problem": {},
+      "gpu": {},
+      "topology": {},
+      "fixed": {},
+      "choices": {},
+      "ms": {:.6g},
+      "default_ms": {:.6g}
+    }})",
+                                  tuning.key.problem, Json(tuning.key.gpu).dump(), tuning.key.topology,
+                                  choices_text(tuning.fixed), choices_text(tuning.choices), tuning.ms,
+                                  tuning.default_ms));
+  }
+  return fmt::format("{{\n  \"version\": {},\n  \"tunings\": [{}\n  ]\n}}\n", kTuningFormatVersion,
+                     fmt::join(entries, ","));
+}
+
+std::vector<Tuning> merged(std::vector<Tuning> tunings) {
+  const auto place = [](const Tuning& tuning) { return std::tuple(tuning.key, to_json(tuning.fixed)); };
+  std::sort(tunings.begin(), tunings.end(), [&](const Tuning& a, const Tuning& b) {
+    return std::tuple(place(a), a.ms, to_json(a.choices)) < std::tuple(place(b), b.ms, to_json(b.choices));
+  });
+  const auto same_place = [&](const Tuning& a, const Tuning& b) { return place(a) == place(b); };
+  tunings.erase(std::unique(tunings.begin(), tunings.end(), same_place), tunings.end());
+  return tunings;
+}
+
+const Tuning* best_tuning(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed) {
+  const Tuning* best = nullptr;
+  for (const Tuning& tuning : tunings) {
+    if (tuning.key != key || !respects(tuning.choices, fixed)) continue;
+    // The winner of a narrower search may be worse than this caller's default, or have a transport that it cannot use.
+    if (!respects(fixed, tuning.fixed)) continue;
+    if (best == nullptr || tuning.ms < best->ms) best = &tuning;
+  }
+  return best;
+}
+
+fs::path TuningFolder::default_path() {
+  for (const auto& [variable, below] :
+       {std::pair{"WEFFT_TUNING_DIR", ""}, {"XDG_DATA_HOME", "wefft/tuning"}, {"HOME", ".local/share/wefft/tuning"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::path(value) / below;
+  }
+  return {};
+}
+
+std::vector<Tuning> TuningFolder::read(const std::function<void(const std::string&)>& report) const {
+  std::set<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(path_, error), end; !error && entry != end; entry.increment(error)) {
+    if (entry->path().extension() == ".json") files.insert(entry->path());
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    report(fmt::format("cannot read the tuning folder '{}': {}; plans go without its tunings", path_.string(),
+                       error.message()));
+  }
+  std::vector<Tuning> tunings;
+  for (const fs::path& file : files) {
+    try {
+      for (Tuning& tuning : read_tunings(file)) tunings.push_back(std::move(tuning));
+    } catch (const BadRequest& damage) {
+      report(fmt::format("{}. Plans go without its tunings; mend it or delete it", damage.what()));
+    }
+  }
+  return tunings;
+}
+
+fs::path TuningFolder::file_for(const TuningKey& key, const Choices& fixed, std::string_view suffix) const {
+  constexpr std::size_t kDigits = 16;
+  const Problem problem = parse_problem(key.problem, "the problem");
+  const std::string hash = digest(fmt::format("{}\n{}\n{}\n{}", key.problem, key.gpu, key.topology, to_json(fixed)));
+  return path_ / fmt::format("{}-{}-{}{}", crossed(problem.shape), name_of(problem.precision),
+                             hash.substr(hash.size() - kDigits), suffix);
+}
+
+void TuningFolder::require_writable() const {
+  if (path_.empty()) fail<DeviceError>("there is no home folder to save tunings in; set WEFFT_TUNING_DIR");
+  try {
+    const ScratchFolder probe(path_);
+  } catch (const std::system_error& error) {
+    fail<DeviceError>("cannot save tunings: {}; set WEFFT_TUNING_DIR to a folder that can be written", error.what());
+  }
+}
+
+fs::path TuningFolder::save(const Tuning& tuning) const {
+  require_writable();
+  fs::path file = file_for(tuning.key, tuning.fixed, ".json");
+  try {
+    replace_file(file, to_json(std::vector{tuning}));
+  } catch (const std::system_error& error) {
+    fail<DeviceError>("cannot save the tuning: {}", error.what());
+  }
+  return file;
+}
+
+}  // namespace wefft

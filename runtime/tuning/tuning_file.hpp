@@ -1,0 +1,69 @@
+// The winners of tunings, as JSON files in a folder.
+//
+// Each tuning replaces a file of its own, so jobs need no locks, which cluster file systems often lack.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/planner.hpp"
+
+namespace wefft {
+
+/// Each is JSON or a name, in a form that is the same for equal things.
+struct TuningKey {
+  std::string problem;
+  std::string gpu;
+  std::string topology;
+
+  auto operator<=>(const TuningKey&) const = default;
+};
+
+TuningKey tuning_key(const Problem& problem, const Machine& machine, const std::string& gpu);
+
+struct Tuning {
+  TuningKey key;
+  /// What the search had to keep.
+  Choices fixed;
+  Choices choices;
+  /// A forward and a backward transform, with the choices and with the heuristics'.
+  double ms = 0;
+  double default_ms = 0;
+};
+
+/// Throws `BadRequest`, with a message that starts with `what`.
+std::vector<Tuning> parse_tunings(std::string_view text, const std::string& what);
+std::vector<Tuning> read_tunings(const std::filesystem::path& file);
+std::string to_json(const std::vector<Tuning>& tunings);
+
+/// Of those with the same key and the same fixed choices, the fastest stays. The order of the input does not matter.
+std::vector<Tuning> merged(std::vector<Tuning> tunings);
+
+/// The fastest for the key that has all that `fixed` sets, from a search that was at least as free. Null if none is.
+const Tuning* best_tuning(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed);
+
+class TuningFolder {
+ public:
+  /// `$WEFFT_TUNING_DIR`, or else `wefft/tuning` in `$XDG_DATA_HOME` or `~/.local/share`. Empty if there is no home.
+  static std::filesystem::path default_path();
+
+  explicit TuningFolder(std::filesystem::path path = default_path()) : path_(std::move(path)) {}
+
+  /// Those of all its `*.json` files. One that cannot be read is reported, and left out.
+  std::vector<Tuning> read(const std::function<void(const std::string&)>& report) const;
+
+  /// The file for such a tuning. `suffix` is ".json" for its winner.
+  std::filesystem::path file_for(const TuningKey& key, const Choices& fixed, std::string_view suffix) const;
+
+  /// These throw `DeviceError` if the folder cannot be written. `save` returns the file.
+  void require_writable() const;
+  std::filesystem::path save(const Tuning& tuning) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace wefft
