@@ -14,7 +14,8 @@ add_library(wefft_commands STATIC
   precise_dft.cpp
   reference.cpp
   request.cpp
-  run_command.cpp)
+  run_command.cpp
+  tune_command.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
 set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(WEFFT_HAVE_MPI)

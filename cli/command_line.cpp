@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "build_config.hpp"
@@ -21,6 +22,15 @@ std::chrono::duration<double> parse_timeout(const std::string& text) {
   if (*end != '\0' || !(seconds > 0)) {
     throw CLI::ValidationError(
         fmt::format("--timeout is '{}'; it must be seconds above 0, such as 60 or 0.5, or inf", text));
+  }
+  return std::chrono::duration<double>(seconds);
+}
+
+std::chrono::duration<double> parse_budget(const std::string& text) {
+  char* end = nullptr;
+  const double seconds = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !(seconds > 0) || std::isinf(seconds)) {
+    throw CLI::ValidationError(fmt::format("--budget is '{}'; it must be seconds above 0, such as 20 or 0.5", text));
   }
   return std::chrono::duration<double>(seconds);
 }
@@ -45,6 +55,14 @@ class Command {
   CLI::Option* option(const char* name, const char* value, Text& text, const char* help) {
     const auto store = [&text](const std::string& typed) { text = typed; };
     return app_->add_option_function<std::string>(name, store, help)->type_name(value)->group(group_);
+  }
+
+  CLI::Option* list(const char* name, const char* value, std::vector<std::string>& texts, const char* help) {
+    const auto store = [&texts](const CLI::results_t& typed) {
+      texts = typed;
+      return true;
+    };
+    return app_->add_option(name, store, help)->type_name(value)->expected(1, -1)->allow_extra_args()->group(group_);
   }
 
   template <class Bool>
@@ -100,6 +118,28 @@ class Command {
     group_ = "Options";
   }
 
+  void takes_an_effort(const std::vector<std::string>& efforts, const char* help) {
+    const auto store = [&line = line_](const std::string& word) {
+      line.effort = word == "estimate" ? Effort::estimate : word == "saved" ? Effort::saved : Effort::tune;
+    };
+    app_->add_option_function<std::string>("--effort", store, help)
+        ->check(CLI::IsMember(efforts).description(""))
+        ->type_name("EFFORT")
+        ->group("Execution");
+  }
+
+  void takes_a_budget() {
+    const auto store = [&line = line_](const std::string& text) { line.budget = parse_budget(text); };
+    const std::string help = fmt::format("About how long a tuning may search. Default: {:g}", line_.budget.count());
+    app_->add_option_function<std::string>("--budget", store, help)->type_name("SECONDS")->group("Execution");
+  }
+
+  void may_tune() {
+    takes_an_effort({"estimate", "saved", "tune"},
+                    "saved (default) follows a saved tuning, estimate ignores it, and tune makes one if need be");
+    takes_a_budget();
+  }
+
   void takes_an_architecture() {
     option("--arch", "sm_80", line_.arch, "The GPU to plan for. Default: this machine's, or else an H100");
   }
@@ -129,6 +169,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   Command run(program, line, run_command, "run", "Transform the array in a .npy file",
               "wefft run --input u.npy --output u_hat.npy --kind r2c --ranks 4");
   run.takes_a_problem();
+  run.may_tune();
   run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
   run.flag("--backward", line.backward, "The input is a spectrum");
@@ -136,12 +177,14 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   Command check(program, line, check_command, "check", "Compare both directions with a long double reference",
                 "mpirun -n 4 wefft check --shape 96x80x75 --kind r2c --precision f32");
   check.takes_a_problem();
+  check.may_tune();
   check.flag("--backward", line.backward, "Check only the backward transform");
   check.option("--seed", "N", line.seed, "Chooses the random data. Default: 1");
 
   Command bench(program, line, bench_command, "bench", "Time a problem or a suite, and check each result",
                 "wefft bench --shape 512x512x512 --precision f32 --decomposition 2x4");
   bench.takes_a_problem();
+  bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
   CLI::Option* suite =
       bench.option("--suite", "NAME", line.suite,
@@ -149,6 +192,18 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
   bench.flag("--json", line.json, "Print a list of rows as JSON");
+
+  Command tune(program, line, tune_command, "tune", "Time candidate plans here, and save the fastest for later plans",
+               "mpirun -n 8 wefft tune --shape 512x512x512 --kind r2c --budget 60");
+  tune.takes_a_problem();
+  tune.takes_a_budget();
+  tune.option("--start", "FILE.json", line.start_file, "Choices to start from, which the search may change");
+  CLI::Option* sweep =
+      tune.option("--sweep", "FILE.json", line.sweep_file, "Tune each of its shapes, precisions and rank counts");
+  tune.list("--merge", "FILE.json", line.merge_files, "Join tuning files, and keep the fastest of each entry")
+      ->excludes(sweep);
+  tune.option("-o,--output", "PATH", line.output, "Where the report, or the merged file, goes");
+  tune.flag("--json", line.json, "Print JSON");
 
   Command doctor(program, line, doctor_command, "doctor",
                  "Say what this build and machine can do, and measure the links between ranks",

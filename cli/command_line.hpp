@@ -4,8 +4,10 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "wefft/context.hpp"
+#include "wefft/plan.hpp"
 
 namespace wefft::cli {
 
@@ -46,6 +48,8 @@ struct CommandLine {
   /// That file's text, from `read_machine`. It is read only once, since it may be a pipe.
   std::string machine;
   std::chrono::duration<double> timeout = ContextOptions{}.timeout;
+  std::optional<Effort> effort;
+  std::chrono::duration<double> budget = PlanOptions{}.tuning_budget;
 
   // Flags that only some commands have.
   bool backward = false;
@@ -59,6 +63,9 @@ struct CommandLine {
   std::string suite;
   std::string filter;
   Word trace;
+  Word start_file;
+  Word sweep_file;
+  std::vector<std::string> merge_files;
 };
 
 /// Prints nothing and refuses nothing by itself, since only one process of a job may.

@@ -11,6 +11,7 @@ void emit_command(const CommandLine& line, const Job& job);
 void run_command(const CommandLine& line, const Job& job);
 void check_command(const CommandLine& line, const Job& job);
 void bench_command(const CommandLine& line, const Job& job);
+void tune_command(const CommandLine& line, const Job& job);
 void doctor_command(const CommandLine& line, const Job& job);
 
 }  // namespace wefft::cli

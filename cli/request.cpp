@@ -117,6 +117,8 @@ int requested_ranks(const CommandLine& line, const Problem& problem, const Job& 
 
 PlanOptions requested_options(const CommandLine& line) {
   PlanOptions options{.engine = parse_name<Engine>(line.engine), .transport = parse_name<Transport>(line.transport)};
+  options.effort = line.effort.value_or(options.effort);
+  options.tuning_budget = line.budget;
   Choices choices;
   if (line.choices_file) {
     options.choices = read_json_file(*line.choices_file);
