@@ -5,6 +5,7 @@ add_library(wefft_bench STATIC
   host_costs.cpp
   job_suites.cpp
   measure.cpp
+  published.cpp
   reference.cpp
   room.cpp
   row.cpp

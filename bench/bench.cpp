@@ -78,6 +78,7 @@ class Runner {
                         std::exp(logs / count(ratios)), *std::max_element(ratios.begin(), ratios.end()),
                         ratios.size()));
     }
+    print(model_summary(rows_));
     if (request_.prints && request_.json) fmt::print("{}", to_json(rows_, device()));
     return {std::all_of(rows_.begin(), rows_.end(), [](const Row& row) { return row.is_right(); }), trace_};
   }

@@ -7,6 +7,7 @@
 #include "planner/cost.hpp"
 #include "planner/names.hpp"
 #include "planner/route.hpp"
+#include "planner/time_model.hpp"
 #include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
@@ -87,6 +88,10 @@ Row Trial::measure(const std::string& name, Direction direction) {
   const Program& program = state_.half(direction).programs.front();
   const Cost cost = cost_of(program);
   row.figures["gflops"] = nominal_flops(state_.blueprint.problem) / row.ms / 1e6;
+  // The model is of GPUs, or of the machine that a file names.
+  if (context_.on_gpu() || !state_.blueprint.machine.name.empty()) {
+    row.figures["modelled_ms"] = modelled_ms(state_.blueprint, direction);
+  }
   row.figures["sent_bytes"] = static_cast<double>(cost.sent_bytes);
   row.figures["sweeps"] = cost.sweeps;
   row.figures["workspace_in_L"] =

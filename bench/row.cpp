@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace wefft::bench {
@@ -48,6 +50,18 @@ std::string to_text(const Row& row) {
   for (const auto& [name, value] : row.figures)
     figures += fmt::format("{}{} {:.4g}", figures.empty() ? "    " : ", ", name, value);
   return figures.empty() ? text : text + figures + "\n";
+}
+
+std::string model_summary(const std::vector<Row>& rows) {
+  std::vector<double> errors;
+  for (const Row& row : rows) {
+    const auto modelled = row.figures.find("modelled_ms");
+    if (modelled != row.figures.end()) errors.push_back(100 * std::abs(modelled->second - row.ms) / row.ms);
+  }
+  if (errors.size() < 2) return {};
+  std::sort(errors.begin(), errors.end());
+  return fmt::format("cost model: median error {:.1f}%, worst {:.1f}%, of {} rows\n",
+                     (errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2, errors.back(), errors.size());
 }
 
 std::string to_json(const std::vector<Row>& rows, const std::string& device) {

@@ -39,6 +39,8 @@ struct Row {
 
 std::string table_header();
 std::string to_text(const Row& row);
+/// The median of |modelled - measured| / measured. Empty unless several rows have a modelled time.
+std::string model_summary(const std::vector<Row>& rows);
 std::string to_json(const std::vector<Row>& rows, const std::string& device);
 
 }  // namespace wefft::bench

@@ -80,8 +80,9 @@ std::vector<Case> suite_cases(const std::string& suite) {
   if (suite == "core") return core_suite();
   if (suite == "cubes") return cubes_suite();
   if (suite == "neighbours") return neighbours_suite();
-  fail<BadRequest>("unknown suite '{}'; choose one of accuracy, core, cubes, neighbours, overlap, scaling, transports",
-                   suite);
+  fail<BadRequest>(
+      "unknown suite '{}'; choose one of accuracy, core, cubes, neighbours, overlap, published, scaling, transports",
+      suite);
 }
 
 }  // namespace wefft::bench

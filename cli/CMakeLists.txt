@@ -7,6 +7,7 @@ add_library(wefft_commands STATIC
   file.cpp
   host_transform.cpp
   job.cpp
+  measured_machine.cpp
   npy_blocks.cpp
   npy_header.cpp
   output_file.cpp

@@ -1,5 +1,6 @@
 #include "bench/bench.hpp"
 #include "bench/job_suites.hpp"
+#include "bench/published.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/request.hpp"
@@ -43,6 +44,9 @@ bench::Outcome run_on_all(const bench::Request& request) {
 
 void bench_command(const CommandLine& line, const Job& job) {
   const auto problem = job.together([&] { return problem_to_time(line); });
+  if (line.suite == "published") {
+    return job.print(job.together([&] { return bench::published_report(line.filter, line.json); }));
+  }
   const PlanOptions options = job.together([&] { return requested_options(line); });
   const int ranks =
       line.suite.empty() ? job.together([&] { return requested_ranks(line, problem.value(), job); }) : job.size();

@@ -151,7 +151,8 @@ class Command {
 };
 
 void declare_commands(CLI::App& program, CommandLine& line) {
-  Command plan(program, line, plan_command, "plan", "Print one rank's program and its costs",
+  Command plan(program, line, plan_command, "plan",
+               "Print one rank's program and its costs; with --machine, modelled times",
                "wefft plan --shape 512x512x512 --kind r2c --ranks 8 --decomposition 2x4");
   plan.takes_a_problem();
   plan.takes_an_architecture();
@@ -188,7 +189,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.flag("--backward", line.backward, "Time the backward transform");
   CLI::Option* suite =
       bench.option("--suite", "NAME", line.suite,
-                   "On one GPU: accuracy, core, cubes or neighbours. Under mpirun: overlap, scaling or transports");
+                   "On one GPU: accuracy, core, cubes or neighbours. Under mpirun: overlap, scaling or transports. "
+                   "With no GPU: published");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
   bench.flag("--json", line.json, "Print a list of rows as JSON");
@@ -209,6 +211,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
                  "Say what this build and machine can do, and measure the links between ranks",
                  "mpirun -n 2 wefft doctor");
   doctor.takes_a_machine();
+  doctor.option("-o,--output", "FILE.json", line.output, "Write a machine file, with the measured bandwidths");
 }
 
 }  // namespace

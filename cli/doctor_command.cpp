@@ -5,6 +5,8 @@
 
 #include "build_config.hpp"
 #include "cli/commands.hpp"
+#include "cli/measured_machine.hpp"
+#include "cli/output_file.hpp"
 #include "cli/request.hpp"
 #include "planner/names.hpp"
 #include "runtime/diagnosis.hpp"
@@ -66,7 +68,7 @@ std::string describe_links(const Machine& machine) {
                                           : "MPI messages are staged through pinned host memory"}});
 }
 
-void print_bandwidths(const Context& context, Transport transport, const Job& job) {
+std::vector<MeasuredPair> print_bandwidths(const Context& context, Transport transport, const Job& job) {
   const Machine& machine = detail::Access::state(context)->machine;
   LinkMeter meter = job.together([&] { return LinkMeter(context, transport); });
   const std::vector<RankPair> pairs = pairs_to_measure(machine);
@@ -78,6 +80,7 @@ void print_bandwidths(const Context& context, Transport transport, const Job& jo
                         readable_bytes(static_cast<Index>(meter.message_bytes()))));
   const std::size_t digits = std::to_string(machine.ranks - 1).size();
   bool all_right = true;
+  std::vector<MeasuredPair> measured;
   for (const RankPair pair : pairs) {
     const LinkReading reading = job.together([&] { return meter.measure(pair); });
     std::string name(name_of(reading.transport));
@@ -85,10 +88,22 @@ void print_bandwidths(const Context& context, Transport transport, const Job& jo
     job.print(fmt::format("  {:{}} -> {:{}}  {:11}  {:8.2f} GB/s  {}\n", pair.from, digits, pair.to, digits, name,
                           reading.bytes_per_second / 1e9, reading.is_right ? "ok" : "WRONG DATA"));
     all_right = all_right && reading.is_right;
+    measured.push_back({pair, reading});
   }
   if (!all_right) {
     throw Failure(1, "a link delivered wrong data; avoid it with --transport or --machine, and report this output");
   }
+  return measured;
+}
+
+void write_machine(const std::string& path, const Context& context, const std::vector<MeasuredPair>& measured) {
+  Machine machine = detail::Access::state(context)->machine;
+  if (machine.name.empty()) machine.name = context.describe();
+  const std::string text = measured_machine_file(machine, measured);
+  const Job alone;
+  OutputFile output(alone, path, static_cast<Index>(text.size()));
+  output.file().write_at(0, std::as_bytes(std::span(text)));
+  output.commit();
 }
 
 }  // namespace
@@ -97,13 +112,16 @@ void doctor_command(const CommandLine& line, const Job& job) {
   const int ranks = job.together([&] { return requested_ranks(line, {}, job); });
   const Transport transport = job.together([&] { return parse_name<Transport>(line.transport); });
   job.print(job.together([&] { return job.is_first() ? describe_build(job) : ""; }));
-  if (ranks == 1 && !line.ranks) return;
+  if (ranks == 1 && !line.ranks && line.output.empty()) return;
 
   const Context context = job.make_context(ranks, line.device, requested_context_options(line));
   const Machine& machine = detail::Access::state(context)->machine;
   const std::vector<RankPlace> places = job.together([&] { return locate_ranks(context); });
   job.print(fmt::format("\n{}\n{}{}", context.describe(), describe_nodes(machine, places), describe_links(machine)));
-  if (ranks > 1) print_bandwidths(context, transport, job);
+  const auto measured = ranks > 1 ? print_bandwidths(context, transport, job) : std::vector<MeasuredPair>{};
+  job.together([&] {
+    if (job.is_first() && !line.output.empty()) write_machine(line.output, context, measured);
+  });
 }
 
 }  // namespace wefft::cli

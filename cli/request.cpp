@@ -138,7 +138,12 @@ Blueprint requested_blueprint(const CommandLine& line, const Job& job) {
   const Problem problem = requested_problem(line);
   const PlanOptions options = requested_options(line);
   const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
-  const Machine machine = requested_machine(line, requested_ranks(line, problem, job), fixed.transport, job);
+  int ranks = requested_ranks(line, problem, job);
+  const MachineFile file = parse_machine(line.machine);
+  if (file.nodes && !file.ranks && !line.ranks && job.size() == 1 && problem.decomposition.grid.empty()) {
+    ranks = file.nodes->first_outsider(kMostRanks);
+  }
+  const Machine machine = requested_machine(line, ranks, fixed.transport, job);
   return make_blueprint(problem, machine, fixed);
 }
 

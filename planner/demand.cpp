@@ -85,8 +85,8 @@ Demand kernel_demand(const Machine& machine, int rank, const KernelStep& kernel)
   for (const Sweep& sweep : kernel.sweeps) {
     if (const auto* symmetrize = find_node<Symmetrize>(sweep.body)) {
       constexpr double kPlanesReadAndWritten = 4;
-      const auto planes = static_cast<double>(symmetrize->real_length / 2) + 1;
-      demand.memory_bytes = kPlanesReadAndWritten * kSectorBytes * static_cast<double>(volume(sweep.box)) / planes;
+      const Index plane_points = volume(sweep.box) / (symmetrize->real_length / 2 + 1);
+      demand.memory_bytes = kPlanesReadAndWritten * kSectorBytes * static_cast<double>(plane_points);
       return demand;
     }
     traffic += add_map(demand, machine, rank, sweep, sweep.load, sweep.load_form);

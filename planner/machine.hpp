@@ -56,6 +56,10 @@ struct Efficiency {
   double network = 0.85;
   /// Copies between a GPU and pinned memory.
   double staging = 0.6;
+
+  double in_node(Transport transport) const {
+    return transport == Transport::nccl ? nccl : transport == Transport::mpi ? mpi : peer;
+  }
 };
 
 /// What only the cost model needs, besides the GPU's own bandwidths.

@@ -214,6 +214,7 @@ std::string to_machine_file(const Machine& machine) {
   json.update(nlohmann::ordered_json::parse(to_json(machine)));
   json.erase("ranks");
   write_groups(json, "gpu", machine.gpus, machine.ranks);
+  if (json.value("ranks_per_gpu", 0) == 1) json.erase("ranks_per_gpu");
   json["memory_gb_per_s"] = in_gigabytes(machine.gpu.memory_bytes_per_s);
   json["peer_gb_per_s"] = in_gigabytes(machine.gpu.peer_bytes_per_s);
   json["host_gb_per_s"] = in_gigabytes(machine.gpu.host_bytes_per_s);

@@ -30,9 +30,7 @@ Duration duration_of(const Machine& machine, const ModelledTask& task) {
   const Gpu& gpu = machine.gpu;
   const Speeds& speeds = machine.speeds;
   const Efficiency& efficiency = speeds.efficiency;
-  const double in_node = demand.transport == Transport::nccl  ? efficiency.nccl
-                         : demand.transport == Transport::mpi ? efficiency.mpi
-                                                              : efficiency.peer;
+  const double in_node = efficiency.in_node(demand.transport);
   const double memory_ms = transfer_ms(demand.memory_bytes, gpu.memory_bytes_per_s, efficiency.memory);
   const double moving_ms =
       std::max({memory_ms, transfer_ms(demand.peer_bytes, gpu.peer_bytes_per_s, in_node),

@@ -5,6 +5,7 @@ if(NOT WEFFT_HAVE_CLI)
 endif()
 
 wefft_add_test_program(cli_tests
+  cost_model_test.cpp
   doctor_test.cpp
   machine_file_test.cpp
   nas_ft_test.cpp
@@ -20,6 +21,7 @@ if(WEFFT_HAVE_MPI)
 endif()
 target_link_libraries(cli_tests PRIVATE wefft_commands)
 target_compile_definitions(cli_tests PRIVATE
-  WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests")
+  WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests"
+  WEFFT_MACHINE_DIR="${PROJECT_SOURCE_DIR}/machines")
 add_dependencies(cli_tests wefft_cli nas_ft)
 wefft_discover_tests(cli_tests)
