@@ -54,6 +54,7 @@ class Search {
     add_family(start, kWhateverItTakes);
     add_family(usual_, kWhateverItTakes);
     usual_index_ = tried_.at(fingerprint(usual_));
+    if (families_.empty()) try_instead_of_default();
     for (int round = 0; !families_.empty() && !out_of_time_; ++round) {
       const std::size_t probes = probes_;
       try_structures(round);
@@ -111,6 +112,13 @@ class Search {
   void add_family(const Blueprint& plan, double share) {
     if (const std::optional<int> index = time_whole(plan, share)) families_.push_back({*index});
     sort_families();
+  }
+
+  // Another plan may fit where the default does not.
+  void try_instead_of_default() {
+    const std::vector<Blueprint> plans = vary_structure(usual_, fixed_);
+    prober_.expect(plans, Probe::plan);
+    for (auto plan = plans.begin(); plan != plans.end() && families_.empty(); ++plan) add_family(*plan, kSearchShare);
   }
 
   // Varies the best plan or, once that has no variations left, the next ones that are near it.

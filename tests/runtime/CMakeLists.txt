@@ -7,8 +7,10 @@ wefft_add_test_program(runtime_tests
   misuse_test.cpp
   property_test.cpp
   reference_test.cpp
+  search_test.cpp
   shapes_test.cpp
   signal_test.cpp
+  tuning_test.cpp
   wire_test.cpp
   workspace_test.cpp)
 if(WEFFT_HAVE_CUDA)
