@@ -11,12 +11,13 @@
 #include <future>
 #include <mutex>
 #include <system_error>
+#include <thread>
 
 #include "build_config.hpp"
 #include "cli/output_file.hpp"
 #include "planner/fail.hpp"
 #include "planner/geometry.hpp"
-#include "runtime/team.hpp"
+#include "runtime/state.hpp"
 
 #if WEFFT_HAVE_MPI
 #include "wefft/mpi.hpp"
@@ -45,8 +46,8 @@ void give_reason(const std::string& reason) {
 }
 
 #if WEFFT_HAVE_MPI
-// Starting and ending MPI wait for all processes, and can be neither polled nor aborted. The launcher ends the others
-// once this process has failed.
+// Starting, dividing and ending MPI wait for all processes, and can be neither polled nor aborted. The launcher ends
+// the others once this process has failed.
 void exit_if_stuck(std::string_view verb, std::chrono::duration<double> timeout, const std::function<void()>& call) {
   constexpr std::chrono::seconds kForMpiItself{2};
   constexpr std::chrono::duration<double> kLongestWait = std::chrono::years(1);  // a clock cannot hold infinity
@@ -61,9 +62,30 @@ void exit_if_stuck(std::string_view verb, std::chrono::duration<double> timeout,
   call();
   returned.set_value();
 }
+
+// MPI's own waits spin, which would slow the processes that are being timed.
+void sleep_until_woken(MPI_Comm comm) {
+  constexpr std::chrono::milliseconds kNap{20};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, comm, &request);
+  for (int woken = 0; woken == 0; MPI_Test(&request, &woken, MPI_STATUS_IGNORE)) std::this_thread::sleep_for(kNap);
+}
+
+// Does not wait, so that a sleeper which has died is found by the next collective, within the time-out.
+void wake(int rank, MPI_Comm comm) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, comm, &request);
+  MPI_Request_free(&request);
+}
 #endif
 
 }  // namespace
+
+struct Job::Processes {
+#if WEFFT_HAVE_MPI
+  MPI_Comm comm = MPI_COMM_WORLD;
+#endif
+};
 
 Failure Failure::from(const std::exception& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return *failure;
@@ -84,9 +106,21 @@ Job::Job([[maybe_unused]] Device device, std::chrono::duration<double> timeout) 
   int threading = 0;
   exit_if_stuck("start", timeout, [&] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading); });
   started_mpi_ = true;
+  join(std::make_unique<Processes>());
+#endif
+}
+
+Job::Job(std::unique_ptr<Processes> processes, std::chrono::duration<double> timeout) : Job() {
+  timeout_ = timeout;
+  join(std::move(processes));
+}
+
+void Job::join(std::unique_ptr<Processes> processes) {
+  processes_ = std::move(processes);
+#if WEFFT_HAVE_MPI
   abort_if_link_fails([&] {
-    team_ = std::make_unique<Team>(detail::MpiAdapter<MPI_Comm>::adapt(MPI_COMM_WORLD),
-                                   ContextOptions{.timeout = timeout, .log = give_reason});
+    team_ = std::make_unique<Team>(detail::MpiAdapter<MPI_Comm>::adapt(processes_->comm),
+                                   ContextOptions{.timeout = timeout_, .log = give_reason});
   });
 #endif
 }
@@ -112,7 +146,7 @@ std::string Job::describe() const {
   int length = 0;
   MPI_Get_library_version(version.data(), &length);
   const std::string_view library(version.data(), std::strcspn(version.data(), ",\n"));
-  if (!started_mpi_) return fmt::format("{}; this process was not started by a launcher", library);
+  if (!processes_) return fmt::format("{}; this process was not started by a launcher", library);
   return fmt::format("{}; a job of {} process{}", library, size(), size() == 1 ? "" : "es");
 #else
   return "not in this build; install MPI 3 (libopenmpi-dev) or load its module, and build again";
@@ -175,11 +209,42 @@ void Job::sum(std::span<double> values) const {
   });
 }
 
-Context Job::make_context(int ranks, Device device, ContextOptions options) const {
-  options.log = give_reason;
-  return together([&] {
+void Job::on_first([[maybe_unused]] int processes, const std::function<void(const Job&)>& work) const {
+  together([&] {
 #if WEFFT_HAVE_MPI
-    if (started_mpi_ && ranks == size()) return Context::mpi(MPI_COMM_WORLD, device, options);
+    if (processes < size()) {
+      const MPI_Comm all = processes_->comm;
+      Processes part;
+      const int colour = team_->rank() < processes ? 0 : MPI_UNDEFINED;
+      exit_if_stuck("regroup in", timeout_, [&] { MPI_Comm_split(all, colour, 0, &part.comm); });
+      if (part.comm == MPI_COMM_NULL) return sleep_until_woken(all);
+      std::optional<Failure> failure;
+      try {
+        const Job job(std::make_unique<Processes>(part), timeout_);
+        job.together([&] { work(job); });
+      } catch (const Failure& shared) {
+        failure = shared;
+      }
+      MPI_Comm_free(&part.comm);
+      for (int sleeper = processes; is_first() && sleeper < size(); ++sleeper) wake(sleeper, all);
+      if (failure) throw Failure(*failure);
+      return;
+    }
+#endif
+    work(*this);
+  });
+}
+
+Context Job::make_context(int ranks, Device device, ContextOptions options) const {
+  // The log also gets warnings about tuning files, which end nothing.
+  const auto watchdog = std::make_shared<std::atomic<Watchdog*>>(nullptr);
+  options.log = [watchdog](const std::string& text) {
+    if (*watchdog == nullptr || watchdog->load()->has_failed()) return give_reason(text);
+    std::fprintf(stderr, "wefft: %s\n", text.c_str());
+  };
+  Context context = together([&] {
+#if WEFFT_HAVE_MPI
+    if (processes_ && ranks == size()) return Context::mpi(processes_->comm, device, options);
 #endif
     const int gpus = device == Device::cpu ? 0 : gpu_count();
     if (gpus == 0 && device == Device::gpu) {
@@ -190,13 +255,15 @@ Context Job::make_context(int ranks, Device device, ContextOptions options) cons
     for (int rank = 0; rank < ranks; ++rank) gpu_of_rank[rank] = rank % gpus;
     return Context::local(gpu_of_rank, options);
   });
+  *watchdog = &detail::Access::state(context)->team.watchdog();
+  return context;
 }
 
 void Job::abort(const Failure& failure) const {
   give_reason(failure.what());
   remove_unfinished_output();
 #if WEFFT_HAVE_MPI
-  if (started_mpi_) MPI_Abort(MPI_COMM_WORLD, failure.status());
+  if (processes_) MPI_Abort(MPI_COMM_WORLD, failure.status());
 #endif
   std::_Exit(failure.status());
 }

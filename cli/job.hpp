@@ -71,6 +71,10 @@ class Job {
   /// Replaces each value by its sum over the processes. Collective.
   void sum(std::span<double> values) const;
 
+  /// Calls `work` on the first `processes` processes, with a job of their own, as `together` does. The others sleep
+  /// meanwhile, for however long it takes. Collective.
+  void on_first(int processes, const std::function<void(const Job&)>& work) const;
+
   /// One rank for each process or, in a job of one, `ranks` ranks dealt over the GPUs. Collective.
   Context make_context(int ranks, Device device, ContextOptions options = {}) const;
 
@@ -79,6 +83,11 @@ class Job {
   [[noreturn]] void abort(const Failure& failure) const;
 
  private:
+  /// An MPI communicator.
+  struct Processes;
+
+  Job(std::unique_ptr<Processes> processes, std::chrono::duration<double> timeout);
+  void join(std::unique_ptr<Processes> processes);
   void agree(const std::function<void()>& work) const;
   /// Every use of the team goes through this.
   void abort_if_link_fails(const std::function<void()>& collective) const;
@@ -86,6 +95,8 @@ class Job {
   bool started_mpi_ = false;
   int launched_size_ = 1;
   std::chrono::duration<double> timeout_ = ContextOptions{}.timeout;
+  /// Null without MPI.
+  std::unique_ptr<Processes> processes_;
   std::unique_ptr<Team> team_;
 };
 
