@@ -16,6 +16,9 @@ add_library(wefft_commands STATIC
   reference.cpp
   request.cpp
   run_command.cpp
+  tuning_progress.cpp
+  tuning_record.cpp
+  tuning_run.cpp
   tune_command.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
 set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
