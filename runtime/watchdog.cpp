@@ -35,15 +35,25 @@ Watchdog::~Watchdog() {
   if (thread_.joinable()) thread_.join();
 }
 
-bool Watchdog::has_failed() {
+// The rank that gave up first may have waited for one that was only held up, so each adds whom it waits for itself.
+void Watchdog::follow_verdict(const std::function<std::string()>& own_wait) {
   const auto* verdict = reinterpret_cast<const Verdict*>(verdict_.get());
-  if (!failed_ && verdict != nullptr && verdict->state != Verdict::none) {
-    // Ranks time out together, so one is often still writing. It may also die there.
-    const Clock::time_point deadline = Clock::now() + kLongestWriting;
-    while (verdict->state != Verdict::written && Clock::now() < deadline) std::this_thread::yield();
-    const char* theirs = verdict->state == Verdict::written ? verdict->reason.data() : "another rank gave up";
-    fail(fmt::format("rank {} stops because {}", rank_, theirs));
+  if (failed_ || verdict == nullptr || verdict->state == Verdict::none) return;
+  // Ranks time out together, so one is often still writing. It may also die there.
+  const Clock::time_point deadline = Clock::now() + kLongestWriting;
+  while (verdict->state != Verdict::written && Clock::now() < deadline) std::this_thread::yield();
+  const char* theirs = verdict->state == Verdict::written ? verdict->reason.data() : "another rank gave up";
+
+  const std::lock_guard lock(mutex_);
+  std::string wait = own_wait ? own_wait() : "";
+  for (const Entry& entry : entries_) {
+    if (wait.empty() && entry.is_stalled) wait = entry.watched->wait();
   }
+  fail(fmt::format("rank {}{} stops because {}", rank_, wait.empty() ? "" : ", which waits " + wait + ",", theirs));
+}
+
+bool Watchdog::has_failed() {
+  follow_verdict({});
   return failed_;
 }
 
@@ -101,13 +111,15 @@ void Watchdog::patrol() {
   std::unique_lock lock(mutex_);
   while (!stopping_.wait_for(lock, kPatrolPeriod, [this] { return stopped_; }) && !has_failed()) {
     for (Entry& entry : entries_) {
-      if (!entry.watched->is_stalled()) entry.moving_at = Clock::now();
+      entry.is_stalled = entry.watched->is_stalled();
+      if (!entry.is_stalled) entry.moving_at = Clock::now();
       if (is_overdue(entry.moving_at)) fail(fmt::format("rank {} {}", rank_, waited(entry.watched->wait())));
     }
   }
 }
 
 void Watchdog::be_patient(Clock::time_point since, const std::function<std::string()>& wait) {
+  follow_verdict(wait);
   check();
   if (is_overdue(since)) give_up(waited(wait()));
   std::this_thread::yield();

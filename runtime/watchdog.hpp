@@ -64,10 +64,12 @@ class Watchdog {
   struct Entry {
     Watched* watched;
     Clock::time_point moving_at;
+    bool is_stalled = false;
   };
 
   bool is_overdue(Clock::time_point since) const;
   std::string waited(const std::string& wait) const;
+  void follow_verdict(const std::function<std::string()>& own_wait);
   void fail(const std::string& reason);
   void patrol();
 

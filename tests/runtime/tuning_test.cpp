@@ -166,7 +166,8 @@ constexpr std::string_view kTuningsOfVersion1 = R"({
                   "output_distribution":"transposed","overwrite_source":false,"precision":"f64","shape":[16,12],
                   "whole_axis":null,"wire":"full"},
       "gpu": "NVIDIA H100",
-      "topology": {"context":"mpi","gpu_aware_mpi":true,"nccl":true,"ranks":4,"ranks_per_node":2,"ranks_per_peer_group":2},
+      "topology": {"context":"mpi","gpu_aware_mpi":true,"gpus":4,"nccl":true,"ranks":4,
+                   "ranks_per_node":2,"ranks_per_peer_group":2},
       "fixed": {"engines":[],"grid":[],"orders":[],"transport":"auto","tiles":{}},
       "choices": {"chunks":2,"engines":["generated","cufft"],"grid":[4],"orders":[[0,1,2],[0,1,2]],"plane_lead":0,
                   "row_alignment":1,"transport":"peer+nccl","tiles":{
