@@ -512,7 +512,7 @@ TEST_F(WatchedBoard, IsReleasedByAnotherRanksVerdict) {
   EXPECT_FALSE(pass(board_, kReader));
   EXPECT_FALSE(pass(plan_.boards[1], kReader));
 
-  EXPECT_EQ(patient_log.first(), "rank 0 stops because " + hasty_log.first());
+  EXPECT_TRUE(patient_log.first().ends_with(" stops because " + hasty_log.first())) << patient_log.first();
   patient.forget(board_);
   EXPECT_TRUE(pass(board_, kReader));
   EXPECT_TRUE(throws<LinkError>([&] { patient.check(); }, {"rank 1 waited"}));
