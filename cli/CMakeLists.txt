@@ -16,10 +16,15 @@ add_library(wefft_commands STATIC
   reference.cpp
   request.cpp
   run_command.cpp
+  sweep.cpp
+  sweep_file.cpp
+  sweep_plots.cpp
+  sweep_report.cpp
+  sweep_results.cpp
+  tune_command.cpp
   tuning_progress.cpp
   tuning_record.cpp
-  tuning_run.cpp
-  tune_command.cpp)
+  tuning_run.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
 set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(WEFFT_HAVE_MPI)

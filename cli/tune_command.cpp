@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/file.hpp"
 #include "cli/request.hpp"
+#include "cli/sweep.hpp"
 #include "cli/tuning_run.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/names.hpp"
@@ -112,7 +113,7 @@ void merge_tuning_files(const CommandLine& line, const Job& job) {
 
 void tune_command(const CommandLine& line, const Job& job) {
   if (!line.merge_files.empty()) return merge_tuning_files(line, job);
-  if (line.sweep_file) throw Failure(1, "this build cannot run sweeps");
+  if (line.sweep_file) return run_sweep(line, job);
   tune_one_problem(line, job);
 }
 

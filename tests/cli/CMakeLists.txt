@@ -15,7 +15,9 @@ wefft_add_test_program(cli_tests
   problem_file_test.cpp
   reference_test.cpp
   run_command_test.cpp
-  shell.cpp)
+  shell.cpp
+  sweep_test.cpp
+  tune_command_test.cpp)
 if(WEFFT_HAVE_MPI)
   target_sources(cli_tests PRIVATE bench_command_test.cpp mpi_command_test.cpp stalled_job_test.cpp)
 endif()
