@@ -243,9 +243,16 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
   }
 
   DeviceProber prober(context, request, obstacle.empty() ? folder.file_for(key, request.fixed, ".journal") : "");
-  TuningReport report{search(request.usual, start, request.fixed, prober, [&](const SearchResult& so_far) {
-    if (request.progress) request.progress({prober.seconds(), so_far});
-  })};
+  TuningReport report;
+  try {
+    report = {search(request.usual, start, request.fixed, prober, [&](const SearchResult& so_far) {
+      if (request.progress) request.progress({prober.seconds(), so_far});
+    })};
+  } catch (const DeviceError&) {
+    // Nothing worked. The cause may be mended, so the next tuning must not replay these failures.
+    if (!team.watchdog().has_failed()) prober.remove_journal();
+    throw;
+  }
 
   if (team.rank() == 0) {
     const Tuning tuning{key, request.fixed, report.winner.choices, report.ms, report.default_ms};
