@@ -142,7 +142,7 @@ class Sweep {
       });
     } catch (const Failure& failure) {
       one.record.reset();
-      one.failure = failure.what();
+      one.failure = brief_failure(failure.what());
     }
     --one.interruptions;
     on_first_process([&] {

@@ -31,6 +31,7 @@ tr.first td { border-top: 1px solid var(--other); }
 details { margin-top: 6px; }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .wide { overflow-x: auto; }
+.wide table { min-width: 900px; }
 .wide td:first-child { white-space: nowrap; }
 .fixed { table-layout: fixed; }
 .dim { color: var(--dim); }

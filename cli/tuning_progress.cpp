@@ -41,7 +41,7 @@ void ProgressDisplay::show(const TuningProgress& progress) {
   for (; candidates_shown_ < count(progress.so_far.candidates); ++candidates_shown_) {
     const Candidate& candidate = progress.so_far.candidates[candidates_shown_];
     const std::string result =
-        candidate.failure.empty() ? readable_ms(candidate.ms) + " ms" : "failed: " + candidate.failure;
+        candidate.failure.empty() ? readable_ms(candidate.ms) + " ms" : "failed: " + brief_failure(candidate.failure);
     std::fprintf(stderr, "%6.1f of %g s  candidate %d (%s): %s\n", progress.seconds, budget_seconds_,
                  candidates_shown_ + 1, candidate.name.c_str(), result.c_str());
   }

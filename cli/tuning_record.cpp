@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "planner/choices_json.hpp"
 #include "planner/names.hpp"
@@ -67,7 +68,8 @@ TuningRecord record_of(const TuningReport& report) {
   const std::string winning = to_json(report.winner.choices);
   for (const Candidate& candidate : report.candidates) {
     if (to_json(candidate.plan.choices) == winning) record.winner = count(record.candidates);
-    record.candidates.push_back({candidate.name, candidate.modelled_ms, candidate.ms, candidate.failure});
+    record.candidates.push_back(
+        {candidate.name, candidate.modelled_ms, candidate.ms, brief_failure(candidate.failure)});
   }
   return record;
 }
@@ -147,6 +149,17 @@ std::string outcome_line(const TuningRecord& record) {
   if (*gain == 0) return winner + "; no other was clearly faster";
   return fmt::format("{}, {:.1f}% {} than the default's {} ms", winner, std::abs(*gain), *gain > 0 ? "less" : "more",
                      readable_ms(record.default_ms.value_or(0)));
+}
+
+std::string brief_failure(const std::string& message) {
+  constexpr std::size_t kLongest = 400;
+  std::istringstream words(message);
+  std::string brief;
+  for (std::string word; words >> word;) {
+    if (brief.size() > kLongest) return brief + " ...";
+    brief += (brief.empty() ? "" : " ") + word;
+  }
+  return brief;
 }
 
 std::string readable_ms(double ms) {

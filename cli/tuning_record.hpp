@@ -57,6 +57,8 @@ std::string record_to_text(const TuningRecord& record);
 /// Such as "0.812 ms (grid 4x2), 9.1% less than the default's 0.893 ms".
 std::string outcome_line(const TuningRecord& record);
 
+/// The start of a message, on one line. A compiler's goes on for pages.
+std::string brief_failure(const std::string& message);
 /// With at least three significant digits, and no exponent.
 std::string readable_ms(double ms);
 /// Such as "1 rank" and "2 ranks".

@@ -78,6 +78,16 @@ TEST_F(TuneCommand, ResumesAfterAKill) {
   EXPECT_EQ(tuning_files(".journal"), 0);
 }
 
+TEST_F(TuneCommand, StartsAfreshAfterATuningInWhichNothingWorked) {
+  write("broken.sh", "#!/bin/sh\ncase \"$*\" in *-shared*) exit 1;; esac; exec g++ \"$@\"");
+  const Outcome outcome = shell(
+      "chmod +x broken.sh; export WEFFT_CXX=./broken.sh WEFFT_CACHE_DIR=$PWD/cache; "
+      "wefft tune --device cpu --engine generated --shape 4x4 --budget 0.01");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(occurrences(outcome.err, " ...\nwefft: the tuner found no plan that works"), 1) << outcome;
+  EXPECT_EQ(tuning_files(".journal"), 0);
+}
+
 TEST_F(TuneCommand, SeveralWriteAtOnceAndADamagedFileOnlyWarns) {
   write("tunings/torn.json", R"({"version": 1, "tun)");
   const Outcome outcome = shell(fmt::format(

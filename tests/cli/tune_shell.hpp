@@ -16,7 +16,7 @@ class TuneShell : public ShellTest {
 
   /// Starts `command`, and kills it outright once its standard error, in "log", has `phrase`.
   Outcome kill_at(const std::string& phrase, const std::string& command) const {
-    return shell(command + " 2>log & pid=$!; until grep -qs '" + phrase +
+    return shell("rm -f log; " + command + " 2>log & pid=$!; until grep -qs '" + phrase +
                  "' log; do kill -0 $pid || exit 99; sleep 0.01; done; kill -KILL $pid; wait $pid");
   }
 
