@@ -46,7 +46,7 @@ class Runner {
     }
     const std::optional<Row> whole =
         one.versus == Versus::unchunked ? std::optional(measure_once(context, unchunked(one))) : std::nullopt;
-    Plan plan(context, one.problem, one.options);
+    Plan plan = request_.make_plan(context, one.problem, one.options);
     Trial trial(context, plan, *reference_);
     for (Direction direction : one.directions) {
       Row row = trial.measure(one.name(direction), direction);
@@ -55,6 +55,7 @@ class Runner {
         measure_calls(context, plan, *reference_, trial, direction, row);
       if (one.times_planning && direction == one.directions.front())
         measure_planning(context, one.problem, one.options, row);
+      if (one.times_loading && direction == one.directions.front()) measure_loading(context, plan, row);
       if (!one.group.empty() && row.baseline_ms) ratios_[one.group].push_back(row.ms / *row.baseline_ms);
       if (request_.traces) {
         const Timeline timeline = trial.typical_timeline(direction, row.ms);
@@ -124,6 +125,7 @@ void compile_together(const Context& context, const std::vector<Blueprint>& blue
 
 std::vector<Case> selected_cases(const Request& request, std::vector<Case> cases) {
   for (Case& one : cases) {
+    one.options.effort = Effort::estimate;  // suites measure the defaults
     std::erase_if(one.directions,
                   [&](Direction direction) { return one.name(direction).find(request.filter) == std::string::npos; });
   }

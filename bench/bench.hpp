@@ -13,6 +13,8 @@ struct Request {
   Context context;
   /// Makes another context on the same ranks, with this JSON as its machine. Collective.
   std::function<Context(const std::string&)> context_on;
+  /// Makes the plan to time, or loads it. Collective.
+  std::function<Plan(const Context&, const Problem&, const PlanOptions&)> make_plan;
   /// Without a suite, what to time. A job's suite takes it in place of its own.
   std::optional<Problem> problem = {};
   PlanOptions options = {};

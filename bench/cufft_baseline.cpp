@@ -42,7 +42,8 @@ Baseline make_baseline(const Context& alone, const Problem& problem, Direction d
     };
   }
 #endif
-  const auto plan = std::make_shared<Plan>(alone, undistributed(problem), PlanOptions{.engine = Engine::cufft});
+  const auto plan = std::make_shared<Plan>(alone, undistributed(problem),
+                                           PlanOptions{.engine = Engine::cufft, .effort = Effort::estimate});
   return [plan, direction](void* source, void* target, Stream stream) {
     const Arguments arguments{source, target, stream};
     plan->execute(direction, {&arguments, 1});

@@ -6,6 +6,7 @@
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "runtime/measure/timer.hpp"
+#include "wefft/compile.hpp"
 
 namespace wefft::bench {
 
@@ -44,6 +45,24 @@ void measure_planning(const Context& context, const Problem& problem, const Plan
   for (double& ms : warm) ms = time_plan();
   row.figures["plan_warm_ms"] = median(warm);
   setenv("WEFFT_CACHE_DIR", usual.c_str(), 1);
+}
+
+void measure_loading(const Context& context, const Plan& plan, Row& row) {
+  constexpr int kLoads = 5;
+  std::optional<ScratchFolder> folder;
+  std::filesystem::path file;
+  detail::Access::state(context)->team.together([&] {
+    if (context.first_rank() != 0) return;
+    file = folder.emplace(std::filesystem::temp_directory_path()).path() / "timed.plan";
+    compile_plan(file, plan.problem(), {.machine = context.machine(), .choices = plan.choices()});
+  });
+  std::vector<double> times(kLoads);
+  for (double& ms : times) {
+    std::optional<Plan> loaded;
+    start_together(context);
+    ms = slowest(context, host_ms([&] { loaded = Plan::load(context, file); }));
+  }
+  row.figures["load_ms"] = median(times);
 }
 
 }  // namespace wefft::bench

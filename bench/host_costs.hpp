@@ -12,4 +12,8 @@ void measure_calls(const Context& context, Plan& plan, const Reference& referenc
 /// Adds `plan_cold_ms` and `plan_warm_ms`, with a kernel cache of its own. The libraries must be started already.
 void measure_planning(const Context& context, const Problem& problem, const PlanOptions& options, Row& row);
 
+/// Adds `load_ms`: `Plan::load` of a file with this plan's choices, on the slowest process. It includes allocating the
+/// workspace. Needs NVRTC. Collective.
+void measure_loading(const Context& context, const Plan& plan, Row& row);
+
 }  // namespace wefft::bench

@@ -26,7 +26,7 @@ class JobSuites {
       one.across_nodes = transport == Transport::peer_and_nccl || transport == Transport::peer_and_mpi;
       if (transport == Transport::peer && problem.wire == Wire::full) {
         one.directions.push_back(Direction::backward);
-        one.times_calls = job_.on_gpu();
+        one.times_calls = one.times_loading = job_.on_gpu();
       }
       try {
         settle_transport(machine_of(one, job_), route(problem, problem.decomposition.grid), transport);
@@ -118,6 +118,7 @@ class JobSuites {
       const Index arrays = program.source_bytes + (one.problem.in_place ? 0 : program.target_bytes);
       const Index bytes = arrays + program.workspace_bytes;
       one.times_calls = one.times_calls && bytes + arrays <= room_;
+      one.times_loading = one.times_loading && bytes + program.workspace_bytes <= room_;
       if (bytes > room_) {
         one.obstacle = fmt::format("it needs {} on each rank, and there is room for {}", readable_bytes(bytes),
                                    readable_bytes(room_));

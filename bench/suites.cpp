@@ -28,7 +28,7 @@ std::vector<Case> core_suite() {
       const auto add = [&](const std::vector<int>& grid, Engine engine, Transport transport = Transport::automatic) {
         Case& added = cases.emplace_back(on_grid({n, n, n}, kind, precision, grid));
         added.options = {.engine = engine, .transport = transport};
-        added.times_calls = added.times_planning = headline;
+        added.times_calls = added.times_planning = added.times_loading = headline;
       };
       add({2, 4}, Engine::cufft);
       add({2, 4}, Engine::cufft, Transport::copy);

@@ -16,9 +16,11 @@ struct Case {
   int ranks = 1;
   PlanOptions options = {};
   std::vector<Direction> directions = {Direction::forward, Direction::backward};
-  /// Also measure the host's time for a call, which takes a second set of arrays, and for making the plan.
+  /// Also measure the host's time for a call, which takes a second set of arrays, for making the plan, and for loading
+  /// it.
   bool times_calls = false;
   bool times_planning = false;
+  bool times_loading = false;
   /// Its rows count towards the geometric mean of this name, if any.
   std::string group = {};
   Versus versus = Versus::undistributed;

@@ -2,6 +2,7 @@
 add_library(wefft_commands STATIC
   bench_command.cpp
   check_command.cpp
+  compile_command.cpp
   doctor_command.cpp
   emit_command.cpp
   file.cpp
@@ -12,6 +13,7 @@ add_library(wefft_commands STATIC
   npy_header.cpp
   output_file.cpp
   plan_command.cpp
+  plan_contents.cpp
   precise_dft.cpp
   reference.cpp
   request.cpp
@@ -32,5 +34,6 @@ if(WEFFT_HAVE_MPI)
 endif()
 
 add_executable(wefft_cli command_line.cpp main.cpp)
-set_target_properties(wefft_cli PROPERTIES OUTPUT_NAME wefft)
+add_executable(wefft::cli ALIAS wefft_cli)
+set_target_properties(wefft_cli PROPERTIES OUTPUT_NAME wefft EXPORT_NAME cli)
 target_link_libraries(wefft_cli PRIVATE wefft_commands CLI11::CLI11)

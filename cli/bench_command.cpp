@@ -10,11 +10,14 @@ namespace {
 
 // Empty if a suite brings its own.
 std::optional<Problem> problem_to_time(const CommandLine& line) {
-  if (line.suite.empty() && !line.has_problem) {
+  if (line.suite.empty() && !line.has_problem && !line.plan_file) {
     throw BadRequest("there is nothing to time; give a problem, as in --shape 256x256x256, or --suite core");
   }
   if (line.suite.empty()) return requested_problem(line);
   if (line.trace) throw BadRequest("--trace follows one problem; give it with --shape, and leave --suite out");
+  if (line.effort.value_or(Effort::estimate) != Effort::estimate) {
+    throw BadRequest("a suite measures the heuristics' plans; leave --effort out, or time one problem with --shape");
+  }
   if (bench::is_job_suite(line.suite)) {
     if (line.ranks || line.backward) {
       throw BadRequest("this suite has a rank for each process, and its own directions; pick among them with --filter");
@@ -63,8 +66,12 @@ void bench_command(const CommandLine& line, const Job& job) {
     context_options.machine = machine;
     return job.make_context(ranks, line.device, context_options);
   };
+  const auto make_plan = [&](const Context& context, const Problem& timed, const PlanOptions& chosen) {
+    return requested_plan(line, context, timed, chosen);
+  };
   const bench::Outcome outcome = run_on_all({.context = context_on(line.machine),
                                              .context_on = context_on,
+                                             .make_plan = make_plan,
                                              .problem = problem,
                                              .options = options,
                                              .direction = requested_direction(line),

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <set>
 
 #include "build_config.hpp"
 #include "cli/commands.hpp"
@@ -35,6 +36,18 @@ std::chrono::duration<double> parse_budget(const std::string& text) {
   return std::chrono::duration<double>(seconds);
 }
 
+void refuse_beside_plan(const std::vector<CLI::Option*>& given) {
+  const std::set<std::string> choices{"--engine", "--transport", "--chunks", "--choices", "--effort", "--suite"};
+  for (const CLI::Option* option : given) {
+    if (option->get_group() != kProblemGroup && !choices.contains(option->get_name())) continue;
+    throw CLI::ValidationError(fmt::format(
+        "{} cannot go with --plan, whose file has the problem and the choices; leave one out", option->get_name()));
+  }
+}
+
+// Where the plan that a command makes may run.
+enum class Place { here, elsewhere };
+
 // Declares one command and its flags.
 class Command {
  public:
@@ -45,6 +58,7 @@ class Command {
     app_->callback([app = app_, function, &line] {
       line.command = function;
       const auto& given = app->parse_order();
+      if (line.plan_file) refuse_beside_plan(given);
       line.has_problem = std::any_of(given.begin(), given.end(),
                                      [](const CLI::Option* option) { return option->get_group() == kProblemGroup; });
     });
@@ -73,7 +87,7 @@ class Command {
         ->group(group_);
   }
 
-  void takes_a_problem() {
+  void takes_a_problem(Place place = Place::here) {
     group_ = kProblemGroup;
     option("--problem", "FILE.json", line_.problem_file, "A file with the keys of this group; flags override it");
     option("--shape", "64x48x32", line_.shape, "The real-space shape, without the batch");
@@ -88,7 +102,7 @@ class Command {
     flag("--in-place", line_.in_place, "Input and output are one array");
     flag("--overwrite-source", line_.overwrite_source, "The transform may destroy the array that it reads");
 
-    takes_a_machine();
+    takes_a_machine(place);
     group_ = "Execution";
     option("--engine", "ENGINE", line_.engine, "auto (default), cufft or generated");
     option("--chunks", "N", line_.chunks, "The most chunks that an exchange is cut into, to overlap it; 1 cuts none");
@@ -96,9 +110,23 @@ class Command {
     group_ = "Options";
   }
 
-  void takes_a_machine() {
+  void takes_a_plan() {
+    option("--plan", "FILE", line_.plan_file, "A file of 'wefft compile', in place of the problem and the choices");
+  }
+
+  void takes_a_machine(Place place = Place::here) {
     group_ = "Execution";
-    option("--ranks", "P", line_.ranks, "Default: the job's under mpirun; else the machine's, the grid's or 1");
+    option("--ranks", "P", line_.ranks,
+           place == Place::here ? "Default: the job's under mpirun; else the machine's, the grid's or 1"
+                                : "Default: the machine's, the grid's or 1");
+    option("--machine", "FILE.json", line_.machine_file, "Nodes, peer groups and links, as in {\"ranks_per_node\": 4}");
+    option("--transport", "TRANSPORT", line_.transport,
+           "auto (default), peer, nccl, mpi, copy, peer+nccl, peer+mpi or peer+copy");
+    if (place == Place::here) takes_a_device();
+    group_ = "Options";
+  }
+
+  void takes_a_device() {
     const auto store_device = [&line = line_](const std::string& word) {
       line.device = word == "gpu" ? Device::gpu : word == "cpu" ? Device::cpu : Device::automatic;
     };
@@ -106,38 +134,39 @@ class Command {
         ->check(CLI::IsMember({"auto", "gpu", "cpu"}).description(""))
         ->type_name("auto|gpu|cpu")
         ->group(group_);
-    option("--machine", "FILE.json", line_.machine_file, "Nodes, peer groups and links, as in {\"ranks_per_node\": 4}");
-    option("--transport", "TRANSPORT", line_.transport,
-           "auto (default), peer, nccl, mpi, copy, peer+nccl, peer+mpi or peer+copy");
     const auto store_timeout = [&line = line_](const std::string& text) { line.timeout = parse_timeout(text); };
     const std::string timeout_help =
         fmt::format("How long to wait for another process. Default: {:g}", line_.timeout.count());
     app_->add_option_function<std::string>("--timeout", store_timeout, timeout_help)
         ->type_name("SECONDS")
         ->group(group_);
-    group_ = "Options";
   }
 
-  void takes_an_effort(const std::vector<std::string>& efforts, const char* help) {
+  CLI::Option* takes_an_effort(const std::vector<std::string>& efforts, const char* help) {
     const auto store = [&line = line_](const std::string& word) {
       line.effort = word == "estimate" ? Effort::estimate : word == "saved" ? Effort::saved : Effort::tune;
     };
-    app_->add_option_function<std::string>("--effort", store, help)
+    return app_->add_option_function<std::string>("--effort", store, help)
         ->check(CLI::IsMember(efforts).description(""))
         ->type_name("EFFORT")
         ->group("Execution");
   }
 
-  void takes_a_budget() {
+  CLI::Option* takes_a_budget() {
     const auto store = [&line = line_](const std::string& text) { line.budget = parse_budget(text); };
     const std::string help = fmt::format("About how long a tuning may search. Default: {:g}", line_.budget.count());
-    app_->add_option_function<std::string>("--budget", store, help)->type_name("SECONDS")->group("Execution");
+    return app_->add_option_function<std::string>("--budget", store, help)->type_name("SECONDS")->group("Execution");
   }
 
   void may_tune() {
-    takes_an_effort({"estimate", "saved", "tune"},
-                    "saved (default) follows a saved tuning, estimate ignores it, and tune makes one if need be");
-    takes_a_budget();
+    CLI::Option* effort =
+        takes_an_effort({"estimate", "saved", "tune"},
+                        "saved (default) follows a saved tuning, estimate ignores it, and tune makes one if need be");
+    takes_a_budget()->needs(effort);
+  }
+
+  void may_follow_a_tuning() {
+    takes_an_effort({"estimate", "saved"}, "saved (default) follows a tuning saved here, and estimate ignores it");
   }
 
   void takes_an_architecture() {
@@ -155,6 +184,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
                "Print one rank's program and its costs; with --machine, modelled times",
                "wefft plan --shape 512x512x512 --kind r2c --ranks 8 --decomposition 2x4");
   plan.takes_a_problem();
+  plan.takes_a_plan();
+  plan.may_follow_a_tuning();
   plan.takes_an_architecture();
   plan.option("--rank", "R", line.rank, "The rank to show. Default: 0");
   plan.flag("--backward", line.backward, "Show the backward transform");
@@ -164,12 +195,22 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   Command emit(program, line, emit_command, "emit", "Write the generated CUDA of both directions",
                "wefft emit --shape 256x256x256 --ranks 4 -o kernels");
   emit.takes_a_problem();
+  emit.takes_a_plan();
+  emit.may_follow_a_tuning();
   emit.takes_an_architecture();
   emit.option("-o,--output", "DIR", line.output, "The folder to write into; it is made if need be")->required();
+
+  Command compile(program, line, compile_command, "compile", "Write a plan file with compiled kernels; needs no GPU",
+                  "wefft compile --shape 512x512x512 --kind r2c --ranks 8 --arch sm_80,sm_90 -o cube.plan");
+  compile.takes_a_problem(Place::elsewhere);
+  compile.list("--arch", "sm_80,sm_90", line.archs, "The GPUs to compile for. Default: the machine file's")
+      ->delimiter(',');
+  compile.option("-o,--output", "FILE", line.output, "Replaced only once the plan is complete")->required();
 
   Command run(program, line, run_command, "run", "Transform the array in a .npy file",
               "wefft run --input u.npy --output u_hat.npy --kind r2c --ranks 4");
   run.takes_a_problem();
+  run.takes_a_plan();
   run.may_tune();
   run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
@@ -178,6 +219,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   Command check(program, line, check_command, "check", "Compare both directions with a long double reference",
                 "mpirun -n 4 wefft check --shape 96x80x75 --kind r2c --precision f32");
   check.takes_a_problem();
+  check.takes_a_plan();
   check.may_tune();
   check.flag("--backward", line.backward, "Check only the backward transform");
   check.option("--seed", "N", line.seed, "Chooses the random data. Default: 1");
@@ -185,6 +227,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   Command bench(program, line, bench_command, "bench", "Time a problem or a suite, and check each result",
                 "wefft bench --shape 512x512x512 --precision f32 --decomposition 2x4");
   bench.takes_a_problem();
+  bench.takes_a_plan();
   bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
   CLI::Option* suite =

@@ -37,6 +37,11 @@ struct CommandLine {
   /// Whether any of the above was given.
   bool has_problem = false;
 
+  /// In place of the problem and the choices.
+  Word plan_file;
+  /// That file's bytes, from `read_plan`.
+  std::string plan;
+
   // How and where it is computed.
   Word ranks;
   Device device = Device::automatic;
@@ -57,6 +62,7 @@ struct CommandLine {
   bool dot = false;
   std::string rank = "0";
   Word arch;
+  std::vector<std::string> archs;
   std::string input;
   std::string output;
   std::string seed = "1";

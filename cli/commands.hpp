@@ -8,6 +8,7 @@ namespace wefft::cli {
 
 void plan_command(const CommandLine& line, const Job& job);
 void emit_command(const CommandLine& line, const Job& job);
+void compile_command(const CommandLine& line, const Job& job);
 void run_command(const CommandLine& line, const Job& job);
 void check_command(const CommandLine& line, const Job& job);
 void bench_command(const CommandLine& line, const Job& job);

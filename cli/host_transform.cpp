@@ -26,7 +26,7 @@ HostTransform::HostTransform(const Job& job, const CommandLine& line, const Prob
       problem_(problem),
       options_(job.together([&] { return requested_options(line); })),
       context_(context_for(job, line, problem)),
-      plan_(job.together([&] { return Plan(context_, problem_, options_); })) {}
+      plan_(job.together([&] { return requested_plan(line, context_, problem_, options_); })) {}
 
 std::string HostTransform::describe() const { return fmt::format("{}: {}", summary(problem_), context_.describe()); }
 

@@ -25,6 +25,7 @@ int obey(CommandLine line, const Job& job) {
     if (line.command == nullptr) {
       job.print(line.help);
     } else {
+      if (line.plan_file) line.plan = read_plan(*line.plan_file, job);
       line.command(line, job);
     }
     return 0;

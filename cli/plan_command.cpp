@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
+#include "cli/plan_contents.hpp"
 #include "cli/request.hpp"
-#include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
 #include "planner/forecast.hpp"
 #include "planner/printer.hpp"
@@ -12,11 +12,15 @@ namespace wefft::cli {
 namespace {
 
 std::string with_forecast(const CommandLine& line, const Blueprint& blueprint, const Program& program) {
-  const PlanOptions options = requested_options(line);
-  const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
-  const Forecast forecast = make_forecast(blueprint, program, parse_machine(line.machine), fixed);
+  const Forecast forecast = make_forecast(blueprint, program, parse_machine(line.machine), requested_choices(line));
   if (line.json) return to_json(blueprint, program, to_json(forecast, blueprint.machine, program));
   return to_pseudocode(blueprint, program) + "\n" + to_text(forecast, blueprint.machine, program);
+}
+
+std::string program_text(const CommandLine& line, const Blueprint& blueprint, const Program& program) {
+  if (line.dot) return to_graphviz(program);
+  if (line.machine_file) return with_forecast(line, blueprint, program);
+  return line.json ? to_json(blueprint, program) : to_pseudocode(blueprint, program);
 }
 
 }  // namespace
@@ -31,12 +35,12 @@ void plan_command(const CommandLine& line, const Job& job) {
     }
     const Program program = make_program(blueprint, requested_direction(line), rank);
     verify(program);
-    if (line.machine_file && !line.dot) return with_forecast(line, blueprint, program);
-    std::string text = line.json  ? to_json(blueprint, program)
-                       : line.dot ? to_graphviz(program)
-                                  : to_pseudocode(blueprint, program);
+    std::string text = program_text(line, blueprint, program);
     if (!text.ends_with('\n')) text += '\n';
-    return text;
+    if (!line.plan_file || line.dot) return text;
+    const PlanFile file = requested_plan_file(line);
+    if (line.json) return text.insert(1, fmt::format(R"("plan_file":{},)", contents_as_json(file)));
+    return contents_as_text(file) + '\n' + text;
   }));
 }
 

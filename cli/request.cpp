@@ -1,13 +1,19 @@
 #include "cli/request.hpp"
 
+#include <algorithm>
+
+#include "build_config.hpp"
 #include "cli/file.hpp"
 #include "planner/choices_json.hpp"
+#include "planner/json_text.hpp"
 #include "planner/machine_json.hpp"
 #include "planner/names.hpp"
 #include "planner/overlap.hpp"
 #include "planner/problem_json.hpp"
 #include "planner/validate.hpp"
 #include "runtime/diagnosis.hpp"
+#include "runtime/plan_request.hpp"
+#include "runtime/tuning/tuning_file.hpp"
 
 namespace wefft::cli {
 namespace {
@@ -55,9 +61,53 @@ Machine requested_machine(const CommandLine& line, int ranks, Transport transpor
   return overridden(machine, file);
 }
 
+// Without a machine file, the plan file's own machine stands: in one process if it has one node, as for a problem.
+Blueprint blueprint_in_plan_file(const CommandLine& line, const Job& job) {
+  const PlanFile file = requested_plan_file(line);
+  const int ranks = requested_ranks(line, file.problem, job);
+  Machine machine = file.machine_of(file.targets.front());
+  if (line.machine_file) {
+    machine = requested_machine(line, ranks, file.fixed.transport, job);
+  } else {
+    const bool is_one_node = machine.nodes.first_outsider(machine.ranks) == machine.ranks;
+    const auto is_local = [](const PlanFile::Target& target) { return target.is_local; };
+    if (job.size() == 1 && is_one_node && std::any_of(file.targets.begin(), file.targets.end(), is_local)) {
+      machine.driven_as = Ranks::local;
+    }
+    machine.gpu = line.arch ? typical_gpu(parse_arch(*line.arch, "--arch")) : gpu_to_plan_for();
+  }
+  const bool names_arch = line.arch || parse_machine(line.machine).arch;
+  const PlanFile::Target& target = file.target_for(machine, names_arch, plan_file_name(line.plan_file.value_or("")));
+  if (target.arch != machine.gpu.arch) machine.gpu = typical_gpu(target.arch);
+  return file.plan(target, machine);
+}
+
+// What `run` would follow in this process alone. A job's topology is not known without probing its links.
+std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const Blueprint& usual, const Choices& fixed,
+                                                const Job& job) {
+  const bool is_here = !line.machine_file && !line.arch && job.size() == 1 && usual.machine.shares_graph();
+  if (line.effort == Effort::estimate || !is_here) return {};
+  const bool on_gpu = line.device != Device::cpu && gpu_count() > 0;
+  if (!on_gpu && (line.device == Device::gpu || WEFFT_HAVE_CPU == 0)) return {};
+  std::vector<Tuning> tunings =
+      TuningFolder().read([](const std::string& damage) { fmt::print(stderr, "wefft: {}\n", damage); });
+  // A context tells the rest of the key. It is made only for as many ranks as a tuning has had.
+  const std::string problem = tuning_key(usual.problem, usual.machine, {}).problem;
+  std::erase_if(tunings, [&](const Tuning& tuning) {
+    return tuning.key.problem != problem ||
+           parse_json(tuning.key.topology, "a topology")["ranks"] != usual.machine.ranks;
+  });
+  if (tunings.empty()) return {};
+  const Context context = job.make_context(usual.machine.ranks, line.device);
+  detail::ContextState& state = *detail::Access::state(context);
+  state.tunings = std::move(tunings);
+  return saved_blueprint(state, make_blueprint(usual.problem, state.machine, fixed), fixed);
+}
+
 }  // namespace
 
 Problem partial_problem(const CommandLine& line, Problem defaults) {
+  if (line.plan_file) return requested_plan_file(line).problem;
   Problem problem = std::move(defaults);
   if (const auto& path = line.problem_file) {
     problem = parse_problem(read_json_file(*path), fmt::format("the problem file '{}'", *path), problem);
@@ -91,11 +141,21 @@ std::string read_machine(const std::string& path) {
   return text;
 }
 
+std::string read_plan(const std::string& path, const Job& job) {
+  return job.broadcast(job.together([&] { return job.is_first() ? read_plan_bytes(path) : ""; }));
+}
+
+PlanFile requested_plan_file(const CommandLine& line) {
+  return parse_plan_file(line.plan, plan_file_name(line.plan_file.value_or("")));
+}
+
 int requested_ranks(const CommandLine& line, const Problem& problem, const Job& job) {
   const std::optional<int> of_machine = parse_machine(line.machine).ranks;
   Index ranks = job.size();
   if (line.ranks) {
     ranks = parse_number<Index>(*line.ranks, "--ranks");
+  } else if (job.size() == 1 && line.plan_file) {
+    ranks = requested_plan_file(line).ranks();
   } else if (job.size() == 1 && of_machine) {
     ranks = *of_machine;
   } else if (job.size() == 1) {
@@ -112,7 +172,15 @@ int requested_ranks(const CommandLine& line, const Problem& problem, const Job& 
     fail<BadRequest>("'{}' is for {} ranks, and there are {}; give ranks_per_node alone to suit any number",
                      line.machine_file.value_or(""), *of_machine, ranks);
   }
+  if (line.plan_file) requested_plan_file(line).require_ranks(static_cast<int>(ranks), plan_file_name(*line.plan_file));
   return static_cast<int>(ranks);
+}
+
+int ranks_to_plan_for(const CommandLine& line, const Problem& problem, const Job& job) {
+  const int ranks = requested_ranks(line, problem, job);
+  const MachineFile file = parse_machine(line.machine);
+  const bool is_open = !file.ranks && !line.ranks && job.size() == 1 && problem.decomposition.grid.empty();
+  return is_open && file.nodes ? file.nodes->first_outsider(kMostRanks) : ranks;
 }
 
 PlanOptions requested_options(const CommandLine& line) {
@@ -134,17 +202,26 @@ PlanOptions requested_options(const CommandLine& line) {
   return options;
 }
 
-Blueprint requested_blueprint(const CommandLine& line, const Job& job) {
-  const Problem problem = requested_problem(line);
+Choices requested_choices(const CommandLine& line) {
+  if (line.plan_file) return requested_plan_file(line).fixed;
   const PlanOptions options = requested_options(line);
-  const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
-  int ranks = requested_ranks(line, problem, job);
-  const MachineFile file = parse_machine(line.machine);
-  if (file.nodes && !file.ranks && !line.ranks && job.size() == 1 && problem.decomposition.grid.empty()) {
-    ranks = file.nodes->first_outsider(kMostRanks);
-  }
-  const Machine machine = requested_machine(line, ranks, fixed.transport, job);
-  return make_blueprint(problem, machine, fixed);
+  return with_options(parse_choices(options.choices), options.engine, options.transport);
+}
+
+Plan requested_plan(const CommandLine& line, const Context& context, const Problem& problem,
+                    const PlanOptions& options) {
+  if (!line.plan_file) return {context, problem, options};
+  return detail::Access::plan(
+      load_plan(detail::Access::state(context), [&] { return line.plan; }, plan_file_name(*line.plan_file), {}));
+}
+
+Blueprint requested_blueprint(const CommandLine& line, const Job& job) {
+  if (line.plan_file) return blueprint_in_plan_file(line, job);
+  const Problem problem = requested_problem(line);
+  const Choices fixed = requested_choices(line);
+  const Machine machine = requested_machine(line, ranks_to_plan_for(line, problem, job), fixed.transport, job);
+  const Blueprint usual = make_blueprint(problem, machine, fixed);
+  return saved_for_this_process(line, usual, fixed, job).value_or(usual);
 }
 
 }  // namespace wefft::cli

@@ -57,8 +57,8 @@ Problem problem_for(const CommandLine& line, const NpyHeader& header, const Job&
   const auto real_axis = std::find(kinds.begin(), kinds.end(), r2c) - kinds.begin();
   const bool is_real = real_axis < count(kinds);
   if (is_real && !line.backward && header.type.is_complex()) {
-    fail<BadRequest>("'{}' is {}, but r2c takes real data; use --kind c2c, or --backward if it is a spectrum",
-                     line.input, header.type.name());
+    fail<BadRequest>("'{}' is {}, but r2c takes real data; use {}, or --backward if it is a spectrum", line.input,
+                     header.type.name(), line.plan_file ? "a plan file for c2c" : "--kind c2c");
   }
 
   Extents expected = problem.shape;
@@ -72,9 +72,11 @@ Problem problem_for(const CommandLine& line, const NpyHeader& header, const Job&
   }
   if (found != expected) {
     if (problem.batch != 1) expected.insert(expected.begin(), problem.batch);
-    fail<BadRequest>("'{}' has shape {}, but the {} transform of {} reads {}; correct the shape, or leave it out",
-                     line.input, as_tuple(header.shape), name_of(requested_direction(line)), summary(problem),
-                     as_tuple(expected));
+    const std::string remedy = line.plan_file
+                                   ? fmt::format("that is the problem of {}", plan_file_name(*line.plan_file))
+                                   : "correct the shape, or leave it out";
+    fail<BadRequest>("'{}' has shape {}, but the {} transform of {} reads {}; {}", line.input, as_tuple(header.shape),
+                     name_of(requested_direction(line)), summary(problem), as_tuple(expected), remedy);
   }
   return problem;
 }

@@ -71,11 +71,17 @@ std::string PlanFile::made_for() const {
     kinds.insert(target.is_local);
   }
   const Machine planned = machine_of(targets.front());
-  const std::string ranks = uses_no_peers(fixed.transport)
+  const std::string ranks = uses_no_peers(fixed.transport) && planned.ranks > 1
                                 ? fmt::format("{} ranks with the {} transport", planned.ranks, name_of(fixed.transport))
                                 : describe_ranks(planned.ranks, planned.peers);
   const char* kind = kinds.size() > 1 ? "" : targets.front().is_local ? ", in a local context" : ", in an MPI context";
   return fmt::format("{}, on sm_{}{}", ranks, fmt::join(archs, " or sm_"), kind);
+}
+
+void PlanFile::require_ranks(int actual, std::string_view name) const {
+  if (actual == ranks()) return;
+  fail<BadRequest>("{0} was made for {1}, and this context has {2} rank{3}; run 'wefft compile' with --ranks {2}", name,
+                   made_for(), actual, actual == 1 ? "" : "s");
 }
 
 const PlanFile::Target& PlanFile::target_for(const Machine& actual, bool on_gpu, std::string_view name) const {
@@ -83,14 +89,14 @@ const PlanFile::Target& PlanFile::target_for(const Machine& actual, bool on_gpu,
     fail<BadRequest>("{} was made for {}, and this context {}; {}", name, made_for(), here, remedy);
   };
   const Machine planned = machine_of(targets.front());
-  if (planned.ranks != actual.ranks) {
-    refuse(fmt::format("has {} rank{}", actual.ranks, actual.ranks == 1 ? "" : "s"),
-           fmt::format("run 'wefft compile' with --ranks {}", actual.ranks));
-  }
+  require_ranks(actual.ranks, name);
   for (int rank = 0; rank < actual.ranks && !uses_no_peers(fixed.transport); ++rank) {
     if (planned.peers.leader(rank) == actual.peers.leader(rank)) continue;
-    refuse("has " + describe_ranks(actual.ranks, actual.peers),
-           "run 'wefft compile' with a --machine that describes it");
+    const std::string why = actual.peers.joins(rank, planned.peers.leader(rank))
+                                ? ""
+                                : ": " + why_not_peers(actual, planned.peers.leader(rank), rank);
+    refuse("has " + describe_ranks(actual.ranks, actual.peers) + why,
+           "run 'wefft compile' with a --machine that describes it, or a --transport that needs no peers");
   }
   const Target* nearest = nullptr;
   for (const Target& target : targets) {
@@ -112,12 +118,27 @@ Blueprint PlanFile::plan(const Target& target, const Machine& actual) const {
   choices.transport = fixed.transport;
   try {
     return make_blueprint(problem, actual, choices);
-  } catch (const BadRequest&) {
+  } catch (const Error&) {
     Blueprint blueprint =
         make_blueprint(problem, actual, {.grid = choices.grid, .transport = fixed.transport, .engines = fixed.engines});
     blueprint.notes.emplace_back(
         "the plan file's choices do not suit this wefft or this device, so they were made anew");
     return blueprint;
+  }
+}
+
+void PlanFile::require_kernels(const Blueprint& blueprint, int arch, std::string_view name,
+                               const std::function<void()>& find_compiler) const {
+  const std::vector<KernelSource> sources = generate_kernels(blueprint);
+  if (std::all_of(sources.begin(), sources.end(), [&](const KernelSource& one) { return cubin_for(one, arch); }))
+    return;
+  try {
+    find_compiler();
+  } catch (const Unsupported& error) {
+    fail<Unsupported>(
+        "{} has the kernels of wefft {}, and this wefft needs others for sm_{}; run 'wefft compile' again. They cannot "
+        "be compiled here: {}",
+        name, writer, arch, error.what());
   }
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -50,11 +51,16 @@ struct PlanFile {
   /// Such as "8 ranks in 2 groups of peers, on sm_80 or sm_90".
   std::string made_for() const;
 
+  /// The first of `target_for`'s checks, which needs no context.
+  void require_ranks(int actual, std::string_view name) const;
   /// The target that serves a context. The CPU stands in for any GPU. Throws `BadRequest` with what the file was made
   /// for, in a message that starts with `name`.
   const Target& target_for(const Machine& machine, bool on_gpu, std::string_view name) const;
   /// Plans with a target's choices or, if this wefft cannot follow them, with those that decide the layouts.
   Blueprint plan(const Target& target, const Machine& machine) const;
+  /// If a kernel of `blueprint` is missing, calls `find_compiler`, and adds the remedy to its `Unsupported`.
+  void require_kernels(const Blueprint& blueprint, int arch, std::string_view name,
+                       const std::function<void()>& find_compiler) const;
 };
 
 /// Needs NVRTC, and no GPU. `ranks` may be 0 if the machine has them, and `archs` empty if it has one. It serves MPI
@@ -65,7 +71,8 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
 /// The same plan gives the same bytes.
 std::string to_bytes(const PlanFile& file);
 
-/// These throw `BadRequest`, with a message that starts with `name`, for anything but a whole, unaltered file.
+/// These throw `BadRequest`, with a message that starts with `name`, for anything but a whole, unaltered file; and
+/// `Unsupported` for one of a later version.
 PlanFile parse_plan_file(std::string_view bytes, std::string_view name);
 std::string read_plan_bytes(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 //   "WEFFTPLN" | version: 4 bytes | header size: 4 | file size: 8 | header: JSON | cubins | checksum: 32 hex digits
 //
 // The checksum is the `digest` of all that comes before it.
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -61,15 +62,24 @@ Json member_of(const JsonNode& node, const char* key) {
   return node.json[key];
 }
 
+// Another wefft's choices may have keys that this one lacks. Those that decide the layouts and links still serve.
+Choices read_choices(const Json& choices) {
+  try {
+    return parse_choices(choices.dump());
+  } catch (const BadRequest&) {
+    return parse_choices(Json{{"grid", choices.at("grid")}, {"transport", choices.at("transport")}}.dump());
+  }
+}
+
 void read_header(PlanFile& file, const Json& header, std::string_view cubins) {
   const JsonNode root{header, "header"};
   file.writer = member_of(root, "wefft").get<std::string>();
   file.problem = parse_problem(member_of(root, "problem").dump(), "its problem");
   file.machine = member_of(root, "machine").dump();
-  file.fixed = parse_choices(member_of(root, "fixed").dump());
+  file.fixed = read_choices(member_of(root, "fixed"));
   for (const Json& target : member_of(root, "targets")) {
     file.targets.push_back(
-        {target.at("arch").get<int>(), target.at("context") == "local", parse_choices(target.at("choices").dump())});
+        {target.at("arch").get<int>(), target.at("context") == "local", read_choices(target.at("choices"))});
   }
   root.expect(!file.targets.empty() && parse_machine(file.machine).ranks, "a header with targets and ranks");
   for (const Json& kernel : member_of(root, "kernels")) {
@@ -146,12 +156,16 @@ PlanFile parse_plan_file(std::string_view bytes, std::string_view name) {
 std::string read_plan_bytes(const std::filesystem::path& path) {
   const std::string name = plan_file_name(path);
   std::ifstream stream(path, std::ios::binary);
+  // In pieces, since a damaged file may claim any size.
   const auto read_up_to = [&](std::string& bytes, std::size_t size) {
-    const std::size_t known = bytes.size();
-    bytes.resize(size);
-    stream.read(bytes.data() + known, static_cast<std::streamsize>(size - known));
+    constexpr std::size_t kPiece = std::size_t{1} << 20;
+    while (stream && bytes.size() < size) {
+      const std::size_t known = bytes.size();
+      bytes.resize(std::min(size, known + kPiece));
+      stream.read(bytes.data() + known, static_cast<std::streamsize>(bytes.size() - known));
+      bytes.resize(known + stream.gcount());
+    }
     if (!stream.is_open() || stream.bad()) fail<BadRequest>("cannot read {}: {}", name, std::strerror(errno));
-    bytes.resize(known + stream.gcount());
   };
   std::string bytes;
   read_up_to(bytes, kHeaderAt);

@@ -106,18 +106,6 @@ class Request {
   Blueprint usual_;
 };
 
-// Says why a plan file needs a compiler, if there is none.
-void require_compiler(const ContextState& context, const PlanFile& file, const std::string& name) {
-  try {
-    context.backend->compiler(0);
-  } catch (const Unsupported& error) {
-    fail<Unsupported>(
-        "{} has the kernels of wefft {}, and this wefft needs others; run 'wefft compile' again. They cannot be "
-        "compiled here: {}",
-        name, file.writer, error.what());
-  }
-}
-
 }  // namespace
 
 std::shared_ptr<detail::PlanState> make_plan(const std::shared_ptr<ContextState>& context, const Problem& problem,
@@ -158,8 +146,8 @@ std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>
   Blueprint blueprint;
   team.together([&] {
     file = parse_plan_file(contents, name);
-    blueprint =
-        file.plan(file.target_for(context->machine, on_gpu, name), machine_for(*context, is_borrowed(workspace)));
+    const Machine machine = machine_for(*context, is_borrowed(workspace));
+    blueprint = file.plan(file.target_for(machine, on_gpu, name), machine);
   });
   std::map<int, int> arch_of_gpu;
   const KnownBinaries cubins = [&](const KernelSource& source, int local) {
@@ -167,11 +155,11 @@ std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>
   };
   team.together([&] {
     if (!on_gpu) return;
-    for (int gpu : context->gpus) {
-      if (!arch_of_gpu.contains(gpu)) arch_of_gpu[gpu] = describe_gpu(gpu).arch;
-    }
-    for (const KernelSource& source : generate_kernels(blueprint)) {
-      if (!cubins(source, 0)) return require_compiler(*context, file, name);
+    for (int local = 0; local < context->local_ranks(); ++local) {
+      const int gpu = context->gpus[local];
+      if (arch_of_gpu.contains(gpu)) continue;
+      arch_of_gpu[gpu] = describe_gpu(gpu).arch;
+      file.require_kernels(blueprint, arch_of_gpu[gpu], name, [&] { context->backend->compiler(local); });
     }
   });
   std::shared_ptr<detail::PlanState> plan =
