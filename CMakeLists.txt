@@ -33,6 +33,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/wefft-add-plan.cmake)
 
 add_subdirectory(planner)
 add_subdirectory(codegen)

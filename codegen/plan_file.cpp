@@ -171,10 +171,11 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
       const bool suits_both = fixed.transport == Transport::automatic || fixed.transport == Transport::peer;
       if (!suits_both && is_local != only_local) continue;
       PlanFile::Target target{arch, is_local, {}};
-      const Blueprint blueprint = make_blueprint(problem, file.machine_of(target), fixed);
+      const Machine planned = file.machine_of(target);
+      target.choices = make_blueprint(problem, planned, fixed).choices;
+      const Blueprint blueprint = file.plan(target, planned);  // as a reader will, so that it finds every kernel
       for (Direction direction : {Direction::forward, Direction::backward})
         verify(make_program(blueprint, direction, 0));
-      target.choices = blueprint.choices;
       file.targets.push_back(std::move(target));
       for (KernelSource& source : generate_kernels(blueprint)) {
         const auto is_same = [&](const KernelSource& other) { return other.text == source.text; };

@@ -1,2 +1,7 @@
 add_executable(nas_ft nas_ft.cpp)
 target_link_libraries(nas_ft PRIVATE wefft::wefft $<TARGET_NAME_IF_EXISTS:wefft::mpi>)
+
+# Built only on request, since that runs NVRTC.
+if(WEFFT_HAVE_CLI)
+  add_subdirectory(embedded_plan EXCLUDE_FROM_ALL)
+endif()

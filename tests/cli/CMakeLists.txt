@@ -12,6 +12,7 @@ wefft_add_test_program(cli_tests
   npy_test.cpp
   output_file_test.cpp
   plan_command_test.cpp
+  plan_file_command_test.cpp
   problem_file_test.cpp
   reference_test.cpp
   run_command_test.cpp
@@ -25,5 +26,7 @@ target_link_libraries(cli_tests PRIVATE wefft_commands)
 target_compile_definitions(cli_tests PRIVATE
   WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests"
   WEFFT_MACHINE_DIR="${PROJECT_SOURCE_DIR}/machines")
-add_dependencies(cli_tests wefft_cli nas_ft)
+add_executable(load_only load_only.cpp)
+target_link_libraries(load_only PRIVATE wefft::wefft)
+add_dependencies(cli_tests wefft_cli load_only nas_ft)
 wefft_discover_tests(cli_tests)

@@ -16,3 +16,19 @@ add_test(NAME Install.ServesASeparateProject
 set_tests_properties(Install.ServesASeparateProject PROPERTIES
                      ENVIRONMENT "WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;MPIEXEC=${MPIEXEC_EXECUTABLE}"
                      TIMEOUT 300)
+
+if(WEFFT_HAVE_CLI AND WEFFT_HAVE_CUDA)
+  add_test(NAME Install.EmbedsAPlanAndRebuildsIt
+           COMMAND ${CMAKE_COMMAND}
+                   -DBUILD_DIR=${PROJECT_BINARY_DIR}
+                   -DCONFIG=$<CONFIG>
+                   -DSCRATCH_DIR=${CMAKE_CURRENT_BINARY_DIR}/plan-scratch
+                   -DEXAMPLE_DIR=${PROJECT_SOURCE_DIR}/examples/embedded_plan
+                   -DGENERATOR=${CMAKE_GENERATOR}
+                   -DCOMPILER=${CMAKE_CXX_COMPILER}
+                   -DPROGRAM=${CMAKE_INSTALL_BINDIR}/wefft
+                   -DPACKAGE_DIR=${CMAKE_INSTALL_LIBDIR}/cmake/wefft
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/add_plan_test.cmake)
+  set_tests_properties(Install.EmbedsAPlanAndRebuildsIt PROPERTIES
+                       ENVIRONMENT WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 300)
+endif()

@@ -4,6 +4,7 @@ wefft_add_test_program(mpi_tests
   communicator_test.cpp
   huge_message_test.cpp
   main.cpp
+  plan_file_test.cpp
   same_bits_test.cpp
   stress_test.cpp
   transform_test.cpp
@@ -43,13 +44,14 @@ function(wefft_add_mpi_job name processes device filter)
   endif()
 endfunction()
 
-set(suites_with_jobs "SameBits.*:Transports.*:CallersNccl.*:Stress.*:NoFalseAlarm.*:HugeMessage.*")
+set(suites_with_jobs "SameBits.*:Transports.*:CallersNccl.*:Stress.*:NoFalseAlarm.*:HugeMessage.*:PlanFiles.*")
 foreach(device IN ITEMS Cpu Gpu)
   foreach(processes RANGE 2 4)
     wefft_add_mpi_job(Mpi ${processes} ${device} "*/${device}*-${suites_with_jobs}")
   endforeach()
   wefft_add_mpi_job(MpiTransports 4 ${device} "Transports.*/${device}:CallersNccl.*/${device}")
   wefft_add_mpi_job(MpiStress 4 ${device} "Stress.*/${device}:NoFalseAlarm.*/${device}")
+  wefft_add_mpi_job(MpiPlanFiles 4 ${device} "PlanFiles.*/${device}")
   wefft_add_mpi_job(MpiHugeMessage 2 ${device} "HugeMessage.*/${device}")
 endforeach()
 
