@@ -153,7 +153,7 @@ std::string candidate_tables(const TuningRecord& record) {
     (shows ? in_view : folded) += candidate_row(record, index);
     others += shows ? 0 : 1;
   }
-  const std::string html = fmt::format("{}{}</table>\n", kTable, in_view);
+  std::string html = fmt::format("{}{}</table>\n", kTable, in_view);
   if (others == 0) return html;
   return fmt::format("{}<details><summary>{}</summary>{}{}</table></details>\n", html,
                      counted(others, "more candidate"), kTable, folded);
