@@ -14,6 +14,7 @@ struct Blocks::State {
 
 Blocks::Blocks(const Context& context, const std::vector<std::size_t>& bytes)
     : state_(std::make_unique<State>(State{Access::state(context), bytes, {}})) {
+  free_unmapped_memory();
   for (int local = 0; local < context.local_ranks(); ++local) {
     state_->memory.push_back(state_->context->backend->allocate(local, bytes.at(local)));
   }

@@ -121,8 +121,8 @@ class Backend {
   virtual Gpu gpu() const = 0;
   /// Equal in processes whose first ranks share a GPU.
   virtual std::string gpu_id() const { return {}; }
-  /// The local ranks that can store into each other's memory.
-  virtual Groups local_peers() const { return {}; }
+  /// Turns on peer access within the groups of `allowed`, and returns the local ranks that then have it.
+  virtual Groups local_peers(const Groups& /*allowed*/) const { return {}; }
   virtual NcclReadiness nccl_readiness() const { return {"the ranks are on the CPU", {}}; }
   virtual std::string name() const = 0;
   virtual std::unique_ptr<Compiler> compiler(int local) const = 0;

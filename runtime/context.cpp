@@ -18,12 +18,12 @@ std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_g
   auto state = std::make_shared<ContextState>(nullptr, options);
   state->backend = on_gpu ? make_gpu_backend(state->team, gpus, nullptr) : make_cpu_backend(state->team);
   const MachineFile file = parse_machine(options.machine);
-  state->machine = overridden({.ranks = count(gpus),
-                               .gpu = on_gpu || !file.arch ? state->backend->gpu() : typical_gpu(*file.arch),
-                               .peers = state->backend->local_peers(),
-                               .why_no_peers = "their GPUs have no peer access",
-                               .gpus = on_gpu ? Groups::labelled(gpus) : Groups::of_size(1)},
-                              file);
+  Machine found{.ranks = count(gpus),
+                .gpu = on_gpu || !file.arch ? state->backend->gpu() : typical_gpu(*file.arch),
+                .why_no_peers = "their GPUs have no peer access",
+                .gpus = on_gpu ? Groups::labelled(gpus) : Groups::of_size(1)};
+  found.peers = state->backend->local_peers(overridden(found, file).peers);
+  state->machine = overridden(found, file);
   state->gpus = gpus;
   return state;
 }
@@ -46,6 +46,8 @@ int select_gpu() {
   set_current_gpu(gpu);
   return gpu;
 }
+
+ContextState::~ContextState() { free_unmapped_memory(); }
 
 void ContextState::check_local(int local) const {
   if (local < 0 || local >= local_ranks()) {

@@ -6,6 +6,7 @@ namespace wefft {
 
 HostDriver::HostDriver(Team& team, Backend& backend, const Addresses& addresses, const Wiring& wiring)
     : watchdog_(team.watchdog()),
+      communicator_(team.communicator()),
       program_(addresses.programs.front()),
       board_(wiring.board),
       before_(program_.steps.size()),
@@ -87,7 +88,9 @@ void HostDriver::run(StepQueue& queue, Timeline* timeline) {
       const bool moved = advance_exchanges(queue);
       // While the device has work, which may be the caller's, nobody else is to blame.
       if (enqueued || moved || !queue.is_done(last_enqueued_)) moved_at = Watchdog::Clock::now();
-      if (!enqueued && !moved) watchdog_.be_patient(moved_at, [this] { return wait(); });
+      if (enqueued || moved) continue;
+      if (!messages_.started) communicator_.progress();
+      watchdog_.be_patient(moved_at, [this] { return wait(); });
     }
   } catch (const DeviceError& error) {
     // The other ranks are part of the way through, so nothing can be run again.

@@ -45,6 +45,7 @@ class HostDriver {
   void note(double StepSpan::*end, int step);
 
   Watchdog& watchdog_;
+  detail::Communicator& communicator_;
   const Program& program_;
   /// Null if the program has no signals.
   const SignalBoard* board_;

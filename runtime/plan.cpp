@@ -51,14 +51,15 @@ void check_operand(detail::PlanState& plan, Direction reader, const detail::Oper
   }
 }
 
-void run_operands(Plan& plan, detail::PlanState& state, Direction direction, const detail::Operand<const void>& source,
-                  const detail::Operand<void>& target, Stream stream) {
-  check_operand(state, direction, source);
-  check_operand(state, opposite(direction), target);
+std::vector<Arguments> arguments_of(detail::PlanState& plan, Direction direction,
+                                    const detail::Operand<const void>& source, const detail::Operand<void>& target,
+                                    Stream stream) {
+  check_operand(plan, direction, source);
+  check_operand(plan, opposite(direction), target);
   std::vector<Arguments> arguments(source.blocks.size());
   for (int local = 0; local < count(arguments); ++local)
     arguments[local] = {source.blocks[local], target.blocks[local], stream};
-  plan.execute(direction, arguments);
+  return arguments;
 }
 
 void check_pointers(const Program& program, bool in_place, const Arguments& arguments) {
@@ -102,6 +103,43 @@ void stage(detail::PlanState& plan, const Program& program, int local, Arguments
   }
 }
 
+// `given` returns the arguments, or throws.
+template <class Given>
+void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, const Given& given) {
+  name_of(direction);
+  detail::ContextState& context = *plan->context;
+  detail::PlanState::Half& half = plan->half(direction);
+  context.begin_call([&] {
+    return fmt::format("runs plan {} ({}) {}", plan->number, summary(plan->blueprint.problem), name_of(direction));
+  });
+  std::vector<Arguments> arguments;
+  Call call{.arguments = {}, .owner = plan};
+  const auto prepare = [&] {
+    arguments = given();
+    if (arguments.size() != half.programs.size()) {
+      fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}",
+                       arguments.size(), half.programs.size());
+    }
+    for (int local = 0; local < count(arguments); ++local) {
+      check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
+      stage(*plan, half.programs[local], local, arguments[local], call);
+    }
+    call.arguments = arguments;
+  };
+  if (context.checks_calls) context.team.together(prepare);
+  try {
+    if (!context.checks_calls) prepare();
+    half.executable->run(call);
+  } catch (const Unsupported&) {
+    throw;  // of the plan, and so the same on all ranks
+  } catch (const Error& error) {
+    // The others have gone ahead, and would take this rank's next call for the one that it has dropped.
+    if (context.team.size() > 1)
+      context.team.watchdog().fail_because(fmt::format("could not make its call: {}", error.what()));
+    throw;
+  }
+}
+
 }  // namespace
 
 Plan::Plan(const Context& context, const Problem& problem, const PlanOptions& options)
@@ -133,30 +171,18 @@ detail::PlanState& Plan::state() const {
 }
 
 void Plan::forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream) {
-  run_operands(*this, state(), Direction::forward, input, output, stream);
+  detail::PlanState& plan = state();
+  run(state_, Direction::forward, [&] { return arguments_of(plan, Direction::forward, input, output, stream); });
 }
 
 void Plan::backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream) {
-  run_operands(*this, state(), Direction::backward, output, input, stream);
+  detail::PlanState& plan = state();
+  run(state_, Direction::backward, [&] { return arguments_of(plan, Direction::backward, output, input, stream); });
 }
 
 void Plan::execute(Direction direction, std::span<const Arguments> arguments) {
-  name_of(direction);
-  detail::PlanState::Half& half = state().half(direction);
-  state_->context->begin_call([&] {
-    return fmt::format("runs plan {} ({}) {}", state_->number, summary(state_->blueprint.problem), name_of(direction));
-  });
-  if (arguments.size() != half.programs.size()) {
-    fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}", arguments.size(),
-                     half.programs.size());
-  }
-  std::vector<Arguments> aligned(arguments.begin(), arguments.end());
-  Call call{.arguments = aligned, .owner = state_};
-  for (int local = 0; local < count(aligned); ++local) {
-    check_pointers(half.programs[local], state_->blueprint.problem.in_place, aligned[local]);
-    stage(*state_, half.programs[local], local, aligned[local], call);
-  }
-  half.executable->run(call);
+  state();
+  run(state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); });
 }
 
 Layout Plan::input_layout(std::optional<int> rank) const {

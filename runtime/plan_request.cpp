@@ -84,7 +84,8 @@ class Request {
     if (options_.effort != Effort::estimate) {
       if (std::optional<Blueprint> saved = saved_blueprint(*context_, usual_, fixed_)) {
         PlanBuilder builder(context_, std::move(*saved));
-        if (!options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes()) return builder;
+        const bool fits = !options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes();
+        if (context_->team.minimum(fits ? 1 : 0) == 1) return builder;
       }
     }
     if (options_.effort != Effort::tune) return {context_, usual_};

@@ -16,6 +16,7 @@ class ContextState {
  public:
   ContextState(std::unique_ptr<Communicator> communicator, const ContextOptions& options)
       : team(std::move(communicator), options), checks_calls(options.check_calls) {}
+  ~ContextState();
 
   Team team;
   bool checks_calls;

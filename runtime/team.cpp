@@ -139,7 +139,13 @@ Memory Team::share_memory(const Groups& groups, std::size_t bytes) {
 void Team::together(const std::function<void()>& work) {
   watchdog_.check();
   std::string outcome = outcome_of(work);
-  const auto culprit = static_cast<int>(minimum(outcome.empty() ? size_ : rank_));
+  int culprit = 0;
+  try {
+    culprit = static_cast<int>(minimum(outcome.empty() ? size_ : rank_));
+  } catch (const LinkError& error) {
+    if (outcome.empty() || outcome.substr(1) == error.what()) throw;
+    fail<LinkError>("{}. Before that, on this rank: {}", error.what(), outcome.substr(1));
+  }
   if (culprit == size_) return;
   const bool everywhere = minimum(outcome.empty() ? 0 : 1) == 1;
   broadcast(outcome, culprit);

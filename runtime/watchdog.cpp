@@ -1,5 +1,6 @@
 #include "runtime/watchdog.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <future>
@@ -11,12 +12,15 @@ namespace {
 
 constexpr std::chrono::milliseconds kPatrolPeriod{50};
 constexpr std::chrono::milliseconds kLongestWriting{250};
+constexpr auto kNoticePeriod = 3 * kPatrolPeriod;
 
 struct Verdict {
   enum State : int { none, being_written, written };
 
   std::atomic<State> state;
-  std::array<char, Watchdog::kVerdictBytes - sizeof(State)> reason;
+  /// The steady clock is the same in all processes of a node.
+  Watchdog::Clock::time_point release_at;
+  std::array<char, Watchdog::kVerdictBytes - 2 * sizeof release_at> reason;
 };
 
 }  // namespace
@@ -61,8 +65,10 @@ void Watchdog::check() {
   if (has_failed()) throw LinkError("the context has failed: " + reason_);
 }
 
+void Watchdog::fail_because(const std::string& cause) { fail(fmt::format("rank {} {}", rank_, cause)); }
+
 void Watchdog::give_up(const std::string& cause) {
-  fail(fmt::format("rank {} {}", rank_, cause));
+  fail_because(cause);
   throw LinkError("the context has failed: " + reason_);
 }
 
@@ -75,12 +81,17 @@ void Watchdog::fail(const std::string& reason) {
   Verdict::State unclaimed = Verdict::none;
   if (verdict != nullptr && verdict->state.compare_exchange_strong(unclaimed, Verdict::being_written)) {
     reason.copy(verdict->reason.data(), verdict->reason.size() - 1);
+    verdict->release_at = Clock::now() + kNoticePeriod;
     verdict->state = Verdict::written;
   }
   try {
     log_(reason);
   } catch (...) {
     // The waits must end whatever the caller's function does.
+  }
+  // A rank that is released signals as if all were well, so the node's ranks cut their links at the same time.
+  if (verdict != nullptr && verdict->state == Verdict::written && !entries_.empty()) {
+    std::this_thread::sleep_until(std::min(verdict->release_at, Clock::now() + kNoticePeriod));
   }
   for (const Entry& entry : entries_) entry.watched->release();
 }
@@ -113,7 +124,7 @@ void Watchdog::patrol() {
     for (Entry& entry : entries_) {
       entry.is_stalled = entry.watched->is_stalled();
       if (!entry.is_stalled) entry.moving_at = Clock::now();
-      if (is_overdue(entry.moving_at)) fail(fmt::format("rank {} {}", rank_, waited(entry.watched->wait())));
+      if (is_overdue(entry.moving_at)) fail_because(waited(entry.watched->wait()));
     }
   }
 }
@@ -131,7 +142,11 @@ void Watchdog::run_patiently(const std::string& wait, std::function<void()> call
   std::thread(std::move(task)).detach();
   const Clock::time_point start = Clock::now();
   while (result.wait_for(kPatrolPeriod) != std::future_status::ready) be_patient(start, [&] { return wait; });
-  result.get();
+  try {
+    result.get();
+  } catch (const Error& error) {
+    give_up(fmt::format("failed while waiting {}: {}", wait, error.what()));
+  }
 }
 
 }  // namespace wefft

@@ -47,7 +47,9 @@ class Watchdog {
   bool has_failed();
   /// Throws `LinkError` if the context has failed.
   void check();
-  /// Logs, tells the other ranks, releases all waits, and throws `LinkError`. `cause` completes "rank 3 ...".
+  /// Logs, tells the other ranks and releases all waits. `cause` completes "rank 3 ...".
+  void fail_because(const std::string& cause);
+  /// The same, and throws `LinkError`.
   [[noreturn]] void give_up(const std::string& cause);
 
   /// Links are released first, so that what other releases let through cannot leave the node.
@@ -58,6 +60,7 @@ class Watchdog {
   /// For a loop that polls: gives up if `since` is too long ago. `wait` completes "waited 5 s ...".
   void be_patient(Clock::time_point since, const std::function<std::string()>& wait);
   /// For a call that cannot be polled. It runs on a thread that may be left behind, so it must own all that it uses.
+  /// An error fails the context, since the other ranks are then stuck in the same call.
   void run_patiently(const std::string& wait, std::function<void()> call);
 
  private:

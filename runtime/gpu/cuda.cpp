@@ -59,6 +59,8 @@ const Driver& driver() {
     find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
     find_in_driver("cuLaunchKernelEx", found.launch);
     find_in_driver("cuStreamBatchMemOp", found.batch_memory_operations);
+    find_in_driver("cuCtxGetCurrent", found.get_context);
+    find_in_driver("cuCtxSetCurrent", found.set_context);
     return found;
   }();
   return kFound;
@@ -66,11 +68,18 @@ const Driver& driver() {
 
 GpuScope::GpuScope(int gpu) {
   check(cudaGetDevice(&callers_), "find the current GPU");
+  driver().get_context(&callers_context_);
   switch_to(gpu);
 }
 
 GpuScope::~GpuScope() {
-  if (current_ != callers_) cudaSetDevice(callers_);
+  if (current_ == callers_) return;
+  // A thread that has used no GPU yet is on GPU 0 only in name. Setting that would take memory there.
+  if (callers_context_ == nullptr) {
+    driver().set_context(nullptr);
+  } else {
+    cudaSetDevice(callers_);
+  }
 }
 
 void GpuScope::switch_to(int gpu) {

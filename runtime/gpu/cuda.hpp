@@ -26,6 +26,8 @@ struct Driver {
   decltype(&cuLaunchKernelEx) launch;
   decltype(&cuGraphExecKernelNodeSetParams) update_kernel_node;
   decltype(&cuStreamBatchMemOp) batch_memory_operations;
+  decltype(&cuCtxGetCurrent) get_context;
+  decltype(&cuCtxSetCurrent) set_context;
 };
 const Driver& driver();
 
@@ -41,6 +43,7 @@ class GpuScope {
 
  private:
   int callers_ = 0;
+  CUcontext callers_context_ = nullptr;
   int current_ = -1;
 };
 

@@ -154,9 +154,16 @@ GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* calle
   if (callers_nccl != nullptr) link_ = std::make_unique<NcclLink>(team, gpus.front(), callers_nccl);
 }
 
-Groups GpuBackend::local_peers() const {
-  const std::vector<int> cliques = label_cliques(
-      count(distinct_gpus_), [&](int from, int to) { return map_peer(distinct_gpus_[from], distinct_gpus_[to]); });
+Groups GpuBackend::local_peers(const Groups& allowed) const {
+  std::map<int, std::set<int>> gpus_of_group;
+  for (int local = 0; local < count(lanes_); ++local) gpus_of_group[allowed.leader(local)].insert(lanes_[local].gpu);
+  const std::vector<int> cliques = label_cliques(count(distinct_gpus_), [&](int from, int to) {
+    const auto has_both = [&](const auto& group) {
+      return group.second.contains(distinct_gpus_[from]) && group.second.contains(distinct_gpus_[to]);
+    };
+    return std::any_of(gpus_of_group.begin(), gpus_of_group.end(), has_both) &&
+           map_peer(distinct_gpus_[from], distinct_gpus_[to]);
+  });
   std::vector<int> labels;
   for (const Lane& lane : lanes_) {
     labels.push_back(

@@ -42,7 +42,7 @@ class GpuBackend : public Backend {
 
   Gpu gpu() const override;
   std::string gpu_id() const override;
-  Groups local_peers() const override;
+  Groups local_peers(const Groups& allowed) const override;
   NcclReadiness nccl_readiness() const override;
   std::string name() const override;
   std::unique_ptr<Compiler> compiler(int local) const override;

@@ -48,6 +48,7 @@ class GraphWriter {
     for (int step = 0; step < steps_.size(); ++step) {
       if (options_.only_step.value_or(step) == step) write_step(step);
     }
+    scope_.switch_to(steps_.gpu(0));  // the per-thread stream is another one on each GPU
     flush_signals(queue(0, false));
     for_each_queue(
         [&](int local, cudaStream_t stream) { cuda::wait_for(origin, stream, backend_.lane(local).event.get()); });

@@ -116,6 +116,11 @@ class MpiCommunicator : public Communicator {
     return false;
   }
 
+  void progress() override {
+    int found = 0;
+    if (mpi_is_running()) check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, MPI_STATUS_IGNORE));
+  }
+
   std::unique_ptr<Request> open() override { return std::make_unique<Opening>(callers_, comm_); }
 
   std::unique_ptr<Request> minimum(std::int64_t& value) override {

@@ -501,7 +501,7 @@ TEST_F(WatchedBoard, IsLeftAloneWhileIdleOrForgotten) {
 }
 
 TEST_F(WatchedBoard, IsReleasedByAnotherRanksVerdict) {
-  alignas(int) std::array<std::byte, Watchdog::kVerdictBytes> verdict{};
+  alignas(std::int64_t) std::array<std::byte, Watchdog::kVerdictBytes> verdict{};
   Log patient_log;
   Log hasty_log;
   Watchdog patient(0, patient_log.options(std::chrono::hours(1)));
@@ -516,6 +516,13 @@ TEST_F(WatchedBoard, IsReleasedByAnotherRanksVerdict) {
   patient.forget(board_);
   EXPECT_TRUE(pass(board_, kReader));
   EXPECT_TRUE(throws<LinkError>([&] { patient.check(); }, {"rank 1 waited"}));
+}
+
+TEST(PatientCalls, ThatThrowFailTheContextWithTheirReason) {
+  Log log;
+  Watchdog watchdog(2, log.options(std::chrono::hours(1)));
+  EXPECT_TRUE(throws<LinkError>([&] { watchdog.run_patiently("to join", [] { throw DeviceError("no such card"); }); }));
+  EXPECT_EQ(log.first(), "rank 2 failed while waiting to join: no such card");
 }
 
 TEST_F(WatchedBoard, IsReleasedAfterTheLinkWhateverTheLogDoes) {

@@ -41,6 +41,9 @@ class Communicator {
   /// What the MPI says of itself.
   virtual bool takes_gpu_pointers() const = 0;
 
+  /// Lets the MPI move the caller's own messages, which another rank may be waiting for.
+  virtual void progress() = 0;
+
   /// Must finish before any of the rest.
   virtual std::unique_ptr<Request> open() = 0;
 

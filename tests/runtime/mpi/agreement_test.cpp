@@ -8,6 +8,7 @@
 #include <string>
 
 #include "codegen/files.hpp"
+#include "runtime/state.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/support/process.hpp"
 
@@ -137,6 +138,60 @@ TEST_P(RanksDisagree, OnWhetherThereIsMemory) {
   std::optional<AddressSpaceLimit> limit;
   if (is_last_rank()) limit.emplace(96 << 20);
   expect_one_error<DeviceError>(problem, {}, "bytes");
+}
+
+TEST_P(RanksDisagree, ABadArgumentOnOneRankFailsTheContext) {
+  const Context context = Context::mpi(MPI_COMM_WORLD, GetParam().device, {.log = [](const std::string&) {}});
+  Plan plan(context, pencils());
+  Trial trial(context, plan, pencils(), Direction::forward);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (is_last_rank()) {
+    EXPECT_TRUE(throws<BadRequest>([&] { plan.forward(nullptr, nullptr); }, {"null"}));
+  }
+  // The last rank's call would otherwise be taken for the others' first.
+  const auto run_and_wait = [&] {
+    trial.run(plan);
+    context.synchronize();
+  };
+  EXPECT_TRUE(throws<LinkError>(run_and_wait, {"could not make its call", "null"}));
+}
+
+TEST_P(RanksDisagree, ABadArgumentInTheCheckingModeIsEveryRanksError) {
+  const Context context = Context::mpi(MPI_COMM_WORLD, GetParam().device, {.check_calls = true});
+  Plan plan(context, pencils());
+  Trial trial(context, plan, pencils(), Direction::forward);
+  EXPECT_TRUE(throws<BadRequest>([&] { is_last_rank() ? plan.forward(nullptr, nullptr) : trial.run(plan); }, {"null"}));
+  trial.run(plan);
+  trial.expect_right();
+}
+
+TEST_P(RanksDisagree, ATuningThatFitsTheWorkspaceOfOneRankOnlyIsLeftOut) {
+  const ScratchFolder folder(std::filesystem::temp_directory_path());
+  const ScopedVariable variable("WEFFT_TUNING_DIR", folder.path());
+  const Context context = Context::mpi(MPI_COMM_WORLD, GetParam().device);
+  const Problem problem{.shape = {12, 12, 4}, .decomposition = slab};
+  const detail::ContextState& state = *detail::Access::state(context);
+  const Blueprint larger = make_blueprint(problem, state.machine, {.transport = Transport::mpi});
+  if (rank() == 0)
+    TuningFolder().save({tuning_key(problem, state.machine, state.backend->name()), {}, larger.choices, 1, 2});
+  const std::size_t least = Plan::workspace_bytes_for(context, problem, {.transport = Transport::peer});
+  EXPECT_GT(larger.schedules[0].workspace_bytes, static_cast<Index>(least));
+  Plan plan(context, problem, {.workspace = Workspace(context, rank() == 0 ? 4 * least : least)});
+  expect_right(context, plan, problem);
+}
+
+TEST(WaitingForAPeer, KeepsTheCallersMessagesMoving) {
+  const Context context = Context::mpi(MPI_COMM_WORLD, Device::cpu, {.timeout = std::chrono::seconds(60)});
+  Plan plan(context, small_slabs(), {.transport = Transport::peer});
+  Trial trial(context, plan, small_slabs(), Direction::forward);
+  std::vector<char> message(8 << 20);
+  MPI_Request sending = MPI_REQUEST_NULL;
+  if (context.first_rank() == 0) MPI_Isend(message.data(), count(message), MPI_CHAR, 1, 0, MPI_COMM_WORLD, &sending);
+  if (context.first_rank() == 1)
+    MPI_Recv(message.data(), count(message), MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  trial.run(plan);
+  MPI_Wait(&sending, MPI_STATUS_IGNORE);
+  trial.expect_right();
 }
 
 }  // namespace
