@@ -9,6 +9,7 @@
 #include "bench/job_suites.hpp"
 #include "bench/room.hpp"
 #include "bench/trace.hpp"
+#include "bench/tuning_suite.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/fail.hpp"
 #include "planner/machine_json.hpp"
@@ -172,12 +173,17 @@ void run_job_suite(const Request& request, Runner& runner) {
 
 void run_local_suite(const Request& request, Runner& runner) {
   const Context& context = request.context;
-  const std::vector<Case> cases = selected_cases(request, suite_cases(request.suite));
+  const bool of_tuning = request.suite == "tuning";
+  const std::vector<Case> cases = of_tuning ? std::vector<Case>{} : selected_cases(request, suite_cases(request.suite));
   const bool of_accuracy = request.suite == "accuracy";
   if (context.size() != context.local_ranks())
     fail<BadRequest>("the suite '{}' puts all ranks on one GPU; run it without mpirun", request.suite);
   if (!context.on_gpu() && !of_accuracy)
     fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
+  if (of_tuning) {
+    return run_tuning_suite(context, request.filter, request.options.tuning_budget,
+                            [&](Row row) { runner.add(std::move(row)); });
+  }
   std::vector<Blueprint> blueprints;
   for (const Case& one : cases)
     blueprints.push_back(blueprint_of(one, {one.ranks, Ranks::local, Access::state(context)->machine.gpu}));

@@ -518,7 +518,7 @@ TEST_F(WatchedBoard, IsReleasedByAnotherRanksVerdict) {
   EXPECT_TRUE(throws<LinkError>([&] { patient.check(); }, {"rank 1 waited"}));
 }
 
-TEST(PatientCalls, ThatThrowFailTheContextWithTheirReason) {
+TEST_F(WatchedBoard, ACallThatThrowsFailsTheContextWithItsReason) {
   Log log;
   Watchdog watchdog(2, log.options(std::chrono::hours(1)));
   EXPECT_TRUE(throws<LinkError>([&] { watchdog.run_patiently("to join", [] { throw DeviceError("no such card"); }); }));
