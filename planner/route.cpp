@@ -46,13 +46,17 @@ double grid_cost(const Problem& problem, const std::vector<int>& grid, const std
   constexpr double kPerPointSent = 4;
   constexpr double kMoreBetweenNodes = 36;
   constexpr double kPerMessage = 1e4;
+  // The two fastest axes, if a stop has both, can pass through L2 as one kernel.
+  constexpr double kSavedByPlanes = 0.4;
   const Dimensions dimensions(problem);
   const std::vector<Stop> stops = route(problem, grid);
   double cost = 0;
   for (int index = 0; index < count(stops); ++index) {
     const Box largest = block_of(dimensions.spectrum, stops[index].distribution, 0);
     const auto points = static_cast<double>(volume(largest));
-    cost += points * count(stops[index].dims);
+    const std::vector<int>& dims = stops[index].dims;
+    const bool has_planes = count(problem.shape) > 2 && count(dims) > 1 && dims[1] == count(problem.shape) - 1;
+    cost += points * (count(dims) - (has_planes ? kSavedByPlanes : 0));
     if (index + 1 == count(stops)) break;
     const Partners partners(stops[index].distribution, stops[index + 1].distribution);
     const double peers = partners.size();

@@ -39,11 +39,14 @@ bool spans_planes(const Schedule& schedule, int first) {
          std::set{a->dim, b->dim} == std::set(order.end() - 2, order.end());
 }
 
+Index bytes_of_plane(const DistributedArray& between, const std::array<Lines, 2>& lines) {
+  return between.shape[lines[0].transform.dim] * between.shape[lines[1].transform.dim] * between.element.bytes();
+}
+
 // Whether L2 can carry the planes, and the array is large enough for that to matter.
 bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>& lines, const Gpu& gpu) {
   const DistributedArray& between = schedule.arrays[first + 1];
-  const Index plane_bytes =
-      between.shape[lines[0].transform.dim] * between.shape[lines[1].transform.dim] * between.element.bytes();
+  const Index plane_bytes = bytes_of_plane(between, lines);
   if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
   if (!lines[0].transform.is_real && !lines[1].transform.is_real) return plane_bytes <= gpu.l2_bytes / 12;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
@@ -73,13 +76,16 @@ std::optional<std::array<Tile, 2>> best_pair(const std::array<Lines, 2>& lines, 
   return best;
 }
 
-// Twice the blocks that run at once, so that a plane's first tiles have finished when its second ones start.
-int model_lead(const Extents& shape, const Gpu& gpu, const std::array<Lines, 2>& lines,
+// Twice the blocks that run at once, so that a plane's first tiles have finished when its second ones start; but the
+// planes between the two must stay in L2, of which they get about a quarter.
+int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array<Lines, 2>& lines,
                const std::array<Tile, 2>& tiles) {
+  const Extents& shape = between.shape;
+  const Index in_l2 = std::max<Index>(2, gpu.l2_bytes / 4 / bytes_of_plane(between, lines));
   const Index tiles_per_round =
       ceil_div(shape[lines[1].transform.dim], tiles[0].lines) + ceil_div(shape[lines[0].transform.dim], tiles[1].lines);
   const Index running = Index{gpu.multiprocessors} * std::min(tiles[0].resident_blocks, tiles[1].resident_blocks);
-  return static_cast<int>(std::min<Index>(ceil_div(2 * running, tiles_per_round), kLongestLead));
+  return static_cast<int>(std::min<Index>({ceil_div(2 * running, tiles_per_round), in_l2, kLongestLead}));
 }
 
 bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
@@ -91,7 +97,7 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
   if (!tiles) return false;
 
   Schedule joined = schedule;
-  const int lead = choices.plane_lead.value_or(model_lead(schedule.arrays[first + 1].shape, gpu, lines, *tiles));
+  const int lead = choices.plane_lead.value_or(model_lead(schedule.arrays[first + 1], gpu, lines, *tiles));
   joined.operations[first].lead_planes = lead;
   if (!can_place(joined)) return false;
   for (int half = 0; half < 2; ++half) joined.operations[first + half].tile = (*tiles)[half];

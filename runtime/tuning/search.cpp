@@ -14,8 +14,8 @@ namespace {
 
 // Shares of the budget, by which each kind of work must end.
 constexpr double kFirstStructuresShare = 0.4;
-constexpr double kSearchShare = 0.85;
-constexpr double kCombiningShare = 0.9;
+constexpr double kSearchShare = 0.82;
+constexpr double kCombiningShare = 0.92;
 constexpr double kWholeBudget = 1;
 constexpr double kWhateverItTakes = 2;
 
@@ -41,6 +41,29 @@ std::string fingerprint(const Blueprint& plan) {
   for (Direction direction : {Direction::forward, Direction::backward})
     text += to_graphviz(make_program(plan, direction, 0));
   return digest(text + to_json(Choices{.tiles = plan.choices.tiles}));
+}
+
+// By kernel key: tiles to try together, and tiles by their times.
+using Lineup = std::map<std::string, KernelTiles>;
+using Standings = std::map<std::string, std::multimap<double, KernelTiles>>;
+
+// Returns how many kernels it entered.
+int enter(Standings& standings, const Lineup& lineup, const Measurement& found) {
+  int entered = 0;
+  for (const auto& [key, tiles] : lineup) {
+    if (!found.kernel_ms.contains(key)) continue;
+    standings[key].emplace(found.kernel_ms.at(key), tiles);
+    ++entered;
+  }
+  return entered;
+}
+
+Lineup lineup_at(const Standings& standings, int place) {
+  Lineup lineup;
+  for (const auto& [key, by_time] : standings) {
+    if (place < count(by_time)) lineup[key] = std::next(by_time.begin(), place)->second;
+  }
+  return lineup;
 }
 
 class Search {
@@ -74,9 +97,8 @@ class Search {
   struct Family {
     int best;
     std::map<std::string, std::vector<KernelTiles>> options = {};
-    std::map<std::string, double> kernel_ms = {};
-    /// The options of each kernel that have been timed; -1 before the first.
-    int next = -1;
+    /// The options of each kernel that have been timed.
+    int next = 0;
   };
 
   static double margin(int round) { return std::min(kWidestModelMargin, kModelMargin * (round + 1)); }
@@ -147,9 +169,11 @@ class Search {
     for (const Blueprint& plan : plans) add_family(plan, round == 0 ? kFirstStructuresShare : kSearchShare);
   }
 
-  std::optional<Blueprint> with_tiles(const Blueprint& plan, const KernelTiles& tiles) const {
+  std::optional<Blueprint> with_tiles(const Blueprint& plan, const Lineup& lineup) const {
     Choices choices = plan.choices;
-    for (const auto& [key, tile] : tiles) choices.tiles[key] = tile;
+    for (const auto& [kernel, tiles] : lineup) {
+      for (const auto& [key, tile] : tiles) choices.tiles[key] = tile;
+    }
     try {
       return make_blueprint(plan.problem, plan.machine, choices);
     } catch (const BadRequest&) {
@@ -158,47 +182,47 @@ class Search {
   }
 
   // Each trial gives every kernel its next tile, since kernels that are timed alone do not depend on each other.
-  void try_tiles(Family& family) {
-    const Blueprint base = result_.candidates[family.best].plan;
-    if (family.next < 0) family.options = vary_tiles(base, fixed_);
+  Standings time_next_tiles(Family& family, const Blueprint& base) {
+    if (family.next == 0) family.options = vary_tiles(base, fixed_);
     std::vector<Blueprint> trials;
-    std::vector<int> turns;
+    std::vector<Lineup> lineups;
     for (const int end = family.next + kTilesInRound; family.next < end; ++family.next) {
-      KernelTiles tiles;
+      Lineup lineup;
       for (const auto& [key, options] : family.options) {
-        if (family.next >= 0 && family.next < count(options))
-          tiles.insert(options[family.next].begin(), options[family.next].end());
+        if (family.next < count(options)) lineup[key] = options[family.next];
       }
-      std::optional<Blueprint> trial = tiles.empty() && family.next >= 0 ? std::nullopt : with_tiles(base, tiles);
-      if (!trial || family.options.empty()) continue;
+      std::optional<Blueprint> trial = lineup.empty() ? std::nullopt : with_tiles(base, lineup);
+      if (!trial) continue;
       trials.push_back(std::move(*trial));
-      turns.push_back(family.next);
+      lineups.push_back(std::move(lineup));
     }
     prober_.expect(trials, Probe::kernels);
-
-    std::map<std::string, KernelTiles> better;
-    std::map<std::string, double> kernel_ms = family.kernel_ms;
+    Standings standings;
     for (int index = 0; index < count(trials); ++index) {
       const std::optional<Measurement> found = probe(trials[index], Probe::kernels, kSearchShare);
       if (!found) break;
-      if (turns[index] < 0) family.kernel_ms = kernel_ms = found->kernel_ms;
-      for (const auto& [key, ms] : found->kernel_ms) {
-        if (turns[index] < 0 || !kernel_ms.contains(key) || turns[index] >= count(family.options[key])) continue;
-        ++result_.tiles_timed;
-        if (ms >= kernel_ms[key]) continue;
-        kernel_ms[key] = ms;
-        better[key] = family.options[key][turns[index]];
-      }
+      result_.tiles_timed += enter(standings, lineups[index], *found);
       progress_(result_);
     }
+    return standings;
+  }
 
-    KernelTiles combined;
-    for (const auto& [key, tiles] : better) combined.insert(tiles.begin(), tiles.end());
-    const std::optional<Blueprint> plan = with_tiles(base, combined);
-    const std::optional<int> index = plan ? time_whole(*plan, kCombiningShare, ", other tiles") : std::nullopt;
-    if (!index || result_.candidates[*index].ms >= ms_of(family)) return;
-    family.best = *index;
-    family.kernel_ms = kernel_ms;
+  void try_tiles(Family& family) {
+    const Blueprint base = result_.candidates[family.best].plan;
+    const Standings heats = time_next_tiles(family, base);
+    if (heats.empty()) return;
+    // The fastest of many short samples is partly luck, so the two best of each kernel meet its present tiles again.
+    Lineup present;
+    for (const auto& entry : heats) present[entry.first] = {};
+    Standings finals;
+    for (const Lineup& lineup : {present, lineup_at(heats, 0), lineup_at(heats, 1)}) {
+      const std::optional<Blueprint> plan = lineup.empty() ? std::nullopt : with_tiles(base, lineup);
+      const auto found = plan ? probe(*plan, Probe::kernels, kCombiningShare, family.next) : std::nullopt;
+      if (found) enter(finals, lineup, *found);
+    }
+    const std::optional<Blueprint> plan = with_tiles(base, lineup_at(finals, 0));
+    const std::optional<int> index = plan ? time_whole(*plan, kWholeBudget, ", other tiles") : std::nullopt;
+    if (index && result_.candidates[*index].ms < ms_of(family)) family.best = *index;
   }
 
   // The best of many noisy times is too good, so the finalists are timed again, in turns.

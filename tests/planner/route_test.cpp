@@ -85,5 +85,13 @@ TEST(RequestedLayout, NamingAnAxisThatIsWholeAnywayChangesNothing) {
   EXPECT_EQ(result_box(forward_program(problem, 6, 5)), by_default);
 }
 
+// Splitting the second axis instead would balance these a little better, and cost the plane kernel.
+TEST(AutomaticGrids, KeepTheTwoFastestAxesTogether) {
+  EXPECT_EQ(choose_grid({.shape = {500, 360, 294}, .kind = r2c}, 6), std::vector{6});
+  EXPECT_EQ(choose_grid({.shape = {2048, 96, 1000}}, 3), std::vector{3});
+  EXPECT_EQ(choose_grid({.shape = {251, 360, 400}, .kind = r2c}, 5), std::vector{5});
+  EXPECT_EQ(choose_grid({.shape = {5, 360, 400}}, 4), (std::vector{1, 4}));
+}
+
 }  // namespace
 }  // namespace wefft::test
