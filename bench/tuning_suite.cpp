@@ -103,7 +103,7 @@ Row measure_tuning(int gpu, const TuningCase& one, std::chrono::duration<double>
   };
   const TuningReport report = tune_for(budget, one.poor_start.value_or(Choices{}));
   const Choices usual = make_blueprint(one.problem, Access::state(context)->machine).choices;
-  Row row{.name = fmt::format("{} ({})", one.name(), describe_change(report.winner.choices, usual))};
+  Row row{.name = fmt::format("{} ({})", one.name(), describe_change(report.winner, usual))};
   row.figures = {
       {"seconds", report.seconds}, {"plans_timed", count(report.candidates)}, {"tiles_timed", report.tiles_timed}};
 

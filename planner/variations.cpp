@@ -18,6 +18,11 @@ Engine fixed_engine(const Choices& fixed, int axis) {
   return fixed.engines.size() == 1 || axis >= count(fixed.engines) ? fixed.engines.front() : fixed.engines[axis];
 }
 
+// With their default orders.
+std::vector<Stage> stages_of(const Blueprint& plan) {
+  return make_stages(plan.problem, route(plan.problem, plan.choices.grid), plan.choices.engines);
+}
+
 class StructureVarier {
  public:
   StructureVarier(const Blueprint& plan, const Choices& fixed) : plan_(plan), fixed_(fixed) {}
@@ -123,8 +128,7 @@ class StructureVarier {
   // Each stage's own axis goes to each place in memory.
   void vary_orders() {
     if (!fixed_.orders.empty()) return;
-    const std::vector<Stage> stages =
-        make_stages(plan_.problem, route(plan_.problem, plan_.choices.grid), plan_.choices.engines);
+    const std::vector<Stage> stages = stages_of(plan_);
     for (int stage = 0; stage < count(stages); ++stage) {
       const int dim = stages[stage].dims.back();
       for (int place = 1; place < count(stages[stage].order); ++place) {
@@ -237,7 +241,8 @@ std::map<std::string, std::vector<KernelTiles>> vary_tiles(const Blueprint& plan
   return options;
 }
 
-std::string describe_change(const Choices& choices, const Choices& usual) {
+std::string describe_change(const Blueprint& plan, const Choices& usual) {
+  const Choices& choices = plan.choices;
   std::vector<std::string> parts;
   if (choices.grid != usual.grid) parts.push_back("grid " + crossed(choices.grid));
   if (choices.transport != usual.transport) parts.emplace_back(name_of(choices.transport));
@@ -246,8 +251,9 @@ std::string describe_change(const Choices& choices, const Choices& usual) {
       parts.push_back(fmt::format("axis {} {}", axis, name_of(choices.engines[axis])));
   }
   const bool same_stages = choices.grid == usual.grid && choices.engines == usual.engines;
-  for (int stage = 0; same_stages && stage < count(choices.orders); ++stage) {
-    if (choices.orders[stage] != usual.orders[stage])
+  const std::vector<Stage> stages = stages_of(plan);
+  for (int stage = 0; stage < count(choices.orders); ++stage) {
+    if (choices.orders[stage] != (same_stages ? usual.orders[stage] : stages[stage].order))
       parts.push_back(fmt::format("stage {} in order {}", stage, fmt::join(choices.orders[stage], "")));
   }
   if (choices.chunks != usual.chunks) parts.push_back(fmt::format("{} chunks", choices.chunks.value_or(1)));

@@ -25,7 +25,7 @@ std::string kernel_key(const Step& step);
 /// By kernel key, the tiles that it could have instead: the most promising first, and unlike ones before near twins.
 std::map<std::string, std::vector<KernelTiles>> vary_tiles(const Blueprint& plan, const Choices& fixed);
 
-/// What `choices` has other than `usual`, such as "grid 4x2, 2 chunks, tiles"; "default" if nothing.
-std::string describe_change(const Choices& choices, const Choices& usual);
+/// What `plan` has other than `usual`, such as "grid 4x2, 2 chunks, tiles"; "default" if nothing.
+std::string describe_change(const Blueprint& plan, const Choices& usual);
 
 }  // namespace wefft

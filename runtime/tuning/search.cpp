@@ -77,6 +77,7 @@ class Search {
     add_family(start, kWhateverItTakes);
     add_family(usual_, kWhateverItTakes);
     usual_index_ = tried_.at(fingerprint(usual_));
+    result_.candidates[usual_index_].name = "default";  // the start may be the same plan by other choices
     if (families_.empty()) try_instead_of_default();
     for (int round = 0; !families_.empty() && !out_of_time_; ++round) {
       const std::size_t probes = probes_;
@@ -124,7 +125,7 @@ class Search {
     if (!found) return {};
     const int index = tried_[print] = count(result_.candidates);
     pruned_.erase(print);
-    std::string name = describe_change(plan.choices, usual_.choices);
+    std::string name = describe_change(plan, usual_.choices);
     if (!name.ends_with("tiles")) name += suffix;
     result_.candidates.push_back({plan, name, modelled_round_trip_ms(plan), found->ms, found->failure});
     progress_(result_);

@@ -254,6 +254,8 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
     throw;
   }
 
+  if (request.times_steps) report.steps = prober.steps_of(report.winner);
+
   if (team.rank() == 0) {
     const Tuning tuning{key, request.fixed, report.winner.choices, report.ms, report.default_ms};
     std::vector<Tuning>& known = tunings_of(*context);
@@ -267,7 +269,6 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
       team.watchdog().log(error.what());
     }
   }
-  if (request.times_steps) report.steps = prober.steps_of(report.winner);
   report.seconds = prober.seconds();
   report.resumed = prober.resumed();
   return report;
