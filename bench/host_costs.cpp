@@ -13,7 +13,8 @@ namespace wefft::bench {
 void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
                    Direction direction, Row& row) {
   // With MPI messages, a call lasts as long as the transform.
-  if (link_of(detail::Access::state(plan)->half(direction).programs.front()) == Transport::mpi) return;
+  const std::optional<Transport> link = link_of(detail::Access::state(plan)->half(direction).programs.front());
+  if (link == Transport::mpi) return;
   constexpr double kTotalMs = 500;
   const auto calls = static_cast<int>(std::clamp(kTotalMs / row.ms, 3.0, 101.0));
   const Trial other(context, plan, reference);
@@ -23,7 +24,7 @@ void measure_calls(const Context& context, Plan& plan, const Reference& referenc
     std::vector<double> times(calls);
     for (int call = 0; call < calls; ++call) {
       // A launch with NCCL in it waits for the one before, which would be timed in its place.
-      if (context.size() > context.local_ranks()) context.synchronize();
+      if (link == Transport::nccl) context.synchronize();
       times[call] = host_ms([&] { plan.execute(direction, arrays[call % sets]); });
     }
     context.synchronize();
