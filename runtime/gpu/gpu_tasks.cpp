@@ -25,7 +25,6 @@ class KernelTask : public GpuTask {
     cudaStream_t stream = backend.lane(local).stream.get();
     check(cudaMemcpyAsync(tables_.get(), words_.data(), bytes, cudaMemcpyHostToDevice, stream),
           "upload a kernel's tables");
-    check(cudaStreamSynchronize(stream), "upload a kernel's tables");
     words_ = std::vector<std::uint64_t>();
   }
 

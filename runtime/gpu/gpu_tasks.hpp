@@ -44,7 +44,7 @@ class GpuKernel {
   CUDA_KERNEL_NODE_PARAMS parameters_{};
 };
 
-/// `addresses` needs no arguments. The launch must have blocks.
+/// `addresses` needs no arguments. The launch must have blocks. It is ready once the lane's stream is idle.
 std::unique_ptr<GpuTask> make_kernel_task(GpuBackend& backend, int local, const GpuKernel& kernel, KernelLaunch launch,
                                           const Addresses& addresses);
 
