@@ -42,6 +42,24 @@ int arch_of(int gpu) {
   return 10 * attribute(cudaDevAttrComputeCapabilityMajor, gpu) + attribute(cudaDevAttrComputeCapabilityMinor, gpu);
 }
 
+Gpu ask_driver_about(int gpu) {
+  const Gpu typical = typical_gpu(arch_of(gpu));
+  // Two transfers a cycle. A device that does not tell its clock gets the data sheet's figure.
+  const Index memory_hz = Index{1000} * attribute(cudaDevAttrMemoryClockRate, gpu);
+  const Index memory_bytes_per_s = 2 * memory_hz * attribute(cudaDevAttrGlobalMemoryBusWidth, gpu) / 8;
+  return {typical.arch,
+          attribute(cudaDevAttrMultiProcessorCount, gpu),
+          attribute(cudaDevAttrMaxThreadsPerMultiProcessor, gpu),
+          attribute(cudaDevAttrMaxBlocksPerMultiprocessor, gpu),
+          attribute(cudaDevAttrMaxRegistersPerMultiprocessor, gpu),
+          attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu),
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
+          attribute(cudaDevAttrL2CacheSize, gpu),
+          memory_bytes_per_s > 0 ? memory_bytes_per_s : typical.memory_bytes_per_s,
+          typical.peer_bytes_per_s,
+          typical.host_bytes_per_s};
+}
+
 bool map_peer(int gpu, int peer) {
   int possible = 0;
   check(cudaDeviceCanAccessPeer(&possible, gpu, peer), "ask for peer access");
@@ -82,21 +100,12 @@ int current_gpu() {
 void set_current_gpu(int gpu) { check(cudaSetDevice(gpu), "use the GPU"); }
 
 Gpu describe_gpu(int gpu) {
-  const Gpu typical = typical_gpu(arch_of(gpu));
-  // Two transfers a cycle. A device that does not tell its clock gets the data sheet's figure.
-  const Index memory_hz = Index{1000} * attribute(cudaDevAttrMemoryClockRate, gpu);
-  const Index memory_bytes_per_s = 2 * memory_hz * attribute(cudaDevAttrGlobalMemoryBusWidth, gpu) / 8;
-  return {typical.arch,
-          attribute(cudaDevAttrMultiProcessorCount, gpu),
-          attribute(cudaDevAttrMaxThreadsPerMultiProcessor, gpu),
-          attribute(cudaDevAttrMaxBlocksPerMultiprocessor, gpu),
-          attribute(cudaDevAttrMaxRegistersPerMultiprocessor, gpu),
-          attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu),
-          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
-          attribute(cudaDevAttrL2CacheSize, gpu),
-          memory_bytes_per_s > 0 ? memory_bytes_per_s : typical.memory_bytes_per_s,
-          typical.peer_bytes_per_s,
-          typical.host_bytes_per_s};
+  // The driver takes milliseconds to tell the memory's clock.
+  static std::mutex mutex;
+  static std::map<int, Gpu> known;
+  const std::lock_guard lock(mutex);
+  if (!known.contains(gpu)) known[gpu] = ask_driver_about(gpu);
+  return known[gpu];
 }
 
 std::string identify_gpu(int gpu) {

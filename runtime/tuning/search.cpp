@@ -14,8 +14,9 @@ namespace {
 
 // Shares of the budget, by which each kind of work must end.
 constexpr double kFirstStructuresShare = 0.4;
-constexpr double kSearchShare = 0.82;
-constexpr double kCombiningShare = 0.92;
+constexpr double kSearchShare = 0.8;
+constexpr double kConfirmingShare = 0.9;
+constexpr double kCombiningShare = 0.94;
 constexpr double kWholeBudget = 1;
 constexpr double kWhateverItTakes = 2;
 
@@ -218,11 +219,11 @@ class Search {
     Standings finals;
     for (const Lineup& lineup : {present, lineup_at(heats, 0), lineup_at(heats, 1)}) {
       const std::optional<Blueprint> plan = lineup.empty() ? std::nullopt : with_tiles(base, lineup);
-      const auto found = plan ? probe(*plan, Probe::kernels, kCombiningShare, family.next) : std::nullopt;
+      const auto found = plan ? probe(*plan, Probe::kernels, kConfirmingShare, family.next) : std::nullopt;
       if (found) enter(finals, lineup, *found);
     }
     const std::optional<Blueprint> plan = with_tiles(base, lineup_at(finals, 0));
-    const std::optional<int> index = plan ? time_whole(*plan, kWholeBudget, ", other tiles") : std::nullopt;
+    const std::optional<int> index = plan ? time_whole(*plan, kCombiningShare, ", other tiles") : std::nullopt;
     if (index && result_.candidates[*index].ms < ms_of(family)) family.best = *index;
   }
 
