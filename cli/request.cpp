@@ -101,7 +101,9 @@ std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const B
   const Context context = job.make_context(usual.machine.ranks, line.device);
   detail::ContextState& state = *detail::Access::state(context);
   state.tunings = std::move(tunings);
-  return saved_blueprint(state, make_blueprint(usual.problem, state.machine, fixed), fixed);
+  const std::vector<Blueprint> saved =
+      saved_blueprints(state, make_blueprint(usual.problem, state.machine, fixed), fixed);
+  return saved.empty() ? std::nullopt : std::optional(saved.front());
 }
 
 }  // namespace

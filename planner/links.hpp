@@ -29,6 +29,10 @@ class Partners {
   std::vector<Split> moved_;
 };
 
+inline bool sends_over_mpi(Transport transport) {
+  return transport == Transport::mpi || transport == Transport::peer_and_mpi;
+}
+
 /// A transport in its two parts.
 struct Links {
   /// The ranks that reach into each other's memory.

@@ -98,8 +98,7 @@ class StructureVarier {
 
   void vary_links() {
     // A caller who left the transport open may capture the plan, which MPI messages would forbid.
-    const bool has_mpi =
-        plan_.choices.transport == Transport::mpi || plan_.choices.transport == Transport::peer_and_mpi;
+    const bool has_mpi = sends_over_mpi(plan_.choices.transport);
     for (Transport transport : {Transport::automatic, Transport::nccl, Transport::copy, Transport::mpi}) {
       if (fixed_.transport != Transport::automatic || (transport == Transport::mpi && !has_mpi)) continue;
       add([&](Choices& choices) {

@@ -3,6 +3,7 @@
 #include "codegen/plan_file.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
+#include "planner/names.hpp"
 #include "planner/problem_json.hpp"
 #include "planner/validate.hpp"
 #include "runtime/plan_builder.hpp"
@@ -35,13 +36,9 @@ void require_same_workspace(Team& team, const std::optional<Workspace>& workspac
   team.require_same(memory, "give all the same problem and options");
 }
 
-// Problems with the same key get the same automatic grid from the heuristics.
-std::string layout_key(const Problem& problem) {
-  return to_json(Problem{.shape = problem.shape,
-                         .kind = axis_kinds(problem),
-                         .batch = problem.batch,
-                         .output_distribution = problem.output_distribution,
-                         .whole_axis = problem.whole_axis});
+// Plans that the heuristics would lay out alike have the same.
+std::string layout_key(const ContextState& context, const Problem& problem) {
+  return crossed(problem.shape) + " on " + crossed(choose_grid(problem, context.machine.ranks, context.machine.nodes));
 }
 
 // A problem and its options, which all ranks have been found to share.
@@ -60,7 +57,7 @@ class Request {
       validate(problem, context->machine.ranks);
       // Arrays may exist in the layout of an earlier plan, so a tuning must not move them.
       chooses_grid_ = problem.decomposition.scheme == Scheme::automatic && fixed_.grid.empty();
-      const auto earlier = context->grids.find(layout_key(problem));
+      const auto earlier = context->grids.find(layout_key(*context, problem));
       if (chooses_grid_ && earlier != context->grids.end()) fixed_.grid = earlier->second;
       usual_ = make_blueprint(problem, machine_for(*context, on_borrowed_memory), fixed_);
     });
@@ -82,8 +79,8 @@ class Request {
 
   PlanBuilder builder() const {
     if (options_.effort != Effort::estimate) {
-      if (std::optional<Blueprint> saved = saved_blueprint(*context_, usual_, fixed_)) {
-        PlanBuilder builder(context_, std::move(*saved));
+      for (Blueprint& saved : saved_blueprints(*context_, usual_, fixed_)) {
+        PlanBuilder builder(context_, std::move(saved));
         const bool fits = !options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes();
         if (context_->team.minimum(fits ? 1 : 0) == 1) return builder;
       }
@@ -94,7 +91,7 @@ class Request {
 
   std::shared_ptr<detail::PlanState> finish() const {
     std::shared_ptr<detail::PlanState> plan = builder().finish(options_.workspace);
-    if (chooses_grid_) context_->grids.try_emplace(layout_key(usual_.problem), plan->blueprint.choices.grid);
+    if (chooses_grid_) context_->grids.try_emplace(layout_key(*context_, usual_.problem), plan->blueprint.choices.grid);
     return plan;
   }
 
@@ -166,7 +163,7 @@ std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>
   std::shared_ptr<detail::PlanState> plan =
       PlanBuilder(context, std::move(blueprint)).finish(workspace, on_gpu ? cubins : nullptr);
   if (file.problem.decomposition.scheme == Scheme::automatic && file.fixed.grid.empty()) {
-    context->grids.try_emplace(layout_key(file.problem), plan->blueprint.choices.grid);
+    context->grids.try_emplace(layout_key(*context, file.problem), plan->blueprint.choices.grid);
   }
   return plan;
 }

@@ -1,5 +1,10 @@
 #include "runtime/tuning/journal.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <nlohmann/json.hpp>
 
 #include "build_config.hpp"
@@ -31,6 +36,18 @@ std::string Journal::text() const {
     json["results"][name] = {{"ms", found.ms}, {"kernel_ms", found.kernel_ms}, {"failure", found.failure}};
   }
   return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+JournalLock::JournalLock(const std::filesystem::path& journal) : journal_(journal) {
+  if (journal.empty()) return;
+  descriptor_ = open((journal.string() + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  // A file system without locks still gets a journal.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) journal_.clear();
+}
+
+JournalLock::~JournalLock() {
+  if (!journal_.empty()) unlink((journal_.string() + ".lock").c_str());
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 }  // namespace wefft

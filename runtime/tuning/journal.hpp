@@ -24,4 +24,21 @@ class Journal {
   std::map<std::string, int> attempts;
 };
 
+/// Keeps other jobs that tune the same problem at the same time away from a journal. A kill lets go of it.
+class JournalLock {
+ public:
+  /// The path may be empty.
+  explicit JournalLock(const std::filesystem::path& journal);
+  JournalLock(const JournalLock&) = delete;
+  JournalLock& operator=(const JournalLock&) = delete;
+  ~JournalLock();
+
+  /// The journal's path, or an empty one if another job has it.
+  const std::filesystem::path& journal() const { return journal_; }
+
+ private:
+  std::filesystem::path journal_;
+  int descriptor_ = -1;
+};
+
 }  // namespace wefft

@@ -1,7 +1,6 @@
 #include "runtime/tuning/search.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "codegen/kernel_cache.hpp"
 #include "planner/choices_json.hpp"
@@ -235,7 +234,8 @@ class Search {
       for (int index : finalists) {
         const auto found =
             probe(result_.candidates[index].plan, Probe::plan, round == 1 ? kWhateverItTakes : kWholeBudget, round);
-        if (found) turn[index] = found->failure.empty() ? found->ms : std::numeric_limits<double>::infinity();
+        if (found) turn[index] = found->ms;
+        if (found && !found->failure.empty()) result_.candidates[index].failure = found->failure;
       }
       if (turn.size() < finalists.size()) break;
       for (const auto& [index, ms] : turn) times[index].push_back(ms);
@@ -263,11 +263,12 @@ class Search {
     std::stable_sort(finalists.begin(), finalists.end(), [&](int a, int b) { return handicapped(a) < handicapped(b); });
 
     for (int index : finalists) {
+      if (!candidates[index].failure.empty()) continue;
       candidates[index].failure = probe(candidates[index].plan, Probe::check, kWhateverItTakes).value().failure;
       if (!candidates[index].failure.empty()) continue;
       result_.winner = candidates[index].plan;
       result_.ms = times.at(index);
-      result_.default_ms = usual_runs ? times.at(usual_index_) : 0;
+      result_.default_ms = candidates[usual_index_].failure.empty() ? times.at(usual_index_) : 0;
       return;
     }
     fail<DeviceError>("the tuner found no plan that works; the default one: {}", candidates[usual_index_].failure);

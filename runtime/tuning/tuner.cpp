@@ -1,12 +1,14 @@
 #include "runtime/tuning/tuner.hpp"
 
 #include <cmath>
+#include <sstream>
 
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/accuracy.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
+#include "planner/links.hpp"
 #include "planner/names.hpp"
 #include "runtime/measure/plan_arrays.hpp"
 #include "runtime/measure/timer.hpp"
@@ -76,10 +78,12 @@ class DeviceProber : public Prober {
     if (share <= 1 && team_.minimum(is_late ? 0 : 1) == 0) return {};
 
     Measurement found{.failure = "the job ended twice while it ran"};
-    if (journal_.attempts[name]++ < kMostAttempts) {
-      write_journal();
+    // What the search cannot do without, such as the default's time, is tried however often it was cut short.
+    if (share > 1 || journal_.attempts[name] < kMostAttempts) {
       try {
         const KnownBinaries binaries = pool_.finish(plan);
+        ++journal_.attempts[name];
+        write_journal();
         const Clock::time_point begun = Clock::now();
         found = measure(plan, binaries, kind, repeat > 0 ? 1 : kCareForCandidates);
         usual_seconds = seconds_since(begun);
@@ -219,7 +223,14 @@ Blueprint start_of(const TuningRequest& request) {
   overlay(choices.plane_lead, fixed.plane_lead);
   overlay(choices.chunks, fixed.chunks);
   for (const auto& [key, tile] : fixed.tiles) choices.tiles[key] = tile;
-  return make_blueprint(request.usual.problem, request.usual.machine, choices);
+  Blueprint start = make_blueprint(request.usual.problem, request.usual.machine, choices);
+  if (sends_over_mpi(start.choices.transport) && !sends_over_mpi(request.usual.choices.transport)) {
+    fail<BadRequest>(
+        "the start has the {} transport, which plans that leave it open must not get, since it forbids captures; fix "
+        "the transport, or start without it",
+        name_of(start.choices.transport));
+  }
+  return start;
 }
 
 }  // namespace
@@ -242,7 +253,11 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
     team.watchdog().log(obstacle = error.what());
   }
 
-  DeviceProber prober(context, request, obstacle.empty() ? folder.file_for(key, request.fixed, ".journal") : "");
+  // A search within a workspace is another than a free one, and must not replace its winner.
+  const std::string limit = request.workspace ? fmt::format("-in-{}", request.workspace->bytes()) : "";
+  const JournalLock lock(team.rank() == 0 && obstacle.empty() ? folder.file_for(key, request.fixed, limit + ".journal")
+                                                              : "");
+  DeviceProber prober(context, request, lock.journal());
   TuningReport report;
   try {
     report = {search(request.usual, start, request.fixed, prober, [&](const SearchResult& so_far) {
@@ -257,13 +272,13 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
   if (request.times_steps) report.steps = prober.steps_of(report.winner);
 
   if (team.rank() == 0) {
-    const Tuning tuning{key, request.fixed, report.winner.choices, report.ms, report.default_ms};
+    const Tuning tuning{key,       request.fixed,     report.winner.choices,
+                        report.ms, report.default_ms, folder.file_for(key, request.fixed, limit + ".json")};
     std::vector<Tuning>& known = tunings_of(*context);
-    std::erase_if(
-        known, [&](const Tuning& other) { return other.key == key && to_json(other.fixed) == to_json(tuning.fixed); });
+    std::erase_if(known, [&](const Tuning& other) { return other.file == tuning.file; });
     known.push_back(tuning);
     try {
-      if (obstacle.empty()) report.saved_to = folder.save(tuning);
+      if (obstacle.empty()) report.saved_to = folder.save(tuning, limit);
       prober.remove_journal();
     } catch (const DeviceError& error) {
       team.watchdog().log(error.what());
@@ -274,28 +289,31 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
   return report;
 }
 
-std::optional<Blueprint> saved_blueprint(ContextState& context, const Blueprint& usual, const Choices& fixed) {
-  std::string choices;
+std::vector<Blueprint> saved_blueprints(ContextState& context, const Blueprint& usual, const Choices& fixed) {
+  std::string lines;
   context.team.together([&] {
     if (context.team.rank() != 0 || tunings_of(context).empty()) return;
-    const Tuning* best =
-        best_tuning(*context.tunings, tuning_key(usual.problem, usual.machine, context.backend->name()), fixed);
-    if (best == nullptr) return;
-    try {
-      make_blueprint(usual.problem, usual.machine, best->choices);
-      choices = to_json(best->choices);
-    } catch (const Error& error) {
-      context.team.watchdog().log(
-          fmt::format("the tuning saved for {} cannot be followed, so it is left out; tune again: {}",
-                      summary(usual.problem), error.what()));
+    const TuningKey key = tuning_key(usual.problem, usual.machine, context.backend->name());
+    for (const Tuning* tuning : tunings_for(*context.tunings, key, fixed)) {
+      try {
+        make_blueprint(usual.problem, usual.machine, tuning->choices);
+        lines += to_json(tuning->choices) + '\n';
+      } catch (const Error& error) {
+        context.team.watchdog().log(
+            fmt::format("the tuning of {} in '{}' cannot be followed, so it is left out; delete it and tune again: {}",
+                        summary(usual.problem), tuning->file.string(), error.what()));
+      }
     }
   });
-  context.team.broadcast(choices);
-  if (choices.empty()) return {};
-  Blueprint tuned = make_blueprint(usual.problem, usual.machine, parse_choices(choices));
-  tuned.notes = usual.notes;
-  tuned.notes.emplace_back("the choices are those of a saved tuning");
-  return tuned;
+  context.team.broadcast(lines);
+  std::vector<Blueprint> plans;
+  std::istringstream stream(lines);
+  for (std::string line; std::getline(stream, line);) {
+    Blueprint& tuned = plans.emplace_back(make_blueprint(usual.problem, usual.machine, parse_choices(line)));
+    tuned.notes = usual.notes;
+    tuned.notes.emplace_back("the choices are those of a saved tuning");
+  }
+  return plans;
 }
 
 }  // namespace wefft

@@ -52,7 +52,7 @@ struct TuningReport : SearchResult {
 /// Collective. Searches, checks the winner and saves it.
 TuningReport tune(const std::shared_ptr<detail::ContextState>& context, const TuningRequest& request);
 
-/// Collective. The first process reads the tuning folder, once for each context.
-std::optional<Blueprint> saved_blueprint(detail::ContextState& context, const Blueprint& usual, const Choices& fixed);
+/// The fastest first. Collective. The first process reads the tuning folder, once for each context.
+std::vector<Blueprint> saved_blueprints(detail::ContextState& context, const Blueprint& usual, const Choices& fixed);
 
 }  // namespace wefft

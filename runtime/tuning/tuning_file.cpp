@@ -149,15 +149,14 @@ std::vector<Tuning> merged(std::vector<Tuning> tunings) {
   return tunings;
 }
 
-const Tuning* best_tuning(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed) {
-  const Tuning* best = nullptr;
+std::vector<const Tuning*> tunings_for(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed) {
+  std::vector<const Tuning*> found;
   for (const Tuning& tuning : tunings) {
-    if (tuning.key != key || !respects(tuning.choices, fixed)) continue;
     // The winner of a narrower search may be worse than this caller's default, or have a transport that it cannot use.
-    if (!respects(fixed, tuning.fixed)) continue;
-    if (best == nullptr || tuning.ms < best->ms) best = &tuning;
+    if (tuning.key == key && respects(tuning.choices, fixed) && respects(fixed, tuning.fixed)) found.push_back(&tuning);
   }
-  return best;
+  std::stable_sort(found.begin(), found.end(), [](const Tuning* a, const Tuning* b) { return a->ms < b->ms; });
+  return found;
 }
 
 fs::path TuningFolder::default_path() {
@@ -182,7 +181,7 @@ std::vector<Tuning> TuningFolder::read(const std::function<void(const std::strin
   std::vector<Tuning> tunings;
   for (const fs::path& file : files) {
     try {
-      for (Tuning& tuning : read_tunings(file)) tunings.push_back(std::move(tuning));
+      for (Tuning& tuning : read_tunings(file)) tunings.emplace_back(std::move(tuning)).file = file;
     } catch (const BadRequest& damage) {
       report(fmt::format("{}. Plans go without its tunings; mend it or delete it", damage.what()));
     }
@@ -207,9 +206,9 @@ void TuningFolder::require_writable() const {
   }
 }
 
-fs::path TuningFolder::save(const Tuning& tuning) const {
+fs::path TuningFolder::save(const Tuning& tuning, const std::string& suffix) const {
   require_writable();
-  fs::path file = file_for(tuning.key, tuning.fixed, ".json");
+  fs::path file = file_for(tuning.key, tuning.fixed, suffix + ".json");
   try {
     replace_file(file, to_json(std::vector{tuning}));
   } catch (const std::system_error& error) {

@@ -32,6 +32,8 @@ struct Tuning {
   /// A forward and a backward transform, with the choices and with the heuristics'.
   double ms = 0;
   double default_ms = 0;
+  /// Where it was read from.
+  std::filesystem::path file = {};
 };
 
 /// Throws `BadRequest`, with a message that starts with `what`.
@@ -42,8 +44,8 @@ std::string to_json(const std::vector<Tuning>& tunings);
 /// Of those with the same key and the same fixed choices, the fastest stays. The order of the input does not matter.
 std::vector<Tuning> merged(std::vector<Tuning> tunings);
 
-/// The fastest for the key that has all that `fixed` sets, from a search that was at least as free. Null if none is.
-const Tuning* best_tuning(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed);
+/// Those for the key that have all that `fixed` sets, from a search that was at least as free. The fastest come first.
+std::vector<const Tuning*> tunings_for(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed);
 
 class TuningFolder {
  public:
@@ -55,12 +57,12 @@ class TuningFolder {
   /// Those of all its `*.json` files. One that cannot be read is reported, and left out.
   std::vector<Tuning> read(const std::function<void(const std::string&)>& report) const;
 
-  /// The file for such a tuning. `suffix` is ".json" for its winner.
+  /// The file for such a tuning. `suffix` ends in ".json" for its winner.
   std::filesystem::path file_for(const TuningKey& key, const Choices& fixed, std::string_view suffix) const;
 
   /// These throw `DeviceError` if the folder cannot be written. `save` returns the file.
   void require_writable() const;
-  std::filesystem::path save(const Tuning& tuning) const;
+  std::filesystem::path save(const Tuning& tuning, const std::string& suffix = {}) const;
 
  private:
   std::filesystem::path path_;

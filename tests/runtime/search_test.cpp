@@ -108,6 +108,20 @@ TEST_F(Searching, PassesOverCandidatesThatFailOrAreWrong) {
   }
 }
 
+TEST_F(Searching, PassesOverAFinalistThatFailsWhenTimedAgain) {
+  machine.structure_cost = [](const Choices& choices) { return choices.grid == std::vector{2, 2} ? 0.5 : 1; };
+  machine.failure = [this](const Choices& choices, Probe kind) {
+    const auto is_same = [&](const auto& earlier) {
+      return earlier.second == kind && to_json(earlier.first) == to_json(choices);
+    };
+    const bool is_again = std::count_if(machine.probed.begin(), machine.probed.end(), is_same) > 1;
+    return kind == Probe::plan && is_again && choices.grid == std::vector{2, 2} ? "out of memory" : "";
+  };
+  const SearchResult result = run();
+  EXPECT_NE(result.winner.choices.grid, (std::vector{2, 2}));
+  EXPECT_EQ(result.ms, 6);
+}
+
 TEST_F(Searching, FindsAPlanWhereTheDefaultDoesNotFit) {
   machine.failure = [](const Choices& choices, Probe) { return choices.grid == std::vector{4} ? "out of memory" : ""; };
   EXPECT_NE(run().winner.choices.grid, std::vector{4});

@@ -68,7 +68,7 @@ TEST_P(Tunings, AreKeyedOnTheProblemAndTheMachine) {
 
   const auto is_followed = [](const Context& context, const Problem& other) {
     detail::ContextState& state = *detail::Access::state(context);
-    return saved_blueprint(state, make_blueprint(other, state.machine), {}).has_value();
+    return !saved_blueprints(state, make_blueprint(other, state.machine), {}).empty();
   };
   Problem narrow = problem;
   narrow.wire = Wire::f32;
@@ -95,9 +95,9 @@ TEST_P(Tunings, OfANarrowerSearchAreNotFollowed) {
 TEST_P(Tunings, NeverMoveTheArraysOfAnEarlierPlan) {
   save_grid({1, 4});
   const Context context = context_with_log();
-  Problem scaled = problem;
-  scaled.norm = Norm::none;
-  const Plan first(context, scaled);
+  Problem batched = problem;
+  batched.batch = 3;
+  const Plan first(context, batched);
   ASSERT_NE(grid_of(first), (std::vector{1, 4}));
   const Plan second(context, problem);
   for (int rank = 0; rank < 4; ++rank) {
@@ -157,6 +157,39 @@ TEST_P(Tunings, GoOnWhereTheyWereCutShort) {
   EXPECT_EQ(std::vector<fs::path>(fs::directory_iterator(folder.path()), {}), std::vector{report.saved_to});
 }
 
+TEST_P(Tunings, ThatCannotBeFollowedHideNoOthers) {
+  Tuning broken = read_tunings(save_grid({1, 4})).at(0);
+  broken.ms /= 2;
+  broken.choices.orders.pop_back();
+  write_file(folder.path() / "all.json", to_json(std::vector{broken}));
+  EXPECT_EQ(grid_of(Plan(context_with_log(), problem)), (std::vector{1, 4}));
+  EXPECT_NE(logged.find("all.json"), std::string::npos) << logged;
+}
+
+TEST_P(Tunings, WithinAWorkspaceLeaveTheFreeWinnerAlone) {
+  const fs::path free = save_grid({1, 4});
+  const std::string before = read_file(free);
+  const Context context = context_with_log();
+  const TuningReport report =
+      tune_plan(detail::Access::state(context), problem, {.workspace = Workspace(context, 1 << 20)},
+                {.budget = std::chrono::milliseconds(1)});
+  EXPECT_NE(report.saved_to, free);
+  EXPECT_EQ(read_file(free), before);
+}
+
+TEST_P(Tunings, OfOneProblemAtOnceKeepTheirMeasurementsApart) {
+  const auto run = [&](const std::function<void(const TuningProgress&)>& progress) {
+    return tune_plan(detail::Access::state(context_with_log()), problem, {},
+                     {.budget = std::chrono::milliseconds(1), .progress = progress});
+  };
+  int inner_runs = 0;
+  run([&](const TuningProgress&) {
+    EXPECT_EQ(run({}).resumed, 0);
+    ++inner_runs;
+  });
+  EXPECT_GT(inner_runs, 0);
+}
+
 // The first format, which every later wefft must read.
 constexpr std::string_view kTuningsOfVersion1 = R"({
   "version": 1,
@@ -184,11 +217,10 @@ TEST(TuningFiles, OfVersion1AreFoundAndFollowed) {
   const Problem problem{.shape = {16, 12}};
   const Machine machine{
       .ranks = 4, .driven_as = Ranks::gpu_processes, .nodes = Groups::of_size(2), .peers = Groups::of_size(2)};
-  const Tuning* found = best_tuning(tunings, tuning_key(problem, machine, "NVIDIA H100"), {});
-  ASSERT_NE(found, nullptr);
+  const Tuning* found = tunings_for(tunings, tuning_key(problem, machine, "NVIDIA H100"), {}).at(0);
   EXPECT_EQ(found->default_ms, 0.75);
   EXPECT_EQ(make_blueprint(problem, machine, found->choices).choices.tiles.at("forward.0").lines, 4);
-  EXPECT_EQ(best_tuning(tunings, tuning_key(problem, machine, "NVIDIA A100"), {}), nullptr);
+  EXPECT_TRUE(tunings_for(tunings, tuning_key(problem, machine, "NVIDIA A100"), {}).empty());
   EXPECT_EQ(to_json(parse_tunings(to_json(tunings), "it")), to_json(tunings));
 }
 
@@ -202,8 +234,8 @@ TEST(TuningFiles, MergeToTheFastestOfEachInAnyOrder) {
   EXPECT_EQ(to_json(all), to_json(merged({fast, other, other, slow})));
   const std::vector<Tuning> read = parse_tunings(to_json(all), "it");
   ASSERT_EQ(read.size(), 2U);
-  EXPECT_EQ(best_tuning(read, slow.key, {})->ms, 0.25);
-  EXPECT_EQ(best_tuning(read, other.key, {})->ms, 0.5);
+  EXPECT_EQ(tunings_for(read, slow.key, {}).at(0)->ms, 0.25);
+  EXPECT_EQ(tunings_for(read, other.key, {}).at(0)->ms, 0.5);
 }
 
 }  // namespace
