@@ -150,7 +150,7 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
   if (archs.empty() && !described.arch)
     fail<BadRequest>("a plan file needs an architecture; give one such as sm_90, or a machine that has one");
   if (ranks == 0) ranks = *described.ranks;
-  if (archs.empty()) archs = {*described.arch};
+  if (archs.empty()) archs.push_back(*described.arch);
   validate_rank_count(ranks);
   MachineFile of_any_arch = described;
   of_any_arch.arch.reset();

@@ -31,9 +31,9 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 
 void keep_until_after_finalize(std::shared_ptr<void> object) { kept_objects.push_back(std::move(object)); }
 
-const Context& MpiTest::world(const std::string& machine) {
-  const std::pair key{GetParam().device, machine};
-  if (!worlds.contains(key)) worlds.emplace(key, Context::mpi(MPI_COMM_WORLD, key.first, {.machine = machine}));
+const Context& MpiTest::world(std::string_view machine) {
+  const std::pair key{GetParam().device, std::string(machine)};
+  if (!worlds.contains(key)) worlds.emplace(key, Context::mpi(MPI_COMM_WORLD, key.first, {.machine = key.second}));
   return worlds.at(key);
 }
 

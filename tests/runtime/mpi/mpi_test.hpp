@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "tests/runtime/common.hpp"
 
@@ -18,7 +19,7 @@ void keep_until_after_finalize(std::shared_ptr<void> object);
 class MpiTest : public BackendTest {
  protected:
   /// All processes, on the test's device. Tests share it, since NCCL takes seconds to start.
-  static const Context& world(const std::string& machine = {});
+  static const Context& world(std::string_view machine = {});
 
   static bool on_gpu() { return GetParam().device == Device::gpu; }
   static bool has_nccl() { return on_gpu() && WEFFT_HAVE_NCCL; }
