@@ -40,7 +40,8 @@ function(wefft_add_mpi_job name processes device filter)
   set_tests_properties(${test} PROPERTIES
                        ENVIRONMENT WEFFT_MPIEXEC=${MPIEXEC_EXECUTABLE} SKIP_REGULAR_EXPRESSION "Every test was skipped")
   if(device STREQUAL Gpu)
-    set_tests_properties(${test} PROPERTIES LABELS gpu)
+    # Processes take turns on a GPU, so many jobs at once would starve the other tests.
+    set_tests_properties(${test} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_jobs)
   endif()
 endfunction()
 
