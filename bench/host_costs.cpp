@@ -1,10 +1,9 @@
 #include "bench/host_costs.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "bench/scratch_variable.hpp"
 #include "codegen/files.hpp"
-#include "codegen/kernel_cache.hpp"
 #include "runtime/measure/timer.hpp"
 #include "wefft/compile.hpp"
 
@@ -34,9 +33,7 @@ void measure_calls(const Context& context, Plan& plan, const Reference& referenc
 
 void measure_planning(const Context& context, const Problem& problem, const PlanOptions& options, Row& row) {
   constexpr int kWarmPlans = 5;
-  const std::filesystem::path usual = KernelCache::default_folder();
-  const ScratchFolder empty(std::filesystem::temp_directory_path());
-  setenv("WEFFT_CACHE_DIR", empty.path().c_str(), 1);
+  const ScratchVariable cold_cache("WEFFT_CACHE_DIR");
   const auto time_plan = [&] {
     std::optional<Plan> plan;
     return host_ms([&] { plan.emplace(context, problem, options); });
@@ -45,7 +42,6 @@ void measure_planning(const Context& context, const Problem& problem, const Plan
   std::vector<double> warm(kWarmPlans);
   for (double& ms : warm) ms = time_plan();
   row.figures["plan_warm_ms"] = median(warm);
-  setenv("WEFFT_CACHE_DIR", usual.c_str(), 1);
 }
 
 void measure_loading(const Context& context, const Plan& plan, Row& row) {

@@ -11,6 +11,7 @@ wefft_add_test_program(runtime_tests
   shapes_test.cpp
   signal_test.cpp
   tuning_test.cpp
+  watchdog_test.cpp
   wire_test.cpp
   workspace_test.cpp)
 if(WEFFT_HAVE_CUDA)
