@@ -12,7 +12,8 @@ class StalledJob : public ShellTest {
  protected:
   void SetUp() override {
     skip_without(Device::cpu);
-    write("stop.sh", "#!/bin/sh\ndate +%s.%N >stalled; kill -STOP $(cat pid)");
+    // It may run again as the job is ended, and the first time is the one that counts.
+    write("stop.sh", "#!/bin/sh\ndate +%s.%N >>stalled; kill -STOP $(cat pid)");
   }
 
   // Process `victim` leaves its id in "pid", and runs `first` before the command.
