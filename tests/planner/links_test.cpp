@@ -132,7 +132,7 @@ TEST(NarrowWire, SendsFewerBytesInAsManySweeps) {
         for (const auto& [wire, ratio] : {std::pair{Wire::f32, 2}, {Wire::bf16, 4}, {Wire::scaled16, 4}}) {
           EXPECT_EQ(cost(wire).sweeps, full.sweeps);
           // Ranks that load from their peers have other shares of uneven blocks.
-          EXPECT_NEAR(cost(wire).sent_bytes * ratio, full.sent_bytes, full.sent_bytes / 100);
+          EXPECT_NEAR(cost(wire).sent_bytes * ratio, full.sent_bytes, 0.01 * full.sent_bytes);
         }
       }
     }

@@ -8,9 +8,9 @@
 namespace wefft::test {
 namespace {
 
-Program chunked(const Problem& problem, Setting setting, Choices choices = {},
+Program chunked(const Problem& problem, Setting setting, const Choices& choices = {},
                 Direction direction = Direction::forward) {
-  return make_program(make_blueprint(problem, setting.machine(8), std::move(choices)), direction, 0);
+  return make_program(make_blueprint(problem, setting.machine(8), choices), direction, 0);
 }
 
 // Modelled: the time of a rank whose steps take as long as their bytes, and whose links together take as long as its

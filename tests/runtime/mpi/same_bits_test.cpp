@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -46,7 +47,8 @@ testing::AssertionResult have_same_bits(const Bytes& actual, const Bytes& expect
   Real largest = 0;
   for (std::size_t index = 0; index < size; ++index) {
     largest = std::fmax(largest, std::abs(theirs[index]));
-    if (std::memcmp(&ours[index], &theirs[index], sizeof(Real)) == 0) continue;
+    using Bits = std::array<std::byte, sizeof(Real)>;
+    if (std::bit_cast<Bits>(ours[index]) == std::bit_cast<Bits>(theirs[index])) continue;
     if (different++ == 0) first = index;
     if (std::isnan(ours[index] - theirs[index])) ++not_numbers;
     worst = std::fmax(worst, std::abs(ours[index] - theirs[index]));

@@ -107,7 +107,7 @@ TEST_P(Transports, ServeRandomProblemsOnRandomMachines) {
                                          {.machine = machine, .nccl = on_gpu() ? callers_nccl() : nullptr});
     const Problem problem = random_problem(random, ranks(), 6'000);
     const std::string choices = to_json(random_choices(random, problem, detail::Access::state(context)->machine));
-    SCOPED_TRACE(machine + " " + choices);
+    SCOPED_TRACE(fmt::format("{} {}", machine, choices));
     expect_right(context, problem, {.choices = choices});
   }
 }
