@@ -19,7 +19,28 @@ struct Names;
 template <>
 struct Names<Kind> {
   static constexpr std::string_view what = "kind";
-  static constexpr std::array words{"none", "c2c", "r2c"};
+  static constexpr std::array words{"none", "c2c",  "r2c",  "dct1", "dct2", "dct3",
+                                    "dct4", "dst1", "dst2", "dst3", "dst4", "halfcomplex"};
+};
+template <>
+struct Names<Numbers> {
+  static constexpr std::string_view what = "kind of numbers";
+  static constexpr std::array words{"auto", "real", "complex"};
+};
+template <>
+struct Names<MemoryOrder> {
+  static constexpr std::string_view what = "memory order";
+  static constexpr std::array words{"c", "fortran"};
+};
+template <>
+struct Names<PadIn> {
+  static constexpr std::string_view what = "place for padding";
+  static constexpr std::array words{"spectrum", "real_space"};
+};
+template <>
+struct Names<Nyquist> {
+  static constexpr std::string_view what = "treatment of Nyquist modes";
+  static constexpr std::array words{"zero", "split"};
 };
 template <>
 struct Names<Precision> {

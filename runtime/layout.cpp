@@ -21,12 +21,16 @@ Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, i
   layout.batch_stride_ = strides.front();
   layout.precision_ = array.element.precision;
   layout.is_complex_ = array.element.is_complex;
+  layout.element_bytes_ = array.element.bytes();
   layout.bytes_ = schedule.source_bytes(rank);
   if (direction == Direction::backward) layout.spectral_kinds_ = axis_kinds(blueprint.problem);
   return layout;
 }
 
-std::size_t Layout::size() const { return bytes_ / Element{precision_, is_complex_}.bytes(); }
+std::vector<WaveVector> Layout::wave_vectors() const {
+  if (!wave_vectors_) fail<BadRequest>("this layout has no list of wave vectors; only the output of a sphere does");
+  return wave_vectors_();
+}
 
 std::vector<std::int64_t> Layout::wavenumbers(int axis) const {
   if (axis < 0 || axis >= count(spectral_kinds_) || spectral_kinds_[axis] == Kind::none) {

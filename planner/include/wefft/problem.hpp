@@ -1,6 +1,7 @@
 // What to transform, and how it is spread over ranks.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -9,10 +10,14 @@
 
 namespace wefft {
 
-/// The transform along one axis. `none` skips the axis.
-enum class Kind { none, c2c, r2c };
+/// The transform along one axis. `none` skips the axis. The DCTs and DSTs are SciPy's. `halfcomplex` is r2c with its
+/// result as n real numbers, in FFTW's order: the real parts from mode 0 up, and then the imaginary parts down to 1.
+enum class Kind { none, c2c, r2c, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4, halfcomplex };
 inline constexpr Kind c2c = Kind::c2c;
 inline constexpr Kind r2c = Kind::r2c;
+
+/// What the input holds. `automatic` is real if an axis is r2c, or if some are transformed and none is c2c.
+enum class Numbers { automatic, real, complex };
 
 /// The numbers that travel between ranks. Anything narrower than the problem's precision costs accuracy.
 enum class Wire {
@@ -44,7 +49,8 @@ enum class Scheme { automatic, slab, pencil, grid };
 inline constexpr Scheme slab = Scheme::slab;
 inline constexpr Scheme pencil = Scheme::pencil;
 
-/// How the input's leading axes are split over ranks: a scheme, or a process grid such as `{2, 4}`.
+/// How the input is split over ranks: a scheme, which splits the axes that are slowest in memory, or a process grid
+/// such as `{2, 4}`, with a side for each leading axis.
 struct Decomposition {
   Decomposition(Scheme named = Scheme::automatic) : scheme(named) {}
   Decomposition(std::initializer_list<int> parts) : scheme(Scheme::grid), grid(parts) {}
@@ -54,30 +60,10 @@ struct Decomposition {
   std::vector<int> grid;
 };
 
-/// How the spectrum is spread over ranks. Axes keep their order in memory in either case.
+/// How the spectrum is spread over ranks, unless the caller gives its boxes.
 enum class OutputDistribution {
   transposed,  ///< As the last transform leaves it, which needs the fewest exchanges.
   input,       ///< Split along the same axes as the input.
-};
-
-/// "Input" and "output" are those of the forward transform; the backward transform reads the output layout.
-struct Problem {
-  /// The real-space shape, in C order and without the batch: 2 to 6 axes.
-  std::vector<std::int64_t> shape = {};
-  Kinds kind = c2c;
-  Precision precision = f64;
-  /// Independent arrays, stored one after another on each rank.
-  std::int64_t batch = 1;
-  Norm norm = Norm::backward;
-  Decomposition decomposition = {};
-  OutputDistribution output_distribution = OutputDistribution::transposed;
-  /// An axis that every rank holds whole in the transposed output.
-  std::optional<int> whole_axis = {};
-  /// Input and output are one array. Real rows along the last axis are then padded to 2 (n/2 + 1) values.
-  bool in_place = false;
-  /// A transform may destroy the array that it reads, which can save workspace and a sweep.
-  bool overwrite_source = false;
-  Wire wire = Wire::full;
 };
 
 /// The global indices `lower[a] <= i < lower[a] + extent[a]` along each axis `a`.
@@ -86,6 +72,127 @@ struct Box {
   std::vector<std::int64_t> extent = {};
 
   bool operator==(const Box&) const = default;
+};
+
+/// One rank's part of an array.
+struct Block {
+  /// A rank without points may leave it unset.
+  Box box = {};
+  /// In elements, for each axis. Without them the block and its ghosts are dense, in the storage's order.
+  std::vector<std::int64_t> strides = {};
+  /// Between batch members. 0 puts each behind the one before, unless the storage is interleaved.
+  std::int64_t batch_stride = 0;
+};
+
+enum class MemoryOrder { c, fortran };
+inline constexpr MemoryOrder c_order = MemoryOrder::c;
+inline constexpr MemoryOrder fortran_order = MemoryOrder::fortran;
+
+/// A named order, or the axes from the slowest in memory to the fastest.
+struct AxisOrder {
+  AxisOrder(MemoryOrder order = c_order) : named(order) {}
+  AxisOrder(std::initializer_list<int> slowest_first) : axes(slowest_first) {}
+  AxisOrder(std::vector<int> slowest_first) : axes(std::move(slowest_first)) {}
+
+  MemoryOrder named = c_order;
+  std::vector<int> axes;
+};
+
+/// How the caller holds the input or the output. wefft writes nothing but the boxes' points into an array that has
+/// ghosts or strides of its own.
+struct Storage {
+  /// One for each rank of this process, or one for each rank of the context. The boxes must tile the array. Without
+  /// them, wefft splits it.
+  std::vector<Block> blocks = {};
+  AxisOrder order = {};
+  /// The batch is fastest in memory, as the components of a vector field often are. Otherwise it is slowest.
+  bool interleaved = false;
+  /// The layers of ghost cells on both sides of a block: one number for each axis, or one for all. The array's
+  /// pointer is that of the first ghost cell.
+  std::vector<std::int64_t> ghosts = {};
+};
+
+/// One factor for each axis, or one for all that are transformed. An axis of n points grows to floor(factor * n).
+struct PadFactors {
+  PadFactors() = default;
+  PadFactors(double all) : list{all} {}
+  PadFactors(std::initializer_list<double> per_axis) : list(per_axis) {}
+  PadFactors(std::vector<double> per_axis) : list(std::move(per_axis)) {}
+
+  std::vector<double> list;
+};
+
+/// Where padding puts its zeros.
+enum class PadIn {
+  spectrum,    ///< For dealiasing: the input has the padded shape, and the output the modes of `Problem::shape`.
+  real_space,  ///< For free space: the input has `Problem::shape`, and the output all modes of the padded shape.
+};
+
+/// What becomes of the mode n/2 of an even periodic axis whose spectrum is padded.
+enum class Nyquist {
+  zero,
+  split,  ///< It is shared between +n/2 and -n/2, and going forward their sum, as in `scipy.signal.resample`.
+};
+
+/// Signed integer coordinates along the three axes.
+using WaveVector = std::array<int, 3>;
+
+/// The modes that the output holds, as a list on each rank. With an r2c axis it has one of each pair G and -G.
+struct Sphere {
+  /// A list for each rank of this process, or for each rank of the context, in the order of the caller's array.
+  std::vector<std::vector<WaveVector>> wave_vectors = {};
+  /// Without lists, wefft spreads over the ranks the modes with |G + k|^2 / 2 <= cutoff. The rows are the lattice
+  /// vectors of the three axes, and the k-point is in units of the reciprocal ones.
+  std::array<std::array<double, 3>, 3> lattice = {};
+  double cutoff = 0;
+  std::array<double, 3> k_point = {};
+};
+
+/// Makes a plan that fills the input's ghost cells going forward, and adds them into their owners going backward.
+struct Halo {
+  /// One for each axis, or one for all. Beyond the end of any other axis, ghost cells are left alone.
+  std::vector<bool> periodic = {true};
+  /// Edges and corners too, and not only faces.
+  bool corners = true;
+  /// The layers that take part, if not all the ghosts: one number for each axis, or one for all.
+  std::vector<std::int64_t> widths = {};
+};
+
+/// "Input" and "output" are those of the forward transform; the backward transform reads the output layout.
+struct Problem {
+  /// The real-space shape, without the batch and before padding: 2 to 6 axes.
+  std::vector<std::int64_t> shape = {};
+  Kinds kind = c2c;
+  Precision precision = f64;
+  /// Independent arrays, such as bands or the components of a field.
+  std::int64_t batch = 1;
+  Norm norm = Norm::backward;
+  Decomposition decomposition = {};
+  OutputDistribution output_distribution = OutputDistribution::transposed;
+  /// An axis that every rank holds whole in the transposed output.
+  std::optional<int> whole_axis = {};
+  /// Input and output are one array. If the r2c axis is fastest in memory, dense real rows then take 2 (n/2 + 1)
+  /// values.
+  bool in_place = false;
+  /// A transform may destroy the array that it reads, which can save workspace and a sweep.
+  bool overwrite_source = false;
+  Wire wire = Wire::full;
+
+  Storage input = {};
+  Storage output = {};
+  Numbers numbers = Numbers::automatic;
+  /// Where no axis is transformed: 2, 4, 8 or 16 for elements of any type, which are moved bit for bit.
+  int element_bytes = 0;
+
+  /// Give the factors, or the lengths.
+  PadFactors pad = {};
+  std::vector<std::int64_t> padded_shape = {};
+  PadIn pad_in = PadIn::spectrum;
+  Nyquist nyquist = Nyquist::zero;
+
+  std::optional<Sphere> sphere = {};
+  /// A halo plan transforms nothing, works in place, and has the input's storage on both sides.
+  std::optional<Halo> halo = {};
 };
 
 /// What computes the 1-D transforms. `automatic` generates the lengths that it can, and gives cuFFT the rest.

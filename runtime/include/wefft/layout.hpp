@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "wefft/error.hpp"
@@ -14,7 +15,9 @@ namespace detail {
 struct Access;
 }
 
-/// Point `i` of batch member `b` is element `b * batch_stride() + sum((i[a] - box().lower[a]) * strides()[a])`.
+/// Point `i` of batch member `b` is element
+/// `offset() + b * batch_stride() + sum((i[a] - box().lower[a]) * strides()[a])`.
+/// A sphere has one axis, along which the ranks' lists follow each other.
 class WEFFT_API Layout {
  public:
   /// The whole array's shape, without the batch.
@@ -24,18 +27,27 @@ class WEFFT_API Layout {
   /// In elements.
   const std::vector<std::int64_t>& strides() const { return strides_; }
   std::int64_t batch_stride() const { return batch_stride_; }
+  /// The element of the box's first point, which is 0 without ghosts.
+  std::int64_t offset() const { return offset_; }
+  /// The layers of ghost cells on both sides, for each axis.
+  const std::vector<std::int64_t>& ghosts() const { return ghosts_; }
 
+  /// These two say nothing if the problem gives `element_bytes`.
   Precision precision() const { return precision_; }
   bool is_complex() const { return is_complex_; }
+  std::size_t element_bytes() const { return element_bytes_; }
 
   /// The room that the rank's array needs, batch included. In an in-place plan it is enough for both sides.
   std::size_t bytes() const { return bytes_; }
   /// The same, in elements.
-  std::size_t size() const;
+  std::size_t size() const { return bytes_ / element_bytes_; }
 
   /// The signed integer wavenumber of each of the box's indices along `axis`, as `n * numpy.fft.fftfreq(n)` or, on
-  /// the r2c axis, `rfftfreq`. Only the transformed axes of an output layout have them.
+  /// the r2c axis, `rfftfreq`. A half-complex axis has those of its modes, and a DCT or DST axis its indices. Only the
+  /// transformed axes of an output layout have them.
   std::vector<std::int64_t> wavenumbers(int axis) const;
+  /// Of a sphere: the rank's list.
+  std::vector<WaveVector> wave_vectors() const;
 
  private:
   friend struct detail::Access;
@@ -45,10 +57,15 @@ class WEFFT_API Layout {
   Box box_;
   std::vector<std::int64_t> strides_;
   std::int64_t batch_stride_ = 0;
+  std::int64_t offset_ = 0;
+  std::vector<std::int64_t> ghosts_;
   Precision precision_ = f64;
   bool is_complex_ = true;
+  std::size_t element_bytes_ = 1;
   std::size_t bytes_ = 0;
   std::vector<Kind> spectral_kinds_;
+  /// Null unless it is a sphere's.
+  std::function<std::vector<WaveVector>()> wave_vectors_;
 };
 
 }  // namespace wefft
