@@ -23,12 +23,14 @@ add_library(wefft_planner OBJECT
   planner.cpp
   printer.cpp
   problem_json.cpp
+  problem_reader.cpp
   program.cpp
   program_json.cpp
   route.cpp
   scaling.cpp
   schedule.cpp
   sequence.cpp
+  short_forms.cpp
   specialize.cpp
   step_order.cpp
   tile_model.cpp

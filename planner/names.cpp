@@ -1,5 +1,9 @@
 #include "planner/names.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 namespace wefft {
 
 std::string readable_bytes(Index bytes) {
@@ -13,7 +17,18 @@ std::string readable_bytes(Index bytes) {
 std::string summary(const Problem& problem) {
   std::string kinds;
   for (Kind kind : problem.kind.list) kinds += (kinds.empty() ? "" : ",") + std::string(name_of(kind));
-  std::string text = fmt::format("{} {} {}", crossed(problem.shape), kinds, name_of(problem.precision));
+  if (problem.halo || std::ranges::count(problem.kind.list, Kind::none) == count(problem.kind.list)) {
+    kinds = problem.halo ? "halo" : "reshape";
+  }
+  const std::string element = problem.element_bytes != 0 ? fmt::format("of {}-byte elements", problem.element_bytes)
+                                                         : std::string(name_of(problem.precision));
+  std::string text = fmt::format("{} {} {}", crossed(problem.shape), kinds, element);
+  if (problem.numbers != Numbers::automatic) text += fmt::format(", {}", name_of(problem.numbers));
+  if (!problem.padded_shape.empty()) text += fmt::format(", padded to {}", crossed(problem.padded_shape));
+  if (!problem.pad.list.empty()) text += fmt::format(", padded by {}", fmt::join(problem.pad.list, ","));
+  const bool is_padded = !problem.padded_shape.empty() || !problem.pad.list.empty();
+  if (is_padded && problem.pad_in == PadIn::real_space) text += " in real space";
+  if (problem.sphere) text += ", sphere";
   if (problem.batch != 1) text += fmt::format(", batch {}", problem.batch);
   if (problem.in_place) text += ", in place";
   if (problem.wire != Wire::full) text += fmt::format(", {} wire", name_of(problem.wire));

@@ -61,6 +61,80 @@ TEST_F(ProblemFile, NamesTheKeyAndTheValidChoices) {
   EXPECT_TRUE(refuses("{\n\"batch\": 2,\n}", {"p.json", "line 3"}));
 }
 
+TEST_F(ProblemFile, KeepsStoragePaddingSpheresAndHalos) {
+  const Problem given{
+      .shape = {4, 5, 6},
+      .input = {.blocks = {{{{0, 1, 2}, {3, 4, 0}}, {7, 8, Index{1} << 40}, 9}, {}},
+                .order = {2, 0, 1},
+                .interleaved = true,
+                .ghosts = {1, 0, 2}},
+      .output = {.order = fortran_order},
+      .numbers = Numbers::real,
+      .element_bytes = 2,
+      .pad = {4.0 / 3, 1, 0.1 + 2.2},
+      .padded_shape = {6, 7, 8},
+      .pad_in = PadIn::real_space,
+      .nyquist = Nyquist::split,
+      .sphere = Sphere{{{{0, -1, 2}, {3, 4, -5}}, {}}, {{{1e-300, 2, 3}, {}, {4, 5, 1.0 / 7}}}, 0.3, {-0.1, 0, 1}},
+      .halo = Halo{{true, false, true}, false, {3}}};
+  const Problem read = parse_problem(to_json(given), "p.json");
+  ASSERT_EQ(read.input.blocks.size(), 2U);
+  EXPECT_TRUE(read.input.blocks[0].box == given.input.blocks[0].box && read.input.blocks[1].box == Box());
+  EXPECT_EQ(read.input.blocks[0].strides, given.input.blocks[0].strides);
+  EXPECT_EQ(read.input.blocks[0].batch_stride, 9);
+  EXPECT_EQ(read.input.order.axes, given.input.order.axes);
+  EXPECT_TRUE(read.input.interleaved && !read.output.interleaved);
+  EXPECT_EQ(read.input.ghosts, given.input.ghosts);
+  EXPECT_EQ(read.output.order.named, fortran_order);
+  EXPECT_EQ(read.numbers, Numbers::real);
+  EXPECT_EQ(read.element_bytes, 2);
+  EXPECT_EQ(read.pad.list, given.pad.list);
+  EXPECT_EQ(read.padded_shape, given.padded_shape);
+  EXPECT_EQ(read.pad_in, PadIn::real_space);
+  EXPECT_EQ(read.nyquist, Nyquist::split);
+  ASSERT_TRUE(read.sphere && read.halo);
+  EXPECT_EQ(read.sphere->wave_vectors, given.sphere->wave_vectors);
+  EXPECT_EQ(read.sphere->lattice, given.sphere->lattice);
+  EXPECT_EQ(read.sphere->cutoff, 0.3);
+  EXPECT_EQ(read.sphere->k_point, given.sphere->k_point);
+  EXPECT_EQ(read.halo->periodic, given.halo->periodic);
+  EXPECT_FALSE(read.halo->corners);
+  EXPECT_EQ(read.halo->widths, Extents{3});
+}
+
+// Saved tunings and plan files are found by this text.
+TEST_F(ProblemFile, LeavesOutWhatAPlainProblemDoesNotUse) {
+  EXPECT_EQ(to_json(Problem{.shape = {4, 6}}),
+            R"({"batch":1,"decomposition":"auto","in_place":false,"kind":["c2c"],"norm":"backward",)"
+            R"("output_distribution":"transposed","overwrite_source":false,"precision":"f64","shape":[4,6],)"
+            R"("whole_axis":null,"wire":"full"})");
+}
+
+TEST_F(ProblemFile, TakesShortFormsOfLayouts) {
+  const Problem problem = parse_problem(R"({"pad": 1.5, "padded-shape": "6x9", "halo": true, "sphere": null,
+      "input": {"ghosts": 2, "order": "fortran"}, "output": {"ghosts": "1,0", "order": "1,0"}})",
+                                        "p.json");
+  EXPECT_EQ(to_json(problem), to_json(Problem{.input = {.order = fortran_order, .ghosts = {2}},
+                                              .output = {.order = {1, 0}, .ghosts = {1, 0}},
+                                              .pad = 1.5,
+                                              .padded_shape = {6, 9},
+                                              .halo = Halo()}));
+  EXPECT_EQ(parse_problem(R"({"halo": {"periodic": false}})", "").halo->periodic, std::vector{false});
+}
+
+TEST_F(ProblemFile, GivesThePathOfANestedMistake) {
+  EXPECT_TRUE(refuses(R"({"input": {"blocks": [{}, {"box": {"lower": [0, 0.5]}}]}})",
+                      {"p.json", "'input.blocks[1].box.lower[1]'", "whole number", "0.5"}));
+  EXPECT_TRUE(refuses(R"({"output": {"ghost": 1}})", {"'output'", "'ghost'", "blocks, order, interleaved, ghosts"}));
+  EXPECT_TRUE(refuses(R"({"input": {"order": "column"}})", {"'input.order'", "column", "fortran"}));
+  EXPECT_TRUE(
+      refuses(R"({"sphere": {"wave_vectors": [[[0, 0, 0], [1, 2]]]}})", {"'sphere.wave_vectors[0][1]'", "three"}));
+  EXPECT_TRUE(refuses(R"({"sphere": {"wave_vectors": [[[0, 0, -3000000000]]]}})", {"[0][0][2]'", "too large"}));
+  EXPECT_TRUE(refuses(R"({"sphere": {"cutoff": "25 Ha"}})", {"'sphere.cutoff'", "a number", "25 Ha"}));
+  EXPECT_TRUE(refuses(R"({"pad": "3/2"})", {"'pad'", "3/2", "1.5"}));
+  EXPECT_TRUE(refuses(R"({"pad_in": "spectrum", "pad-in": "real_space"})", {"pad_in", "twice"}));
+}
+
 TEST_F(ProblemFile, HasLimitsOnDepthAndSize) {
   const auto nested = [](int levels) { return std::string(levels, '[') + std::string(levels, ']'); };
   EXPECT_TRUE(parse_json(nested(32), "p.json").is_array());
