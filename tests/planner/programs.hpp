@@ -6,6 +6,7 @@
 #include <ostream>
 #include <vector>
 
+#include "codegen/kernel_source.hpp"
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
 #include "planner/validate.hpp"
@@ -72,6 +73,23 @@ inline double scale_of(const Program& program) {
     if (const auto* scale = find_node<Scale>(body)) factor *= scale->factor;
   });
   return factor;
+}
+
+inline void expect_no_empty_message(const Program& program) {
+  for (const Step& step : program.steps) {
+    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
+    if (exchange == nullptr) continue;
+    for (const Message& send : exchange->sends) EXPECT_GT(volume(send.piece.box), 0);
+    for (const Message& receive : exchange->receives) EXPECT_GT(volume(receive.piece.box), 0);
+  }
+}
+
+inline void expect_same_kernels(const Program& first, const Program& other) {
+  for (int step = 0; step < count(first.steps); ++step) {
+    if (!std::holds_alternative<KernelStep>(first.steps[step].work)) continue;
+    EXPECT_EQ(generate_kernel(other.steps[step]).text, generate_kernel(first.steps[step]).text)
+        << "rank " << other.rank;
+  }
 }
 
 }  // namespace wefft::test

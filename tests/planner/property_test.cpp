@@ -2,30 +2,18 @@
 #include <cmath>
 
 #include "build_config.hpp"
-#include "codegen/kernel_source.hpp"
 #include "planner/choices_json.hpp"
-#include "planner/machine_json.hpp"
 #include "planner/program_json.hpp"
 #include "planner/verifier.hpp"
 #include "tests/planner/programs.hpp"
+#include "tests/support/as_asked.hpp"
 #include "tests/support/field.hpp"
 #include "tests/support/random_problem.hpp"
 
 namespace wefft::test {
 namespace {
 
-void expect_boxes_tile(const std::vector<Box>& boxes, const Extents& shape) {
-  const Box whole{Extents(shape.size(), 0), shape};
-  Index points = 0;
-  for (int i = 0; i < count(boxes); ++i) {
-    points += volume(boxes[i]);
-    EXPECT_EQ(volume(intersect(boxes[i], whole)), volume(boxes[i]));
-    for (int j = 0; j < i; ++j) EXPECT_EQ(volume(intersect(boxes[i], boxes[j])), 0);
-  }
-  EXPECT_EQ(points, volume(whole));
-}
-
-void expect_layouts_as_asked(const Problem& problem, const Programs& forward, const Programs& backward) {
+void expect_distributions_as_asked(const Problem& problem, const Programs& forward, const Programs& backward) {
   const Extents spectrum = source_shape(problem, Direction::backward);
   std::vector<Box> inputs;
   std::vector<Box> outputs;
@@ -71,27 +59,10 @@ void expect_right_arithmetic(const Problem& problem, const Program& program) {
   EXPECT_DOUBLE_EQ(scale_of(program), 1 / divisor);
 }
 
-void expect_no_empty_message(const Program& program) {
-  for (const Step& step : program.steps) {
-    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
-    if (exchange == nullptr) continue;
-    for (const Message& send : exchange->sends) EXPECT_GT(volume(send.piece.box), 0);
-    for (const Message& receive : exchange->receives) EXPECT_GT(volume(receive.piece.box), 0);
-  }
-}
-
-void expect_same_kernels(const Program& first, const Program& other) {
-  for (int step = 0; step < count(first.steps); ++step) {
-    if (!std::holds_alternative<KernelStep>(first.steps[step].work)) continue;
-    EXPECT_EQ(generate_kernel(other.steps[step]).text, generate_kernel(first.steps[step]).text)
-        << "rank " << other.rank;
-  }
-}
-
 void expect_sound_plan(const Problem& problem, const Machine& machine, const Choices& fixed) {
   const Blueprint blueprint = make_blueprint(problem, machine, fixed);
   const Programs both[] = {all_programs(blueprint, Direction::forward), all_programs(blueprint, Direction::backward)};
-  expect_layouts_as_asked(problem, both[0], both[1]);
+  expect_distributions_as_asked(problem, both[0], both[1]);
   Blueprint rebuilt = make_blueprint(problem, machine, parse_choices(to_json(blueprint.choices)));
   rebuilt.notes = blueprint.notes;  // it had nothing left to choose, so nothing to explain
 
@@ -121,19 +92,11 @@ INSTANTIATE_TEST_SUITE_P(, RandomPlans, testing::Range(0, kGroups));
 TEST_P(RandomPlans, AreSoundOnAllRanks) {
   for (int seed = GetParam(); seed < kGroups * kSeedsPerGroup && !HasFailure(); seed += kGroups) {
     Random random(seed);
-    // Beyond 32 peers, a map no longer fits in a kernel's arguments.
-    const int ranks = random.one_in(30) ? random.between(33, 48) : random.between(1, 12);
-    const std::string topology = random_topology(random, ranks);
-    const Machine machine =
-        overridden({.ranks = ranks,
-                    .driven_as = random.pick({Ranks::local, Ranks::gpu_processes, Ranks::cpu_processes}),
-                    .gpu = typical_gpu(random.pick({75, 80, 86, 90, 120}))},
-                   parse_machine(topology));
+    const Machine machine = random_machine(random);
     Problem problem = random_problem(random, machine.ranks, Index{1} << random.pick({8, 16, 34}));
     if (random.one_in(5)) problem.wire = random.pick({Wire::f32, Wire::bf16, Wire::scaled16});
     const Choices fixed = random_choices(random, problem, machine);
-    SCOPED_TRACE(fmt::format("seed {}: {}; {} ranks in setting {} on {}; {}", seed, describe(problem), machine.ranks,
-                             static_cast<int>(machine.driven_as), topology, to_json(fixed)));
+    SCOPED_TRACE(fmt::format("seed {}: {}; {}; {}", seed, describe(problem), describe(machine), to_json(fixed)));
     try {
       expect_sound_plan(problem, machine, fixed);
     } catch (const Error& error) {

@@ -1,11 +1,16 @@
 add_library(wefft_test_support STATIC
+  as_asked.cpp
   devices.cpp
   field.cpp
   guarded_array.cpp
   main.cpp
   process.cpp
+  random_layouts.cpp
   random_problem.cpp
+  random_sphere.cpp
+  random_storage.cpp
   reference_dft.cpp
+  reference_line.cpp
   scatter.cpp
   trial.cpp)
 target_link_libraries(wefft_test_support PUBLIC wefft_core GTest::gtest)

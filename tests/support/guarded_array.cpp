@@ -10,6 +10,7 @@ namespace {
 // The address sanitizer is the better guard, since it sees reads too.
 constexpr std::size_t kGuardBytes = WEFFT_SANITIZE ? 0 : 256;
 constexpr std::byte kNanByte{0xff};
+constexpr std::byte kPayloadByte{0x5a};
 
 Array<std::byte> allocate_with_margin(const Context& context, std::vector<std::size_t> bytes, std::size_t margin) {
   for (std::size_t& block_bytes : bytes) block_bytes += margin;
@@ -28,13 +29,15 @@ void* GuardedArray::data(int local) { return bytes_[local] == 0 ? nullptr : memo
 void GuardedArray::scatter(const Field& field, const Layouts& layouts) {
   for (int local = 0; local < memory_.local_ranks(); ++local) {
     Bytes block(memory_.size(local), kNanByte);
+    for (std::size_t byte = 0; byte < bytes_[local]; byte += sizeof(float)) block[start_ + byte] = kPayloadByte;
     scatter_block(field, layouts[local], std::span(block).subspan(start_, bytes_[local]));
     memory_.copy_from_host(block, local);
   }
 }
 
-Field GuardedArray::gather(const Layouts& layouts, std::int64_t batch) const {
+Field GuardedArray::gather(const Layouts& layouts, std::int64_t batch, bool as_bits) const {
   Field field = unknown_field(layouts.front(), batch);
+  field.holds_bits = as_bits;
   const std::vector<Bytes> blocks = contents();
   for (int local = 0; local < memory_.local_ranks(); ++local) gather_block(blocks[local], layouts[local], field);
   return field;

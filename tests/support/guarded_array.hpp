@@ -20,9 +20,9 @@ class GuardedArray {
   void* data(int local = 0);
   std::size_t bytes(int local = 0) const { return bytes_[local]; }
 
-  /// Points outside the layouts' boxes become NaN.
+  /// Points outside the layouts' boxes become another NaN, so that a copy of them shows.
   void scatter(const Field& field, const Layouts& layouts);
-  Field gather(const Layouts& layouts, std::int64_t batch) const;
+  Field gather(const Layouts& layouts, std::int64_t batch, bool as_bits = false) const;
   void fill_with_nan();
 
   /// Each block, without its guards.

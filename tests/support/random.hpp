@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <utility>
+#include <vector>
 
 namespace wefft::test {
 
@@ -21,8 +23,13 @@ class Random {
     return items.begin()[between(0, static_cast<int>(items.size()) - 1)];
   }
 
- private:
-  // SplitMix64, which gives unrelated sequences for neighbouring seeds.
+  template <class T>
+  void shuffle(std::vector<T>& items) {
+    for (int last = static_cast<int>(items.size()) - 1; last > 0; --last)
+      std::swap(items[last], items[between(0, last)]);
+  }
+
+  /// SplitMix64, which gives unrelated sequences for neighbouring seeds.
   std::uint64_t next() {
     std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
@@ -30,6 +37,7 @@ class Random {
     return bits ^ (bits >> 31);
   }
 
+ private:
   std::uint64_t state_;
 };
 

@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "planner/machine_json.hpp"
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
+#include "planner/problem_json.hpp"
 
 namespace wefft::test {
 namespace {
@@ -41,16 +43,20 @@ Kinds random_kinds(Random& random, int axes) {
   return kinds;
 }
 
-Decomposition random_decomposition(Random& random, int axes, int ranks) {
-  if (random.one_in(2)) return random.pick({Scheme::automatic, slab, axes > 2 ? pencil : slab});
-  std::vector<int> grid(random.between(1, axes - 1), 1);
+}  // namespace
+
+std::vector<int> random_grid(Random& random, int sides, int ranks) {
+  std::vector<int> grid(sides, 1);
   for (int factor = 2; ranks > 1; ++factor) {
-    for (; ranks % factor == 0; ranks /= factor) grid[random.between(0, count(grid) - 1)] *= factor;
+    for (; ranks % factor == 0; ranks /= factor) grid[random.between(0, sides - 1)] *= factor;
   }
-  return {std::move(grid)};
+  return grid;
 }
 
-}  // namespace
+Decomposition random_decomposition(Random& random, int axes, int ranks) {
+  if (random.one_in(2)) return random.pick({Scheme::automatic, slab, axes > 2 ? pencil : slab});
+  return random_grid(random, random.between(1, axes - 1), ranks);
+}
 
 Problem random_problem(Random& random, int ranks, Index most_points) {
   Problem problem{.shape = random_shape(random, most_points)};
@@ -78,6 +84,16 @@ std::string random_topology(Random& random, int ranks) {
   return fmt::format(R"({{"node_of_rank": [{}]}})", fmt::join(nodes, ", "));
 }
 
+Machine random_machine(Random& random) {
+  // Beyond 32 peers, a map no longer fits in a kernel's arguments.
+  const int ranks = random.one_in(30) ? random.between(33, 48) : random.between(1, 12);
+  const std::string topology = random_topology(random, ranks);
+  return overridden({.ranks = ranks,
+                     .driven_as = random.pick({Ranks::local, Ranks::gpu_processes, Ranks::cpu_processes}),
+                     .gpu = typical_gpu(random.pick({75, 80, 86, 90, 120}))},
+                    parse_machine(topology));
+}
+
 Choices random_choices(Random& random, const Problem& problem, const Machine& machine) {
   Choices choices;
   if (random.one_in(5)) choices.transport = machine.shares_graph() ? Transport::copy : Transport::mpi;
@@ -91,22 +107,15 @@ Choices random_choices(Random& random, const Problem& problem, const Machine& ma
     const Choices settled = make_blueprint(problem, machine, choices).choices;
     if (std::count(settled.engines.begin(), settled.engines.end(), Engine::cufft) > 0) return choices;
     choices.orders = settled.orders;
-    for (Order& order : choices.orders) {
-      for (int last = count(order) - 1; last > 0; --last) std::swap(order[last], order[random.between(0, last)]);
-    }
+    for (Order& order : choices.orders) random.shuffle(order);
   }
   return choices;
 }
 
-std::string describe(const Problem& problem) {
-  const Scheme scheme = problem.decomposition.scheme;
-  const char* scheme_name = scheme == slab ? "slabs" : scheme == pencil ? "pencils" : "automatic";
-  std::string text = fmt::format("{}, norm {}, {}, output {}", summary(problem), name_of(problem.norm),
-                                 scheme == Scheme::grid ? "grid " + crossed(problem.decomposition.grid) : scheme_name,
-                                 name_of(problem.output_distribution));
-  if (problem.whole_axis) text += fmt::format(", axis {} whole", *problem.whole_axis);
-  if (problem.overwrite_source) text += ", input overwritten";
-  return text;
+std::string describe(const Problem& problem) { return fmt::format("{} {}", summary(problem), to_json(problem)); }
+
+std::string describe(const Machine& machine) {
+  return fmt::format("setting {} on {}", static_cast<int>(machine.driven_as), to_json(machine));
 }
 
 }  // namespace wefft::test

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "planner/choices.hpp"
 #include "planner/machine.hpp"
@@ -11,16 +12,24 @@
 
 namespace wefft::test {
 
+std::vector<int> random_grid(Random& random, int sides, int ranks);
+/// It leaves the last axis whole.
+Decomposition random_decomposition(Random& random, int axes, int ranks);
+
 /// It has at most `most_points` points in each batch member. Small axes are common, so blocks are often empty.
 Problem random_problem(Random& random, int ranks, std::int64_t most_points);
 
 /// A machine file: one node, nodes of a few ranks each, or ranks dealt to nodes at random.
 std::string random_topology(Random& random, int ranks);
 
+/// To plan for, in one process or several.
+Machine random_machine(Random& random);
+
 /// Choices that the machine can serve. Most are left open.
 Choices random_choices(Random& random, const Problem& problem, const Machine& machine);
 
-/// Every field, for the message of a failure.
+/// Every field, for the message of a failure. Its JSON is a problem file.
 std::string describe(const Problem& problem);
+std::string describe(const Machine& machine);
 
 }  // namespace wefft::test

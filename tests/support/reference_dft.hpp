@@ -6,8 +6,8 @@
 
 namespace wefft::test {
 
-/// What NumPy gives, for a half spectrum that is not Hermitian too. Zeros cost nothing, so a very long axis is
-/// affordable where few of its planes have data.
+/// What NumPy and SciPy give, for a half spectrum that is not Hermitian too. Zeros cost nothing, so a very long axis
+/// is affordable where few of its planes have data. A sphere must have the lists of all ranks.
 Field reference_dft(const Problem& problem, Direction direction, Field field);
 
 }  // namespace wefft::test

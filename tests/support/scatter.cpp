@@ -19,7 +19,7 @@ void for_each_point(const Field& field, const Layout& layout, Visit visit) {
   const Index points_per_member = field.points_per_member();
   for (Index point = 0; point < points; ++point) {
     Index index = 0;
-    Index element = 0;
+    Index element = layout.offset();
     Index field_stride = 1;
     Index rest = point;
     for (int axis = count(box.extent) - 1; axis >= 0; --axis) {
@@ -35,9 +35,9 @@ void for_each_point(const Field& field, const Layout& layout, Visit visit) {
 }
 
 // A real element is the first half of a complex one.
-template <class Real, class Byte>
+template <class Byte>
 std::span<Byte> element_in(std::span<Byte> block, const Layout& layout, Index element) {
-  const std::size_t bytes = sizeof(Real) * (layout.is_complex() ? 2 : 1);
+  const std::size_t bytes = layout.element_bytes();
   if (element < 0 || (element + 1) * bytes > block.size()) throw std::logic_error("the layout leaves its own block");
   return block.subspan(element * bytes, bytes);
 }
@@ -45,9 +45,10 @@ std::span<Byte> element_in(std::span<Byte> block, const Layout& layout, Index el
 template <class Real>
 void scatter_as(const Field& field, const Layout& layout, std::span<std::byte> block) {
   for_each_point(field, layout, [&](Index index, Index element) {
-    const std::complex<Real> value(field.values[index]);
-    const auto place = element_in<Real>(block, layout, element);
-    std::memcpy(place.data(), &value, place.size());
+    const Real parts[2] = {static_cast<Real>(field.values[index].real()),
+                           static_cast<Real>(field.values[index].imag())};
+    const auto place = element_in(block, layout, element);
+    std::memcpy(place.data(), parts, place.size());
   });
 }
 
@@ -55,9 +56,9 @@ template <class Real>
 void gather_as(std::span<const std::byte> block, const Layout& layout, Field& field) {
   for_each_point(field, layout, [&](Index index, Index element) {
     Real parts[2] = {};
-    const auto place = element_in<Real>(block, layout, element);
+    const auto place = element_in(block, layout, element);
     std::memcpy(parts, place.data(), place.size());
-    field.values[index] = {parts[0], parts[1]};
+    field.values[index] = {static_cast<long double>(parts[0]), static_cast<long double>(parts[1])};
   });
 }
 
@@ -78,11 +79,19 @@ Layouts target_layouts(const Context& context, const Plan& plan, Direction direc
 }
 
 void scatter_block(const Field& field, const Layout& layout, std::span<std::byte> block) {
+  if (field.holds_bits) return scatter_as<std::uint64_t>(field, layout, block);
   (layout.precision() == f32 ? scatter_as<float> : scatter_as<double>)(field, layout, block);
 }
 
 void gather_block(std::span<const std::byte> block, const Layout& layout, Field& field) {
+  if (field.holds_bits) return gather_as<std::uint64_t>(block, layout, field);
   (layout.precision() == f32 ? gather_as<float> : gather_as<double>)(block, layout, field);
+}
+
+void clear_points(const Layout& layout, Index batch, std::span<std::byte> block) {
+  Field zeros(batch, layout.global_shape());
+  zeros.holds_bits = true;
+  scatter_block(zeros, layout, block);
 }
 
 Field unknown_field(const Layout& layout, Index batch) {

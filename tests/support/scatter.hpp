@@ -20,6 +20,8 @@ Layouts target_layouts(const Context& context, const Plan& plan, Direction direc
 /// These take one rank's block in host memory, and touch only the points of its box.
 void scatter_block(const Field& field, const Layout& layout, std::span<std::byte> block);
 void gather_block(std::span<const std::byte> block, const Layout& layout, Field& field);
+/// Leaves only the gaps and the ghosts.
+void clear_points(const Layout& layout, std::int64_t batch, std::span<std::byte> block);
 
 /// NaN everywhere, so that a point which no rank holds cannot pass for right.
 Field unknown_field(const Layout& layout, std::int64_t batch);

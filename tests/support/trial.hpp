@@ -15,10 +15,13 @@ inline constexpr Direction kDirections[] = {Direction::forward, Direction::backw
 /// The promised relative L2 error.
 constexpr double error_bound(Precision precision) { return precision == f64 ? 5e-15 : 2e-6; }
 
+/// A sphere that is given by its cutoff gets the lists that the plan chose.
+Problem with_wave_vectors(const Context& context, const Plan& plan, Problem problem);
+
 /// Expects each batch member to be within the bound.
 void expect_close(const Field& actual, const Field& expected, const Layouts& layouts);
 
-/// The arrays of one execution, and the result that it should give.
+/// The arrays of one execution, and the result that it should give. A sphere's lists must be those of all ranks.
 class Trial {
  public:
   /// The arrays start `shift` elements past an aligned address.
@@ -36,7 +39,8 @@ class Trial {
   /// These wait for the device.
   Field result() const;
   std::vector<double> errors() const;
-  /// The result is within the bound, the guards are intact, and so is the source unless the problem gives it up.
+  /// The result is within the bound, and exact in a reshape. The guards, gaps and ghosts are intact, and so is the
+  /// source unless the problem gives it up.
   void expect_right() const;
 
   /// They are one array in an in-place problem.
@@ -54,6 +58,7 @@ class Trial {
   std::optional<GuardedArray> source_;
   GuardedArray target_;
   std::vector<Bytes> source_before_;
+  std::vector<Bytes> target_gaps_;
 };
 
 /// Checks both directions, each on its own random data. Collective.

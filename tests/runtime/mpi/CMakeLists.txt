@@ -3,6 +3,7 @@ wefft_add_test_program(mpi_tests
   callers_nccl.cpp
   communicator_test.cpp
   huge_message_test.cpp
+  layouts_test.cpp
   main.cpp
   plan_file_test.cpp
   same_bits_test.cpp
@@ -46,6 +47,7 @@ function(wefft_add_mpi_job name processes device filter)
 endfunction()
 
 set(suites_with_jobs "SameBits.*:Transports.*:CallersNccl.*:Stress.*:NoFalseAlarm.*:HugeMessage.*:PlanFiles.*")
+string(APPEND suites_with_jobs ":OwnLayouts.*")
 foreach(device IN ITEMS Cpu Gpu)
   foreach(processes RANGE 2 4)
     wefft_add_mpi_job(Mpi ${processes} ${device} "*/${device}*-${suites_with_jobs}")
@@ -53,6 +55,7 @@ foreach(device IN ITEMS Cpu Gpu)
   wefft_add_mpi_job(MpiTransports 4 ${device} "Transports.*/${device}:CallersNccl.*/${device}")
   wefft_add_mpi_job(MpiStress 4 ${device} "Stress.*/${device}:NoFalseAlarm.*/${device}")
   wefft_add_mpi_job(MpiPlanFiles 4 ${device} "PlanFiles.*/${device}")
+  wefft_add_mpi_job(MpiLayouts 4 ${device} "OwnLayouts.*/${device}")
   wefft_add_mpi_job(MpiHugeMessage 2 ${device} "HugeMessage.*/${device}")
 endforeach()
 
