@@ -19,6 +19,7 @@ add_library(wefft_codegen OBJECT
   kernel_launch.cpp
   kernel_source.cpp
   nvrtc_compiler.cpp
+  piece_tables.cpp
   plan_file.cpp
   plan_format.cpp
   shared_library.cpp

@@ -1,5 +1,8 @@
 #include "codegen/kernel_launch.hpp"
 
+#include <cstring>
+
+#include "codegen/piece_tables.hpp"
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
 
@@ -17,6 +20,15 @@ void open_table(KernelLaunch& launch) {
   launch.arguments.words.push_back(tables.size() * kWordBytes);
 }
 
+template <class Item>
+void append_table(KernelLaunch& launch, const std::vector<Item>& items) {
+  open_table(launch);
+  std::vector<std::uint64_t>& words = launch.tables.words;
+  const std::size_t start = words.size();
+  words.resize(start + ceil_div(std::ssize(items) * Index{sizeof(Item)}, kWordBytes));
+  if (!items.empty()) std::memcpy(&words[start], items.data(), items.size() * sizeof(Item));
+}
+
 // As the generated map computes it.
 Index piece_number(const MapForm& form, const Box& box, const Piece& piece) {
   Index number = 0;
@@ -30,13 +42,16 @@ Index piece_number(const MapForm& form, const Box& box, const Piece& piece) {
 
 void append_map(KernelLaunch& launch, const Box& box, const Map& map, const MapForm& form,
                 const MapArguments& arguments) {
+  const bool is_listed = !form.listed_dims.empty();
+  for (const std::vector<int>& table : piece_tables(box, map, form.listed_dims)) append_table(launch, table);
   if (arguments.in_table) open_table(launch);
   Relocatable& out = arguments.in_table ? launch.tables : launch.arguments;
   const Index start = count(out.words);
   const Index piece_words = 1 + count(arguments.stride_dims);
-  out.words.resize(start + form.most_pieces() * piece_words);
+  out.words.resize(start + (is_listed && arguments.in_table ? count(map) : form.most_pieces()) * piece_words);
   for (const Piece& piece : map) {
-    auto word = static_cast<int>(start + piece_number(form, box, piece) * piece_words);
+    const Index number = is_listed ? &piece - map.data() : piece_number(form, box, piece);
+    auto word = static_cast<int>(start + number * piece_words);
     // The map leaves out dimensions along which no piece has a second point, so the origin must too.
     Extents corner = piece.box.lower;
     for (int dim : form.order) corner[dim] = box.lower[dim];

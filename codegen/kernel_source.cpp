@@ -22,6 +22,7 @@ constexpr std::array<Template, 4> kTemplates{
     {{"copy", "CopyRows"}, {"copy", "CopyTransposed"}, {"symmetrize", "Symmetrize"}, {"transform", "TransformLines"}}};
 
 std::string type_of(Element element) {
+  if (element.is_short) return "unsigned short";
   const auto made_of = [&](const char* part) { return element.is_complex ? fmt::format("Complex<{}>", part) : part; };
   if (element.wire == Wire::full) return made_of("Real");
   const std::string bits =
@@ -151,6 +152,8 @@ class SweepWriter {
 
   void write_pieces(std::string_view element, std::string_view name, const MapForm& form,
                     const MapArguments& arguments) {
+    for (int dim : form.listed_dims) line("  const int* {}_along_{};", name, dim);
+    if (form.listed_dims.size() > 1) line("  const int* {}_cells;", name);
     std::string members = fmt::format("{}* origin;", element);
     for (int dim : arguments.stride_dims) members += fmt::format(" long long stride_{};", dim);
     line("  struct {{ {} }} {};", members,
@@ -192,6 +195,10 @@ class SweepWriter {
       radix /= cut.most_pieces;
       piece_terms.push_back(block_along(cut) + (radix == 1 ? "" : fmt::format(" * {}", radix)));
     }
+    for (int dim : form.listed_dims)
+      piece_terms.push_back(fmt::format("load_constant(a.{0}_along_{1} + p.at[{1}])", name, dim));
+    std::string piece = joined(piece_terms, " + ", "0");
+    if (form.listed_dims.size() > 1) piece = fmt::format("load_constant(a.{}_cells + ({}))", name, piece);
     std::vector<std::string> offset_terms;
     for (int dim : form.order) {
       const Bound& stride = form.strides[dim];
@@ -201,7 +208,7 @@ class SweepWriter {
                                                                                 : fmt::format(" * {}", stride.most)));
     }
     line("static WEFFT_DEVICE {}(const Arguments& a, const Point& p) {{", signature);
-    line("  const auto& piece = a.{}[{}];", name, joined(piece_terms, " + ", "0"));
+    line("  const auto& piece = a.{}[{}];", name, piece);
     line("  return piece.origin + ({});", joined(offset_terms, " + ", "0"));
     line("}}");
   }

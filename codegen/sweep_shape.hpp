@@ -41,7 +41,7 @@ struct SweepShape {
   Index shared_bytes = 0;
 
   /// The arguments are, in 8-byte words: these extents, these corner indices, the address of the twiddles if there is
-  /// a transform, and the two maps.
+  /// a transform, and the two maps. A listed map starts with the addresses of its tables.
   std::vector<int> extent_dims;
   std::vector<int> lower_dims;
   MapArguments load;

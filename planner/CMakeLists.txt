@@ -3,6 +3,7 @@ add_library(wefft_planner OBJECT
   choices_json.cpp
   cost.cpp
   demand.cpp
+  dimensions.cpp
   distributed_array.cpp
   forecast.cpp
   geometry.cpp
@@ -17,6 +18,7 @@ add_library(wefft_planner OBJECT
   memory_checks.cpp
   names.cpp
   overlap.cpp
+  partition.cpp
   passes.cpp
   piece_checks.cpp
   placement.cpp
@@ -33,11 +35,13 @@ add_library(wefft_planner OBJECT
   short_forms.cpp
   specialize.cpp
   step_order.cpp
+  storage.cpp
   tile_model.cpp
   tiling.cpp
   time_model.cpp
   topology_json.cpp
   validate.cpp
+  validate_storage.cpp
   variations.cpp
   verifier.cpp)
 target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} include)

@@ -6,16 +6,20 @@
 namespace wefft {
 namespace {
 
-// Over the blocks that are not empty, after `resize`.
-template <class Resize>
-Bound block_bound(Index length, int parts, Resize resize) {
-  const Index largest = resize(ceil_div(length, parts));
-  const Index smallest = resize(std::max<Index>(1, length / parts));
-  return {largest, std::gcd(largest, smallest)};
+// Of the numbers, after `resize`.
+template <class Resize = std::identity>
+Bound bound_of(const Extents& numbers, Resize resize = {}) {
+  Bound bound{0, 0};
+  for (Index number : numbers) bound = {std::max(bound.most, resize(number)), std::gcd(bound.divisor, resize(number))};
+  return bound;
 }
 
-Bound block_bound(Index length, int parts) {
-  return block_bound(length, parts, [](Index extent) { return extent; });
+// Whether arithmetic can tell which block of `other` has a point of a block of `own`.
+bool cuts_regularly(const Extents& shape, const Distribution& own, const Distribution& other) {
+  for (int dim = 0; own.partition && dim < count(shape); ++dim) {
+    if (other[dim].parts > 1 && !is_whole(shape, own, dim)) return false;
+  }
+  return !other.partition;
 }
 
 // Where the blocks of `other` cut a block of `own`.
@@ -25,7 +29,7 @@ std::vector<Cut> cuts_between(const Extents& shape, const Distribution& own, con
     const Index length = shape[dim];
     const int parts = other[dim].parts;
     if (parts == 1 || other[dim] == own[dim] || length == 1) continue;
-    const bool spans = own[dim].parts == 1;
+    const bool spans = is_whole(shape, own, dim);
     Index pieces = std::min<Index>(parts, length);
     if (!spans) {
       pieces = std::min(pieces, (ceil_div(length, own[dim].parts) - 1) / std::max<Index>(1, length / parts) + 2);
@@ -36,20 +40,59 @@ std::vector<Cut> cuts_between(const Extents& shape, const Distribution& own, con
 }
 
 Piece plain_piece(const DistributedArray& array, const Box& box, int owner, int value) {
-  const Box block = array.box(owner);
-  Piece piece{block, owner, value, 0, array.strides(block.extent)};
+  Piece piece{array.box(owner), owner, value, array.offset_of(owner), array.strides_of(owner)};
   piece.offset = piece.offset_of(box.lower);
   piece.box = box;
   return piece;
 }
 
+// The strides of dense blocks, or of dense messages, whose extents have these bounds.
+std::vector<Bound> stride_bounds(const Order& order, const std::vector<Bound>& extents) {
+  std::vector<Bound> strides(extents.size());
+  Bound stride;
+  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+    strides[*dim] = stride;
+    stride = stride * extents[*dim];
+  }
+  return strides;
+}
+
+std::vector<Bound> own_stride_bounds(const DistributedArray& array) {
+  std::vector<Extents> by_dim(array.shape.size());
+  for (int rank = 0; rank < count(*array.own_strides); ++rank) {
+    if (volume(array.box(rank)) == 0) continue;
+    for (int dim = 0; dim < count(by_dim); ++dim) by_dim[dim].push_back((*array.own_strides)[rank][dim]);
+  }
+  std::vector<Bound> strides;
+  for (const Extents& along : by_dim) strides.push_back(bound_of(along));
+  if (!array.capacities.empty() && array.order.front() == 0) {
+    strides.front() = {std::max(strides.front().most, bound_of(array.capacities).most), 1};
+  }
+  return strides;
+}
+
 }  // namespace
 
+Extents DistributedArray::with_ghosts(Extents extents) const {
+  for (int dim = 0; dim < count(ghosts); ++dim) extents[dim] += 2 * ghosts[dim];
+  return extents;
+}
+
 Index DistributedArray::size(int rank) const {
-  Extents extents = box(rank).extent;
-  if (product(extents) == 0) return 0;
+  const Extents inner = box(rank).extent;
+  if (product(inner) == 0) return 0;
+  Extents extents = with_ghosts(inner);
+  if (own_strides) return Piece{{{}, extents}, 0, 0, 0, (*own_strides)[rank]}.span();
   extents[order.back()] = round_up(extents[order.back()] + row_slack, row_multiple);
   return product(extents);
+}
+
+Index DistributedArray::most_bytes() const {
+  Index most = bytes(0);
+  // Of regular dense blocks, the first is the largest.
+  if (!own_strides && !distribution.partition) return most;
+  for (int rank = 1; rank < distribution.ranks(); ++rank) most = std::max(most, bytes(rank));
+  return most;
 }
 
 Extents DistributedArray::strides(const Extents& extents) const {
@@ -62,7 +105,19 @@ Extents DistributedArray::strides(const Extents& extents) const {
   return result;
 }
 
-Bound DistributedArray::extent_bound(int dim) const { return block_bound(shape[dim], distribution[dim].parts); }
+Extents DistributedArray::strides_of(int rank) const {
+  return own_strides ? (*own_strides)[rank] : strides(with_ghosts(box(rank).extent));
+}
+
+Index DistributedArray::offset_of(int rank) const {
+  if (ghosts.empty() || volume(box(rank)) == 0) return 0;
+  return std::inner_product(ghosts.begin(), ghosts.end(), strides_of(rank).begin(), Index{0});
+}
+
+Bound DistributedArray::extent_bound(int dim, const Distribution& blocks) const {
+  if (!capacities.empty() && capacities[dim] > 0) return {capacities[dim], 1};
+  return bound_of(block_extents(shape, blocks, dim));
+}
 
 Order DistributedArray::effective_order() const {
   Order effective = order;
@@ -70,8 +125,18 @@ Order DistributedArray::effective_order() const {
   return effective;
 }
 
+DistributedArray DistributedArray::dense(const Distribution& blocks, const Order& memory_order) const {
+  DistributedArray array{element, shape, blocks, memory_order};
+  array.capacities = capacities;
+  return array;
+}
+
 DistributedArray DistributedArray::packed(const Distribution& other, const Order& wire_order) const {
-  DistributedArray wire{element, shape, distribution, wire_order};
+  DistributedArray wire = dense(distribution, wire_order);
+  if (!cuts_regularly(shape, distribution, other)) {
+    wire.packed_for = other;
+    return wire;
+  }
   const Order effective = wire.effective_order();
   for (const Cut& cut : cuts_between(shape, distribution, other)) {
     if (extent_bound(cut.dim).most > 1 && cut.dim != effective.front()) wire.packed_for = other;
@@ -96,17 +161,24 @@ std::vector<Message> DistributedArray::messages(const Distribution& other, int r
   Index offset = 0;
   for (Overlap& peer : owners_of(box(rank), shape, other)) {
     const Index points = volume(peer.box);
-    Extents dense = strides(peer.box.extent);
-    runs.push_back({peer.rank, {std::move(peer.box), rank, value, offset, std::move(dense)}});
+    Extents packed_strides = strides(peer.box.extent);
+    runs.push_back({peer.rank, {std::move(peer.box), rank, value, offset, std::move(packed_strides)}});
     offset += points;
   }
   return runs;
 }
 
-Index DistributedArray::message_offset(const Box& box, int rank) const {
-  // The runs before it are those that come earlier along one dimension, and are level with it along all slower ones.
+Index DistributedArray::message_offset(const Distribution& other, const Box& box, int rank) const {
   Box rest = this->box(rank);
   Index offset = 0;
+  if (other.partition) {
+    for (const Overlap& peer : owners_of(rest, shape, other)) {
+      if (peer.box == box) break;
+      offset += volume(peer.box);
+    }
+    return offset;
+  }
+  // The runs before it are those that come earlier along one dimension, and are level with it along all slower ones.
   for (int dim = 0; dim < count(shape); ++dim) {
     rest.extent[dim] = box.lower[dim] - rest.lower[dim];
     offset += volume(rest);
@@ -117,33 +189,37 @@ Index DistributedArray::message_offset(const Box& box, int rank) const {
 
 MapForm DistributedArray::form(const Distribution& kernel) const {
   const Distribution& cutter = is_packed() ? packed_for : distribution;
-  MapForm result{element, cuts_between(shape, kernel, cutter), {}, effective_order(), row_multiple};
-
-  std::vector<Bound> extents;
-  for (int dim = 0; dim < count(shape); ++dim) extents.push_back(extent_bound(dim));
-  if (is_packed()) {
-    for (const Cut& cut : result.cuts) {
-      const Bound block = block_bound(cut.length, cut.parts);
-      Bound& extent = extents[cut.dim];
-      extent = cut.spans ? block : Bound{std::min(extent.most, block.most), std::gcd(extent.divisor, block.divisor)};
+  MapForm result{element, {}, {}, effective_order(), row_multiple};
+  if (cuts_regularly(shape, kernel, cutter)) {
+    result.cuts = cuts_between(shape, kernel, cutter);
+  } else if (kernel != cutter) {
+    result.most_listed_pieces = cutter.ranks();
+    for (int dim = 0; dim < count(shape); ++dim) {
+      if (!is_whole(shape, cutter, dim)) result.listed_dims.push_back(dim);
     }
   }
-  if (!result.order.empty()) {
-    const int fastest = result.order.back();
-    result.piece_divisor = std::gcd(block_bound(shape[fastest], kernel[fastest].parts).divisor,
-                                    block_bound(shape[fastest], cutter[fastest].parts).divisor);
-    if (fastest != order.back()) result.row_multiple = 1;
-  }
-  if (!is_dense()) {
-    extents[order.back()] = block_bound(shape[order.back()], distribution[order.back()].parts,
-                                        [&](Index extent) { return round_up(extent + row_slack, row_multiple); });
-  }
 
-  result.strides.resize(shape.size());
-  Bound stride;
-  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
-    result.strides[*dim] = stride;
-    stride = stride * extents[*dim];
+  std::vector<Bound> extents;
+  for (int dim = 0; dim < count(shape); ++dim) {
+    const Bound own = extent_bound(dim, kernel);
+    const Bound cut = extent_bound(dim, cutter);
+    result.most_extents.push_back(own.most);
+    const Bound common =
+        is_whole(shape, kernel, dim) ? cut : Bound{std::min(own.most, cut.most), std::gcd(own.divisor, cut.divisor)};
+    if (!result.order.empty() && dim == result.order.back()) result.piece_divisor = common.divisor;
+    const auto stored = [&](Index extent) {
+      extent += ghosts.empty() ? 0 : 2 * ghosts[dim];
+      return dim == order.back() ? round_up(extent + row_slack, row_multiple) : extent;
+    };
+    const bool is_open = !capacities.empty() && capacities[dim] > 0;
+    extents.push_back(is_packed() ? common
+                      : is_open   ? Bound{stored(cut.most), stored(1)}
+                                  : bound_of(block_extents(shape, distribution, dim), stored));
+  }
+  result.strides = own_strides ? own_stride_bounds(*this) : stride_bounds(order, extents);
+  if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;
+  for (int dim = 0; dim < count(ghosts); ++dim) {
+    result.piece_divisor = std::gcd(result.piece_divisor, ghosts[dim] * result.strides[dim].divisor);
   }
   return result;
 }
@@ -151,11 +227,15 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
 bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim) {
   if (a.distribution != b.distribution || a.is_packed() || b.is_packed()) return false;
   if (a.element.wire != b.element.wire || (real_dim < 0 && a.element != b.element)) return false;
-  for (int rank : representative_ranks(a.shape, a.distribution, b.shape, b.distribution)) {
+  for (int dim = 0; dim < count(a.shape); ++dim) {
+    if (dim != real_dim && a.shape[dim] != b.shape[dim]) return false;
+  }
+  for (int rank : representative_ranks(a, b)) {
     const Extents extents = a.box(rank).extent;
     if (product(extents) == 0) continue;
-    const Extents strides_a = a.strides(extents);
-    const Extents strides_b = b.strides(b.box(rank).extent);
+    if (a.offset_of(rank) * a.element.bytes() != b.offset_of(rank) * b.element.bytes()) return false;
+    const Extents strides_a = a.strides_of(rank);
+    const Extents strides_b = b.strides_of(rank);
     for (int dim = 0; dim < count(extents); ++dim) {
       const bool same = dim == real_dim ? strides_a[dim] == 1 && strides_b[dim] == 1
                                         : extents[dim] == 1 ||
@@ -166,8 +246,15 @@ bool same_addresses(const DistributedArray& a, const DistributedArray& b, int re
   return true;
 }
 
+std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b) {
+  if (a.own_strides || b.own_strides || !share_grid(a.distribution, b.distribution)) {
+    return natural_order(a.distribution.ranks());
+  }
+  return representative_ranks(a.shape, a.distribution, b.shape, b.distribution);
+}
+
 bool fits_in(const DistributedArray& a, const DistributedArray& b) {
-  const std::vector<int> ranks = representative_ranks(a.shape, a.distribution, b.shape, b.distribution);
+  const std::vector<int> ranks = representative_ranks(a, b);
   return std::all_of(ranks.begin(), ranks.end(), [&](int rank) { return a.bytes(rank) <= b.bytes(rank); });
 }
 

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "planner/partition.hpp"
+
 namespace wefft {
 namespace {
 
@@ -89,6 +91,17 @@ int Split::block_of_point(Index length, Index point) const {
   return static_cast<int>(point < large_blocks * (small + 1) ? point / (small + 1) : (point - large_blocks) / small);
 }
 
+int Distribution::ranks() const {
+  if (partition) return count(partition->boxes);
+  int ranks = 1;
+  for (const Split& split : splits) ranks *= split.parts;
+  return ranks;
+}
+
+bool share_grid(const Distribution& a, const Distribution& b) {
+  return !a.partition && !b.partition && std::is_permutation(a.splits.begin(), a.splits.end(), b.splits.begin());
+}
+
 Distribution grid_distribution(const std::vector<int>& grid, int dims) {
   Distribution distribution(dims);
   int stride = 1;
@@ -100,6 +113,14 @@ Distribution grid_distribution(const std::vector<int>& grid, int dims) {
 }
 
 Box block_of(const Extents& shape, const Distribution& distribution, int rank) {
+  if (distribution.partition) {
+    const Partition& partition = distribution.partition->for_shape(shape);
+    Box box = partition.boxes[rank];
+    for (int dim = 0; dim < count(shape) && volume(box) > 0; ++dim) {
+      if (partition.is_whole(dim)) box.extent[dim] = shape[dim];
+    }
+    return box;
+  }
   Box box{shape, shape};
   for (int dim = 0; dim < count(shape); ++dim) {
     const Split& split = distribution[dim];
@@ -110,8 +131,26 @@ Box block_of(const Extents& shape, const Distribution& distribution, int rank) {
   return box;
 }
 
+bool is_whole(const Extents& shape, const Distribution& distribution, int dim) {
+  return distribution.partition ? distribution.partition->for_shape(shape).is_whole(dim) : distribution[dim].parts == 1;
+}
+
+Extents block_extents(const Extents& shape, const Distribution& distribution, int dim) {
+  if (is_whole(shape, distribution, dim)) return {shape[dim]};
+  if (distribution.partition) return distribution.partition->for_shape(shape).extents[dim];
+  return {std::max<Index>(1, shape[dim] / distribution[dim].parts), ceil_div(shape[dim], distribution[dim].parts)};
+}
+
 std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distribution& distribution) {
   if (volume(box) == 0) return {};
+  if (distribution.partition) {
+    std::vector<Overlap> owners;
+    for (int rank = 0; rank < distribution.ranks(); ++rank) {
+      const Box block = block_of(shape, distribution, rank);
+      if (meet(box, block)) owners.push_back({rank, intersect(box, block)});
+    }
+    return owners;
+  }
   std::vector<Overlap> owners{{0, box}};
   for (int dim = 0; dim < count(shape); ++dim) {
     const Split& split = distribution[dim];

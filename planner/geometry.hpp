@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -43,23 +44,49 @@ struct Split {
   bool operator==(const Split&) const = default;
 };
 
-/// A split for each dimension.
-using Distribution = std::vector<Split>;
+struct Partition;
+
+/// Which rank has which box: the blocks of a process grid, with a split for each dimension, or a list of boxes.
+struct Distribution {
+  Distribution() = default;
+  /// All of them whole.
+  explicit Distribution(std::size_t dims) : splits(dims) {}
+  Distribution(std::initializer_list<Split> each) : splits(each) {}
+
+  std::vector<Split> splits;
+  /// If it is set, the splits say only whether a dimension is whole.
+  std::shared_ptr<const Partition> partition;
+
+  Split& operator[](int dim) { return splits[dim]; }
+  const Split& operator[](int dim) const { return splits[dim]; }
+  int size() const { return count(splits); }
+  bool empty() const { return splits.empty(); }
+  int ranks() const;
+  bool operator==(const Distribution&) const = default;
+};
+
+/// Whether both put the sides of one process grid on some dimensions.
+bool share_grid(const Distribution& a, const Distribution& b);
 
 /// The process grid over the leading axes, with ranks in row-major order.
 Distribution grid_distribution(const std::vector<int>& grid, int dims);
 
 Box block_of(const Extents& shape, const Distribution& distribution, int rank);
+bool is_whole(const Extents& shape, const Distribution& distribution, int dim);
+/// The extents along `dim` that blocks with points have.
+Extents block_extents(const Extents& shape, const Distribution& distribution, int dim);
 
 struct Overlap {
   int rank;
   Box box;
 };
 
-/// The ranks whose blocks meet `box`, and where, in the row-major order of the blocks. Costs O(its result).
+/// The ranks whose blocks meet `box`, and where, in the row-major order of regular blocks, which costs O(the
+/// result), and otherwise by rank.
 std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distribution& distribution);
 
-/// A few ranks that between them have every pair of block sizes that any rank has in two distributed arrays.
+/// A few ranks that between them have every pair of block sizes that any rank has in two distributed arrays
+/// on one process grid.
 std::vector<int> representative_ranks(const Extents& shape_a, const Distribution& a, const Extents& shape_b,
                                       const Distribution& b);
 

@@ -28,7 +28,7 @@ std::optional<LibraryBatching> library_batching(const DistributedArray& input, c
   const Order to = output.effective_order();
   if (from.back() != to.back() || (last.is_real && from.back() != last.dim)) return {};
   for (const DistributedArray* array : {&input, &output}) {
-    if (!array->is_dense() && array->order.back() != last.dim) return {};
+    if (array->has_gaps() || (!array->is_dense() && array->order.back() != last.dim)) return {};
   }
   const auto adjacent = [&](int first, int second) {
     return follows(from, first, second) && follows(to, first, second);

@@ -45,6 +45,10 @@ void require_link(const Machine& machine, Transport link) {
 }  // namespace
 
 Partners::Partners(const Distribution& from, const Distribution& to) {
+  if (!share_grid(from, to)) {
+    moved_ = {{from.ranks(), 1}};
+    return;
+  }
   for (int dim = 0; dim < count(from); ++dim) {
     if (from[dim].parts > 1 && from[dim] != to[dim]) moved_.push_back(from[dim]);
   }

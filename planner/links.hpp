@@ -9,7 +9,8 @@
 
 namespace wefft {
 
-/// The sets of ranks that trade data when an array passes from one distribution to another.
+/// The sets of ranks that trade data when an array passes from one distribution to another. Unless the two
+/// share a process grid, all ranks are one set.
 class Partners {
  public:
   Partners(const Distribution& from, const Distribution& to);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/storage.hpp"
+
 namespace wefft {
 namespace {
 
@@ -10,15 +12,40 @@ constexpr int kMostLibraryDims = 3;
 
 bool contains(const std::vector<int>& dims, int dim) { return std::find(dims.begin(), dims.end(), dim) != dims.end(); }
 
+// Whether only dimensions of one point come between two places of an order.
+bool is_trivial(Order::const_iterator first, Order::const_iterator last, const Extents& shape) {
+  return std::all_of(first, last, [&](int dim) { return shape[dim] == 1; });
+}
+
+Order::const_iterator place_of(int dim, const Order& order) { return std::find(order.begin(), order.end(), dim); }
+
 // The library batches over one run of dimensions, so its own go to one end. In front, the rows stay as they are and
 // received messages are already in place.
 Order library_order(const Stage& stage, const Dimensions& dimensions) {
-  const Extents& shape = dimensions.real_space;
-  const bool has_rows = std::all_of(shape.begin() + stage.dims.back() + 1, shape.end(), [](Index n) { return n == 1; });
+  Order order = stage.order;
+  const bool has_rows = is_trivial(place_of(stage.dims.back(), order) + 1, order.end(), dimensions.lengths);
   const bool in_front = !has_rows && stage.dims.back() != dimensions.real_dim;
-  Order order = natural_order(count(shape));
   std::stable_partition(order.begin(), order.end(), [&](int dim) { return contains(stage.dims, dim) == in_front; });
   return order;
+}
+
+// The stages keep the input's order up to the first that transforms the fastest dimension of either side. Its kernel
+// has whole lines, so it can read along them and write across them, or the reverse.
+void set_orders(std::vector<Stage>& stages, const Problem& problem, const Dimensions& dimensions) {
+  const int axes = count(problem.shape);
+  const Order input = order_of(problem.input, axes);
+  const Order output = problem.sphere ? input : order_of(problem.output, axes);
+  bool has_turned = false;
+  for (Stage& stage : stages) {
+    stage.order = has_turned ? output : input;
+    has_turned = has_turned || contains(stage.dims, input.back()) || contains(stage.dims, output.back());
+  }
+  for (Stage& stage : stages) {
+    if (stage.engine != Engine::cufft) continue;
+    // The library takes its dimensions in the order in which it was given them.
+    if (stage.dims.size() > 1) stage.order = input;
+    stage.order = library_order(stage, dimensions);
+  }
 }
 
 class Lowering {
@@ -104,35 +131,38 @@ class Lowering {
 std::vector<Stage> make_stages(const Problem& problem, const std::vector<Stop>& stops,
                                const std::vector<Engine>& engines) {
   const Dimensions dimensions(problem);
-  const Extents& shape = dimensions.real_space;
+  const Extents& shape = dimensions.lengths;
+  const Order order = order_of(problem.input, count(problem.shape));
   std::vector<Stage> stages;
   for (const Stop& stop : stops) {
     const int first = count(stages);
     for (int dim : stop.dims) {
       if (shape[dim] == 1 && dim != dimensions.real_dim) continue;
       const Engine engine = shape[dim] == 1 ? Engine::generated : engines[dim - 1];
+      const auto is_next_slower = [&](int faster) {
+        return place_of(dim, order) < place_of(faster, order) &&
+               is_trivial(place_of(dim, order) + 1, place_of(faster, order), shape);
+      };
       const bool joins = engine == Engine::cufft && count(stages) > first && stages.back().engine == Engine::cufft &&
-                         count(stages.back().dims) < kMostLibraryDims &&
-                         product({shape.begin() + dim + 1, shape.begin() + stages.back().dims.front()}) == 1;
+                         count(stages.back().dims) < kMostLibraryDims && is_next_slower(stages.back().dims.front());
       if (!joins) stages.push_back({stop.distribution, {}, engine});
       stages.back().dims.insert(stages.back().dims.begin(), dim);
     }
   }
-  for (Stage& stage : stages) {
-    stage.order = stage.engine == Engine::cufft ? library_order(stage, dimensions) : natural_order(count(shape));
-  }
+  set_orders(stages, problem, dimensions);
   return stages;
 }
 
 DistributedArray source_array(const Problem& problem, const std::vector<Stop>& stops, Direction direction) {
   const Dimensions dimensions(problem);
-  const Order order = natural_order(count(dimensions.kinds));
   if (direction == Direction::backward) {
-    return {{problem.precision, true}, dimensions.spectrum, stops.back().distribution, order};
+    return callers_array(problem.output, dimensions.output_element, dimensions.spectrum, stops.back().distribution);
   }
-  DistributedArray input{
-      {problem.precision, !dimensions.real_dim}, dimensions.real_space, stops.front().distribution, order};
-  if (problem.in_place && dimensions.real_dim == order.back()) {
+  DistributedArray input =
+      callers_array(problem.input, dimensions.input_element, dimensions.real_space, stops.front().distribution);
+  const bool gives_strides = std::any_of(problem.input.blocks.begin(), problem.input.blocks.end(),
+                                         [](const Block& block) { return !block.strides.empty(); });
+  if (problem.in_place && dimensions.real_dim == input.order.back() && !input.has_gaps() && !gives_strides) {
     input.row_slack = 1;
     input.row_multiple = 2;
   }

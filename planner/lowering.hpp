@@ -12,7 +12,7 @@ namespace wefft {
 /// One generated axis, or the neighbouring axes of one library transform.
 struct Stage {
   Distribution distribution;
-  /// Ascending.
+  /// The slowest first.
   std::vector<int> dims;
   Engine engine = Engine::generated;
   Order order = {};

@@ -38,6 +38,10 @@ Span span_along(const Schedule& schedule, int exchange, int dim, int most_chunks
   // Both ends must cut a message alike, and rows stay whole.
   if ((from != to && from.parts > 1 && to.parts > 1) || dim == sent.order.back()) return {};
   const Split& split = from.parts > 1 ? from : to;
+  // Only regular blocks with known extents can be cut by arithmetic.
+  const Distribution& receivers = schedule.arrays[exchange + 1].distribution;
+  if (split.parts > 1 && !share_grid(sent.distribution, receivers)) return {};
+  if (!sent.capacities.empty() && dim != 0) return {};
   const auto parts = static_cast<int>(std::min<Index>(most_chunks, ceil_div(sent.shape[dim], split.parts)));
 
   Span span{exchange, {dim, parts}, exchange, exchange};

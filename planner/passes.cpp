@@ -112,7 +112,7 @@ void pull_ragged_rows(Schedule& schedule) {
     if (++index == count(schedule.operations) || !schedule.operations[index].is_full_sweep()) return;
     DistributedArray& kept = pulling.arrays[index];
     const DistributedArray& before = pulling.arrays[index - 1];
-    kept = {kept.element, kept.shape, before.distribution, before.order};
+    kept = kept.dense(before.distribution, before.order);
   }
   pulling.operations[index].pulls = true;
   if ((index == 0 || !moves_data(pulling, index - 1)) && can_place(pulling)) schedule = std::move(pulling);

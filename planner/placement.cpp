@@ -34,9 +34,13 @@ class Placer {
           operation.kind != OperationKind::exchange &&
           same_addresses(schedule.arrays[index], schedule.arrays[index + 1], real_dim_of(operation)));
     }
+    const DistributedArray& source = schedule.arrays.front();
+    const DistributedArray& target = schedule.arrays.back();
+    const bool keeps_target = target.has_gaps() || (schedule.in_place && source.has_gaps());
     for (const DistributedArray& array : schedule.arrays) {
-      fits_source_.push_back(fits_in(array, schedule.arrays.front()));
-      fits_target_.push_back(fits_in(array, schedule.arrays.back()) || (schedule.in_place && fits_source_.back()));
+      most_bytes_.push_back(array.most_bytes());
+      fits_source_.push_back(schedule.may_overwrite_source && !source.has_gaps() && fits_in(array, source));
+      fits_target_.push_back(!keeps_target && (fits_in(array, target) || (schedule.in_place && fits_source_.back())));
     }
   }
 
@@ -52,8 +56,8 @@ class Placer {
   bool has_room(int array, Slot slot) const {
     if (array == last_) return slot == Slot::target;
     if (slot == Slot::target) return fits_target_[array];
-    if (slot == Slot::source) return !schedule_.in_place && schedule_.may_overwrite_source && fits_source_[array];
-    return schedule_.arrays[array].most_bytes() <= capacities_[static_cast<int>(slot)];
+    if (slot == Slot::source) return !schedule_.in_place && fits_source_[array];
+    return most_bytes_[array] <= capacities_[static_cast<int>(slot)];
   }
 
   // The earliest array that is still in use when the next one is first written.
@@ -110,6 +114,7 @@ class Placer {
   const Schedule& schedule_;
   int last_;
   std::vector<bool> works_in_place_;
+  std::vector<Index> most_bytes_;
   std::vector<bool> fits_source_;
   std::vector<bool> fits_target_;
   Capacities capacities_{};

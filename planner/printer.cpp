@@ -45,8 +45,10 @@ class Printer {
                               : value.buffer == Buffer::source  ? "the caller's source"
                                                                 : "the caller's target";
     const Element& element = value.element;
-    return fmt::format("{}{}: {} {}, {} in {}", value.name, box(value.box), element.is_complex ? "complex" : "real",
-                       element.wire == Wire::full ? name_of(element.precision) : name_of(element.wire),
+    const std::string type =
+        fmt::format("{} {}", element.is_complex ? "complex" : "real",
+                    element.wire == Wire::full ? name_of(element.precision) : name_of(element.wire));
+    return fmt::format("{}{}: {}, {} in {}", value.name, box(value.box), element.is_short ? "16 bits" : type,
                        readable_bytes(value.size * value.element.bytes()), place);
   }
 

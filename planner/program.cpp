@@ -15,6 +15,7 @@ std::vector<const Piece*> pointers_to(const Map& map) {
 }  // namespace
 
 Index Element::bytes() const {
+  if (is_short) return 2;
   const Index parts = is_complex ? 2 : 1;
   if (wire == Wire::scaled16) return 4;  // a real number takes the room of a pair
   if (wire == Wire::bf16) return 2 * parts;
@@ -39,7 +40,7 @@ Index Piece::span() const {
 }
 
 Index MapForm::most_pieces() const {
-  Index pieces = 1;
+  Index pieces = most_listed_pieces;
   for (const Cut& cut : cuts) pieces *= cut.most_pieces;
   return pieces;
 }

@@ -18,9 +18,11 @@ struct Element {
   bool is_complex = true;
   /// How it is stored. Kernels compute in `precision` all the same.
   Wire wire = Wire::full;
+  /// Two bytes, which are only ever moved.
+  bool is_short = false;
 
   Index bytes() const;
-  Element widened() const { return {precision, is_complex}; }
+  Element widened() const { return {precision, is_complex, Wire::full, is_short}; }
   /// Unchanged if `format` would save nothing.
   Element narrowed(Wire format) const;
   bool operator==(const Element&) const = default;
@@ -136,6 +138,11 @@ struct MapForm {
   Index row_multiple = 1;
   /// Along the fastest dimension, every piece starts and ends at a multiple of this.
   Index piece_divisor = 1;
+  /// In place of cuts, where blocks are not regular: tables along these dimensions lead to one of so many pieces.
+  std::vector<int> listed_dims = {};
+  int most_listed_pieces = 1;
+  /// Of the box that the map covers, on any rank.
+  Extents most_extents = {};
 
   Index most_pieces() const;
 };

@@ -3,25 +3,111 @@
 #include <algorithm>
 #include <limits>
 
+#include "planner/fail.hpp"
 #include "planner/links.hpp"
-#include "planner/validate.hpp"
+#include "planner/storage.hpp"
 
 namespace wefft {
 namespace {
 
-// Makes `dim` whole by moving its split to the next whole axis, and to `spared` only if there is no other.
-Distribution gather(Distribution distribution, int dim, std::optional<int> spared) {
-  const int axes = count(distribution) - 1;
-  int heir = 0;
-  for (int distance = 1; distance < axes; ++distance) {
-    const int candidate = (dim - 1 + distance) % axes + 1;
-    if (distribution[candidate].parts > 1) continue;
-    heir = candidate;
-    if (candidate != spared) break;
-  }
-  std::swap(distribution[dim], distribution[heir]);
+// The sides go to `dims` in turn. If there are too many, the last ones become one.
+Distribution grid_on(std::vector<int> grid, const Order& dims, int all_dims) {
+  for (; grid.size() > dims.size(); grid.pop_back()) grid[grid.size() - 2] *= grid.back();
+  const Distribution leading = grid_distribution(grid, all_dims);
+  Distribution distribution(all_dims);
+  for (int side = 0; side < count(grid); ++side) distribution[dims[side]] = leading[side + 1];
   return distribution;
 }
+
+class Router {
+ public:
+  Router(const Problem& problem, const std::vector<int>& grid)
+      : dimensions_(problem), grid_(grid), sequence_(axis_sequence(problem)) {
+    if (problem.whole_axis) whole_ = *problem.whole_axis + 1;
+    std::copy_if(sequence_.rbegin(), sequence_.rend(), std::back_inserter(pending_),
+                 [&](int dim) { return dimensions_.kinds[dim] != Kind::none; });
+    const Distribution input = input_distribution(problem, grid);
+    stops_ = {{input, {}}};
+    output_ = given_distribution(problem.output, dimensions_.spectrum);
+    if (problem.output_distribution == OutputDistribution::input) output_ = as_output(input);
+    if (output_ && output_->partition && input.partition && has_same_boxes(input, *output_)) output_ = input;
+  }
+
+  std::vector<Stop> stops() && {
+    for (transform_here(); !pending_.empty(); transform_here()) {
+      const bool ends_there =
+          output_ && std::all_of(pending_.begin(), pending_.end(), [&](int dim) { return (*output_)[dim].parts == 1; });
+      stops_.push_back({ends_there ? *output_ : gathered(next_to_gather()), {}});
+    }
+    if (whole_ && here()[*whole_].parts > 1) stops_.push_back({gathered(*whole_), {}});
+    if (output_ && here() != *output_) stops_.push_back({*output_, {}});
+    return std::move(stops_);
+  }
+
+ private:
+  const Distribution& here() const { return stops_.back().distribution; }
+  bool is_pending(int dim) const { return std::count(pending_.begin(), pending_.end(), dim) > 0; }
+
+  bool has_same_boxes(const Distribution& input, const Distribution& output) const {
+    for (int rank = 0; rank < input.ranks(); ++rank) {
+      if (block_of(dimensions_.spectrum, input, rank) != block_of(dimensions_.spectrum, output, rank)) return false;
+    }
+    return input.splits == output.splits;
+  }
+
+  const Distribution& as_output(const Distribution& input) const {
+    for (int dim = 0; input.partition && dim < input.size(); ++dim) {
+      if (input[dim].parts == 1 || dimensions_.real_space[dim] == dimensions_.spectrum[dim]) continue;
+      fail<BadRequest>(
+          "the output cannot have the input's boxes, since they split axis {}, whose length changes; give its own",
+          dim - 1);
+    }
+    return input;
+  }
+
+  void transform_here() {
+    for (int dim : std::vector(pending_)) {
+      const bool data_is_real = dimensions_.real_dim && is_pending(*dimensions_.real_dim);
+      if (here()[dim].parts > 1 || (dimensions_.kinds[dim] == c2c && data_is_real)) continue;
+      stops_.back().dims.push_back(dim);
+      std::erase(pending_, dim);
+    }
+  }
+
+  // One that must end up whole waits to the end.
+  int next_to_gather() const {
+    const bool can_wait = pending_.front() == whole_ && pending_.size() > 1 && pending_.front() != dimensions_.real_dim;
+    return pending_[can_wait ? 1 : 0];
+  }
+
+  // Makes `dim` whole by moving its split to the next whole axis, and to `whole_` only if there is no other.
+  Distribution gathered(int dim) const {
+    Order others = sequence_;
+    std::rotate(others.begin(), std::find(others.begin(), others.end(), dim), others.end());
+    std::erase_if(others, [&](int other) { return here()[other].parts > 1; });
+    if (here().partition || others.empty()) return on_new_grid(dim);
+    Distribution distribution = here();
+    std::swap(distribution[dim], distribution[others.front() == whole_ && others.size() > 1 ? others[1] : others[0]]);
+    return distribution;
+  }
+
+  // From bricks or the caller's boxes. The axes that are done are the first to be split.
+  Distribution on_new_grid(int whole_dim) const {
+    Order dims = sequence_;
+    std::erase(dims, whole_dim);
+    std::stable_partition(dims.begin(), dims.end(), [&](int dim) { return !is_pending(dim) && dim != whole_; });
+    return grid_on(grid_, dims, here().size());
+  }
+
+  Dimensions dimensions_;
+  const std::vector<int>& grid_;
+  Order sequence_;
+  std::optional<int> whole_;
+  std::optional<Distribution> output_;
+  /// In the order in which they would be transformed if all were whole.
+  std::vector<int> pending_;
+  std::vector<Stop> stops_;
+};
 
 std::vector<int> divisors(int number) {
   std::vector<int> found;
@@ -50,12 +136,13 @@ double grid_cost(const Problem& problem, const std::vector<int>& grid, const std
   constexpr double kSavedByPlanes = 0.4;
   const Dimensions dimensions(problem);
   const std::vector<Stop> stops = route(problem, grid);
+  const int second_fastest = axis_sequence(problem).rbegin()[1];
   double cost = 0;
   for (int index = 0; index < count(stops); ++index) {
     const Box largest = block_of(dimensions.spectrum, stops[index].distribution, 0);
     const auto points = static_cast<double>(volume(largest));
     const std::vector<int>& dims = stops[index].dims;
-    const bool has_planes = count(problem.shape) > 2 && count(dims) > 1 && dims[1] == count(problem.shape) - 1;
+    const bool has_planes = count(problem.shape) > 2 && count(dims) > 1 && dims[1] == second_fastest;
     cost += points * (count(dims) - (has_planes ? kSavedByPlanes : 0));
     if (index + 1 == count(stops)) break;
     const Partners partners(stops[index].distribution, stops[index + 1].distribution);
@@ -82,52 +169,25 @@ void extend_grids(std::vector<int> grid, int ranks_left, int most_sides, std::ve
 
 }  // namespace
 
-Dimensions::Dimensions(const Problem& problem) : real_space(problem.shape), kinds(axis_kinds(problem)) {
-  real_space.insert(real_space.begin(), problem.batch);
-  kinds.insert(kinds.begin(), Kind::none);
-  spectrum = real_space;
-  for (int dim = 0; dim < count(kinds); ++dim) {
-    if (kinds[dim] != r2c) continue;
-    real_dim = dim;
-    spectrum[dim] = real_space[dim] / 2 + 1;
+Order axis_sequence(const Problem& problem) {
+  const std::vector<Kind> kinds = axis_kinds(problem);
+  Order sequence = order_of(problem.input, count(kinds));
+  std::erase(sequence, 0);
+  const auto real = std::find_if(sequence.begin(), sequence.end(), [&](int dim) { return kinds[dim - 1] == r2c; });
+  if (std::any_of(real, sequence.end(), [&](int dim) { return kinds[dim - 1] == c2c; })) {
+    std::rotate(real, real + 1, sequence.end());
   }
+  return sequence;
 }
 
-std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {
-  const Dimensions dimensions(problem);
-  const int dims = count(dimensions.kinds);
-  std::optional<int> whole;
-  if (problem.whole_axis) whole = *problem.whole_axis + 1;
-
-  // From the last axis to the first, which puts the real one first. One that must end up whole waits to the end.
-  std::vector<int> pending;
-  for (int dim = dims - 1; dim > 0; --dim) {
-    if (dimensions.kinds[dim] != Kind::none) pending.push_back(dim);
-  }
-  const auto next_to_gather = [&] {
-    const bool can_wait = pending.front() == whole && pending.size() > 1 && pending.front() != dimensions.real_dim;
-    return pending[can_wait ? 1 : 0];
-  };
-
-  std::vector<Stop> stops{{grid_distribution(grid, dims), {}}};
-  while (true) {
-    const Distribution here = stops.back().distribution;
-    const auto is_whole = [&](int dim) { return here[dim].parts == 1; };
-    if (pending.empty() || pending.front() != dimensions.real_dim || is_whole(pending.front())) {
-      std::copy_if(pending.begin(), pending.end(), std::back_inserter(stops.back().dims), is_whole);
-      std::erase_if(pending, is_whole);
-    }
-    if (pending.empty()) break;
-    stops.push_back({gather(here, next_to_gather(), whole), {}});
-  }
-
-  const Distribution last = stops.back().distribution;
-  if (whole && last[*whole].parts > 1) stops.push_back({gather(last, *whole, whole), {}});
-  if (problem.output_distribution == OutputDistribution::input && last != stops.front().distribution) {
-    stops.push_back({stops.front().distribution, {}});
-  }
-  return stops;
+Distribution input_distribution(const Problem& problem, const std::vector<int>& grid) {
+  const Extents shape = Dimensions(problem).real_space;
+  if (std::optional<Distribution> given = given_distribution(problem.input, shape)) return *given;
+  return problem.decomposition.scheme == Scheme::grid ? grid_distribution(grid, count(shape))
+                                                      : grid_on(grid, axis_sequence(problem), count(shape));
 }
+
+std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) { return Router(problem, grid).stops(); }
 
 std::vector<std::vector<int>> possible_grids(int axes, int ranks) {
   constexpr int kMostSides = 3;

@@ -4,20 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "planner/geometry.hpp"
+#include "planner/dimensions.hpp"
 #include "planner/groups.hpp"
 
 namespace wefft {
-
-/// A valid problem's sizes by dimension.
-struct Dimensions {
-  explicit Dimensions(const Problem& problem);
-
-  Extents real_space;
-  Extents spectrum;
-  std::vector<Kind> kinds;
-  std::optional<int> real_dim;
-};
 
 struct Stop {
   Distribution distribution;
@@ -25,8 +15,15 @@ struct Stop {
   std::vector<int> dims;
 };
 
+/// The dimensions but the batch, from the slowest in the input's memory to the fastest. An r2c one goes last if a c2c
+/// one would follow it. Schemes split the first, and transforms start with the last.
+Order axis_sequence(const Problem& problem);
+
+/// How the input is spread: as its boxes say, or else on `grid`.
+Distribution input_distribution(const Problem& problem, const std::vector<int>& grid);
+
 /// The forward transform's stops. The first has the input's distribution, the last the output's, and there is one
-/// exchange between neighbours.
+/// exchange between neighbours. Where the caller gives the boxes, `grid` is that of the stops between them.
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid);
 
 /// The grids of up to three sides that an automatic decomposition chooses from, slabs first.

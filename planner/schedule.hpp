@@ -87,8 +87,8 @@ struct Schedule {
   /// The room that a rank's source needs. In place, it holds the result too, and whole elements of either.
   Index source_bytes(int rank) const {
     if (!in_place) return arrays.front().bytes(rank);
-    const Element complex{arrays.front().element.precision, true};
-    return round_up(std::max(arrays.front().bytes(rank), arrays.back().bytes(rank)), complex.bytes());
+    return round_up(std::max(arrays.front().bytes(rank), arrays.back().bytes(rank)),
+                    std::max(arrays.front().element.bytes(), arrays.back().element.bytes()));
   }
 
   /// An operation's sweep with its forms, body and tile, but no rank's maps.

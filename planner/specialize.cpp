@@ -75,7 +75,7 @@ class Specializer {
       if (!is_peer(message.peer)) continue;
       piece.rank = message.peer;
       piece.value = index + 2;
-      piece.offset = received.message_offset(piece.box, message.peer);
+      piece.offset = received.message_offset(array(index + 1).distribution, piece.box, message.peer);
     }
     return pieces;
   }

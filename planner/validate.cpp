@@ -1,9 +1,11 @@
 #include "planner/validate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
+#include "planner/validate_storage.hpp"
 
 namespace wefft {
 namespace {
@@ -37,15 +39,74 @@ void validate_kinds(const Problem& problem) {
   if (std::count(kinds.begin(), kinds.end(), r2c) > 1) {
     fail<BadRequest>("more than one axis is r2c; the data is complex after the first, so make the others c2c");
   }
-  const auto real = std::find(kinds.begin(), kinds.end(), r2c);
-  if (std::find(real, kinds.end(), c2c) != kinds.end()) {
-    fail<Unsupported>("axis {} is r2c and a later axis is c2c; the r2c axis must be the last that is transformed",
-                      real - kinds.begin());
+}
+
+void validate_elements(const Problem& problem) {
+  name_of(problem.numbers);
+  const std::vector<Kind> kinds = axis_kinds(problem);
+  const auto axes_of = [&](Kind kind) { return std::count(kinds.begin(), kinds.end(), kind); };
+  if (problem.numbers == Numbers::complex && axes_of(r2c) > 0) {
+    fail<BadRequest>("the numbers are complex, and an axis is r2c; make it c2c, or the numbers real");
+  }
+  if (problem.numbers == Numbers::real && axes_of(c2c) > 0 && axes_of(r2c) == 0) {
+    fail<BadRequest>("the numbers are real, and c2c takes complex ones; make one axis r2c, or the numbers complex");
+  }
+  const int bytes = problem.element_bytes;
+  if (bytes == 0) return;
+  if (bytes != 2 && bytes != 4 && bytes != 8 && bytes != 16) {
+    fail<BadRequest>("the elements have {} bytes; choose 2, 4, 8 or 16, and make larger ones an interleaved batch",
+                     bytes);
+  }
+  if (axes_of(Kind::none) != count(kinds) || problem.wire != Wire::full || problem.numbers != Numbers::automatic) {
+    fail<BadRequest>(
+        "elements of {} bytes can only be moved; make the kind none, and leave the wire and the numbers as they are by "
+        "default",
+        bytes);
+  }
+}
+
+void validate_padding(const Problem& problem) {
+  name_of(problem.pad_in);
+  name_of(problem.nyquist);
+  const int axes = count(problem.shape);
+  const int factors = count(problem.pad.list);
+  const Extents& given = problem.padded_shape;
+  if (factors > 0 && !given.empty()) fail<BadRequest>("there are both padding factors and a padded shape; give one");
+  if (factors > 1 && factors != axes) {
+    fail<BadRequest>("{} padding factors were given for {} axes; give one, or one for each axis", factors, axes);
+  }
+  if (!given.empty() && count(given) != axes) {
+    fail<BadRequest>("the padded shape {} has {} axes, and the shape {}", crossed(given), given.size(), axes);
+  }
+  for (double factor : problem.pad.list) {
+    if (!(factor >= 1)) fail<BadRequest>("a padding factor is {}; it must be at least 1", factor);
+  }
+  const std::vector<Kind> kinds = axis_kinds(problem);
+  auto points = static_cast<double>(problem.batch);
+  for (int axis = 0; axis < axes; ++axis) {
+    const auto length = static_cast<double>(problem.shape[axis]);
+    const double padded =
+        given.empty() ? std::floor(pad_factor(problem, axis) * length) : static_cast<double>(given[axis]);
+    if (padded < length)
+      fail<BadRequest>("axis {} is padded to {} points, which is less than its {}", axis, padded, length);
+    if (padded > length && kinds[axis] == Kind::none) {
+      fail<BadRequest>("axis {} is padded and not transformed; give it a kind, or leave its length as it is", axis);
+    }
+    if (kinds[axis] == Kind::dct1 && padded < 2) fail<BadRequest>("axis {} has one point, and dct1 needs two", axis);
+    points *= padded;
+  }
+  if (points > kMostPoints) {
+    fail<BadRequest>("the shape {} with its padding and a batch of {} is over the limit of 2^48 points",
+                     crossed(problem.shape), problem.batch);
   }
 }
 
 void validate_output(const Problem& problem) {
   name_of(problem.output_distribution);
+  if (!problem.output.blocks.empty() &&
+      (problem.whole_axis || problem.output_distribution == OutputDistribution::input)) {
+    fail<BadRequest>("the output has both boxes and a named distribution or whole axis; ask for one");
+  }
   if (!problem.whole_axis) return;
   if (*problem.whole_axis < 0 || *problem.whole_axis >= count(problem.shape)) {
     fail<BadRequest>("the whole axis is {}; it must be from 0 to {}", *problem.whole_axis, problem.shape.size() - 1);
@@ -69,9 +130,8 @@ void validate_grid(const std::vector<int>& grid, int axes, int ranks) {
   Index places = 1;
   for (int side = 0; side < count(grid); ++side) {
     if (grid[side] < 1) fail<BadRequest>("the grid {} has a side below 1", crossed(grid));
-    if (side >= axes || (side == axes - 1 && grid[side] > 1)) {
-      fail<BadRequest>("the grid {} is too deep for {} axes; the last axis stays whole, so give at most {} sides",
-                       crossed(grid), axes, axes - 1);
+    if (side >= axes) {
+      fail<BadRequest>("the grid {} is too deep for {} axes; give at most {} sides", crossed(grid), axes, axes);
     }
     places = std::min<Index>(places * grid[side], Index{kMostRanks} + 1);
   }
@@ -85,6 +145,8 @@ void validate(const Problem& problem, int ranks) {
   validate_rank_count(ranks);
   validate_size(problem);
   validate_kinds(problem);
+  validate_elements(problem);
+  validate_padding(problem);
   validate_output(problem);
   name_of(problem.precision);
   name_of(problem.norm);
@@ -94,14 +156,9 @@ void validate(const Problem& problem, int ranks) {
   } else if (problem.decomposition.scheme == pencil && count(problem.shape) < 3) {
     fail<BadRequest>("pencils need 3 axes or more, and the shape is {}; use slabs", crossed(problem.shape));
   }
-}
-
-std::vector<Kind> axis_kinds(const Problem& problem) {
-  if (problem.kind.list.size() != 1) return problem.kind.list;
-  const Kind whole = problem.kind.list.front();
-  std::vector<Kind> kinds(problem.shape.size(), whole == r2c ? c2c : whole);
-  kinds.back() = whole;
-  return kinds;
+  const Dimensions dimensions(problem);
+  validate_storage(problem.input, dimensions.real_space, ranks, "input");
+  validate_storage(problem.output, dimensions.spectrum, ranks, "output");
 }
 
 }  // namespace wefft

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "wefft/problem.hpp"
+#include "planner/dimensions.hpp"
 
 namespace wefft {
 
@@ -17,8 +17,5 @@ void validate(const Problem& problem, int ranks);
 void validate_rank_count(std::int64_t ranks);
 void validate_rank(int rank, int ranks);
 void validate_grid(const std::vector<int>& grid, int axes, int ranks);
-
-/// The kind of each axis of a valid problem.
-std::vector<Kind> axis_kinds(const Problem& problem);
 
 }  // namespace wefft

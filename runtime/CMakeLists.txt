@@ -24,7 +24,8 @@ add_library(wefft_runtime OBJECT
   tuning/search.cpp
   tuning/tuner.cpp
   tuning/tuning_file.cpp
-  watchdog.cpp)
+  watchdog.cpp
+  whole_problem.cpp)
 target_include_directories(wefft_runtime PUBLIC include)
 target_link_libraries(wefft_runtime PUBLIC wefft_codegen)
 

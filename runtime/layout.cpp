@@ -13,12 +13,15 @@ Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, i
   const Schedule& schedule = blueprint.schedule(direction);
   const DistributedArray& array = schedule.arrays.front();
   const Box box = array.box(rank);
-  const Extents strides = array.strides(box.extent);
+  const Extents strides = array.strides_of(rank);
   Layout layout;
   layout.global_shape_.assign(array.shape.begin() + 1, array.shape.end());
   layout.box_ = without_batch(box);
   layout.strides_.assign(strides.begin() + 1, strides.end());
   layout.batch_stride_ = strides.front();
+  layout.offset_ = array.offset_of(rank);
+  layout.ghosts_.assign(layout.strides_.size(), 0);
+  if (!array.ghosts.empty()) layout.ghosts_.assign(array.ghosts.begin() + 1, array.ghosts.end());
   layout.precision_ = array.element.precision;
   layout.is_complex_ = array.element.is_complex;
   layout.element_bytes_ = array.element.bytes();

@@ -24,6 +24,12 @@ std::string_view side_name(Direction direction) { return direction == Direction:
 
 void check_element(detail::PlanState& plan, Direction reader, ElementTag given, bool either_side) {
   constexpr std::array kTypes{"", "float", "double", "std::complex<float>", "std::complex<double>"};
+  if (const int bytes = plan.blueprint.problem.element_bytes; bytes != 0) {
+    constexpr std::array kBytes{0, 4, 8, 8, 16};
+    if (given == ElementTag::unchecked || kBytes[static_cast<int>(given)] == bytes) return;
+    fail<BadRequest>("the {} was given as {}, and the plan's elements have {} bytes; change one of them",
+                     side_name(reader), kTypes[static_cast<int>(given)], bytes);
+  }
   const auto tag_of = [&](Direction direction) {
     const Element element = plan.blueprint.schedule(direction).arrays.front().element;
     return static_cast<ElementTag>(1 + (element.is_complex ? 2 : 0) + (element.precision == f64 ? 1 : 0));
@@ -98,6 +104,9 @@ void stage(detail::PlanState& plan, const Program& program, int local, Arguments
   }
   if (!is_aligned(arguments.target) && program.target_bytes > 0) {
     std::byte* aligned = stand_in(opposite(program.direction), program.target_bytes);
+    if (!plan.blueprint.problem.in_place && plan.blueprint.schedule(program.direction).arrays.back().has_gaps()) {
+      call.before.push_back({aligned, arguments.target, static_cast<std::size_t>(program.target_bytes)});
+    }
     call.after.push_back({arguments.target, aligned, static_cast<std::size_t>(program.target_bytes)});
     arguments.target = aligned;
   }

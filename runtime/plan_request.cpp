@@ -5,8 +5,10 @@
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
 #include "planner/problem_json.hpp"
+#include "planner/route.hpp"
 #include "planner/validate.hpp"
 #include "runtime/plan_builder.hpp"
+#include "runtime/whole_problem.hpp"
 
 namespace wefft {
 namespace {
@@ -38,17 +40,20 @@ void require_same_workspace(Team& team, const std::optional<Workspace>& workspac
 
 // Plans that the heuristics would lay out alike have the same.
 std::string layout_key(const ContextState& context, const Problem& problem) {
-  return crossed(problem.shape) + " on " + crossed(choose_grid(problem, context.machine.ranks, context.machine.nodes));
+  return fmt::format("{} in {} on {}", crossed(problem.shape), crossed(axis_sequence(problem)),
+                     crossed(choose_grid(problem, context.machine.ranks, context.machine.nodes)));
 }
 
 // A problem and its options, which all ranks have been found to share.
 class Request {
  public:
-  Request(const std::shared_ptr<ContextState>& context, const Problem& problem, const PlanOptions& options,
+  Request(const std::shared_ptr<ContextState>& context, const Problem& own, const PlanOptions& options,
           bool on_borrowed_memory)
       : context_(context), options_(options) {
     context->begin_call([] { return "makes a plan"; });
     Team& team = context->team;
+    const std::optional<Problem> gathered = whole_problem(team, own);
+    const Problem& problem = gathered ? *gathered : own;
     team.together([&] {
       if (options.effort < Effort::estimate || options.effort > Effort::tune) {
         fail<BadRequest>("{} is not a valid effort", static_cast<int>(options.effort));
@@ -56,9 +61,10 @@ class Request {
       fixed_ = with_options(parse_choices(options.choices), options.engine, options.transport);
       validate(problem, context->machine.ranks);
       // Arrays may exist in the layout of an earlier plan, so a tuning must not move them.
-      chooses_grid_ = problem.decomposition.scheme == Scheme::automatic && fixed_.grid.empty();
-      const auto earlier = context->grids.find(layout_key(*context, problem));
-      if (chooses_grid_ && earlier != context->grids.end()) fixed_.grid = earlier->second;
+      if (problem.decomposition.scheme == Scheme::automatic && fixed_.grid.empty()) {
+        layout_key_ = layout_key(*context, problem);
+        if (context->grids.contains(*layout_key_)) fixed_.grid = context->grids.at(*layout_key_);
+      }
       usual_ = make_blueprint(problem, machine_for(*context, on_borrowed_memory), fixed_);
     });
     if (team.size() == 1) return;
@@ -91,7 +97,7 @@ class Request {
 
   std::shared_ptr<detail::PlanState> finish() const {
     std::shared_ptr<detail::PlanState> plan = builder().finish(options_.workspace);
-    if (chooses_grid_) context_->grids.try_emplace(layout_key(*context_, usual_.problem), plan->blueprint.choices.grid);
+    if (layout_key_) context_->grids.try_emplace(*layout_key_, plan->blueprint.choices.grid);
     return plan;
   }
 
@@ -99,7 +105,8 @@ class Request {
   std::shared_ptr<ContextState> context_;
   const PlanOptions& options_;
   Choices fixed_;
-  bool chooses_grid_ = false;
+  /// Set if the planner chooses the grid.
+  std::optional<std::string> layout_key_;
   /// As the heuristics plan it.
   Blueprint usual_;
 };

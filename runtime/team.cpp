@@ -96,6 +96,13 @@ void Team::broadcast(std::string& text, int root) {
   text = std::move(*buffer);
 }
 
+std::vector<std::string> Team::gather_texts(const std::string& text) {
+  std::vector<std::string> texts(size_);
+  texts[rank_] = text;
+  for (int root = 0; root < size_; ++root) broadcast(texts[root], root);
+  return texts;
+}
+
 std::string Team::first_text(std::string text) {
   const auto first = static_cast<int>(minimum(text.empty() ? size_ : rank_));
   if (first < size_) broadcast(text, first);
@@ -163,7 +170,8 @@ void Team::require_same(const std::string& text, std::string_view remedy) {
   std::string first = text;
   broadcast(first);
   together([&] {
-    if (text != first) fail<BadRequest>("the ranks disagree: this one {} and rank 0 {}; {}", text, first, remedy);
+    if (text != first)
+      fail<BadRequest>("the ranks disagree: this one {:.2000} and rank 0 {:.2000}; {}", text, first, remedy);
   });
 }
 
