@@ -61,6 +61,23 @@ void append_map(KernelLaunch& launch, const Box& box, const Map& map, const MapF
   }
 }
 
+void append_body_tables(KernelLaunch& launch, const Sweep& sweep) {
+  const Precision precision = sweep.load_form.element.precision;
+  if (const auto* transform = find_node<Transform>(sweep.body)) {
+    open_table(launch);
+    append_twiddles(*transform, sweep.tile, precision, launch.tables.words);
+  }
+  for (const auto& [end, is_feed] : ends_of(sweep.body)) {
+    if (!has_roots(*end, is_feed)) continue;
+    open_table(launch);
+    append_roots(*end, is_feed, precision, launch.tables.words);
+  }
+  if (const Selection* selection = selection_of(sweep.body)) {
+    append_table(launch, selection->table_of(sweep.rank).runs);
+    if (selection->has_entries) append_table(launch, selection->table_of(sweep.rank).entries);
+  }
+}
+
 }  // namespace
 
 KernelLaunch make_launch(const KernelStep& kernel) {
@@ -70,15 +87,13 @@ KernelLaunch make_launch(const KernelStep& kernel) {
   for (int index = 0; index < count(kernel.sweeps); ++index) {
     const Sweep& sweep = kernel.sweeps[index];
     const SweepShape& sweep_shape = shape.sweeps[index];
-    for (int dim : sweep_shape.extent_dims) launch.arguments.words.push_back(sweep.box.extent[dim]);
+    const Box walked = walked_box(sweep);
+    for (int dim : sweep_shape.extent_dims) launch.arguments.words.push_back(walked.extent[dim]);
     for (int dim : sweep_shape.lower_dims) launch.arguments.words.push_back(sweep.box.lower[dim]);
-    if (const auto* transform = find_node<Transform>(sweep.body)) {
-      open_table(launch);
-      append_twiddles(*transform, sweep.tile, sweep.load_form.element.precision, launch.tables.words);
-    }
+    append_body_tables(launch, sweep);
     append_map(launch, sweep.box, sweep.load, sweep.load_form, sweep_shape.load);
     append_map(launch, stored_box(sweep), sweep.store, sweep.store_form, sweep_shape.store);
-    launch.blocks += blocks_for(sweep_shape, sweep.box.extent);
+    launch.blocks += blocks_for(sweep_shape, walked.extent);
   }
   if (kernel.sweeps.size() > 1) {
     const Index planes = items_in(shape.planes, kernel.sweeps[0].box.extent);

@@ -8,6 +8,7 @@
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/line_layout.hpp"
+#include "planner/names.hpp"
 
 namespace wefft {
 namespace {
@@ -18,8 +19,12 @@ struct Template {
 };
 
 // By SweepKind.
-constexpr std::array<Template, 4> kTemplates{
-    {{"copy", "CopyRows"}, {"copy", "CopyTransposed"}, {"symmetrize", "Symmetrize"}, {"transform", "TransformLines"}}};
+constexpr std::array<Template, 6> kTemplates{{{"copy", "CopyRows"},
+                                              {"copy", "CopyTransposed"},
+                                              {"symmetrize", "Symmetrize"},
+                                              {"transform", "TransformLines"},
+                                              {"lone_ends", "FeedLines"},
+                                              {"lone_ends", "DrainLines"}}};
 
 std::string type_of(Element element) {
   if (element.is_short) return "unsigned short";
@@ -114,9 +119,51 @@ class SweepWriter {
     } else if (const auto* symmetrize = find_node<Symmetrize>(sweep_.body)) {
       line("static constexpr int kRealDim = {};", symmetrize->dims.back());
       line("static constexpr Index kRealLength = {};", symmetrize->real_length);
-    } else {
+    } else if (shape_.kind == SweepKind::transform) {
       write_transform_constants();
+      write_ends();
+    } else {
+      line("static constexpr int kDim = {}, kVectorsPerThread = {};", first_end_of(sweep_.body)->dim,
+           shape_.items_per_block / shape_.threads);
+      write_ends();
     }
+  }
+
+  void write_ends() {
+    const auto* drain = find_node<Drain>(sweep_.body);
+    write_end("In", find_node<Feed>(sweep_.body), false);
+    write_end("Out", drain, drain != nullptr && drain->reads_others());
+  }
+
+  void write_end(std::string_view name, const LineEnd* end, bool reads_others) {
+    if (end == nullptr) return line("using {} = WholeLine;", name);
+    line("struct {} : WholeLine {{", name);
+    line("  static constexpr Formula kFormula = Formula::{};", name_of(end->formula));
+    line("  static constexpr Index kDftLength = {}, kPoints = {}, kStored = {}, kHead = {}, kTail = {};",
+         end->dft_length, end->points, end->stored, end->head, end->tail);
+    line("  static constexpr bool kIsHalf = {}, kIsReal = {}, kReadsOthers = {};", end->is_half, end->is_real,
+         reads_others);
+    line("  static constexpr double kFirstWeight = {}, kLastWeight = {};", end->first_weight, end->last_weight);
+    if (end->nyquist) {
+      line("  static constexpr NyquistRule kNyquist = NyquistRule::{};", name_of(*end->nyquist));
+      line("  static constexpr Index kNyquistIndex = {};", end->nyquist_index);
+    }
+    if (const Selection* selection = end->selection.get()) {
+      line("  static constexpr bool kSelects = true, kHasEntries = {}, kIsHalfSphere = {};", selection->has_entries,
+           selection->is_half_sphere);
+      line("  static constexpr int kKeyDim = {};", selection->key_dim.value_or(-1));
+    }
+    line("}};");
+  }
+
+  // Whether the real side of a real transform is whole pairs of neighbours in memory.
+  bool has_real_pairs(const Transform& transform) const {
+    const bool forward = transform.direction == Direction::forward;
+    const MapForm& form = forward ? sweep_.load_form : sweep_.store_form;
+    const LineEnd* end =
+        forward ? static_cast<const LineEnd*>(find_node<Feed>(sweep_.body)) : find_node<Drain>(sweep_.body);
+    return transform.is_real && !form.element.is_complex && form.element.wire == Wire::full &&
+           moves_vectors(form, transform.dim, 2) && (end == nullptr || end->formula == Kind::none);
   }
 
   void write_transform_constants() {
@@ -128,9 +175,10 @@ class SweepWriter {
     shared.gaps.push_back(0);
     line("static constexpr int kDim = {}, kLength = {}, kRealLength = {};", transform.dim, transform.complex_length(),
          transform.is_real ? transform.length : 0);
-    const MapForm& real_space = forward ? sweep_.load_form : sweep_.store_form;
-    line("static constexpr bool kForward = {}, kContiguous = {}, kRealPairs = {};", forward, lines.contiguous,
-         transform.is_real && real_space.element.wire == Wire::full && moves_vectors(real_space, transform.dim, 2));
+    // With one stage, a thread has a whole line and nothing can turn.
+    line("static constexpr bool kForward = {}, kContiguous = {}, kStoresContiguous = {}, kRealPairs = {};", forward,
+         lines.contiguous, tile.radices.size() > 1 ? lines.stores_contiguous : lines.contiguous,
+         has_real_pairs(transform));
     line("static constexpr bool kStoresMirrors = {};", lines.cut && transform.is_real && forward);
     line("static constexpr int kStages = {}, kRadices[] = {{{}}}, kGaps[] = {{{}}};", tile.radices.size(),
          fmt::join(tile.radices, ", "), fmt::join(shared.gaps, ", "));
@@ -145,6 +193,13 @@ class SweepWriter {
     for (int dim : shape_.extent_dims) line("  long long extent_{};", dim);
     for (int dim : shape_.lower_dims) line("  long long lower_{};", dim);
     if (shape_.kind == SweepKind::transform) line("  const Complex<Real>* twiddles;");
+    for (const auto& [end, is_feed] : ends_of(sweep_.body)) {
+      if (has_roots(*end, is_feed)) line("  const Complex<Real>* {}_roots;", is_feed ? "in" : "out");
+    }
+    if (const Selection* selection = selection_of(sweep_.body)) {
+      line("  const Run* runs;");
+      if (selection->has_entries) line("  const int* entries;");
+    }
     write_pieces("const Source", "load", sweep_.load_form, shape_.load);
     write_pieces("Target", "store", sweep_.store_form, shape_.store);
     line("}};");

@@ -16,20 +16,18 @@ constexpr Index kMostVectorsPerThread = 8;
 // With shorter rows most of a square tile would be idle.
 constexpr Index kShortestTransposedRow = 8;
 
-// In the order of the stored array, whose partial writes would cost more than partial reads do.
 Walk walk_except(const Sweep& sweep, const std::vector<int>& skipped) {
   Walk walk;
-  for (int dim : sweep.store_form.order) {
-    if (sweep.extents[dim].most > 1 && std::find(skipped.begin(), skipped.end(), dim) == skipped.end())
-      walk.push_back({dim});
+  const auto is_missing = [&](int dim) {
+    return sweep.extents[dim].most > 1 && std::find(skipped.begin(), skipped.end(), dim) == skipped.end() &&
+           std::none_of(walk.begin(), walk.end(), [&](const Digit& digit) { return digit.dim == dim; });
+  };
+  for (int dim : leading_form(sweep).order) {
+    if (is_missing(dim)) walk.push_back({dim});
   }
-  for (int dim : sweep.load_form.order) {
-    // A rank can load many points along a dimension in which each of its peers stores one.
-    const auto is_dim = [&](const Digit& digit) { return digit.dim == dim; };
-    if (std::find(skipped.begin(), skipped.end(), dim) == skipped.end() &&
-        std::none_of(walk.begin(), walk.end(), is_dim)) {
-      walk.insert(walk.begin(), {dim});
-    }
+  // A rank can have many points along a dimension in which each of its peers has one.
+  for (int dim = 0; dim < count(sweep.extents); ++dim) {
+    if (is_missing(dim)) walk.insert(walk.begin(), {dim});
   }
   return walk;
 }
@@ -39,9 +37,8 @@ void vectorize(SweepShape& shape, const Sweep& sweep, int width) {
   if (shape.walk.empty()) return;
   Digit& fastest = shape.walk.back();
   fastest.step = width;
-  if (!sweep.store_form.order.empty() && fastest.dim == sweep.store_form.order.back()) {
-    fastest.multiple = sweep.store_form.row_multiple;
-  }
+  const MapForm& leading = leading_form(sweep);
+  if (!leading.order.empty() && fastest.dim == leading.order.back()) fastest.multiple = leading.row_multiple;
 }
 
 void shape_copy(SweepShape& shape, const Sweep& sweep) {
@@ -93,6 +90,12 @@ SweepShape shape_sweep(const Sweep& sweep, std::vector<int> plane_dims) {
     shape.kind = SweepKind::symmetrize;
     shape.walk = walk_except(sweep, {symmetrize->dims.back()});
     shape.items_per_block = shape.threads = kCopyThreads;
+  } else if (first_end_of(sweep.body) != nullptr) {
+    shape.kind = find_node<Feed>(sweep.body) != nullptr ? SweepKind::feed : SweepKind::drain;
+    shape.walk = walk_except(sweep, {});
+    shape.threads = kCopyThreads;
+    shape.resident_blocks = kResidentCopyBlocks;
+    shape.items_per_block = shape.threads * kBytesInFlight / Element{sweep.load_form.element.precision}.bytes();
   } else {
     shape_copy(shape, sweep);
   }
@@ -114,16 +117,15 @@ bool needs_wide_indices(const Sweep& sweep) {
   // In floating point: a piece's strides times the whole box can pass even 64 bits' worth of real offsets.
   double reach = 0;
   for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
-    Extents extents = most_extents(sweep);
-    if (const auto* transform = find_node<Transform>(sweep.body); transform != nullptr && form == &sweep.store_form) {
-      extents[transform->dim] = transform->stored_length();
-    }
+    const Extents& extents = form->most_extents;
     double offset = 0;
     for (int dim : form->order)
       offset += static_cast<double>(extents[dim] - 1) * static_cast<double>(form->strides[dim].most);
     reach = std::max(reach, offset);
     for (const Cut& cut : form->cuts) reach = std::max(reach, static_cast<double>(cut.length));
   }
+  // An end doubles its indices.
+  if (const LineEnd* end = first_end_of(sweep.body)) reach = std::max(reach, 2 * static_cast<double>(end->dft_length));
   return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
 }
 
@@ -133,6 +135,13 @@ Index items_in(const Walk& walk, const Extents& extents) {
   Index items = 1;
   for (const Digit& digit : walk) items *= digit.count(extents[digit.dim]);
   return items;
+}
+
+std::vector<std::pair<const LineEnd*, bool>> ends_of(const Body& body) {
+  std::vector<std::pair<const LineEnd*, bool>> ends;
+  if (const auto* feed = find_node<Feed>(body)) ends.emplace_back(feed, true);
+  if (const auto* drain = find_node<Drain>(body)) ends.emplace_back(drain, false);
+  return ends;
 }
 
 Extents most_extents(const Sweep& sweep) {

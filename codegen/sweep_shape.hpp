@@ -7,7 +7,7 @@
 
 namespace wefft {
 
-enum class SweepKind { copy_rows, copy_transposed, symmetrize, transform };
+enum class SweepKind { copy_rows, copy_transposed, symmetrize, transform, feed, drain };
 
 /// One digit of the number of a work item: it counts along `dim` in units of `step` points.
 struct Digit {
@@ -40,8 +40,8 @@ struct SweepShape {
   int vector_width = 1;
   Index shared_bytes = 0;
 
-  /// The arguments are, in 8-byte words: these extents, these corner indices, the address of the twiddles if there is
-  /// a transform, and the two maps. A listed map starts with the addresses of its tables.
+  /// The arguments are, in 8-byte words: these extents, these corner indices, the addresses of the body's tables, and
+  /// the two maps. A listed map starts with the addresses of its tables.
   std::vector<int> extent_dims;
   std::vector<int> lower_dims;
   MapArguments load;
@@ -59,6 +59,9 @@ struct KernelShape {
 constexpr int kTransposeSide = 32;
 
 KernelShape shape_of(const KernelStep& kernel);
+
+/// The body's ends, each with whether it is a feed.
+std::vector<std::pair<const LineEnd*, bool>> ends_of(const Body& body);
 
 /// The largest extents of any rank.
 Extents most_extents(const Sweep& sweep);

@@ -6,6 +6,24 @@
 #include <numbers>
 
 namespace wefft {
+namespace {
+
+// exp(-2 pi i turns / whole).
+void append_root(Index turns, Index whole, Precision precision, std::vector<std::uint64_t>& words) {
+  const long double angle =
+      -2 * std::numbers::pi_v<long double> * static_cast<long double>(turns) / static_cast<long double>(whole);
+  const std::array parts{std::cos(angle), std::sin(angle)};
+  if (precision == f32) {
+    words.push_back(
+        std::bit_cast<std::uint64_t>(std::array{static_cast<float>(parts[0]), static_cast<float>(parts[1])}));
+  } else {
+    for (long double part : parts) words.push_back(std::bit_cast<std::uint64_t>(static_cast<double>(part)));
+  }
+}
+
+bool is_type_4(const LineEnd& end) { return end.formula == Kind::dct4 || end.formula == Kind::dst4; }
+
+}  // namespace
 
 Index stage_twiddle_count(const Tile& tile) {
   Index length = 1;
@@ -15,17 +33,7 @@ Index stage_twiddle_count(const Tile& tile) {
 
 void append_twiddles(const Transform& transform, const Tile& tile, Precision precision,
                      std::vector<std::uint64_t>& words) {
-  const auto append = [&](Index turns, Index whole) {
-    const long double angle =
-        -2 * std::numbers::pi_v<long double> * static_cast<long double>(turns) / static_cast<long double>(whole);
-    const std::array parts{std::cos(angle), std::sin(angle)};
-    if (precision == f32) {
-      words.push_back(
-          std::bit_cast<std::uint64_t>(std::array{static_cast<float>(parts[0]), static_cast<float>(parts[1])}));
-    } else {
-      for (long double part : parts) words.push_back(std::bit_cast<std::uint64_t>(static_cast<double>(part)));
-    }
-  };
+  const auto append = [&](Index turns, Index whole) { append_root(turns, whole, precision, words); };
   Index done = tile.radices.front();
   for (int stage = 1; stage < count(tile.radices); ++stage) {
     const int radix = tile.radices[stage];
@@ -36,6 +44,18 @@ void append_twiddles(const Transform& transform, const Tile& tile, Precision pre
   }
   if (transform.complex_length() != transform.length) {
     for (Index k = 0; k < transform.complex_length(); ++k) append(k, transform.length);
+  }
+}
+
+bool has_roots(const LineEnd& end, bool is_feed) {
+  return is_type_4(end) || end.formula == (is_feed ? Kind::dct3 : Kind::dct2) ||
+         end.formula == (is_feed ? Kind::dst3 : Kind::dst2);
+}
+
+void append_roots(const LineEnd& end, bool is_feed, Precision precision, std::vector<std::uint64_t>& words) {
+  for (Index k = 0; k < end.points; ++k) {
+    const Index eighths = is_type_4(end) ? (is_feed ? 4 * k : 2 * k + 1) : (is_feed ? -2 * k : 2 * k);
+    append_root(eighths, 8 * end.points, precision, words);
   }
 }
 

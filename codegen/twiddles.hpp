@@ -15,4 +15,8 @@ Index stage_twiddle_count(const Tile& tile);
 void append_twiddles(const Transform& transform, const Tile& tile, Precision precision,
                      std::vector<std::uint64_t>& words);
 
+/// Whether the end's formula has a root for each point, and those roots.
+bool has_roots(const LineEnd& end, bool is_feed);
+void append_roots(const LineEnd& end, bool is_feed, Precision precision, std::vector<std::uint64_t>& words);
+
 }  // namespace wefft

@@ -1,5 +1,6 @@
 add_library(wefft_planner OBJECT
   accuracy.cpp
+  axis_body.cpp
   choices_json.cpp
   cost.cpp
   demand.cpp
@@ -34,6 +35,8 @@ add_library(wefft_planner OBJECT
   sequence.cpp
   short_forms.cpp
   specialize.cpp
+  sphere.cpp
+  sphere_columns.cpp
   step_order.cpp
   storage.cpp
   tile_model.cpp

@@ -50,9 +50,9 @@ Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
     }
     return run;
   }
-  // Only copies turn their tiles in shared memory. A transform's threads follow the side that has whole lines.
-  if (fastest != fastest_of(sweep.reach == Reach::loads ? sweep.store_form : sweep.load_form)) return 1;
-  return fastest == transform->dim ? row : std::min<Index>(row, sweep.tile.lines);
+  if (fastest == transform->dim) return row;
+  // Neighbouring lines are neighbours along one dimension only.
+  return fastest == fastest_of(leading_form(sweep)) ? std::min<Index>(row, sweep.tile.lines) : 1;
 }
 
 // Adds the map's transfers, and returns its traffic in memory. What goes to a peer stands for what comes from one.

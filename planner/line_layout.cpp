@@ -7,6 +7,17 @@ namespace {
 
 constexpr Index kBankRowBytes = 128;
 
+int fastest_of(const MapForm& form, int otherwise) { return form.order.empty() ? otherwise : form.order.back(); }
+
+// Of the loads and of the stores. A selection's compact side has no lines, so the other one stands for both.
+std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
+  const int loaded = fastest_of(sweep.load_form, fastest_of(sweep.store_form, line_dim));
+  const int stored = fastest_of(sweep.store_form, loaded);
+  if (selection_of(sweep.body) == nullptr) return {loaded, stored};
+  const int expanded = walks_stored_box(sweep.body) ? stored : loaded;
+  return {expanded, expanded};
+}
+
 }  // namespace
 
 bool moves_vectors(const MapForm& form, int dim, Index width) {
@@ -16,23 +27,37 @@ bool moves_vectors(const MapForm& form, int dim, Index width) {
          });
 }
 
+const MapForm& leading_form(const Sweep& sweep) {
+  if (selection_of(sweep.body) != nullptr) return walks_stored_box(sweep.body) ? sweep.store_form : sweep.load_form;
+  const auto* transform = find_node<Transform>(sweep.body);
+  if (transform == nullptr) return sweep.store_form;
+  const auto [loaded, stored] = fastest_dims(sweep, transform->dim);
+  return stored == transform->dim && loaded != stored ? sweep.load_form : sweep.store_form;
+}
+
 Lines lines_of(const Sweep& sweep) {
   Lines lines{*find_node<Transform>(sweep.body), sweep.load_form.element.precision};
-  // Only the rank's own side is sure to have whole lines.
-  const int fastest = (sweep.reach == Reach::loads ? sweep.store_form : sweep.load_form).order.back();
-  lines.contiguous = fastest == lines.transform.dim;
+  const Transform& transform = lines.transform;
+  const auto [loaded, stored] = fastest_dims(sweep, transform.dim);
+  lines.contiguous = loaded == transform.dim;
+  lines.stores_contiguous = stored == transform.dim;
+  const int fastest = lines.stores_contiguous ? loaded : stored;
+  const auto* drain = find_node<Drain>(sweep.body);
+  lines.shares_outputs =
+      (transform.complex_length() != transform.length && transform.direction == Direction::forward) ||
+      (drain != nullptr && drain->reads_others());
   for (int dim = 0; dim < count(sweep.extents); ++dim) {
     if (dim != lines.transform.dim) lines.count *= sweep.extents[dim].most;
   }
   const MapForm& spectrum = lines.transform.direction == Direction::forward ? sweep.store_form : sweep.load_form;
   lines.cut = std::any_of(spectrum.cuts.begin(), spectrum.cuts.end(),
                           [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
-  lines.ragged = !lines.contiguous && sweep.extents[fastest].divisor * lines.point_bytes() % kSectorBytes != 0;
+  lines.ragged = lines.is_strided() && sweep.extents[fastest].divisor * lines.point_bytes() % kSectorBytes != 0;
   for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
     lines.stride_bytes = std::max(lines.stride_bytes, form->strides[lines.transform.dim].most * form->element.bytes());
   }
   const Index width = kVectorBytes / lines.point_bytes();
-  if (!lines.contiguous && moves_vectors(sweep.load_form, fastest, width) &&
+  if (!lines.has_rows() && selection_of(sweep.body) == nullptr && moves_vectors(sweep.load_form, fastest, width) &&
       moves_vectors(sweep.store_form, fastest, width)) {
     lines.widest_vector = static_cast<int>(width);
   }
@@ -41,12 +66,10 @@ Lines lines_of(const Sweep& sweep) {
 
 SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
   const auto length = static_cast<int>(lines.transform.complex_length());
-  const bool untangles =
-      lines.transform.is_real && lines.transform.length % 2 == 0 && lines.transform.direction == Direction::forward;
   SharedLayout layout;
-  layout.line_points = untangles ? length : 0;
+  layout.line_points = lines.shares_outputs ? length : 0;
   // The points of one line that fill a row of banks. With enough lines side by side, no two can collide.
-  const Index bank_points = kBankRowBytes / lines.point_bytes() / (lines.contiguous ? 1 : tile.lines);
+  const Index bank_points = kBankRowBytes / lines.point_bytes() / (lines.has_rows() ? 1 : tile.lines);
   int done = 1;
   for (int stage = 0; stage + 1 < count(tile.radices); ++stage) {
     const int group = done * tile.radices[stage];
@@ -55,6 +78,8 @@ SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
     layout.line_points = std::max(layout.line_points, length / group * (group + layout.gaps.back()));
     done = group;
   }
+  // Threads that run across the lines must meet different banks too.
+  if (lines.turns() && tile.padded && layout.line_points > 0) layout.line_points |= 1;
   layout.bytes = Index{layout.line_points} * tile.lines * lines.point_bytes();
   return layout;
 }

@@ -19,8 +19,12 @@ bool moves_vectors(const MapForm& form, int dim, Index width);
 struct Lines {
   Transform transform;
   Precision precision = f64;
-  /// Each line is a row in memory. Otherwise neighbouring lines are neighbours in memory.
+  /// Each line is loaded as a row in memory. Otherwise neighbouring lines are neighbours in memory.
   bool contiguous = true;
+  /// The same for the stores.
+  bool stores_contiguous = true;
+  /// The outputs pass through shared memory.
+  bool shares_outputs = false;
   /// On the side of the spectrum, each line is spread over several pieces.
   bool cut = false;
   /// Strided lines whose rows do not all start on a sector of memory.
@@ -32,11 +36,18 @@ struct Lines {
   Index count = 1;
 
   Index point_bytes() const { return Element{precision, true}.bytes(); }
+  bool turns() const { return contiguous != stores_contiguous; }
+  bool has_rows() const { return contiguous || stores_contiguous; }
+  bool is_strided() const { return !contiguous || !stores_contiguous; }
 };
+
+/// The map in whose order a sweep's lines or points are dealt to threads. That is the store map, whose partial writes
+/// would cost more than partial reads do, unless only the other has neighbouring lines next to each other.
+const MapForm& leading_form(const Sweep& sweep);
 
 Lines lines_of(const Sweep& sweep);
 
-/// Points pass through shared memory between stages, and after the last of an even r2c.
+/// Points pass through shared memory between stages, and after the last if the outputs are shared.
 struct SharedLayout {
   /// After each stage but the last: the gap behind each group of outputs that keeps stores off the same banks.
   std::vector<int> gaps;

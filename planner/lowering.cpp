@@ -1,8 +1,8 @@
 #include "planner/lowering.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "planner/sphere.hpp"
 #include "planner/storage.hpp"
 
 namespace wefft {
@@ -48,34 +48,55 @@ void set_orders(std::vector<Stage>& stages, const Problem& problem, const Dimens
   }
 }
 
+// Sets the array's shape to what a node leaves.
+void resize(DistributedArray& array, int dim, Selection::Length length) {
+  array.shape[dim] = length.points;
+  if (length.capacity > 0) array.capacities.resize(array.shape.size());
+  if (!array.capacities.empty()) array.capacities[dim] = length.capacity;
+  if (std::ranges::all_of(array.capacities, [](Index capacity) { return capacity == 0; })) array.capacities.clear();
+}
+
+void resize(DistributedArray& array, const Feed& feed) {
+  const Selection* selection = feed.selection.get();
+  resize(array, feed.dim,
+         selection != nullptr && selection->sorted ? *selection->sorted : Selection::Length{feed.dft_points()});
+  if (selection != nullptr && selection->key_dim) resize(array, *selection->key_dim, selection->keys);
+}
+
+void resize(DistributedArray& array, const Drain& drain) {
+  const Selection* selection = drain.selection.get();
+  resize(array, drain.dim, selection != nullptr ? selection->compact : Selection::Length{drain.stored});
+  if (selection != nullptr && selection->key_dim) resize(array, *selection->key_dim, selection->compact_keys);
+}
+
 class Lowering {
  public:
   Lowering(const Problem& problem, const Choices& choices, Schedule schedule)
-      : dimensions_(problem), wire_(problem.wire), choices_(choices), schedule_(std::move(schedule)) {}
+      : problem_(problem), dimensions_(problem), choices_(choices), schedule_(std::move(schedule)) {}
 
-  void run(const Stage& stage) {
-    move_to(stage_array(current().element, current().shape, stage), stage.engine == Engine::cufft);
-
-    const bool forward = schedule_.direction == Direction::forward;
-    const bool is_real = stage.dims.back() == dimensions_.real_dim;
-    Body transforms;
-    for (int dim : stage.dims) {
-      // A real axis of one point is only a change of type, which the maps make.
-      const Index length = dimensions_.real_space[dim];
-      if (length > 1) transforms.emplace_back(Transform{dim, length, dim == dimensions_.real_dim, schedule_.direction});
-    }
+  /// `loaded_order` is that of the array which a generated kernel reads.
+  void run(const Stage& stage, const Order& loaded_order) {
     const bool by_library = stage.engine == Engine::cufft;
-    if (by_library && is_real && !forward) {
-      append({OperationKind::kernel, {Symmetrize{stage.dims, dimensions_.real_space[stage.dims.back()]}}}, current());
-    }
-    Element element = current().element;
-    Extents shape = current().shape;
-    if (is_real) {
-      element.is_complex = forward;
-      shape = forward ? dimensions_.spectrum : dimensions_.real_space;
-    }
-    append({by_library ? OperationKind::library : OperationKind::kernel, transforms},
-           stage_array(element, shape, stage));
+    const int dim = stage.dims.back();
+    const bool is_real_line = !current().element.is_complex;
+    // cuFFT has real transforms only along rows.
+    const LineNumbers numbers =
+        !is_real_line ? LineNumbers::complex
+        : by_library && !is_trivial(place_of(dim, stage.order) + 1, stage.order.end(), dimensions_.lengths)
+            ? LineNumbers::real_by_complex_dft
+            : LineNumbers::real;
+    const AxisBody body = axis_body(dimensions_, problem_, dim, schedule_.direction, numbers, stage.selection);
+    move_to(stage_array(current(), stage, loaded_order), by_library && !body.feed);
+
+    DistributedArray result = current();
+    if (body.feed) resize(result, *body.feed);
+    if (body.transform) resize(result, dim, {body.transform->stored_length()});
+    if (body.drain) resize(result, *body.drain);
+    // A real axis of one point is only this change of type, which the maps make.
+    if (dim == dimensions_.real_dim) result.element.is_complex = is_real_line;
+    result = stage_array(result, stage, stage.order);
+    if (by_library) return run_library(stage, body, result);
+    append({OperationKind::kernel, body.nodes()}, std::move(result));
   }
 
   Schedule finish(const DistributedArray& result) {
@@ -91,9 +112,36 @@ class Lowering {
     schedule_.arrays.push_back(std::move(result));
   }
 
-  DistributedArray stage_array(Element element, const Extents& shape, const Stage& stage) const {
-    DistributedArray array{element, shape, stage.distribution, stage.order};
-    const Index multiple = std::max<Index>(1, choices_.row_alignment.value_or(1) / element.bytes());
+  void run_library(const Stage& stage, const AxisBody& body, const DistributedArray& result) {
+    const Transform& last = *body.transform;
+    const bool forward = last.direction == Direction::forward;
+    DistributedArray between = current();
+    between.element.is_complex = !last.is_real || !forward;
+    if (body.feed) {
+      resize(between, *body.feed);
+      append({OperationKind::kernel, {*body.feed}}, between = stage_array(between, stage, stage.order));
+    }
+    if (last.dim == dimensions_.real_dim && !forward) {
+      append({OperationKind::kernel, {Symmetrize{stage.dims, last.length}}}, current());
+    }
+    Body transforms;
+    for (int dim : stage.dims) {
+      transforms.emplace_back(dim == last.dim ? last : Transform{dim, dimensions_.lengths[dim], false, last.direction});
+    }
+    between.element.is_complex = !last.is_real || forward;
+    between.shape[last.dim] = last.stored_length();
+    append({OperationKind::library, transforms}, body.drain ? between : result);
+    if (body.drain) append({OperationKind::kernel, {*body.drain}}, result);
+  }
+
+  DistributedArray stage_array(const DistributedArray& like, const Stage& stage, const Order& order) const {
+    DistributedArray array = like.dense(stage.distribution, order);
+    if (!array.capacities.empty()) {
+      // A dimension that a selection has left with one point must not be the one whose rows are aligned.
+      std::stable_partition(array.order.begin(), array.order.end(),
+                            [&](int dim) { return array.shape[dim] == 1 && array.capacities[dim] == 0; });
+    }
+    const Index multiple = std::max<Index>(1, choices_.row_alignment.value_or(1) / array.element.bytes());
     const Bound row = array.extent_bound(array.order.back());
     // Short rows stay dense, since padding would be most of them.
     if (stage.engine == Engine::generated && row.most >= 2 * multiple && row.divisor % multiple != 0) {
@@ -113,15 +161,15 @@ class Lowering {
       const Order& order = leaves_in_place && !arrives_in_place ? from.order : next.order;
       DistributedArray sent = from.packed(next.distribution, order);
       DistributedArray received = next.packed(from.distribution, order);
-      sent.element = received.element = from.element.narrowed(wire_);
+      sent.element = received.element = from.element.narrowed(problem_.wire);
       append({}, std::move(sent));
       append({OperationKind::exchange}, std::move(received));
     }
     append({}, next);
   }
 
+  const Problem& problem_;
   Dimensions dimensions_;
-  Wire wire_;
   const Choices& choices_;
   Schedule schedule_;
 };
@@ -135,17 +183,21 @@ std::vector<Stage> make_stages(const Problem& problem, const std::vector<Stop>& 
   const Order order = order_of(problem.input, count(problem.shape));
   std::vector<Stage> stages;
   for (const Stop& stop : stops) {
-    const int first = count(stages);
+    bool is_joinable = false;
     for (int dim : stop.dims) {
-      if (shape[dim] == 1 && dim != dimensions.real_dim) continue;
-      const Engine engine = shape[dim] == 1 ? Engine::generated : engines[dim - 1];
+      const auto selection = stop.selections.contains(dim) ? stop.selections.at(dim) : nullptr;
+      const AxisBody body = axis_body(dimensions, problem, dim, Direction::forward, LineNumbers::complex, selection);
+      if (body.nodes().empty() && dim != dimensions.real_dim) continue;
+      const Engine engine = body.transform ? engines[dim - 1] : Engine::generated;
+      const bool is_plain_library = engine == Engine::cufft && !body.feed && !body.drain;
       const auto is_next_slower = [&](int faster) {
         return place_of(dim, order) < place_of(faster, order) &&
                is_trivial(place_of(dim, order) + 1, place_of(faster, order), shape);
       };
-      const bool joins = engine == Engine::cufft && count(stages) > first && stages.back().engine == Engine::cufft &&
-                         count(stages.back().dims) < kMostLibraryDims && is_next_slower(stages.back().dims.front());
-      if (!joins) stages.push_back({stop.distribution, {}, engine});
+      const bool joins = is_joinable && is_plain_library && count(stages.back().dims) < kMostLibraryDims &&
+                         is_next_slower(stages.back().dims.front());
+      is_joinable = is_plain_library;
+      if (!joins) stages.push_back({stop.distribution, {}, engine, {}, selection});
       stages.back().dims.insert(stages.back().dims.begin(), dim);
     }
   }
@@ -156,6 +208,7 @@ std::vector<Stage> make_stages(const Problem& problem, const std::vector<Stop>& 
 DistributedArray source_array(const Problem& problem, const std::vector<Stop>& stops, Direction direction) {
   const Dimensions dimensions(problem);
   if (direction == Direction::backward) {
+    if (problem.sphere) return sphere_array(problem, stops.back());
     return callers_array(problem.output, dimensions.output_element, dimensions.spectrum, stops.back().distribution);
   }
   DistributedArray input =
@@ -180,19 +233,13 @@ Schedule lower(const Problem& problem, const Machine& machine, const Choices& ch
                      .links = links_of(machine, choices.transport),
                      .arrays = {source_array(problem, stops, direction)}});
   if (!forward) std::reverse(stages.begin(), stages.end());
-  for (const Stage& stage : stages) lowering.run(stage);
-  return lowering.finish(source_array(problem, stops, forward ? Direction::backward : Direction::forward));
-}
-
-double scale_factor(const Problem& problem, Direction direction) {
-  const Dimensions dimensions(problem);
-  long double points = 1;
-  for (int dim = 0; dim < count(dimensions.kinds); ++dim) {
-    if (dimensions.kinds[dim] != Kind::none) points *= static_cast<long double>(dimensions.real_space[dim]);
+  for (int index = 0; index < count(stages); ++index) {
+    // A stage's order is that of its array on the side of real space, so that both directions turn in one kernel.
+    const bool follows_kernel = !forward && index > 0 && stages[index].engine == Engine::generated &&
+                                stages[index - 1].engine == Engine::generated;
+    lowering.run(stages[index], stages[follows_kernel ? index - 1 : index].order);
   }
-  if (problem.norm == Norm::ortho) return static_cast<double>(1 / std::sqrt(points));
-  const Norm scaled = direction == Direction::forward ? Norm::forward : Norm::backward;
-  return problem.norm == scaled ? static_cast<double>(1 / points) : 1;
+  return lowering.finish(source_array(problem, stops, forward ? Direction::backward : Direction::forward));
 }
 
 }  // namespace wefft

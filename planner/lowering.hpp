@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "planner/axis_body.hpp"
 #include "planner/machine.hpp"
 #include "planner/route.hpp"
 #include "planner/schedule.hpp"
@@ -16,6 +17,7 @@ struct Stage {
   std::vector<int> dims;
   Engine engine = Engine::generated;
   Order order = {};
+  std::shared_ptr<const Selection> selection = {};
 };
 
 /// The forward transform's stages, with their default orders. `engines` has one entry for each axis.
@@ -28,7 +30,5 @@ DistributedArray source_array(const Problem& problem, const std::vector<Stop>& s
 /// Without scaling, which `place_scale` adds.
 Schedule lower(const Problem& problem, const Machine& machine, const Choices& choices, const std::vector<Stop>& stops,
                std::vector<Stage> stages, Direction direction);
-
-double scale_factor(const Problem& problem, Direction direction);
 
 }  // namespace wefft

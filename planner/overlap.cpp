@@ -14,6 +14,7 @@ constexpr Index kLeastChunkBytes = Index{8} << 20;
 constexpr Index kLeastMessageBytes = Index{512} << 10;
 
 bool works_along(const Operation& operation, int dim) {
+  if (const LineEnd* end = first_end_of(operation.body)) return end->dim == dim;
   return std::any_of(operation.body.begin(), operation.body.end(), [&](const BodyNode& node) {
     if (const auto* transform = std::get_if<Transform>(&node)) return transform->dim == dim;
     const auto* symmetrize = std::get_if<Symmetrize>(&node);
@@ -52,8 +53,9 @@ Span span_along(const Schedule& schedule, int exchange, int dim, int most_chunks
     if (schedule.arrays[index].distribution[dim] != split) return false;
     const bool is_taken = operation.chunks.parts > 1;
     if (is_taken && operation.chunks != span.chunks) return false;
+    const int sweeps = operation.kind == OperationKind::library ? count(operation.body) : 1;
     // Work that another exchange hides already counts less, and a copy may yet be fused.
-    span.gain += (is_taken ? 0.5 : 1) * (operation.is_copy() ? 0.1 : count(operation.body)) * (1 - 1.0 / parts);
+    span.gain += (is_taken ? 0.5 : 1) * (operation.is_copy() ? 0.1 : sweeps) * (1 - 1.0 / parts);
     return true;
   };
   while (!schedule.redistributes(std::max(0, span.first - 1)) && takes(span.first - 1)) --span.first;

@@ -93,7 +93,7 @@ void pull_ragged_rows(Schedule& schedule) {
     return chain.redistributes(operation) || chain.operations[operation].is_exchange();
   };
   while (index >= 0 && !moves_data(schedule, index)) --index;
-  if (index < 0 || !schedule.redistributes(index)) return;
+  if (index < 0 || !schedule.redistributes(index) || !schedule.arrays[index + 1].capacities.empty()) return;
   const MapForm stored = schedule.sweep_form(index).store_form;
   const Transform* transform = find_node<Transform>(schedule.operations[index].body);
   const auto is_ragged = [&](Index elements) { return elements * stored.element.bytes() % kSectorBytes != 0; };
@@ -107,7 +107,7 @@ void pull_ragged_rows(Schedule& schedule) {
   if (!ragged_pieces && !ragged_lines) return;
 
   Schedule pulling = schedule;
-  if (transform != nullptr) {
+  if (!schedule.operations[index].is_copy()) {
     // The transform keeps its result, and the next kernel fetches it.
     if (++index == count(schedule.operations) || !schedule.operations[index].is_full_sweep()) return;
     DistributedArray& kept = pulling.arrays[index];

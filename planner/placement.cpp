@@ -19,10 +19,16 @@ using Capacities = std::array<Index, 3>;
 bool is_callers(Slot slot) { return slot == Slot::target || slot == Slot::source; }
 
 int real_dim_of(const Operation& operation) {
-  if (operation.body.empty()) return -1;
+  if (operation.body.empty() || first_end_of(operation.body) != nullptr) return -1;
   const auto* last = operation.kind == OperationKind::library ? std::get_if<Transform>(&operation.body.back())
                                                               : find_node<Transform>(operation.body);
   return last != nullptr && last->is_real ? last->dim : -1;
+}
+
+// A kernel that is only the end of a line takes single points, which other threads need too.
+bool loads_before_storing(const Operation& operation) {
+  if (operation.is_exchange() || selection_of(operation.body) != nullptr) return false;
+  return first_end_of(operation.body) == nullptr || find_node<Transform>(operation.body) != nullptr;
 }
 
 class Placer {
@@ -31,7 +37,7 @@ class Placer {
     for (int index = 0; index < last_; ++index) {
       const Operation& operation = schedule.operations[index];
       works_in_place_.push_back(
-          operation.kind != OperationKind::exchange &&
+          loads_before_storing(operation) &&
           same_addresses(schedule.arrays[index], schedule.arrays[index + 1], real_dim_of(operation)));
     }
     const DistributedArray& source = schedule.arrays.front();

@@ -4,11 +4,13 @@
 
 #include "planner/fail.hpp"
 #include "planner/library_layout.hpp"
+#include "planner/line_layout.hpp"
 #include "planner/lowering.hpp"
 #include "planner/names.hpp"
 #include "planner/overlap.hpp"
 #include "planner/passes.hpp"
 #include "planner/placement.hpp"
+#include "planner/sphere.hpp"
 #include "planner/tile_model.hpp"
 #include "planner/tiling.hpp"
 #include "planner/validate.hpp"
@@ -43,6 +45,7 @@ int settle_chunks(const Schedule& schedule, const Machine& machine, Choices& cho
 void settle_engines(Blueprint& blueprint) {
   const Problem& problem = blueprint.problem;
   const std::vector<Kind> kinds = axis_kinds(problem);
+  const Dimensions dimensions(problem);
   std::vector<Engine>& engines = blueprint.choices.engines;
   if (engines.size() <= 1) engines.assign(kinds.size(), engines.empty() ? Engine::automatic : Engine{engines.front()});
   if (engines.size() != kinds.size()) {
@@ -52,9 +55,14 @@ void settle_engines(Blueprint& blueprint) {
   for (int axis = 0; axis < count(kinds); ++axis) {
     name_of(engines[axis]);
     if (engines[axis] == Engine::cufft) continue;
-    const Transform transform{axis + 1, problem.shape[axis], kinds[axis] == r2c};
+    const bool is_ever_complex = dimensions.output_element.is_complex;
+    const std::optional<Transform> transform =
+        kinds[axis] == Kind::none ? std::nullopt
+                                  : axis_body(dimensions, problem, axis + 1, Direction::forward,
+                                              is_ever_complex ? LineNumbers::complex : LineNumbers::real)
+                                        .transform;
     const std::string obstacle =
-        kinds[axis] == Kind::none ? "" : why_not_generated(transform, problem.precision, blueprint.machine.gpu);
+        transform ? why_not_generated(*transform, problem.precision, blueprint.machine.gpu) : "";
     if (!obstacle.empty() && engines[axis] == Engine::generated) {
       fail<Unsupported>("axis {} cannot use the generated engine: {}. The engine 'auto' gives such axes to cuFFT", axis,
                         obstacle);
@@ -82,8 +90,9 @@ void settle_orders(std::vector<Stage>& stages, Choices& choices) {
   }
 }
 
-void settle_row_alignment(Choices& choices) {
-  const int bytes = choices.row_alignment.value_or(kDefaultRowAlignment);
+void settle_row_alignment(const Problem& problem, Choices& choices) {
+  // A sphere's rows have any length.
+  const int bytes = choices.row_alignment.value_or(problem.sphere ? kSectorBytes : kDefaultRowAlignment);
   if (bytes < 1 || bytes > kLargestRowAlignment || (bytes & (bytes - 1)) != 0) {
     fail<BadRequest>("the row alignment is {}; it must be a power of two up to {}", bytes, kLargestRowAlignment);
   }
@@ -111,7 +120,8 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
   const std::vector<Stop> stops = route(problem, choices.grid);
   choices.transport = settle_transport(machine, stops, fixed.transport);
   settle_engines(blueprint);
-  settle_row_alignment(choices);
+  settle_row_alignment(problem, choices);
+  if (problem.sphere) blueprint.headroom = sphere_headroom(stops);
   std::vector<Stage> stages = make_stages(problem, stops, choices.engines);
   settle_orders(stages, choices);
 

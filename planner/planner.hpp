@@ -22,6 +22,9 @@ struct Blueprint {
   /// Why the planner chose as it did, where a user may wonder.
   std::vector<std::string> notes;
   std::array<Schedule, 2> schedules;
+  /// A workspace that is made for it is this many times what it needs, so that the plans of other k-points can share
+  /// it.
+  double headroom = 1;
 
   const Schedule& schedule(Direction direction) const { return schedules[static_cast<int>(direction)]; }
 };

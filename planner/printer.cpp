@@ -119,15 +119,29 @@ class Printer {
     for (const std::string& text : abridged(messages, print)) lines.push_back(fmt::format("{} {}", verb, text));
   }
 
+  static std::string line_end(std::string_view verb, const LineEnd& end) {
+    std::string text = fmt::format("{} lines along axis {}", verb, end.dim - 1);
+    if (end.formula != Kind::none) text += fmt::format(" as a {}", name_of(end.formula));
+    if (end.selection) return text + fmt::format(", through a table of {} points", end.selection->compact.points);
+    if (end.stored != end.points) text += fmt::format(", of whose {} points {} are stored", end.points, end.stored);
+    if (end.nyquist) text += fmt::format(", with the Nyquist mode {}", name_of(*end.nyquist));
+    return text;
+  }
+
   static std::string body_node(const BodyNode& node, const Sweep& sweep) {
     if (const auto* scale = std::get_if<Scale>(&node)) return fmt::format("scale by {}", scale->factor);
     if (std::holds_alternative<Symmetrize>(node)) return "keep the Hermitian part of the zero and Nyquist planes";
+    if (const auto* feed = std::get_if<Feed>(&node)) return line_end("feed", *feed);
+    if (const auto* drain = std::get_if<Drain>(&node)) return line_end("drain", *drain);
     const Lines lines = lines_of(sweep);
     const Tile& tile = sweep.tile;
-    return fmt::format(
-        "transform {} points as {}: {} {} lines a block, {} threads, {} points each, {} shared", lines.transform.length,
-        crossed(tile.radices), tile.lines, lines.contiguous ? "contiguous" : "strided", tile.threads(),
-        points_per_thread(lines, tile) * tile.vector_width, readable_bytes(shared_layout(lines, tile).bytes));
+    return fmt::format("transform {} points as {}: {} {} lines a block, {} threads, {} points each, {} shared",
+                       lines.transform.length, crossed(tile.radices), tile.lines,
+                       lines.turns()      ? "turned"
+                       : lines.contiguous ? "contiguous"
+                                          : "strided",
+                       tile.threads(), points_per_thread(lines, tile) * tile.vector_width,
+                       readable_bytes(shared_layout(lines, tile).bytes));
   }
 
   const Program& program_;

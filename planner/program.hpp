@@ -3,6 +3,7 @@
 // Every rank has the same values and steps, in the same order. Where a rank has no data, the maps have no pieces.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -10,6 +11,7 @@
 
 #include "planner/choices.hpp"
 #include "planner/geometry.hpp"
+#include "planner/selection.hpp"
 
 namespace wefft {
 
@@ -71,10 +73,49 @@ struct Transform {
   Index length = 0;
   bool is_real = false;
   Direction direction = Direction::forward;
+  /// It serves the other direction of the plan, as a backward DFT computes a forward DCT-III.
+  bool is_reversed = false;
 
   /// The length of the complex transform that computes it: an even real line is packed into half as many points.
   Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
   Index stored_length() const;
+};
+
+/// What lies between a line in memory and one end of its DFT. Next to the DFT is a formula, whose other side is a line
+/// of `points`. Of those, memory holds the first `head` and the last `tail`, or a selection; the rest are zeros.
+struct LineEnd {
+  int dim = 0;
+  Index dft_length = 0;
+  /// This end of the DFT is a half spectrum.
+  bool is_half = false;
+  /// As it is computed: the inverse of a DCT-II is a DCT-III.
+  Kind formula = Kind::none;
+  /// The line is real, whatever the array's element.
+  bool is_real = false;
+  Index points = 0;
+  /// Of the first and the last point.
+  double first_weight = 1;
+  double last_weight = 1;
+
+  Index stored = 0;
+  Index head = 0;
+  Index tail = 0;
+  /// Set if the stored modes end in a Nyquist mode, and the DFT's go on.
+  std::optional<Nyquist> nyquist = {};
+  Index nyquist_index = 0;
+  std::shared_ptr<const Selection> selection = {};
+
+  Index dft_points() const { return is_half ? dft_length / 2 + 1 : dft_length; }
+  bool is_identity() const { return formula == Kind::none && stored == points && !nyquist && !selection; }
+};
+
+/// Makes the DFT's input.
+struct Feed : LineEnd {};
+
+/// Takes the DFT's output.
+struct Drain : LineEnd {
+  /// Whether a stored point needs an output other than the one of its own index.
+  bool reads_others() const;
 };
 
 struct Scale {
@@ -88,7 +129,7 @@ struct Symmetrize {
   Index real_length = 0;
 };
 
-using BodyNode = std::variant<Transform, Scale, Symmetrize>;
+using BodyNode = std::variant<Feed, Transform, Drain, Scale, Symmetrize>;
 using Body = std::vector<BodyNode>;
 
 template <class Node>
@@ -98,6 +139,11 @@ const Node* find_node(const Body& body) {
   }
   return nullptr;
 }
+
+/// Its feed, or else its drain, or null.
+const LineEnd* first_end_of(const Body& body);
+/// Null if it has none.
+const Selection* selection_of(const Body& body);
 
 // ---- Forms: what a kernel's maps have in common on all ranks. Source is generated from these alone.
 
@@ -157,7 +203,7 @@ enum class Reach {
 
 /// One read and one write of a rank's block: `load -> body -> store`.
 struct Sweep {
-  /// The points that are loaded. A real transform stores another number along its dimension.
+  /// The points that are loaded.
   Box box;
   Map load;
   Body body;
@@ -166,6 +212,11 @@ struct Sweep {
   Reach reach = Reach::own;
   /// Nothing needs what it loaded afterwards, so L2 may drop that instead of writing it back.
   bool discards_source = false;
+  /// The points that are stored, if the body makes those differ.
+  std::optional<Box> stored = {};
+  /// Whose tables it reads.
+  int rank = 0;
+  /// Of `walked_box`.
   std::vector<Bound> extents;
   MapForm load_form;
   MapForm store_form;
@@ -267,6 +318,11 @@ std::vector<std::vector<int>> chunks_of_steps(const Program& program);
 
 /// The box that a sweep stores.
 Box stored_box(const Sweep& sweep);
+
+/// Whether the body stores more lines than it loads, or makes points without a transform.
+bool walks_stored_box(const Body& body);
+/// The box whose lines or points are dealt to threads.
+Box walked_box(const Sweep& sweep);
 
 /// What a step reads and writes. A kernel with two sweeps has two of these.
 struct Accesses {

@@ -95,6 +95,12 @@ class JsonWriter {
     put(R"("node":"transform","axis":{},"length":{},"real":{},)", transform.dim - 1, transform.length,
         transform.is_real);
   }
+  void members(const Feed& feed) { members("feed", feed); }
+  void members(const Drain& drain) { members("drain", drain); }
+  void members(std::string_view node, const LineEnd& end) {
+    put(R"("node":"{}","axis":{},"formula":"{}","points":{},"stored":{},)", node, end.dim - 1, name_of(end.formula),
+        end.points, end.selection ? end.selection->compact.points : end.stored);
+  }
   void members(const Scale& scale) { put(R"("node":"scale","factor":{},)", scale.factor); }
   void members(const Symmetrize& /*symmetrize*/) { put(R"("node":"symmetrize",)"); }
 

@@ -5,6 +5,7 @@
 
 #include "planner/fail.hpp"
 #include "planner/links.hpp"
+#include "planner/sphere.hpp"
 #include "planner/storage.hpp"
 
 namespace wefft {
@@ -187,7 +188,9 @@ Distribution input_distribution(const Problem& problem, const std::vector<int>& 
                                                       : grid_on(grid, axis_sequence(problem), count(shape));
 }
 
-std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) { return Router(problem, grid).stops(); }
+std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {
+  return problem.sphere ? sphere_route(problem, grid) : Router(problem, grid).stops();
+}
 
 std::vector<std::vector<int>> possible_grids(int axes, int ranks) {
   constexpr int kMostSides = 3;
@@ -203,6 +206,7 @@ std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& no
     case Scheme::pencil: return squarest_grid(ranks);
     case Scheme::automatic: break;
   }
+  if (problem.sphere) return {ranks};
   const std::vector<int> first_node =
       nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};
   std::vector<int> best;

@@ -1,6 +1,8 @@
 // The distributions that an array passes through, and the axes that are transformed in each.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,6 +15,8 @@ struct Stop {
   Distribution distribution;
   /// In the order of the forward transform. A stop may only pass data on.
   std::vector<int> dims;
+  /// By dimension, where the spectrum is a sphere.
+  std::map<int, std::shared_ptr<const Selection>> selections = {};
 };
 
 /// The dimensions but the batch, from the slowest in the input's memory to the fastest. An r2c one goes last if a c2c

@@ -34,7 +34,8 @@ Sweep Schedule::sweep_form(int operation) const {
   sweep.tile = operations[operation].tile;
   if (redistributes(operation)) sweep.reach = operations[operation].pulls ? Reach::loads : Reach::stores;
   if (bypasses(operation)) sweep.reach = Reach::bypass;
-  for (int dim = 0; dim < count(input.shape); ++dim) sweep.extents.push_back(input.extent_bound(dim, kernel));
+  const DistributedArray& walked = arrays[operation + (walks_stored_box(sweep.body) ? 1 : 0)];
+  for (int dim = 0; dim < count(input.shape); ++dim) sweep.extents.push_back(walked.extent_bound(dim, kernel));
   if (const auto [dim, parts] = operations[operation].chunks; parts > 1) {
     sweep.extents[dim] = chunk_bound(input.shape[dim], kernel[dim].parts, parts);
   }

@@ -16,6 +16,16 @@ std::string transform_word(const Transform& transform) {
   return transform.is_real ? (forward ? "r2c" : "c2r") : (forward ? "fft" : "ifft");
 }
 
+// Empty unless the body computes a DCT, a DST or a half-complex transform, or an end of one.
+std::string formula_word(const Body& body) {
+  const auto* feed = find_node<Feed>(body);
+  const auto* drain = find_node<Drain>(body);
+  if (feed != nullptr && feed->formula == Kind::halfcomplex) return "hc2r";
+  if (drain != nullptr && drain->formula == Kind::halfcomplex) return "r2hc";
+  const LineEnd* end = first_end_of(body);
+  return end == nullptr || end->formula == Kind::none ? "" : std::string(name_of(end->formula));
+}
+
 // The part of a box that a chunk has.
 Box chunk_of(Box box, const Chunks& chunks, int chunk) {
   const Split split{chunks.parts};
@@ -82,8 +92,17 @@ class Specializer {
 
   std::string sweep_label(int index, const Sweep& sweep) const {
     if (find_node<Symmetrize>(sweep.body) != nullptr) return "symmetrize";
+    const std::string formula = formula_word(sweep.body);
     if (const auto* transform = find_node<Transform>(sweep.body)) {
-      return fmt::format("{} axis {}", transform_word(*transform), transform->dim - 1);
+      return fmt::format("{} axis {}", formula.empty() ? transform_word(*transform) : formula, transform->dim - 1);
+    }
+    if (const LineEnd* end = first_end_of(sweep.body)) {
+      const bool feeds = find_node<Feed>(sweep.body) != nullptr;
+      if (end->selection && end->selection->sorted) return "sort modes";
+      const std::string verb = !formula.empty() ? (feeds ? "begin " : "finish ") + formula
+                               : end->selection ? (feeds ? "scatter" : "gather")
+                                                : (feeds ? "pad" : "truncate");
+      return fmt::format("{} axis {}", verb, end->dim - 1);
     }
     const auto is_exchange = [&](int other) {
       return other >= 0 && other < count(schedule_.operations) && schedule_.operations[other].is_exchange();
@@ -98,6 +117,10 @@ class Specializer {
     const Distribution& here = schedule_.kernel_distribution(index);
     Sweep sweep = schedule_.sweep_form(index);
     sweep.box = chunk_of(block_of(array(index).shape, here, rank_), chunks_, chunk_);
+    if (array(index + 1).shape != array(index).shape) {
+      sweep.stored = chunk_of(block_of(array(index + 1).shape, here, rank_), chunks_, chunk_);
+    }
+    sweep.rank = rank_;
     sweep.load = in_chunk(array(index).map(here, rank_, index));
     sweep.store = in_chunk(store_map(index));
     step.label += (step.label.empty() ? "" : " and ") + sweep_label(index, sweep);

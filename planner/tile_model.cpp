@@ -83,16 +83,19 @@ double idle_share(const Lines& lines, const Tile& tile) {
 // How far `have` falls short of `want`, as a share of itself.
 double shortfall(double have, double want) { return std::max(0.0, want / have - 1); }
 
-// What short runs of neighbouring addresses cost.
-double access_cost(const Lines& lines, const Tile& tile) {
-  constexpr double kFullRun = 256;
+constexpr double kFullRun = 256;
+
+// What short runs of neighbouring addresses cost, across the lines and along them.
+double strided_cost(const Lines& lines, const Tile& tile) {
+  // With short strides, neighbouring blocks read the rest of the same pages at the same time.
+  constexpr Index kShortStride = 2048;
+  const auto element_bytes = static_cast<double>(lines.point_bytes()) / (lines.transform.is_real ? 2 : 1);
+  const double run = std::min(tile.lines * element_bytes, kFullRun);
+  return 0.06 * std::pow(128 / run, 1.5) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
+}
+
+double row_cost(const Lines& lines, const Tile& tile) {
   const auto point_bytes = static_cast<double>(lines.point_bytes());
-  if (!lines.contiguous) {
-    // With short strides, neighbouring blocks read the rest of the same pages at the same time.
-    constexpr Index kShortStride = 2048;
-    const double run = std::min(tile.lines * point_bytes, kFullRun);
-    return 0.06 * std::pow(128 / run, 1.5) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
-  }
   const auto run_points = [&](int radix) {
     return static_cast<double>(std::min<Index>(tile.threads_per_line, lines.transform.complex_length() / radix));
   };
@@ -125,8 +128,9 @@ double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const 
 
 double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   const int resident = tile.resident_blocks;
-  double cost = access_cost(lines, tile) + occupancy_cost(lines, tile, resident, gpu);
-  if (lines.contiguous) cost += 0.05 / resident;
+  double cost = (lines.is_strided() ? strided_cost(lines, tile) : 0) + (lines.has_rows() ? row_cost(lines, tile) : 0) +
+                occupancy_cost(lines, tile, resident, gpu);
+  if (lines.has_rows()) cost += 0.05 / resident;
   // A thread with very many points waits long for its last load.
   cost += 0.15 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
   // Other things being equal: even radices, the largest first.

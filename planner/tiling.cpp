@@ -35,7 +35,7 @@ bool spans_planes(const Schedule& schedule, int first) {
   const Transform* a = generated_transform(schedule.operations[first]);
   const Transform* b = generated_transform(schedule.operations[first + 1]);
   const Order order = schedule.arrays[first + 1].effective_order();
-  return a != nullptr && b != nullptr && order.size() > 2 &&
+  return a != nullptr && b != nullptr && order.size() > 2 && schedule.arrays[first + 1].capacities.empty() &&
          std::set{a->dim, b->dim} == std::set(order.end() - 2, order.end());
 }
 
@@ -91,7 +91,7 @@ int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array
 bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
   if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return false;
   const std::array lines{lines_of(schedule.sweep_form(first)), lines_of(schedule.sweep_form(first + 1))};
-  if (lines[0].contiguous == lines[1].contiguous) return false;
+  if (lines[0].contiguous == lines[1].contiguous || lines[0].turns() || lines[1].turns()) return false;
   if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return false;
   const std::optional<std::array<Tile, 2>> tiles = best_pair(lines, gpu, choices);
   if (!tiles) return false;
@@ -109,7 +109,8 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
 }  // namespace
 
 std::string tile_key(const Transform& transform) {
-  return fmt::format("{}.{}", name_of(transform.direction), transform.dim - 1);
+  const bool forward = (transform.direction == Direction::forward) != transform.is_reversed;
+  return fmt::format("{}.{}", name_of(forward ? Direction::forward : Direction::backward), transform.dim - 1);
 }
 
 void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {

@@ -5,6 +5,7 @@
 
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
+#include "planner/sphere.hpp"
 #include "planner/validate_storage.hpp"
 
 namespace wefft {
@@ -158,6 +159,7 @@ void validate(const Problem& problem, int ranks) {
   }
   const Dimensions dimensions(problem);
   validate_storage(problem.input, dimensions.real_space, ranks, "input");
+  if (problem.sphere) return validate_sphere(problem, ranks);
   validate_storage(problem.output, dimensions.spectrum, ranks, "output");
 }
 

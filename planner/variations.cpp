@@ -66,7 +66,7 @@ class StructureVarier {
   }
 
   void vary_grid() {
-    if (plan_.problem.decomposition.scheme != Scheme::automatic || !fixed_.grid.empty()) return;
+    if (plan_.problem.decomposition.scheme != Scheme::automatic || !fixed_.grid.empty() || plan_.problem.sphere) return;
     for (const std::vector<int>& grid : possible_grids(count(plan_.problem.shape), plan_.machine.ranks)) {
       if (grid == plan_.choices.grid) continue;
       add([&](Choices& choices) {

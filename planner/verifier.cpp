@@ -75,8 +75,9 @@ class Verifier {
         const Sweep& sweep = kernel->sweeps[index];
         require(tile(accesses[index].reads, sweep.box), id, "has loads that do not tile its box");
         require(tile(accesses[index].writes, stored_box(sweep)), id, "has stores that do not tile its box");
+        const Box walked = walked_box(sweep);
         for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
-          require(sweep.extents[dim].admits(sweep.box.extent[dim]), id, "has extents that its kernel was not made for");
+          require(sweep.extents[dim].admits(walked.extent[dim]), id, "has extents that its kernel was not made for");
         }
         check_form(id, sweep.load, sweep.load_form);
         check_form(id, sweep.store, sweep.store_form);
@@ -146,7 +147,8 @@ class Verifier {
       require(last + 1 == piece.span(), id, "repeats with strides that are not its piece's");
     }
     const Program& program = programs_[id.program];
-    const bool destroys = library.transforms.back().is_real && program.direction == Direction::backward;
+    const bool destroys =
+        library.transforms.back().is_real && library.transforms.back().direction == Direction::backward;
     require(!destroys || program.may_overwrite_source || program.values[library.load[0].value].buffer != Buffer::source,
             id, "destroys the caller's source, which must be preserved");
   }

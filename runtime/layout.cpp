@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/fail.hpp"
+#include "planner/sphere.hpp"
 #include "planner/validate.hpp"
 #include "runtime/state.hpp"
 
@@ -26,23 +27,36 @@ Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, i
   layout.is_complex_ = array.element.is_complex;
   layout.element_bytes_ = array.element.bytes();
   layout.bytes_ = schedule.source_bytes(rank);
-  if (direction == Direction::backward) layout.spectral_kinds_ = axis_kinds(blueprint.problem);
+  if (direction == Direction::forward) return layout;
+  if (!blueprint.problem.sphere) {
+    layout.spectral_kinds_ = axis_kinds(blueprint.problem);
+    return layout;
+  }
+  const auto dim = std::max_element(array.capacities.begin(), array.capacities.end()) - array.capacities.begin();
+  layout.global_shape_ = {array.shape[dim]};
+  layout.box_ = {{box.lower[dim]}, {box.extent[dim]}};
+  layout.strides_ = {strides[dim]};
+  layout.ghosts_ = {0};
+  layout.wave_vectors_ = wave_vectors_of(blueprint.problem, blueprint.choices.grid, rank);
   return layout;
 }
 
 std::vector<WaveVector> Layout::wave_vectors() const {
   if (!wave_vectors_) fail<BadRequest>("this layout has no list of wave vectors; only the output of a sphere does");
-  return wave_vectors_();
+  return *wave_vectors_;
 }
 
 std::vector<std::int64_t> Layout::wavenumbers(int axis) const {
   if (axis < 0 || axis >= count(spectral_kinds_) || spectral_kinds_[axis] == Kind::none) {
     fail<BadRequest>("axis {} has no wavenumbers; only the transformed axes of an output layout do", axis);
   }
+  const Kind kind = spectral_kinds_[axis];
   const Index length = global_shape_[axis];
   std::vector<std::int64_t> numbers;
   for (Index index = box_.lower[axis]; index < box_.lower[axis] + box_.extent[axis]; ++index) {
-    numbers.push_back(spectral_kinds_[axis] == r2c || 2 * index < length ? index : index - length);
+    numbers.push_back(kind == c2c && 2 * index >= length                ? index - length
+                      : kind == Kind::halfcomplex && 2 * index > length ? length - index
+                                                                        : index);
   }
   return numbers;
 }

@@ -47,6 +47,10 @@ std::size_t PlanBuilder::workspace_bytes() const {
   return value_bytes_ + (library_bytes_ == 0 ? 0 : kLibraryAlignment + library_bytes_);
 }
 
+std::size_t PlanBuilder::ample_workspace_bytes() const {
+  return static_cast<std::size_t>(static_cast<double>(workspace_bytes()) * plan_->blueprint.headroom);
+}
+
 bool PlanBuilder::reaches_peer_processes() const {
   return std::any_of(plan_->halves.begin(), plan_->halves.end(), [](const detail::PlanState::Half& half) {
     return std::holds_alternative<SignalStep>(half.programs.front().steps.front().work);
@@ -55,7 +59,7 @@ bool PlanBuilder::reaches_peer_processes() const {
 
 void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
   if (!workspace) {
-    plan_->workspace = detail::allocate_workspace(plan_->context, workspace_bytes());
+    plan_->workspace = detail::allocate_workspace(plan_->context, ample_workspace_bytes());
     return;
   }
   plan_->workspace = detail::Access::state(*workspace);

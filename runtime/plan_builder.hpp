@@ -17,7 +17,9 @@ class PlanBuilder {
   PlanBuilder(const std::shared_ptr<detail::ContextState>& context, Blueprint blueprint);
 
   const Blueprint& blueprint() const { return plan_->blueprint; }
+  /// What it needs, and what a workspace that is made for it has.
   std::size_t workspace_bytes() const;
+  std::size_t ample_workspace_bytes() const;
   bool reaches_peer_processes() const;
 
   /// Collective.

@@ -123,10 +123,11 @@ std::size_t plan_workspace_bytes(const std::shared_ptr<ContextState>& context, c
   const Request request(context, problem, options, is_borrowed(options.workspace));
   const PlanBuilder as_asked = request.builder();
   if (options.workspace || !request.leaves_transport_open() || !as_asked.reaches_peer_processes())
-    return as_asked.workspace_bytes();
+    return as_asked.ample_workspace_bytes();
   PlanOptions untuned = options;
   untuned.effort = std::min(options.effort, Effort::saved);
-  return std::max(as_asked.workspace_bytes(), Request(context, problem, untuned, true).builder().workspace_bytes());
+  return std::max(as_asked.ample_workspace_bytes(),
+                  Request(context, problem, untuned, true).builder().ample_workspace_bytes());
 }
 
 TuningReport tune_plan(const std::shared_ptr<ContextState>& context, const Problem& problem, const PlanOptions& options,

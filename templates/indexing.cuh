@@ -13,6 +13,19 @@ struct PointOf {
   int first, last;
 };
 
+/// An index along a line, and its range over the threads. The range is constant once loops are unrolled, so most
+/// tests of the index cost nothing.
+template <class Position>
+struct Along {
+  Position index, first, last;
+
+  WEFFT_DEVICE Along plus(Position shift) const { return {index + shift, first + shift, last + shift}; }
+  WEFFT_DEVICE Along doubled() const { return {2 * index, 2 * first, 2 * last}; }
+  WEFFT_DEVICE Along taken_from(Position total) const { return {total - index, total - last, total - first}; }
+  WEFFT_DEVICE bool is_below(Position limit) const { return last < limit || (first < limit && index < limit); }
+  WEFFT_DEVICE bool is(Position value) const { return first <= value && value <= last && index == value; }
+};
+
 /// Removes the fastest digit from a mixed-radix number.
 template <class Count>
 WEFFT_DEVICE Count take_digit(Count& number, Count radix) {

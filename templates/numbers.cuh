@@ -55,6 +55,44 @@ struct alignas(sizeof(T) * kWidth) Vector {
   T lane[kWidth];
 };
 
+/// Applies `function` to each lane.
+template <class T, int kWidth, class Function>
+WEFFT_DEVICE Vector<T, kWidth> combine(const Vector<T, kWidth>& a, const Vector<T, kWidth>& b, Function function) {
+  Vector<T, kWidth> result;
+  WEFFT_UNROLL
+  for (int lane = 0; lane < kWidth; ++lane) result.lane[lane] = function(a.lane[lane], b.lane[lane]);
+  return result;
+}
+
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> operator+(const Vector<T, kWidth>& a, const Vector<T, kWidth>& b) {
+  return combine(a, b, [](T x, T y) { return x + y; });
+}
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> operator-(const Vector<T, kWidth>& a, const Vector<T, kWidth>& b) {
+  return combine(a, b, [](T x, T y) { return x - y; });
+}
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> operator-(const Vector<T, kWidth>& a) {
+  return combine(a, a, [](T x, T) { return T{-x.re, -x.im}; });
+}
+template <class T, int kWidth, class Factor>
+WEFFT_DEVICE Vector<T, kWidth> operator*(const Vector<T, kWidth>& a, Factor factor) {
+  return combine(a, a, [&](T x, T) { return x * factor; });
+}
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> conjugate(const Vector<T, kWidth>& a) {
+  return combine(a, a, [](T x, T) { return conjugate(x); });
+}
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> times_minus_i(const Vector<T, kWidth>& a) {
+  return combine(a, a, [](T x, T) { return times_minus_i(x); });
+}
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> real_part(const Vector<T, kWidth>& a) {
+  return combine(a, a, [](T x, T) { return T{x.re, 0}; });
+}
+
 /// Reads `Sweep::kWidth` neighbours at `point` through the sweep's load map, as `T`.
 template <class T, class Sweep>
 WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& arguments,

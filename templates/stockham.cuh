@@ -2,16 +2,9 @@
 #pragma once
 
 #include "templates/butterfly.cuh"
+#include "templates/indexing.cuh"
 
 namespace wefft::device {
-
-/// A point of a line that one thread holds.
-struct Held {
-  /// Where in the thread's registers.
-  int slot;
-  /// Its index along the line, and the range of that index over the line's threads.
-  int index, first, last;
-};
 
 /// One thread's share. A stage of radix R has N/R butterflies, which the line's threads take in turns.
 template <class Tile>
@@ -22,18 +15,19 @@ class Stockham {
   static constexpr int kLength = Tile::kLength;
   static constexpr int kLineThreads = Tile::kThreadsPerLine;
   static constexpr int kLanes = Tile::kLines / Tile::kWidth;
+  /// The last stage's threads run across the lines and the others' along them, or the reverse.
+  static constexpr bool kTurns = Tile::kContiguous != Tile::kStoresContiguous;
 
   Value points[Tile::kPointsPerThread];
 
-  /// Neighbouring threads run along a contiguous line, and across strided ones.
   WEFFT_DEVICE Stockham(Thread thread)
-      : thread_(thread),
-        lane_(Tile::kContiguous ? thread.index() / kLineThreads : thread.index() % kLanes),
-        turn_(Tile::kContiguous ? thread.index() % kLineThreads : thread.index() / kLanes) {}
+      : thread_(thread), early_(seat_of<Tile::kContiguous>(thread)), last_(seat_of<Tile::kStoresContiguous>(thread)) {}
 
   /// Which of the block's lines, or groups of `kWidth` lines, this thread works on.
-  WEFFT_DEVICE int lane() const { return lane_; }
+  WEFFT_DEVICE int input_lane() const { return seat<0>().lane; }
+  WEFFT_DEVICE int output_lane() const { return last_.lane; }
 
+  /// These call `visit(slot of points, place along the line)`.
   template <class Visit>
   WEFFT_DEVICE void for_each_input(Visit visit) const {
     for_each_point<0>(visit);
@@ -43,10 +37,12 @@ class Stockham {
     for_each_point<Tile::kStages - 1>(visit);
   }
 
-  /// This thread's line in shared memory.
+  /// The line that this thread has in a stage, in shared memory.
+  template <int kStage = Tile::kStages - 1>
   WEFFT_DEVICE Value& shared(int index) const {
-    return thread_
-        .template shared<Value>()[Tile::kContiguous ? lane_ * Tile::kLinePoints + index : index * kLanes + lane_];
+    const int lane = seat<kStage>().lane;
+    return thread_.template shared<Value>()[Tile::kContiguous || kTurns ? lane * Tile::kLinePoints + index
+                                                                        : index * kLanes + lane];
   }
 
   /// `twiddles` has, for each stage after the first, a row of `done` roots for each input but the first.
@@ -75,12 +71,29 @@ class Stockham {
   }
 
  private:
+  struct Seat {
+    int lane, turn;
+  };
+
+  /// Neighbouring threads run along a contiguous line, and across strided ones.
+  template <bool kContiguous>
+  static WEFFT_DEVICE Seat seat_of(Thread thread) {
+    const unsigned index = thread.index();
+    return kContiguous ? Seat{int(index / kLineThreads), int(index % kLineThreads)}
+                       : Seat{int(index % kLanes), int(index / kLanes)};
+  }
+
+  template <int kStage>
+  WEFFT_DEVICE Seat seat() const {
+    return kStage + 1 == Tile::kStages ? last_ : early_;
+  }
+
   template <int kStage, class Visit>
   WEFFT_DEVICE void for_each_butterfly(Visit visit) const {
     constexpr int kButterflies = kLength / Tile::kRadices[kStage];
     WEFFT_UNROLL
     for (int round = 0; round * kLineThreads < kButterflies; ++round) {
-      const int number = round * kLineThreads + turn_;
+      const int number = round * kLineThreads + seat<kStage>().turn;
       if ((round + 1) * kLineThreads <= kButterflies || number < kButterflies) visit(round, number);
     }
   }
@@ -94,7 +107,7 @@ class Stockham {
       const int last = (first + kLineThreads < kButterflies ? first + kLineThreads : kButterflies) - 1;
       WEFFT_UNROLL
       for (int r = 0; r < kRadix; ++r) {
-        visit(Held{round * kRadix + r, number + r * kButterflies, first + r * kButterflies, last + r * kButterflies});
+        visit(round * kRadix + r, Along<int>{number, first, last}.plus(r * kButterflies));
       }
     });
   }
@@ -110,21 +123,21 @@ class Stockham {
     for_each_butterfly<kStage>([&](int round, int number) {
       const int start = unsigned(number) / kDone * kPitch + unsigned(number) % kDone;
       WEFFT_UNROLL
-      for (int r = 0; r < kRadix; ++r) shared(start + r * kDone) = points[round * kRadix + r];
+      for (int r = 0; r < kRadix; ++r) shared<kStage>(start + r * kDone) = points[round * kRadix + r];
     });
     thread_.barrier();
     for_each_butterfly<kStage + 1>([&](int round, int number) {
       const int start = unsigned(number) / kGroup * kPitch + unsigned(number) % kGroup;
       WEFFT_UNROLL
       for (int r = 0; r < kNextRadix; ++r) {
-        points[round * kNextRadix + r] = shared(start + r * (kLength / kNextRadix / kGroup * kPitch));
+        points[round * kNextRadix + r] = shared<kStage + 1>(start + r * (kLength / kNextRadix / kGroup * kPitch));
       }
     });
   }
 
   Thread thread_;
-  int lane_;
-  int turn_;
+  Seat early_;
+  Seat last_;
 };
 
 }  // namespace wefft::device

@@ -59,7 +59,7 @@ TEST(Validation, RefusesBadGrids) {
   EXPECT_TRUE(refused({.shape = {8, 8, 8}, .decomposition = {2, 3}}, 4, {"2x3", "4 ranks"}));
   EXPECT_TRUE(refused({.shape = {8, 8, 8}, .decomposition = {-2, -2}}, 4, {"-2x-2"}));
   EXPECT_TRUE(refused({.shape = {8, 8, 8}, .decomposition = {4, 0}}, 4, {"4x0"}));
-  EXPECT_TRUE(refused({.shape = {8, 8, 8}, .decomposition = {2, 2, 2}}, 8, {"2x2x2", "at most 2"}));
+  EXPECT_TRUE(refused({.shape = {8, 8, 8}, .decomposition = {2, 2, 1, 2}}, 8, {"2x2x1x2", "at most 3"}));
   EXPECT_TRUE(refused({.shape = {8, 8, 8}, .decomposition = std::vector<int>{}}, 1, {"empty"}));
   EXPECT_TRUE(refused({.shape = {8, 8}, .decomposition = pencil}, 4, {"8x8", "slabs"}));
   EXPECT_NO_THROW(plan_and_verify_last_rank({.shape = {8, 8, 8}, .decomposition = {2, 2, 1}}, 4));
@@ -69,7 +69,6 @@ TEST(Validation, RefusesBadKinds) {
   EXPECT_TRUE(refused({.shape = {4, 4, 4}, .kind = {c2c, r2c}}, 1, {"2 kinds", "3 axes"}));
   EXPECT_TRUE(refused({.shape = {4, 4}, .kind = std::vector<Kind>{}}, 1, {"0 kinds"}));
   EXPECT_TRUE(refused({.shape = {4, 4}, .kind = {r2c, r2c}}, 1, {"r2c"}));
-  EXPECT_TRUE(refused<Unsupported>({.shape = {4, 4}, .kind = {r2c, c2c}}, 1, {"axis 0", "last"}));
 }
 
 TEST(Validation, RefusesBadOutputRequests) {
@@ -80,7 +79,7 @@ TEST(Validation, RefusesBadOutputRequests) {
 }
 
 TEST(Validation, RefusesNumbersThatAreNoEnumerator) {
-  EXPECT_TRUE(refused({.shape = {4, 4}, .kind = static_cast<Kind>(9)}, 1, {"9", "kind"}));
+  EXPECT_TRUE(refused({.shape = {4, 4}, .kind = static_cast<Kind>(99)}, 1, {"99", "kind"}));
   EXPECT_TRUE(refused({.shape = {4, 4}, .precision = static_cast<Precision>(9)}, 1, {"9", "precision"}));
   EXPECT_TRUE(refused({.shape = {4, 4}, .norm = static_cast<Norm>(9)}, 1, {"9", "norm"}));
 }

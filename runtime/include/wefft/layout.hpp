@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <vector>
 
 #include "wefft/error.hpp"
@@ -64,8 +64,7 @@ class WEFFT_API Layout {
   std::size_t element_bytes_ = 1;
   std::size_t bytes_ = 0;
   std::vector<Kind> spectral_kinds_;
-  /// Null unless it is a sphere's.
-  std::function<std::vector<WaveVector>()> wave_vectors_;
+  std::optional<std::vector<WaveVector>> wave_vectors_;
 };
 
 }  // namespace wefft
