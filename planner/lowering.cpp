@@ -100,6 +100,8 @@ class Lowering {
   }
 
   Schedule finish(const DistributedArray& result) {
+    // In place, even a mere copy may need somewhere to go first.
+    if (schedule_.operations.empty()) append({}, current().dense(current().distribution, current().order));
     move_to(result, false);
     return std::move(schedule_);
   }

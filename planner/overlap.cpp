@@ -138,7 +138,7 @@ bool can_cut_into_chunks(const Schedule& schedule, int operation) {
   }
   const Sweep sweep = schedule.sweep_form(operation);
   const auto can_follow = [&](const MapForm& form) {
-    return (form.order.empty() || form.order.back() != dim) &&
+    return (form.order.empty() || form.order.back() != dim) && std::ranges::count(form.listed_dims, dim) == 0 &&
            std::none_of(form.cuts.begin(), form.cuts.end(), [&](const Cut& cut) { return cut.dim == dim; });
   };
   return can_follow(sweep.load_form) && can_follow(sweep.store_form);
