@@ -151,7 +151,7 @@ class SweepWriter {
     if (const Selection* selection = end->selection.get()) {
       line("  static constexpr bool kSelects = true, kHasEntries = {}, kIsHalfSphere = {};", selection->has_entries,
            selection->is_half_sphere);
-      line("  static constexpr int kKeyDim = {};", selection->key_dim.value_or(-1));
+      line("  static constexpr int kKeyDim = {};", selection->key_dim.value_or(0));
     }
     line("}};");
   }

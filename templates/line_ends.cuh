@@ -20,7 +20,7 @@ struct WholeLine {
   static constexpr bool kIsHalf = false, kIsReal = false, kReadsOthers = false;
   static constexpr double kFirstWeight = 1, kLastWeight = 1;
   static constexpr bool kSelects = false, kHasEntries = false, kIsHalfSphere = false;
-  static constexpr int kKeyDim = -1;
+  static constexpr int kKeyDim = 0;  // the batch stands for none
 };
 
 /// As `Selection::Run`.
@@ -41,8 +41,8 @@ class LineEnds {
 
   WEFFT_DEVICE LineEnds(const typename Sweep::Arguments& arguments, const Point& line)
       : arguments_(arguments), line_(line) {
-    if constexpr (In::kSelects) select<In>();
-    if constexpr (Out::kSelects) select<Out>();
+    if constexpr (In::kSelects || Out::kSelects)
+      run_ = load_constant(arguments.runs + (kKeyDim == 0 ? 0 : line.at[kKeyDim]));
   }
 
   WEFFT_DEVICE Point at(Place n) const {
@@ -123,15 +123,7 @@ class LineEnds {
   }
 
  private:
-  template <class End>
-  WEFFT_DEVICE void select() {
-    if constexpr (End::kKeyDim < 0) {
-      run_ = load_constant(arguments_.runs);
-    } else {
-      run_ = load_constant(arguments_.runs + line_.at[End::kKeyDim]);
-      line_.at[End::kKeyDim] = 0;
-    }
-  }
+  static constexpr int kKeyDim = In::kSelects ? In::kKeyDim : Out::kKeyDim;
 
   /// Negative if the line has no such point.
   template <class End>
@@ -142,8 +134,12 @@ class LineEnds {
     return int(run_.first + ahead);
   }
 
-  /// Anywhere on the line.
-  static WEFFT_DEVICE Place listed(int index) { return {index, 0, 0x7fffffff}; }
+  WEFFT_DEVICE Point in_compact_box(int index) const {
+    Point point = line_;
+    if (kKeyDim != 0) point.at[kKeyDim] = 0;
+    point.at[Sweep::kDim] = index;
+    return point;
+  }
 
   template <class End>
   static WEFFT_DEVICE Value weighted(Place n, Value value) {
@@ -153,21 +149,23 @@ class LineEnds {
     return value;
   }
 
-  WEFFT_DEVICE Value read(Place n) const { return load_as<Complex<Real>, Sweep>(arguments_, at(n)); }
-  WEFFT_DEVICE void write(Place n, const Value& value) const { store_scaled<Sweep>(arguments_, at(n), value); }
+  WEFFT_DEVICE Value read(const Point& point) const { return load_as<Complex<Real>, Sweep>(arguments_, point); }
+  WEFFT_DEVICE void write(const Point& point, const Value& value) const {
+    store_scaled<Sweep>(arguments_, point, value);
+  }
 
   /// Point `n` of the line, with the zeros that are not stored.
   WEFFT_DEVICE Value fetch(Place n) const {
     Value value{};
     if constexpr (In::kSelects) {
       const int entry = entry_of<In>(n);
-      if (entry >= 0) value = read(listed(In::kIsHalfSphere ? entry >> 2 : entry));
+      if (entry >= 0) value = read(in_compact_box(In::kIsHalfSphere ? entry >> 2 : entry));
       // The c2r keeps only the real part of its zero plane, so twice a mode there is as good as its pair.
       if constexpr (In::kIsHalfSphere) value = (entry & 1 ? conjugate(value) : value) * Real(entry & 2 ? 2 : 1);
     } else if (In::kHead == In::kPoints || n.is_below(In::kHead)) {
-      value = read(n);
+      value = read(at(n));
     } else if (In::kTail > 0 && !n.is_below(In::kPoints - In::kTail)) {
-      value = read(n.plus(In::kStored - In::kPoints));
+      value = read(at(n.plus(In::kStored - In::kPoints)));
     }
     if constexpr (In::kNyquist == NyquistRule::split) {
       constexpr bool kIsHalfSpectrum = In::kIsHalf && In::kFormula == Formula::none;
@@ -183,11 +181,12 @@ class LineEnds {
     if constexpr (Out::kSelects) {
       const int entry = entry_of<Out>(n);
       const bool conjugates = Out::kIsHalfSphere && entry & 1;
-      if (entry >= 0) write(listed(Out::kIsHalfSphere ? entry >> 2 : entry), conjugates ? conjugate(value) : value);
+      if (entry >= 0)
+        write(in_compact_box(Out::kIsHalfSphere ? entry >> 2 : entry), conjugates ? conjugate(value) : value);
     } else if (Out::kHead == Out::kPoints || n.is_below(Out::kHead)) {
-      write(n, Out::kNyquist == NyquistRule::zero && n.is(Out::kNyquistIndex) ? Value{} : value);
+      write(at(n), Out::kNyquist == NyquistRule::zero && n.is(Out::kNyquistIndex) ? Value{} : value);
     } else if (Out::kTail > 0 && !n.is_below(Out::kPoints - Out::kTail)) {
-      write(n.plus(Out::kStored - Out::kPoints), value);
+      write(at(n.plus(Out::kStored - Out::kPoints)), value);
     }
   }
 
