@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "build_config.hpp"
-#include "cli/file.hpp"
+#include "codegen/files.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/json_text.hpp"
 #include "planner/machine_json.hpp"
@@ -17,11 +17,6 @@
 
 namespace wefft::cli {
 namespace {
-
-std::string read_json_file(const std::string& path) {
-  // One byte over the limit for JSON, so that the parser refuses an endless file.
-  return File::for_reading(path).read_up_to((Index{64} << 20) + 1);
-}
 
 // Adds the file's name to what `parse` refuses.
 template <class Parse>

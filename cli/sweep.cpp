@@ -10,6 +10,7 @@
 #include "cli/sweep_report.hpp"
 #include "cli/sweep_results.hpp"
 #include "cli/tuning_run.hpp"
+#include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/names.hpp"
@@ -71,7 +72,7 @@ class Sweep {
       if (line_.has_problem || line_.ranks) {
         fail<BadRequest>("a sweep has its own problems and ranks; give them in '{}', and not as flags", path);
       }
-      text = read_typed_file(path);
+      text = read_json_file(path);
     });
     text = job_.broadcast(std::move(text));
     return job_.together([&] {

@@ -4,6 +4,7 @@
 
 #include "cli/output_file.hpp"
 #include "cli/tuning_progress.hpp"
+#include "codegen/files.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
 #include "runtime/plan_request.hpp"
@@ -13,7 +14,7 @@ namespace wefft::cli {
 TuningRequest requested_tuning(const CommandLine& line) {
   TuningRequest request{.budget = line.budget, .times_steps = true};
   if (!line.start_file) return request;
-  const std::string text = read_typed_file(*line.start_file);
+  const std::string text = read_json_file(*line.start_file);
   try {
     request.start = parse_choices(text);
   } catch (const BadRequest& error) {
@@ -32,11 +33,6 @@ TuningRecord run_tuning(const Job& job, const Context& context, const Problem& p
     }
     return record_of(tune_plan(detail::Access::state(context), problem, options, std::move(request)));
   });
-}
-
-std::string read_typed_file(const std::string& path) {
-  // One byte over the limit for JSON, so that the parser refuses an endless file.
-  return File::for_reading(path).read_up_to((Index{64} << 20) + 1);
 }
 
 // Nothing is kept open, so that a kill during a long tuning leaves no temporary file.

@@ -17,9 +17,6 @@ TuningRequest requested_tuning(const CommandLine& line);
 TuningRecord run_tuning(const Job& job, const Context& context, const Problem& problem, const PlanOptions& options,
                         TuningRequest request);
 
-/// The text of a JSON file that people typed, which may be a pipe.
-std::string read_typed_file(const std::string& path);
-
 /// Neither is collective. The file appears complete or not at all.
 void require_writable_output(const std::string& path);
 void write_output(const std::string& path, std::string_view text);

@@ -3,9 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <sstream>
+
+#include "planner/fail.hpp"
+#include "planner/json_text.hpp"
 
 namespace wefft {
 
@@ -13,6 +18,26 @@ std::string read_file(const std::filesystem::path& path) {
   std::ostringstream contents;
   contents << std::ifstream(path, std::ios::binary).rdbuf();
   return std::move(contents).str();
+}
+
+void read_up_to(std::ifstream& stream, std::size_t size, std::string& bytes, std::string_view name) {
+  // In pieces, since `size` may be far more than the file has.
+  constexpr std::size_t kPiece = std::size_t{1} << 16;
+  while (stream && bytes.size() < size) {
+    const std::size_t known = bytes.size();
+    bytes.resize(std::min(size, known + kPiece));
+    stream.read(bytes.data() + known, static_cast<std::streamsize>(bytes.size() - known));
+    bytes.resize(known + stream.gcount());
+  }
+  if (!stream.is_open() || stream.bad()) fail<BadRequest>("cannot read {}: {}", name, std::strerror(errno));
+}
+
+std::string read_json_file(const std::filesystem::path& path) {
+  const std::string name = fmt::format("'{}'", path.string());
+  std::ifstream stream(path, std::ios::binary);
+  std::string text;
+  read_up_to(stream, kMostJsonBytes + 1, text, name);
+  return text;
 }
 
 void write_file(const std::filesystem::path& path, std::string_view contents) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,12 @@ namespace wefft {
 
 /// Empty if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
+
+/// Reads on to the end, or until `bytes` has that size. Throws `BadRequest`, which calls the file `name`.
+void read_up_to(std::ifstream& stream, std::size_t size, std::string& bytes, std::string_view name);
+
+/// The text of a JSON file, which may be a pipe. It stops once the parser is sure to refuse. Throws `BadRequest`.
+std::string read_json_file(const std::filesystem::path& path);
 
 /// Makes the folders above it. Throws `std::system_error`.
 void write_file(const std::filesystem::path& path, std::string_view contents);

@@ -4,10 +4,9 @@
 //
 // The checksum is the `digest` of all that comes before it.
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 
+#include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "codegen/plan_file.hpp"
 #include "planner/choices_json.hpp"
@@ -156,20 +155,9 @@ PlanFile parse_plan_file(std::string_view bytes, std::string_view name) {
 std::string read_plan_bytes(const std::filesystem::path& path) {
   const std::string name = plan_file_name(path);
   std::ifstream stream(path, std::ios::binary);
-  // In pieces, since a damaged file may claim any size.
-  const auto read_up_to = [&](std::string& bytes, std::size_t size) {
-    constexpr std::size_t kPiece = std::size_t{1} << 20;
-    while (stream && bytes.size() < size) {
-      const std::size_t known = bytes.size();
-      bytes.resize(std::min(size, known + kPiece));
-      stream.read(bytes.data() + known, static_cast<std::streamsize>(bytes.size() - known));
-      bytes.resize(known + stream.gcount());
-    }
-    if (!stream.is_open() || stream.bad()) fail<BadRequest>("cannot read {}: {}", name, std::strerror(errno));
-  };
   std::string bytes;
-  read_up_to(bytes, kHeaderAt);
-  read_up_to(bytes, stated_size(bytes, name) + 1);  // one more, to see whether it goes on
+  read_up_to(stream, kHeaderAt, bytes, name);
+  read_up_to(stream, stated_size(bytes, name) + 1, bytes, name);  // one more, to see whether it goes on
   return bytes;
 }
 

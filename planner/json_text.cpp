@@ -11,7 +11,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t kMostMebibytes = 64;
 constexpr std::size_t kMostLevels = 32;
 // Messages quote the text, which may be megabytes long.
 constexpr std::size_t kLongestQuote = 300;
@@ -67,8 +66,8 @@ class Inspector : public Json::json_sax_t {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view what) {
-  if (text.size() > kMostMebibytes << 20) {
-    fail<BadRequest>("{} is larger than {} MiB, which is the limit for JSON", what, kMostMebibytes);
+  if (text.size() > kMostJsonBytes) {
+    fail<BadRequest>("{} is larger than {} MiB, which is the limit for JSON", what, kMostJsonBytes >> 20);
   }
   Inspector inspector(what);
   Json::sax_parse(text, &inspector, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);

@@ -1,10 +1,7 @@
 #include "runtime/tuning/tuning_file.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <set>
 
 #include "codegen/files.hpp"
@@ -106,15 +103,10 @@ std::vector<Tuning> parse_tunings(std::string_view text, const std::string& what
 
 std::vector<Tuning> read_tunings(const fs::path& file) {
   const std::string what = fmt::format("the tuning file '{}'", file.string());
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(file, error);
-  if (error) fail<BadRequest>("cannot read {}: {}", what, error.message());
-  // One byte over the limit for JSON is enough for the parser to refuse it.
-  std::string text(std::min<std::uintmax_t>(size, (std::uintmax_t{64} << 20) + 1), '\0');
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) fail<BadRequest>("cannot read {}: {}", what, std::strerror(errno));
-  text.resize(stream.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
-  return parse_tunings(text, what);
+  // A pipe in the tuning folder would hold up every plan.
+  std::error_code left_to_open;
+  if (fs::is_other(file, left_to_open)) fail<BadRequest>("cannot read {}: it is no ordinary file", what);
+  return parse_tunings(read_json_file(file), what);
 }
 
 std::string to_json(const std::vector<Tuning>& tunings) {
