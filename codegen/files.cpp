@@ -63,6 +63,14 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
   std::filesystem::rename(temporary, destination);
 }
 
+std::filesystem::path folder_from_environment(std::initializer_list<std::pair<const char*, const char*>> places) {
+  for (const auto& [variable, below] : places) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / below;
+  }
+  return {};
+}
+
 ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
   std::filesystem::create_directories(parent);
   std::string name = parent / ".wefft-XXXXXX";

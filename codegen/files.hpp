@@ -2,9 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <initializer_list>
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace wefft {
 
@@ -23,6 +25,9 @@ void write_file(const std::filesystem::path& path, std::string_view contents);
 /// Readers see the old contents or all of the new, even after a crash. Makes the folders above it, and follows a link.
 /// Throws `std::system_error`.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
+
+/// The environment variable of the first place that has one set, with its path below it. Empty if none is.
+std::filesystem::path folder_from_environment(std::initializer_list<std::pair<const char*, const char*>> places);
 
 /// A new folder with a unique name, removed with all that it holds.
 class ScratchFolder {

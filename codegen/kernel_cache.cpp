@@ -43,12 +43,7 @@ int usable_cores() {
 }
 
 std::filesystem::path KernelCache::default_folder() {
-  for (const auto& [variable, below] :
-       {std::pair{"WEFFT_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "wefft"}, {"HOME", ".cache/wefft"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / below;
-  }
-  return {};
+  return folder_from_environment({{"WEFFT_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "wefft"}, {"HOME", ".cache/wefft"}});
 }
 
 // An entry is a checksum of the key and the binary, and then the binary.

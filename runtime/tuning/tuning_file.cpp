@@ -1,7 +1,6 @@
 #include "runtime/tuning/tuning_file.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "codegen/files.hpp"
@@ -152,12 +151,8 @@ std::vector<const Tuning*> tunings_for(const std::vector<Tuning>& tunings, const
 }
 
 fs::path TuningFolder::default_path() {
-  for (const auto& [variable, below] :
-       {std::pair{"WEFFT_TUNING_DIR", ""}, {"XDG_DATA_HOME", "wefft/tuning"}, {"HOME", ".local/share/wefft/tuning"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fs::path(value) / below;
-  }
-  return {};
+  return folder_from_environment(
+      {{"WEFFT_TUNING_DIR", ""}, {"XDG_DATA_HOME", "wefft/tuning"}, {"HOME", ".local/share/wefft/tuning"}});
 }
 
 std::vector<Tuning> TuningFolder::read(const std::function<void(const std::string&)>& report) const {
