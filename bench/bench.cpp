@@ -108,19 +108,8 @@ class Runner {
 
 // One plan has too few kernels to keep many cores busy.
 void compile_together(const Context& context, const std::vector<Blueprint>& blueprints) {
-  std::map<std::string, KernelSource> by_text;
-  for (const Blueprint& blueprint : blueprints) {
-    for (Direction direction : {Direction::forward, Direction::backward}) {
-      for (const Step& step : make_program(blueprint, direction, 0).steps) {
-        if (!std::holds_alternative<KernelStep>(step.work)) continue;
-        const KernelSource source = generate_kernel(step);
-        by_text[source.text] = source;
-      }
-    }
-  }
   std::vector<KernelSource> sources;
-  sources.reserve(by_text.size());
-  for (const auto& entry : by_text) sources.push_back(entry.second);
+  for (const Blueprint& blueprint : blueprints) sources = generate_kernels(blueprint, std::move(sources));
   KernelCache().binaries(*Access::state(context)->backend->compiler(0), sources);
 }
 

@@ -324,8 +324,7 @@ KernelSource generate_kernel(const Step& step) {
   return source;
 }
 
-std::vector<KernelSource> generate_kernels(const Blueprint& blueprint) {
-  std::vector<KernelSource> sources;
+std::vector<KernelSource> generate_kernels(const Blueprint& blueprint, std::vector<KernelSource> sources) {
   for (Direction direction : {Direction::forward, Direction::backward}) {
     for (const Step& step : make_program(blueprint, direction, 0).steps) {
       if (step.chunk > 0 || !std::holds_alternative<KernelStep>(step.work)) continue;

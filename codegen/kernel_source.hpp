@@ -20,7 +20,7 @@ struct KernelSource {
 /// `step` must be a kernel step.
 KernelSource generate_kernel(const Step& step);
 
-/// All that the ranks need for both directions, each once.
-std::vector<KernelSource> generate_kernels(const Blueprint& blueprint);
+/// All that the ranks need for both directions, each once. They are added to `sources`, unless it has them.
+std::vector<KernelSource> generate_kernels(const Blueprint& blueprint, std::vector<KernelSource> sources = {});
 
 }  // namespace wefft

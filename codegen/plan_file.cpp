@@ -177,10 +177,7 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
       for (Direction direction : {Direction::forward, Direction::backward})
         verify(make_program(blueprint, direction, 0));
       file.targets.push_back(std::move(target));
-      for (KernelSource& source : generate_kernels(blueprint)) {
-        const auto is_same = [&](const KernelSource& other) { return other.text == source.text; };
-        if (std::none_of(sources.begin(), sources.end(), is_same)) sources.push_back(std::move(source));
-      }
+      sources = generate_kernels(blueprint, std::move(sources));
     }
     add_kernels(file, arch, sources);
   }
