@@ -10,7 +10,6 @@ add_library(wefft_bench STATIC
   room.cpp
   row.cpp
   suites.cpp
-  timeline.cpp
   trace.cpp
   tuning_suite.cpp)
 target_link_libraries(wefft_bench PUBLIC wefft_core)

@@ -27,12 +27,6 @@ double nominal_flops(const Problem& problem) {
   return flops_per_level * levels * static_cast<double>(product(dimensions.real_space));
 }
 
-double end_ms(const Timeline& timeline) {
-  double latest = 0;
-  for (const std::vector<StepSpan>& spans : timeline) latest = std::max(latest, spans.back().end_ms);
-  return latest;
-}
-
 }  // namespace
 
 Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
@@ -42,24 +36,12 @@ double Trial::check(Direction direction) {
   return arrays_.error_of(direction, [&](Direction reader, int local) { return reference_.values(reader, local); });
 }
 
-Timeline Trial::typical_timeline(Direction direction, double ms) {
-  constexpr double kTotalMs = 200;
-  constexpr double kMostExecutions = 5;
-  std::vector<Timeline> timelines(static_cast<int>(std::min(kTotalMs / ms, kMostExecutions)) | 1);
-  for (Timeline& timeline : timelines) timeline = record_timeline(state_, direction, arguments(direction));
-  std::sort(timelines.begin(), timelines.end(),
-            [](const Timeline& a, const Timeline& b) { return end_ms(a) < end_ms(b); });
-  return timelines[timelines.size() / 2];
-}
-
 void Trial::time_steps(Direction direction, Row& row) {
   const detail::PlanState::Half& half = state_.half(direction);
   const Program& program = half.programs.front();
-  // Between processes a step cannot run without those around it.
-  const Timeline timeline = program.shares_graph ? Timeline{} : typical_timeline(direction, row.ms);
+  const StepTimes times = arrays_.time_steps(direction, row.ms);
   int most_chunks = 1;
-  for (const std::vector<int>& chunks : chunks_of_steps(program)) {
-    const double ms = program.shares_graph ? arrays_.time_alone(direction, chunks) : busy_ms(timeline, chunks);
+  for (const auto& [chunks, ms] : times.steps) {
     const KernelResources resources = half.executable->resources(chunks.front());
     row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
     most_chunks = std::max(most_chunks, count(chunks));
@@ -67,7 +49,7 @@ void Trial::time_steps(Direction direction, Row& row) {
   if (program.shares_graph || !link_of(program)) return;
   row.figures["chunks"] = most_chunks;
   if (most_chunks > 1) return;
-  const Shares shares = shares_of(program, timeline);
+  const Shares shares = shares_of(program, times.timeline);
   row.figures["compute_ms"] = shares.compute_ms;
   row.figures["transfer_ms"] = shares.transfer_ms;
 }

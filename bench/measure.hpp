@@ -3,8 +3,8 @@
 
 #include "bench/reference.hpp"
 #include "bench/row.hpp"
-#include "bench/timeline.hpp"
 #include "runtime/measure/plan_arrays.hpp"
+#include "runtime/measure/timeline.hpp"
 
 namespace wefft::bench {
 
@@ -17,8 +17,7 @@ class Trial {
   double check(Direction direction);
   /// Checks, and times the whole and each step.
   Row measure(const std::string& name, Direction direction);
-  /// The median of a few executions that take about `ms` each, by the time at which they end.
-  Timeline typical_timeline(Direction direction, double ms);
+  Timeline typical_timeline(Direction direction, double ms) { return arrays_.typical_timeline(direction, ms); }
   std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const {
     return arrays_.arguments(direction, stream);
   }

@@ -9,6 +9,7 @@ add_library(wefft_runtime OBJECT
   measure/array_tools.cpp
   measure/known_spectrum.cpp
   measure/plan_arrays.cpp
+  measure/timeline.cpp
   measure/timer.cpp
   memory.cpp
   mpi_exchanges.cpp

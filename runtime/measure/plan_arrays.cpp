@@ -1,11 +1,13 @@
 #include "runtime/measure/plan_arrays.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "planner/lowering.hpp"
 #include "runtime/measure/known_spectrum.hpp"
+#include "runtime/measure/timeline.hpp"
 #include "runtime/measure/timer.hpp"
 
 namespace wefft {
@@ -16,6 +18,12 @@ using detail::Access;
 double sum_over_processes(const Context& context, double value) {
   const std::vector<double> values = gather(context, value);
   return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+double end_ms(const Timeline& timeline) {
+  double latest = 0;
+  for (const std::vector<StepSpan>& spans : timeline) latest = std::max(latest, spans.back().end_ms);
+  return latest;
 }
 
 }  // namespace
@@ -105,6 +113,28 @@ double PlanArrays::time_alone(Direction direction, const std::vector<int>& steps
     for (int step : steps) state_.half(direction).executable->run({.arguments = on_stream, .only_step = step});
   };
   return graph_ms(context_, work, care);
+}
+
+Timeline PlanArrays::typical_timeline(Direction direction, double ms) {
+  constexpr double kTotalMs = 200;
+  constexpr double kMostExecutions = 5;
+  std::vector<Timeline> timelines(static_cast<int>(std::min(kTotalMs / ms, kMostExecutions)) | 1);
+  for (Timeline& timeline : timelines) timeline = record_timeline(state_, direction, arguments(direction));
+  std::sort(timelines.begin(), timelines.end(),
+            [](const Timeline& a, const Timeline& b) { return end_ms(a) < end_ms(b); });
+  return timelines[timelines.size() / 2];
+}
+
+StepTimes PlanArrays::time_steps(Direction direction, double ms, double care) {
+  const Program& program = state_.half(direction).programs.front();
+  StepTimes times;
+  // Between processes a step cannot run without those around it.
+  if (!program.shares_graph) times.timeline = typical_timeline(direction, ms);
+  for (const std::vector<int>& chunks : chunks_of_steps(program)) {
+    times.steps.push_back(
+        {chunks, program.shares_graph ? time_alone(direction, chunks, care) : busy_ms(times.timeline, chunks)});
+  }
+  return times;
 }
 
 }  // namespace wefft

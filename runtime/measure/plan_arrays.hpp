@@ -22,6 +22,17 @@ class KnownValues {
   std::array<std::vector<Memory>, 2> factors_;
 };
 
+struct StepTimes {
+  struct Entry {
+    /// The program's steps that are chunks of one.
+    std::vector<int> chunks;
+    double ms = 0;
+  };
+  std::vector<Entry> steps;
+  /// Between processes: the execution that the times are from.
+  Timeline timeline;
+};
+
 /// All but `arguments` are collective.
 class PlanArrays {
  public:
@@ -38,6 +49,10 @@ class PlanArrays {
   void fill_at_random();
   /// Some of the steps, with nothing around them. Between processes they must not be exchanges.
   double time_alone(Direction direction, const std::vector<int>& steps, double care = 1);
+  /// The median of a few executions that take about `ms` each, by the time at which they end.
+  Timeline typical_timeline(Direction direction, double ms);
+  /// Each step of an execution that takes about `ms`. Between processes, the plan must have run before.
+  StepTimes time_steps(Direction direction, double ms, double care = 1);
 
  private:
   template <class Visit>

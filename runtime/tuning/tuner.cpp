@@ -98,25 +98,17 @@ class DeviceProber : public Prober {
     return found;
   }
 
-  std::vector<StepShare> steps_of(const Blueprint& blueprint) {
+  std::vector<StepShare> steps_of(const Blueprint& blueprint, double round_trip_ms) {
     Plan plan = build(blueprint, pool_.finish(blueprint));
     PlanArrays arrays(plan);
     arrays.fill_at_random();
     std::vector<StepShare> steps;
     for (Direction direction : {Direction::forward, Direction::backward}) {
-      const detail::PlanState::Half& half = Access::state(plan)->half(direction);
-      const Program& program = half.programs.front();
-      Timeline timeline;
-      for (int run = 0; run < 2 && !program.shares_graph; ++run) {
-        half.executable->run({.arguments = arrays.arguments(direction), .timeline = &timeline});
-      }
-      for (const std::vector<int>& chunks : chunks_of_steps(program)) {
-        double ms = 0;
-        for (int step : program.shares_graph ? std::vector<int>{} : chunks)
-          ms += timeline[0][step].end_ms - timeline[0][step].start_ms;
-        steps.push_back(
-            {direction, program.steps[chunks[0]].label,
-             program.shares_graph ? arrays.time_alone(direction, chunks, kCareForCandidates) : slowest(context_, ms)});
+      const Program& program = Access::state(plan)->half(direction).programs.front();
+      plan.execute(direction, arrays.arguments(direction));
+      context_.synchronize();
+      for (const auto& [chunks, ms] : arrays.time_steps(direction, round_trip_ms / 2, kCareForCandidates).steps) {
+        steps.push_back({direction, program.steps[chunks[0]].label, ms});
       }
     }
     context_.synchronize();
@@ -269,7 +261,7 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
     throw;
   }
 
-  if (request.times_steps) report.steps = prober.steps_of(report.winner);
+  if (request.times_steps) report.steps = prober.steps_of(report.winner, report.ms);
 
   if (team.rank() == 0) {
     const Tuning tuning{key,       request.fixed,     report.winner.choices,

@@ -3,10 +3,9 @@
 
 #include <vector>
 
-#include "bench/row.hpp"
 #include "runtime/state.hpp"
 
-namespace wefft::bench {
+namespace wefft {
 
 /// Runs one execution. The result has every rank of the context, on every process. Collective.
 Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments);
@@ -23,4 +22,4 @@ struct Shares {
 /// wait for computation.
 Shares shares_of(const Program& program, const Timeline& timeline);
 
-}  // namespace wefft::bench
+}  // namespace wefft

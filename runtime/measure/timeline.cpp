@@ -1,10 +1,10 @@
-#include "bench/timeline.hpp"
+#include "runtime/measure/timeline.hpp"
 
 #include <algorithm>
 
 #include "runtime/measure/timer.hpp"
 
-namespace wefft::bench {
+namespace wefft {
 
 Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments) {
   const Context context = detail::Access::context(plan.context);
@@ -45,4 +45,4 @@ Shares shares_of(const Program& program, const Timeline& timeline) {
   return {end_ms - transfer_ms, transfer_ms};
 }
 
-}  // namespace wefft::bench
+}  // namespace wefft
