@@ -11,6 +11,7 @@
 #include "bench/trace.hpp"
 #include "bench/tuning_suite.hpp"
 #include "codegen/kernel_cache.hpp"
+#include "planner/dimensions.hpp"
 #include "planner/fail.hpp"
 #include "planner/machine_json.hpp"
 #include "planner/validate.hpp"
@@ -25,7 +26,7 @@ constexpr Index kMostPointsForTwoSets = Index{1} << 27;
 // The baseline takes two whole arrays, and a work area as large, on the first process's GPU.
 bool has_room_for_baseline(const Context& context, const Problem& problem) {
   if (context.size() == context.local_ranks()) return true;
-  return 3 * product(problem.shape) * problem.batch * Element{problem.precision}.bytes() <= room_per_process(context);
+  return 3 * product(Dimensions(problem).lengths) * Element{problem.precision}.bytes() <= room_per_process(context);
 }
 
 void compare_with_unchunked(Row& row, const Row& whole) {
@@ -127,7 +128,7 @@ std::vector<Case> selected_cases(const Request& request, std::vector<Case> cases
 void run_problem(const Request& request, const Problem& problem, Runner& runner) {
   const Context& context = request.context;
   validate(problem, context.size());
-  const bool has_room = product(problem.shape) * problem.batch <= kMostPointsForTwoSets;
+  const bool has_room = product(Dimensions(problem).lengths) <= kMostPointsForTwoSets;
   const Case one{problem, context.size(), request.options, {request.direction}, context.on_gpu() && has_room};
   blueprint_of(one, machine_of(one, context));  // refuses a bad request before the baseline is timed
   runner.run(context, one);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "build_config.hpp"
-#include "planner/validate.hpp"
+#include "planner/dimensions.hpp"
 #include "wefft/plan.hpp"
 
 #if WEFFT_HAVE_CUDA
@@ -11,6 +11,15 @@
 #endif
 
 namespace wefft::bench {
+
+bool has_baseline(const Problem& problem) {
+  const Dimensions dimensions(problem);
+  std::vector<Kind> kinds = dimensions.kinds;
+  std::erase(kinds, Kind::none);
+  if (kinds.empty() || problem.sphere || dimensions.lengths != Dimensions(undistributed(problem)).lengths) return false;
+  if (kinds.back() == r2c) kinds.pop_back();
+  return std::ranges::count(kinds, c2c) == count(kinds);
+}
 
 Problem undistributed(const Problem& problem) {
   return {.shape = problem.shape,

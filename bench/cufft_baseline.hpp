@@ -14,6 +14,9 @@ using Baseline = std::function<void(void* source, void* target, Stream stream)>;
 /// axes, the CPU), it is wefft's plan with the library engine.
 Baseline make_baseline(const Context& alone, const Problem& problem, Direction direction);
 
+/// Whether the problem is a plain c2c, or an r2c of the last transformed axis, in whatever storage.
+bool has_baseline(const Problem& problem);
+
 /// What the baseline computes.
 Problem undistributed(const Problem& problem);
 

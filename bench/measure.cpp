@@ -5,8 +5,8 @@
 
 #include "planner/accuracy.hpp"
 #include "planner/cost.hpp"
+#include "planner/dimensions.hpp"
 #include "planner/names.hpp"
-#include "planner/route.hpp"
 #include "planner/time_model.hpp"
 #include "runtime/measure/timer.hpp"
 
@@ -15,16 +15,14 @@ namespace {
 
 using detail::Access;
 
-// By the usual count of 5 N log2 N, and half of that for real data.
+// By the usual count of 5 N log2 N, and half of that for real data. Zeros that are skipped count too.
 double nominal_flops(const Problem& problem) {
   const Dimensions dimensions(problem);
   double levels = 0;
-  double flops_per_level = 5;
   for (int dim = 0; dim < count(dimensions.kinds); ++dim) {
-    if (dimensions.kinds[dim] != Kind::none) levels += std::log2(dimensions.real_space[dim]);
-    if (dimensions.kinds[dim] == r2c) flops_per_level /= 2;
+    if (dimensions.kinds[dim] != Kind::none) levels += std::log2(dimensions.lengths[dim]);
   }
-  return flops_per_level * levels * static_cast<double>(product(dimensions.real_space));
+  return (dimensions.input_element.is_complex ? 5 : 2.5) * levels * static_cast<double>(product(dimensions.lengths));
 }
 
 }  // namespace
@@ -32,9 +30,7 @@ double nominal_flops(const Problem& problem) {
 Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
     : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference), arrays_(plan) {}
 
-double Trial::check(Direction direction) {
-  return arrays_.error_of(direction, [&](Direction reader, int local) { return reference_.values(reader, local); });
-}
+double Trial::check(Direction direction) { return reference_.error_of(arrays_, direction); }
 
 void Trial::time_steps(Direction direction, Row& row) {
   const detail::PlanState::Half& half = state_.half(direction);

@@ -3,13 +3,14 @@
 
 #include <array>
 #include <optional>
+#include <string>
 
 #include "runtime/measure/plan_arrays.hpp"
 
 namespace wefft::bench {
 
 /// In one process, the values are a random field and the baseline's spectrum of it. Between processes, and without
-/// a baseline, they are those of known_spectrum.hpp.
+/// a baseline, they are `KnownValues`. A problem that is not cuFFT's plain transform has no baseline, only a pass.
 class Reference {
  public:
   /// The first process times the undistributed transform, if asked, while the others wait. Collective.
@@ -18,17 +19,17 @@ class Reference {
   /// Whether it is also the reference of `problem`.
   bool serves(const Problem& problem, bool with_baseline) const;
 
-  /// Of the array that `reader` reads. The spectrum is unscaled.
-  WholeArray values(Direction reader, int local) const;
+  /// Runs the plan once. Collective.
+  double error_of(PlanArrays& arrays, Direction direction) const;
   std::optional<double> pass_ms() const { return pass_ms_; }
   std::optional<double> baseline_ms(Direction direction) const { return baseline_ms_[static_cast<int>(direction)]; }
 
  private:
-  void run_baseline(const Context& context);
+  void run_baseline(const Context& alone, const Problem& problem);
 
-  Problem problem_;
+  /// The same for problems that have the same baseline and pass.
+  std::string subject_;
   Memory spectrum_;
-  std::optional<KnownValues> known_;
   std::optional<double> pass_ms_;
   std::array<std::optional<double>, 2> baseline_ms_;
 };

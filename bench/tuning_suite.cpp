@@ -61,10 +61,8 @@ class Contestant {
   double ms() const { return median(times_); }
 
   double error() {
-    const KnownValues known(context_, plan_.problem());
-    const auto values = [&](Direction reader, int local) { return known.of(reader, local); };
-    const double forward = arrays_.error_of(Direction::forward, values);
-    return std::hypot(forward, arrays_.error_of(Direction::backward, values));
+    const double forward = arrays_.error_of(Direction::forward);
+    return std::hypot(forward, arrays_.error_of(Direction::backward));
   }
 
   void list_steps(std::string_view title, Row& row) {

@@ -14,7 +14,6 @@ add_library(wefft_commands STATIC
   output_file.cpp
   plan_command.cpp
   plan_contents.cpp
-  precise_dft.cpp
   reference.cpp
   request.cpp
   run_command.cpp

@@ -7,8 +7,10 @@ add_library(wefft_runtime OBJECT
   layout.cpp
   link_meter.cpp
   measure/array_tools.cpp
-  measure/known_spectrum.cpp
+  measure/known_values.cpp
   measure/plan_arrays.cpp
+  measure/precise_axis.cpp
+  measure/precise_dft.cpp
   measure/timeline.cpp
   measure/timer.cpp
   memory.cpp

@@ -1,4 +1,4 @@
-// What a benchmark or a tuner does around a transform. Arrays are seen as reals, so complex rows are twice as long.
+// What a benchmark or a tuner does around a transform. An element is a few words: reals, or pieces of its bits.
 #pragma once
 
 #include "templates/device.cuh"
@@ -8,7 +8,20 @@ namespace wefft::device {
 constexpr int kArrayThreads = 256;
 constexpr int kArrayDims = 7;
 
-/// One rank's block, and where its values are in the whole array.
+enum class Visit { fill, compare, project };
+
+/// What each thread adds up.
+struct BlockSums {
+  /// A comparison's squared difference and squared reference. A projection has only the block's own squares.
+  double error = 0;
+  double squares = 0;
+  /// The parts of a projection, and what rounding took from each.
+  double projection[2] = {};
+  double lost[2] = {};
+};
+
+/// One rank's block, and where its values are in the whole array. Rows run along the last dimension; strides are in
+/// words.
 struct BlockArguments {
   void* block;
   /// If both are null, the whole array is the random field.
@@ -16,9 +29,9 @@ struct BlockArguments {
   /// Complex numbers. A point's value is the product of one for each dimension, counted from `first_factors`.
   const double* factors;
   unsigned long long first_factors[kArrayDims];
-  bool is_complex;
-  /// Two for each thread: the squared difference, and the squared reference.
-  double* sums;
+  /// An element has 2^`word_shift` words.
+  int word_shift;
+  BlockSums* sums;
   double scale;
   unsigned long long threads;
   unsigned long long rows;
@@ -45,48 +58,63 @@ WEFFT_DEVICE Factor times_factor(Factor z, const BlockArguments& a, int dim, uns
   return {z.re * w[0] - z.im * w[1], z.re * w[1] + z.im * w[0]};
 }
 
-/// The real number `n` of a row that starts at `start` in the whole array.
-template <class Real>
-WEFFT_DEVICE double whole_value(const BlockArguments& a, unsigned long long start, Factor row, unsigned long long n) {
-  if (!a.factors) return a.whole ? static_cast<const Real*>(a.whole)[start + n] : random_field(start + n);
-  const Factor value = times_factor(row, a, kArrayDims - 1, a.is_complex ? n / 2 : n);
-  return a.is_complex && n % 2 == 1 ? value.im : value.re;
+template <class Word>
+WEFFT_DEVICE double whole_value(const BlockArguments& a, unsigned long long index) {
+  if (a.whole) return static_cast<const Word*>(a.whole)[index];
+  return sizeof(Word) == 2 ? int((random_field(index) + 1) * (1 << 15)) : random_field(index);
 }
 
-/// Each group of 32 threads takes rows along the last dimension.
-template <class Real, bool kCompares>
+/// Kahan's summation: a plain sum of a million terms would lose more than the error that it is to measure.
+WEFFT_DEVICE void add_to_projection(BlockSums& sums, int part, double term) {
+  const double due = term + sums.lost[part];
+  const double total = sums.projection[part] + due;
+  sums.lost[part] = due - (total - sums.projection[part]);
+  sums.projection[part] = total;
+}
+
+/// Each group of 32 threads takes rows.
+template <class Word, Visit kVisit>
 struct VisitBlock {
   using Arguments = BlockArguments;
+  static constexpr int kRow = kArrayDims - 1;
+
+  /// `part` is the word's place in its element, and `index` that in the whole array.
+  static WEFFT_DEVICE void visit(const Arguments& a, Word& word, int part, Factor product, unsigned long long index,
+                                 BlockSums& sums) {
+    if constexpr (kVisit == Visit::project) {
+      add_to_projection(sums, 0, word * (part == 0 ? product.re : -product.im));
+      add_to_projection(sums, 1, word * (part == 0 ? product.im : product.re));
+      sums.squares += double(word) * word;
+    } else {
+      const double value = a.scale * (!a.factors ? whole_value<Word>(a, index) : part == 0 ? product.re : product.im);
+      if constexpr (kVisit == Visit::fill) word = Word(value);
+      sums.error += (word - value) * (word - value);
+      sums.squares += value * value;
+    }
+  }
 
   static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
     const unsigned long long self = 1ULL * thread.block() * kArrayThreads + thread.index();
-    double error = 0;
-    double norm = 0;
+    BlockSums sums;
     for (unsigned long long row = self / 32; row < a.rows; row += a.threads / 32) {
-      Real* own = static_cast<Real*>(a.block);
+      Word* own = static_cast<Word*>(a.block);
       unsigned long long start = a.whole_offset;
       unsigned long long rest = row;
       Factor factor;
-      for (int dim = kArrayDims - 2; dim >= 0; --dim) {
+      for (int dim = kRow - 1; dim >= 0; --dim) {
         own += rest % a.extents[dim] * a.strides[dim];
         start += rest % a.extents[dim] * a.whole_strides[dim];
         if (a.factors) factor = times_factor(factor, a, dim, rest % a.extents[dim]);
         rest /= a.extents[dim];
       }
-      for (unsigned long long n = self % 32; n < a.extents[kArrayDims - 1]; n += 32) {
-        const double value = a.scale * whole_value<Real>(a, start, factor, n);
-        if constexpr (kCompares) {
-          error += (own[n] - value) * (own[n] - value);
-          norm += value * value;
-        } else {
-          own[n] = Real(value);
-        }
+      for (unsigned long long n = self % 32; n < a.extents[kRow] << a.word_shift; n += 32) {
+        const unsigned long long point = n >> a.word_shift;
+        const int part = int(n - (point << a.word_shift));
+        visit(a, own[point * a.strides[kRow] + part], part, a.factors ? times_factor(factor, a, kRow, point) : factor,
+              start + point * a.whole_strides[kRow] + part, sums);
       }
     }
-    if constexpr (kCompares) {
-      a.sums[2 * self] = error;
-      a.sums[2 * self + 1] = norm;
-    }
+    if constexpr (kVisit != Visit::fill) a.sums[self] = sums;
   }
 };
 

@@ -1,26 +1,27 @@
 // Filling, comparing and copying arrays where they are, with the kernels of templates/arrays.cuh.
 #pragma once
 
-#include <memory>
-
+#include "runtime/measure/known_values.hpp"
 #include "runtime/state.hpp"
 
 namespace wefft {
 
-/// The seeded random field, unless one of these is set. They must be readable from the rank.
-struct WholeArray {
+/// The seeded random field, unless one of these is set.
+struct BlockValues {
+  /// The whole array in C order, which the rank must be able to read.
   const void* dense = nullptr;
-  /// As `known_factors` lists them.
-  const double* factors = nullptr;
+  Factors factors = {};
+  /// The field as bits, for elements of any type.
+  bool is_bits = false;
 };
 
-/// A block of `layout` at `data` on a local rank, which stands for `scale` times its part of a whole array.
+/// A block of `layout` at `data` on a local rank, which stands for `scale` times the values.
 struct BlockView {
   int local = 0;
   void* data = nullptr;
   const Layout& layout;
   Index batch = 1;
-  WholeArray whole = {};
+  BlockValues values = {};
   double scale = 1;
 };
 
@@ -29,8 +30,17 @@ struct Squares {
   double reference = 0;
 };
 
+struct Projection {
+  /// Of the block's points times the values.
+  Precise sum = 0;
+  /// Of the block's points.
+  double squares = 0;
+};
+
+/// These touch only the points of the layout's box.
 void fill(const Context& context, const BlockView& view);
 Squares compare(const Context& context, const BlockView& view);
+Projection project(const Context& context, const BlockView& view);
 
 /// The time of a plain copy kernel on the first local rank, in ms.
 double copy_ms(const Context& context, void* to, const void* from, std::size_t bytes);

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 
+#include "planner/accuracy.hpp"
 #include "planner/lowering.hpp"
-#include "runtime/measure/known_spectrum.hpp"
 #include "runtime/measure/timeline.hpp"
 #include "runtime/measure/timer.hpp"
 
@@ -20,6 +21,12 @@ double sum_over_processes(const Context& context, double value) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
+Direction opposite(Direction direction) {
+  return direction == Direction::forward ? Direction::backward : Direction::forward;
+}
+
+BlockValues random_values(const Problem& problem) { return {.is_bits = moves_bits(problem)}; }
+
 double end_ms(const Timeline& timeline) {
   double latest = 0;
   for (const std::vector<StepSpan>& spans : timeline) latest = std::max(latest, spans.back().end_ms);
@@ -27,24 +34,6 @@ double end_ms(const Timeline& timeline) {
 }
 
 }  // namespace
-
-KnownValues::KnownValues(const Context& context, const Problem& problem) {
-  detail::ContextState& state = *Access::state(context);
-  state.team.together([&] {
-    for (Direction reader : {Direction::forward, Direction::backward}) {
-      const auto factors = known_factors(problem, reader);
-      const std::size_t bytes = factors.size() * sizeof factors[0];
-      for (int local = 0; local < context.local_ranks(); ++local) {
-        const Memory& memory = factors_[static_cast<int>(reader)].emplace_back(state.backend->allocate(local, bytes));
-        state.backend->copy(local, memory.get(), factors.data(), bytes);
-      }
-    }
-  });
-}
-
-WholeArray KnownValues::of(Direction reader, int local) const {
-  return {nullptr, reinterpret_cast<const double*>(factors_[static_cast<int>(reader)][local].get())};
-}
 
 PlanArrays::PlanArrays(Plan& plan)
     : plan_(plan), state_(*Access::state(plan)), context_(Access::context(state_.context)) {
@@ -68,13 +57,15 @@ std::vector<Arguments> PlanArrays::arguments(Direction direction, Stream stream)
   return all;
 }
 
-template <class Visit>
-void PlanArrays::for_each_block(Direction reader, const Values& values, double scale, Visit visit) const {
+void PlanArrays::for_each_block(Direction reader, const Values& values, double scale,
+                                const std::function<void(const BlockView&)>& visit) const {
+  const Problem& problem = state_.blueprint.problem;
   state_.context->team.together([&] {
     for (int local = 0; local < context_.local_ranks(); ++local) {
       const Layout layout = Access::layout(state_.blueprint, reader, context_.first_rank() + local);
-      visit(BlockView{local, arrays_[static_cast<int>(reader)][local].get(), layout, state_.blueprint.problem.batch,
-                      values(reader, local), scale});
+      if (volume(layout.box()) == 0) continue;
+      visit({local, arrays_[static_cast<int>(reader)][local].get(), layout, problem.batch,
+             values(share_of(problem, reader, layout)), scale});
     }
   });
 }
@@ -82,29 +73,81 @@ void PlanArrays::for_each_block(Direction reader, const Values& values, double s
 void PlanArrays::fill_at_random() {
   for (Direction reader : {Direction::forward, Direction::backward}) {
     for_each_block(
-        reader, [](Direction, int) { return WholeArray{}; }, 1, [&](const BlockView& view) { fill(context_, view); });
+        reader, [&](const Share&) { return random_values(state_.blueprint.problem); }, 1,
+        [&](const BlockView& view) { fill(context_, view); });
   }
 }
 
-double PlanArrays::error_of(Direction direction, const Values& values) {
-  const Problem& problem = state_.blueprint.problem;
-  const Direction other = direction == Direction::forward ? Direction::backward : Direction::forward;
-  // The spectrum is unscaled, so a backward transform of it gives the field times the number of points.
-  Problem by_points = problem;
-  by_points.norm = Norm::backward;
-  const double scale = scale_factor(problem, direction) / scale_factor(by_points, direction);
+void PlanArrays::run_on(Direction direction, const Values& source) {
+  const BlockValues blank = random_values(state_.blueprint.problem);
   const auto write = [&](const BlockView& view) { fill(context_, view); };
-  for_each_block(other, values, std::numeric_limits<double>::quiet_NaN(), write);
-  for_each_block(direction, values, 1, write);
+  for_each_block(
+      opposite(direction), [&](const Share&) { return blank; },
+      blank.is_bits ? 0 : std::numeric_limits<double>::quiet_NaN(), write);
+  for_each_block(direction, source, 1, write);
   plan_.execute(direction, arguments(direction));
   context_.synchronize();
+}
+
+double PlanArrays::error_in_result(Direction direction, const Values& expected, double scale) const {
   Squares total;
-  for_each_block(other, values, scale, [&](const BlockView& view) {
+  for_each_block(opposite(direction), expected, scale, [&](const BlockView& view) {
     const Squares squares = compare(context_, view);
     total = {total.error + squares.error, total.reference + squares.reference};
   });
   total = {sum_over_processes(context_, total.error), sum_over_processes(context_, total.reference)};
   return total.error == 0 ? 0 : std::sqrt(total.error / total.reference);
+}
+
+double PlanArrays::error_in_projections(const KnownValues& known) const {
+  std::vector<WaveVector> own_modes;
+  for (int local = 0; local < context_.local_ranks(); ++local) {
+    const std::vector<WaveVector> list = plan_.output_layout(context_.first_rank() + local).wave_vectors();
+    own_modes.insert(own_modes.end(), list.begin(), list.end());
+  }
+  PreciseLine misses = known.projections(own_modes);
+  Squares total;
+  for (int projection = 0; projection < count(misses); ++projection) {
+    const auto weights = [&](const Share& share) { return BlockValues{.factors = known.weights(projection, share)}; };
+    for_each_block(Direction::forward, weights, 1, [&](const BlockView& view) {
+      const Projection found = project(context_, view);
+      misses[projection] -= found.sum;
+      total.reference += found.squares;
+    });
+    const std::complex<double> miss(misses[projection]);
+    total.error +=
+        std::norm(std::complex(sum_over_processes(context_, miss.real()), sum_over_processes(context_, miss.imag())));
+  }
+  return std::sqrt(total.error / sum_over_processes(context_, total.reference));
+}
+
+double PlanArrays::error_of(Direction direction) {
+  const Problem& problem = state_.blueprint.problem;
+  if (moves_bits(problem)) {
+    const Values bits = [&](const Share&) { return random_values(problem); };
+    run_on(direction, bits);
+    return error_in_result(direction, bits, 1);
+  }
+  std::optional<KnownValues> made;
+  state_.context->team.together([&] { made.emplace(problem, direction); });
+  const KnownValues& known = made.value();
+  run_on(direction, [&](const Share& share) { return BlockValues{.factors = known.source(share)}; });
+  if (!known.knows_result()) return error_in_projections(known);
+  return error_in_result(
+      direction, [&](const Share& share) { return BlockValues{.factors = known.result(share)}; }, 1);
+}
+
+double PlanArrays::error_against(Direction direction, const void* spectrum) {
+  const Problem& problem = state_.blueprint.problem;
+  const auto values_read_by = [&](Direction reader) {
+    return [=](const Share&) { return BlockValues{.dense = reader == Direction::forward ? nullptr : spectrum}; };
+  };
+  // The spectrum is unscaled, so a backward transform of it gives the field times the number of points.
+  Problem by_points = problem;
+  by_points.norm = Norm::backward;
+  run_on(direction, values_read_by(direction));
+  return error_in_result(direction, values_read_by(opposite(direction)),
+                         scale_factor(problem, direction) / scale_factor(by_points, direction));
 }
 
 double PlanArrays::time_alone(Direction direction, const std::vector<int>& steps, double care) {

@@ -9,19 +9,6 @@
 
 namespace wefft {
 
-/// The array of known_spectrum.hpp and its spectrum, on each local rank's device.
-class KnownValues {
- public:
-  /// Collective.
-  KnownValues(const Context& context, const Problem& problem);
-
-  WholeArray of(Direction reader, int local = 0) const;
-
- private:
-  /// By the direction that reads the array, and by local rank.
-  std::array<std::vector<Memory>, 2> factors_;
-};
-
 struct StepTimes {
   struct Entry {
     /// The program's steps that are chunks of one.
@@ -41,11 +28,11 @@ class PlanArrays {
 
   std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const;
 
-  /// The array that `reader` reads, as a local rank can reach it. The spectrum is unscaled.
-  using Values = std::function<WholeArray(Direction reader, int local)>;
-
-  /// Runs once on fresh data into NaNs, and returns the relative L2 error.
-  double error_of(Direction direction, const Values& values);
+  /// These run once on fresh data into NaNs, and return the relative L2 error. The data is that of `KnownValues`, or
+  /// random bits in a reshape.
+  double error_of(Direction direction);
+  /// The data is the random field, and `spectrum` its unscaled transform: dense, and readable from every local rank.
+  double error_against(Direction direction, const void* spectrum);
   void fill_at_random();
   /// Some of the steps, with nothing around them. Between processes they must not be exchanges.
   double time_alone(Direction direction, const std::vector<int>& steps, double care = 1);
@@ -55,8 +42,13 @@ class PlanArrays {
   StepTimes time_steps(Direction direction, double ms, double care = 1);
 
  private:
-  template <class Visit>
-  void for_each_block(Direction reader, const Values& values, double scale, Visit visit) const;
+  using Values = std::function<BlockValues(const Share& share)>;
+
+  void for_each_block(Direction reader, const Values& values, double scale,
+                      const std::function<void(const BlockView&)>& visit) const;
+  void run_on(Direction direction, const Values& source);
+  double error_in_result(Direction direction, const Values& expected, double scale) const;
+  double error_in_projections(const KnownValues& known) const;
 
   Plan& plan_;
   detail::PlanState& state_;

@@ -174,11 +174,9 @@ class DeviceProber : public Prober {
   }
 
   // Empty if both directions are right.
-  std::string wrongness(PlanArrays& arrays, const Problem& problem) const {
-    const KnownValues known(context_, problem);
+  static std::string wrongness(PlanArrays& arrays, const Problem& problem) {
     for (Direction direction : {Direction::forward, Direction::backward}) {
-      const double error =
-          arrays.error_of(direction, [&](Direction reader, int local) { return known.of(reader, local); });
+      const double error = arrays.error_of(direction);
       if (!(error <= error_bound(problem))) {
         return fmt::format("its {} result is wrong, with a relative error of {:.1e}", name_of(direction), error);
       }

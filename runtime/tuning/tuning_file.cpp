@@ -6,11 +6,11 @@
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/choices_json.hpp"
+#include "planner/dimensions.hpp"
 #include "planner/json_node.hpp"
 #include "planner/json_text.hpp"
 #include "planner/problem_json.hpp"
 #include "planner/topology_json.hpp"
-#include "planner/validate.hpp"
 #include "planner/variations.hpp"
 
 namespace wefft {
@@ -21,9 +21,37 @@ using Json = nlohmann::json;
 
 constexpr int kTuningFormatVersion = 1;
 
-std::string problem_key(Problem problem) {
-  problem.kind = axis_kinds(problem);
-  return to_json(problem);
+// How much of the grid the lists fill, to within a factor of 8. Wave functions lie in the middle of one such range.
+Index points_per_mode(const Problem& problem, const Sphere& sphere) {
+  constexpr Index kStep = 8;
+  Index modes = 0;
+  for (const std::vector<WaveVector>& list : sphere.wave_vectors) modes += std::ssize(list);
+  if (Dimensions(problem).real_dim) modes *= 2;
+  Index least = 1;
+  while (least * kStep * std::max<Index>(modes, 1) <= product(problem.shape)) least *= kStep;
+  return least;
+}
+
+// It leaves out what differs between k-points, so that one tuning serves them all.
+Json problem_key(const Problem& problem) {
+  Json key = json_without_lists(problem);
+  key["kind"] = Json::array();
+  for (Kind kind : axis_kinds(problem)) key["kind"].push_back(name_of(kind));
+  if (!problem.sphere) return key;
+  key["sphere"].erase("k_point");
+  if (!problem.sphere->wave_vectors.empty())
+    key["sphere"] = {{"points_per_mode", points_per_mode(problem, *problem.sphere)}};
+  if (key.contains("output")) {
+    key["output"].erase("blocks");
+    if (key["output"].empty()) key.erase("output");
+  }
+  return key;
+}
+
+// A key's sphere is not that of a problem.
+Problem without_sphere(Json key, std::string_view what) {
+  if (key.is_object()) key.erase("sphere");
+  return parse_problem(key.dump(), what);
 }
 
 double milliseconds(const JsonNode& node) {
@@ -52,9 +80,11 @@ Tuning parse_tuning(const JsonNode& node) {
     }
     if (key == "problem") {
       // Through `Problem`, so that a key which a later wefft adds takes its default.
-      const Problem problem = parse_problem(member.json.dump(), member.path);
+      const Problem problem = without_sphere(member.json, member.path);
       member.expect(!problem.shape.empty(), "a problem with a shape");
-      tuning.key.problem = problem_key(problem);
+      Json canonical = problem_key(problem);
+      if (member.json.contains("sphere")) canonical["sphere"] = member.json["sphere"];
+      tuning.key.problem = canonical.dump();
     }
   }
   return tuning;
@@ -81,7 +111,7 @@ TuningKey tuning_key(const Problem& problem, const Machine& machine, const std::
   int gpus = 0;
   for (int rank = 0; rank < machine.ranks; ++rank) gpus += machine.gpus.leader(rank) == rank ? 1 : 0;
   topology["gpus"] = gpus;
-  return {problem_key(problem), gpu, topology.dump()};
+  return {problem_key(problem).dump(), gpu, topology.dump()};
 }
 
 std::vector<Tuning> parse_tunings(std::string_view text, const std::string& what) {
@@ -178,7 +208,7 @@ std::vector<Tuning> TuningFolder::read(const std::function<void(const std::strin
 
 fs::path TuningFolder::file_for(const TuningKey& key, const Choices& fixed, std::string_view suffix) const {
   constexpr std::size_t kDigits = 16;
-  const Problem problem = parse_problem(key.problem, "the problem");
+  const Problem problem = without_sphere(Json::parse(key.problem), "the problem");
   const std::string hash = digest(fmt::format("{}\n{}\n{}\n{}", key.problem, key.gpu, key.topology, to_json(fixed)));
   return path_ / fmt::format("{}-{}-{}{}", crossed(problem.shape), name_of(problem.precision),
                              hash.substr(hash.size() - kDigits), suffix);

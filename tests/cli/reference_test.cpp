@@ -57,11 +57,11 @@ TEST(CheckReference, SeesOneWrongPoint) {
 TEST(CheckReference, LongLinesAgreeWithTheDefinition) {
   Random random(1);
   for (int length : {2053, 4096}) {
-    cli::PreciseLine line(length);
-    for (cli::Precise& value : line) value = {random.signed_fraction(), random.signed_fraction()};
+    PreciseLine line(length);
+    for (Precise& value : line) value = {random.signed_fraction(), random.signed_fraction()};
     for (Direction direction : {Direction::forward, Direction::backward}) {
-      const cli::PreciseLine fast = cli::precise_dft(line, direction);
-      const cli::PreciseLine direct = cli::direct_dft(line, direction);
+      const PreciseLine fast = precise_dft(line, direction);
+      const PreciseLine direct = direct_dft(line, direction);
       for (int k = 0; k < length; ++k) ASSERT_LT(std::abs(fast[k] - direct[k]), 5e-17 * std::sqrt(length));
     }
   }

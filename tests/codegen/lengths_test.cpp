@@ -1,7 +1,7 @@
 // Generated transforms of each length, against long double.
 #include <set>
 
-#include "cli/precise_dft.hpp"
+#include "runtime/measure/precise_dft.hpp"
 #include "tests/codegen/common.hpp"
 
 namespace wefft::test {
@@ -68,11 +68,11 @@ Field transform_lines(const Problem& problem, LineKind kind, Direction direction
     const auto offset = [&](const Field& field, Index k) {
       return axis == 0 ? k * lines + number : number * field.shape[1] + k;
     };
-    cli::PreciseLine line(length);
+    PreciseLine line(length);
     for (Index k = 0; k < length; ++k) {
       line[k] = k < source.shape[axis] ? source.values[offset(source, k)] : std::conj(line[length - k]);
     }
-    line = cli::precise_dft(line, direction);
+    line = precise_dft(line, direction);
     for (Index k = 0; k < target.shape[axis]; ++k) {
       target.values[offset(target, k)] = (to_real ? line[k].real() : line[k]) / (forward ? 1.0L : length);
     }

@@ -1,17 +1,12 @@
-#include "cli/precise_dft.hpp"
+#include "runtime/measure/precise_dft.hpp"
 
 #include <bit>
 #include <numbers>
 
-namespace wefft::cli {
+namespace wefft {
 namespace {
 
-constexpr std::size_t kLongestDirectLine = 2048;
-
-Precise root_of_unity(std::size_t power, std::size_t order, Direction direction) {
-  const long double angle = 2 * std::numbers::pi_v<long double> * power / order;
-  return std::polar(1.0L, direction == Direction::forward ? -angle : angle);
-}
+constexpr std::size_t kLongestDirectLine = 256;
 
 PreciseLine first_roots(std::size_t how_many, std::size_t order, Direction direction) {
   PreciseLine roots(how_many);
@@ -27,7 +22,7 @@ PreciseLine power_of_two_fft(PreciseLine line, Direction direction) {
     for (std::size_t start = 0; start < half; start += run) {
       for (std::size_t i = start; i < start + run; ++i) {
         next[start + i] = line[i] + line[i + half];
-        next[start + i + run] = (line[i] - line[i + half]) * roots[start];
+        next[start + i + run] = times(line[i] - line[i + half], roots[start]);
       }
     }
     line.swap(next);
@@ -58,12 +53,17 @@ PreciseLine chirp_fft(PreciseLine line, Direction direction) {
 
 }  // namespace
 
+Precise root_of_unity(std::size_t power, std::size_t order, Direction direction) {
+  const long double angle = 2 * std::numbers::pi_v<long double> * power / order;
+  return std::polar(1.0L, direction == Direction::forward ? -angle : angle);
+}
+
 PreciseLine direct_dft(const PreciseLine& line, Direction direction) {
   const std::size_t length = line.size();
   const PreciseLine roots = first_roots(length, length, direction);
   PreciseLine result(length);
   for (std::size_t k = 0; k < length; ++k) {
-    for (std::size_t j = 0; j < length; ++j) result[k] += line[j] * roots[j * k % length];
+    for (std::size_t j = 0; j < length; ++j) result[k] += times(line[j], roots[j * k % length]);
   }
   return result;
 }
@@ -74,4 +74,4 @@ PreciseLine precise_dft(PreciseLine line, Direction direction) {
   return chirp_fft(std::move(line), direction);
 }
 
-}  // namespace wefft::cli
+}  // namespace wefft
