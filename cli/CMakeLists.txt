@@ -6,6 +6,7 @@ add_library(wefft_commands STATIC
   doctor_command.cpp
   emit_command.cpp
   file.cpp
+  file_problem.cpp
   host_transform.cpp
   job.cpp
   measured_machine.cpp

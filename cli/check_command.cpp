@@ -1,5 +1,4 @@
 #include <array>
-#include <cmath>
 
 #include "cli/commands.hpp"
 #include "cli/host_transform.hpp"
@@ -12,17 +11,16 @@
 namespace wefft::cli {
 namespace {
 
-double relative_error(HostTransform& transform, Direction direction, const Reference& reference, const Job& job) {
-  std::array<double, 2> sums{};
+double relative_error(HostTransform& transform, Direction direction, Reference reference, const Job& job) {
   transform.execute(
       direction, [&](HostBlock& block) { reference.fill_source(block); },
-      [&](const HostBlock& block) {
-        const SquaredNorms norms = reference.compare_result(block);
-        sums[0] += norms.of_error;
-        sums[1] += norms.of_reference;
-      });
-  job.sum(sums);
-  return std::sqrt(sums[0] / sums[1]);
+      [&](const HostBlock& block) { reference.compare_result(block); });
+  const Comparison& own = reference.comparison();
+  std::array squares{own.squared_error, own.squared_reference};
+  std::vector<std::complex<double>> misses(own.misses.begin(), own.misses.end());
+  job.sum(squares);
+  job.sum({reinterpret_cast<double*>(misses.data()), 2 * misses.size()});
+  return Comparison{squares[0], squares[1], {misses.begin(), misses.end()}}.relative_error();
 }
 
 }  // namespace
@@ -37,8 +35,8 @@ void check_command(const CommandLine& line, const Job& job) {
   bool all_pass = true;
   for (Direction direction : {Direction::forward, Direction::backward}) {
     if (line.backward && direction == Direction::forward) continue;
-    const Reference reference = job.together([&] { return Reference(problem, direction, seed); });
-    const double error = relative_error(transform, direction, reference, job);
+    Reference reference = job.together([&] { return Reference(problem, direction, seed); });
+    const double error = relative_error(transform, direction, std::move(reference), job);
     const bool passes = error <= bound;  // and NaN does not
     job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.1e})  {}\n", name_of(direction), error, bound,
                           passes ? "ok" : "FAILED"));

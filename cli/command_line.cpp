@@ -89,9 +89,11 @@ class Command {
 
   void takes_a_problem(Place place = Place::here) {
     group_ = kProblemGroup;
-    option("--problem", "FILE.json", line_.problem_file, "A file with the keys of this group; flags override it");
-    option("--shape", "64x48x32", line_.shape, "The real-space shape, without the batch");
-    option("--kind", "KIND", line_.kind, "c2c (default), r2c, or one per axis, such as c2c,none,r2c");
+    option("--problem", "FILE.json", line_.problem_file,
+           "These flags as keys, and boxes and spheres; flags override it");
+    option("--shape", "64x48x32", line_.shape, "The real-space shape, without the batch and before padding");
+    option("--kind", "KIND", line_.kind,
+           "c2c (default), r2c, dct1-4, dst1-4, halfcomplex, none; or one per axis, as in c2c,r2c,dct2");
     option("--precision", "f32|f64", line_.precision, "Default: f64, or the input file's");
     option("--batch", "N", line_.batch, "Independent arrays; a leading axis in files");
     option("--norm", "NORM", line_.norm, "backward (default), ortho, forward or none");
@@ -101,6 +103,21 @@ class Command {
     option("--wire", "FORMAT", line_.wire, "What travels between ranks: full (default), f32, bf16 or scaled16");
     flag("--in-place", line_.in_place, "Input and output are one array");
     flag("--overwrite-source", line_.overwrite_source, "The transform may destroy the array that it reads");
+    option("--numbers", "real|complex", line_.numbers, "What the input holds, where the kinds leave that open");
+    option("--element-bytes", "2|4|8|16", line_.element_bytes,
+           "With --kind none: elements of any type, moved bit for bit");
+    option("--order", "ORDER", line_.order, "The input in memory: c (default), fortran, or slowest axis first: 2,0,1");
+    option("--output-order", "ORDER", line_.output_order, "The same for the output");
+    option("--ghosts", "LAYERS", line_.ghosts, "Ghost cells around each input block: 2, or per axis: 2,2,0");
+    option("--output-ghosts", "LAYERS", line_.output_ghosts, "The same for the output");
+    flag("--interleaved", line_.interleaved, "The batch is fastest in memory, on both sides");
+    option("--pad", "FACTOR", line_.pad, "Grows each transformed axis: 1.5, or per axis: 1.5,1.5,1");
+    option("--padded-shape", "96x72x48", line_.padded_shape, "The lengths after padding, in place of --pad");
+    option("--pad-in", "PLACE", line_.pad_in, "Where the zeros go: spectrum (default) or real_space");
+    option("--nyquist", "zero|split", line_.nyquist, "What becomes of the Nyquist modes of a padded spectrum");
+    flag("--halo", line_.halo, "Fill the input's ghost cells, and transform nothing");
+    option("--periodic", "true|false", line_.periodic, "With --halo: true (default), or per axis: true,true,false");
+    flag("--faces-only", line_.faces_only, "With --halo: leave out edges and corners");
 
     takes_a_machine(place);
     group_ = "Execution";
@@ -214,6 +231,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   run.may_tune();
   run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
+  run.option("--wave-vectors", "FILE.npy", line.wave_vector_file,
+             "Also write a sphere's modes, in the spectrum's order");
   run.flag("--backward", line.backward, "The input is a spectrum");
 
   Command check(program, line, check_command, "check", "Compare both directions with a long double reference",

@@ -34,6 +34,20 @@ struct CommandLine {
   Word wire;
   std::optional<bool> in_place;
   std::optional<bool> overwrite_source;
+  Word numbers;
+  Word element_bytes;
+  Word order;
+  Word output_order;
+  Word ghosts;
+  Word output_ghosts;
+  std::optional<bool> interleaved;
+  Word pad;
+  Word padded_shape;
+  Word pad_in;
+  Word nyquist;
+  std::optional<bool> halo;
+  Word periodic;
+  std::optional<bool> faces_only;
   /// Whether any of the above was given.
   bool has_problem = false;
 
@@ -60,11 +74,13 @@ struct CommandLine {
   bool backward = false;
   bool json = false;
   bool dot = false;
+  bool svg = false;
   std::string rank = "0";
   Word arch;
   std::vector<std::string> archs;
   std::string input;
   std::string output;
+  Word wave_vector_file;
   std::string seed = "1";
   std::string suite;
   std::string filter;

@@ -16,9 +16,13 @@ struct HostBlock {
   Box box;
   Extents strides;
   std::vector<std::byte> bytes;
+  /// The element of the box's first point.
+  Index first = 0;
+  /// If it is part of a sphere.
+  std::vector<WaveVector> wave_vectors = {};
 
   Index offset_of(const Extents& point) const {
-    Index offset = 0;
+    Index offset = first;
     for (int dim = 0; dim < count(point); ++dim) offset += (point[dim] - box.lower[dim]) * strides[dim];
     return offset;
   }

@@ -1,8 +1,10 @@
 #include "cli/host_transform.hpp"
 
 #include "cli/request.hpp"
+#include "planner/dimensions.hpp"
 #include "planner/names.hpp"
 #include "planner/validate.hpp"
+#include "runtime/measure/known_values.hpp"
 
 namespace wefft::cli {
 namespace {
@@ -58,6 +60,13 @@ void HostTransform::execute(Direction direction, const std::function<void(HostBl
   });
 }
 
+std::vector<Layout> HostTransform::output_layouts() const {
+  std::vector<Layout> layouts;
+  layouts.reserve(context_.local_ranks());
+  for (int local = 0; local < context_.local_ranks(); ++local) layouts.push_back(layout(true, local));
+  return layouts;
+}
+
 Layout HostTransform::layout(bool of_spectrum, int local) const {
   const int rank = context_.first_rank() + local;
   return of_spectrum ? plan_.output_layout(rank) : plan_.input_layout(rank);
@@ -65,10 +74,14 @@ Layout HostTransform::layout(bool of_spectrum, int local) const {
 
 HostBlock HostTransform::make_block(bool of_spectrum, int local, std::size_t bytes) const {
   const Layout held = layout(of_spectrum, local);
-  return {.element = {held.precision(), held.is_complex()},
-          .box = {after(0, held.box().lower), after(problem_.batch, held.box().extent)},
+  const Dimensions dimensions(problem_);
+  Share share = share_of(problem_, of_spectrum ? Direction::backward : Direction::forward, held);
+  return {.element = of_spectrum ? dimensions.output_element : dimensions.input_element,
+          .box = std::move(share.box),
           .strides = after(held.batch_stride(), held.strides()),
-          .bytes = std::vector<std::byte>(bytes)};
+          .bytes = std::vector<std::byte>(bytes),
+          .first = held.offset(),
+          .wave_vectors = std::move(share.wave_vectors)};
 }
 
 Array<std::byte> HostTransform::make_array(bool of_spectrum) const {

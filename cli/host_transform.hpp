@@ -20,6 +20,9 @@ class HostTransform {
   /// The first local rank's layout of the array that `direction` writes.
   Layout target_layout(Direction direction) const { return layout(direction == Direction::forward, 0); }
 
+  /// The output layouts of this process's ranks.
+  std::vector<Layout> output_layouts() const;
+
   /// Has `fill` make the source and shows `take` the result, for one local rank at a time. Collective.
   void execute(Direction direction, const std::function<void(HostBlock&)>& fill,
                const std::function<void(const HostBlock&)>& take);

@@ -83,6 +83,12 @@ void convert(const std::byte* source, NpyType type, const Run& run, HostBlock& b
   }
 }
 
+void copy_bits(const std::byte* source, NpyType type, const Run& run, HostBlock& block) {
+  for (Index i = 0; i < run.elements; ++i, source += type.bytes) {
+    std::memcpy(&block.bytes[(run.block_offset + i * run.block_stride) * type.bytes], source, type.bytes);
+  }
+}
+
 auto converter_for(NpyType type) {
   const bool is_signed = type.kind == 'i';
   if (!is_signed && type.kind != 'u') return type.precision() == f32 ? &convert<float> : &convert<double>;
@@ -96,8 +102,9 @@ auto converter_for(NpyType type) {
 
 }  // namespace
 
-void read_block(const File& file, const NpyHeader& header, HostBlock& block) {
-  const auto convert_run = converter_for(header.type);
+void read_block(const File& file, const NpyHeader& header, HostBlock& block, bool as_bits) {
+  const bool has_same_type = header.type == NpyType::of(block.element);
+  const auto convert_run = as_bits || has_same_type ? &copy_bits : converter_for(header.type);
   std::vector<std::byte> buffer;
   for_each_window(header, block, kCheapGapBytes, [&](const Window& window) {
     buffer.resize(window.bytes);

@@ -7,10 +7,10 @@
 
 namespace wefft::cli {
 
-/// Converts to the block's element type.
-void read_block(const File& file, const NpyHeader& header, HostBlock& block);
+/// Converts to the block's element type, unless the elements are only moved.
+void read_block(const File& file, const NpyHeader& header, HostBlock& block, bool as_bits = false);
 
-/// `header` comes from `make_npy_header`, with the block's element type. If no other process writes the file, short
+/// `header` comes from `make_npy_header`, with elements of the block's size. If no other process writes the file, short
 /// rows go out in bulk, together with what lies between them.
 void write_block(const File& file, const NpyHeader& header, const HostBlock& block, bool is_only_writer);
 

@@ -170,8 +170,9 @@ void check_size(const File& file, const NpyHeader& header) {
 std::string encode(const NpyHeader& header) {
   constexpr Index kAlignment = 64;
   constexpr Index kPreamble = kVersionEnd + 2;
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", kNativeOrder,
-                                 header.type.kind, header.type.bytes, as_tuple(header.shape));
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
+                                 header.type.is_swapped ? kSwappedOrder : kNativeOrder, header.type.kind,
+                                 header.type.bytes, as_tuple(header.shape));
   const Index length = round_up(kPreamble + std::ssize(text) + 1, kAlignment) - kPreamble;
   text.resize(length - 1, ' ');
   const std::string version_and_length{1, 0, static_cast<char>(length & 0xff), static_cast<char>(length >> 8)};
@@ -206,8 +207,8 @@ NpyHeader read_npy_header(const File& file) {
   return header;
 }
 
-NpyHeader make_npy_header(Element element, const Extents& shape) {
-  NpyHeader header{.type = NpyType::of(element), .shape = shape};
+NpyHeader make_npy_header(NpyType type, const Extents& shape) {
+  NpyHeader header{.type = type, .shape = shape};
   header.data_offset = std::ssize(encode(header));
   return header;
 }

@@ -21,6 +21,7 @@ struct NpyType {
   Precision precision() const;
   /// Such as "complex128".
   std::string name() const;
+  bool operator==(const NpyType&) const = default;
 };
 
 struct NpyHeader {
@@ -35,8 +36,8 @@ struct NpyHeader {
 /// Throws `BadRequest` unless the file holds a whole array of a type that wefft reads.
 NpyHeader read_npy_header(const File& file);
 
-/// The header of a new file, in C order and this machine's byte order.
-NpyHeader make_npy_header(Element element, const Extents& shape);
+/// The header of a new file, in C order.
+NpyHeader make_npy_header(NpyType type, const Extents& shape);
 void write_npy_header(const File& file, const NpyHeader& header);
 
 /// As NumPy prints a shape: "(64, 48, 32)".

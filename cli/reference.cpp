@@ -1,104 +1,134 @@
 #include "cli/reference.hpp"
 
-#include <algorithm>
+#include <array>
 #include <cmath>
-#include <random>
+#include <cstring>
+#include <utility>
 
-#include "planner/validate.hpp"
+#include "planner/accuracy.hpp"
 
 namespace wefft::cli {
 namespace {
 
-PreciseLine random_line(Index length, bool is_complex, std::mt19937_64& random) {
-  std::uniform_real_distribution<double> uniform(-1, 1);
-  PreciseLine line(length);
-  for (Precise& value : line) value = {uniform(random), is_complex ? uniform(random) : 0};
-  return line;
-}
+constexpr int kTerms = 2;
 
-// `length` is in real space. After a c2r axis, only the real part of the product counts.
-PreciseLine transform_axis(PreciseLine line, Kind kind, Index length, Direction direction) {
-  if (kind == Kind::none) return line;
-  if (kind == r2c && direction == Direction::backward) {
-    for (Index k = 1; 2 * k < length; ++k) line[k] *= 2;  // for its mirror image
-    line.resize(length);
-  }
-  line = precise_dft(std::move(line), direction);
-  if (kind == r2c && direction == Direction::forward) line.resize(length / 2 + 1);
-  return line;
-}
-
-long double scale_of(Norm norm, Direction direction, long double points) {
-  if (norm == Norm::ortho) return 1 / std::sqrt(points);
-  return norm == (direction == Direction::forward ? Norm::forward : Norm::backward) ? 1 / points : 1;
-}
-
-// Calls `visit(offset, real, imaginary)` for each of the block's points.
+// Calls `visit(offset, value)` for each of the block's points, with the sum of the products.
 template <class Visit>
-void evaluate(const Reference::Products& products, const HostBlock& block, const Visit& visit) {
+void evaluate(const std::vector<Factors>& products, const HostBlock& block, const Visit& visit) {
   const int last = count(block.strides) - 1;
+  PreciseLine weights;
   for_each_row(block.box, c_order(last + 1), [&](const Extents& point) {
-    std::array<Precise, Reference::kTerms> weights;
-    std::array<const Precise*, Reference::kTerms> rows{};
-    for (int term = 0; term < Reference::kTerms; ++term) {
-      weights[term] = 1;
-      for (int dim = 0; dim < last; ++dim) weights[term] *= products[term][dim][point[dim]];
-      rows[term] = &products[term][last][point[last]];
+    weights.assign(products.size(), 1);
+    for (int term = 0; term < count(products); ++term) {
+      for (int dim = 0; dim < last; ++dim) weights[term] *= products[term][dim][point[dim] - block.box.lower[dim]];
     }
     const Index start = block.offset_of(point);
     for (Index i = 0; i < block.box.extent[last]; ++i) {
-      // Spelled out, since the checks for infinity in a complex product take several times as long.
-      long double real = 0;
-      long double imaginary = 0;
-      for (int term = 0; term < Reference::kTerms; ++term) {
-        const Precise& a = weights[term];
-        const Precise& b = rows[term][i];
-        real += a.real() * b.real() - a.imag() * b.imag();
-        imaginary += a.real() * b.imag() + a.imag() * b.real();
-      }
-      visit(start + i * block.strides[last], real, block.element.is_complex ? imaginary : 0);
+      Precise sum = 0;
+      for (int term = 0; term < count(products); ++term) sum += times(weights[term], products[term][last][i]);
+      visit(start + i * block.strides[last], sum);
     }
   });
+}
+
+std::vector<Factors> products_in(const HostBlock& block, const std::vector<KnownValues>& terms,
+                                 Factors (KnownValues::*side)(const Share&) const) {
+  std::vector<Factors> products;
+  products.reserve(terms.size());
+  for (const KnownValues& term : terms) products.push_back((term.*side)({block.box, block.wave_vectors}));
+  return products;
+}
+
+std::uint64_t mixed(std::uint64_t bits, Index number) {
+  bits = (bits + number + 1) * 0xd1342543de82ef95;
+  bits = (bits ^ (bits >> 32)) * 0xaf251af3b0f025b5;
+  return bits ^ (bits >> 29);
+}
+
+// Calls `visit(byte, bits)` for each of the block's points, with enough random bits for the widest element.
+template <class Visit>
+void draw_bits(std::uint64_t seed, const HostBlock& block, const Visit& visit) {
+  const int last = count(block.strides) - 1;
+  for_each_row(block.box, c_order(last + 1), [&](const Extents& point) {
+    std::uint64_t row = seed;
+    for (int dim = 0; dim < last; ++dim) row = mixed(row, point[dim]);
+    const Index start = block.offset_of(point);
+    for (Index i = 0; i < block.box.extent[last]; ++i) {
+      const std::array bits{mixed(row, 2 * (point[last] + i)), mixed(row, 2 * (point[last] + i) + 1)};
+      visit((start + i * block.strides[last]) * block.element.bytes(), bits.data());
+    }
+  });
+}
+
+double squared(const Precise& value) {
+  return static_cast<double>(value.real() * value.real() + value.imag() * value.imag());
 }
 
 }  // namespace
 
-Reference::Reference(const Problem& problem, Direction direction, std::uint64_t seed) {
-  const std::vector<Kind> kinds = axis_kinds(problem);
-  const bool is_forward = direction == Direction::forward;
-  const bool is_complex = !is_forward || std::find(kinds.begin(), kinds.end(), r2c) == kinds.end();
-  std::mt19937_64 random(seed);
-  for (int term = 0; term < kTerms; ++term) {
-    source_[term] = result_[term] = {random_line(problem.batch, is_complex, random)};
-    long double transformed_points = 1;
-    for (int axis = 0; axis < count(kinds); ++axis) {
-      const Index length = problem.shape[axis];
-      const Index stored = kinds[axis] == r2c && !is_forward ? length / 2 + 1 : length;
-      source_[term].push_back(random_line(stored, is_complex, random));
-      result_[term].push_back(transform_axis(source_[term].back(), kinds[axis], length, direction));
-      if (kinds[axis] != Kind::none) transformed_points *= length;
-    }
-    for (Precise& value : result_[term].front()) value *= scale_of(problem.norm, direction, transformed_points);
+double Comparison::relative_error() const {
+  double error = squared_error;
+  for (const Precise& miss : misses) error += squared(miss) / count(misses);
+  return error == 0 ? 0 : std::sqrt(error / squared_reference);
+}
+
+Reference::Reference(const Problem& problem, Direction direction, std::uint64_t seed) : seed_(seed) {
+  if (moves_bits(problem)) return;
+  // Each term has weights of its own, so projections can follow only one.
+  do {
+    terms_.emplace_back(problem, direction, kTerms * seed + terms_.size());
+  } while (count(terms_) < kTerms && terms_.front().knows_result());
+}
+
+void Reference::fill_source(HostBlock& block) {
+  if (volume(block.box) == 0) return;
+  if (terms_.empty()) {
+    return draw_bits(seed_, block, [&](Index byte, const void* bits) {
+      std::memcpy(&block.bytes[byte], bits, block.element.bytes());
+    });
   }
+  evaluate(products_in(block, terms_, &KnownValues::source), block,
+           [&](Index offset, const Precise& value) { block.set(offset, std::complex<double>(value)); });
+  if (terms_.front().knows_result()) return;
+  const PreciseLine due = terms_.front().projections(block.wave_vectors);
+  for (int projection = 0; projection < count(due); ++projection) comparison_.misses[projection] += due[projection];
 }
 
-void Reference::fill_source(HostBlock& block) const {
-  evaluate(source_, block, [&](Index offset, long double real, long double imaginary) {
-    block.set(offset, {static_cast<double>(real), static_cast<double>(imaginary)});
+void Reference::compare_result(const HostBlock& block) {
+  if (volume(block.box) == 0) return;
+  if (terms_.empty()) return compare_bits(block);
+  if (!terms_.front().knows_result()) return project(block);
+  evaluate(products_in(block, terms_, &KnownValues::result), block, [&](Index offset, Precise value) {
+    if (!block.element.is_complex) value.imag(0);
+    comparison_.squared_error += squared(Precise(block.get(offset)) - value);
+    comparison_.squared_reference += squared(value);
   });
 }
 
-SquaredNorms Reference::compare_result(const HostBlock& block) const {
-  const auto squared = [](long double real, long double imaginary) {
-    return static_cast<double>(real * real + imaginary * imaginary);
-  };
-  SquaredNorms norms;
-  evaluate(result_, block, [&](Index offset, long double real, long double imaginary) {
-    const std::complex<double> found = block.get(offset);
-    norms.of_error += squared(found.real() - real, found.imag() - imaginary);
-    norms.of_reference += squared(real, imaginary);
+void Reference::compare_bits(const HostBlock& block) {
+  draw_bits(seed_, block, [&](Index byte, const void* bits) {
+    comparison_.squared_error += std::memcmp(&block.bytes[byte], bits, block.element.bytes()) == 0 ? 0 : 1;
+    comparison_.squared_reference += 1;
   });
-  return norms;
+}
+
+void Reference::project(const HostBlock& block) {
+  for (int projection = 0; projection < KnownValues::kProjections; ++projection) {
+    // A sum of a billion terms loses too much even in long double, so it goes in runs.
+    constexpr int kRun = 4096;
+    Precise run = 0;
+    int terms = 0;
+    Precise& miss = comparison_.misses[projection];
+    evaluate({terms_.front().weights(projection, {block.box})}, block, [&](Index offset, const Precise& weight) {
+      const Precise found(block.get(offset));
+      run += times(weight, found);
+      if (projection == 0) comparison_.squared_reference += squared(found);
+      if (++terms < kRun) return;
+      miss -= std::exchange(run, 0);
+      terms = 0;
+    });
+    miss -= run;
+  }
 }
 
 }  // namespace wefft::cli

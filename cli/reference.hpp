@@ -1,39 +1,44 @@
-// Random data whose transform is known at every point, at any size and on any rank, without communication.
-//
-// The source is a sum of a few products a(i) b(j) c(k) of random vectors, so its transform is the same sum over the
-// vectors' 1-D transforms. Such products span all arrays, so no wrong linear map agrees with the right one on them.
+// Fills blocks in host memory with known values, and compares results with theirs in long double.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "cli/host_block.hpp"
-#include "cli/precise_dft.hpp"
+#include "runtime/measure/known_values.hpp"
 
 namespace wefft::cli {
 
-/// Sums over points, which add up over blocks.
-struct SquaredNorms {
-  double of_error = 0;
-  double of_reference = 0;
+/// Sums over points, which add up over blocks and processes.
+struct Comparison {
+  double squared_error = 0;
+  double squared_reference = 0;
+  /// Where the result is known only by its projections: how far each is off.
+  PreciseLine misses = PreciseLine(KnownValues::kProjections);
+
+  double relative_error() const;
 };
 
+/// The source is a sum of a few products, or random bits in a reshape.
 class Reference {
  public:
-  /// `problem` must be valid. Going backward, a half spectrum is not Hermitian, and the result is NumPy's.
+  /// `problem` must be valid.
   Reference(const Problem& problem, Direction direction, std::uint64_t seed);
 
-  void fill_source(HostBlock& block) const;
-  SquaredNorms compare_result(const HostBlock& block) const;
+  /// These take each block once.
+  void fill_source(HostBlock& block);
+  void compare_result(const HostBlock& block);
 
-  static constexpr int kTerms = 2;
-  /// For each term, a vector for each dimension.
-  using Products = std::array<std::vector<PreciseLine>, kTerms>;
+  const Comparison& comparison() const { return comparison_; }
 
  private:
-  Products source_;
-  Products result_;
+  void compare_bits(const HostBlock& block);
+  void project(const HostBlock& block);
+
+  std::uint64_t seed_;
+  /// None for random bits.
+  std::vector<KnownValues> terms_;
+  Comparison comparison_;
 };
 
 }  // namespace wefft::cli

@@ -101,6 +101,43 @@ std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const B
   return saved.empty() ? std::nullopt : std::optional(saved.front());
 }
 
+void apply_storage_flags(const CommandLine& line, Problem& problem) {
+  if (line.numbers) problem.numbers = parse_name<Numbers>(*line.numbers);
+  if (line.element_bytes) problem.element_bytes = parse_number<int>(*line.element_bytes, "--element-bytes");
+  if (line.order) problem.input.order = parse_order(*line.order);
+  if (line.output_order) problem.output.order = parse_order(*line.output_order);
+  if (line.ghosts) problem.input.ghosts = parse_layers(*line.ghosts);
+  if (line.output_ghosts) problem.output.ghosts = parse_layers(*line.output_ghosts);
+  if (line.interleaved) problem.input.interleaved = *line.interleaved;
+  if (line.interleaved && !problem.halo) problem.output.interleaved = *line.interleaved;
+}
+
+void apply_padding_flags(const CommandLine& line, Problem& problem) {
+  // Either flag replaces the file's padding, in whichever form that is.
+  if (line.pad || line.padded_shape) {
+    problem.pad = line.pad ? parse_factors(*line.pad) : PadFactors();
+    problem.padded_shape = line.padded_shape ? parse_shape(*line.padded_shape) : Extents();
+  }
+  if (line.pad_in) problem.pad_in = parse_name<PadIn>(*line.pad_in);
+  if (line.nyquist) problem.nyquist = parse_name<Nyquist>(*line.nyquist);
+}
+
+void apply_halo_flags(const CommandLine& line, Problem& problem) {
+  if (line.halo) problem.halo = *line.halo ? std::optional(problem.halo.value_or(Halo())) : std::nullopt;
+  if (!line.periodic && !line.faces_only) return;
+  if (!problem.halo) {
+    fail<BadRequest>("{} is for a halo; add --halo, or leave it out", line.periodic ? "--periodic" : "--faces-only");
+  }
+  if (line.periodic) problem.halo->periodic = parse_truths(*line.periodic);
+  if (line.faces_only) problem.halo->corners = !*line.faces_only;
+}
+
+// 0 if the problem has no list with an entry for each rank.
+Index listed_ranks(const Problem& problem) {
+  return std::max({std::ssize(problem.input.blocks), std::ssize(problem.output.blocks),
+                   problem.sphere ? std::ssize(problem.sphere->wave_vectors) : 0});
+}
+
 }  // namespace
 
 Problem partial_problem(const CommandLine& line, Problem defaults) {
@@ -120,6 +157,9 @@ Problem partial_problem(const CommandLine& line, Problem defaults) {
   if (line.wire) problem.wire = parse_name<Wire>(*line.wire);
   if (line.in_place) problem.in_place = *line.in_place;
   if (line.overwrite_source) problem.overwrite_source = *line.overwrite_source;
+  apply_halo_flags(line, problem);
+  apply_storage_flags(line, problem);
+  apply_padding_flags(line, problem);
   return problem;
 }
 
@@ -155,6 +195,8 @@ int requested_ranks(const CommandLine& line, const Problem& problem, const Job& 
     ranks = requested_plan_file(line).ranks();
   } else if (job.size() == 1 && of_machine) {
     ranks = *of_machine;
+  } else if (job.size() == 1 && listed_ranks(problem) > 0) {
+    ranks = listed_ranks(problem);
   } else if (job.size() == 1) {
     for (int parts : problem.decomposition.grid) {
       if (ranks <= kMostRanks) ranks *= std::max(1, parts);
@@ -176,7 +218,8 @@ int requested_ranks(const CommandLine& line, const Problem& problem, const Job& 
 int ranks_to_plan_for(const CommandLine& line, const Problem& problem, const Job& job) {
   const int ranks = requested_ranks(line, problem, job);
   const MachineFile file = parse_machine(line.machine);
-  const bool is_open = !file.ranks && !line.ranks && job.size() == 1 && problem.decomposition.grid.empty();
+  const bool is_open =
+      !file.ranks && !line.ranks && job.size() == 1 && problem.decomposition.grid.empty() && listed_ranks(problem) == 0;
   return is_open && file.nodes ? file.nodes->first_outsider(kMostRanks) : ranks;
 }
 

@@ -7,6 +7,7 @@ endif()
 wefft_add_test_program(cli_tests
   cost_model_test.cpp
   doctor_test.cpp
+  layouts_command_test.cpp
   machine_file_test.cpp
   nas_ft_test.cpp
   npy_test.cpp

@@ -92,7 +92,7 @@ class Npy : public ShellTest {
 
   // Writes 0, 1, 2, ... from the blocks of a 2x3 grid over the last two axes, and returns the file.
   std::string write_counting(const Extents& shape, bool is_only_writer) const {
-    const NpyHeader header = cli::make_npy_header({f64, false}, shape);
+    const NpyHeader header = cli::make_npy_header(cli::NpyType::of({f64, false}), shape);
     const File file(path("b.npy"), O_RDWR | O_CREAT | O_TRUNC, "b.npy");
     file.reserve(header.file_bytes());
     cli::write_npy_header(file, header);

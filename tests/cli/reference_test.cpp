@@ -4,8 +4,9 @@
 
 #include <limits>
 
+#include "build_config.hpp"
 #include "planner/problem_json.hpp"
-#include "tests/support/random.hpp"
+#include "tests/support/random_layouts.hpp"
 #include "tests/support/reference_dft.hpp"
 
 namespace wefft::test {
@@ -13,27 +14,30 @@ namespace {
 
 using cli::HostBlock;
 
-HostBlock whole_block(const Field& field, bool is_complex) {
-  const Extents shape{field.batch, field.shape[0], field.shape[1]};
-  HostBlock block{{f64, is_complex}, {{0, 0, 0}, shape}, {shape[1] * shape[2], shape[2], 1}, {}};
+HostBlock whole_block(const Problem& problem, Direction reader, const Field& field) {
+  Extents shape = field.shape;
+  shape.insert(shape.begin(), field.batch);
+  HostBlock block{
+      {f64, !has_real_source(problem, reader)}, {Extents(shape.size()), shape}, Extents(shape.size(), 1), {}};
+  for (int dim = count(shape) - 1; dim > 0; --dim) block.strides[dim - 1] = block.strides[dim] * shape[dim];
   block.bytes.resize(product(shape) * block.element.bytes());
   for (int i = 0; i < count(field.values); ++i) block.set(i, std::complex<double>(field.values[i]));
+  if (problem.sphere && reader == Direction::backward) block.wave_vectors = problem.sphere->wave_vectors.front();
   return block;
 }
 
 // What `reference` says of the tests' own direct transform, with its first value off by `fault`.
 double reported_error(const Problem& problem, Direction direction, double fault = 0) {
-  const bool is_real = kinds_of(problem)[0] == r2c || kinds_of(problem)[1] == r2c;
-  const cli::Reference reference(problem, direction, 5);
+  cli::Reference reference(problem, direction, 5);
   Field field(problem.batch, source_shape(problem, direction));
-  HostBlock source = whole_block(field, !is_real || direction == Direction::backward);
+  HostBlock source = whole_block(problem, direction, field);
   reference.fill_source(source);
   for (int i = 0; i < count(field.values); ++i) field.values[i] = source.get(i);
   field = reference_dft(problem, direction, field);
   field.values.front() += fault;
-  const cli::SquaredNorms norms =
-      reference.compare_result(whole_block(field, !is_real || direction == Direction::forward));
-  return std::sqrt(norms.of_error / norms.of_reference);
+  reference.compare_result(
+      whole_block(problem, direction == Direction::forward ? Direction::backward : Direction::forward, field));
+  return reference.comparison().relative_error();
 }
 
 TEST(CheckReference, AgreesWithTheDirectTransform) {
@@ -46,6 +50,34 @@ TEST(CheckReference, AgreesWithTheDirectTransform) {
       }
     }
   }
+}
+
+TEST(CheckReference, AgreesForAnyKindsPaddingAndSpheres) {
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 30 : 300); ++seed) {
+    Random random(seed);
+    Problem problem = random_problem(random, Family::mixed, 1, 400);
+    if (problem.sphere && problem.sphere->wave_vectors.empty()) continue;
+    problem.precision = f64;
+    EXPECT_LT(reported_error(problem, Direction::forward), 5e-15) << to_json(problem);
+    EXPECT_LT(reported_error(problem, Direction::backward), 5e-15) << to_json(problem);
+  }
+}
+
+TEST(CheckReference, SeesOneWrongPointOfASphereOrAReshape) {
+  const Problem sphere{.shape = {5, 6, 7}, .norm = Norm::ortho, .sphere = Sphere{{{{0, 0, 0}, {1, -2, 3}}}}};
+  const double small = reported_error(sphere, Direction::backward, 1e-11);
+  EXPECT_GT(small, 1e-12);
+  EXPECT_NEAR(reported_error(sphere, Direction::backward, 1e-9) / small, 100, 0.1);
+  EXPECT_GT(reported_error(sphere, Direction::forward, 1e-11), 5e-15);
+
+  cli::Reference bits({.shape = {2, 3}, .kind = Kind::none}, Direction::forward, 1);
+  HostBlock block = whole_block({.shape = {2, 3}}, Direction::forward, Field(1, {2, 3}));
+  bits.fill_source(block);
+  bits.compare_result(block);
+  EXPECT_EQ(bits.comparison().relative_error(), 0);
+  block.bytes.back() ^= std::byte{1};
+  bits.compare_result(block);
+  EXPECT_GT(bits.comparison().relative_error(), 0);
 }
 
 TEST(CheckReference, SeesOneWrongPoint) {

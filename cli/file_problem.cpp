@@ -1,0 +1,123 @@
+#include "cli/file_problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/request.hpp"
+#include "planner/dimensions.hpp"
+#include "planner/names.hpp"
+#include "planner/validate.hpp"
+#include "runtime/state.hpp"
+
+namespace wefft::cli {
+namespace {
+
+// A batch of one may have its axis in the file, or not.
+bool has_batch_axis(const Problem& problem, bool is_spectrum, const Extents& file_shape) {
+  if (problem.batch != 1) return true;
+  const int axes = problem.sphere                 ? (is_spectrum ? 1 : 3)
+                   : !problem.shape.empty()       ? count(problem.shape)
+                   : count(problem.kind.list) > 1 ? count(problem.kind.list)
+                                                  : kMostAxes;
+  return count(file_shape) == axes + 1 && file_shape.front() == 1;
+}
+
+Extents without_batch_axis(const Problem& problem, const NpyHeader& header, const std::string& path) {
+  if (header.shape.empty() || header.shape.front() != problem.batch) {
+    fail<BadRequest>("the batch is {}, but '{}' has shape {}; the batch must be its leading axis", problem.batch, path,
+                     as_tuple(header.shape));
+  }
+  return {header.shape.begin() + 1, header.shape.end()};
+}
+
+// The least length that `factor` pads to `padded` or more.
+Index before_padding(Index padded, double factor) {
+  if (!(factor > 1)) return padded;
+  auto length = static_cast<Index>(static_cast<double>(padded) / factor);
+  if (std::floor(factor * static_cast<double>(length)) < static_cast<double>(padded)) ++length;
+  return length;
+}
+
+// Lists of the wrong length are left for `validate` to refuse.
+Extents inferred_shape(Problem problem, const CommandLine& line, const Extents& found) {
+  const bool is_padded = line.backward == (problem.pad_in == PadIn::real_space);
+  if (line.backward && problem.sphere)
+    fail<BadRequest>("'{}' is a sphere, which does not show its grid; add --shape", line.input);
+  if (is_padded && !problem.padded_shape.empty()) {
+    fail<BadRequest>("'{}' is padded, and does not show the shape before padding; add --shape", line.input);
+  }
+  problem.shape = found;
+  const auto suits = [&](const auto& list) { return list.size() <= 1 || list.size() == found.size(); };
+  if (found.empty() || problem.kind.list.empty() || !suits(problem.kind.list) || !suits(problem.pad.list)) return found;
+  const std::vector<Kind> kinds = axis_kinds(problem);
+  for (int axis = 0; axis < count(found); ++axis) {
+    Index& length = problem.shape[axis];
+    if (kinds[axis] == r2c && line.backward) {
+      if (length == 1) {
+        fail<BadRequest>("'{}' has one point along its r2c axis, which no even length gives; add --shape {}",
+                         line.input, crossed(found));
+      }
+      length = 2 * (length - 1);
+    }
+    if (is_padded) length = before_padding(length, pad_factor(problem, axis));
+  }
+  return problem.shape;
+}
+
+// Without a c2c or r2c axis, real data stays real and complex data complex.
+void take_numbers(Problem& problem, NpyType type) {
+  const auto has = [&](auto is) { return std::ranges::any_of(problem.kind.list, is); };
+  if (problem.numbers != Numbers::automatic || problem.element_bytes != 0 || problem.halo) return;
+  if (has([](Kind kind) { return kind == c2c || kind == r2c; })) return;
+  if (has(keeps_real) == type.is_complex()) problem.numbers = type.is_complex() ? Numbers::complex : Numbers::real;
+}
+
+void require_type(const CommandLine& line, const Problem& problem, NpyType type, const Layout& source) {
+  if (problem.element_bytes != 0) {
+    if (type.bytes == problem.element_bytes) return;
+    fail<BadRequest>("'{}' is {}, of {} bytes, but the reshape moves elements of {}; give a file with such elements",
+                     line.input, type.name(), type.bytes, problem.element_bytes);
+  }
+  if (source.is_complex() || !type.is_complex()) return;
+  if (Dimensions(problem).real_dim) {
+    fail<BadRequest>("'{}' is {}, but r2c takes real data; use {}, or --backward if it is a spectrum", line.input,
+                     type.name(), line.plan_file ? "a plan file for c2c" : "--kind c2c");
+  }
+  fail<BadRequest>("'{}' is {}, but the problem is for real data; {} --numbers complex", line.input, type.name(),
+                   line.plan_file ? "compile it with" : "give");
+}
+
+}  // namespace
+
+FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job) {
+  Problem problem = partial_problem(line, {.precision = header.type.precision()});
+  const bool has_batch = has_batch_axis(problem, line.backward, header.shape);
+  const Extents found = has_batch ? without_batch_axis(problem, header, line.input) : header.shape;
+  const bool shape_is_given = !problem.shape.empty();
+  if (!shape_is_given) problem.shape = inferred_shape(problem, line, found);
+  if (!line.plan_file) take_numbers(problem, header.type);
+  const int ranks = requested_ranks(line, problem, job);
+  try {
+    validate(problem, ranks);
+  } catch (const BadRequest& error) {
+    if (shape_is_given) throw;
+    fail<BadRequest>("for '{}', of shape {}: {}", line.input, as_tuple(header.shape), error.what());
+  }
+
+  const Layout source = detail::Access::layout(make_blueprint(problem, {.ranks = ranks}), requested_direction(line), 0);
+  require_type(line, problem, header.type, source);
+  Extents expected = source.global_shape();
+  if (found != expected) {
+    if (problem.batch != 1) expected.insert(expected.begin(), problem.batch);
+    const std::string remedy = line.plan_file
+                                   ? fmt::format("that is the problem of {}", plan_file_name(*line.plan_file))
+                               : !shape_is_given ? "no shape is padded to the file's, so correct --pad or give --shape"
+                               : problem.sphere  ? "correct the problem"
+                                                 : "correct the shape, or leave it out";
+    fail<BadRequest>("'{}' has shape {}, but the {} transform of {} reads {}; {}", line.input, as_tuple(header.shape),
+                     name_of(requested_direction(line)), summary(problem), as_tuple(expected), remedy);
+  }
+  return {std::move(problem), has_batch};
+}
+
+}  // namespace wefft::cli
