@@ -1,5 +1,6 @@
 # All but the flags and main, so that tests can link it.
 add_library(wefft_commands STATIC
+  array_picture.cpp
   bench_command.cpp
   check_command.cpp
   compile_command.cpp
@@ -9,12 +10,14 @@ add_library(wefft_commands STATIC
   file_problem.cpp
   host_transform.cpp
   job.cpp
+  markup.cpp
   measured_machine.cpp
   npy_blocks.cpp
   npy_header.cpp
   output_file.cpp
   plan_command.cpp
   plan_contents.cpp
+  plan_figure.cpp
   reference.cpp
   request.cpp
   run_command.cpp

@@ -207,7 +207,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   plan.option("--rank", "R", line.rank, "The rank to show. Default: 0");
   plan.flag("--backward", line.backward, "Show the backward transform");
   CLI::Option* json = plan.flag("--json", line.json, "Print JSON");
-  plan.flag("--dot", line.dot, "Print a graph for Graphviz")->excludes(json);
+  CLI::Option* dot = plan.flag("--dot", line.dot, "Print a graph for Graphviz")->excludes(json);
+  plan.flag("--svg", line.svg, "Draw which rank owns what at each stage")->excludes(json)->excludes(dot);
 
   Command emit(program, line, emit_command, "emit", "Write the generated CUDA of both directions",
                "wefft emit --shape 256x256x256 --ranks 4 -o kernels");

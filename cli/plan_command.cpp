@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/plan_contents.hpp"
+#include "cli/plan_figure.hpp"
 #include "cli/request.hpp"
 #include "planner/fail.hpp"
 #include "planner/forecast.hpp"
@@ -28,6 +29,7 @@ std::string program_text(const CommandLine& line, const Blueprint& blueprint, co
 void plan_command(const CommandLine& line, const Job& job) {
   job.print(job.together([&] {
     const Blueprint blueprint = requested_blueprint(line, job);
+    if (line.svg) return plan_figure(blueprint, requested_direction(line));
     const int rank = parse_number<int>(line.rank, "--rank");
     if (rank >= blueprint.machine.ranks) {
       fail<BadRequest>("--rank is {}, but the ranks are 0 to {}; choose one of them, or raise --ranks", rank,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/markup.hpp"
 #include "planner/names.hpp"
 
 namespace wefft::cli {
@@ -149,20 +150,6 @@ class TimePlot {
 };
 
 }  // namespace
-
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (char letter : text) {
-    switch (letter) {
-      case '&': safe += "&amp;"; break;
-      case '<': safe += "&lt;"; break;
-      case '>': safe += "&gt;"; break;
-      case '"': safe += "&quot;"; break;
-      default: safe += letter;
-    }
-  }
-  return safe;
-}
 
 std::string scaling_plot(std::span<const SweepCase> cases) {
   std::vector<double> ranks;

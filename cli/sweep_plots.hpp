@@ -3,14 +3,10 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "cli/sweep_results.hpp"
 
 namespace wefft::cli {
-
-/// For the text and the attributes of HTML and SVG.
-std::string escaped(std::string_view text);
 
 /// Time against ranks, for the cases of one problem. Empty if none has been tuned.
 std::string scaling_plot(std::span<const SweepCase> cases);

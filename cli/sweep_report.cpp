@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "build_config.hpp"
+#include "cli/markup.hpp"
 #include "cli/sweep_plots.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/names.hpp"

@@ -13,6 +13,7 @@ wefft_add_test_program(cli_tests
   npy_test.cpp
   output_file_test.cpp
   plan_command_test.cpp
+  plan_figure_test.cpp
   plan_file_command_test.cpp
   problem_file_test.cpp
   reference_test.cpp
