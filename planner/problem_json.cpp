@@ -24,11 +24,17 @@ struct Changes {
       json[key] = value;
     }
   }
+
+  template <class Item>
+  void add(const char* key, const std::vector<Item>& list) {
+    if (!list.empty()) json[key] = list;
+  }
 };
 
 Json json_of(const Block& block) {
   Changes changes;
-  if (block.box != Box()) changes.json["box"] = {{"lower", block.box.lower}, {"extent", block.box.extent}};
+  if (!block.box.lower.empty() || !block.box.extent.empty())
+    changes.json["box"] = {{"lower", block.box.lower}, {"extent", block.box.extent}};
   changes.add("strides", block.strides);
   changes.add("batch_stride", block.batch_stride);
   return changes.json;
