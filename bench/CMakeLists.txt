@@ -2,6 +2,7 @@ add_library(wefft_bench STATIC
   accuracy.cpp
   bench.cpp
   cufft_baseline.cpp
+  halo_rows.cpp
   host_costs.cpp
   job_suites.cpp
   measure.cpp

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "bench/accuracy.hpp"
+#include "bench/halo_rows.hpp"
 #include "bench/host_costs.hpp"
 #include "bench/job_suites.hpp"
 #include "bench/room.hpp"
@@ -41,6 +42,7 @@ class Runner {
   explicit Runner(const Request& request) : request_(request) {}
 
   void run(const Context& context, const Case& one) {
+    if (one.problem.halo) return run_halo(context, one);
     const bool with_baseline = one.versus == Versus::undistributed && has_room_for_baseline(context, one.problem);
     if (!reference_ || !reference_->serves(one.problem, with_baseline)) {
       reference_.reset();
@@ -87,6 +89,16 @@ class Runner {
   }
 
  private:
+  void run_halo(const Context& context, const Case& one) {
+    Plan plan = request_.make_plan(context, one.problem, one.options);
+    for (Direction direction : one.directions) {
+      add(measure_halo(context, plan, direction, one.name(direction)));
+      if (!request_.traces) continue;
+      const Timeline timeline = PlanArrays(plan).typical_timeline(direction, rows_.back().ms);
+      if (request_.prints) trace_ = to_trace_events(Access::state(plan)->blueprint, direction, timeline);
+    }
+  }
+
   Row measure_once(const Context& context, const Case& one) const {
     Plan plan(context, one.problem, one.options);
     return Trial(context, plan, *reference_).measure(one.name(one.directions.front()), one.directions.front());

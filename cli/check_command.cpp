@@ -5,13 +5,19 @@
 #include "cli/reference.hpp"
 #include "cli/request.hpp"
 #include "planner/accuracy.hpp"
+#include "planner/halo/halo_problem.hpp"
 #include "planner/names.hpp"
 #include "planner/problem_json.hpp"
+#include "runtime/measure/halo_check.hpp"
+#include "runtime/measure/plan_arrays.hpp"
 
 namespace wefft::cli {
 namespace {
 
-double relative_error(HostTransform& transform, Direction direction, Reference reference, const Job& job) {
+double relative_error(HostTransform& transform, Direction direction, Index seed, const Job& job) {
+  Plan& plan = transform.plan();
+  if (plan.problem().halo) return halo_error(plan, direction, PlanArrays(plan).arguments(direction), seed);
+  Reference reference = job.together([&] { return Reference(plan.problem(), direction, seed); });
   transform.execute(
       direction, [&](HostBlock& block) { reference.fill_source(block); },
       [&](const HostBlock& block) { reference.compare_result(block); });
@@ -33,10 +39,9 @@ void check_command(const CommandLine& line, const Job& job) {
 
   const double bound = error_bound(problem);
   bool all_pass = true;
-  for (Direction direction : {Direction::forward, Direction::backward}) {
+  for (Direction direction : directions_of(problem)) {
     if (line.backward && direction == Direction::forward) continue;
-    Reference reference = job.together([&] { return Reference(problem, direction, seed); });
-    const double error = relative_error(transform, direction, std::move(reference), job);
+    const double error = relative_error(transform, direction, seed, job);
     const bool passes = error <= bound;  // and NaN does not
     job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.1e})  {}\n", name_of(direction), error, bound,
                           passes ? "ok" : "FAILED"));

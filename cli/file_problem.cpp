@@ -67,7 +67,7 @@ Extents inferred_shape(Problem problem, const CommandLine& line, const Extents& 
 // Without a c2c or r2c axis, real data stays real and complex data complex.
 void take_numbers(Problem& problem, NpyType type) {
   const auto has = [&](auto is) { return std::ranges::any_of(problem.kind.list, is); };
-  if (problem.numbers != Numbers::automatic || problem.element_bytes != 0 || problem.halo) return;
+  if (problem.numbers != Numbers::automatic || problem.element_bytes != 0) return;
   if (has([](Kind kind) { return kind == c2c || kind == r2c; })) return;
   if (has(keeps_real) == type.is_complex()) problem.numbers = type.is_complex() ? Numbers::complex : Numbers::real;
 }
@@ -91,6 +91,7 @@ void require_type(const CommandLine& line, const Problem& problem, NpyType type,
 
 FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job) {
   Problem problem = partial_problem(line, {.precision = header.type.precision()});
+  if (problem.halo) throw BadRequest("a halo works on ghosts, and a .npy file has none; try it with 'wefft check'");
   const bool has_batch = has_batch_axis(problem, line.backward, header.shape);
   const Extents found = has_batch ? without_batch_axis(problem, header, line.input) : header.shape;
   const bool shape_is_given = !problem.shape.empty();

@@ -17,6 +17,7 @@ class HostTransform {
 
   /// The problem, and where it runs.
   std::string describe() const;
+  Plan& plan() { return plan_; }
   /// The first local rank's layout of the array that `direction` writes.
   Layout target_layout(Direction direction) const { return layout(direction == Direction::forward, 0); }
 

@@ -5,6 +5,7 @@
 #include "build_config.hpp"
 #include "codegen/files.hpp"
 #include "planner/choices_json.hpp"
+#include "planner/halo/halo_problem.hpp"
 #include "planner/json_text.hpp"
 #include "planner/machine_json.hpp"
 #include "planner/names.hpp"
@@ -168,6 +169,7 @@ Problem requested_problem(const CommandLine& line) {
   if (problem.shape.empty()) {
     throw BadRequest("the problem has no shape; give one, as in --shape 64x48x32, or a --problem file that has one");
   }
+  require_direction(problem, requested_direction(line));
   return problem;
 }
 

@@ -18,6 +18,7 @@ add_library(wefft_codegen OBJECT
   kernel_cache.cpp
   kernel_launch.cpp
   kernel_source.cpp
+  move_kernel.cpp
   nvrtc_compiler.cpp
   piece_tables.cpp
   plan_file.cpp

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "codegen/move_kernel.hpp"
 #include "codegen/piece_tables.hpp"
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
@@ -81,6 +82,7 @@ void append_body_tables(KernelLaunch& launch, const Sweep& sweep) {
 }  // namespace
 
 KernelLaunch make_launch(const KernelStep& kernel) {
+  if (kernel.list) return make_move_launch(*kernel.list);
   KernelLaunch launch;
   if (kernel.sweeps[0].load.empty()) return launch;
   const KernelShape shape = shape_of(kernel);

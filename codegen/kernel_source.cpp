@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/move_kernel.hpp"
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/line_layout.hpp"
@@ -25,15 +26,6 @@ constexpr std::array<Template, 6> kTemplates{{{"copy", "CopyRows"},
                                               {"transform", "TransformLines"},
                                               {"lone_ends", "FeedLines"},
                                               {"lone_ends", "DrainLines"}}};
-
-std::string type_of(Element element) {
-  if (element.is_short) return "unsigned short";
-  const auto made_of = [&](const char* part) { return element.is_complex ? fmt::format("Complex<{}>", part) : part; };
-  if (element.wire == Wire::full) return made_of("Real");
-  const std::string bits =
-      element.wire == Wire::scaled16 ? "ScaledPair" : made_of(element.wire == Wire::f32 ? "float" : "Bf16");
-  return fmt::format("Narrow<{}, {}>", made_of("Real"), bits);
-}
 
 bool has_narrow_side(const Sweep& sweep) {
   return sweep.load_form.element.wire != Wire::full || sweep.store_form.element.wire != Wire::full;
@@ -294,8 +286,18 @@ std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shap
 
 }  // namespace
 
+std::string type_of(Element element) {
+  if (element.is_short) return "unsigned short";
+  const auto made_of = [&](const char* part) { return element.is_complex ? fmt::format("Complex<{}>", part) : part; };
+  if (element.wire == Wire::full) return made_of("Real");
+  const std::string bits =
+      element.wire == Wire::scaled16 ? "ScaledPair" : made_of(element.wire == Wire::f32 ? "float" : "Bf16");
+  return fmt::format("Narrow<{}, {}>", made_of("Real"), bits);
+}
+
 KernelSource generate_kernel(const Step& step) {
   const auto& kernel = std::get<KernelStep>(step.work);
+  if (kernel.list) return generate_move_kernel(step.label, kernel.list->form);
   const KernelShape shape = shape_of(kernel);
   const bool by_planes = kernel.sweeps.size() > 1;
   const Template& chosen = kTemplates[static_cast<int>(shape.sweeps[0].kind)];

@@ -17,6 +17,9 @@ struct KernelSource {
   Index shared_bytes = 0;
 };
 
+/// As the templates name it, where `Real` is its precision.
+std::string type_of(Element element);
+
 /// `step` must be a kernel step.
 KernelSource generate_kernel(const Step& step);
 

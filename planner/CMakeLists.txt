@@ -9,6 +9,12 @@ add_library(wefft_planner OBJECT
   forecast.cpp
   geometry.cpp
   groups.cpp
+  halo/halo_checks.cpp
+  halo/halo_problem.cpp
+  halo/halo_program.cpp
+  halo/halo_schedule.cpp
+  halo/neighbourhood.cpp
+  halo/ordered_sums.cpp
   json_text.cpp
   library_layout.cpp
   line_layout.cpp

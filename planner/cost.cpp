@@ -19,7 +19,13 @@ Index bytes_of(const Program& program, const Map& map) {
 
 Cost cost_of(const Program& program, const Step& step) {
   Cost cost;
-  if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+  if (const MoveList* list = move_list_of(step)) {
+    cost.exchanges = list->form.reach == Reach::stores ? 1 : 0;
+    for (const Move& move : list->moves) {
+      cost.memory_bytes += bytes_of(program, move.sources) + bytes_of(program, move.target);
+      if (move.target.rank != program.rank) cost.sent_bytes += bytes_of(program, move.target);
+    }
+  } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
     for (const Sweep& sweep : kernel->sweeps) {
       if (find_node<Symmetrize>(sweep.body) != nullptr) continue;  // two planes, not a sweep
       ++cost.sweeps;

@@ -19,6 +19,9 @@ constexpr double kPlanePasses = 1.5;
 // A link carries packets of up to a cache line, each with a header.
 constexpr double kPacketBytes = 128;
 constexpr double kHeaderBytes = 32;
+// What a row of a halo's face costs at least, since nothing else is read or written near it.
+constexpr double kLoneLoadBytes = 128;
+constexpr double kLoneStoreBytes = 192;
 
 double bytes_of(const Piece& piece, const Element& element) {
   return static_cast<double>(volume(piece.box)) * static_cast<double>(element.bytes());
@@ -55,7 +58,14 @@ Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
   return fastest == fastest_of(leading_form(sweep)) ? std::min<Index>(row, sweep.tile.lines) : 1;
 }
 
-// Adds the map's transfers, and returns its traffic in memory. What goes to a peer stands for what comes from one.
+// Adds the transfer of a piece that is reached in runs of so many bytes, and returns its traffic in memory. What goes
+// to a peer stands for what comes from one.
+double add_piece(Demand& demand, const Machine& machine, int rank, const Piece& piece, double bytes, double run) {
+  const double packets = (1 + kHeaderBytes / std::min(run, kPacketBytes)) / (1 + kHeaderBytes / kPacketBytes);
+  demand.add_transfer(machine, rank, piece.rank, bytes * packets);
+  return bytes * std::max(1.0, kSectorBytes / run);
+}
+
 double add_map(Demand& demand, const Machine& machine, int rank, const Sweep& sweep, const Map& map,
                const MapForm& form) {
   double traffic = 0;
@@ -63,9 +73,7 @@ double add_map(Demand& demand, const Machine& machine, int rank, const Sweep& sw
     const double bytes = bytes_of(piece, form.element);
     if (bytes == 0) continue;
     const auto run = static_cast<double>(run_of(sweep, form, piece) * form.element.bytes());
-    traffic += bytes * std::max(1.0, kSectorBytes / run);
-    const double packets = (1 + kHeaderBytes / std::min(run, kPacketBytes)) / (1 + kHeaderBytes / kPacketBytes);
-    demand.add_transfer(machine, rank, piece.rank, bytes * packets);
+    traffic += add_piece(demand, machine, rank, piece, bytes, run);
   }
   return traffic;
 }
@@ -107,6 +115,27 @@ Demand kernel_demand(const Machine& machine, int rank, const KernelStep& kernel)
   const double passes = 2 - held * (2 - kPlanePasses) + plane_cost(lines, {first.tile, second.tile}, machine.gpu) +
                         (lines[0].ragged || lines[1].ragged ? 2 * kRaggedPasses : 0);
   demand.memory_bytes = traffic / 2 * passes;
+  return demand;
+}
+
+Demand moves_demand(const Machine& machine, const Program& program, const MoveList& list) {
+  Demand demand{.launches = 1};
+  const auto add = [&](const Piece& piece, double least_run_bytes) {
+    const Element& element = program.values[piece.value].element;
+    const Order order = order_by(piece.strides);
+    Index run = 1;
+    for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+      if (piece.strides[*dim] == run) run *= piece.box.extent[*dim];
+    }
+    const auto run_bytes = static_cast<double>(run * element.bytes());
+    const double bytes = bytes_of(piece, element);
+    demand.memory_bytes += std::max(add_piece(demand, machine, program.rank, piece, bytes, run_bytes),
+                                    bytes * least_run_bytes / run_bytes);
+  };
+  for (const Move& move : list.moves) {
+    add(move.target, kLoneStoreBytes);
+    for (const Piece& source : move.sources) add(source, kLoneLoadBytes);
+  }
   return demand;
 }
 
@@ -199,6 +228,7 @@ double library_passes(const Transform& transform, Precision precision, bool cont
 }
 
 Demand demand_of(const Machine& machine, const Program& program, const Step& step) {
+  if (const MoveList* list = move_list_of(step)) return moves_demand(machine, program, *list);
   if (const auto* kernel = std::get_if<KernelStep>(&step.work)) return kernel_demand(machine, program.rank, *kernel);
   if (const auto* library = std::get_if<LibraryStep>(&step.work)) return library_demand(machine, program, *library);
   if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange_demand(machine, program, *exchange);

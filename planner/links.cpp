@@ -90,24 +90,28 @@ Links links_of(const Machine& machine, Transport transport) {
   return {transport == link ? Groups::of_size(1) : machine.peers, link};
 }
 
+Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport asked) {
+  if (asked != Transport::automatic && asked != Transport::peer) return asked;
+  if (!pairs.apart) return Transport::peer;
+  const Mix& mix = mix_of(machine, asked);
+  if (const auto [first, second] = *pairs.apart; asked == Transport::peer) {
+    fail<Unsupported>("the peer transport cannot join ranks {} and {}: {}. Use {} or auto", first, second,
+                      why_not_peers(machine, first, second), name_of(mix.with_peers));
+  }
+  return pairs.has_peers ? mix.with_peers : mix.link;
+}
+
 Transport settle_transport(const Machine& machine, const std::vector<Stop>& stops, Transport asked) {
   const Links links = links_of(machine, asked);
   if (asked != Transport::automatic && asked != Transport::peer) return asked;
-  bool needs_link = false;
-  bool has_peers = false;
+  Pairs pairs;
   for (int stop = 1; stop < count(stops); ++stop) {
     const Partners partners(stops[stop - 1].distribution, stops[stop].distribution);
     const std::optional<int> apart = partners.first_apart(links.peers, machine.ranks);
-    if (apart && asked == Transport::peer) {
-      const int other = partners.leader(*apart);
-      fail<Unsupported>("the peer transport cannot join ranks {} and {}: {}. Use {} or auto", other, *apart,
-                        why_not_peers(machine, other, *apart), name_of(mix_of(machine, asked).with_peers));
-    }
-    needs_link = needs_link || apart;
-    has_peers = has_peers || partners.any_together(links.peers, machine.ranks);
+    if (apart && !pairs.apart) pairs.apart = {partners.leader(*apart), *apart};
+    pairs.has_peers = pairs.has_peers || partners.any_together(links.peers, machine.ranks);
   }
-  if (!needs_link) return Transport::peer;
-  return has_peers ? mix_of(machine, asked).with_peers : links.link;
+  return settle_transport(machine, pairs, asked);
 }
 
 }  // namespace wefft

@@ -47,7 +47,15 @@ struct Links {
 /// `transport` may be automatic. Throws `Unsupported` with the reason if the machine lacks its link.
 Links links_of(const Machine& machine, Transport transport);
 
-/// The transport that joins these stops, which is never automatic. Throws `Unsupported` with the reason.
+/// Of the ranks that trade data.
+struct Pairs {
+  /// Two that are not peers, if there are any.
+  std::optional<std::pair<int, int>> apart = {};
+  bool has_peers = false;
+};
+
+/// The transport that joins these pairs, which is never automatic. Throws `Unsupported` with the reason.
+Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport asked);
 Transport settle_transport(const Machine& machine, const std::vector<Stop>& stops, Transport asked);
 
 }  // namespace wefft

@@ -42,7 +42,7 @@ class MemoryChecker {
         order_(order) {}
 
   void run() const {
-    for (int value = 1; value < count(program_.values); ++value) check_value(value);
+    for (int value = 1; value < count(program_.values) && !program_.halo; ++value) check_value(value);
     for (const Use& write : uses_) {
       if (write.writes) check_conflicts(write);
     }
@@ -59,6 +59,9 @@ class MemoryChecker {
   bool ordered(const Use& a, const Use& b) const {
     return a.step == b.step ? a.sweep < b.sweep : order_.precedes(a.step, b.step);
   }
+
+  // It holds the source and the result side by side, and `check_halo_values` keeps them apart.
+  bool is_callers_halo(int value) const { return program_.halo && !program_.values[value].is_list; }
 
   void check_value(int index) const {
     const Value& value = program_.values[index];
@@ -101,7 +104,7 @@ class MemoryChecker {
         require(false, writer, "overwrites a value that may be in use by " + name_of_step(programs_, other.step));
       };
       // Values take a buffer in the order of their numbers, so every use of an earlier one must be over.
-      if (other.value < write.value) {
+      if (other.value < write.value && !is_callers_halo(write.value)) {
         const bool safe = other.step == write.step
                               ? other.writes || overwrites_in_step(other, write)
                               : order_.precedes(other.step, write.step) || touch_other_lines(other, write);

@@ -19,7 +19,7 @@ struct Use {
 };
 
 /// Each point is written once and before it is read, and none is overwritten while it may be in use. `owner` is an
-/// index into the programs. Throws `InternalError`.
+/// index into the programs. Of a halo it checks only the second. Throws `InternalError`.
 void check_memory(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order);
 
 }  // namespace wefft

@@ -117,6 +117,10 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
   Blueprint blueprint{problem, machine, fixed, {}, {}};
   Choices& choices = blueprint.choices;
   choices.grid = settle_grid(problem, machine, fixed.grid);
+  if (problem.halo) {
+    plan_halo(blueprint);
+    return blueprint;
+  }
   const std::vector<Stop> stops = route(problem, choices.grid);
   choices.transport = settle_transport(machine, stops, fixed.transport);
   settle_engines(blueprint);

@@ -54,7 +54,9 @@ class Printer {
 
   std::vector<std::string> details(const Step& step) const {
     std::vector<std::string> lines;
-    if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+    if (const MoveList* list = move_list_of(step)) {
+      lines = abridged(list->moves, [&](const Move& each) { return move(each); });
+    } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
       for (const Sweep& sweep : kernel->sweeps) {
         if (&sweep != kernel->sweeps.data())
           lines.push_back(fmt::format("then, {} planes behind and from L2:", kernel->lead_planes));
@@ -101,6 +103,16 @@ class Printer {
     return fmt::format("{}{}{} at {}, strides ({})", program_.values[piece.value].name, box(piece.box),
                        piece.rank == program_.rank ? "" : fmt::format(" on rank {}", piece.rank), piece.offset,
                        fmt::join(piece.strides.begin() + first_dim_, piece.strides.end(), ", "));
+  }
+
+  std::string move(const Move& move) const {
+    const auto named = [&](const Piece& piece) {
+      return program_.values[piece.value].name + box(piece.box) +
+             (piece.rank == program_.rank ? "" : fmt::format(" on rank {}", piece.rank));
+    };
+    if (move.sources.size() == 1) return fmt::format("{} = {}", named(move.target), named(move.sources[0]));
+    const Map terms(move.sources.begin() + 1, move.sources.end());
+    return fmt::format("{} += {}", named(move.target), fmt::join(abridged(terms, named), " + "));
   }
 
   void add_map(std::vector<std::string>& lines, std::string_view verb, const Map& map) const {
@@ -169,6 +181,8 @@ std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
   for (const Value& value : program.values) text += fmt::format("value {}\n", printer.value(value));
   for (int index = 0; index < count(program.steps); ++index) {
     const Step& step = program.steps[index];
+    if (program.halo && index == program.halo->started_steps)
+      text += "\nafter a start, the rest is left to the finish\n";
     text += fmt::format("{}step {}: {}{}\n", step.chunk == 0 ? "\n" : "", index, title_of(step), printer.waits(step));
     if (step.chunk > 0) continue;  // it differs from the first only in its boxes
     for (const std::string& line : printer.details(step)) text += fmt::format("    {}\n", line);

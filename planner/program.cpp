@@ -1,6 +1,7 @@
 #include "planner/program.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace wefft {
 namespace {
@@ -39,6 +40,15 @@ Index Piece::span() const {
   return last + 1;
 }
 
+Order order_by(const Extents& strides) {
+  Order order(strides.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return strides[a] > strides[b]; });
+  return order;
+}
+
+bool MoveForm::is_on_wire(const Piece& piece) const { return std::count(lists.begin(), lists.end(), piece.value) > 0; }
+
 Index MapForm::most_pieces() const {
   Index pieces = most_listed_pieces;
   for (const Cut& cut : cuts) pieces *= cut.most_pieces;
@@ -46,6 +56,16 @@ Index MapForm::most_pieces() const {
 }
 
 Index Transform::stored_length() const { return is_real && direction == Direction::forward ? length / 2 + 1 : length; }
+
+StepRange steps_of(const Program& program, Part part) {
+  return {part == Part::finish ? program.halo.value().started_steps : 0,
+          part == Part::start ? program.halo.value().started_steps : count(program.steps)};
+}
+
+const MoveList* move_list_of(const Step& step) {
+  const auto* kernel = std::get_if<KernelStep>(&step.work);
+  return kernel != nullptr && kernel->list ? &*kernel->list : nullptr;
+}
 
 std::optional<Transport> link_of(const Program& program) {
   for (const Step& step : program.steps) {
@@ -95,7 +115,13 @@ Box walked_box(const Sweep& sweep) { return walks_stored_box(sweep.body) ? store
 
 std::vector<Accesses> accesses_of(const Step& step) {
   std::vector<Accesses> all;
-  if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+  if (const MoveList* list = move_list_of(step)) {
+    Accesses& accesses = all.emplace_back();
+    for (const Move& move : list->moves) {
+      for (const Piece& source : move.sources) accesses.reads.push_back(&source);
+      accesses.writes.push_back(&move.target);
+    }
+  } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
     for (const Sweep& sweep : kernel->sweeps) all.push_back({pointers_to(sweep.load), pointers_to(sweep.store)});
   } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
     all.push_back({pointers_to(library->load), pointers_to(library->store)});

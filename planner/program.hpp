@@ -47,6 +47,8 @@ struct Value {
   Index byte_offset = 0;
   /// Other ranks write some of its points.
   bool stored_by_peers = false;
+  /// It holds dense runs, each with a box of its own, and one point may be in several. Its own box is flat.
+  bool is_list = false;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -60,7 +62,12 @@ struct Piece {
   Index offset_of(const Extents& point) const;
   /// The elements from the first to the last.
   Index span() const;
+  /// Other points at the same strides.
+  Piece part(const Box& points) const { return {points, rank, value, offset_of(points.lower), strides}; }
 };
+
+/// The dimensions from the largest stride to the smallest.
+Order order_by(const Extents& strides);
 
 using Map = std::vector<Piece>;
 
@@ -224,6 +231,40 @@ struct Sweep {
   Tile tile;
 };
 
+// ---- Moves: a kernel over many small boxes, which a table describes.
+
+/// `target = sources[0] + sources[1] + ...`, from the left. The boxes have equal extents, and may differ by periods.
+struct Move {
+  Piece target;
+  std::vector<Piece> sources;
+};
+
+/// What a kernel's moves have in common on all ranks.
+struct MoveForm {
+  /// Of the caller's arrays, and of the values that are lists in the workspace.
+  Element element;
+  Element wire;
+  std::vector<int> lists;
+  /// In bytes: the least that the caller's arrays have.
+  Index alignment = 1;
+  /// Without it, each move has one source.
+  bool sums = false;
+  /// The most dimensions along which a box has a second point.
+  int dims = 1;
+  /// The most ranks whose arrays one rank touches, its own included.
+  int arrays = 1;
+  /// No value has more elements.
+  Index most_elements = 0;
+  Reach reach = Reach::own;
+
+  bool is_on_wire(const Piece& piece) const;
+};
+
+struct MoveList {
+  MoveForm form;
+  std::vector<Move> moves;
+};
+
 // ---- Steps.
 
 /// One generated kernel. It has two sweeps if the second follows the first through L2, plane by plane.
@@ -231,6 +272,8 @@ struct KernelStep {
   std::vector<Sweep> sweeps;
   /// With two sweeps: the planes that the first stays ahead.
   Index lead_planes = 0;
+  /// Instead of sweeps.
+  std::optional<MoveList> list = {};
 };
 
 /// `count` transforms or calls, and the elements between neighbours in the source and in the target.
@@ -290,6 +333,18 @@ struct Step {
   bool is_exchange() const { return std::holds_alternative<ExchangeStep>(work); }
 };
 
+/// What a halo's program has to do on one rank.
+struct HaloOutline {
+  /// The rank's own points in the caller's array. Its ghosts continue the same strides.
+  Piece cells;
+  /// Each is the rank's box and some ghosts. Together they hold every ghost that takes part, once.
+  std::vector<Box> reaches;
+  /// 0 for a dimension that is not periodic.
+  Extents periods;
+  /// The steps that `Plan::start` runs beside the caller's work. `Plan::finish` runs the rest after it.
+  int started_steps = 0;
+};
+
 struct Program {
   int rank = 0;
   int ranks = 1;
@@ -308,7 +363,21 @@ struct Program {
   Index workspace_bytes = 0;
   /// The bytes of the largest block of any rank at any stage.
   Index largest_block_bytes = 0;
+
+  std::optional<HaloOutline> halo = {};
 };
+
+/// A halo may run in two calls.
+enum class Part { whole, start, finish };
+
+struct StepRange {
+  int first = 0;
+  int end = 0;
+};
+StepRange steps_of(const Program& program, Part part);
+
+/// Null unless the step is a kernel of moves.
+const MoveList* move_list_of(const Step& step);
 
 /// The transport of its exchange steps, if it has any.
 std::optional<Transport> link_of(const Program& program);

@@ -20,8 +20,11 @@ class JsonWriter {
     put(R"("sweeps":{},"exchanges":{},"memory_bytes":{},"sent_bytes":{},)", cost.sweeps, cost.exchanges,
         cost.memory_bytes, cost.sent_bytes);
     put(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes, program.largest_block_bytes);
-    object("input_box", (forward ? program.values.front() : program.values.back()).box);
-    object("output_box", (forward ? program.values.back() : program.values.front()).box);
+    const auto box_of = [&](bool of_source) {
+      return program.halo ? program.halo->cells.box : (of_source ? program.values.front() : program.values.back()).box;
+    };
+    object("input_box", box_of(forward));
+    object("output_box", box_of(!forward));
     put(R"("choices":{},)", to_json(blueprint.choices));
     text_ += R"("notes":[)";
     for (const std::string& note : blueprint.notes) put(R"("{}",)", note);
@@ -115,8 +118,14 @@ class JsonWriter {
     objects("store", sweep.store);
   }
 
+  void members(const Move& move) {
+    object("target", move.target);
+    objects("sources", move.sources);
+  }
+
   void members(const KernelStep& kernel) {
     put(R"("kind":"kernel",)");
+    if (kernel.list) objects("moves", kernel.list->moves);
     objects("sweeps", kernel.sweeps);
   }
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "planner/fail.hpp"
+#include "planner/halo/halo_problem.hpp"
 #include "planner/links.hpp"
 #include "planner/sphere.hpp"
 #include "planner/storage.hpp"
@@ -206,6 +207,7 @@ std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& no
     case Scheme::pencil: return squarest_grid(ranks);
     case Scheme::automatic: break;
   }
+  if (problem.halo) return choose_halo_grid(problem, ranks);
   if (problem.sphere) return {ranks};
   const std::vector<int> first_node =
       nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};

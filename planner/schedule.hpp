@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/distributed_array.hpp"
+#include "planner/halo/halo_schedule.hpp"
 #include "planner/links.hpp"
 #include "planner/program.hpp"
 
@@ -66,6 +67,8 @@ struct Schedule {
   /// One for each array, from the last pass.
   std::vector<Place> places = {};
   Index workspace_bytes = 0;
+  /// In place of operations, between two arrays that are both the caller's.
+  std::optional<HaloSchedule> halo = {};
 
   bool redistributes(int operation) const {
     return operations[operation].kind == OperationKind::kernel &&

@@ -179,6 +179,7 @@ class Specializer {
 Program make_program(const Blueprint& blueprint, Direction direction, int rank) {
   const int ranks = blueprint.machine.ranks;
   validate_rank(rank, ranks);
+  if (blueprint.problem.halo) return make_halo_program(blueprint, direction, rank);
   const Schedule& schedule = blueprint.schedule(direction);
   Program program;
   program.rank = rank;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "planner/fail.hpp"
+#include "planner/halo/halo_problem.hpp"
 #include "planner/names.hpp"
 #include "planner/sphere.hpp"
 #include "planner/validate_storage.hpp"
@@ -13,8 +14,9 @@ namespace {
 
 void validate_size(const Problem& problem) {
   const int axes = count(problem.shape);
-  if (axes < kFewestAxes || axes > kMostAxes) {
-    fail<BadRequest>("the shape has {} axes; the limit is {} to {} axes, plus a batch", axes, kFewestAxes, kMostAxes);
+  const int fewest = problem.halo ? 1 : kFewestAxes;
+  if (axes < fewest || axes > kMostAxes) {
+    fail<BadRequest>("the shape has {} axes; the limit is {} to {} axes, plus a batch", axes, fewest, kMostAxes);
   }
   if (problem.batch < 1) fail<BadRequest>("the batch is {}; it must be at least 1", problem.batch);
   Index points = problem.batch;
@@ -159,6 +161,7 @@ void validate(const Problem& problem, int ranks) {
   }
   const Dimensions dimensions(problem);
   validate_storage(problem.input, dimensions.real_space, ranks, "input");
+  if (problem.halo) validate_halo(problem);
   if (problem.sphere) return validate_sphere(problem, ranks);
   validate_storage(problem.output, dimensions.spectrum, ranks, "output");
 }

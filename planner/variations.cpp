@@ -28,6 +28,10 @@ class StructureVarier {
   StructureVarier(const Blueprint& plan, const Choices& fixed) : plan_(plan), fixed_(fixed) {}
 
   std::vector<Blueprint> all() && {
+    if (plan_.problem.halo) {
+      vary_links();
+      return std::move(found_);
+    }
     vary_grid();
     vary_engines();
     vary_links();
@@ -107,7 +111,7 @@ class StructureVarier {
       });
     }
     for (int chunks : {1, 2, 4, 8, 16, 32}) {
-      if (!fixed_.chunks && plan_.choices.transport != Transport::peer)
+      if (!fixed_.chunks && plan_.choices.transport != Transport::peer && !plan_.problem.halo)
         add([&](Choices& choices) { choices.chunks = chunks; });
     }
   }
@@ -250,8 +254,8 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
       parts.push_back(fmt::format("axis {} {}", axis, name_of(choices.engines[axis])));
   }
   const bool same_stages = choices.grid == usual.grid && choices.engines == usual.engines;
-  const std::vector<Stage> stages = stages_of(plan);
-  for (int stage = 0; stage < count(choices.orders); ++stage) {
+  const std::vector<Stage> stages = plan.problem.halo ? std::vector<Stage>{} : stages_of(plan);
+  for (int stage = 0; stage < count(stages); ++stage) {
     if (choices.orders[stage] != (same_stages ? usual.orders[stage] : stages[stage].order))
       parts.push_back(fmt::format("stage {} in order {}", stage, fmt::join(choices.orders[stage], "")));
   }

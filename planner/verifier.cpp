@@ -4,6 +4,7 @@
 #include <map>
 
 #include "planner/fail.hpp"
+#include "planner/halo/halo_checks.hpp"
 #include "planner/memory_checks.hpp"
 #include "planner/piece_checks.hpp"
 #include "planner/step_order.hpp"
@@ -23,6 +24,7 @@ class Verifier {
     }
     const StepOrder order(programs_);
     for (int index = 0; index < count(programs_); ++index) {
+      if (programs_[index].halo) check_halo_values(programs_, index, uses_, order);
       check_memory(programs_, index, uses_[index], order);
       if (!has_all_ || programs_[index].shares_graph) continue;
       for (int step = 0; step < count(programs_[index].steps); ++step) check_signals({index, step}, order);
@@ -70,7 +72,9 @@ class Verifier {
       record(id, sweep, accesses[sweep].reads, false);
       if (exchange == nullptr) record(id, sweep, accesses[sweep].writes, true);
     }
-    if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+    if (move_list_of(step) != nullptr) {
+      check_moves(programs_, id);
+    } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
       for (int index = 0; index < count(accesses); ++index) {
         const Sweep& sweep = kernel->sweeps[index];
         require(tile(accesses[index].reads, sweep.box), id, "has loads that do not tile its box");
@@ -92,6 +96,8 @@ class Verifier {
   void record(StepId id, int sweep, const Pieces& pieces, bool writes) {
     const Program& program = programs_[id.program];
     const auto* kernel = std::get_if<KernelStep>(&step_at(id).work);
+    Reach reach = Reach::own;
+    if (kernel != nullptr) reach = kernel->list ? kernel->list->form.reach : kernel->sweeps[sweep].reach;
     std::map<std::pair<int, int>, Pieces> by_value;
     for (const Piece* piece : pieces) {
       require(
@@ -99,14 +105,14 @@ class Verifier {
           id, "names a value or rank that does not exist");
       require(volume(piece->box) > 0, id, "has an empty piece");
       require(is_one_to_one(piece->box.extent, piece->strides), id, "has a piece whose points overlap in memory");
-      const Reach reach = kernel != nullptr ? kernel->sweeps[sweep].reach : Reach::own;
       const bool may_reach = writes ? reach == Reach::stores || reach == Reach::bypass : reach == Reach::loads;
       require(piece->rank == program.rank || may_reach, id, "touches another rank's memory");
       if (piece->rank != program.rank && !has_all_) continue;
       const int owner = has_all_ ? piece->rank : 0;
       const Value& value = programs_[owner].values[piece->value];
-      require(piece->offset >= 0 && piece->offset + piece->span() <= value.size && inside(piece->box, value.box), id,
-              "is out of bounds");
+      require(piece->offset >= 0 && piece->offset + piece->span() <= value.size &&
+                  (value.is_list || inside(piece->box, value.box)),
+              id, "is out of bounds");
       require(!writes || piece->value != 0, id, "writes the source value");
       require(!writes || value.buffer != Buffer::source || program.may_overwrite_source, id,
               "writes the caller's source, which must be preserved");

@@ -7,6 +7,7 @@ add_library(wefft_runtime OBJECT
   layout.cpp
   link_meter.cpp
   measure/array_tools.cpp
+  measure/halo_check.cpp
   measure/known_values.cpp
   measure/plan_arrays.cpp
   measure/precise_axis.cpp

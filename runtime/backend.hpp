@@ -91,6 +91,8 @@ struct Call {
   std::optional<int> only_step = {};
   /// If set, the call waits for the execution and fills this in. All ranks must ask for it, outside any capture.
   Timeline* timeline = nullptr;
+  /// A finish follows its start, with the same arrays.
+  Part part = Part::whole;
 };
 
 struct KernelResources {

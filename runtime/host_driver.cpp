@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace wefft {
 
 HostDriver::HostDriver(Team& team, Backend& backend, const Addresses& addresses, const Wiring& wiring)
@@ -76,16 +78,19 @@ std::string HostDriver::wait() const {
   return board_ != nullptr ? board_->wait() : "for the other ranks";
 }
 
-void HostDriver::run(StepQueue& queue, Timeline* timeline) {
+void HostDriver::run(StepQueue& queue, Timeline* timeline, Part part) {
   timeline_ = timeline;
-  move_on(kernels_ = {}, false);
-  move_on(messages_ = {}, true);
+  if (part != Part::finish) {
+    move_on(kernels_ = {}, false);
+    move_on(messages_ = {}, true);
+  }
+  const int end = part == Part::start ? std::min(steps_of(program_, part).end, messages_.step) : count(program_.steps);
   auto moved_at = start_ = Watchdog::Clock::now();
   try {
     // The first step waits for nothing, and the last is never an exchange.
-    while (kernels_.step < count(program_.steps)) {
+    while (kernels_.step < end) {
       const bool enqueued = advance_kernels(queue);
-      const bool moved = advance_exchanges(queue);
+      const bool moved = part != Part::start && advance_exchanges(queue);
       // While the device has work, which may be the caller's, nobody else is to blame.
       if (enqueued || moved || !queue.is_done(last_enqueued_)) moved_at = Watchdog::Clock::now();
       if (enqueued || moved) continue;

@@ -26,7 +26,8 @@ class HostDriver {
   HostDriver(Team& team, Backend& backend, const Addresses& addresses, const Wiring& wiring);
 
   /// Returns once all steps are enqueued and all exchanges are done. The spans are by the host's clock, from the call.
-  void run(StepQueue& queue, Timeline* timeline);
+  /// A start stops before the first exchange, so that no message is under way between calls.
+  void run(StepQueue& queue, Timeline* timeline, Part part = Part::whole);
 
  private:
   /// Where one of the two queues stands.

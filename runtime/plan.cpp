@@ -5,6 +5,7 @@
 #include "codegen/plan_file.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
+#include "planner/halo/halo_problem.hpp"
 #include "planner/names.hpp"
 #include "planner/printer.hpp"
 #include "runtime/plan_request.hpp"
@@ -76,6 +77,10 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
   if (program.source_bytes == 0 || program.target_bytes == 0) return;
   const auto source = reinterpret_cast<std::uintptr_t>(arguments.source);
   const auto target = reinterpret_cast<std::uintptr_t>(arguments.target);
+  if (program.halo && source != target) {
+    fail<BadRequest>("rank {} was given two arrays, and a halo works in place; pass the same array twice",
+                     program.rank);
+  }
   if (in_place != (source == target)) {
     fail<BadRequest>("rank {} was given {}", program.rank,
                      in_place
@@ -112,18 +117,51 @@ void stage(detail::PlanState& plan, const Program& program, int local, Arguments
   }
 }
 
+// A halo's kernels take the array as it is, since the caller works in it meanwhile.
+void check_alignment(const HaloSchedule& halo, const Program& program, const void* array) {
+  if (program.source_bytes == 0 || reinterpret_cast<std::uintptr_t>(array) % halo.alignment == 0) return;
+  fail<BadRequest>("the array of rank {} is at {}; it must be aligned to {} bytes", program.rank, array,
+                   halo.alignment);
+}
+
+bool is_started(const detail::PlanState& plan) {
+  return plan.workspace->started && plan.workspace->started->plan == plan.number;
+}
+
+void check_turn(const detail::PlanState& plan, Direction direction, Part part) {
+  require_direction(plan.blueprint.problem, direction);
+  if (part != Part::whole && !plan.blueprint.problem.halo) {
+    fail<BadRequest>(
+        "only a halo has a start and a finish; call forward or backward, on a stream of its own to overlap it");
+  }
+  if (part == Part::finish) {
+    if (!is_started(plan)) fail<BadRequest>("the halo has not been started; call start before each finish");
+  } else if (is_started(plan)) {
+    fail<BadRequest>("the halo has been started; call finish first, or make a plan for each halo that is under way");
+  } else if (plan.workspace->started) {
+    fail<BadRequest>(
+        "the workspace is held by plan {}, a halo that was started and not finished; finish it, or give "
+        "this plan another workspace",
+        plan.workspace->started->plan);
+  }
+}
+
 // `given` returns the arguments, or throws.
 template <class Given>
-void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, const Given& given) {
+void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, const Given& given,
+         Part part = Part::whole) {
   name_of(direction);
   detail::ContextState& context = *plan->context;
   detail::PlanState::Half& half = plan->half(direction);
   context.begin_call([&] {
-    return fmt::format("runs plan {} ({}) {}", plan->number, summary(plan->blueprint.problem), name_of(direction));
+    constexpr std::array kVerbs{"runs", "starts", "finishes"};
+    return fmt::format("{} plan {} ({}) {}", kVerbs[static_cast<int>(part)], plan->number,
+                       summary(plan->blueprint.problem), name_of(direction));
   });
   std::vector<Arguments> arguments;
-  Call call{.arguments = {}, .owner = plan};
+  Call call{.arguments = {}, .owner = plan, .part = part};
   const auto prepare = [&] {
+    check_turn(*plan, direction, part);
     arguments = given();
     if (arguments.size() != half.programs.size()) {
       fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}",
@@ -131,14 +169,20 @@ void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, co
     }
     for (int local = 0; local < count(arguments); ++local) {
       check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
-      stage(*plan, half.programs[local], local, arguments[local], call);
+      if (const std::optional<HaloSchedule>& halo = plan->blueprint.schedule(direction).halo) {
+        check_alignment(*halo, half.programs[local], arguments[local].source);
+      } else {
+        stage(*plan, half.programs[local], local, arguments[local], call);
+      }
     }
     call.arguments = arguments;
   };
   if (context.checks_calls) context.team.together(prepare);
   try {
     if (!context.checks_calls) prepare();
+    plan->workspace->started.reset();
     half.executable->run(call);
+    if (part == Part::start) plan->workspace->started = {plan->number, direction, std::move(arguments)};
   } catch (const Unsupported&) {
     throw;  // of the plan, and so the same on all ranks
   } catch (const Error& error) {
@@ -192,6 +236,39 @@ void Plan::backward(const detail::Operand<const void>& output, const detail::Ope
 void Plan::execute(Direction direction, std::span<const Arguments> arguments) {
   state();
   run(state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); });
+}
+
+void Plan::start(Direction direction, const detail::Operand<void>& array, Stream stream) {
+  detail::PlanState& plan = state();
+  const auto given = [&] {
+    check_operand(plan, Direction::forward, array);
+    std::vector<Arguments> arguments;
+    for (void* block : array.blocks) arguments.push_back({block, block, stream});
+    return arguments;
+  };
+  run(state_, direction, given, Part::start);
+}
+
+void Plan::start(Direction direction, std::span<const Arguments> arguments) {
+  state();
+  run(
+      state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); }, Part::start);
+}
+
+void Plan::finish(Stream stream) { finish(std::vector(state().context->local_ranks(), stream)); }
+
+void Plan::finish(std::span<const Stream> streams) {
+  const detail::PlanState& plan = state();
+  const auto given = [&] {
+    std::vector<Arguments> arguments = plan.workspace->started->arguments;
+    if (streams.size() != arguments.size()) {
+      fail<BadRequest>("the finish has {} stream(s); give one for each of this process's {} rank(s)", streams.size(),
+                       arguments.size());
+    }
+    for (int local = 0; local < count(arguments); ++local) arguments[local].stream = streams[local];
+    return arguments;
+  };
+  run(state_, is_started(plan) ? plan.workspace->started->direction : Direction::forward, given, Part::finish);
 }
 
 Layout Plan::input_layout(std::optional<int> rank) const {

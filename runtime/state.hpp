@@ -52,6 +52,13 @@ class WorkspaceState {
   /// The same memory as peers in other processes map it, and theirs, once a plan needs that.
   SharedMemory shared = {};
   std::unique_ptr<PeerMemory> peers = {};
+  /// The halo that holds the workspace from its start to its finish.
+  struct Started {
+    int plan;
+    Direction direction;
+    std::vector<Arguments> arguments;
+  };
+  std::optional<Started> started = {};
 };
 
 /// Collective.

@@ -53,7 +53,7 @@ class CpuExecutable : public Executable, private StepQueue {
     if (call.timeline != nullptr) *call.timeline = Timeline(programs_.size(), std::vector<StepSpan>(kernels_.size()));
     for (const StagingCopy& copy : call.before) std::memcpy(copy.to, copy.from, copy.bytes);
     if (driver_ && !call.only_step) {
-      driver_->run(*this, call.timeline);
+      driver_->run(*this, call.timeline, call.part);
     } else {
       run_in_turn(call);
     }
@@ -74,7 +74,8 @@ class CpuExecutable : public Executable, private StepQueue {
     const auto now_ms = [&] {
       return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     };
-    for (int step = 0; step < count(kernels_); ++step) {
+    const StepRange range = steps_of(programs_.front(), call.part);
+    for (int step = range.first; step < range.end; ++step) {
       if (call.only_step.value_or(step) != step) continue;
       for (int local = 0; local < count(programs_); ++local) {
         const double start_ms = now_ms();

@@ -23,11 +23,11 @@ void enqueue_copies(const std::vector<StagingCopy>& copies, cudaStream_t stream)
   }
 }
 
-// Launches one rank's steps straight onto the caller's stream.
+// Launches one rank's steps straight onto a stream.
 class StreamQueue : public StepQueue {
  public:
-  StreamQueue(const GpuSteps& steps, std::span<const Arguments> arguments, const StepClock* clock)
-      : steps_(steps), addresses_(steps.addresses(arguments)), stream_(arguments.front().stream), clock_(clock) {}
+  StreamQueue(const GpuSteps& steps, std::span<const Arguments> arguments, cudaStream_t stream, const StepClock* clock)
+      : steps_(steps), addresses_(steps.addresses(arguments)), stream_(stream), clock_(clock) {}
 
   void enqueue(int step, const std::vector<FlagOperation>& signals) override {
     const GpuSteps::Slot& slot = steps_.slot(0, step);
@@ -56,7 +56,7 @@ GpuExecutable::~GpuExecutable() {
   const cuda::RelaxedCaptureScope relaxed;
   if (turnstile_ != nullptr) turnstile_->wait_on_host();
   if (steps_.signals() != nullptr) backend_.team().watchdog().forget(steps_.signals()->board());
-  exec_.reset();
+  graphs_.clear();
 }
 
 void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) {
@@ -91,34 +91,56 @@ cuda::GraphExec GpuExecutable::instantiate(const cuda::Graph& graph) const {
   return cuda::instantiate(graph, has_overlap(steps_.programs().front()) ? cudaGraphInstantiateFlagUseNodePriority : 0);
 }
 
-void GpuExecutable::connect() {
-  if (driver_) return;
-  const cuda::GpuScope scope(steps_.gpu(0));
-  greet_peers();
-  // The graph is captured now, when all ranks are here. Until the first call it points at stand-ins, and never runs.
-  for (int local = 0; local < steps_.ranks(); ++local) {
-    const bool in_place = steps_.programs()[local].values.front().buffer == Buffer::target;
-    bound_.push_back({stand_ins_[local].get(), stand_ins_[local].get() + (in_place ? 0 : kStandInBytes / 2), nullptr});
-  }
-  graph_ = cuda::capture(own_stream(), [&] { capture_steps(steps_, bound_, own_stream(), {.repointable = true}); });
-  exec_ = instantiate(graph_);
+Part GpuExecutable::graph_for(Part part) const {
+  const StepRange range = steps_of(steps_.programs().front(), part);
+  return range.end - range.first == steps_.size() ? Part::whole : part;
 }
 
-void GpuExecutable::repoint(std::span<const Arguments> arguments, cuda::GpuScope& scope) {
+void GpuExecutable::connect() {
+  const cuda::GpuScope scope(steps_.gpu(0));
+  const Program& program = steps_.programs().front();
+  // The transfer must not queue behind the caller's kernels that it is to overlap.
+  if (program.halo) side_stream_ = cuda::make_urgent_stream();
+  if (driver_) return;
+  greet_peers();
+  // Graphs are captured now, when all ranks are here. Until the first call they point at stand-ins, and never run.
+  std::vector<Arguments> arrays;
+  for (int local = 0; local < steps_.ranks(); ++local) {
+    const bool in_place = steps_.programs()[local].values.front().buffer == Buffer::target;
+    arrays.push_back({stand_ins_[local].get(), stand_ins_[local].get() + (in_place ? 0 : kStandInBytes / 2), nullptr});
+  }
+  for (Part part : program.halo ? std::vector{Part::whole, Part::start, Part::finish} : std::vector{Part::whole}) {
+    const StepRange range = steps_of(program, part);
+    if (range.first == range.end || graph_for(part) != part) continue;
+    BoundGraph& graph = graphs_[part];
+    graph.arrays = arrays;
+    graph.captured = cuda::capture(
+        own_stream(), [&] { capture_steps(steps_, arrays, own_stream(), {.repointable = true, .part = part}); });
+    graph.exec = instantiate(graph.captured);
+  }
+}
+
+void GpuExecutable::launch(const Call& call, cudaStream_t stream, cuda::GpuScope& scope) {
+  BoundGraph& graph = graphs_.at(graph_for(call.part));
+  const std::span<const Arguments> arguments = call.arguments;
   const auto same_arrays = [](const Arguments& a, const Arguments& b) {
     return a.source == b.source && a.target == b.target;
   };
-  if (std::equal(bound_.begin(), bound_.end(), arguments.begin(), arguments.end(), same_arrays)) return;
-  bound_.clear();  // in case a node refuses, and leaves the graph half changed
-  for (int local = 0; local < steps_.ranks(); ++local) {
-    scope.switch_to(steps_.gpu(local));
-    for (int step = 0; step < steps_.size(); ++step) {
-      const GpuSteps::Slot& slot = steps_.slot(local, step);
-      if (slot.task && slot.touches_callers_arrays) slot.task->repoint(steps_.addresses(arguments), exec_.get());
+  if (!std::equal(graph.arrays.begin(), graph.arrays.end(), arguments.begin(), arguments.end(), same_arrays)) {
+    graph.arrays.clear();  // in case a node refuses, and leaves the graph half changed
+    const StepRange range = steps_of(steps_.programs().front(), call.part);
+    for (int local = 0; local < steps_.ranks(); ++local) {
+      scope.switch_to(steps_.gpu(local));
+      for (int step = range.first; step < range.end; ++step) {
+        const GpuSteps::Slot& slot = steps_.slot(local, step);
+        if (!slot.task || !slot.touches_callers_arrays) continue;
+        slot.task->repoint(steps_.addresses(arguments), graph.captured.get(), graph.exec.get());
+      }
     }
+    scope.switch_to(steps_.gpu(0));
+    graph.arrays.assign(arguments.begin(), arguments.end());
   }
-  scope.switch_to(steps_.gpu(0));
-  bound_.assign(arguments.begin(), arguments.end());
+  check(cudaGraphLaunch(graph.exec.get(), stream), "launch the graph");
 }
 
 void GpuExecutable::run_timed(const Call& call, cudaStream_t stream) {
@@ -135,7 +157,7 @@ void GpuExecutable::run_timed(const Call& call, cudaStream_t stream) {
   backend_.team().minimum(0);
   if (driver_) {
     clock.mark_origin(0, stream);
-    StreamQueue queue(steps_, call.arguments, &clock);
+    StreamQueue queue(steps_, call.arguments, stream, &clock);
     driver_->run(queue, &timeline);
   } else {
     check(cudaGraphLaunch(timed.get(), stream), "launch the graph");
@@ -149,21 +171,39 @@ void GpuExecutable::run_timed(const Call& call, cudaStream_t stream) {
   }
 }
 
+void GpuExecutable::run_steps(const Call& call, cudaStream_t stream, const cuda::CaptureState& capture,
+                              cuda::GpuScope& scope) {
+  if (call.timeline != nullptr) return run_timed(call, stream);
+  if (driver_) {
+    StreamQueue queue(steps_, call.arguments, stream, nullptr);
+    return driver_->run(queue, nullptr, call.part);
+  }
+  if (!graphs_.contains(graph_for(call.part))) return;  // the part has no steps
+  if (capture.graph == nullptr) return launch(call, stream, scope);
+  backend_.keep_alive_in(capture.graph, call.owner);
+  capture_steps(steps_, call.arguments, stream, {.part = call.part});
+}
+
 void GpuExecutable::run(const Call& call) {
   const NvtxRange range(steps_.programs().front().direction == Direction::forward ? "wefft forward" : "wefft backward");
   const auto gpu = [&](int local) { return steps_.gpu(local); };
+  const auto callers = [&](int local) { return call.arguments[local].stream; };
   cuda::GpuScope scope(gpu(0));
-  cudaStream_t stream = call.arguments.front().stream;
-  const cuda::CaptureState capture = cuda::capture_state(stream);
-  if (call.only_step) return capture_steps(steps_, call.arguments, stream, {.only_step = call.only_step});
+  const cuda::CaptureState capture = cuda::capture_state(callers(0));
+  if (call.only_step) return capture_steps(steps_, call.arguments, callers(0), {.only_step = call.only_step});
+  const auto capture_id = capture.graph != nullptr ? std::optional(capture.id) : std::nullopt;
+  if (call.part == Part::start) capture_of_start_ = capture_id;
+  if (call.part == Part::finish && capture_of_start_ != capture_id) {
+    fail<BadRequest>(
+        "the halo was started {}, so it is dropped; put its start and finish into one capture, or neither",
+        capture_of_start_ ? "in a capture that its finish is not in" : "outside the capture of its finish");
+  }
   if (driver_ && capture.graph != nullptr) {
     fail<Unsupported>(
         "the plan sends MPI messages, which a graph cannot hold; call it outside the capture, or use NCCL");
   }
   // A rank's stream is named with its GPU current, since a default stream is another one on each.
-  const auto order_streams = [&](int waiter, int signaller) {
-    cudaStream_t waiting = call.arguments[waiter].stream;
-    cudaStream_t signalling = call.arguments[signaller].stream;
+  const auto order = [&](cudaStream_t waiting, int waiter, cudaStream_t signalling, int signaller) {
     if (waiting == signalling && (!is_default(waiting) || gpu(waiter) == gpu(signaller))) return;
     scope.switch_to(gpu(signaller));
     check(cudaEventRecord(backend_.lane(signaller).event.get(), signalling), "order the ranks' streams");
@@ -171,24 +211,23 @@ void GpuExecutable::run(const Call& call) {
     check(cudaStreamWaitEvent(waiting, backend_.lane(signaller).event.get()), "order the ranks' streams");
   };
 
-  for (int local = 1; local < steps_.ranks(); ++local) order_streams(0, local);
-  turnstile_->enter(stream, capture);
-  enqueue_copies(call.before, stream);
-  if (call.timeline != nullptr) {
-    run_timed(call, stream);
-  } else if (driver_) {
-    StreamQueue queue(steps_, call.arguments, nullptr);
-    driver_->run(queue, nullptr);
-  } else if (capture.graph != nullptr) {
-    backend_.keep_alive_in(capture.graph, call.owner);
-    capture_steps(steps_, call.arguments, stream, {});
-  } else {
-    repoint(call.arguments, scope);
-    check(cudaGraphLaunch(exec_.get(), stream), "launch the graph");
+  cudaStream_t stream = call.part == Part::start ? side_stream_.get() : callers(0);
+  for (int local = 0; local < steps_.ranks(); ++local) {
+    const bool is_repeat = local > 0 && callers(local) == callers(local - 1) && gpu(local) == gpu(local - 1);
+    if (!is_repeat) order(stream, 0, callers(local), local);
   }
+  if (call.part == Part::finish) {
+    order(stream, 0, side_stream_.get(), 0);
+  } else {
+    turnstile_->enter(stream, capture);
+  }
+  enqueue_copies(call.before, stream);
+  run_steps(call, stream, capture, scope);
   enqueue_copies(call.after, stream);
+  // After a start too, since its finish may never come.
   turnstile_->leave(stream, capture);
-  for (int local = 1; local < steps_.ranks(); ++local) order_streams(local, 0);
+  for (int local = 1; local < steps_.ranks() && call.part != Part::start; ++local)
+    order(callers(local), local, stream, 0);
 }
 
 }  // namespace wefft

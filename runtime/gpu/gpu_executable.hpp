@@ -1,6 +1,7 @@
 // One direction of a plan on GPUs: one graph launch or, with MPI messages, steps that the host starts.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -22,11 +23,22 @@ class GpuExecutable : public Executable {
   KernelResources resources(int step) const override { return steps_.resources(step); }
 
  private:
+  struct BoundGraph {
+    /// Its nodes are the names by which those of `exec` are changed.
+    cuda::Graph captured;
+    cuda::GraphExec exec;
+    /// The arrays that `exec` points to.
+    std::vector<Arguments> arrays;
+  };
+
   cudaStream_t own_stream() const { return backend_.lane(0).stream.get(); }
   cuda::GraphExec instantiate(const cuda::Graph& graph) const;
 
   void greet_peers();
-  void repoint(std::span<const Arguments> arguments, cuda::GpuScope& scope);
+  /// The start of a halo shares the whole's graph if it leaves nothing for the finish.
+  Part graph_for(Part part) const;
+  void launch(const Call& call, cudaStream_t stream, cuda::GpuScope& scope);
+  void run_steps(const Call& call, cudaStream_t stream, const cuda::CaptureState& capture, cuda::GpuScope& scope);
   void run_timed(const Call& call, cudaStream_t stream);
 
   GpuBackend& backend_;
@@ -36,11 +48,11 @@ class GpuExecutable : public Executable {
   std::optional<HostDriver> driver_;
   /// A few bytes on each rank, for the addresses that `connect` needs before there are arrays.
   std::vector<Memory> stand_ins_;
-  /// Its nodes are the names by which those of `exec_` are changed.
-  cuda::Graph graph_;
-  cuda::GraphExec exec_;
-  /// The arrays that `exec_` points to.
-  std::vector<Arguments> bound_;
+  std::map<Part, BoundGraph> graphs_;
+  /// Where a halo's start runs, beside the caller's stream.
+  cuda::OwnedStream side_stream_;
+  /// The caller's capture that the last start went into, if any.
+  std::optional<unsigned long long> capture_of_start_;
 };
 
 }  // namespace wefft

@@ -1,6 +1,7 @@
 #include "runtime/gpu/gpu_tasks.hpp"
 
 #include <limits>
+#include <map>
 
 #include "planner/fail.hpp"
 
@@ -46,27 +47,33 @@ class KernelTask : public GpuTask {
                                 options.overlaps_previous ? 1U : 0U};
     check(driver().launch(&config, parameters_.func, &argument, nullptr), "launch a kernel");
     if (!options.repointable) return;
-    node_ = cuda::capture_state(stream).tips.front();
-    node_words_ = words_;
+    const cuda::CaptureState capture = cuda::capture_state(stream);
+    nodes_[capture.graph] = {capture.tips.front(), words_};
   }
 
-  void repoint(const Addresses& addresses, cudaGraphExec_t graph) override {
+  void repoint(const Addresses& addresses, cudaGraph_t captured, cudaGraphExec_t graph) override {
+    Node& node = nodes_.at(captured);
     addresses.resolve(arguments_, tables_.get(), words_);
-    if (words_ == node_words_) return;
+    if (words_ == node.words) return;
     void* argument = words_.data();
     CUDA_KERNEL_NODE_PARAMS parameters = parameters_;
     parameters.kernelParams = &argument;
-    check(driver().update_kernel_node(graph, node_, &parameters), "point a kernel at new arrays");
-    node_words_.swap(words_);
+    check(driver().update_kernel_node(graph, node.handle, &parameters), "point a kernel at new arrays");
+    node.words.swap(words_);
   }
 
  private:
+  struct Node {
+    cudaGraphNode_t handle = nullptr;
+    std::vector<std::uint64_t> words;
+  };
+
   CUDA_KERNEL_NODE_PARAMS parameters_;
   Relocatable arguments_;
   Memory tables_;
   std::vector<std::uint64_t> words_;
-  cudaGraphNode_t node_ = nullptr;
-  std::vector<std::uint64_t> node_words_;
+  /// A halo's kernel is in the graph of the whole, and in that of its start or finish.
+  std::map<cudaGraph_t, Node> nodes_;
 };
 
 // cuFFT's kernels are opaque, so they sit in a child graph that is captured again for new arrays. Patching their
@@ -85,7 +92,7 @@ class LibraryTask : public GpuTask {
     node_ends_ = ends(addresses);
   }
 
-  void repoint(const Addresses& addresses, cudaGraphExec_t graph) override {
+  void repoint(const Addresses& addresses, cudaGraph_t /*captured*/, cudaGraphExec_t graph) override {
     if (ends(addresses) == node_ends_) return;
     check(cudaGraphExecChildGraphNodeSetParams(graph, node_, capture(addresses).get()), "point cuFFT at new arrays");
     node_ends_ = ends(addresses);

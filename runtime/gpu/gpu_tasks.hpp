@@ -11,7 +11,7 @@
 namespace wefft {
 
 struct NodeOptions {
-  /// It becomes the one node that `repoint` changes.
+  /// It becomes the one node that `repoint` changes in the graph that is being captured.
   bool repointable = false;
   /// The stream's last node is another rank's share of the same step, which a kernel need not wait for.
   bool overlaps_previous = false;
@@ -24,8 +24,8 @@ class GpuTask {
 
   /// Into a capture, unless no option is set.
   virtual void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) = 0;
-  /// Does nothing if the addresses that it uses are those of the last time.
-  virtual void repoint(const Addresses& addresses, cudaGraphExec_t graph) = 0;
+  /// `graph` is an instance of `captured`. Does nothing if the addresses that it uses are those of the last time.
+  virtual void repoint(const Addresses& addresses, cudaGraph_t captured, cudaGraphExec_t graph) = 0;
 };
 
 /// A cubin on the current GPU.

@@ -33,6 +33,7 @@ class GraphWriter {
         backend_(steps.backend()),
         addresses_(steps.addresses(arguments)),
         options_(options),
+        range_(steps_of(steps.programs().front(), options.part)),
         kernels_overlap_(backend_.gpu().arch >= kFirstArchWithOverlap),
         has_link_queue_(has_overlap(steps.programs().front())),
         branches_(assign_branches(backend_, steps.ranks(), kernels_overlap_)),
@@ -45,7 +46,7 @@ class GraphWriter {
       scope_.switch_to(steps_.gpu(local));
       options_.clock->mark_origin(local, queue(local, false));
     }
-    for (int step = 0; step < steps_.size(); ++step) {
+    for (int step = range_.first; step < range_.end; ++step) {
       if (options_.only_step.value_or(step) == step) write_step(step);
     }
     scope_.switch_to(steps_.gpu(0));  // the per-thread stream is another one on each GPU
@@ -118,7 +119,7 @@ class GraphWriter {
     std::map<std::tuple<int, int, bool>, std::pair<int, int>> last_needed;
     for (int local = 0; local < steps_.ranks(); ++local) {
       for (const Dependency& after : step_of(local, step).after) {
-        if (!addresses_.is_local(after.rank)) continue;
+        if (!addresses_.is_local(after.rank) || after.step < range_.first) continue;
         const int peer = addresses_.local_of(after.rank);
         if (branches_[peer] == branches_[local] && is_on_link_queue(after.step) == is_on_link_queue(step)) continue;
         auto& last = last_needed[{branches_[local], branches_[peer], is_on_link_queue(after.step)}];
@@ -155,6 +156,7 @@ class GraphWriter {
   const GpuBackend& backend_;
   Addresses addresses_;
   GraphOptions options_;
+  StepRange range_;
   bool kernels_overlap_;
   bool has_link_queue_;
   /// For each local rank, the one whose streams it is captured on.

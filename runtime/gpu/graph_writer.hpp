@@ -13,6 +13,8 @@ struct GraphOptions {
   /// Without any of its waits.
   std::optional<int> only_step = {};
   const StepClock* clock = nullptr;
+  /// For a finish, `origin` must already wait for the start.
+  Part part = Part::whole;
 };
 
 /// `origin` is being captured. The program has no MPI messages.

@@ -8,6 +8,7 @@
 
 #include "planner/accuracy.hpp"
 #include "planner/lowering.hpp"
+#include "runtime/measure/halo_check.hpp"
 #include "runtime/measure/timeline.hpp"
 #include "runtime/measure/timer.hpp"
 
@@ -71,6 +72,7 @@ void PlanArrays::for_each_block(Direction reader, const Values& values, double s
 }
 
 void PlanArrays::fill_at_random() {
+  if (state_.blueprint.problem.halo) return fill_halo_arrays(plan_, arguments(Direction::forward));
   for (Direction reader : {Direction::forward, Direction::backward}) {
     for_each_block(
         reader, [&](const Share&) { return random_values(state_.blueprint.problem); }, 1,
@@ -123,6 +125,7 @@ double PlanArrays::error_in_projections(const KnownValues& known) const {
 
 double PlanArrays::error_of(Direction direction) {
   const Problem& problem = state_.blueprint.problem;
+  if (problem.halo) return halo_error(plan_, direction, arguments(direction));
   if (moves_bits(problem)) {
     const Values bits = [&](const Share&) { return random_values(problem); };
     run_on(direction, bits);

@@ -8,6 +8,7 @@
 #include "planner/accuracy.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
+#include "planner/halo/halo_problem.hpp"
 #include "planner/links.hpp"
 #include "planner/names.hpp"
 #include "runtime/measure/plan_arrays.hpp"
@@ -103,7 +104,7 @@ class DeviceProber : public Prober {
     PlanArrays arrays(plan);
     arrays.fill_at_random();
     std::vector<StepShare> steps;
-    for (Direction direction : {Direction::forward, Direction::backward}) {
+    for (Direction direction : directions_of(blueprint.problem)) {
       const Program& program = Access::state(plan)->half(direction).programs.front();
       plan.execute(direction, arrays.arguments(direction));
       context_.synchronize();
@@ -154,7 +155,7 @@ class DeviceProber : public Prober {
     Measurement found;
     if (kind == Probe::plan) {
       const Work round_trip = [&](Stream stream) {
-        for (Direction direction : {Direction::forward, Direction::backward})
+        for (Direction direction : directions_of(blueprint.problem))
           plan.execute(direction, arrays.arguments(direction, stream));
       };
       round_trip(nullptr);
@@ -175,7 +176,7 @@ class DeviceProber : public Prober {
 
   // Empty if both directions are right.
   static std::string wrongness(PlanArrays& arrays, const Problem& problem) {
-    for (Direction direction : {Direction::forward, Direction::backward}) {
+    for (Direction direction : directions_of(problem)) {
       const double error = arrays.error_of(direction);
       if (!(error <= error_bound(problem))) {
         return fmt::format("its {} result is wrong, with a relative error of {:.1e}", name_of(direction), error);

@@ -41,7 +41,7 @@ struct PlanOptions {
 };
 
 /// What one rank gives to one execution. The pointer to an empty block may be null. An array that is not aligned to
-/// 16 bytes goes through a copy, which the first such call allocates.
+/// 16 bytes goes through a copy, which the first such call allocates. A halo's never does.
 struct Arguments {
   /// The array that is read: in the input layout going forward, in the output layout going backward.
   const void* source = nullptr;
@@ -123,6 +123,14 @@ class WEFFT_API Plan {
 
   /// The general call: one entry for each rank of this process.
   void execute(Direction direction, std::span<const Arguments> arguments);
+
+  /// A halo in two calls, between which work on the stream overlaps the transfer. Collective. Going forward, that
+  /// work must not touch the ghosts or write the cells that they copy. Going backward it must not write the ghosts.
+  void start(Direction direction, const detail::Operand<void>& array, Stream stream = nullptr);
+  void finish(Stream stream = nullptr);
+  /// The general calls: one entry for each rank of this process.
+  void start(Direction direction, std::span<const Arguments> arguments);
+  void finish(std::span<const Stream> streams);
 
   /// The layouts of any rank of the context; by default, of this process's first.
   Layout input_layout(std::optional<int> rank = {}) const;

@@ -34,10 +34,13 @@ target_compile_definitions(failure_tests PRIVATE
 add_dependencies(failure_tests failure_job)
 wefft_discover_tests(failure_tests)
 
-# wefft_add_mpi_job(<name> <processes> <Cpu|Gpu> <GoogleTest filter>)
+# wefft_add_mpi_job(<name> <processes> <Cpu|Gpu> <GoogleTest filter> [<program>])
 function(wefft_add_mpi_job name processes device filter)
   set(test ${name}.${processes}Processes/${device})
-  add_test(NAME ${test} COMMAND ${launcher} ${processes} $<TARGET_FILE:mpi_tests> --gtest_filter=${filter})
+  set(programs ${ARGN} mpi_tests)
+  list(GET programs 0 program)
+  add_test(NAME ${test}
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/launch ${processes} $<TARGET_FILE:${program}> --gtest_filter=${filter})
   set_tests_properties(${test} PROPERTIES
                        ENVIRONMENT WEFFT_MPIEXEC=${MPIEXEC_EXECUTABLE} SKIP_REGULAR_EXPRESSION "Every test was skipped")
   if(device STREQUAL Gpu)

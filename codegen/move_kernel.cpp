@@ -1,0 +1,190 @@
+#include "codegen/move_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "planner/distributed_array.hpp"
+#include "planner/fail.hpp"
+#include "templates/move_table.hpp"
+
+namespace wefft {
+namespace {
+
+using device::MoveEntry;
+using device::PieceEntry;
+
+constexpr Index kWordBytes = sizeof(std::uint64_t);
+constexpr Index kMostNarrowIndex = std::numeric_limits<int>::max() - device::kMoveBlockBytes;
+
+device::Radix radix_of(Index count) {
+  if (count > kMostNarrowIndex) return {static_cast<std::uint64_t>(count), 0, 0};
+  const unsigned shift = 31 + std::bit_width(static_cast<std::uint64_t>(count - 1));
+  return {static_cast<std::uint64_t>(count), static_cast<unsigned>((std::uint64_t{1} << shift) / count + 1), shift};
+}
+
+// The dimensions that a move's points are numbered along, the fastest first.
+struct Walk {
+  std::vector<int> dims;
+  Extents counts;
+};
+
+// It follows the target's memory. Dimensions that are one run in every piece become one.
+Walk walk_of(const std::vector<const Piece*>& pieces) {
+  const Piece& target = *pieces.front();
+  const Order order = order_by(target.strides);
+  Walk walk;
+  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+    if (target.box.extent[*dim] == 1) continue;
+    const auto continues = [&](const Piece* piece) {
+      return piece->strides[*dim] == piece->strides[walk.dims.back()] * walk.counts.back();
+    };
+    if (!walk.dims.empty() && std::all_of(pieces.begin(), pieces.end(), continues)) {
+      walk.counts.back() *= target.box.extent[*dim];
+    } else {
+      walk.dims.push_back(*dim);
+      walk.counts.push_back(target.box.extent[*dim]);
+    }
+  }
+  return walk;
+}
+
+// The most neighbours that are one aligned vector, wherever the walk meets them.
+Index lanes_of(const std::vector<const Piece*>& pieces, const Walk& walk, Index most) {
+  if (walk.dims.empty()) return 1;
+  Index bits = most | walk.counts.front();
+  for (const Piece* piece : pieces) {
+    bits |= piece->strides[walk.dims.front()] == 1 ? piece->offset : 1;
+    for (int place = 1; place < count(walk.dims); ++place) bits |= piece->strides[walk.dims[place]];
+  }
+  return bits & -bits;
+}
+
+class LaunchWriter {
+ public:
+  explicit LaunchWriter(const MoveForm& form) : form_(form) {
+    launch_.arguments.words.resize(kArraysWord + 1 + form.arrays);
+    launch_.arguments.relocations = {{kTableWord}, {kBlocksWord}};
+  }
+
+  void add(const Move& move) {
+    std::vector<const Piece*> pieces{&move.target};
+    for (const Piece& source : move.sources) pieces.push_back(&source);
+    const Walk walk = walk_of(pieces);
+    const Index points = volume(move.target.box);
+    const Index first_block = std::ssize(move_of_block_);
+    const Index blocks = ceil_div(points * form_.element.bytes(), device::kMoveBlockBytes);
+    if (first_block + blocks > std::numeric_limits<int>::max()) {
+      fail<Unsupported>("a kernel needs more blocks than CUDA's limit of 2^31 - 1; use more ranks");
+    }
+    move_of_block_.resize(first_block + blocks, launch_.tables.words.size() * kWordBytes / alignof(MoveEntry));
+
+    MoveEntry entry{};
+    entry.head.points = points;
+    entry.head.first_block = first_block;
+    entry.head.sources = move.sources.size();
+    entry.head.lanes = lanes_of(pieces, walk, device::kMoveVectorBytes / form_.element.bytes());
+    for (int place = 0; place < std::ssize(entry.radices); ++place) {
+      entry.radices[place] = radix_of(place < count(walk.counts) ? walk.counts[place] : 1);
+    }
+    append(&entry, sizeof entry);
+    for (const Piece* piece : pieces) add_piece(*piece, walk);
+  }
+
+  KernelLaunch finish() && {
+    launch_.blocks = std::ssize(move_of_block_);
+    launch_.arguments.words[kBlocksWord] = launch_.tables.words.size() * kWordBytes;
+    append(move_of_block_.data(), move_of_block_.size() * sizeof move_of_block_[0]);
+    return std::move(launch_);
+  }
+
+ private:
+  // As `MovePieces::Arguments` has them.
+  static constexpr int kTableWord = 0;
+  static constexpr int kBlocksWord = 1;
+  static constexpr int kArraysWord = 2;
+
+  void append(const void* data, Index bytes) {
+    std::vector<std::uint64_t>& words = launch_.tables.words;
+    const std::size_t start = words.size();
+    words.resize(start + ceil_div(bytes, kWordBytes));
+    std::memcpy(&words[start], data, bytes);
+  }
+
+  // A rank's source and result are one array.
+  unsigned array_of(const Piece& piece) {
+    auto found = std::find(ranks_of_arrays_.begin(), ranks_of_arrays_.end(), piece.rank);
+    if (found == ranks_of_arrays_.end()) {
+      found = ranks_of_arrays_.insert(found, piece.rank);
+      launch_.arguments.relocations.push_back({kArraysWord + count(ranks_of_arrays_), piece.rank, piece.value});
+    }
+    return 1 + (found - ranks_of_arrays_.begin());
+  }
+
+  void add_piece(const Piece& piece, const Walk& walk) {
+    const bool on_wire = form_.is_on_wire(piece);
+    PieceEntry entry{};
+    entry.head.offset = piece.offset * (on_wire ? form_.wire : form_.element).bytes();
+    entry.head.array = on_wire ? 0 : array_of(piece);
+    entry.head.is_narrow = on_wire && form_.wire != form_.element;
+    for (int place = 0; place < count(walk.dims); ++place) entry.strides[place] = piece.strides[walk.dims[place]];
+    if (on_wire) launch_.tables.relocations.push_back({count(launch_.tables.words), piece.rank, piece.value});
+    append(&entry, sizeof entry);
+  }
+
+  const MoveForm& form_;
+  KernelLaunch launch_;
+  std::vector<unsigned> move_of_block_;
+  std::vector<int> ranks_of_arrays_;
+};
+
+}  // namespace
+
+KernelSource generate_move_kernel(const std::string& label, const MoveForm& form) {
+  const bool is_narrow = form.wire != form.element;
+  const bool is_wide = form.most_elements > kMostNarrowIndex;
+  // As many as leave the registers that it needs.
+  const int resident_blocks = is_wide ? 2 : form.sums || is_narrow ? 3 : 4;
+  KernelSource source{"wefft_" + label, {}, device::kMoveThreads};
+  source.text = fmt::format(
+      R"(// Generated by wefft: {label}. Launch with {threads} threads and 0 bytes of shared memory.
+#include "templates/moves.cuh"
+{wire_header}
+using namespace wefft::device;
+
+struct Moves {{
+  using Real = {real};
+  using Value = {value};
+  using Wire = {wire};
+  using Part = {part};
+  using Index = {index};
+  using Count = unsigned {index};
+
+  static constexpr int kDims = {dims}, kArrays = {arrays};
+  static constexpr bool kSums = {sums}, kHasNarrowWire = {narrow};
+}};
+
+using Kernel = MovePieces<Moves>;
+WEFFT_KERNEL({name}, Kernel, {threads}, {resident})
+)",
+      fmt::arg("label", label), fmt::arg("threads", source.threads),
+      fmt::arg("wire_header", is_narrow ? "#include \"templates/wire.cuh\"\n" : ""),
+      fmt::arg("real", form.element.precision == f32 ? "float" : "double"), fmt::arg("value", type_of(form.element)),
+      fmt::arg("wire", type_of(form.wire)), fmt::arg("part", form.alignment == 2 ? "unsigned short" : "Real"),
+      fmt::arg("index", is_wide ? "long long" : "int"), fmt::arg("dims", form.dims), fmt::arg("arrays", form.arrays),
+      fmt::arg("sums", form.sums), fmt::arg("narrow", is_narrow), fmt::arg("name", source.name),
+      fmt::arg("resident", resident_blocks));
+  return source;
+}
+
+KernelLaunch make_move_launch(const MoveList& list) {
+  if (list.moves.empty()) return {};
+  LaunchWriter writer(list.form);
+  for (const Move& move : list.moves) writer.add(move);
+  return std::move(writer).finish();
+}
+
+}  // namespace wefft

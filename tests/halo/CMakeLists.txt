@@ -1,0 +1,22 @@
+wefft_add_test_program(halo_tests halo_trial.cpp planning_test.cpp random_halo.cpp running_test.cpp)
+if(WEFFT_HAVE_CUDA)
+  target_sources(halo_tests PRIVATE streams_test.cpp)
+  target_link_libraries(halo_tests PRIVATE CUDA::cudart_static)
+endif()
+if(WEFFT_HAVE_CLI)
+  target_sources(halo_tests PRIVATE commands_test.cpp ../cli/shell.cpp)
+  target_link_libraries(halo_tests PRIVATE wefft_commands)
+  target_compile_definitions(halo_tests PRIVATE
+    WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests")
+  add_dependencies(halo_tests wefft_cli lattice_stencil)
+endif()
+wefft_discover_tests(halo_tests)
+
+if(WEFFT_HAVE_MPI)
+  wefft_add_test_program(halo_mpi_tests
+    halo_trial.cpp processes_test.cpp random_halo.cpp ../runtime/mpi/main.cpp ../runtime/mpi/transports.cpp)
+  target_link_libraries(halo_mpi_tests PRIVATE wefft_mpi $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+  foreach(device IN ITEMS Cpu Gpu)
+    wefft_add_mpi_job(MpiHalos 4 ${device} "*/${device}" halo_mpi_tests)
+  endforeach()
+endif()
