@@ -20,7 +20,9 @@ constexpr Index kMostSteps = 16;
 constexpr int kMostCubesAcross = 14;
 
 // The directions of the picture. A face has the number of the one that it is normal to.
-enum Way { kDown, kDeep, kRight };
+constexpr int kDown = 0;
+constexpr int kDeep = 1;
+constexpr int kRight = 2;
 constexpr std::array kFaceBrightness{1.1, 1.0, 0.84};
 
 // In pixels, along the three ways.

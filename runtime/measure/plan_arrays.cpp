@@ -81,11 +81,11 @@ void PlanArrays::fill_at_random() {
 }
 
 void PlanArrays::run_on(Direction direction, const Values& source) {
-  const BlockValues blank = random_values(state_.blueprint.problem);
+  const Problem& problem = state_.blueprint.problem;
+  const double blank = moves_bits(problem) ? 0 : std::numeric_limits<double>::quiet_NaN();
   const auto write = [&](const BlockView& view) { fill(context_, view); };
   for_each_block(
-      opposite(direction), [&](const Share&) { return blank; },
-      blank.is_bits ? 0 : std::numeric_limits<double>::quiet_NaN(), write);
+      opposite(direction), [&](const Share&) { return random_values(problem); }, blank, write);
   for_each_block(direction, source, 1, write);
   plan_.execute(direction, arguments(direction));
   context_.synchronize();
