@@ -190,7 +190,8 @@ class HaloChecker {
 
 void check_moves(std::span<const Program> programs, StepId id) {
   const Program& program = programs[id.program];
-  const auto& [form, moves] = *move_list_of(program.steps[id.step]);
+  const MoveList& list = *move_list_of(program.steps[id.step]);
+  const MoveForm& form = list.form;
   const auto expect = [&](bool holds, std::string_view complaint) { require(holds, programs, id, complaint); };
   expect(program.halo.has_value(), "has moves, and is not a halo's");
   std::set<int> arrays;
@@ -203,7 +204,7 @@ void check_moves(std::span<const Program> programs, StepId id) {
            "has a piece that its kernel was not made for");
     expect(are_images(piece.box, move.target.box, program.halo->periods), "moves points to others than their images");
   };
-  for (const Move& move : moves) {
+  for (const Move& move : list.moves) {
     expect(form.sums ? move.sources.size() > 1 : move.sources.size() == 1, "has a move that its kernel cannot make");
     check_piece(move.target, move);
     for (const Piece& source : move.sources) check_piece(source, move);
