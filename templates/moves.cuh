@@ -85,8 +85,11 @@ struct MovePieces {
         if (is_narrow_) return store(address<Vector<Wire, kLanes>, Wire>(point), converted<Wire>(values));
       }
       const auto units = same_bits<Units>(values);
+      // Short rows fill only parts of cache lines, which are cheaper to write if L2 need not keep them.
       WEFFT_UNROLL
-      for (int unit = 0; unit < kUnits; ++unit) store(address<Unit, Value>(point) + unit, units.lane[unit]);
+      for (int unit = 0; unit < kUnits; ++unit) {
+        store<Reuse::none>(address<Unit, Value>(point) + unit, units.lane[unit]);
+      }
     }
 
    private:
