@@ -37,7 +37,7 @@ TEST_P(LayoutCases, ASphereThatJustFits) {
 
 TEST_P(LayoutCases, ASphereWhoseEndsCollideIsRefused) {
   const Context context = make_context(2);
-  EXPECT_TRUE(throws<BadRequest>([&] { Plan(context, sphere_of_radius_two(4), options()); }, {"-2"}));
+  EXPECT_TRUE(throws<BadRequest>([&] { Plan(context, sphere_of_radius_two(4), options()); }, {"4x4x4", "+2 and -2"}));
   const Problem lists{.shape = {4, 4, 4}, .sphere = Sphere{.wave_vectors = {{{0, 0, 0}, {0, 2, 0}}, {{0, -2, 0}}}}};
   EXPECT_TRUE(throws<BadRequest>([&] { Plan(context, lists, options()); }, {"-2"}));
 }
@@ -56,9 +56,13 @@ class BadBoxes : public BackendTest {
 };
 WEFFT_TEST_ON(kEachDevice, BadBoxes);
 
-TEST_P(BadBoxes, ThatOverlapAreNamed) { expect_refusal({{2, 0}, {6, 7}}, {"overlap", "0", "1"}); }
-TEST_P(BadBoxes, ThatLeaveAGapAreRefused) { expect_refusal({{4, 0}, {4, 7}}, {"box"}); }
-TEST_P(BadBoxes, OutsideTheArrayAreNamed) { expect_refusal({{3, 0}, {6, 7}}, {"rank 1", "8x7"}); }
+TEST_P(BadBoxes, ThatOverlapAreNamed) {
+  expect_refusal({{2, 0}, {6, 7}}, {"overlap", "[0:3, 0:7] of rank 0", "[2:8, 0:7] of rank 1"});
+}
+TEST_P(BadBoxes, ThatLeaveAGapAreNamed) { expect_refusal({{4, 0}, {4, 7}}, {"gap", "[3:4,", "[4:8, 0:7] of rank 1"}); }
+TEST_P(BadBoxes, OutsideTheArrayAreNamed) {
+  expect_refusal({{3, 0}, {6, 7}}, {"outside", "[3:9, 0:7] of rank 1", "8x7"});
+}
 
 }  // namespace
 }  // namespace wefft::test

@@ -1,7 +1,9 @@
 // Seeded random problems of each family. A test's number is its seed, so a failure can be run again by name.
 #include <fmt/core.h>
 
+#include "planner/accuracy.hpp"
 #include "planner/choices_json.hpp"
+#include "runtime/measure/plan_arrays.hpp"
 #include "runtime/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/as_asked.hpp"
@@ -30,6 +32,9 @@ class RandomLayouts : public testing::TestWithParam<int> {
         expect_layouts_as_asked(problem, direction, source_layouts(context, plan, direction));
       }
       expect_right(context, plan, problem);
+      // The tuner's check must agree. Its one product may have a small spectrum where padding keeps few modes.
+      PlanArrays arrays(plan);
+      for (Direction direction : kDirections) EXPECT_LE(arrays.error_of(direction), 10 * wefft::error_bound(problem));
     };
     EXPECT_NO_THROW(run());
   }
@@ -40,7 +45,7 @@ class RandomLayouts : public testing::TestWithParam<int> {
   TEST_P(Suite, IsRight) { expect_right_for_seed(); }  \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Range(0, seeds))
 
-constexpr int kCpuSeeds = WEFFT_SANITIZE ? 2 : 10;
+constexpr int kCpuSeeds = WEFFT_SANITIZE ? 2 : 20;
 WEFFT_TEST_SEEDS(RandomStorageOnCpu, Family::storage, Device::cpu, kCpuSeeds);
 WEFFT_TEST_SEEDS(RandomReshapeOnCpu, Family::reshape, Device::cpu, kCpuSeeds);
 WEFFT_TEST_SEEDS(RandomKindsOnCpu, Family::kinds, Device::cpu, kCpuSeeds);

@@ -74,9 +74,9 @@ TEST_P(OwnLayouts, Mixed) {
 TEST_P(OwnLayouts, BadBoxesAreOneErrorOnAllRanks) {
   const int row = 2 * (ranks() - 1);
   const std::string last = std::to_string(ranks() - 1);
-  expect_one_refusal(rows_with_last({{row - 1, 0}, {3, 5}}), {"overlap", last});
-  expect_one_refusal(rows_with_last({{row + 1, 0}, {1, 5}}), {"box"});
-  expect_one_refusal(rows_with_last({{row, 0}, {3, 5}}), {"rank " + last});
+  expect_one_refusal(rows_with_last({{row - 1, 0}, {3, 5}}), {"overlap", "of rank " + last});
+  expect_one_refusal(rows_with_last({{row + 1, 0}, {1, 5}}), {"gap", "of rank " + last});
+  expect_one_refusal(rows_with_last({{row, 0}, {3, 5}}), {"outside", "of rank " + last});
   expect_one_refusal(rows_with_last({{row}, {2}}), {"rank " + last});
   expect_right(world(), pencils());
 }
