@@ -5,6 +5,9 @@ add_library(wefft_bench STATIC
   halo_rows.cpp
   host_costs.cpp
   job_suites.cpp
+  layout_baselines.cpp
+  layout_cases.cpp
+  layouts_suite.cpp
   measure.cpp
   published.cpp
   reference.cpp

@@ -5,13 +5,14 @@
 #include <cstdio>
 
 #include "bench/accuracy.hpp"
+#include "bench/compile_together.hpp"
 #include "bench/halo_rows.hpp"
 #include "bench/host_costs.hpp"
 #include "bench/job_suites.hpp"
+#include "bench/layouts_suite.hpp"
 #include "bench/room.hpp"
 #include "bench/trace.hpp"
 #include "bench/tuning_suite.hpp"
-#include "codegen/kernel_cache.hpp"
 #include "planner/dimensions.hpp"
 #include "planner/fail.hpp"
 #include "planner/machine_json.hpp"
@@ -119,13 +120,6 @@ class Runner {
   std::string trace_;
 };
 
-// One plan has too few kernels to keep many cores busy.
-void compile_together(const Context& context, const std::vector<Blueprint>& blueprints) {
-  std::vector<KernelSource> sources;
-  for (const Blueprint& blueprint : blueprints) sources = generate_kernels(blueprint, std::move(sources));
-  KernelCache().binaries(*Access::state(context)->backend->compiler(0), sources);
-}
-
 std::vector<Case> selected_cases(const Request& request, std::vector<Case> cases) {
   for (Case& one : cases) {
     one.options.effort = Effort::estimate;  // suites measure the defaults
@@ -176,12 +170,15 @@ void run_job_suite(const Request& request, Runner& runner) {
 void run_local_suite(const Request& request, Runner& runner) {
   const Context& context = request.context;
   const bool of_tuning = request.suite == "tuning";
-  const std::vector<Case> cases = of_tuning ? std::vector<Case>{} : selected_cases(request, suite_cases(request.suite));
+  const bool of_layouts = request.suite == "layouts";
+  const std::vector<Case> cases =
+      of_tuning || of_layouts ? std::vector<Case>{} : selected_cases(request, suite_cases(request.suite));
   const bool of_accuracy = request.suite == "accuracy";
   if (context.size() != context.local_ranks())
     fail<BadRequest>("the suite '{}' puts all ranks on one GPU; run it without mpirun", request.suite);
   if (!context.on_gpu() && !of_accuracy)
     fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
+  if (of_layouts) return run_layouts_suite(context, request.filter, [&](Row row) { runner.add(std::move(row)); });
   if (of_tuning) {
     return run_tuning_suite(context, request.filter, request.options.tuning_budget,
                             [&](Row row) { runner.add(std::move(row)); });

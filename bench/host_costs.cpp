@@ -8,6 +8,12 @@
 #include "wefft/compile.hpp"
 
 namespace wefft::bench {
+namespace {
+
+// So that a plan is timed as the first of its kind, though its twin is alive.
+void forget_kernels(const Context& context) { detail::Access::state(context)->kernels.clear(); }
+
+}  // namespace
 
 void measure_calls(const Context& context, Plan& plan, const Reference& reference, const Trial& trial,
                    Direction direction, Row& row) {
@@ -36,6 +42,7 @@ void measure_planning(const Context& context, const Problem& problem, const Plan
   const ScratchVariable cold_cache("WEFFT_CACHE_DIR");
   const auto time_plan = [&] {
     std::optional<Plan> plan;
+    forget_kernels(context);
     return host_ms([&] { plan.emplace(context, problem, options); });
   };
   row.figures["plan_cold_ms"] = time_plan();
@@ -56,6 +63,7 @@ void measure_loading(const Context& context, const Plan& plan, Row& row) {
   std::vector<double> times(kLoads);
   for (double& ms : times) {
     std::optional<Plan> loaded;
+    forget_kernels(context);
     start_together(context);
     ms = slowest(context, host_ms([&] { loaded = Plan::load(context, file); }));
   }

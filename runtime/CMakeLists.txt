@@ -14,6 +14,7 @@ add_library(wefft_runtime OBJECT
   measure/precise_dft.cpp
   measure/timeline.cpp
   measure/timer.cpp
+  measure/tool_kernel.cpp
   memory.cpp
   mpi_exchanges.cpp
   peer_memory.cpp

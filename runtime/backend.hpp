@@ -27,6 +27,17 @@ class Turnstile {
 struct CompiledKernel {
   KernelSource source;
   std::vector<std::shared_ptr<const std::string>> binaries;
+
+  /// A local rank's binary as its device holds it. Copies of this share that, while any plan uses it.
+  template <class Loaded>
+  std::shared_ptr<const Loaded> load(int local, int device) const {
+    std::weak_ptr<const void>& known = (*loaded)[device];
+    auto kernel = std::static_pointer_cast<const Loaded>(known.lock());
+    if (!kernel) known = kernel = std::make_shared<const Loaded>(source, *binaries[local]);
+    return kernel;
+  }
+  using ByDevice = std::map<int, std::weak_ptr<const void>>;
+  std::shared_ptr<ByDevice> loaded = std::make_shared<ByDevice>();
 };
 
 /// Where one local rank keeps a plan's values, and the library's work area.

@@ -93,12 +93,20 @@ std::array<std::vector<CompiledKernel>, 2> PlanBuilder::gather_kernels(const Kno
   };
   std::vector<CompiledKernel*> missing;
   for (auto& [text, kernel] : by_text) {
-    if (!known || context_.team.minimum(is_known(kernel) ? 1 : 0) == 0) missing.push_back(&kernel);
+    const auto shared = context_.kernels[text].lock();
+    if (shared) kernel = *shared;
+    if (context_.team.minimum(shared || (known && is_known(kernel)) ? 1 : 0) == 0) missing.push_back(&kernel);
   }
   if (!missing.empty()) compile(missing);
+  for (const auto& [text, kernel] : by_text) {
+    const auto shared = context_.kernels[text].lock();
+    context_.kernels[text] =
+        plan_->kernels.emplace_back(shared ? shared : std::make_shared<const CompiledKernel>(kernel));
+  }
+  std::erase_if(context_.kernels, [](const auto& entry) { return entry.second.expired(); });
   for (std::vector<CompiledKernel>& steps : kernels) {
     for (CompiledKernel& kernel : steps) {
-      if (!kernel.source.text.empty()) kernel.binaries = by_text.at(kernel.source.text).binaries;
+      if (!kernel.source.text.empty()) kernel = by_text.at(kernel.source.text);
     }
   }
   return kernels;

@@ -27,6 +27,8 @@ class ContextState {
   Machine machine;
   /// The automatic grids that plans have taken, by what decides their layouts.
   std::map<std::string, std::vector<int>> grids;
+  /// By source: the kernels of its plans, which further plans share.
+  std::map<std::string, std::weak_ptr<const CompiledKernel>> kernels;
   /// The saved tunings, once the first process has read them.
   std::optional<std::vector<Tuning>> tunings;
   /// For each local rank; -1 on the CPU.
@@ -79,6 +81,7 @@ class PlanState {
   Blueprint blueprint;
   /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
   std::vector<std::array<Memory, 2>> staging;
+  std::vector<std::shared_ptr<const CompiledKernel>> kernels;
   std::array<Half, 2> halves;
 
   Half& half(Direction direction) { return halves[static_cast<int>(direction)]; }

@@ -31,13 +31,10 @@ class CpuExecutable : public Executable, private StepQueue {
     board_ = wiring.board;
     if (team_.size() > 1) driver_.emplace(team_, backend_, Addresses{programs_, scratch_, {}}, wiring);
     kernels_.resize(kernels.size());
-    std::map<const std::string*, std::shared_ptr<LoadedHostKernel>> loaded;
     for (int step = 0; step < count(kernels); ++step) {
       if (kernels[step].binaries.empty()) continue;
       Kernel& kernel = kernels_[step];
-      std::shared_ptr<LoadedHostKernel>& code = loaded[kernels[step].binaries.front().get()];
-      if (!code) code = std::make_shared<LoadedHostKernel>(kernels[step].source, *kernels[step].binaries.front());
-      kernel.code = code;
+      kernel.code = kernels[step].load<LoadedHostKernel>(0, 0);
       for (const Program& program : programs_) {
         kernel.launches.push_back(make_launch(std::get<KernelStep>(program.steps[step].work)));
         Addresses{programs_, scratch_, {}}.resolve(kernel.launches.back().tables, nullptr,
@@ -62,7 +59,7 @@ class CpuExecutable : public Executable, private StepQueue {
 
  private:
   struct Kernel {
-    std::shared_ptr<LoadedHostKernel> code;
+    std::shared_ptr<const LoadedHostKernel> code;
     // For each local rank.
     std::vector<KernelLaunch> launches;
     std::vector<std::vector<std::uint64_t>> tables;

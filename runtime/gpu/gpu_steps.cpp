@@ -37,7 +37,6 @@ GpuSteps::~GpuSteps() {
     cuda::release_on(gpu(local), [&] {
       signals_.reset();
       slots_[local].clear();
-      std::erase_if(kernels_, [&](const auto& kernel) { return kernel.first.first == gpu(local); });
     });
   }
 }
@@ -52,8 +51,7 @@ void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wi
       if (kernel == nullptr) continue;
       KernelLaunch launch = make_launch(*kernel);
       if (launch.blocks == 0) continue;
-      const auto& binary = kernels[step].binaries[local];
-      const GpuKernel& loaded = kernels_.try_emplace({gpu(local), binary}, kernels[step].source, *binary).first->second;
+      const GpuKernel& loaded = *(slots_[local][step].kernel = kernels[step].load<GpuKernel>(local, gpu(local)));
       if (local == 0) resources_[step] = loaded.resources();
       slots_[local][step].task = make_kernel_task(backend_, local, loaded, std::move(launch), addresses({}));
     }

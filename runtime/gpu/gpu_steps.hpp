@@ -1,7 +1,6 @@
 // The local ranks' steps, loaded on their GPUs.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -19,6 +18,7 @@ class GpuSteps {
     std::unique_ptr<GpuTask> task;
     bool touches_callers_arrays = false;
     cuda::Event done;
+    std::shared_ptr<const GpuKernel> kernel = {};
   };
 
   /// Plans the library's steps.
@@ -47,8 +47,6 @@ class GpuSteps {
   const std::vector<Program>& programs_;
   std::size_t library_bytes_ = 0;
   std::vector<Scratch> scratch_;
-  /// By GPU and binary.
-  std::map<std::pair<int, std::shared_ptr<const std::string>>, GpuKernel> kernels_;
   std::vector<KernelResources> resources_;
   /// By local rank and step.
   std::vector<std::vector<Slot>> slots_;

@@ -5,16 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "build_config.hpp"
-#include "codegen/kernel_cache.hpp"
 #include "runtime/measure/timer.hpp"
-
-#if WEFFT_HAVE_CUDA
-#include "runtime/gpu/gpu_tasks.hpp"
-#endif
-#if WEFFT_HAVE_CPU
-#include "runtime/cpu/host_kernel.hpp"
-#endif
+#include "runtime/measure/tool_kernel.hpp"
 
 // For the argument types.
 #define WEFFT_HOST_TWIN
@@ -31,35 +23,6 @@ using device::kArrayThreads;
 using device::PlainCopy;
 
 constexpr Index kVisitBlocksOnGpu = 512;
-
-// Compiles one of the kernels, and calls `use` with a function that launches it.
-void with_kernel(const Context& context, int local, std::string_view instance, [[maybe_unused]] Index blocks,
-                 [[maybe_unused]] void* arguments, [[maybe_unused]] const std::function<void(const Work&)>& use) {
-  const KernelSource source{"wefft_array_tool",
-                            fmt::format("#include \"templates/arrays.cuh\"\nusing Kernel = "
-                                        "wefft::device::{};\nWEFFT_KERNEL(wefft_array_tool, Kernel, {}, 1)\n",
-                                        instance, kArrayThreads),
-                            kArrayThreads};
-  const std::string binary =
-      KernelCache().binaries(*detail::Access::state(context)->backend->compiler(local), {source})[0];
-#if WEFFT_HAVE_CUDA
-  if (context.on_gpu()) {
-    const cuda::GpuScope scope(context.gpu(local));
-    const GpuKernel kernel(source, binary);
-    context.synchronize();
-    use([&](Stream stream) {
-      const CUlaunchConfig config{static_cast<unsigned>(blocks), 1, 1, kArrayThreads, 1, 1, 0, stream, nullptr, 0};
-      cuda::check(cuda::driver().launch(&config, kernel.parameters().func, &arguments, nullptr), "launch a kernel");
-    });
-    return context.synchronize();
-  }
-#endif
-#if WEFFT_HAVE_CPU
-  const LoadedHostKernel kernel(source, binary);
-  std::minstd_rand random;
-  use([&](Stream /*stream*/) { kernel.launch(blocks, arguments, random); });
-#endif
-}
 
 Index visit_blocks(const Context& context) { return context.on_gpu() ? kVisitBlocksOnGpu : 1; }
 
@@ -133,8 +96,11 @@ std::vector<BlockSums> visit(const Context& context, const BlockView& view, std:
   arguments.factors = reinterpret_cast<const double*>(factors.get());
   arguments.sums = reinterpret_cast<BlockSums*>(sums_there.get());
   arguments.scale = view.scale;
-  with_kernel(context, view.local, fmt::format("VisitBlock<{}, wefft::device::Visit::{}>", word, action),
-              visit_blocks(context), &arguments, [](const Work& launch) { launch(nullptr); });
+  const ToolKernel kernel = make_tool_kernel(context, view.local, "arrays.cuh",
+                                             fmt::format("VisitBlock<{}, Visit::{}>", word, action), kArrayThreads);
+  context.synchronize();
+  kernel(visit_blocks(context), &arguments, nullptr);
+  context.synchronize();
   if (!sums.empty()) backend.copy(view.local, sums.data(), sums_there.get(), sums.size() * sizeof(BlockSums));
   return sums;
 }
@@ -165,9 +131,8 @@ double copy_ms(const Context& context, void* to, const void* from, std::size_t b
                                  bytes / sizeof(PlainCopy::Bytes)};
   const Index blocks =
       std::max<Index>(1, ceil_div(static_cast<Index>(arguments.count), Index{kArrayThreads} * PlainCopy::kRounds));
-  double ms = 0;
-  with_kernel(context, 0, "PlainCopy", blocks, &arguments, [&](const Work& launch) { ms = graph_ms(context, launch); });
-  return ms;
+  const ToolKernel kernel = make_tool_kernel(context, 0, "arrays.cuh", "PlainCopy", kArrayThreads);
+  return graph_ms(context, [&](Stream stream) { kernel(blocks, &arguments, stream); });
 }
 
 }  // namespace wefft

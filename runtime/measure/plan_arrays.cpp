@@ -10,7 +10,6 @@
 #include "planner/lowering.hpp"
 #include "runtime/measure/halo_check.hpp"
 #include "runtime/measure/timeline.hpp"
-#include "runtime/measure/timer.hpp"
 
 namespace wefft {
 namespace {
@@ -80,14 +79,18 @@ void PlanArrays::fill_at_random() {
   }
 }
 
-void PlanArrays::run_on(Direction direction, const Values& source) {
+Work PlanArrays::execution(Direction direction) const {
+  return [this, direction](Stream stream) { plan_.execute(direction, arguments(direction, stream)); };
+}
+
+void PlanArrays::run_on(Direction direction, const Values& source, const Work& work) {
   const Problem& problem = state_.blueprint.problem;
   const double blank = moves_bits(problem) ? 0 : std::numeric_limits<double>::quiet_NaN();
   const auto write = [&](const BlockView& view) { fill(context_, view); };
   for_each_block(
       opposite(direction), [&](const Share&) { return random_values(problem); }, blank, write);
   for_each_block(direction, source, 1, write);
-  plan_.execute(direction, arguments(direction));
+  work(nullptr);
   context_.synchronize();
 }
 
@@ -123,18 +126,21 @@ double PlanArrays::error_in_projections(const KnownValues& known) const {
   return std::sqrt(total.error / sum_over_processes(context_, total.reference));
 }
 
-double PlanArrays::error_of(Direction direction) {
+double PlanArrays::error_of(Direction direction) { return error_of(direction, execution(direction)); }
+
+double PlanArrays::error_of(Direction direction, const Work& work) {
   const Problem& problem = state_.blueprint.problem;
   if (problem.halo) return halo_error(plan_, direction, arguments(direction));
   if (moves_bits(problem)) {
     const Values bits = [&](const Share&) { return random_values(problem); };
-    run_on(direction, bits);
+    run_on(direction, bits, work);
     return error_in_result(direction, bits, 1);
   }
   std::optional<KnownValues> made;
   state_.context->team.together([&] { made.emplace(problem, direction); });
   const KnownValues& known = made.value();
-  run_on(direction, [&](const Share& share) { return BlockValues{.factors = known.source(share)}; });
+  run_on(
+      direction, [&](const Share& share) { return BlockValues{.factors = known.source(share)}; }, work);
   if (!known.knows_result()) return error_in_projections(known);
   return error_in_result(
       direction, [&](const Share& share) { return BlockValues{.factors = known.result(share)}; }, 1);
@@ -148,7 +154,7 @@ double PlanArrays::error_against(Direction direction, const void* spectrum) {
   // The spectrum is unscaled, so a backward transform of it gives the field times the number of points.
   Problem by_points = problem;
   by_points.norm = Norm::backward;
-  run_on(direction, values_read_by(direction));
+  run_on(direction, values_read_by(direction), execution(direction));
   return error_in_result(direction, values_read_by(opposite(direction)),
                          scale_factor(problem, direction) / scale_factor(by_points, direction));
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/measure/array_tools.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft {
 
@@ -31,6 +32,8 @@ class PlanArrays {
   /// These run once on fresh data into NaNs, and return the relative L2 error. The data is that of `KnownValues`, or
   /// random bits in a reshape.
   double error_of(Direction direction);
+  /// The same for `work`, which stands in for the plan on its arrays.
+  double error_of(Direction direction, const Work& work);
   /// The data is the random field, and `spectrum` its unscaled transform: dense, and readable from every local rank.
   double error_against(Direction direction, const void* spectrum);
   void fill_at_random();
@@ -46,7 +49,8 @@ class PlanArrays {
 
   void for_each_block(Direction reader, const Values& values, double scale,
                       const std::function<void(const BlockView&)>& visit) const;
-  void run_on(Direction direction, const Values& source);
+  void run_on(Direction direction, const Values& source, const Work& work);
+  Work execution(Direction direction) const;
   double error_in_result(Direction direction, const Values& expected, double scale) const;
   double error_in_projections(const KnownValues& known) const;
 

@@ -1,0 +1,49 @@
+#include "runtime/measure/tool_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include "build_config.hpp"
+#include "codegen/kernel_cache.hpp"
+#include "runtime/state.hpp"
+
+#if WEFFT_HAVE_CUDA
+#include "runtime/gpu/gpu_tasks.hpp"
+#endif
+#if WEFFT_HAVE_CPU
+#include "runtime/cpu/host_kernel.hpp"
+#endif
+
+namespace wefft {
+
+ToolKernel make_tool_kernel(const Context& context, int local, std::string_view header, std::string_view instance,
+                            int threads) {
+  const KernelSource source{"wefft_tool",
+                            fmt::format("#include \"templates/{}\"\nusing namespace wefft::device;\nusing Kernel = "
+                                        "{};\nWEFFT_KERNEL(wefft_tool, Kernel, {}, 1)\n",
+                                        header, instance, threads),
+                            threads};
+  const std::string binary =
+      KernelCache().binaries(*detail::Access::state(context)->backend->compiler(local), {source})[0];
+#if WEFFT_HAVE_CUDA
+  if (context.on_gpu()) {
+    const cuda::GpuScope scope(context.gpu(local));
+    return [kernel = std::make_shared<GpuKernel>(source, binary), threads, gpu = context.gpu(local)](
+               Index blocks, void* arguments, Stream stream) {
+      const cuda::GpuScope launching(gpu);
+      const CUlaunchConfig config{
+          static_cast<unsigned>(blocks), 1, 1, static_cast<unsigned>(threads), 1, 1, 0, stream, nullptr, 0};
+      cuda::check(cuda::driver().launch(&config, kernel->parameters().func, &arguments, nullptr), "launch a kernel");
+    };
+  }
+#endif
+#if WEFFT_HAVE_CPU
+  return [kernel = std::make_shared<LoadedHostKernel>(source, binary)](Index blocks, void* arguments, Stream) {
+    std::minstd_rand random;
+    kernel->launch(blocks, arguments, random);
+  };
+#else
+  return {};
+#endif
+}
+
+}  // namespace wefft

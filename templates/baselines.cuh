@@ -1,0 +1,75 @@
+// The copy kernels that a user of cuFFT writes around it, for the benchmarks' baselines.
+#pragma once
+
+#include "templates/numbers.cuh"
+
+namespace wefft::device {
+
+constexpr int kBaselineThreads = 256;
+/// The elements that each thread moves.
+constexpr int kBaselineRounds = 4;
+
+/// Between the half spectrum of a cube of `kModes` points a side and that of `kPadded`. Nyquist modes become zero.
+template <class Real, int kModes, int kPadded, bool kPads>
+struct ResizeSpectrum {
+  struct Arguments {
+    Complex<Real>* to;
+    const Complex<Real>* from;
+  };
+  static constexpr unsigned kToSide = kPads ? kPadded : kModes;
+  static constexpr unsigned kFromSide = kPads ? kModes : kPadded;
+  static constexpr unsigned kPoints = kToSide * kToSide * (kToSide / 2 + 1);
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    const auto is_kept = [](unsigned index) { return index < kModes / 2 || index > kToSide - kModes / 2; };
+    const auto source_of = [](unsigned index) { return index < kModes / 2 ? index : index + kFromSide - kToSide; };
+    const unsigned first = thread.block() * kBaselineThreads * kBaselineRounds + thread.index();
+    Complex<Real> held[kBaselineRounds] = {};
+    WEFFT_UNROLL
+    for (int round = 0; round < kBaselineRounds; ++round) {
+      const unsigned point = first + round * kBaselineThreads;
+      const unsigned z = point % (kToSide / 2 + 1);
+      const unsigned y = point / (kToSide / 2 + 1) % kToSide;
+      const unsigned x = point / (kToSide / 2 + 1) / kToSide;
+      if (point < kPoints && z < kModes / 2 && is_kept(y) && is_kept(x)) {
+        held[round] = load(a.from + (source_of(x) * kFromSide + source_of(y)) * (kFromSide / 2 + 1) + z);
+      }
+    }
+    WEFFT_UNROLL
+    for (int round = 0; round < kBaselineRounds; ++round) {
+      if (first + round * kBaselineThreads < kPoints) store(a.to + first + round * kBaselineThreads, held[round]);
+    }
+  }
+};
+
+/// `to[band][i] = from[band][sources[i]]`, or zero for a negative source: a scatter with its zero fill, or a gather.
+/// A thread reads its index once for several bands.
+template <class Real>
+struct PickByIndex {
+  struct Arguments {
+    Complex<Real>* to;
+    const Complex<Real>* from;
+    const int* sources;
+    unsigned long long to_points, from_points, bands;
+  };
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    const unsigned blocks_per_band = unsigned((a.to_points + kBaselineThreads - 1) / kBaselineThreads);
+    const unsigned point = thread.block() % blocks_per_band * kBaselineThreads + thread.index();
+    const unsigned first_band = thread.block() / blocks_per_band * kBaselineRounds;
+    if (point >= a.to_points) return;
+    const int source = load_constant(a.sources + point);
+    Complex<Real> held[kBaselineRounds] = {};
+    WEFFT_UNROLL
+    for (unsigned round = 0; round < kBaselineRounds; ++round) {
+      if (source >= 0 && first_band + round < a.bands)
+        held[round] = load(a.from + (first_band + round) * a.from_points + source);
+    }
+    WEFFT_UNROLL
+    for (unsigned round = 0; round < kBaselineRounds; ++round) {
+      if (first_band + round < a.bands) store(a.to + (first_band + round) * a.to_points + point, held[round]);
+    }
+  }
+};
+
+}  // namespace wefft::device
