@@ -16,12 +16,12 @@ Problem pencils(Kinds kind, Precision precision) {
   return {.shape = {kSide, kSide, kSide}, .kind = std::move(kind), .precision = precision, .decomposition = {2, 4}};
 }
 
-// Each rank's share of three cuts, none of which lines up with its neighbour's.
-std::vector<Block> uneven_bricks() {
+// Each rank's share of three cuts, none of which lines up with its neighbour's. They are multiples of `grain`.
+std::vector<Block> uneven_bricks(Index grain) {
   std::vector<Block> blocks{{{{0, 0, 0}, {kSide, kSide, kSide}}}};
   for (int axis = 0; axis < 3; ++axis) {
     for (int index = count(blocks) - 1; index >= 0; --index) {
-      const Index cut = kSide / 2 + (index % 2 == 0 ? 1 : -1) * (8 * axis + 16 * index + 8);
+      const Index cut = kSide / 2 + (index % 2 == 0 ? 1 : -1) * (8 * axis + 16 * index + grain);
       Box upper = blocks[index].box;
       blocks[index].box.extent[axis] = upper.lower[axis] = cut;
       upper.extent[axis] -= cut;
@@ -38,8 +38,10 @@ void add_storage_cases(std::vector<LayoutCase>& cases, Kind kind, Precision prec
   };
   add("1 ghost layer").input.ghosts = {1};
   add("3 ghost layers").input.ghosts = {3};
-  Problem& ghosts = add("2 ghost layers on both sides");
-  ghosts.input.ghosts = ghosts.output.ghosts = {2};
+  for (Index layers : {1, 2}) {
+    Problem& both = add(fmt::format("{} ghost layer(s) on both sides", layers));
+    both.input.ghosts = both.output.ghosts = {layers};
+  }
   Problem& fortran = add("Fortran order");
   fortran.input.order = fortran.output.order = fortran_order;
   fortran.kind = {kind, c2c, c2c};
@@ -52,7 +54,7 @@ void add_brick_cases(std::vector<LayoutCase>& cases) {
       .shape = {kSide, kSide, kSide}, .decomposition = {2, 2, 2}, .output_distribution = OutputDistribution::input};
   cases.push_back({"bricks to bricks: " + summary(bricks), bricks, kRanks});
   bricks.decomposition = {};
-  bricks.input.blocks = uneven_bricks();
+  bricks.input.blocks = uneven_bricks(1);
   cases.push_back({"uneven bricks to bricks: " + summary(bricks), bricks, kRanks});
 }
 
@@ -70,7 +72,11 @@ void add_reshape_cases(std::vector<LayoutCase>& cases, int bytes) {
   Problem& turned = add("pencils to Fortran pencils");
   turned.whole_axis = 0;
   turned.output.order = fortran_order;
-  add("pencils to uneven bricks").output.blocks = uneven_bricks();
+  add("pencils to uneven bricks").output.blocks = uneven_bricks(8);
+  add("pencils to bricks with odd sides").output.blocks = uneven_bricks(1);
+  Problem& with_ghosts = add("pencils to pencils with a ghost layer");
+  with_ghosts.whole_axis = 1;
+  with_ghosts.output.ghosts = {1};
 }
 
 void add_cosine_cases(std::vector<LayoutCase>& cases, Precision precision) {

@@ -20,12 +20,6 @@ struct Relocation {
 struct Relocatable {
   std::vector<std::uint64_t> words;
   std::vector<Relocation> relocations;
-
-  template <class AddressOf>
-  void resolve(std::vector<std::uint64_t>& resolved, AddressOf address_of) const {
-    resolved = words;
-    for (const Relocation& relocation : relocations) resolved[relocation.word] += address_of(relocation);
-  }
 };
 
 struct KernelLaunch {

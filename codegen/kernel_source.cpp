@@ -20,7 +20,8 @@ struct Template {
 };
 
 // By SweepKind.
-constexpr std::array<Template, 6> kTemplates{{{"copy", "CopyRows"},
+constexpr std::array<Template, 7> kTemplates{{{"copy", "CopyRows"},
+                                              {"copy", "CopySegments"},
                                               {"copy", "CopyTransposed"},
                                               {"symmetrize", "Symmetrize"},
                                               {"transform", "TransformLines"},
@@ -57,7 +58,7 @@ class SweepWriter {
     write_body_constants();
     write_arguments();
     write_locate(shape_.walk, "Arguments", "Point");
-    if (shape_.kind == SweepKind::copy_transposed) write_contains();
+    if (shape_.kind == SweepKind::copy_transposed || shape_.kind == SweepKind::copy_segments) write_contains();
     if (shape_.kind == SweepKind::symmetrize) write_mirrored();
     write_map("const Source* source", "load", sweep_.load_form, shape_.load);
     write_map("Target* target", "store", sweep_.store_form, shape_.store);
@@ -70,13 +71,16 @@ class SweepWriter {
     line("static WEFFT_DEVICE bool locate(const {}& a, Count item, {}& p) {{", arguments, point);
     std::vector<std::string> conditions;
     for (auto digit = walk.rbegin(); digit != walk.rend(); ++digit) {
-      const std::string scaled = digit->step == 1 ? "" : fmt::format(" * {}", digit->step);
+      std::string scaled = digit->step == 1 ? "" : fmt::format(" * {}", digit->step);
+      if (digit->margin > 0) scaled += fmt::format(" - {}", digit->margin);
       if (digit + 1 == walk.rend()) {
         line("  p.at[{}] = item{};", digit->dim, scaled);
       } else {
         line("  p.at[{}] = take_digit<Count>(item, {}){};", digit->dim, digit_count(*digit), scaled);
       }
-      if (digit->multiple > 1) conditions.push_back(fmt::format("p.at[{}] < {}", digit->dim, extent(digit->dim)));
+      if (digit->margin > 0) conditions.push_back(fmt::format("p.at[{}] >= 0", digit->dim));
+      if (digit->multiple > 1 || digit->margin > 0)
+        conditions.push_back(fmt::format("p.at[{}] < {}", digit->dim, extent(digit->dim)));
     }
     conditions.insert(conditions.begin(), "item < " + (walk.empty() ? "1" : digit_count(walk.front())));
     line("  return {};", fmt::join(conditions, " && "));
@@ -98,16 +102,22 @@ class SweepWriter {
     const Bound& bound = sweep_.extents[digit.dim];
     if (bound.is_fixed()) return std::to_string(digit.count(bound.most));
     const Index unit = std::max(digit.step, digit.multiple);
-    if (unit == 1) return fmt::format("Count(a.extent_{})", digit.dim);
-    return fmt::format("ceil_div<Count>(a.extent_{}, {}) * {}", digit.dim, unit, unit / digit.step);
+    const std::string span =
+        fmt::format("a.extent_{}", digit.dim) + (digit.margin > 0 ? fmt::format(" + {}", 2 * digit.margin) : "");
+    if (unit == 1) return fmt::format("Count({})", span);
+    return fmt::format("ceil_div<Count>({}, {}) * {}", span, unit, unit / digit.step);
   }
 
   void write_body_constants() {
     if (shape_.kind == SweepKind::copy_rows) {
       line("static constexpr int kVectorsPerThread = {};", shape_.items_per_block / shape_.threads);
+    } else if (shape_.kind == SweepKind::copy_segments) {
+      line("static constexpr int kRowDim = {}, kSegmentThreads = {}, kVectorsPerThread = {};", shape_.walk.back().dim,
+           kSegmentThreads, kSegmentRounds);
     } else if (shape_.kind == SweepKind::copy_transposed) {
-      line("static constexpr int kTileSide = {}, kLoadedDim = {}, kStoredDim = {};", kTransposeSide,
-           sweep_.load_form.order.back(), sweep_.store_form.order.back());
+      line("static constexpr int kTileSide = {}, kLoadedDim = {}, kStoredDim = {};",
+           transposed_side(sweep_.load_form.element.widened().bytes()), sweep_.load_form.order.back(),
+           sweep_.store_form.order.back());
     } else if (const auto* symmetrize = find_node<Symmetrize>(sweep_.body)) {
       line("static constexpr int kRealDim = {};", symmetrize->dims.back());
       line("static constexpr Index kRealLength = {};", symmetrize->real_length);
@@ -155,7 +165,7 @@ class SweepWriter {
     const LineEnd* end =
         forward ? static_cast<const LineEnd*>(find_node<Feed>(sweep_.body)) : find_node<Drain>(sweep_.body);
     return transform.is_real && !form.element.is_complex && form.element.wire == Wire::full &&
-           moves_vectors(form, transform.dim, 2) && (end == nullptr || end->formula == Kind::none);
+           moves_vectors(form, transform.dim, 2) && (end == nullptr || end->formula == Kind::none || !forward);
   }
 
   void write_transform_constants() {
@@ -208,10 +218,12 @@ class SweepWriter {
   }
 
   void write_contains() {
-    const int loaded = sweep_.load_form.order.back();
-    const int stored = sweep_.store_form.order.back();
+    std::vector<std::string> conditions;
+    for (const Digit& digit : shape_.walk) {
+      if (digit.step > 1) conditions.push_back(fmt::format("p.at[{}] < {}", digit.dim, extent(digit.dim)));
+    }
     line("static WEFFT_DEVICE bool contains(const Arguments& a, const Point& p) {{");
-    line("  return p.at[{}] < {} && p.at[{}] < {};", loaded, extent(loaded), stored, extent(stored));
+    line("  return {};", fmt::join(conditions, " && "));
     line("}}");
   }
 

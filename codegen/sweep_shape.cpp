@@ -1,6 +1,7 @@
 #include "codegen/sweep_shape.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 #include "planner/line_layout.hpp"
@@ -13,6 +14,8 @@ constexpr int kResidentCopyBlocks = 4;
 // What a copying thread loads before its first store.
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
+constexpr Index kWidestSegmentVector = 8;
+constexpr Index kLeastExtentPerMargin = 8;
 // With shorter rows most of a square tile would be idle.
 constexpr Index kShortestTransposedRow = 8;
 
@@ -41,6 +44,22 @@ void vectorize(SweepShape& shape, const Sweep& sweep, int width) {
   if (!leading.order.empty() && fastest.dim == leading.order.back()) fastest.multiple = leading.row_multiple;
 }
 
+// Ghost cells put rows out of line with the sectors of memory. If strided lines are numbered as the elements of the
+// whole block are, each tile's stores fill their sectors all the same, and it is the loads that are out of line.
+void walk_over_ghosts(SweepShape& shape, const Sweep& sweep, int line_dim) {
+  const MapForm& store = sweep.store_form;
+  if (store.ghosts.empty() || store.most_pieces() > 1 ||
+      store.piece_divisor * store.element.bytes() % kSectorBytes == 0 || std::getenv("NO_MARGIN")) {
+    return;
+  }
+  const auto faster = std::find(store.order.begin(), store.order.end(), line_dim);
+  for (Digit& digit : shape.walk) {
+    const Index layers = store.ghosts[digit.dim];
+    const bool wastes_little = kLeastExtentPerMargin * layers <= sweep.extents[digit.dim].most;
+    if (wastes_little && std::find(faster, store.order.end(), digit.dim) != store.order.end()) digit.margin = layers;
+  }
+}
+
 void shape_copy(SweepShape& shape, const Sweep& sweep) {
   const MapForm& load = sweep.load_form;
   const MapForm& store = sweep.store_form;
@@ -51,10 +70,15 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
       std::min(sweep.extents[load.order.back()].most, sweep.extents[store.order.back()].most) >=
           kShortestTransposedRow) {
     shape.kind = SweepKind::copy_transposed;
+    const Index side = transposed_side(load.element.widened().bytes());
     for (Digit& digit : shape.walk) {
-      if (digit.dim == load.order.back() || digit.dim == store.order.back()) digit.step = kTransposeSide;
+      if (digit.dim == load.order.back() || digit.dim == store.order.back()) digit.step = side;
     }
-    shape.shared_bytes = Index{kTransposeSide} * (kTransposeSide + 1) * load.element.widened().bytes();
+    if (load.element.is_short && moves_vectors(load, load.order.back(), 2) &&
+        moves_vectors(store, store.order.back(), 2)) {
+      shape.vector_width = 2;
+    }
+    shape.shared_bytes = side * (side + 1) * load.element.widened().bytes();
     return;
   }
   const Index element_bytes = std::max(load.element.widened().bytes(), store.element.widened().bytes());
@@ -65,6 +89,16 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
   }
   vectorize(shape, sweep, static_cast<int>(width));
   shape.items_per_block = shape.threads * std::min(kMostVectorsPerThread, kBytesInFlight / (width * element_bytes));
+
+  // With narrow vectors, finding each one's row would take longer than moving it.
+  const Index segment = width * kSegmentThreads * kSegmentRounds;
+  if (std::getenv("NO_SEG") || width * element_bytes > kWidestSegmentVector || shape.walk.empty() ||
+      2 * sweep.extents[shape.walk.back().dim].most < segment) {
+    return;
+  }
+  shape.kind = SweepKind::copy_segments;
+  shape.walk.back() = {shape.walk.back().dim, segment};
+  shape.items_per_block = shape.threads / kSegmentThreads;
 }
 
 MapArguments map_arguments(const MapForm& form) {
@@ -82,6 +116,8 @@ SweepShape shape_sweep(const Sweep& sweep, std::vector<int> plane_dims) {
     plane_dims.push_back(transform->dim);
     shape.walk = walk_except(sweep, plane_dims);
     vectorize(shape, sweep, sweep.tile.vector_width);
+    if (!lines_of(sweep).stores_contiguous && selection_of(sweep.body) == nullptr)
+      walk_over_ghosts(shape, sweep, transform->dim);
     shape.threads = sweep.tile.threads();
     shape.resident_blocks = sweep.tile.resident_blocks;
     shape.items_per_block = sweep.tile.lines / sweep.tile.vector_width;

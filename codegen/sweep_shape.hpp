@@ -7,7 +7,7 @@
 
 namespace wefft {
 
-enum class SweepKind { copy_rows, copy_transposed, symmetrize, transform, feed, drain };
+enum class SweepKind { copy_rows, copy_segments, copy_transposed, symmetrize, transform, feed, drain };
 
 /// One digit of the number of a work item: it counts along `dim` in units of `step` points.
 struct Digit {
@@ -15,8 +15,10 @@ struct Digit {
   Index step = 1;
   /// The extent is rounded up to this, so that items line up with padded rows.
   Index multiple = 1;
+  /// Or it starts this far before the box and ends as far behind it, so that they line up with ghost cells.
+  Index margin = 0;
 
-  Index count(Index extent) const { return ceil_div(round_up(extent, multiple), step); }
+  Index count(Index extent) const { return ceil_div(round_up(extent, multiple) + 2 * margin, step); }
 };
 
 /// The slowest digit first.
@@ -56,7 +58,12 @@ struct KernelShape {
   bool wide_indices = false;
 };
 
-constexpr int kTransposeSide = 32;
+/// The threads that share a segment of a row, and the vectors that each of them copies.
+constexpr int kSegmentThreads = 32;
+constexpr int kSegmentRounds = 8;
+
+/// Of the square tile in which a copy turns such elements.
+constexpr int transposed_side(Index element_bytes) { return element_bytes < 4 ? 64 : 32; }
 
 KernelShape shape_of(const KernelStep& kernel);
 

@@ -39,6 +39,7 @@ struct Lines {
   bool turns() const { return contiguous != stores_contiguous; }
   bool has_rows() const { return contiguous || stores_contiguous; }
   bool is_strided() const { return !contiguous || !stores_contiguous; }
+  auto operator<=>(const Lines&) const = default;
 };
 
 /// The map in whose order a sweep's lines or points are dealt to threads. That is the store map, whose partial writes

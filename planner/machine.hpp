@@ -26,6 +26,8 @@ struct Gpu {
   Index peer_bytes_per_s = 450 * kGigabyte;
   /// To the host, and through it to GPUs of the node that are not peers.
   Index host_bytes_per_s = 64 * kGigabyte;
+
+  auto operator<=>(const Gpu&) const = default;
 };
 
 /// Replaces each of a GPU's figures by `function(member pointer, figure)`, to find what unlike GPUs have in common.

@@ -86,6 +86,7 @@ struct Transform {
   /// The length of the complex transform that computes it: an even real line is packed into half as many points.
   Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
   Index stored_length() const;
+  auto operator<=>(const Transform&) const = default;
 };
 
 /// What lies between a line in memory and one end of its DFT. Next to the DFT is a formula, whose other side is a line
@@ -196,6 +197,8 @@ struct MapForm {
   int most_listed_pieces = 1;
   /// Of the box that the map covers, on any rank.
   Extents most_extents = {};
+  /// The layers around each block, if it is otherwise dense.
+  Extents ghosts = {};
 
   Index most_pieces() const;
 };

@@ -169,27 +169,35 @@ class SphereRouter {
     add_columns(std::move(modes), in_turns(shape_with(1, 1), dims_.along, sizes));
   }
 
+  [[noreturn]] void refuse_repeat(int rank, int index) const {
+    fail<BadRequest>("wave vector {} of rank {}, ({}), is listed twice{}", index, rank,
+                     fmt::join(problem_.sphere->wave_vectors[rank][index], ", "),
+                     is_half() ? ", or with its negative; half a sphere has one of each pair" : "");
+  }
+
   // Calls `index_of(rank, its index, the owner of its column)` for each listed mode, and enters the result.
   template <class IndexOf>
   std::vector<Table> tables_of_lists(IndexOf index_of) const {
     std::vector<Table> tables(ranks_);
-    std::vector<int> origins;
+    Extents sizes(ranks_);
+    for (const Column& column : found_.columns) sizes[column.rank] += column.length();
+    for (int rank = 0; rank < ranks_; ++rank) tables[rank].entries.reserve(checked_index(sizes[rank]));
+    // By place in the cross-section: the column's owner, and where the entry of its mode 0 would be.
+    std::vector<std::pair<int, int>> homes(section_.size());
     for (const Column& column : found_.columns) {
       add_run(tables[column.rank], column.lowest, column.highest, length(dims_.along));
-      origins.push_back(tables[column.rank].runs.back().first - column.lowest);
+      homes[section_.number_of(column.row, column.plane)] = {column.rank,
+                                                             tables[column.rank].runs.back().first - column.lowest};
     }
+    const CrossSection section = section_;  // these copies stay in registers
+    const SphereDims dims = dims_;
     for (int rank = 0; rank < ranks_; ++rank) {
       const std::vector<WaveVector>& list = problem_.sphere->wave_vectors[rank];
-      for (int index = 0; index < checked_index(std::ssize(list)); ++index) {
-        const Mode mode(list[index], dims_, is_half());
-        const int number = column_numbers_[section_.number_of(mode.row, mode.plane)];
-        const int owner = found_.columns[number].rank;
-        int& entry = tables[owner].entries[origins[number] + mode.along];
-        if (entry >= 0) {
-          fail<BadRequest>("wave vector {} of rank {}, ({}), is listed twice{}", index, rank,
-                           fmt::join(list[index], ", "),
-                           is_half() ? ", or with its negative; half a sphere has one of each pair" : "");
-        }
+      for (int index = 0, size = checked_index(std::ssize(list)); index < size; ++index) {
+        const Mode mode(list[index], dims, is_half());
+        const auto [owner, origin] = homes[section.number_of(mode.row, mode.plane)];
+        int& entry = tables[owner].entries[origin + mode.along];
+        if (entry >= 0) refuse_repeat(rank, index);
         entry = entry_of(index_of(rank, index, owner), mode);
       }
     }

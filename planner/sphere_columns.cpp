@@ -112,11 +112,9 @@ Columns columns_of_lists(const Problem& problem, SphereDims dims, bool is_half) 
   std::array<int, 3> highest{};
   highest.fill(std::numeric_limits<int>::min());
   for (const std::vector<WaveVector>& list : lists) {
-    for (const WaveVector& vector : list) {
-      for (int axis = 0; axis < 3; ++axis) {
-        lowest[axis] = std::min(lowest[axis], vector[axis]);
-        highest[axis] = std::max(highest[axis], vector[axis]);
-      }
+    for (const auto& [x, y, z] : list) {
+      lowest = {std::min(lowest[0], x), std::min(lowest[1], y), std::min(lowest[2], z)};
+      highest = {std::max(highest[0], x), std::max(highest[1], y), std::max(highest[2], z)};
     }
   }
   if (lowest[0] > highest[0]) return {};
@@ -136,7 +134,7 @@ Columns columns_of_lists(const Problem& problem, SphereDims dims, bool is_half) 
       if (column.length() == 0) column = {mode.row, mode.plane, mode.along, mode.along, rank};
       column.lowest = std::min(column.lowest, mode.along);
       column.highest = std::max(column.highest, mode.along);
-      found.are_scattered = found.are_scattered || column.rank != rank;
+      if (column.rank != rank) found.are_scattered = true;
     }
   }
   std::erase_if(found.columns, [](const Column& column) { return column.length() == 0; });

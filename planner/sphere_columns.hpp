@@ -48,7 +48,9 @@ struct Mode {
                                 : row != 0 ? row
                                            : along) < 0) {
     if (!is_mirrored) return;
-    for (int* coordinate : {&along, &row, &plane}) *coordinate = -*coordinate;
+    along = -along;
+    row = -row;
+    plane = -plane;
   }
 
   int along, row, plane;

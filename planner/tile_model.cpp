@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "planner/names.hpp"
@@ -225,6 +226,15 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
   tiles.reserve(scored.size());
   for (auto& entry : scored) tiles.push_back(std::move(entry.second));
   return tiles;
+}
+
+Tile best_tile(const Lines& lines, const Gpu& gpu) {
+  constexpr int kMostRemembered = 256;
+  thread_local std::map<std::pair<Lines, Gpu>, Tile> remembered;
+  const auto found = remembered.find({lines, gpu});
+  if (found != remembered.end()) return found->second;
+  if (count(remembered) == kMostRemembered) remembered.clear();
+  return remembered.emplace(std::pair(lines, gpu), ranked_tiles(lines, gpu).at(0)).first->second;
 }
 
 }  // namespace wefft

@@ -22,6 +22,9 @@ double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, 
 /// The tiles worth trying, the most promising first.
 std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu);
 
+/// The first of those. It is remembered, since the search is most of the time that a further k-point takes to plan.
+Tile best_tile(const Lines& lines, const Gpu& gpu);
+
 /// The rule that a tile breaks; empty if it can run.
 std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu);
 

@@ -122,7 +122,9 @@ void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
     if (try_join(schedule, index, gpu, choices)) {
       ++index;
     } else {
-      schedule.operations[index].tile = candidates(lines_of(schedule.sweep_form(index)), gpu, choices).at(0);
+      const Lines lines = lines_of(schedule.sweep_form(index));
+      const bool is_given = choices.tiles.contains(tile_key(lines.transform));
+      schedule.operations[index].tile = is_given ? candidates(lines, gpu, choices).front() : best_tile(lines, gpu);
     }
   }
   for (const Operation& operation : schedule.operations) {

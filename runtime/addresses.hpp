@@ -48,10 +48,17 @@ struct Addresses {
     return transfers;
   }
 
+  void relocate(const std::vector<Relocation>& relocations, const void* tables,
+                std::vector<std::uint64_t>& words) const {
+    for (const Relocation& to : relocations) {
+      words[to.word] +=
+          reinterpret_cast<std::uintptr_t>(to.value == Relocation::kTables ? tables : of(to.rank, to.value));
+    }
+  }
+
   void resolve(const Relocatable& data, const void* tables, std::vector<std::uint64_t>& words) const {
-    data.resolve(words, [&](const Relocation& to) {
-      return reinterpret_cast<std::uintptr_t>(to.value == Relocation::kTables ? tables : of(to.rank, to.value));
-    });
+    words = data.words;
+    relocate(data.relocations, tables, words);
   }
 };
 

@@ -83,7 +83,8 @@ class Request {
     return wefft::tune(context_, request);
   }
 
-  PlanBuilder builder() const {
+  // It gives up the blueprint, which can hold long lists.
+  PlanBuilder builder() {
     if (options_.effort != Effort::estimate) {
       for (Blueprint& saved : saved_blueprints(*context_, usual_, fixed_)) {
         PlanBuilder builder(context_, std::move(saved));
@@ -91,11 +92,11 @@ class Request {
         if (context_->team.minimum(fits ? 1 : 0) == 1) return builder;
       }
     }
-    if (options_.effort != Effort::tune) return {context_, usual_};
+    if (options_.effort != Effort::tune) return {context_, std::move(usual_)};
     return {context_, tune({.budget = options_.tuning_budget}).winner};
   }
 
-  std::shared_ptr<detail::PlanState> finish() const {
+  std::shared_ptr<detail::PlanState> finish() {
     std::shared_ptr<detail::PlanState> plan = builder().finish(options_.workspace);
     if (layout_key_) context_->grids.try_emplace(*layout_key_, plan->blueprint.choices.grid);
     return plan;
@@ -120,7 +121,7 @@ std::shared_ptr<detail::PlanState> make_plan(const std::shared_ptr<ContextState>
 
 std::size_t plan_workspace_bytes(const std::shared_ptr<ContextState>& context, const Problem& problem,
                                  const PlanOptions& options) {
-  const Request request(context, problem, options, is_borrowed(options.workspace));
+  Request request(context, problem, options, is_borrowed(options.workspace));
   const PlanBuilder as_asked = request.builder();
   if (options.workspace || !request.leaves_transport_open() || !as_asked.reaches_peer_processes())
     return as_asked.ample_workspace_bytes();

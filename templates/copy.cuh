@@ -6,6 +6,25 @@
 
 namespace wefft::device {
 
+/// Copies the vector at each `point` for which `locate(round, point)` is true.
+template <class Sweep, class Locate>
+WEFFT_DEVICE void copy_vectors(const typename Sweep::Arguments& arguments, Locate locate) {
+  constexpr int kRounds = Sweep::kVectorsPerThread;
+  typename Sweep::Point points[kRounds] = {};
+  bool inside[kRounds];
+  Vector<typename Sweep::Loaded, Sweep::kWidth> values[kRounds];
+  // All loads are issued before the first store, to keep enough bytes in flight.
+  WEFFT_UNROLL
+  for (int round = 0; round < kRounds; ++round) {
+    inside[round] = locate(round, points[round]);
+    if (inside[round]) values[round] = load_as<typename Sweep::Loaded, Sweep>(arguments, points[round]);
+  }
+  WEFFT_UNROLL
+  for (int round = 0; round < kRounds; ++round) {
+    if (inside[round]) store_scaled<Sweep>(arguments, points[round], values[round]);
+  }
+}
+
 /// For maps that agree on the fastest dimension. `Sweep::locate` numbers the vectors in the order they are stored.
 template <class Sweep>
 struct CopyRows {
@@ -13,21 +32,29 @@ struct CopyRows {
   using Count = typename Sweep::Count;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    constexpr int kRounds = Sweep::kVectorsPerThread;
-    const Count first = Count(thread.block()) * (Sweep::kThreads * kRounds) + thread.index();
-    typename Sweep::Point points[kRounds] = {};
-    bool inside[kRounds];
-    Vector<typename Sweep::Loaded, Sweep::kWidth> values[kRounds];
-    // All loads are issued before the first store, to keep enough bytes in flight.
-    WEFFT_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      inside[round] = Sweep::locate(arguments, first + round * Sweep::kThreads, points[round]);
-      if (inside[round]) values[round] = load_as<typename Sweep::Loaded, Sweep>(arguments, points[round]);
-    }
-    WEFFT_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      if (inside[round]) store_scaled<Sweep>(arguments, points[round], values[round]);
-    }
+    const Count first = Count(thread.block()) * (Sweep::kThreads * Sweep::kVectorsPerThread) + thread.index();
+    copy_vectors<Sweep>(arguments, [&](int round, auto& point) {
+      return Sweep::locate(arguments, first + round * Sweep::kThreads, point);
+    });
+  }
+};
+
+/// The same for narrow vectors. `Sweep::locate` numbers segments of rows, so that a thread finds its row only once.
+template <class Sweep>
+struct CopySegments {
+  using Arguments = typename Sweep::Arguments;
+  using Count = typename Sweep::Count;
+  static constexpr int kTeam = Sweep::kSegmentThreads;
+
+  static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
+    typename Sweep::Point start = {};
+    const Count segment = Count(thread.block()) * (Sweep::kThreads / kTeam) + thread.index() / kTeam;
+    if (!Sweep::locate(arguments, segment, start)) return;
+    copy_vectors<Sweep>(arguments, [&](int round, auto& point) {
+      point = start;
+      point.at[Sweep::kRowDim] += (round * kTeam + thread.index() % kTeam) * Sweep::kWidth;
+      return Sweep::contains(arguments, point);
+    });
   }
 };
 
@@ -35,31 +62,39 @@ struct CopyRows {
 template <class Sweep>
 struct CopyTransposed {
   using Arguments = typename Sweep::Arguments;
-  using Value = Vector<typename Sweep::Loaded, 1>;
+  using Element = typename Sweep::Loaded;
   static constexpr int kSide = Sweep::kTileSide;
+  static constexpr int kWidth = Sweep::kWidth;
+  static constexpr int kRowThreads = kSide / kWidth;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
     typename Sweep::Point corner = {};
     Sweep::locate(arguments, thread.block(), corner);
-    Value* tile = thread.shared<Value>();
+    Element* tile = thread.shared<Element>();
     // Visits the tile with neighbouring threads along the loaded rows, or else along the stored ones.
-    const auto for_each_point = [&](bool loading, auto visit) {
+    const auto for_each_vector = [&](bool loading, auto visit) {
       WEFFT_UNROLL
-      for (int first_row = 0; first_row < kSide; first_row += Sweep::kThreads / kSide) {
-        const int along = thread.index() % kSide;
-        const int across = first_row + thread.index() / kSide;
+      for (int first_row = 0; first_row < kSide; first_row += Sweep::kThreads / kRowThreads) {
+        const int along = thread.index() % kRowThreads * kWidth;
+        const int across = first_row + thread.index() / kRowThreads;
         const int i = loading ? along : across;
         const int j = loading ? across : along;
         typename Sweep::Point point = corner;
         point.at[Sweep::kLoadedDim] += i;
         point.at[Sweep::kStoredDim] += j;
-        if (Sweep::contains(arguments, point)) visit(point, tile[j * (kSide + 1) + i]);
+        if (Sweep::contains(arguments, point)) visit(point, tile + j * (kSide + 1) + i);
       }
     };
-    for_each_point(
-        true, [&](const auto& point, Value& slot) { slot = load_as<typename Sweep::Loaded, Sweep>(arguments, point); });
+    for_each_vector(true, [&](const auto& point, Element* slots) {
+      const Vector<Element, kWidth> loaded = load_as<Element, Sweep>(arguments, point);
+      for (int lane = 0; lane < kWidth; ++lane) slots[lane] = loaded.lane[lane];
+    });
     thread.barrier();
-    for_each_point(false, [&](const auto& point, Value& slot) { store_scaled<Sweep>(arguments, point, slot); });
+    for_each_vector(false, [&](const auto& point, const Element* slots) {
+      Vector<Element, kWidth> turned;
+      for (int lane = 0; lane < kWidth; ++lane) turned.lane[lane] = slots[lane * (kSide + 1)];
+      store_scaled<Sweep>(arguments, point, turned);
+    });
   }
 };
 

@@ -99,9 +99,7 @@ class LineEnds {
       put(k, (k.is_below(kN / 2 + 1) ? own + mirror() : times_minus_i(mirror() - own)) * Real(is_sum ? 1 : 0.5));
     } else if constexpr (kFormula == Formula::dct3 || kFormula == Formula::dst3) {
       // Each thread fetches what belongs at its own place, so that the stores coalesce.
-      const bool is_odd = k.index % 2 == 1;
-      const Value value = dft(is_odd ? kN - 1 - k.index / 2 : k.index / 2);
-      put(k, kFormula == Formula::dst3 && is_odd ? -value : value);
+      put(k, unshuffled(k.index / 2, k.index % 2 == 1, dft));
     } else {
       const Complex<Real> root = load_constant(arguments_.out_roots + k.index);
       const Value other = kFormula == Formula::dct2 || kFormula == Formula::dst2 ? mirror() : dft(kN - 1 - k.index);
@@ -109,6 +107,13 @@ class LineEnds {
       put(reverses ? k.taken_from(kN - 1) : k,
           Out::kIsHalf ? own * root * Real(2) : own * root + other * conjugate(root));
     }
+  }
+
+  /// Point `2 * pair + is_odd` of a line of type III, which is the inverse of `evens_then_odds`.
+  template <class Dft>
+  static WEFFT_DEVICE Value unshuffled(Position pair, bool is_odd, Dft dft) {
+    const Value value = dft(is_odd ? Out::kPoints - 1 - pair : pair);
+    return Out::kFormula == Formula::dst3 && is_odd ? -value : value;
   }
 
   /// Takes output `k` of a real DFT, and with it the mirror image that the half spectrum leaves out.

@@ -129,8 +129,11 @@ class TransformLines {
       untangle(ends, n, value);
     } else if constexpr (kHalved && Sweep::kRealPairs) {
       if (!has_pair<Out>(n)) return;
+      const Value pair = Out::kReadsOthers ? real_parts(Ends::unshuffled(n.index, false, shared),
+                                                        Ends::unshuffled(n.index, true, shared))
+                                           : swapped(value);
       store<Sweep::kStoreReuse>(reinterpret_cast<Complex<Real>*>(Sweep::target(arguments_, ends.at(n.doubled()))),
-                                scaled<Sweep>(swapped(value).lane[0]));
+                                scaled<Sweep>(pair.lane[0]));
     } else if constexpr (kHalved) {
       // An end that reads all its points from shared memory can take any two, and distant ones coalesce.
       ends.output(Out::kReadsOthers ? n : n.doubled(), swapped(value), shared);

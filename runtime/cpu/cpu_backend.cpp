@@ -37,8 +37,8 @@ class CpuExecutable : public Executable, private StepQueue {
       kernel.code = kernels[step].load<LoadedHostKernel>(0, 0);
       for (const Program& program : programs_) {
         kernel.launches.push_back(make_launch(std::get<KernelStep>(program.steps[step].work)));
-        Addresses{programs_, scratch_, {}}.resolve(kernel.launches.back().tables, nullptr,
-                                                   kernel.tables.emplace_back());
+        Relocatable& tables = kernel.launches.back().tables;
+        Addresses{programs_, scratch_, {}}.relocate(tables.relocations, nullptr, tables.words);
       }
     }
   }
@@ -62,7 +62,6 @@ class CpuExecutable : public Executable, private StepQueue {
     std::shared_ptr<const LoadedHostKernel> code;
     // For each local rank.
     std::vector<KernelLaunch> launches;
-    std::vector<std::vector<std::uint64_t>> tables;
   };
 
   // Steps wait only for earlier ones.
@@ -100,9 +99,9 @@ class CpuExecutable : public Executable, private StepQueue {
         std::memcpy(addresses.of(addresses.receive_for(send, step).piece), addresses.of(send.piece),
                     addresses.bytes(send));
       }
-    } else if (const Kernel& kernel = kernels_[step]; kernel.code) {
+    } else if (Kernel& kernel = kernels_[step]; kernel.code) {
       std::vector<std::uint64_t> words;
-      addresses.resolve(kernel.launches[local].arguments, kernel.tables[local].data(), words);
+      addresses.resolve(kernel.launches[local].arguments, kernel.launches[local].tables.words.data(), words);
       kernel.code->launch(kernel.launches[local].blocks, words.data(), random_);
     }
   }

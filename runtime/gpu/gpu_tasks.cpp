@@ -19,14 +19,14 @@ class KernelTask : public GpuTask {
       fail<Unsupported>("a kernel needs {} blocks, and CUDA's limit is 2^31 - 1; use more ranks", launch.blocks);
     }
     parameters_.gridDimX = static_cast<unsigned>(launch.blocks);
-    addresses.resolve(launch.tables, nullptr, words_);
-    if (words_.empty()) return;
-    const std::size_t bytes = words_.size() * sizeof words_[0];
+    std::vector<std::uint64_t>& tables = launch.tables.words;
+    if (tables.empty()) return;
+    addresses.relocate(launch.tables.relocations, nullptr, tables);
+    const std::size_t bytes = tables.size() * sizeof tables[0];
     tables_ = backend.allocate(local, bytes);
     cudaStream_t stream = backend.lane(local).stream.get();
-    check(cudaMemcpyAsync(tables_.get(), words_.data(), bytes, cudaMemcpyHostToDevice, stream),
+    check(cudaMemcpyAsync(tables_.get(), tables.data(), bytes, cudaMemcpyHostToDevice, stream),
           "upload a kernel's tables");
-    words_ = std::vector<std::uint64_t>();
   }
 
   void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) override {
