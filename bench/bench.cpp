@@ -38,6 +38,10 @@ void compare_with_unchunked(Row& row, const Row& whole) {
   row.figures["transfer_to_compute"] = whole.figures.at("transfer_ms") / whole.figures.at("compute_ms");
 }
 
+[[noreturn]] void refuse_filter(const Request& request) {
+  fail<BadRequest>("no case of the suite '{}' has '{}' in its name", request.suite, request.filter);
+}
+
 class Runner {
  public:
   explicit Runner(const Request& request) : request_(request) {}
@@ -77,6 +81,7 @@ class Runner {
   }
 
   Outcome finish() const {
+    if (rows_.empty()) refuse_filter(request_);
     for (const auto& [group, ratios] : ratios_) {
       double logs = 0;
       for (double ratio : ratios) logs += std::log(ratio);
@@ -127,7 +132,7 @@ std::vector<Case> selected_cases(const Request& request, std::vector<Case> cases
                   [&](Direction direction) { return one.name(direction).find(request.filter) == std::string::npos; });
   }
   std::erase_if(cases, [](const Case& one) { return one.directions.empty(); });
-  if (cases.empty()) fail<BadRequest>("no case of the suite '{}' has '{}' in its name", request.suite, request.filter);
+  if (cases.empty()) refuse_filter(request);
   return cases;
 }
 

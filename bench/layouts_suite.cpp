@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/compile_together.hpp"
+#include "bench/halo_rows.hpp"
 #include "bench/layout_baselines.hpp"
 #include "bench/layout_cases.hpp"
 #include "bench/measure.hpp"
@@ -184,6 +185,7 @@ void run_layouts_suite(const Context& context, const std::string& filter, const 
 
   LayoutRunner runner(context);
   for (const LayoutCase& one : cases) std::ranges::for_each(runner.rows_of(one), add);
+  run_halo_rows(context, filter, add);
   for (Index side : {48, 96, 180}) {
     for (bool from_lists : {false, true}) {
       const std::string name =
