@@ -76,6 +76,7 @@ long double factor_of_one_point(Kind formula) {
 
 Body AxisBody::nodes() const {
   Body body;
+  body.reserve(3);
   if (feed) body.emplace_back(*feed);
   if (transform) body.emplace_back(*transform);
   if (drain) body.emplace_back(*drain);

@@ -76,6 +76,7 @@ TEST_F(VerifierWithPeerStores, OnePieceTwiceInPlaceOfAnother) {
 TEST_F(VerifierWithPeerStores, ARankThatSkipsItsShare) {
   Sweep& skipped = sweep(0);
   skipped.box.extent[1] = 0;
+  skipped.stored.reset();
   skipped.load.clear();
   skipped.store.clear();
   EXPECT_TRUE(refused_as("not each written once"));
