@@ -58,8 +58,13 @@ class SweepWriter {
     write_body_constants();
     write_arguments();
     write_locate(shape_.walk, "Arguments", "Point");
-    if (shape_.kind == SweepKind::copy_transposed || shape_.kind == SweepKind::copy_segments) write_contains();
+    if (shape_.kind == SweepKind::copy_transposed) write_contains();
+    if (shape_.kind == SweepKind::copy_segments || shape_.kind == SweepKind::transform) write_rows();
     if (shape_.kind == SweepKind::symmetrize) write_mirrored();
+    if (shape_.kind == SweepKind::copy_segments) {
+      write_slice("source", "load", sweep_.load_form);
+      write_slice("target", "store", sweep_.store_form);
+    }
     write_map("const Source* source", "load", sweep_.load_form, shape_.load);
     write_map("Target* target", "store", sweep_.store_form, shape_.store);
     text_ += "};\n\n";
@@ -112,8 +117,8 @@ class SweepWriter {
     if (shape_.kind == SweepKind::copy_rows) {
       line("static constexpr int kVectorsPerThread = {};", shape_.items_per_block / shape_.threads);
     } else if (shape_.kind == SweepKind::copy_segments) {
-      line("static constexpr int kRowDim = {}, kSegmentThreads = {}, kVectorsPerThread = {};", shape_.walk.back().dim,
-           kSegmentThreads, kSegmentRounds);
+      line("static constexpr int kSegmentThreads = {}, kVectorsPerThread = {};", kSegmentThreads,
+           shape_.walk.back().step / (kSegmentThreads * shape_.vector_width));
     } else if (shape_.kind == SweepKind::copy_transposed) {
       line("static constexpr int kTileSide = {}, kLoadedDim = {}, kStoredDim = {};",
            transposed_side(sweep_.load_form.element.widened().bytes()), sweep_.load_form.order.back(),
@@ -227,6 +232,13 @@ class SweepWriter {
     line("}}");
   }
 
+  void write_rows() {
+    const int dim = shape_.walk.empty() ? 0 : shape_.walk.back().dim;
+    line("static constexpr int kRowDim = {};", dim);
+    line("static constexpr bool kHasRaggedGaps = {};", shape_.has_ragged_gaps);
+    line("static WEFFT_DEVICE Index row_points(const Arguments& a) {{ return {}; }}", extent(dim));
+  }
+
   void write_mirrored() {
     const std::vector<int>& dims = find_node<Symmetrize>(sweep_.body)->dims;
     line("static WEFFT_DEVICE Point mirrored(Point p) {{");
@@ -245,6 +257,21 @@ class SweepWriter {
     return fmt::format("{}(p.at[{}]{})", block_of, cut.dim, along_lines ? ", p.first, p.last" : "");
   }
 
+  static std::string listed_along(std::string_view name, int dim) {
+    return fmt::format("load_constant(a.{0}_along_{1} + p.at[{1}])", name, dim);
+  }
+
+  // The part of a piece's number that changes along a row.
+  void write_slice(std::string_view function, std::string_view name, const MapForm& form) {
+    const int dim = shape_.walk.back().dim;
+    const auto cut = std::ranges::find(form.cuts, dim, &Cut::dim);
+    const bool is_listed = std::ranges::count(form.listed_dims, dim) > 0;
+    line("static WEFFT_DEVICE int {}_slice(const Arguments& a, const Point& p) {{ return {}; }}", function,
+         is_listed                ? listed_along(name, dim)
+         : cut != form.cuts.end() ? block_along(*cut)
+                                  : "0");
+  }
+
   // A piece's origin is where the corner of the kernel's box would be, if the piece reached that far.
   void write_map(std::string_view signature, std::string_view name, const MapForm& form,
                  const MapArguments& arguments) {
@@ -254,8 +281,7 @@ class SweepWriter {
       radix /= cut.most_pieces;
       piece_terms.push_back(block_along(cut) + (radix == 1 ? "" : fmt::format(" * {}", radix)));
     }
-    for (int dim : form.listed_dims)
-      piece_terms.push_back(fmt::format("load_constant(a.{0}_along_{1} + p.at[{1}])", name, dim));
+    for (int dim : form.listed_dims) piece_terms.push_back(listed_along(name, dim));
     std::string piece = joined(piece_terms, " + ", "0");
     if (form.listed_dims.size() > 1) piece = fmt::format("load_constant(a.{}_cells + ({}))", name, piece);
     std::vector<std::string> offset_terms;

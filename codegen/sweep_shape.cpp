@@ -1,7 +1,6 @@
 #include "codegen/sweep_shape.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
 #include "planner/line_layout.hpp"
@@ -14,7 +13,7 @@ constexpr int kResidentCopyBlocks = 4;
 // What a copying thread loads before its first store.
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
-constexpr Index kWidestSegmentVector = 8;
+constexpr Index kWidestSegmentVector = 4;
 constexpr Index kLeastExtentPerMargin = 8;
 // With shorter rows most of a square tile would be idle.
 constexpr Index kShortestTransposedRow = 8;
@@ -44,12 +43,13 @@ void vectorize(SweepShape& shape, const Sweep& sweep, int width) {
   if (!leading.order.empty() && fastest.dim == leading.order.back()) fastest.multiple = leading.row_multiple;
 }
 
+bool has_ragged_gaps(const MapForm& form) { return form.has_gaps && has_ragged_pieces(form); }
+
 // Ghost cells put rows out of line with the sectors of memory. If strided lines are numbered as the elements of the
 // whole block are, each tile's stores fill their sectors all the same, and it is the loads that are out of line.
 void walk_over_ghosts(SweepShape& shape, const Sweep& sweep, int line_dim) {
   const MapForm& store = sweep.store_form;
-  if (store.ghosts.empty() || store.most_pieces() > 1 ||
-      store.piece_divisor * store.element.bytes() % kSectorBytes == 0 || std::getenv("NO_MARGIN")) {
+  if (store.ghosts.empty() || store.most_pieces() > 1 || !has_ragged_pieces(store)) {
     return;
   }
   const auto faster = std::find(store.order.begin(), store.order.end(), line_dim);
@@ -58,6 +58,19 @@ void walk_over_ghosts(SweepShape& shape, const Sweep& sweep, int line_dim) {
     const bool wastes_little = kLeastExtentPerMargin * layers <= sweep.extents[digit.dim].most;
     if (wastes_little && std::find(faster, store.order.end(), digit.dim) != store.order.end()) digit.margin = layers;
   }
+}
+
+// With narrow vectors, finding each one's row would take longer than moving it.
+void cut_into_segments(SweepShape& shape, const Sweep& sweep, Index vector_bytes) {
+  if (shape.walk.empty() || (vector_bytes > kWidestSegmentVector && !has_ragged_gaps(sweep.store_form))) return;
+  const int dim = shape.walk.back().dim;
+  const Index segment = Index{shape.vector_width} * kSegmentThreads * (shape.items_per_block / shape.threads);
+  const bool has_dense_rows = moves_vectors(sweep.load_form, dim, 1) && moves_vectors(sweep.store_form, dim, 1);
+  if (!has_dense_rows || 2 * sweep.extents[dim].most < segment) return;
+  shape.kind = SweepKind::copy_segments;
+  shape.walk.back() = {dim, segment};
+  shape.items_per_block = shape.threads / kSegmentThreads;
+  shape.has_ragged_gaps = has_ragged_gaps(sweep.store_form);
 }
 
 void shape_copy(SweepShape& shape, const Sweep& sweep) {
@@ -89,16 +102,25 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
   }
   vectorize(shape, sweep, static_cast<int>(width));
   shape.items_per_block = shape.threads * std::min(kMostVectorsPerThread, kBytesInFlight / (width * element_bytes));
+  cut_into_segments(shape, sweep, width * element_bytes);
+}
 
-  // With narrow vectors, finding each one's row would take longer than moving it.
-  const Index segment = width * kSegmentThreads * kSegmentRounds;
-  if (std::getenv("NO_SEG") || width * element_bytes > kWidestSegmentVector || shape.walk.empty() ||
-      2 * sweep.extents[shape.walk.back().dim].most < segment) {
-    return;
+void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> plane_dims) {
+  const Lines lines = lines_of(sweep);
+  shape.kind = SweepKind::transform;
+  plane_dims.push_back(lines.transform.dim);
+  shape.walk = walk_except(sweep, plane_dims);
+  vectorize(shape, sweep, sweep.tile.vector_width);
+  if (!lines.stores_contiguous && selection_of(sweep.body) == nullptr && has_ragged_gaps(sweep.store_form)) {
+    walk_over_ghosts(shape, sweep, lines.transform.dim);
+    // Only then is each output stored by the thread that loaded its line, at its own index.
+    shape.has_ragged_gaps =
+        !shape.walk.empty() && !lines.turns() && !lines.transform.is_real && find_node<Drain>(sweep.body) == nullptr;
   }
-  shape.kind = SweepKind::copy_segments;
-  shape.walk.back() = {shape.walk.back().dim, segment};
-  shape.items_per_block = shape.threads / kSegmentThreads;
+  shape.threads = sweep.tile.threads();
+  shape.resident_blocks = sweep.tile.resident_blocks;
+  shape.items_per_block = sweep.tile.lines / sweep.tile.vector_width;
+  shape.shared_bytes = shared_layout(lines, sweep.tile).bytes;
 }
 
 MapArguments map_arguments(const MapForm& form) {
@@ -109,19 +131,10 @@ MapArguments map_arguments(const MapForm& form) {
   return arguments;
 }
 
-SweepShape shape_sweep(const Sweep& sweep, std::vector<int> plane_dims) {
+SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
   SweepShape shape;
-  if (const auto* transform = find_node<Transform>(sweep.body)) {
-    shape.kind = SweepKind::transform;
-    plane_dims.push_back(transform->dim);
-    shape.walk = walk_except(sweep, plane_dims);
-    vectorize(shape, sweep, sweep.tile.vector_width);
-    if (!lines_of(sweep).stores_contiguous && selection_of(sweep.body) == nullptr)
-      walk_over_ghosts(shape, sweep, transform->dim);
-    shape.threads = sweep.tile.threads();
-    shape.resident_blocks = sweep.tile.resident_blocks;
-    shape.items_per_block = sweep.tile.lines / sweep.tile.vector_width;
-    shape.shared_bytes = shared_layout(lines_of(sweep), sweep.tile).bytes;
+  if (find_node<Transform>(sweep.body) != nullptr) {
+    shape_transform(shape, sweep, plane_dims);
   } else if (const auto* symmetrize = find_node<Symmetrize>(sweep.body)) {
     shape.kind = SweepKind::symmetrize;
     shape.walk = walk_except(sweep, {symmetrize->dims.back()});

@@ -41,6 +41,8 @@ struct SweepShape {
   Index items_per_block = 1;
   int vector_width = 1;
   Index shared_bytes = 0;
+  /// Rows along the walk's last digit end in sectors that are only partly stored, which it fetches into L2 first.
+  bool has_ragged_gaps = false;
 
   /// The arguments are, in 8-byte words: these extents, these corner indices, the addresses of the body's tables, and
   /// the two maps. A listed map starts with the addresses of its tables.
@@ -58,9 +60,8 @@ struct KernelShape {
   bool wide_indices = false;
 };
 
-/// The threads that share a segment of a row, and the vectors that each of them copies.
+/// The threads that share a segment of a row.
 constexpr int kSegmentThreads = 32;
-constexpr int kSegmentRounds = 8;
 
 /// Of the square tile in which a copy turns such elements.
 constexpr int transposed_side(Index element_bytes) { return element_bytes < 4 ? 64 : 32; }

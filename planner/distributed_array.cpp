@@ -216,6 +216,7 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
                       : is_open   ? Bound{stored(cut.most), stored(1)}
                                   : bound_of(block_extents(shape, distribution, dim), stored));
   }
+  result.has_gaps = has_gaps();
   if (!own_strides) result.ghosts = ghosts;
   result.strides = own_strides ? own_stride_bounds(*this) : stride_bounds(order, extents);
   if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;

@@ -27,6 +27,8 @@ bool moves_vectors(const MapForm& form, int dim, Index width) {
          });
 }
 
+bool has_ragged_pieces(const MapForm& form) { return form.piece_divisor * form.element.bytes() % kSectorBytes != 0; }
+
 const MapForm& leading_form(const Sweep& sweep) {
   if (selection_of(sweep.body) != nullptr) return walks_stored_box(sweep.body) ? sweep.store_form : sweep.load_form;
   const auto* transform = find_node<Transform>(sweep.body);
@@ -42,6 +44,8 @@ Lines lines_of(const Sweep& sweep) {
   lines.contiguous = loaded == transform.dim;
   lines.stores_contiguous = stored == transform.dim;
   const int fastest = lines.stores_contiguous ? loaded : stored;
+  const auto* feed = find_node<Feed>(sweep.body);
+  lines.loads_parts = feed != nullptr && feed->is_half && feed->is_real;
   const auto* drain = find_node<Drain>(sweep.body);
   lines.shares_outputs =
       (transform.complex_length() != transform.length && transform.direction == Direction::forward) ||

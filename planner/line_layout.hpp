@@ -15,6 +15,9 @@ constexpr Index kSectorBytes = 32;
 /// Whether a thread can move `width` neighbours along `dim` through this map as one aligned vector.
 bool moves_vectors(const MapForm& form, int dim, Index width);
 
+/// Whether some piece starts or ends inside a sector of memory.
+bool has_ragged_pieces(const MapForm& form);
+
 /// The lines of a sweep that has a transform.
 struct Lines {
   Transform transform;
@@ -25,6 +28,8 @@ struct Lines {
   bool stores_contiguous = true;
   /// The outputs pass through shared memory.
   bool shares_outputs = false;
+  /// Each input is made of two real numbers that lie apart.
+  bool loads_parts = false;
   /// On the side of the spectrum, each line is spread over several pieces.
   bool cut = false;
   /// Strided lines whose rows do not all start on a sector of memory.

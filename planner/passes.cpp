@@ -99,7 +99,7 @@ void pull_ragged_rows(Schedule& schedule) {
   const auto is_ragged = [&](Index elements) { return elements * stored.element.bytes() % kSectorBytes != 0; };
   if (stored.order.empty()) return;
   const int row = stored.order.back();
-  const bool ragged_pieces = schedule.arrays[index].distribution[row].parts > 1 && is_ragged(stored.piece_divisor);
+  const bool ragged_pieces = schedule.arrays[index].distribution[row].parts > 1 && has_ragged_pieces(stored);
   // Whole rows are pulled only into the result, since that takes no more workspace.
   const bool ragged_lines = transform != nullptr && transform->dim != row &&
                             is_ragged(stored.strides[transform->dim].divisor) &&

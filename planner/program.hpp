@@ -197,6 +197,8 @@ struct MapForm {
   int most_listed_pieces = 1;
   /// Of the box that the map covers, on any rank.
   Extents most_extents = {};
+  /// Rows may end inside a sector of memory whose other bytes nothing stores.
+  bool has_gaps = false;
   /// The layers around each block, if it is otherwise dense.
   Extents ghosts = {};
 

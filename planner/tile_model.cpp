@@ -100,7 +100,8 @@ double row_cost(const Lines& lines, const Tile& tile) {
   const auto run_points = [&](int radix) {
     return static_cast<double>(std::min<Index>(tile.threads_per_line, lines.transform.complex_length() / radix));
   };
-  const double loads = shortfall(run_points(tile.radices.front()) * point_bytes, kFullRun);
+  const double loads =
+      shortfall(run_points(tile.radices.front()) * point_bytes / (lines.loads_parts ? 2 : 1), kFullRun);
   const double stores = shortfall(run_points(tile.radices.back()) * point_bytes, kFullRun);
   if (!lines.transform.is_real) return 0.015 * (loads + stores);
   // Rows of n/2 + 1 points are out of line, so that each run of them touches one more sector.

@@ -118,6 +118,9 @@ WEFFT_DEVICE T load_constant(const T* from) {
   return same_bits<T>(__ldg(reinterpret_cast<const typename Bits<sizeof(T)>::Type*>(from)));
 }
 
+/// Has L2 fetch the sector, so that a store to part of it need not be merged in memory.
+WEFFT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 /// Adds one, or returns the counter to 0 if it was `last`.
 WEFFT_DEVICE void count_up(unsigned* counter, unsigned last) { atomicInc(counter, last); }
 

@@ -53,6 +53,8 @@ T load_constant(const T* from) {
   return *from;
 }
 
+inline void prefetch(const void* /*address*/) {}
+
 inline void count_up(unsigned* counter, unsigned last) { *counter = *counter >= last ? 0 : *counter + 1; }
 inline void count_up_after_stores(unsigned* counter, unsigned last) { count_up(counter, last); }
 

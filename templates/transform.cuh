@@ -31,6 +31,12 @@ class TransformLines {
     } else {
       fft.for_each_input([&](int slot, Place) { fft.points[slot] = {}; });
     }
+    if constexpr (Sweep::kHasRaggedGaps) {
+      const auto along_row = line.at[Sweep::kRowDim];
+      if (inside && (along_row == 0 || along_row + Sweep::kWidth == Sweep::row_points(arguments))) {
+        fft.for_each_output([&](int, Place n) { prefetch(Sweep::target(arguments, Ends(arguments, line).at(n))); });
+      }
+    }
     fft.transform(arguments.twiddles);
     if constexpr ((kHalved && kForward) || Out::kReadsOthers) lines.share_outputs(thread);
     if constexpr (Fft::kTurns) inside = Sweep::locate(arguments, tile * Fft::kLanes + fft.output_lane(), line);
