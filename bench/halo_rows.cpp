@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/reference.hpp"
 #include "planner/accuracy.hpp"
 #include "planner/cost.hpp"
 #include "planner/names.hpp"
@@ -24,24 +25,12 @@ Index ghost_bytes(const std::vector<Program>& programs) {
   return bytes;
 }
 
-// It copies the data of the arrays' first block, since zeros can be faster.
-double plain_copy_ms(const Context& context, Index bytes, const void* sample, Index sample_bytes) {
-  Backend& backend = *Access::state(context)->backend;
-  const Memory from = backend.allocate(0, bytes);
-  const Memory to = backend.allocate(0, bytes);
-  for (Index done = 0; sample_bytes > 0 && done < bytes; done += sample_bytes) {
-    backend.copy(0, from.get() + done, sample, std::min(sample_bytes, bytes - done));
-  }
-  return copy_ms(context, to.get(), from.get(), bytes);
-}
-
 // `row` has the times of the steps, which are those of all ranks together.
-void compare_with_copy(const Context& context, const std::vector<Program>& programs, const void* first_array,
-                       Row& row) {
+void compare_with_copy(const Context& context, const std::vector<Program>& programs, Row& row) {
   const Program& first = programs.front();
   const Index copied_bytes = ghost_bytes(programs);
   if (copied_bytes == 0) return;
-  row.pass_ms = plain_copy_ms(context, copied_bytes, first_array, first.source_bytes);
+  row.pass_ms = time_pass(context, copied_bytes);
   const double copy_rate = 2 * static_cast<double>(copied_bytes) / *row.pass_ms;
   for (int step = 0; step < count(first.steps); ++step) {
     if (first.steps[step].is_exchange()) continue;
@@ -94,8 +83,7 @@ Row measure_halo(const Context& context, Plan& plan, Direction direction, const 
     row.steps.push_back(
         {half.programs.front().steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
   }
-  if (half.programs.front().shares_graph)
-    compare_with_copy(context, half.programs, arrays.arguments(direction)[0].source, row);
+  if (half.programs.front().shares_graph) compare_with_copy(context, half.programs, row);
   if (context.on_gpu() || !state.blueprint.machine.name.empty()) {
     row.figures["modelled_ms"] = modelled_ms(state.blueprint, direction);
   }

@@ -19,6 +19,8 @@ std::string subject_of(const Problem& problem) {
   return has_baseline(problem) ? wefft::to_json(undistributed(problem)) : std::to_string(input_bytes(problem));
 }
 
+}  // namespace
+
 double time_pass(const Context& alone, Index bytes) {
   Backend& backend = *Access::state(alone)->backend;
   constexpr Index kRow = 1024;
@@ -29,8 +31,6 @@ double time_pass(const Context& alone, Index bytes) {
   fill(alone, {0, from.get(), layout});
   return copy_ms(alone, to.get(), from.get(), bytes);
 }
-
-}  // namespace
 
 Reference::Reference(const Context& context, const Problem& problem, bool with_baseline)
     : subject_(subject_of(problem)) {

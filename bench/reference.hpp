@@ -9,6 +9,9 @@
 
 namespace wefft::bench {
 
+/// Of a plain copy of so many bytes of random data, on the first local rank.
+double time_pass(const Context& alone, Index bytes);
+
 /// In one process, the values are a random field and the baseline's spectrum of it. Between processes, and without
 /// a baseline, they are `KnownValues`. A problem that is not cuFFT's plain transform has no baseline, only a pass.
 class Reference {

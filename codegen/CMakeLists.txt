@@ -13,6 +13,7 @@ add_custom_command(
 
 add_library(wefft_codegen OBJECT
   ${embedded}
+  body_source.cpp
   files.cpp
   host_compiler.cpp
   kernel_cache.cpp

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/body_source.hpp"
 #include "codegen/move_kernel.hpp"
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
-#include "planner/line_layout.hpp"
-#include "planner/names.hpp"
 
 namespace wefft {
 namespace {
@@ -55,7 +54,7 @@ class SweepWriter {
     line("static constexpr Real kScale = Real({});", scale != nullptr ? scale->factor : 1);
     line("static constexpr int kThreads = {}, kWidth = {};", shape_.threads, shape_.vector_width);
     line("static constexpr Reuse kLoadReuse = Reuse::{}, kStoreReuse = Reuse::{};", load_reuse, store_reuse);
-    write_body_constants();
+    for (const std::string& constants : body_constants(sweep_, shape_)) line("{}", constants);
     write_arguments();
     write_locate(shape_.walk, "Arguments", "Point");
     if (shape_.kind == SweepKind::copy_transposed) write_contains();
@@ -111,87 +110,6 @@ class SweepWriter {
         fmt::format("a.extent_{}", digit.dim) + (digit.margin > 0 ? fmt::format(" + {}", 2 * digit.margin) : "");
     if (unit == 1) return fmt::format("Count({})", span);
     return fmt::format("ceil_div<Count>({}, {}) * {}", span, unit, unit / digit.step);
-  }
-
-  void write_body_constants() {
-    if (shape_.kind == SweepKind::copy_rows) {
-      line("static constexpr int kVectorsPerThread = {};", shape_.items_per_block / shape_.threads);
-    } else if (shape_.kind == SweepKind::copy_segments) {
-      line("static constexpr int kSegmentThreads = {}, kVectorsPerThread = {};", kSegmentThreads,
-           shape_.walk.back().step / (kSegmentThreads * shape_.vector_width));
-    } else if (shape_.kind == SweepKind::copy_transposed) {
-      line("static constexpr int kTileSide = {}, kLoadedDim = {}, kStoredDim = {};",
-           transposed_side(sweep_.load_form.element.widened().bytes()), sweep_.load_form.order.back(),
-           sweep_.store_form.order.back());
-    } else if (const auto* symmetrize = find_node<Symmetrize>(sweep_.body)) {
-      line("static constexpr int kRealDim = {};", symmetrize->dims.back());
-      line("static constexpr Index kRealLength = {};", symmetrize->real_length);
-    } else if (shape_.kind == SweepKind::transform) {
-      write_transform_constants();
-      write_ends();
-    } else {
-      line("static constexpr int kDim = {}, kVectorsPerThread = {};", first_end_of(sweep_.body)->dim,
-           shape_.items_per_block / shape_.threads);
-      write_ends();
-    }
-  }
-
-  void write_ends() {
-    const auto* drain = find_node<Drain>(sweep_.body);
-    write_end("In", find_node<Feed>(sweep_.body), false);
-    write_end("Out", drain, drain != nullptr && drain->reads_others());
-  }
-
-  void write_end(std::string_view name, const LineEnd* end, bool reads_others) {
-    if (end == nullptr) return line("using {} = WholeLine;", name);
-    line("struct {} : WholeLine {{", name);
-    line("  static constexpr Formula kFormula = Formula::{};", name_of(end->formula));
-    line("  static constexpr Index kDftLength = {}, kPoints = {}, kStored = {}, kHead = {}, kTail = {};",
-         end->dft_length, end->points, end->stored, end->head, end->tail);
-    line("  static constexpr bool kIsHalf = {}, kIsReal = {}, kReadsOthers = {};", end->is_half, end->is_real,
-         reads_others);
-    line("  static constexpr double kFirstWeight = {}, kLastWeight = {};", end->first_weight, end->last_weight);
-    if (end->nyquist) {
-      line("  static constexpr NyquistRule kNyquist = NyquistRule::{};", name_of(*end->nyquist));
-      line("  static constexpr Index kNyquistIndex = {};", end->nyquist_index);
-    }
-    if (const Selection* selection = end->selection.get()) {
-      line("  static constexpr bool kSelects = true, kHasEntries = {}, kIsHalfSphere = {};", selection->has_entries,
-           selection->is_half_sphere);
-      line("  static constexpr int kKeyDim = {};", selection->key_dim.value_or(0));
-    }
-    line("}};");
-  }
-
-  // Whether the real side of a real transform is whole pairs of neighbours in memory.
-  bool has_real_pairs(const Transform& transform) const {
-    const bool forward = transform.direction == Direction::forward;
-    const MapForm& form = forward ? sweep_.load_form : sweep_.store_form;
-    const LineEnd* end =
-        forward ? static_cast<const LineEnd*>(find_node<Feed>(sweep_.body)) : find_node<Drain>(sweep_.body);
-    return transform.is_real && !form.element.is_complex && form.element.wire == Wire::full &&
-           moves_vectors(form, transform.dim, 2) && (end == nullptr || end->formula == Kind::none || !forward);
-  }
-
-  void write_transform_constants() {
-    const Lines lines = lines_of(sweep_);
-    const Transform& transform = lines.transform;
-    const Tile& tile = sweep_.tile;
-    const bool forward = transform.direction == Direction::forward;
-    SharedLayout shared = shared_layout(lines, tile);
-    shared.gaps.push_back(0);
-    line("static constexpr int kDim = {}, kLength = {}, kRealLength = {};", transform.dim, transform.complex_length(),
-         transform.is_real ? transform.length : 0);
-    // With one stage, a thread has a whole line and nothing can turn.
-    line("static constexpr bool kForward = {}, kContiguous = {}, kStoresContiguous = {}, kRealPairs = {};", forward,
-         lines.contiguous, tile.radices.size() > 1 ? lines.stores_contiguous : lines.contiguous,
-         has_real_pairs(transform));
-    line("static constexpr bool kStoresMirrors = {};", lines.cut && transform.is_real && forward);
-    line("static constexpr int kStages = {}, kRadices[] = {{{}}}, kGaps[] = {{{}}};", tile.radices.size(),
-         fmt::join(tile.radices, ", "), fmt::join(shared.gaps, ", "));
-    line("static constexpr int kLines = {}, kThreadsPerLine = {}, kPointsPerThread = {};", tile.lines,
-         tile.threads_per_line, points_per_thread(lines, tile));
-    line("static constexpr int kLinePoints = {}, kStageTwiddles = {};", shared.line_points, stage_twiddle_count(tile));
   }
 
   void write_arguments() {

@@ -49,9 +49,7 @@ bool has_ragged_gaps(const MapForm& form) { return form.has_gaps && has_ragged_p
 // whole block are, each tile's stores fill their sectors all the same, and it is the loads that are out of line.
 void walk_over_ghosts(SweepShape& shape, const Sweep& sweep, int line_dim) {
   const MapForm& store = sweep.store_form;
-  if (store.ghosts.empty() || store.most_pieces() > 1 || !has_ragged_pieces(store)) {
-    return;
-  }
+  if (store.ghosts.empty() || store.most_pieces() > 1) return;
   const auto faster = std::find(store.order.begin(), store.order.end(), line_dim);
   for (Digit& digit : shape.walk) {
     const Index layers = store.ghosts[digit.dim];

@@ -1,6 +1,7 @@
 add_library(wefft_planner OBJECT
   accuracy.cpp
   axis_body.cpp
+  body.cpp
   choices_json.cpp
   cost.cpp
   demand.cpp
@@ -43,6 +44,7 @@ add_library(wefft_planner OBJECT
   specialize.cpp
   sphere.cpp
   sphere_columns.cpp
+  stages.cpp
   step_order.cpp
   storage.cpp
   tile_model.cpp
@@ -50,6 +52,7 @@ add_library(wefft_planner OBJECT
   time_model.cpp
   topology_json.cpp
   validate.cpp
+  validate_sphere.cpp
   validate_storage.cpp
   variations.cpp
   verifier.cpp)

@@ -39,11 +39,9 @@ Index largest_prime_factor(Index number) {
   return number;
 }
 
-int fastest_of(const MapForm& form) { return form.order.empty() ? 0 : form.order.back(); }
-
 // The neighbouring elements of a piece that neighbouring threads reach.
 Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
-  const int fastest = fastest_of(form);
+  const int fastest = form.fastest();
   const Index row = piece.box.extent[fastest];
   const auto* transform = find_node<Transform>(sweep.body);
   if (transform == nullptr) {
@@ -55,7 +53,7 @@ Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
   }
   if (fastest == transform->dim) return row;
   // Neighbouring lines are neighbours along one dimension only.
-  return fastest == fastest_of(leading_form(sweep)) ? std::min<Index>(row, sweep.tile.lines) : 1;
+  return fastest == leading_form(sweep).fastest() ? std::min<Index>(row, sweep.tile.lines) : 1;
 }
 
 // Adds the transfer of a piece that is reached in runs of so many bytes, and returns its traffic in memory. What goes
@@ -80,7 +78,7 @@ double add_map(Demand& demand, const Machine& machine, int rank, const Sweep& sw
 
 double passes_of(const Sweep& sweep, const Gpu& gpu) {
   if (find_node<Transform>(sweep.body) == nullptr) {
-    return fastest_of(sweep.load_form) == fastest_of(sweep.store_form) ? 1 : kTransposingPasses;
+    return sweep.load_form.fastest() == sweep.store_form.fastest() ? 1 : kTransposingPasses;
   }
   const Lines lines = lines_of(sweep);
   return 1 + tile_cost(lines, sweep.tile, gpu) + (lines.ragged ? kRaggedPasses : 0) +

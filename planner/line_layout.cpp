@@ -7,12 +7,10 @@ namespace {
 
 constexpr Index kBankRowBytes = 128;
 
-int fastest_of(const MapForm& form, int otherwise) { return form.order.empty() ? otherwise : form.order.back(); }
-
 // Of the loads and of the stores. A selection's compact side has no lines, so the other one stands for both.
 std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
-  const int loaded = fastest_of(sweep.load_form, fastest_of(sweep.store_form, line_dim));
-  const int stored = fastest_of(sweep.store_form, loaded);
+  const int loaded = sweep.load_form.fastest(sweep.store_form.fastest(line_dim));
+  const int stored = sweep.store_form.fastest(loaded);
   if (selection_of(sweep.body) == nullptr) return {loaded, stored};
   const int expanded = walks_stored_box(sweep.body) ? stored : loaded;
   return {expanded, expanded};

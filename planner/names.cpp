@@ -1,7 +1,5 @@
 #include "planner/names.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace wefft {
@@ -25,7 +23,9 @@ std::string summary(const Problem& problem) {
   std::string text = fmt::format("{} {} {}", crossed(problem.shape), kinds, element);
   if (problem.numbers != Numbers::automatic) text += fmt::format(", {}", name_of(problem.numbers));
   if (!problem.padded_shape.empty()) text += fmt::format(", padded to {}", crossed(problem.padded_shape));
-  if (!problem.pad.list.empty()) text += fmt::format(", padded by {}", fmt::join(problem.pad.list, ","));
+  for (int axis = 0; axis < count(problem.pad.list); ++axis) {
+    text += fmt::format("{}{}", axis == 0 ? ", padded by " : ",", problem.pad.list[axis]);
+  }
   const bool is_padded = !problem.padded_shape.empty() || !problem.pad.list.empty();
   if (is_padded && problem.pad_in == PadIn::real_space) text += " in real space";
   if (problem.sphere) text += ", sphere";

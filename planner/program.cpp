@@ -55,8 +55,6 @@ Index MapForm::most_pieces() const {
   return pieces;
 }
 
-Index Transform::stored_length() const { return is_real && direction == Direction::forward ? length / 2 + 1 : length; }
-
 StepRange steps_of(const Program& program, Part part) {
   return {part == Part::finish ? program.halo.value().started_steps : 0,
           part == Part::start ? program.halo.value().started_steps : count(program.steps)};
@@ -89,27 +87,7 @@ std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
   return groups;
 }
 
-bool Drain::reads_others() const {
-  if (is_half || formula == Kind::dct1 || formula == Kind::dst1) return false;
-  return formula != Kind::none || nyquist == Nyquist::split;
-}
-
-const LineEnd* first_end_of(const Body& body) {
-  const LineEnd* feed = find_node<Feed>(body);
-  return feed != nullptr ? feed : find_node<Drain>(body);
-}
-
-const Selection* selection_of(const Body& body) {
-  const LineEnd* end = first_end_of(body);
-  return end != nullptr ? end->selection.get() : nullptr;
-}
-
 Box stored_box(const Sweep& sweep) { return sweep.stored.value_or(sweep.box); }
-
-bool walks_stored_box(const Body& body) {
-  const auto* feed = find_node<Feed>(body);
-  return feed != nullptr && (feed->selection || find_node<Transform>(body) == nullptr);
-}
 
 Box walked_box(const Sweep& sweep) { return walks_stored_box(sweep.body) ? stored_box(sweep) : sweep.box; }
 

@@ -6,9 +6,6 @@
 
 namespace wefft {
 
-/// Throws `BadRequest`. What depends on the modes is left to `sphere_route`.
-void validate_sphere(const Problem& problem, int ranks);
-
 /// Throws `BadRequest` if the modes do not fit the grid, or one is listed twice.
 std::vector<Stop> sphere_route(const Problem& problem, const std::vector<int>& grid);
 

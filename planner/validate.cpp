@@ -6,7 +6,7 @@
 #include "planner/fail.hpp"
 #include "planner/halo/halo_problem.hpp"
 #include "planner/names.hpp"
-#include "planner/sphere.hpp"
+#include "planner/validate_sphere.hpp"
 #include "planner/validate_storage.hpp"
 
 namespace wefft {

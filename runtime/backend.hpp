@@ -17,6 +17,10 @@
 
 namespace wefft {
 
+inline Direction opposite(Direction direction) {
+  return direction == Direction::forward ? Direction::backward : Direction::forward;
+}
+
 /// Lets through one execution at a time. Each workspace has one; on the CPU it has nothing to do.
 class Turnstile {
  public:

@@ -16,10 +16,6 @@ namespace {
 using detail::Access;
 using detail::ElementTag;
 
-Direction opposite(Direction direction) {
-  return direction == Direction::forward ? Direction::backward : Direction::forward;
-}
-
 // The name of the array that a direction reads.
 std::string_view side_name(Direction direction) { return direction == Direction::forward ? "input" : "output"; }
 

@@ -21,10 +21,6 @@ double sum_over_processes(const Context& context, double value) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
-Direction opposite(Direction direction) {
-  return direction == Direction::forward ? Direction::backward : Direction::forward;
-}
-
 BlockValues random_values(const Problem& problem) { return {.is_bits = moves_bits(problem)}; }
 
 double end_ms(const Timeline& timeline) {
