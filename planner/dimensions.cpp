@@ -1,6 +1,8 @@
 #include "planner/dimensions.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace wefft {
 namespace {
@@ -25,10 +27,14 @@ std::vector<Kind> axis_kinds(const Problem& problem) {
   return kinds;
 }
 
-double pad_factor(const Problem& problem, int axis) {
+double padded_length(const Problem& problem, int axis) {
+  if (!problem.padded_shape.empty()) return static_cast<double>(problem.padded_shape[axis]);
+  const auto length = static_cast<double>(problem.shape[axis]);
   const std::vector<double>& factors = problem.pad.list;
-  if (factors.size() > 1) return factors[axis];
-  return factors.empty() || axis_kinds(problem)[axis] == Kind::none ? 1 : factors.front();
+  if (factors.empty() || (factors.size() == 1 && axis_kinds(problem)[axis] == Kind::none)) return length;
+  // 1.15 is a little less as a double, and must still pad 100 to 115.
+  constexpr double kRounding = 1 + 2 * std::numeric_limits<double>::epsilon();
+  return std::floor(factors[factors.size() == 1 ? 0 : axis] * length * kRounding);
 }
 
 Dimensions::Dimensions(const Problem& problem) : kinds(axis_kinds(problem)) {
@@ -36,9 +42,7 @@ Dimensions::Dimensions(const Problem& problem) : kinds(axis_kinds(problem)) {
   lengths = real_space = spectrum = {problem.batch};
   for (int axis = 0; axis < count(problem.shape); ++axis) {
     const Index unpadded = problem.shape[axis];
-    const Index padded = problem.padded_shape.empty()
-                             ? static_cast<Index>(pad_factor(problem, axis) * static_cast<double>(unpadded))
-                             : problem.padded_shape[axis];
+    const auto padded = static_cast<Index>(padded_length(problem, axis));
     const Index modes = problem.pad_in == PadIn::spectrum ? unpadded : padded;
     if (kinds[axis + 1] == r2c) real_dim = axis + 1;
     lengths.push_back(padded);

@@ -27,8 +27,8 @@ struct Dimensions {
 /// The kind of each axis.
 std::vector<Kind> axis_kinds(const Problem& problem);
 
-/// The factor by which a valid problem's `pad` grows an axis.
-double pad_factor(const Problem& problem, int axis);
+/// In floating point, so that one which is over the limit can be refused.
+double padded_length(const Problem& problem, int axis);
 
 /// A DCT, a DST or the half-complex transform.
 inline bool keeps_real(Kind kind) { return kind > r2c; }

@@ -11,6 +11,7 @@ namespace wefft {
 namespace {
 
 std::string scaling_table(std::string_view title, const std::vector<ScalingRow>& rows) {
+  if (rows.empty()) return {};
   std::string text = fmt::format("\n{}\n{:>6}  {:<20}{:<10}{:<11}{:>12}{:>13}{:>12}\n", title, "GPUs", "shape", "grid",
                                  "transport", "per GPU", "modelled ms", "efficiency");
   for (const ScalingRow& row : rows) {

@@ -77,6 +77,12 @@ Scaling modelled_scaling(const Blueprint& blueprint, const MachineFile& file, co
   const Choices kept{.transport = fixed.transport, .engines = fixed.engines, .chunks = fixed.chunks};
   const bool copies = kept.transport == Transport::copy || kept.transport == Transport::peer_and_copy;
 
+  // Boxes and lists are for one number of ranks, and a cutoff or a padded shape for one shape.
+  const Problem& own = blueprint.problem;
+  const bool has_lists = own.sphere && !own.sphere->wave_vectors.empty();
+  if (!own.input.blocks.empty() || !own.output.blocks.empty() || has_lists) return scaling;
+  const bool can_grow = !own.sphere && own.padded_shape.empty();
+
   Machine machine = blueprint.machine;
   machine.nodes = Groups::of_size(scaling.gpus_per_node);
   machine.gpus = Groups::of_size(1);
@@ -89,7 +95,7 @@ Scaling modelled_scaling(const Blueprint& blueprint, const MachineFile& file, co
     problem.decomposition = {};
     scaling.strong.push_back(model_row(problem, machine, kept, direction));
     problem.shape = grown(problem.shape, static_cast<double>(gpus) / own_ranks);
-    scaling.weak.push_back(model_row(problem, machine, kept, direction));
+    if (can_grow) scaling.weak.push_back(model_row(problem, machine, kept, direction));
   }
   set_efficiencies(scaling.strong);
   set_efficiencies(scaling.weak);

@@ -16,6 +16,8 @@ struct Selection {
     int first = 0;
     int lowest = 0;
     int count = 0;
+    /// In a half sphere without entries: its points from this one on stand for their pairs.
+    int first_pair = 0;
   };
 
   struct Table {

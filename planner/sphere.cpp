@@ -153,18 +153,15 @@ class SphereRouter {
 
   // The modes lie column by column.
   void add_own_columns(Selection modes) {
-    modes.has_entries = is_half();
+    modes.has_entries = false;
     modes.tables.resize(ranks_);
     Extents sizes(ranks_);
     for (const Column& column : found_.columns) {
-      Table& table = modes.tables[column.rank];
-      const auto first = static_cast<int>(sizes[column.rank]);
-      table.runs.push_back({first, wrapped(column.lowest, length(dims_.along)), column.length()});
+      const int first_pair = column.plane != 0 ? column.length() : column.row == 0 ? 1 : 0;
+      modes.tables[column.rank].runs.push_back({static_cast<int>(sizes[column.rank]),
+                                                wrapped(column.lowest, length(dims_.along)), column.length(),
+                                                first_pair});
       sizes[column.rank] = checked_index(sizes[column.rank] + column.length());
-      for (int index = 0; modes.has_entries && index < column.length(); ++index) {
-        const Mode mode({column.lowest + index, column.row, column.plane}, {1, 2, 3}, false);
-        table.entries.push_back(entry_of(first + index, mode));
-      }
     }
     add_columns(std::move(modes), in_turns(shape_with(1, 1), dims_.along, sizes));
   }
@@ -304,6 +301,7 @@ double sphere_headroom(const std::vector<Stop>& stops) {
   double narrowest = std::numeric_limits<double>::infinity();
   for (const Stop& stop : stops) {
     for (const auto& [dim, selection] : stop.selections) {
+      if (selection->is_half_sphere) return 1;  // it has no other k-point
       if (selection->sorted) continue;
       int widest = 1;
       for (const Table& table : selection->tables) {

@@ -1,7 +1,6 @@
 #include "planner/validate.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "planner/fail.hpp"
 #include "planner/halo/halo_problem.hpp"
@@ -88,8 +87,7 @@ void validate_padding(const Problem& problem) {
   auto points = static_cast<double>(problem.batch);
   for (int axis = 0; axis < axes; ++axis) {
     const auto length = static_cast<double>(problem.shape[axis]);
-    const double padded =
-        given.empty() ? std::floor(pad_factor(problem, axis) * length) : static_cast<double>(given[axis]);
+    const double padded = padded_length(problem, axis);
     if (padded < length)
       fail<BadRequest>("axis {} is padded to {} points, which is less than its {}", axis, padded, length);
     if (padded > length && kinds[axis] == Kind::none) {

@@ -6,6 +6,7 @@
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
 #include "planner/halo/halo_problem.hpp"
+#include "planner/line_layout.hpp"
 #include "planner/names.hpp"
 #include "planner/printer.hpp"
 #include "runtime/plan_request.hpp"
@@ -89,7 +90,23 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
   }
 }
 
-bool is_aligned(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer) % kBufferAlignment == 0; }
+// Neither cuFFT nor another stage's data ever touches an array with gaps, so only its own vectors count.
+Index alignment_of(const DistributedArray& array) {
+  if (!array.has_gaps()) return kBufferAlignment;
+  const MapForm form = array.form(array.distribution);
+  Index width = kVectorBytes / array.element.bytes();
+  while (width > 1 && !moves_vectors(form, form.fastest(), width)) width /= 2;
+  return width * array.element.bytes();
+}
+
+// `pointer` is the array that `reader` reads.
+bool is_aligned(const Blueprint& blueprint, Direction reader, const void* pointer) {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  const auto suits = [&](Direction side) {
+    return address % alignment_of(blueprint.schedule(side).arrays.front()) == 0;
+  };
+  return address % kBufferAlignment == 0 || (suits(reader) && (!blueprint.problem.in_place || suits(opposite(reader))));
+}
 
 // Vector accesses and cuFFT need more than an element's alignment, so such arrays go through aligned copies.
 void stage(detail::PlanState& plan, const Program& program, int local, Arguments& arguments, Call& call) {
@@ -98,12 +115,12 @@ void stage(detail::PlanState& plan, const Program& program, int local, Arguments
     if (!memory) memory = plan.context->backend->allocate_for_call(local, bytes);
     return memory.get();
   };
-  if (!is_aligned(arguments.source) && program.source_bytes > 0) {
+  if (!is_aligned(plan.blueprint, program.direction, arguments.source) && program.source_bytes > 0) {
     std::byte* aligned = stand_in(program.direction, program.source_bytes);
     call.before.push_back({aligned, arguments.source, static_cast<std::size_t>(program.source_bytes)});
     arguments.source = aligned;
   }
-  if (!is_aligned(arguments.target) && program.target_bytes > 0) {
+  if (!is_aligned(plan.blueprint, opposite(program.direction), arguments.target) && program.target_bytes > 0) {
     std::byte* aligned = stand_in(opposite(program.direction), program.target_bytes);
     if (!plan.blueprint.problem.in_place && plan.blueprint.schedule(program.direction).arrays.back().has_gaps()) {
       call.before.push_back({aligned, arguments.target, static_cast<std::size_t>(program.target_bytes)});
@@ -134,6 +151,13 @@ void check_turn(const detail::PlanState& plan, Direction direction, Part part) {
     if (!is_started(plan)) fail<BadRequest>("the halo has not been started; call start before each finish");
   } else if (is_started(plan)) {
     fail<BadRequest>("the halo has been started; call finish first, or make a plan for each halo that is under way");
+  } else if (plan.workspace->started && plan.workspace->started->owner.expired()) {
+    // In one process, the turnstile holds this call behind what was started.
+    if (plan.context->team.size() == 1) return;
+    fail<BadRequest>(
+        "plan {}, a halo, was started on this workspace and destroyed unfinished, so other ranks may still store into "
+        "it; make a new workspace and plans",
+        plan.workspace->started->plan);
   } else if (plan.workspace->started) {
     fail<BadRequest>(
         "the workspace is held by plan {}, a halo that was started and not finished; finish it, or give "
@@ -178,7 +202,7 @@ void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, co
     if (!context.checks_calls) prepare();
     plan->workspace->started.reset();
     half.executable->run(call);
-    if (part == Part::start) plan->workspace->started = {plan->number, direction, std::move(arguments)};
+    if (part == Part::start) plan->workspace->started = {plan->number, plan, direction, std::move(arguments)};
   } catch (const Unsupported&) {
     throw;  // of the plan, and so the same on all ranks
   } catch (const Error& error) {

@@ -4,7 +4,6 @@
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
-#include "planner/problem_json.hpp"
 #include "planner/route.hpp"
 #include "planner/validate.hpp"
 #include "runtime/plan_builder.hpp"
@@ -68,7 +67,7 @@ class Request {
       usual_ = make_blueprint(problem, machine_for(*context, on_borrowed_memory), fixed_);
     });
     if (team.size() == 1) return;
-    team.require_same("has " + to_json(problem), "give all the same problem and options");
+    require_same_problem(team, problem);
     require_same_workspace(team, options.workspace);
     team.require_same(fmt::format("has {} and effort {}", to_json(fixed_), static_cast<int>(options.effort)),
                       "give all the same problem and options");

@@ -57,6 +57,7 @@ class WorkspaceState {
   /// The halo that holds the workspace from its start to its finish.
   struct Started {
     int plan;
+    std::weak_ptr<const void> owner;
     Direction direction;
     std::vector<Arguments> arguments;
   };

@@ -96,9 +96,9 @@ void Team::broadcast(std::string& text, int root) {
   text = std::move(*buffer);
 }
 
-std::vector<std::string> Team::gather_texts(const std::string& text) {
+std::vector<std::string> Team::gather_texts(std::string text) {
   std::vector<std::string> texts(size_);
-  texts[rank_] = text;
+  texts[rank_] = std::move(text);
   for (int root = 0; root < size_; ++root) broadcast(texts[root], root);
   return texts;
 }

@@ -30,7 +30,7 @@ class Team {
   std::vector<std::int64_t> gather(std::int64_t value);
   void broadcast(std::string& text, int root = 0);
   /// Every rank's text, of any length.
-  std::vector<std::string> gather_texts(const std::string& text);
+  std::vector<std::string> gather_texts(std::string text);
   /// The text of the lowest rank that has one.
   std::string first_text(std::string text);
   /// The texts of `members`, which have one length. Only they take part.

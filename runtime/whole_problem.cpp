@@ -2,33 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <nlohmann/json.hpp>
+
+#include "planner/problem_json.hpp"
 
 namespace wefft {
 namespace {
 
 using Json = nlohmann::json;
 
-Json as_json(const Block& block) {
-  return Json::array({block.box.lower, block.box.extent, block.strides, block.batch_stride});
+std::string text_of(const Block& block) {
+  return Json::array({block.box.lower, block.box.extent, block.strides, block.batch_stride}).dump();
 }
-Json as_json(const std::vector<WaveVector>& list) { return list; }
 
-void read(const Json& json, Block& block) {
+void read(const std::string& text, Block& block) {
+  const Json json = Json::parse(text);
   json[0].get_to(block.box.lower);
   json[1].get_to(block.box.extent);
   json[2].get_to(block.strides);
   json[3].get_to(block.batch_stride);
 }
-void read(const Json& json, std::vector<WaveVector>& list) { json.get_to(list); }
+
+// Lists are too long for JSON.
+std::string_view text_of(const std::vector<WaveVector>& list) {
+  return {reinterpret_cast<const char*>(list.data()), list.size() * sizeof(WaveVector)};
+}
+
+void read(const std::string& text, std::vector<WaveVector>& list) {
+  list.resize(text.size() / sizeof(WaveVector));
+  if (!list.empty()) std::memcpy(list.data(), text.data(), text.size());
+}
 
 template <class Part>
 void gather(Team& team, std::vector<Part>& parts, std::string_view what) {
   team.require_same(fmt::format("gives {} {}", parts.size(), what), "let each give its own, or all ranks'");
   if (parts.size() != 1) return;
-  const std::vector<std::string> texts = team.gather_texts(as_json(parts.front()).dump());
+  const std::vector<std::string> texts = team.gather_texts(std::string(text_of(parts.front())));
   parts.resize(texts.size());
-  for (std::size_t rank = 0; rank < texts.size(); ++rank) read(Json::parse(texts[rank]), parts[rank]);
+  for (std::size_t rank = 0; rank < texts.size(); ++rank) read(texts[rank], parts[rank]);
 }
 
 }  // namespace
@@ -43,6 +55,17 @@ std::optional<Problem> whole_problem(Team& team, const Problem& own) {
   std::vector<std::vector<WaveVector>> none;
   gather(team, problem.sphere ? problem.sphere->wave_vectors : none, "list(s) of wave vectors");
   return problem;
+}
+
+void require_same_problem(Team& team, const Problem& problem) {
+  std::string text = "has " + json_without_lists(problem).dump();
+  if (problem.sphere && !problem.sphere->wave_vectors.empty()) {
+    std::string hashes;
+    for (const auto& list : problem.sphere->wave_vectors)
+      hashes += fmt::format("{:x} ", std::hash<std::string_view>()(text_of(list)));
+    text += fmt::format(" with wave vectors whose hash is {:x}", std::hash<std::string>()(hashes));
+  }
+  team.require_same(text, "give all the same problem and options");
 }
 
 }  // namespace wefft

@@ -11,4 +11,7 @@ namespace wefft {
 /// Empty if `own` is whole already. Collective. Throws `BadRequest` if only some processes give their own.
 std::optional<Problem> whole_problem(Team& team, const Problem& own);
 
+/// Collective. Throws `BadRequest` unless all processes have this whole problem.
+void require_same_problem(Team& team, const Problem& problem);
+
 }  // namespace wefft

@@ -25,7 +25,7 @@ struct WholeLine {
 
 /// As `Selection::Run`.
 struct alignas(16) Run {
-  int first, lowest, count;
+  int first, lowest, count, first_pair;
 };
 
 /// The two ends of one line.
@@ -136,7 +136,8 @@ class LineEnds {
     const Position ahead = n.index - run_.lowest + (n.index < run_.lowest ? End::kPoints : 0);
     if (ahead >= run_.count) return -1;
     if constexpr (End::kHasEntries) return load_constant(arguments_.entries + run_.first + ahead);
-    return int(run_.first + ahead);
+    const int index = int(run_.first + ahead);
+    return End::kIsHalfSphere ? 4 * index + (ahead >= run_.first_pair ? 2 : 0) : index;
   }
 
   WEFFT_DEVICE Point in_compact_box(int index) const {

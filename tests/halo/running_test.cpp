@@ -157,6 +157,15 @@ TEST_P(Halos, TwoAreUnderWayAtOnceOnArraysThatChange) {
   for (const HaloTrial& trial : trials) EXPECT_TRUE(trial.is_right());
 }
 
+TEST_P(Halos, OneThatIsDestroyedUnfinishedGivesUpItsWorkspace) {
+  const Context context = make_context(1);
+  Plan sharing(context, brick_halo({1}));
+  auto u = sharing.make_input<double>();
+  u.copy_from_host(std::vector<double>(u.size()));
+  Plan(context, brick_halo({1}), {.workspace = sharing.workspace()}).start(Direction::forward, u);
+  expect_right_halo(context, sharing);
+}
+
 TEST_P(Halos, MisuseIsRefusedAndLeavesThePlanUsable) {
   const Context context = make_context(1);
   Plan plan(context, brick_halo({1}));

@@ -1,5 +1,6 @@
 // What layouts cost in sweeps and bytes, counted from the programs.
 #include "planner/cost.hpp"
+#include "planner/scaling.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {
@@ -72,6 +73,21 @@ TEST(LayoutCosts, EachAxisGrowsOnlyInItsTurn) {
   const Blueprint unpruned = make_blueprint({.shape = {384, 384, 384}, .kind = r2c, .decomposition = {2, 4}}, {8});
   EXPECT_GT(first_sent(blueprint), 0);
   EXPECT_LT(2 * first_sent(blueprint), first_sent(unpruned));
+}
+
+TEST(PaddingFactors, AreTakenAsTheyAreWritten) {
+  EXPECT_EQ(Dimensions({.shape = {100, 90, 3, 7}, .pad = {1.15, 1.4, 4.0 / 3, 1.5}}).lengths,
+            (Extents{1, 115, 126, 4, 10}));
+}
+
+TEST(LayoutCosts, ScalingIsModelledOnlyWhereTheProblemCanFollow) {
+  const auto scaling = [](const Problem& problem) {
+    return modelled_scaling(make_blueprint(problem, {}), {}, {}, Direction::forward);
+  };
+  const Scaling padded = scaling({.shape = {8, 8}, .padded_shape = {12, 12}});
+  EXPECT_FALSE(padded.strong.empty());
+  EXPECT_TRUE(padded.weak.empty());
+  EXPECT_TRUE(scaling({.shape = {8, 8}, .input = {{{{{0, 0}, {8, 8}}}}}}).strong.empty());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Ways through the kernels that small random problems seldom take.
 #include <limits>
 
+#include "runtime/state.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {
@@ -40,15 +41,18 @@ TEST_P(LayoutKernels, JoinPaddedAxesAndCosinesIntoPlaneKernels) {
   expect_right(context, plan, problem);
 }
 
-TEST_P(LayoutKernels, LeaveTheGhostsOfAnUnalignedTarget) {
-  const Problem problem{
-      .shape = {5, 6}, .kind = r2c, .precision = f32, .input = {.ghosts = {1}}, .output = {.ghosts = {2}}};
+TEST_P(LayoutKernels, StageAnUnalignedArrayWithGapsOnlyIfItsRowsAreAligned) {
   const Context context = make_context(2);
-  Plan plan(context, problem);
-  for (Direction direction : kDirections) {
-    Trial trial(context, plan, problem, direction, random_source(problem, direction, 1), 1);
-    trial.run(plan);
-    trial.expect_right();
+  for (std::int64_t layers : {1, 2}) {
+    const Problem problem{
+        .shape = {4, 6}, .precision = f32, .input = {.ghosts = {layers}}, .output = {.ghosts = {layers}}};
+    Plan plan(context, problem);
+    for (Direction direction : kDirections) {
+      Trial trial(context, plan, problem, direction, random_source(problem, direction, 1), 1);
+      trial.run(plan);
+      trial.expect_right();
+    }
+    EXPECT_EQ(detail::Access::state(plan)->staging[0][0] != nullptr, layers == 2);
   }
 }
 
