@@ -1,7 +1,6 @@
 #include "cli/file_problem.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "cli/request.hpp"
 #include "planner/dimensions.hpp"
@@ -30,12 +29,19 @@ Extents without_batch_axis(const Problem& problem, const NpyHeader& header, cons
   return {header.shape.begin() + 1, header.shape.end()};
 }
 
-// The least length that `factor` pads to `padded` or more.
-Index before_padding(Index padded, double factor) {
-  if (!(factor > 1)) return padded;
-  auto length = static_cast<Index>(static_cast<double>(padded) / factor);
-  if (std::floor(factor * static_cast<double>(length)) < static_cast<double>(padded)) ++length;
-  return length;
+// The least length that the problem pads to the one that its axis has now, or more.
+Index before_padding(Problem problem, int axis) {
+  const Index padded = problem.shape[axis];
+  Index least = 1;
+  for (Index most = padded; least < most;) {
+    const Index middle = problem.shape[axis] = least + (most - least) / 2;
+    if (padded_length(problem, axis) < static_cast<double>(padded)) {
+      least = middle + 1;
+    } else {
+      most = middle;
+    }
+  }
+  return std::min(least, padded);
 }
 
 // Lists of the wrong length are left for `validate` to refuse.
@@ -59,7 +65,7 @@ Extents inferred_shape(Problem problem, const CommandLine& line, const Extents& 
       }
       length = 2 * (length - 1);
     }
-    if (is_padded) length = before_padding(length, pad_factor(problem, axis));
+    if (is_padded) length = before_padding(problem, axis);
   }
   return problem.shape;
 }
