@@ -17,8 +17,9 @@ class BodyWriter {
     if (shape_.kind == SweepKind::copy_rows) {
       line("static constexpr int kVectorsPerThread = {};", shape_.items_per_block / shape_.threads);
     } else if (shape_.kind == SweepKind::copy_segments) {
-      line("static constexpr int kSegmentThreads = {}, kVectorsPerThread = {};", kSegmentThreads,
-           shape_.walk.back().step / (kSegmentThreads * shape_.vector_width));
+      const Index team = shape_.threads / shape_.items_per_block;
+      line("static constexpr int kTeamThreads = {}, kVectorsPerThread = {}, kStoredWidth = {};", team, kSegmentRounds,
+           shape_.walk.back().step / (team * kSegmentRounds));
     } else if (shape_.kind == SweepKind::copy_transposed) {
       line("static constexpr int kTileSide = {}, kLoadedDim = {}, kStoredDim = {};",
            transposed_side(sweep_.load_form.element.widened().bytes()), sweep_.load_form.order.back(),

@@ -20,7 +20,7 @@ struct Template {
 
 // By SweepKind.
 constexpr std::array<Template, 7> kTemplates{{{"copy", "CopyRows"},
-                                              {"copy", "CopySegments"},
+                                              {"copy_segments", "CopySegments"},
                                               {"copy", "CopyTransposed"},
                                               {"symmetrize", "Symmetrize"},
                                               {"transform", "TransformLines"},

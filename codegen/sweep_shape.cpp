@@ -14,6 +14,8 @@ constexpr int kResidentCopyBlocks = 4;
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
 constexpr Index kWidestSegmentVector = 4;
+constexpr Index kSegmentPoints = 256;
+constexpr Index kLargestTeam = 32;
 constexpr Index kLeastExtentPerMargin = 8;
 // With shorter rows most of a square tile would be idle.
 constexpr Index kShortestTransposedRow = 8;
@@ -59,15 +61,18 @@ void walk_over_ghosts(SweepShape& shape, const Sweep& sweep, int line_dim) {
 }
 
 // With narrow vectors, finding each one's row would take longer than moving it.
-void cut_into_segments(SweepShape& shape, const Sweep& sweep, Index vector_bytes) {
-  if (shape.walk.empty() || (vector_bytes > kWidestSegmentVector && !has_ragged_gaps(sweep.store_form))) return;
+void cut_into_segments(SweepShape& shape, const Sweep& sweep, Index element_bytes) {
+  const bool is_narrow = shape.vector_width * element_bytes <= kWidestSegmentVector;
+  if (shape.walk.empty() || !(is_narrow || has_ragged_gaps(sweep.store_form))) return;
   const int dim = shape.walk.back().dim;
-  const Index segment = Index{shape.vector_width} * kSegmentThreads * (shape.items_per_block / shape.threads);
+  const Index team_points = kSegmentRounds * kVectorBytes / element_bytes;
+  const Index team = std::min(kLargestTeam, kSegmentPoints / team_points);
   const bool has_dense_rows = moves_vectors(sweep.load_form, dim, 1) && moves_vectors(sweep.store_form, dim, 1);
-  if (!has_dense_rows || 2 * sweep.extents[dim].most < segment) return;
+  if (!has_dense_rows || 2 * sweep.extents[dim].most < team * team_points) return;
   shape.kind = SweepKind::copy_segments;
-  shape.walk.back() = {dim, segment};
-  shape.items_per_block = shape.threads / kSegmentThreads;
+  shape.vector_width = 1;
+  shape.walk.back() = {dim, team * team_points};
+  shape.items_per_block = shape.threads / team;
   shape.has_ragged_gaps = has_ragged_gaps(sweep.store_form);
 }
 
@@ -100,7 +105,7 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
   }
   vectorize(shape, sweep, static_cast<int>(width));
   shape.items_per_block = shape.threads * std::min(kMostVectorsPerThread, kBytesInFlight / (width * element_bytes));
-  cut_into_segments(shape, sweep, width * element_bytes);
+  cut_into_segments(shape, sweep, element_bytes);
 }
 
 void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> plane_dims) {

@@ -60,8 +60,8 @@ struct KernelShape {
   bool wide_indices = false;
 };
 
-/// The threads that share a segment of a row.
-constexpr int kSegmentThreads = 32;
+/// The vectors that each thread stores of a segment of a row.
+constexpr int kSegmentRounds = 4;
 
 /// Of the square tile in which a copy turns such elements.
 constexpr int transposed_side(Index element_bytes) { return element_bytes < 4 ? 64 : 32; }

@@ -11,6 +11,7 @@ enum class Reuse {
 };
 
 constexpr int kL2LineBytes = 128;
+constexpr int kSectorBytes = 32;
 
 }  // namespace wefft::device
 

@@ -64,11 +64,9 @@ TEST_P(PlaneKernels, RealWithDiscardedLines) {
 
 // Its lines load only n/2 + 1 of their n points, and the rest belong to the next plane.
 TEST_P(PlaneKernels, OddStridedRealWithDiscardedLines) {
-  const Order turned{0, 1, 3, 2};
   const Tile columns{.radices = {9, 5}, .threads_per_line = 8, .lines = 16};
-  expect_planes_right({.shape = {6, 32, 45}, .kind = r2c}, 1,
-                      {.orders = {turned, turned, turned}, .plane_lead = 2, .tiles = {{"backward.2", columns}}},
-                      {"kDiscards = true"});
+  expect_planes_right({.shape = {6, 45, 32}, .kind = {c2c, r2c, c2c}}, 1,
+                      {.plane_lead = 2, .tiles = {{"backward.1", columns}}}, {"kDiscards = true"});
 }
 
 WEFFT_TEST_ON(kEachDevice, PlaneKernels);

@@ -12,7 +12,15 @@ WEFFT_TEST_ON(kEachDevice, LayoutKernels);
 
 TEST_P(LayoutKernels, CopyLongRowsOfNarrowElementsBetweenOddBoxes) {
   const Storage odd{.blocks = {{.box = {{0, 0}, {5, 301}}}, {.box = {{0, 301}, {5, 32}}}}};
-  expect_right(make_context(2), {.shape = {5, 333}, .kind = Kind::none, .output = odd, .element_bytes = 4});
+  Storage ghosted = odd;
+  ghosted.ghosts = {1};
+  for (int bytes : {2, 4, 8, 16}) {
+    expect_right(make_context(2),
+                 {.shape = {5, 333}, .kind = Kind::none, .output = bytes == 4 ? odd : ghosted, .element_bytes = bytes});
+  }
+  // Conversions and scaling take the same way.
+  expect_right(make_context(2), {.shape = {5, 333}, .kind = {c2c, Kind::none}, .output = ghosted},
+               {.engine = Engine::cufft});
 }
 
 TEST_P(LayoutKernels, TurnPairsOfTwoByteElements) {
