@@ -21,6 +21,9 @@ inline std::vector<KernelKind> small_kernel_kinds() {
   const Problem even = lines_problem(LineKind::real, 200, 7, f32);
   const Problem odd = lines_problem(LineKind::real, 117, 7, f64);
   const Tile pairs{.radices = {8, 6}, .threads_per_line = 8, .lines = 16, .vector_width = 2};
+  const Problem cosines{.shape = {30, 48}, .kind = Kind::dct2, .pad = 1.5};
+  const Storage uneven{.blocks = {{.box = {{0, 0}, {5, 201}}}, {.box = {{0, 201}, {5, 32}}}}, .ghosts = {1}};
+  const Sphere modes{.lattice = {{{12, 0, 0}, {0, 12, 0}, {0, 0, 12}}}, .cutoff = 1.5};
   return {
       {"CopyRows", {"CopyRows<"}, real_slabs, 2, library},
       {"CopyTransposed",
@@ -42,6 +45,17 @@ inline std::vector<KernelKind> small_kernel_kinds() {
        {.tiles = {{"forward.0", pairs}, {"backward.0", pairs}}}},
       {"Planes", {"TransformPlanes<"}, {.shape = {5, 48, 40}, .kind = {Kind::none, c2c, c2c}}, 1, {.plane_lead = 2}},
       {"MapInTable", {"const* store"}, {.shape = {36, 35}}, 34},
+      {"Segments",
+       {"CopySegments<", "store_along"},
+       {.shape = {5, 233}, .kind = Kind::none, .output = uneven, .element_bytes = 2},
+       2},
+      {"Turned",
+       {"kContiguous = true, kStoresContiguous = false"},
+       {.shape = {40, 48}, .output = {.order = fortran_order}}},
+      {"Ghosts", {"kHasRaggedGaps = true"}, {.shape = {40, 9}, .precision = f32, .output = {.ghosts = {1}}}},
+      {"Cosines", {"TransformLines<", "Formula::dct3"}, cosines},
+      {"LoneEnds", {"Lines<Sweep>", "Formula::dct2"}, cosines, 1, library},
+      {"HalfSphere", {"kIsHalfSphere = true"}, {.shape = {12, 12, 12}, .kind = r2c, .sphere = modes}, 2},
   };
 }
 
@@ -55,6 +69,7 @@ inline std::vector<KernelKind> all_kernel_kinds() {
                    {.shape = {6, 5}, .kind = {r2c, Kind::none}, .wire = Wire::bf16},
                    2});
   kinds.push_back({"ScaledWire", {"ScaledPair"}, {.shape = {6, 4}, .precision = f32, .wire = Wire::scaled16}, 2});
+  kinds.push_back({"Halo", {"MovePieces<"}, {.shape = {8, 6}, .input = {.ghosts = {2}}, .halo = Halo{}}, 2});
   return kinds;
 }
 
