@@ -40,10 +40,12 @@ class RandomLayouts : public testing::TestWithParam<int> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a name that is being declared cannot stand in parentheses.
 #define WEFFT_TEST_SEEDS(Suite, family, device, seeds) \
   using Suite = RandomLayouts<family, device>;         \
   TEST_P(Suite, IsRight) { expect_right_for_seed(); }  \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Range(0, seeds))
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr int kCpuSeeds = WEFFT_SANITIZE ? 2 : 20;
 WEFFT_TEST_SEEDS(RandomStorageOnCpu, Family::storage, Device::cpu, kCpuSeeds);
