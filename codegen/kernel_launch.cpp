@@ -10,7 +10,6 @@
 namespace wefft {
 namespace {
 
-constexpr Index kWordBytes = sizeof(std::uint64_t);
 constexpr Index kTableAlignmentWords = 16;
 
 // Starts a part of the tables, and makes its address the next argument.
@@ -24,10 +23,7 @@ void open_table(KernelLaunch& launch) {
 template <class Item>
 void append_table(KernelLaunch& launch, const std::vector<Item>& items) {
   open_table(launch);
-  std::vector<std::uint64_t>& words = launch.tables.words;
-  const std::size_t start = words.size();
-  words.resize(start + ceil_div(std::ssize(items) * Index{sizeof(Item)}, kWordBytes));
-  if (!items.empty()) std::memcpy(&words[start], items.data(), items.size() * sizeof(Item));
+  launch.tables.append(items.data(), items.size() * sizeof(Item));
 }
 
 // As the generated map computes it.
@@ -80,6 +76,12 @@ void append_body_tables(KernelLaunch& launch, const Sweep& sweep) {
 }
 
 }  // namespace
+
+void Relocatable::append(const void* data, Index bytes) {
+  const std::size_t start = words.size();
+  words.resize(start + ceil_div(bytes, kWordBytes));
+  if (bytes > 0) std::memcpy(&words[start], data, bytes);
+}
 
 KernelLaunch make_launch(const KernelStep& kernel) {
   if (kernel.list) return make_move_launch(*kernel.list);

@@ -17,9 +17,14 @@ struct Relocation {
   int value = kTables;
 };
 
+constexpr Index kWordBytes = sizeof(std::uint64_t);
+
 struct Relocatable {
   std::vector<std::uint64_t> words;
   std::vector<Relocation> relocations;
+
+  /// Fills the last word with zeros.
+  void append(const void* data, Index bytes);
 };
 
 struct KernelLaunch {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <limits>
 
 #include "planner/distributed_array.hpp"
@@ -17,7 +16,6 @@ namespace {
 using device::MoveEntry;
 using device::PieceEntry;
 
-constexpr Index kWordBytes = sizeof(std::uint64_t);
 constexpr Index kMostNarrowIndex = std::numeric_limits<int>::max() - device::kMoveBlockBytes;
 
 device::Radix radix_of(Index count) {
@@ -90,14 +88,14 @@ class LaunchWriter {
     for (int place = 0; place < std::ssize(entry.radices); ++place) {
       entry.radices[place] = radix_of(place < count(walk.counts) ? walk.counts[place] : 1);
     }
-    append(&entry, sizeof entry);
+    launch_.tables.append(&entry, sizeof entry);
     for (const Piece* piece : pieces) add_piece(*piece, walk);
   }
 
   KernelLaunch finish() && {
     launch_.blocks = std::ssize(move_of_block_);
     launch_.arguments.words[kBlocksWord] = launch_.tables.words.size() * kWordBytes;
-    append(move_of_block_.data(), move_of_block_.size() * sizeof move_of_block_[0]);
+    launch_.tables.append(move_of_block_.data(), move_of_block_.size() * sizeof move_of_block_[0]);
     return std::move(launch_);
   }
 
@@ -106,13 +104,6 @@ class LaunchWriter {
   static constexpr int kTableWord = 0;
   static constexpr int kBlocksWord = 1;
   static constexpr int kArraysWord = 2;
-
-  void append(const void* data, Index bytes) {
-    std::vector<std::uint64_t>& words = launch_.tables.words;
-    const std::size_t start = words.size();
-    words.resize(start + ceil_div(bytes, kWordBytes));
-    std::memcpy(&words[start], data, bytes);
-  }
 
   // A rank's source and result are one array.
   unsigned array_of(const Piece& piece) {
@@ -132,7 +123,7 @@ class LaunchWriter {
     entry.head.is_narrow = on_wire && form_.wire != form_.element;
     for (int place = 0; place < count(walk.dims); ++place) entry.strides[place] = piece.strides[walk.dims[place]];
     if (on_wire) launch_.tables.relocations.push_back({count(launch_.tables.words), piece.rank, piece.value});
-    append(&entry, sizeof entry);
+    launch_.tables.append(&entry, sizeof entry);
   }
 
   const MoveForm& form_;

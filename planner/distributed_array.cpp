@@ -40,10 +40,7 @@ std::vector<Cut> cuts_between(const Extents& shape, const Distribution& own, con
 }
 
 Piece plain_piece(const DistributedArray& array, const Box& box, int owner, int value) {
-  Piece piece{array.box(owner), owner, value, array.offset_of(owner), array.strides_of(owner)};
-  piece.offset = piece.offset_of(box.lower);
-  piece.box = box;
-  return piece;
+  return Piece{array.box(owner), owner, value, array.offset_of(owner), array.strides_of(owner)}.part(box);
 }
 
 // The strides of dense blocks, or of dense messages, whose extents have these bounds.

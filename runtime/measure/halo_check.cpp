@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "runtime/measure/array_tools.hpp"
 #include "runtime/measure/timer.hpp"
@@ -171,11 +170,7 @@ double halo_error(Plan& plan, Direction direction, std::span<const Arguments> ar
     const Squares squares = checker.compare(direction, local, arrays[local].target);
     total = {total.error + squares.error, total.reference + squares.reference};
   });
-  const auto summed = [&](double value) {
-    const std::vector<double> values = gather(context, value);
-    return std::accumulate(values.begin(), values.end(), 0.0);
-  };
-  total = {summed(total.error), summed(total.reference)};
+  total = {sum_over_processes(context, total.error), sum_over_processes(context, total.reference)};
   return total.error == 0 ? 0 : std::sqrt(total.error / total.reference);
 }
 

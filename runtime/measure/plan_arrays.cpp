@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <optional>
 
 #include "planner/accuracy.hpp"
@@ -15,11 +14,6 @@ namespace wefft {
 namespace {
 
 using detail::Access;
-
-double sum_over_processes(const Context& context, double value) {
-  const std::vector<double> values = gather(context, value);
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 BlockValues random_values(const Problem& problem) { return {.is_bits = moves_bits(problem)}; }
 

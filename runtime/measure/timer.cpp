@@ -4,6 +4,7 @@
 #include <bit>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 
 #include "build_config.hpp"
 #include "runtime/state.hpp"
@@ -64,6 +65,11 @@ std::vector<double> gather(const Context& context, double value) {
   for (std::int64_t bits : detail::Access::state(context)->team.gather(std::bit_cast<std::int64_t>(value)))
     values.push_back(std::bit_cast<double>(bits));
   return values;
+}
+
+double sum_over_processes(const Context& context, double value) {
+  const std::vector<double> values = gather(context, value);
+  return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 double slowest(const Context& context, double ms) {

@@ -14,6 +14,7 @@ double median(std::vector<double> values);
 
 /// These are collective. `gather` gives the value of every process.
 std::vector<double> gather(const Context& context, double value);
+double sum_over_processes(const Context& context, double value);
 double slowest(const Context& context, double ms);
 /// Returns once every process is here, and its device is idle.
 void start_together(const Context& context);
