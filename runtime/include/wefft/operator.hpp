@@ -1,0 +1,40 @@
+// Operators that are ordinary C++ in the caller's own source. They need `wefft_add_operators` in its CMake.
+#pragma once
+
+#include <complex>
+
+#include "wefft/operator_arguments.hpp"
+#include "wefft/pipeline.hpp"
+
+/// Marks a function, before its return type, or a function object, between `struct` and its name.
+#ifdef WEFFT_EXTRACTING
+#define WEFFT_OPERATOR [[clang::annotate("wefft::operator")]]
+#else
+#define WEFFT_OPERATOR
+#endif
+
+namespace wefft {
+
+namespace detail {
+
+template <auto kFunction>
+struct OperatorFunction {};
+
+/// The build step defines it, so its name is the linker's advice where that step is missing.
+template <class Marked>
+Operator add_this_source_to_wefft_add_operators();
+
+}  // namespace detail
+
+/// A function object's members are one parameter, which has the name of its type.
+template <class FunctionObject>
+Operator operator_of() {
+  return detail::add_this_source_to_wefft_add_operators<FunctionObject>();
+}
+
+template <auto kFunction>
+Operator operator_of() {
+  return detail::add_this_source_to_wefft_add_operators<detail::OperatorFunction<kFunction>>();
+}
+
+}  // namespace wefft
