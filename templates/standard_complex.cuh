@@ -1,7 +1,7 @@
 // <complex> for operators. Unlike the host's, it mixes with numbers of any type, and has no special cases for infinity.
 #pragma once
 
-#include "templates/standard_library.cuh"
+#include "templates/standard_math.cuh"
 
 namespace std {
 
@@ -177,6 +177,20 @@ template <class T, class Exponent>
 WEFFT_DEVICE complex<T> pow(const complex<T>& z, const Exponent& exponent) {
   return z == 0 ? complex<T>(exponent == 0 ? 1 : 0) : complex<T>(exp(log(z) * exponent));
 }
+/// By squaring, so that a power of an imaginary number stays on an axis.
+template <class T, integral Exponent>
+WEFFT_DEVICE complex<T> pow(const complex<T>& z, const Exponent& exponent) {
+  complex<T> power = 1;
+  complex<T> square = z;
+  for (Exponent rest = exponent; rest != 0; rest /= 2, square *= square) {
+    if (rest % 2 != 0) power *= square;
+  }
+  return exponent >= Exponent(0) ? power : 1 / power;
+}
+template <wefft::device::Number X, class T>
+WEFFT_DEVICE complex<T> pow(X x, const complex<T>& exponent) {
+  return pow(complex<T>(T(x)), exponent);
+}
 template <class T>
 WEFFT_DEVICE complex<T> cos(const complex<T>& z) {
   return {cos(z.real()) * cosh(z.imag()), -sin(z.real()) * sinh(z.imag())};
@@ -193,5 +207,31 @@ template <class T>
 WEFFT_DEVICE complex<T> sinh(const complex<T>& z) {
   return {sinh(z.real()) * cos(z.imag()), cosh(z.real()) * sin(z.imag())};
 }
+/// From exp(-2 |x|), which cannot overflow as sinh and cosh would.
+template <class T>
+WEFFT_DEVICE complex<T> tanh(const complex<T>& z) {
+  const T decay = exp(-2 * fabs(z.real()));
+  const T gap = -expm1(-2 * fabs(z.real()));
+  const T cosine = cos(z.imag());
+  return complex<T>(copysign(gap * (1 + decay), z.real()), 4 * decay * sin(z.imag()) * cosine) /
+         (gap * gap + 4 * decay * cosine * cosine);
+}
+template <class T>
+WEFFT_DEVICE complex<T> tan(const complex<T>& z) {
+  const complex<T> turned = tanh(complex<T>(-z.imag(), z.real()));
+  return {turned.imag(), -turned.real()};
+}
+
+#ifdef WEFFT_HOST_TWIN
+#pragma GCC system_header  // only those may define literals without an underscore
+#endif
+inline namespace literals {
+inline namespace complex_literals {
+WEFFT_CONSTANT complex<double> operator""i(long double im) { return {0, static_cast<double>(im)}; }
+WEFFT_CONSTANT complex<double> operator""i(unsigned long long im) { return {0, static_cast<double>(im)}; }
+WEFFT_CONSTANT complex<float> operator""if(long double im) { return {0, static_cast<float>(im)}; }
+WEFFT_CONSTANT complex<float> operator""if(unsigned long long im) { return {0, static_cast<float>(im)}; }
+}  // namespace complex_literals
+}  // namespace literals
 
 }  // namespace std
