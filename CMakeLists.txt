@@ -3,6 +3,7 @@ project(wefft VERSION 0.1.0 DESCRIPTION "A plan compiler for distributed FFTs on
 
 option(WEFFT_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
 option(WEFFT_MPI "Build wefft::mpi if MPI is found" ON)
+option(WEFFT_CLANG "Build wefft-extract if Clang's libraries are found" ON)
 option(WEFFT_TESTS "Build the tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(WEFFT_REQUIRE_ALL "Fail if an optional dependency is missing" OFF)
 option(WEFFT_WERROR "Treat warnings as errors" OFF)
@@ -33,10 +34,14 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/wefft-add-operators.cmake)
 include(cmake/wefft-add-plan.cmake)
 
 add_subdirectory(planner)
 add_subdirectory(codegen)
+if(WEFFT_HAVE_CLANG)
+  add_subdirectory(codegen/extract)
+endif()
 add_subdirectory(runtime)
 add_subdirectory(bench)
 if(WEFFT_HAVE_CLI)

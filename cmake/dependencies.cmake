@@ -52,6 +52,13 @@ endif()
 wefft_part(MPI "MPI contexts" "they need WEFFT_MPI and MPI 3 (libopenmpi-dev, or set MPI_CXX_COMPILER)"
            WEFFT_MPI AND MPI_CXX_FOUND)
 
+if(WEFFT_CLANG)
+  include(${CMAKE_CURRENT_LIST_DIR}/find_clang.cmake)
+endif()
+wefft_part(CLANG "Operators in C++ sources"
+           "they need WEFFT_CLANG and the libraries of Clang 16 to 20 (run scripts/setup, or set Clang_ROOT)"
+           WEFFT_CLANG AND CLANG_LIBRARY AND CLANG_LLVM_LIBRARY AND CLANG_BUILTIN_HEADERS)
+
 find_package(CLI11 2 QUIET)
 wefft_part(CLI "The wefft command" "it needs CLI11 (libcli11-dev)" CLI11_FOUND)
 

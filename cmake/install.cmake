@@ -26,9 +26,13 @@ if(TARGET wefft_cli)
   set_target_properties(wefft_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS wefft_cli EXPORT wefft-targets)
 endif()
+if(WEFFT_HAVE_CLANG)
+  set_target_properties(wefft_extract PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS wefft_extract EXPORT wefft-targets)
+endif()
 
 configure_file(cmake/wefft-config.cmake.in wefft-config.cmake @ONLY)
 write_basic_package_version_file(wefft-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/wefft-config.cmake ${PROJECT_BINARY_DIR}/wefft-config-version.cmake
-              cmake/wefft-add-plan.cmake cmake/wefft-embed-plan.cmake
+              cmake/wefft-add-operators.cmake cmake/wefft-add-plan.cmake cmake/wefft-embed-plan.cmake
         DESTINATION ${package_dir})

@@ -8,7 +8,7 @@
 
 /// Marks a function, before its return type, or a function object, between `struct` and its name.
 #ifdef WEFFT_EXTRACTING
-#define WEFFT_OPERATOR [[clang::annotate("wefft::operator")]]
+#define WEFFT_OPERATOR __attribute__((annotate("wefft::operator")))
 #else
 #define WEFFT_OPERATOR
 #endif
@@ -20,15 +20,27 @@ namespace detail {
 template <auto kFunction>
 struct OperatorFunction {};
 
+// Tools that read the source alone, such as clangd, never see the definition.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wundefined-internal"
+#endif
 /// The build step defines it, so its name is the linker's advice where that step is missing.
 template <class Marked>
 Operator add_this_source_to_wefft_add_operators();
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 }  // namespace detail
 
 /// A function object's members are one parameter, which has the name of its type.
 template <class FunctionObject>
 Operator operator_of() {
+#ifdef WEFFT_EXTRACTING  // instantiates what only the kernel calls
+  if constexpr (requires { &FunctionObject::operator(); }) static_cast<void>(&FunctionObject::operator());
+  if constexpr (requires { FunctionObject(); } && __is_empty(FunctionObject)) static_cast<void>(FunctionObject());
+#endif
   return detail::add_this_source_to_wefft_add_operators<FunctionObject>();
 }
 

@@ -1,0 +1,44 @@
+# Only the headers that operators see, so that a change to a kernel's template does not extract them all again.
+set(library_headers templates/device.cuh templates/host_thread.hpp templates/host_twin.hpp
+    templates/standard_complex.cuh templates/standard_library.cuh templates/standard_math.cuh
+    runtime/include/wefft/operator_arguments.hpp)
+list(JOIN library_headers "," header_names)
+list(TRANSFORM library_headers PREPEND ${PROJECT_SOURCE_DIR}/)
+add_custom_command(
+  OUTPUT embedded_headers.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNAMES=${header_names} -DOUTPUT=embedded_headers.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
+  DEPENDS ${library_headers} ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
+  COMMENT "Embedding the library of operators"
+  VERBATIM)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(wefft_extract
+  ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp
+  argument_types.cpp
+  compile_command.cpp
+  copied_source.cpp
+  dependencies.cpp
+  device_library.cpp
+  device_rules.cpp
+  extraction.cpp
+  main.cpp
+  marks.cpp
+  operator_text.cpp
+  parameter_types.cpp
+  references.cpp
+  signature.cpp
+  source_index.cpp
+  spelling.cpp
+  tokens.cpp
+  wrapper.cpp)
+add_executable(wefft::extract ALIAS wefft_extract)
+target_include_directories(wefft_extract PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/planner/include)
+target_include_directories(wefft_extract SYSTEM PRIVATE ${CLANG_PREFIX}/include)
+target_compile_definitions(wefft_extract PRIVATE WEFFT_CLANG_HEADERS="${CLANG_BUILTIN_HEADERS}")
+target_link_libraries(wefft_extract PRIVATE fmt::fmt ${CLANG_LIBRARY} ${CLANG_LLVM_LIBRARY})
+# It spends its time inside Clang, and its build in Clang's headers: so one unit, not optimised. LLVM is often built
+# without RTTI.
+target_compile_options(wefft_extract PRIVATE -O0 -fno-rtti)
+set_target_properties(wefft_extract PROPERTIES OUTPUT_NAME wefft-extract EXPORT_NAME extract UNITY_BUILD ON
+                      UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,30 @@
+// The command with which the build compiles a source: GCC's, or that of a compiler with the same flags.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace wefft::extract {
+
+class CompileCommand {
+ public:
+  /// `words` may start with a launcher, such as ccache.
+  explicit CompileCommand(std::vector<std::string> words) : words_(std::move(words)) {}
+
+  bool has(const std::string& word) const;
+  /// The word after `flag`, or an empty string.
+  std::string value_of(const std::string& flag) const;
+
+  /// Has Clang read the source as this command does. `system_folders` are the compiler's own include path.
+  std::vector<std::string> for_clang(const std::vector<std::string>& system_folders) const;
+
+  CompileCommand with_source(const std::string& source) const;
+
+  /// Returns its exit status.
+  int run() const;
+
+ private:
+  std::vector<std::string> words_;
+};
+
+}  // namespace wefft::extract

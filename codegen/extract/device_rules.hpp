@@ -1,0 +1,21 @@
+// What code in a kernel may not do. Each function returns the rule that is broken and its remedy, or an empty string.
+#pragma once
+
+#include <clang/AST/Decl.h>
+#include <clang/AST/Stmt.h>
+
+#include <string>
+
+namespace wefft::extract {
+
+std::string objection_to(const clang::Stmt& statement);
+std::string objection_to(const clang::Type& type);
+/// To having it in a kernel's source.
+std::string objection_to(const clang::Decl& declaration);
+
+/// To calling a function, or reading a variable, that would be copied.
+std::string objection_to_using(const clang::NamedDecl& declaration);
+/// For a name that only the host's library has.
+std::string objection_to_library_name(const clang::NamedDecl& declaration);
+
+}  // namespace wefft::extract

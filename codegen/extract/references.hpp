@@ -1,0 +1,48 @@
+// What one declaration mentions.
+#pragma once
+
+#include <clang/AST/Decl.h>
+
+#include <string>
+#include <vector>
+
+#include "codegen/extract/device_library.hpp"
+
+namespace wefft::extract {
+
+struct Reference {
+  const clang::NamedDecl* target = nullptr;
+  /// What name lookup found: the target, or the shadow of a using-declaration.
+  const clang::NamedDecl* found = nullptr;
+  clang::SourceLocation at;
+  /// In a concept or a constraint, whose instantiations Clang does not keep.
+  bool is_probe = false;
+  /// Of a class before `::`, which needs none of its data.
+  bool is_scope = false;
+};
+
+/// A name that a template or a using-declaration leaves unresolved. It must be declared, but any candidate will do.
+struct OpenName {
+  std::vector<const clang::NamedDecl*> candidates;
+  clang::SourceLocation at;
+};
+
+struct Objection {
+  std::string message;
+  clang::SourceLocation at;
+};
+
+struct References {
+  std::vector<Reference> resolved;
+  std::vector<OpenName> open;
+  /// Members that constraints ask of types that are not yet known.
+  std::vector<clang::DeclarationName> probed_members;
+  /// Each leading `::`.
+  std::vector<clang::SourceLocation> global_qualifiers;
+  std::vector<Objection> objections;
+};
+
+/// With what the compiler adds, such as constructor calls. Of a class, without its members.
+References references_of(const clang::Decl& declaration, const DeviceLibrary& library);
+
+}  // namespace wefft::extract

@@ -1,0 +1,51 @@
+// The declarations that can be copied into a kernel, as they are written.
+#pragma once
+
+#include <clang/AST/DeclCXX.h>
+
+#include <map>
+#include <vector>
+
+#include "codegen/extract/device_library.hpp"
+#include "codegen/extract/tokens.hpp"
+
+namespace wefft::extract {
+
+/// A declaration in a namespace or a class, which is copied or left out as a whole; but a class's members are entries
+/// of their own.
+struct Entry {
+  /// Of a template, the `TemplateDecl`.
+  const clang::Decl* declaration = nullptr;
+  /// `int a, b;` is two entries with one statement.
+  Span statement;
+};
+
+/// What a template declares, or else the declaration itself.
+const clang::Decl& without_template(const clang::Decl& declaration);
+
+class SourceIndex {
+ public:
+  SourceIndex(const clang::TranslationUnitDecl& unit, const Tokens& tokens, const DeviceLibrary& library);
+
+  /// In the order of the source.
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  /// The entry that it is, or was instantiated from; null for what is local or in the library.
+  const Entry* find(const clang::Decl& declaration) const;
+
+  /// The others that its statement declares.
+  std::vector<const Entry*> siblings(const Entry& entry) const;
+  /// Those that are written inside the class, at any depth.
+  std::vector<const Entry*> members(const clang::RecordDecl& record) const;
+
+ private:
+  void add_members(const clang::DeclContext& scope);
+
+  const Tokens& tokens_;
+  const DeviceLibrary& library_;
+  std::vector<Entry> entries_;
+  llvm::DenseMap<clang::SourceLocation, std::size_t> by_name_location_;
+  std::multimap<std::size_t, std::size_t> by_last_token_;
+};
+
+}  // namespace wefft::extract

@@ -1,0 +1,24 @@
+// The translation unit that is compiled in place of the user's source.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codegen/extract/signature.hpp"
+#include "codegen/extract/tokens.hpp"
+
+namespace wefft::extract {
+
+struct HostDefinition {
+  /// The C++ that makes an `Operator` the result of its `operator_of`.
+  std::string result;
+  /// These go last, since their `#line` directives would claim what follows for the user's files.
+  std::string layout_checks;
+};
+
+HostDefinition host_definition(const Operator& made, const Signature& signature, const Tokens& tokens);
+
+/// Includes `files`, which are absolute paths, and then has the definitions.
+std::string wrapper_source(const std::vector<std::string>& files, const std::vector<HostDefinition>& definitions);
+
+}  // namespace wefft::extract
