@@ -9,6 +9,9 @@ add_library(wefft_bench STATIC
   layout_cases.cpp
   layouts_suite.cpp
   measure.cpp
+  pipeline_baselines.cpp
+  pipeline_cases.cpp
+  pipelines_suite.cpp
   published.cpp
   reference.cpp
   room.cpp

@@ -10,6 +10,7 @@
 #include "bench/host_costs.hpp"
 #include "bench/job_suites.hpp"
 #include "bench/layouts_suite.hpp"
+#include "bench/pipelines_suite.hpp"
 #include "bench/room.hpp"
 #include "bench/trace.hpp"
 #include "bench/tuning_suite.hpp"
@@ -176,14 +177,17 @@ void run_local_suite(const Request& request, Runner& runner) {
   const Context& context = request.context;
   const bool of_tuning = request.suite == "tuning";
   const bool of_layouts = request.suite == "layouts";
-  const std::vector<Case> cases =
-      of_tuning || of_layouts ? std::vector<Case>{} : selected_cases(request, suite_cases(request.suite));
+  const bool of_pipelines = request.suite == "pipelines";
+  const std::vector<Case> cases = of_tuning || of_layouts || of_pipelines
+                                      ? std::vector<Case>{}
+                                      : selected_cases(request, suite_cases(request.suite));
   const bool of_accuracy = request.suite == "accuracy";
   if (context.size() != context.local_ranks())
     fail<BadRequest>("the suite '{}' puts all ranks on one GPU; run it without mpirun", request.suite);
   if (!context.on_gpu() && !of_accuracy)
     fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
   if (of_layouts) return run_layouts_suite(context, request.filter, [&](Row row) { runner.add(std::move(row)); });
+  if (of_pipelines) return run_pipelines_suite(context, request.filter, [&](Row row) { runner.add(std::move(row)); });
   if (of_tuning) {
     return run_tuning_suite(context, request.filter, request.options.tuning_budget,
                             [&](Row row) { runner.add(std::move(row)); });

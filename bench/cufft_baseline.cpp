@@ -16,7 +16,9 @@ bool has_baseline(const Problem& problem) {
   const Dimensions dimensions(problem);
   std::vector<Kind> kinds = dimensions.kinds;
   std::erase(kinds, Kind::none);
-  if (kinds.empty() || problem.sphere || dimensions.lengths != Dimensions(undistributed(problem)).lengths) return false;
+  if (!problem.pipeline.empty() || kinds.empty() || problem.sphere ||
+      dimensions.lengths != Dimensions(undistributed(problem)).lengths)
+    return false;
   if (kinds.back() == r2c) kinds.pop_back();
   return std::ranges::count(kinds, c2c) == count(kinds);
 }
@@ -29,7 +31,7 @@ Problem undistributed(const Problem& problem) {
           .norm = Norm::none};
 }
 
-Baseline make_baseline(const Context& alone, const Problem& problem, Direction direction) {
+Baseline make_baseline(const Context& alone, const Problem& problem, Direction direction, std::size_t* work_bytes) {
 #if WEFFT_HAVE_CUDA
   const std::vector<Kind> kinds = axis_kinds(problem);
   if (alone.on_gpu() && kinds.size() <= 3 && std::count(kinds.begin(), kinds.end(), Kind::none) == 0) {
@@ -40,11 +42,12 @@ Baseline make_baseline(const Context& alone, const Problem& problem, Direction d
       delete handle;
     });
     std::vector<long long> lengths(problem.shape.begin(), problem.shape.end());
-    std::size_t work_bytes = 0;
+    std::size_t bytes = 0;
     check(cufft().cufftCreate(plan.get()), "start");
     check(cufft().cufftMakePlanMany64(*plan, static_cast<int>(lengths.size()), lengths.data(), nullptr, 1, 0, nullptr,
-                                      1, 0, cufft_type(problem.precision, real, direction), problem.batch, &work_bytes),
+                                      1, 0, cufft_type(problem.precision, real, direction), problem.batch, &bytes),
           "plan the baseline");
+    if (work_bytes != nullptr) *work_bytes = bytes;
     return [plan, forward](void* source, void* target, Stream stream) {
       check(cufft().cufftSetStream(*plan, stream), "use the stream");
       check(cufft().cufftXtExec(*plan, source, target, forward ? CUFFT_FORWARD : CUFFT_INVERSE), "run the baseline");
@@ -53,6 +56,7 @@ Baseline make_baseline(const Context& alone, const Problem& problem, Direction d
 #endif
   const auto plan = std::make_shared<Plan>(alone, undistributed(problem),
                                            PlanOptions{.engine = Engine::cufft, .effort = Effort::estimate});
+  if (work_bytes != nullptr) *work_bytes = plan->workspace().bytes();
   return [plan, direction](void* source, void* target, Stream stream) {
     const Arguments arguments{source, target, stream};
     plan->execute(direction, {&arguments, 1});

@@ -29,7 +29,7 @@ class JobSuites {
         one.times_calls = one.times_loading = job_.on_gpu();
       }
       try {
-        settle_transport(machine_of(one, job_), route(problem, problem.decomposition.grid), transport);
+        make_blueprint(problem, machine_of(one, job_), {.transport = transport});
       } catch (const Unsupported& refusal) {
         one.obstacle = refusal.what();
       }

@@ -11,12 +11,9 @@
 #include "templates/baselines.cuh"
 
 namespace wefft::bench {
-namespace {
 
 using device::kBaselineRounds;
 using device::kBaselineThreads;
-
-const char* real_type(const Problem& problem) { return problem.precision == f32 ? "float" : "double"; }
 
 Baseline resizing(const Context& alone, const Problem& problem, Index padded, bool pads) {
   const Index side = pads ? padded : problem.shape[0];
@@ -65,8 +62,6 @@ Baseline picking(const Context& alone, const Plan& plan, bool scatters) {
     kernel(blocks, &arguments, stream);
   };
 }
-
-}  // namespace
 
 Baseline make_layout_baseline(const Context& alone, const Plan& plan, Direction direction) {
   const Problem& problem = plan.problem();

@@ -7,6 +7,7 @@
 #include "planner/cost.hpp"
 #include "planner/dimensions.hpp"
 #include "planner/names.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/time_model.hpp"
 #include "runtime/measure/timer.hpp"
 
@@ -15,6 +16,19 @@ namespace {
 
 using detail::Access;
 
+// For each member of the batch.
+int transforms_in(const Problem& problem) {
+  if (problem.pipeline.empty()) return 1;
+  int transforms = 0;
+  int fields = source_fields(problem);
+  for (const PipelineStage& stage : problem.pipeline) {
+    const auto* user = std::get_if<Operator>(&stage);
+    if (user != nullptr) fields = user->outputs;
+    if (user == nullptr) transforms += fields;
+  }
+  return transforms;
+}
+
 // By the usual count of 5 N log2 N, and half of that for real data. Zeros that are skipped count too.
 double nominal_flops(const Problem& problem) {
   const Dimensions dimensions(problem);
@@ -22,7 +36,8 @@ double nominal_flops(const Problem& problem) {
   for (int dim = 0; dim < count(dimensions.kinds); ++dim) {
     if (dimensions.kinds[dim] != Kind::none) levels += std::log2(dimensions.lengths[dim]);
   }
-  return (dimensions.input_element.is_complex ? 5 : 2.5) * levels * static_cast<double>(product(dimensions.lengths));
+  return transforms_in(problem) * (dimensions.input_element.is_complex ? 5 : 2.5) * levels *
+         static_cast<double>(product(dimensions.lengths));
 }
 
 }  // namespace

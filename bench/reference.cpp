@@ -58,7 +58,7 @@ void Reference::run_baseline(const Context& alone, const Problem& problem) {
   Backend& backend = *Access::state(alone)->backend;
   const Memory field = backend.allocate(0, input.bytes());
   spectrum_ = backend.allocate(0, output.bytes());
-  fill(alone, {0, spectrum_.get(), output, problem.batch});
+  fill(alone, {0, spectrum_.get(), output});
 
   const auto time = [&](Direction direction, void* source, void* target) {
     const Baseline baseline = make_baseline(alone, problem, direction);
@@ -68,7 +68,7 @@ void Reference::run_baseline(const Context& alone, const Problem& problem) {
   };
   // Backward first, on random values: a c2r destroys the spectrum.
   time(Direction::backward, spectrum_.get(), field.get());
-  fill(alone, {0, field.get(), input, problem.batch});
+  fill(alone, {0, field.get(), input});
   time(Direction::forward, field.get(), spectrum_.get());
 }
 

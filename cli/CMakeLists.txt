@@ -2,6 +2,7 @@
 add_library(wefft_commands STATIC
   array_picture.cpp
   bench_command.cpp
+  bound_ports.cpp
   check_command.cpp
   compile_command.cpp
   doctor_command.cpp

@@ -5,8 +5,8 @@
 #include "cli/reference.hpp"
 #include "cli/request.hpp"
 #include "planner/accuracy.hpp"
-#include "planner/halo/halo_problem.hpp"
 #include "planner/names.hpp"
+#include "planner/planner.hpp"
 #include "planner/problem_json.hpp"
 #include "runtime/measure/halo_check.hpp"
 #include "runtime/measure/plan_arrays.hpp"
@@ -17,6 +17,7 @@ namespace {
 double relative_error(HostTransform& transform, Direction direction, Index seed, const Job& job) {
   Plan& plan = transform.plan();
   if (plan.problem().halo) return halo_error(plan, direction, PlanArrays(plan).arguments(direction), seed);
+  if (!plan.problem().pipeline.empty()) return PlanArrays(plan).error_of(direction);
   Reference reference = job.together([&] { return Reference(plan.problem(), direction, seed); });
   transform.execute(
       direction, [&](HostBlock& block) { reference.fill_source(block); },
@@ -43,7 +44,8 @@ void check_command(const CommandLine& line, const Job& job) {
     if (line.backward && direction == Direction::forward) continue;
     const double error = relative_error(transform, direction, seed, job);
     const bool passes = error <= bound;  // and NaN does not
-    job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.1e})  {}\n", name_of(direction), error, bound,
+    job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.1e})  {}\n",
+                          problem.pipeline.empty() ? name_of(direction) : "pipeline", error, bound,
                           passes ? "ok" : "FAILED"));
     all_pass = all_pass && passes;
   }

@@ -90,7 +90,7 @@ class Command {
   void takes_a_problem(Place place = Place::here) {
     group_ = kProblemGroup;
     option("--problem", "FILE.json", line_.problem_file,
-           "These flags as keys, and boxes and spheres; flags override it");
+           "These flags as keys, and boxes, spheres and pipelines; flags override it");
     option("--shape", "64x48x32", line_.shape, "The real-space shape, without the batch and before padding");
     option("--kind", "KIND", line_.kind,
            "c2c (default), r2c, dct1-4, dst1-4, halfcomplex, none; or one per axis, as in c2c,r2c,dct2");
@@ -234,6 +234,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
   run.option("--wave-vectors", "FILE.npy", line.wave_vector_file,
              "Also write a sphere's modes, in the spectrum's order");
+  run.list("--bind", "NAME=VALUE", line.bindings, "For a pipeline's ports: a number, as in 0.5 or 1,-2, or a FILE.npy");
   run.flag("--backward", line.backward, "The input is a spectrum");
 
   Command check(program, line, check_command, "check", "Compare both directions with a long double reference",
@@ -250,10 +251,10 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.takes_a_plan();
   bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
-  CLI::Option* suite = bench.option(
-      "--suite", "NAME", line.suite,
-      "On one GPU: accuracy, core, cubes, layouts or neighbours. Under mpirun: overlap, scaling or transports. "
-      "With no GPU: published");
+  CLI::Option* suite = bench.option("--suite", "NAME", line.suite,
+                                    "On one GPU: accuracy, core, cubes, layouts, neighbours or pipelines. Under "
+                                    "mpirun: overlap, scaling or transports. "
+                                    "With no GPU: published");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
   bench.flag("--json", line.json, "Print a list of rows as JSON");

@@ -81,6 +81,7 @@ struct CommandLine {
   std::string input;
   std::string output;
   Word wave_vector_file;
+  std::vector<std::string> bindings;
   std::string seed = "1";
   std::string suite;
   std::string filter;

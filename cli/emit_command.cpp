@@ -16,7 +16,7 @@ namespace {
 // stands for all.
 std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
   std::map<std::string, std::string> kernels;
-  for (Direction direction : {Direction::forward, Direction::backward}) {
+  for (Direction direction : directions_of(blueprint.problem)) {
     const Program program = make_program(blueprint, direction, 0);
     verify(program);
     for (const Step& step : program.steps) {

@@ -5,15 +5,25 @@
 #include "cli/request.hpp"
 #include "planner/dimensions.hpp"
 #include "planner/names.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/validate.hpp"
 #include "runtime/state.hpp"
 
 namespace wefft::cli {
 namespace {
 
+bool reads_spectrum(const Problem& problem, const CommandLine& line) {
+  return line.backward || source_space(problem) == Space::spectral;
+}
+
+// A pipeline's fields are entries of the batch. One that is over the limit is left for `validate` to refuse.
+Index arrays_in_file(const Problem& problem) {
+  return std::min(problem.batch, Index{1} << 48) * std::clamp(source_fields(problem), 1, kMostFields);
+}
+
 // A batch of one may have its axis in the file, or not.
 bool has_batch_axis(const Problem& problem, bool is_spectrum, const Extents& file_shape) {
-  if (problem.batch != 1) return true;
+  if (arrays_in_file(problem) != 1) return true;
   const int axes = problem.sphere                 ? (is_spectrum ? 1 : 3)
                    : !problem.shape.empty()       ? count(problem.shape)
                    : count(problem.kind.list) > 1 ? count(problem.kind.list)
@@ -22,8 +32,9 @@ bool has_batch_axis(const Problem& problem, bool is_spectrum, const Extents& fil
 }
 
 Extents without_batch_axis(const Problem& problem, const NpyHeader& header, const std::string& path) {
-  if (header.shape.empty() || header.shape.front() != problem.batch) {
-    fail<BadRequest>("the batch is {}, but '{}' has shape {}; the batch must be its leading axis", problem.batch, path,
+  if (header.shape.empty() || header.shape.front() != arrays_in_file(problem)) {
+    fail<BadRequest>("the batch{} is {}, but '{}' has shape {}; the batch must be its leading axis",
+                     source_fields(problem) > 1 ? " times the pipeline's fields" : "", arrays_in_file(problem), path,
                      as_tuple(header.shape));
   }
   return {header.shape.begin() + 1, header.shape.end()};
@@ -46,8 +57,9 @@ Index before_padding(Problem problem, int axis) {
 
 // Lists of the wrong length are left for `validate` to refuse.
 Extents inferred_shape(Problem problem, const CommandLine& line, const Extents& found) {
-  const bool is_padded = line.backward == (problem.pad_in == PadIn::real_space);
-  if (line.backward && problem.sphere)
+  const bool is_spectrum = reads_spectrum(problem, line);
+  const bool is_padded = is_spectrum == (problem.pad_in == PadIn::real_space);
+  if (is_spectrum && problem.sphere)
     fail<BadRequest>("'{}' is a sphere, which does not show its grid; add --shape", line.input);
   if (is_padded && !problem.padded_shape.empty()) {
     fail<BadRequest>("'{}' is padded, and does not show the shape before padding; add --shape", line.input);
@@ -58,7 +70,7 @@ Extents inferred_shape(Problem problem, const CommandLine& line, const Extents& 
   const std::vector<Kind> kinds = axis_kinds(problem);
   for (int axis = 0; axis < count(found); ++axis) {
     Index& length = problem.shape[axis];
-    if (kinds[axis] == r2c && line.backward) {
+    if (kinds[axis] == r2c && is_spectrum) {
       if (length == 1) {
         fail<BadRequest>("'{}' has one point along its r2c axis, which no even length gives; add --shape {}",
                          line.input, crossed(found));
@@ -98,7 +110,8 @@ void require_type(const CommandLine& line, const Problem& problem, NpyType type,
 FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job) {
   Problem problem = partial_problem(line, {.precision = header.type.precision()});
   if (problem.halo) throw BadRequest("a halo works on ghosts, and a .npy file has none; try it with 'wefft check'");
-  const bool has_batch = has_batch_axis(problem, line.backward, header.shape);
+  require_direction(problem, requested_direction(line));
+  const bool has_batch = has_batch_axis(problem, reads_spectrum(problem, line), header.shape);
   const Extents found = has_batch ? without_batch_axis(problem, header, line.input) : header.shape;
   const bool shape_is_given = !problem.shape.empty();
   if (!shape_is_given) problem.shape = inferred_shape(problem, line, found);
@@ -115,7 +128,7 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
   require_type(line, problem, header.type, source);
   Extents expected = source.global_shape();
   if (found != expected) {
-    if (problem.batch != 1) expected.insert(expected.begin(), problem.batch);
+    if (source.batch() != 1) expected.insert(expected.begin(), source.batch());
     const std::string remedy = line.plan_file
                                    ? fmt::format("that is the problem of {}", plan_file_name(*line.plan_file))
                                : !shape_is_given ? "no shape is padded to the file's, so correct --pad or give --shape"

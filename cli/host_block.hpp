@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "planner/program.hpp"
+#include "runtime/measure/known_values.hpp"
 
 namespace wefft::cli {
 
@@ -54,6 +55,17 @@ struct HostBlock {
     }
   }
 };
+
+/// Zeros, with the room and the strides of a layout.
+inline HostBlock block_for(const Layout& layout) {
+  Extents strides = layout.strides();
+  strides.insert(strides.begin(), layout.batch_stride());
+  return {.element = {layout.precision(), layout.is_complex()},
+          .box = box_with_batch(layout),
+          .strides = std::move(strides),
+          .bytes = std::vector<std::byte>(layout.bytes()),
+          .first = layout.offset()};
+}
 
 /// Calls `visit` with the first point of each of the box's rows along `order.back()`, in that order of dimensions.
 template <class Visit>

@@ -21,17 +21,18 @@ class HostTransform {
   /// The first local rank's layout of the array that `direction` writes.
   Layout target_layout(Direction direction) const { return layout(direction == Direction::forward, 0); }
 
-  /// The output layouts of this process's ranks.
-  std::vector<Layout> output_layouts() const;
+  /// Of this process's ranks. Empty if neither array is a spectrum.
+  std::vector<Layout> spectrum_layouts() const;
+  const Context& context() const { return context_; }
 
   /// Has `fill` make the source and shows `take` the result, for one local rank at a time. Collective.
   void execute(Direction direction, const std::function<void(HostBlock&)>& fill,
-               const std::function<void(const HostBlock&)>& take);
+               const std::function<void(const HostBlock&)>& take, const std::vector<Binding>& bindings = {});
 
  private:
-  Layout layout(bool of_spectrum, int local) const;
-  HostBlock make_block(bool of_spectrum, int local, std::size_t bytes) const;
-  Array<std::byte> make_array(bool of_spectrum) const;
+  Layout layout(bool of_output, int local) const;
+  HostBlock make_block(bool of_output, int local) const;
+  Array<std::byte> make_array(bool of_output) const;
 
   const Job& job_;
   Problem problem_;

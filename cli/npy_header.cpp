@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <filesystem>
 #include <set>
 
 #include "planner/fail.hpp"
@@ -186,6 +187,14 @@ Precision NpyType::precision() const { return (kind == 'f' && bytes == 4) || (ki
 std::string NpyType::name() const {
   const char* word = kind == 'f' ? "float" : kind == 'c' ? "complex" : kind == 'i' ? "int" : "uint";
   return fmt::format("{}{}", word, 8 * bytes);
+}
+
+File open_npy(const std::string& path) {
+  std::error_code left_to_open;
+  if (std::filesystem::is_other(path, left_to_open) || std::filesystem::is_directory(path, left_to_open)) {
+    fail<BadRequest>("cannot read '{}': it is a folder, a pipe or a device; name an ordinary .npy file", path);
+  }
+  return File::for_reading(path);
 }
 
 NpyHeader read_npy_header(const File& file) {

@@ -33,6 +33,9 @@ struct NpyHeader {
   Index file_bytes() const { return data_offset + product(shape) * type.bytes; }
 };
 
+/// Throws `BadRequest` for what cannot be read at any offset.
+File open_npy(const std::string& path);
+
 /// Throws `BadRequest` unless the file holds a whole array of a type that wefft reads.
 NpyHeader read_npy_header(const File& file);
 

@@ -1,5 +1,4 @@
-#include <filesystem>
-
+#include "cli/bound_ports.hpp"
 #include "cli/commands.hpp"
 #include "cli/file_problem.hpp"
 #include "cli/host_transform.hpp"
@@ -11,17 +10,9 @@
 namespace wefft::cli {
 namespace {
 
-File open_input(const std::string& path) {
-  std::error_code left_to_open;
-  if (std::filesystem::is_other(path, left_to_open) || std::filesystem::is_directory(path, left_to_open)) {
-    fail<BadRequest>("cannot read '{}': it is a folder, a pipe or a device; name an ordinary .npy file", path);
-  }
-  return File::for_reading(path);
-}
-
 NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type) {
   Extents shape = layout.global_shape();
-  if (request.has_batch_axis) shape.insert(shape.begin(), request.problem.batch);
+  if (request.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
   const bool keeps_type = request.problem.element_bytes != 0;
   return make_npy_header(keeps_type ? source_type : NpyType::of({layout.precision(), layout.is_complex()}), shape);
 }
@@ -45,15 +36,16 @@ void write_wave_vectors(const Job& job, const std::string& path, const std::vect
 
 void run_command(const CommandLine& line, const Job& job) {
   const Direction direction = requested_direction(line);
-  const File input = job.together([&] { return open_input(line.input); });
+  const File input = job.together([&] { return open_npy(line.input); });
   const NpyHeader source = job.together([&] { return read_npy_header(input); });
   const FileProblem request = job.together([&] { return problem_for(line, source, job); });
+  HostTransform transform(job, line, request.problem);
   job.together([&] {
-    if (line.wave_vector_file && !request.problem.sphere) {
-      throw BadRequest("--wave-vectors lists a sphere's modes, and the problem has none; leave it out");
+    if (line.wave_vector_file && (!request.problem.sphere || transform.spectrum_layouts().empty())) {
+      throw BadRequest("--wave-vectors lists a sphere's modes, and neither file is a sphere; leave it out");
     }
   });
-  HostTransform transform(job, line, request.problem);
+  BoundPorts ports = job.together([&] { return BoundPorts(transform.context(), transform.plan(), line.bindings); });
 
   const NpyHeader target = header_of_result(request, transform.target_layout(direction), source.type);
   OutputFile output(job, line.output, target.file_bytes());
@@ -62,11 +54,14 @@ void run_command(const CommandLine& line, const Job& job) {
   });
   transform.execute(
       direction, [&](HostBlock& block) { read_block(input, source, block, request.problem.element_bytes != 0); },
-      [&](const HostBlock& block) { write_block(output.file(), target, block, job.size() == 1); });
-  if (line.wave_vector_file) write_wave_vectors(job, *line.wave_vector_file, transform.output_layouts());
+      [&](const HostBlock& block) { write_block(output.file(), target, block, job.size() == 1); }, ports.bindings());
+  if (line.wave_vector_file) write_wave_vectors(job, *line.wave_vector_file, transform.spectrum_layouts());
   output.commit();
-  job.print(fmt::format("{}\nwrote the {} transform to {}: {}, shape {}\n", transform.describe(), name_of(direction),
-                        line.output, target.type.name(), as_tuple(target.shape)));
+  const std::string sums = ports.report(job);
+  const std::string result =
+      request.problem.pipeline.empty() ? fmt::format("{} transform", name_of(direction)) : "pipeline's result";
+  job.print(fmt::format("{}\nwrote the {} to {}: {}, shape {}\n{}", transform.describe(), result, line.output,
+                        target.type.name(), as_tuple(target.shape), sums));
 }
 
 }  // namespace wefft::cli

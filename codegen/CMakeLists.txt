@@ -1,5 +1,5 @@
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/templates/*pp
-     ${PROJECT_SOURCE_DIR}/templates/*.cuh)
+     ${PROJECT_SOURCE_DIR}/templates/*.cuh ${PROJECT_SOURCE_DIR}/runtime/include/wefft/operator_arguments.hpp)
 list(JOIN templates "," template_names)
 list(TRANSFORM templates PREPEND ${PROJECT_SOURCE_DIR}/)
 set(embedded ${PROJECT_BINARY_DIR}/generated/embedded_headers.cpp)
@@ -21,11 +21,13 @@ add_library(wefft_codegen OBJECT
   kernel_source.cpp
   move_kernel.cpp
   nvrtc_compiler.cpp
+  operator_source.cpp
   piece_tables.cpp
   plan_file.cpp
   plan_format.cpp
   shared_library.cpp
   sweep_shape.cpp
+  sweep_source.cpp
   twiddles.cpp)
 target_include_directories(wefft_codegen PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(wefft_codegen PUBLIC wefft_planner Threads::Threads ${CMAKE_DL_LIBS})

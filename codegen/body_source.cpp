@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "codegen/operator_source.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/line_layout.hpp"
 #include "planner/names.hpp"
@@ -78,7 +79,8 @@ class BodyWriter {
     const LineEnd* end =
         forward ? static_cast<const LineEnd*>(find_node<Feed>(sweep_.body)) : find_node<Drain>(sweep_.body);
     return transform.is_real && !form.element.is_complex && form.element.wire == Wire::full &&
-           moves_vectors(form, transform.dim, 2) && (end == nullptr || end->formula == Kind::none || !forward);
+           (form.is_held ? form.piece_divisor % 2 == 0 : moves_vectors(form, transform.dim, 2)) &&
+           (end == nullptr || end->formula == Kind::none || !forward);
   }
 
   void write_transform_constants() {
@@ -99,7 +101,8 @@ class BodyWriter {
          fmt::join(tile.radices, ", "), fmt::join(shared.gaps, ", "));
     line("static constexpr int kLines = {}, kThreadsPerLine = {}, kPointsPerThread = {};", tile.lines,
          tile.threads_per_line, points_per_thread(lines, tile));
-    line("static constexpr int kLinePoints = {}, kStageTwiddles = {};", shared.line_points, stage_twiddle_count(tile));
+    line("static constexpr int kLinePoints = {}, kStageTwiddles = {};",
+         std::max(shared.line_points, shape_.line_points), stage_twiddle_count(tile));
   }
 
   const Sweep& sweep_;
@@ -110,6 +113,7 @@ class BodyWriter {
 }  // namespace
 
 std::vector<std::string> body_constants(const Sweep& sweep, const SweepShape& shape) {
+  if (find_node<Apply>(sweep.body) != nullptr) return operator_constants(sweep, shape);
   return BodyWriter(sweep, shape).lines();
 }
 

@@ -49,7 +49,7 @@ class HostCompiler : public Compiler {
   HostCompiler() {
     // Arrays are read as vectors and as pairs, which the aliasing rules would forbid.
     command_ = {compiler_program(),
-                "-std=c++17",
+                "-std=c++20",
                 "-O1",
                 "-fPIC",
                 "-shared",
@@ -74,11 +74,8 @@ class HostCompiler : public Compiler {
     for (const EmbeddedHeader& header : embedded_headers()) write_file(folder / header.name, header.text);
     write_file(folder / "kernel.cpp", source.text);
     std::vector<std::string> words = command_;
-    words.insert(words.end(), {"-I", folder, folder / "kernel.cpp", "-o", folder / "kernel.so"});
-    if (!run_command(words, folder / "log")) {
-      fail<DeviceError>("{} could not compile {}:\n{}\n{}", command_[0], source.name, read_file(folder / "log"),
-                        source.text);
-    }
+    words.insert(words.end(), {"-I", folder, folder / "kernel.cpp", "-o", folder / "kernel.so", "-lm"});
+    if (!run_command(words, folder / "log")) fail_to_compile(command_[0], source, read_file(folder / "log"));
     return read_file(folder / "kernel.so");
   }
 

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <future>
 
+#include "codegen/activity.hpp"
 #include "codegen/embedded_headers.hpp"
 #include "codegen/files.hpp"
 #include "planner/fail.hpp"
@@ -69,6 +70,7 @@ void KernelCache::store(const std::string& key, const std::string& binary) const
 
 std::vector<std::string> KernelCache::binaries(const Compiler& compiler,
                                                const std::vector<KernelSource>& sources) const {
+  activity.kernels += std::ssize(sources);
   const std::string context = compiler.identity() + "\n" + templates_digest() + "\n";
   std::vector<std::string> keys;
   std::vector<std::string> found(sources.size());

@@ -6,6 +6,8 @@
 #include "codegen/piece_tables.hpp"
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
+#include "planner/pipeline/operator_sweeps.hpp"
+#include "planner/pipeline/outline.hpp"
 
 namespace wefft {
 namespace {
@@ -39,6 +41,7 @@ Index piece_number(const MapForm& form, const Box& box, const Piece& piece) {
 
 void append_map(KernelLaunch& launch, const Box& box, const Map& map, const MapForm& form,
                 const MapArguments& arguments) {
+  if (arguments.is_held) return;
   const bool is_listed = !form.listed_dims.empty();
   for (const std::vector<int>& table : piece_tables(box, map, form.listed_dims)) append_table(launch, table);
   if (arguments.in_table) open_table(launch);
@@ -75,6 +78,46 @@ void append_body_tables(KernelLaunch& launch, const Sweep& sweep) {
   }
 }
 
+void append_zeros(KernelLaunch& launch, Index bytes) {
+  open_table(launch);
+  launch.tables.words.resize(launch.tables.words.size() + ceil_div(bytes, kWordBytes));
+}
+
+void append_port(KernelLaunch& launch, const Sweep& sweep, const PortMap& port) {
+  std::vector<std::uint64_t>& words = launch.arguments.words;
+  if (port.port.role == Role::parameter) {
+    launch.arguments.parameters.push_back({count(words), port.number, bytes_of(port.port)});
+    words.resize(words.size() + ceil_div(bytes_of(port.port), kWordBytes));
+  } else if (is_field(port.port.role)) {
+    Box box = sweep.box;
+    box.lower.front() = 0;  // the kernel counts the members of a chunk from the first of all
+    append_map(launch, box, port.map, port.form, map_arguments(port.form));
+  } else {
+    launch.arguments.relocations.push_back({count(words), port.map.front().rank, port.map.front().value});
+    words.push_back(0);
+  }
+}
+
+// Returns the blocks.
+Index append_operators(KernelLaunch& launch, const Sweep& sweep, const SweepShape& shape) {
+  const Apply& apply = *find_node<Apply>(sweep.body);
+  const Index members = sweep.box.extent.front() / apply.inputs();
+  Index tiles = sweep.load.empty() ? 0 : blocks_for(shape, sweep.box.extent);
+  if (const int sums = sums_of(apply); sums > 0) {
+    launch.arguments.words.push_back(tiles);
+    tiles = std::max<Index>(tiles, 1);
+    append_zeros(launch, members * tiles * sums * Index{sizeof(double)});
+    append_zeros(launch, members * Index{sizeof(unsigned)});
+  }
+  if (apply.is_sphere) {
+    std::vector<std::array<int, 4>> aligned;
+    for (const auto& [x, y, z] : *sweep.wave_vectors) aligned.push_back({x, y, z, 0});
+    append_table(launch, aligned);
+  }
+  for (const PortMap& port : sweep.ports) append_port(launch, sweep, port);
+  return tiles * (shape.sums_batch ? 1 : members);
+}
+
 }  // namespace
 
 void Relocatable::append(const void* data, Index bytes) {
@@ -86,10 +129,14 @@ void Relocatable::append(const void* data, Index bytes) {
 KernelLaunch make_launch(const KernelStep& kernel) {
   if (kernel.list) return make_move_launch(*kernel.list);
   KernelLaunch launch;
-  if (kernel.sweeps[0].load.empty()) return launch;
+  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
+  if (kernel.sweeps[0].load.empty() && (apply == nullptr || sums_of(*apply) == 0)) return launch;
   const KernelShape shape = shape_of(kernel);
-  for (int index = 0; index < count(kernel.sweeps); ++index) {
-    const Sweep& sweep = kernel.sweeps[index];
+  const std::vector<Sweep> parts = parts_of(kernel);
+  // In place of a transform that operators do not have, whose empty struct takes a word.
+  if (count(parts) > 1 && apply != nullptr && !apply->before) launch.arguments.words.push_back(0);
+  for (int index = 0; index < count(parts); ++index) {
+    const Sweep& sweep = parts[index];
     const SweepShape& sweep_shape = shape.sweeps[index];
     const Box walked = walked_box(sweep);
     for (int dim : sweep_shape.extent_dims) launch.arguments.words.push_back(walked.extent[dim]);
@@ -97,13 +144,14 @@ KernelLaunch make_launch(const KernelStep& kernel) {
     append_body_tables(launch, sweep);
     append_map(launch, sweep.box, sweep.load, sweep.load_form, sweep_shape.load);
     append_map(launch, stored_box(sweep), sweep.store, sweep.store_form, sweep_shape.store);
-    launch.blocks += blocks_for(sweep_shape, walked.extent);
+    if (find_node<Apply>(sweep.body) != nullptr) launch.blocks = append_operators(launch, sweep, sweep_shape);
+    if (apply == nullptr) launch.blocks += blocks_for(sweep_shape, walked.extent);
   }
+  if (count(parts) > 1 && apply != nullptr && !apply->after) launch.arguments.words.push_back(0);
   if (kernel.sweeps.size() > 1) {
     const Index planes = items_in(shape.planes, kernel.sweeps[0].box.extent);
     launch.blocks *= planes + kernel.lead_planes;
-    open_table(launch);
-    launch.tables.words.resize(launch.tables.words.size() + ceil_div(planes * Index{sizeof(unsigned)}, kWordBytes));
+    append_zeros(launch, planes * Index{sizeof(unsigned)});
   }
   return launch;
 }

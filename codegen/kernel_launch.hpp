@@ -19,9 +19,17 @@ struct Relocation {
 
 constexpr Index kWordBytes = sizeof(std::uint64_t);
 
+/// Copies a parameter's value into the words from this one on.
+struct ParameterSlot {
+  int word = 0;
+  int port = 0;
+  int bytes = 0;
+};
+
 struct Relocatable {
   std::vector<std::uint64_t> words;
   std::vector<Relocation> relocations;
+  std::vector<ParameterSlot> parameters = {};
 
   /// Fills the last word with zeros.
   void append(const void* data, Index bytes);
@@ -32,7 +40,8 @@ struct KernelLaunch {
   Index blocks = 0;
   /// The kernel's one parameter.
   Relocatable arguments;
-  /// Twiddles, counters, and maps too long to be arguments. They never point into the caller's arrays.
+  /// Twiddles, counters, the shares of sums, and maps too long to be arguments. They never point into the caller's
+  /// arrays.
   Relocatable tables;
 };
 

@@ -15,7 +15,12 @@ struct KernelSource {
   std::string text;
   int threads = 0;
   Index shared_bytes = 0;
+  /// If it does not compile, that is then the caller's mistake.
+  bool has_users_code = false;
 };
+
+/// Throws with the compiler's log.
+[[noreturn]] void fail_to_compile(std::string_view compiler, const KernelSource& source, std::string_view log);
 
 /// As the templates name it, where `Real` is its precision.
 std::string type_of(Element element);

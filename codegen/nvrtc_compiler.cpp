@@ -45,7 +45,7 @@ const Nvrtc& nvrtc() {
 class NvrtcCompiler : public Compiler {
  public:
   explicit NvrtcCompiler(int arch)
-      : options_{fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "--device-as-default-execution-space"} {
+      : options_{fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++20", "--device-as-default-execution-space"} {
     const Nvrtc& api = nvrtc();
     int major = 0;
     int minor = 0;
@@ -88,7 +88,7 @@ class NvrtcCompiler : public Compiler {
     api.check((compiled ? api.nvrtcGetCUBINSize : api.nvrtcGetProgramLogSize)(program, &size));
     std::string output(size, '\0');
     api.check((compiled ? api.nvrtcGetCUBIN : api.nvrtcGetProgramLog)(program, output.data()));
-    if (!compiled) fail<DeviceError>("NVRTC could not compile {}:\n{}\n{}", source.name, output.c_str(), source.text);
+    if (!compiled) fail_to_compile("NVRTC", source, output.c_str());
     return output;
   }
 

@@ -13,7 +13,7 @@ std::vector<std::vector<int>> piece_tables(const Box& box, const Map& map, const
   Extents radices;
   Index cells = 1;
   for (int dim : dims) {
-    std::vector<int>& table = tables.emplace_back(box.extent[dim]);
+    std::vector<int>& table = tables.emplace_back(std::max<Index>(1, box.extent[dim]));
     for (const Piece& piece : map) table[piece.box.lower[dim] - box.lower[dim]] = static_cast<int>(cells);
     table.front() = 0;
     const Index slices = 1 + count(table) - std::count(table.begin(), table.end(), 0);

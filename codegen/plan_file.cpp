@@ -174,8 +174,7 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
       const Machine planned = file.machine_of(target);
       target.choices = make_blueprint(problem, planned, fixed).choices;
       const Blueprint blueprint = file.plan(target, planned);  // as a reader will, so that it finds every kernel
-      for (Direction direction : {Direction::forward, Direction::backward})
-        verify(make_program(blueprint, direction, 0));
+      for (Direction direction : directions_of(problem)) verify(make_program(blueprint, direction, 0));
       file.targets.push_back(std::move(target));
       sources = generate_kernels(blueprint, std::move(sources));
     }

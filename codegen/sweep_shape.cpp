@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "planner/line_layout.hpp"
+#include "planner/pipeline/operator_sweeps.hpp"
 
 namespace wefft {
 namespace {
@@ -13,6 +14,9 @@ constexpr int kResidentCopyBlocks = 4;
 // What a copying thread loads before its first store.
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
+constexpr Index kMostOperatorRounds = 4;
+// As in templates/sums.cuh.
+constexpr int kAddersOfSums = 32;
 constexpr Index kWidestSegmentVector = 4;
 constexpr Index kSegmentPoints = 256;
 constexpr Index kLargestTeam = 32;
@@ -114,7 +118,9 @@ void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> pla
   plane_dims.push_back(lines.transform.dim);
   shape.walk = walk_except(sweep, plane_dims);
   vectorize(shape, sweep, sweep.tile.vector_width);
-  if (!lines.stores_contiguous && selection_of(sweep.body) == nullptr && has_ragged_gaps(sweep.store_form)) {
+  const bool is_beside_operators = sweep.load_form.is_held || sweep.store_form.is_held;
+  if (!is_beside_operators && !lines.stores_contiguous && selection_of(sweep.body) == nullptr &&
+      has_ragged_gaps(sweep.store_form)) {
     walk_over_ghosts(shape, sweep, lines.transform.dim);
     // Only then is each output stored by the thread that loaded its line, at its own index.
     shape.has_ragged_gaps =
@@ -126,17 +132,31 @@ void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> pla
   shape.shared_bytes = shared_layout(lines, sweep.tile).bytes;
 }
 
-MapArguments map_arguments(const MapForm& form) {
-  MapArguments arguments{{}, form.most_pieces() > kMostInlinePieces};
-  for (int dim : form.order) {
-    if (!form.strides[dim].is_fixed()) arguments.stride_dims.push_back(dim);
+void shape_operators(SweepShape& shape, const Sweep& sweep, const Apply& apply) {
+  const std::optional<int> dim = apply.whole_dim();
+  shape.kind = !dim ? SweepKind::on_points : apply.takes_lines() ? SweepKind::on_lines : SweepKind::between_transforms;
+  shape.walk = walk_except(sweep, {0, dim.value_or(0)});
+  shape.rounds = static_cast<int>(
+      std::clamp<Index>(kBytesInFlight / (apply.inputs() * apply.element.bytes()), 1, kMostOperatorRounds));
+  shape.sums_batch = apply.has_port([](Role role) { return role == Role::batch_sum; });
+  shape.threads = dim ? sweep.tile.threads() : kCopyThreads;
+  shape.items_per_block = dim ? sweep.tile.lines : shape.threads * shape.rounds;
+  shape.resident_blocks = sweep.tile.resident_blocks;
+  if (dim) {
+    shape.shared_bytes = apply.takes_lines() ? whole_lines(apply, sweep.tile.lines).offsets.back()
+                                             : shared_layout(lines_of(sweep), sweep.tile).bytes;
   }
-  return arguments;
+  if (const int sums = sums_of(apply); sums > 0) {
+    shape.shared_bytes = std::max<Index>(shape.shared_bytes, (shape.threads + kAddersOfSums * sums) * sizeof(double));
+  }
 }
 
 SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
   SweepShape shape;
-  if (find_node<Transform>(sweep.body) != nullptr) {
+  const auto* apply = find_node<Apply>(sweep.body);
+  if (apply != nullptr) {
+    shape_operators(shape, sweep, *apply);
+  } else if (find_node<Transform>(sweep.body) != nullptr) {
     shape_transform(shape, sweep, plane_dims);
   } else if (const auto* symmetrize = find_node<Symmetrize>(sweep.body)) {
     shape.kind = SweepKind::symmetrize;
@@ -155,20 +175,24 @@ SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
   for (int dim = 0; dim < count(sweep.extents); ++dim) {
     if (!sweep.extents[dim].is_fixed()) shape.extent_dims.push_back(dim);
     const auto starts_inside = [&](const Cut& cut) { return cut.dim == dim && !cut.spans; };
-    if (std::any_of(sweep.load_form.cuts.begin(), sweep.load_form.cuts.end(), starts_inside) ||
+    if (apply != nullptr || std::any_of(sweep.load_form.cuts.begin(), sweep.load_form.cuts.end(), starts_inside) ||
         std::any_of(sweep.store_form.cuts.begin(), sweep.store_form.cuts.end(), starts_inside)) {
       shape.lower_dims.push_back(dim);
     }
   }
   shape.load = map_arguments(sweep.load_form);
   shape.store = map_arguments(sweep.store_form);
+  if (apply != nullptr && apply->before) shape.load.is_held = true;
+  if (apply != nullptr && apply->after) shape.store.is_held = true;
   return shape;
 }
 
 bool needs_wide_indices(const Sweep& sweep) {
   // In floating point: a piece's strides times the whole box can pass even 64 bits' worth of real offsets.
   double reach = 0;
-  for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
+  std::vector forms{&sweep.load_form, &sweep.store_form};
+  for (const PortMap& port : sweep.ports) forms.push_back(&port.form);
+  for (const MapForm* form : forms) {
     const Extents& extents = form->most_extents;
     double offset = 0;
     for (int dim : form->order)
@@ -176,12 +200,23 @@ bool needs_wide_indices(const Sweep& sweep) {
     reach = std::max(reach, offset);
     for (const Cut& cut : form->cuts) reach = std::max(reach, static_cast<double>(cut.length));
   }
+  if (const auto* apply = find_node<Apply>(sweep.body)) {
+    reach = std::max(reach, static_cast<double>(std::ranges::max(apply->shape)));
+  }
   // An end doubles its indices.
   if (const LineEnd* end = first_end_of(sweep.body)) reach = std::max(reach, 2 * static_cast<double>(end->dft_length));
   return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
 }
 
 }  // namespace
+
+MapArguments map_arguments(const MapForm& form) {
+  MapArguments arguments{{}, form.most_pieces() > kMostInlinePieces, form.is_held};
+  for (int dim : form.order) {
+    if (!form.is_held && !form.strides[dim].is_fixed()) arguments.stride_dims.push_back(dim);
+  }
+  return arguments;
+}
 
 Index items_in(const Walk& walk, const Extents& extents) {
   Index items = 1;
@@ -206,6 +241,14 @@ Index blocks_for(const SweepShape& shape, const Extents& extents) {
   return ceil_div(items_in(shape.walk, extents), shape.items_per_block);
 }
 
+std::vector<Sweep> parts_of(const KernelStep& kernel) {
+  std::vector<Sweep> parts = kernel.sweeps;
+  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
+  if (apply != nullptr && apply->before) parts.insert(parts.begin(), leg_of(kernel.sweeps[0], true));
+  if (apply != nullptr && apply->after) parts.push_back(leg_of(kernel.sweeps[0], false));
+  return parts;
+}
+
 KernelShape shape_of(const KernelStep& kernel) {
   KernelShape shape;
   std::vector<int> plane_dims;
@@ -214,8 +257,11 @@ KernelShape shape_of(const KernelStep& kernel) {
                                                   find_node<Transform>(kernel.sweeps[1].body)->dim});
     for (const Digit& digit : shape.planes) plane_dims.push_back(digit.dim);
   }
-  for (const Sweep& sweep : kernel.sweeps) {
+  const Sweep& first = kernel.sweeps[0];
+  const bool holds_lines = find_node<Apply>(first.body) != nullptr && first_transform_of(first.body) != nullptr;
+  for (const Sweep& sweep : parts_of(kernel)) {
     shape.sweeps.push_back(shape_sweep(sweep, plane_dims));
+    if (holds_lines) shape.sweeps.back().line_points = shared_layout(lines_of(first), first.tile).line_points;
     shape.wide_indices = shape.wide_indices || needs_wide_indices(sweep);
   }
   return shape;

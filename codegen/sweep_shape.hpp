@@ -7,7 +7,18 @@
 
 namespace wefft {
 
-enum class SweepKind { copy_rows, copy_segments, copy_transposed, symmetrize, transform, feed, drain };
+enum class SweepKind {
+  copy_rows,
+  copy_segments,
+  copy_transposed,
+  symmetrize,
+  transform,
+  feed,
+  drain,
+  on_points,
+  on_lines,
+  between_transforms
+};
 
 /// One digit of the number of a work item: it counts along `dim` in units of `step` points.
 struct Digit {
@@ -31,6 +42,8 @@ struct MapArguments {
   std::vector<int> stride_dims;
   /// The pieces are in device memory, and the argument is their address.
   bool in_table = false;
+  /// The points stay in the block, so it has no arguments.
+  bool is_held = false;
 };
 
 struct SweepShape {
@@ -44,8 +57,14 @@ struct SweepShape {
   /// Rows along the walk's last digit end in sectors that are only partly stored, which it fetches into L2 first.
   bool has_ragged_gaps = false;
 
+  /// With operators: the points that a thread loads at once, and whether a block takes every member of the batch.
+  int rounds = 1;
+  bool sums_batch = false;
+  /// Of a transform beside operators: its lines' room in shared memory, which they all agree on.
+  int line_points = 0;
+
   /// The arguments are, in 8-byte words: these extents, these corner indices, the addresses of the body's tables, and
-  /// the two maps. A listed map starts with the addresses of its tables.
+  /// the two maps. A listed map starts with the addresses of its tables. Operators have their own after those.
   std::vector<int> extent_dims;
   std::vector<int> lower_dims;
   MapArguments load;
@@ -66,7 +85,12 @@ constexpr int kSegmentRounds = 4;
 /// Of the square tile in which a copy turns such elements.
 constexpr int transposed_side(Index element_bytes) { return element_bytes < 4 ? 64 : 32; }
 
+/// The sweeps that have a struct and arguments each: the kernel's, with the transforms beside operators on their own.
+std::vector<Sweep> parts_of(const KernelStep& kernel);
+/// It has a sweep for each of those.
 KernelShape shape_of(const KernelStep& kernel);
+
+MapArguments map_arguments(const MapForm& form);
 
 /// The body's ends, each with whether it is a feed.
 std::vector<std::pair<const LineEnd*, bool>> ends_of(const Body& body);

@@ -29,6 +29,10 @@ add_library(wefft_planner OBJECT
   partition.cpp
   passes.cpp
   piece_checks.cpp
+  pipeline/fusion.cpp
+  pipeline/operator_sweeps.cpp
+  pipeline/outline.cpp
+  pipeline/pipeline_lowering.cpp
   placement.cpp
   planner.cpp
   printer.cpp

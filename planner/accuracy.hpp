@@ -9,6 +9,7 @@ namespace wefft {
 bool moves_bits(const Problem& problem);
 
 /// The relative L2 error that one transform of random data stays under, given its precision and wire format.
+/// Operators may amplify it, so a pipeline has to keep only half the digits.
 double error_bound(const Problem& problem);
 
 }  // namespace wefft

@@ -74,15 +74,6 @@ long double factor_of_one_point(Kind formula) {
 
 }  // namespace
 
-Body AxisBody::nodes() const {
-  Body body;
-  body.reserve(3);
-  if (feed) body.emplace_back(*feed);
-  if (transform) body.emplace_back(*transform);
-  if (drain) body.emplace_back(*drain);
-  return body;
-}
-
 AxisBody axis_body(const Dimensions& dimensions, const Problem& problem, int dim, Direction direction,
                    LineNumbers numbers, const std::shared_ptr<const Selection>& selection) {
   const Kind kind = dimensions.kinds[dim];

@@ -5,15 +5,6 @@
 
 namespace wefft {
 
-struct AxisBody {
-  std::optional<Feed> feed;
-  /// None for a line of one point.
-  std::optional<Transform> transform;
-  std::optional<Drain> drain;
-
-  Body nodes() const;
-};
-
 /// What the lines of a DCT, a DST or a half-complex transform hold, and which DFT computes them.
 enum class LineNumbers { complex, real, real_by_complex_dft };
 

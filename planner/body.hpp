@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "planner/element.hpp"
 #include "planner/selection.hpp"
 
 namespace wefft {
@@ -19,6 +20,8 @@ struct Transform {
   Direction direction = Direction::forward;
   /// It serves the other direction of the plan, as a backward DFT computes a forward DCT-III.
   bool is_reversed = false;
+  /// Its place among a pipeline's stages.
+  std::optional<int> stage = {};
 
   /// The length of the complex transform that computes it: an even real line is packed into half as many points.
   Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
@@ -74,8 +77,55 @@ struct Symmetrize {
   Index real_length = 0;
 };
 
-using BodyNode = std::variant<Feed, Transform, Drain, Scale, Symmetrize>;
+struct Apply;
+using BodyNode = std::variant<Feed, Transform, Drain, Scale, Symmetrize, Apply>;
 using Body = std::vector<BodyNode>;
+
+/// The nodes of one axis's transform.
+struct AxisBody {
+  std::optional<Feed> feed;
+  /// None for a line of one point.
+  std::optional<Transform> transform;
+  std::optional<Drain> drain;
+
+  static AxisBody of(const Body& body);
+  Body nodes() const;
+};
+
+/// The user's operators, one after another, with the transforms that have joined them. It is its body's only node.
+/// Along dimension 0, its arrays have the fields of each member of the batch side by side.
+struct Apply {
+  /// A line operator is alone.
+  std::vector<std::shared_ptr<const Operator>> operators = {};
+  /// The place of the first in the pipeline.
+  int stage = 0;
+  Space space = Space::real;
+  /// Of the fields.
+  Element element = {};
+  /// What the operators are told of their array. A sphere has the shape of its grid.
+  Extents shape = {};
+  std::vector<Kind> kinds = {};
+  /// The real points whose half spectrum the r2c dimension holds.
+  Index real_length = 0;
+  bool is_sphere = false;
+  /// The scalings of the transforms before and after it.
+  double input_scale = 1;
+  double output_scale = 1;
+  /// Along one dimension, in opposite directions.
+  std::optional<AxisBody> before = {};
+  std::optional<AxisBody> after = {};
+
+  int inputs() const { return operators.front()->inputs; }
+  int outputs() const { return operators.back()->outputs; }
+  bool takes_lines() const { return operators.front()->line_axis.has_value(); }
+  /// Null if none has joined.
+  const Transform* first_transform() const;
+  /// The dimension along which a block has whole lines, for its transforms or a line operator.
+  std::optional<int> whole_dim() const;
+  /// All but scratch, each once.
+  std::vector<Port> ports() const;
+  bool has_port(bool (*of_role)(Role)) const;
+};
 
 template <class Node>
 const Node* find_node(const Body& body) {
@@ -89,6 +139,10 @@ const Node* find_node(const Body& body) {
 const LineEnd* first_end_of(const Body& body);
 /// Null if it has none.
 const Selection* selection_of(const Body& body);
+/// The first that its kernel computes, beside operators or not; or null.
+const Transform* first_transform_of(const Body& body);
+/// Whether a point of its result depends on others along `dim`.
+bool works_along(const Body& body, int dim);
 /// Whether the body stores more lines than it loads, or makes points without a transform.
 bool walks_stored_box(const Body& body);
 

@@ -26,8 +26,10 @@ struct Tile {
   int resident_blocks = 1;
   /// Whether shared memory has gaps against bank conflicts. The longest lines have no room for them.
   bool padded = true;
+  /// Beside operators: the fields of each line that are transformed at once, by threads of their own.
+  int fields = 1;
 
-  int threads() const { return threads_per_line * lines / vector_width; }
+  int threads() const { return threads_per_line * lines * fields / vector_width; }
   bool operator==(const Tile&) const = default;
 };
 
@@ -44,10 +46,12 @@ struct Choices {
   /// One kernel transforms the two fastest axes, the first this many planes ahead, so that the second reads from L2.
   /// 0 keeps them apart.
   std::optional<int> plane_lead = {};
-  /// By direction and axis, such as "forward.2".
+  /// By direction and axis, such as "forward.2". In a pipeline its stage comes first, as in "0:forward.2".
   std::map<std::string, Tile> tiles = {};
   /// The most chunks that an exchange is cut into, so that one travels while another is computed. 1 cuts none.
   std::optional<int> chunks = {};
+  /// Whether a pipeline's operators join the transforms beside them.
+  std::optional<bool> fusion = {};
 };
 
 }  // namespace wefft

@@ -12,13 +12,14 @@ using Json = nlohmann::json;
 Tile parse_tile(const JsonNode& node) {
   Tile tile;
   for (const auto& [key, member] :
-       node.members({"radices", "threads_per_line", "lines", "vector_width", "resident_blocks", "padded"})) {
+       node.members({"radices", "threads_per_line", "lines", "vector_width", "resident_blocks", "padded", "fields"})) {
     if (key == "radices") tile.radices = member.integers();
     if (key == "threads_per_line") tile.threads_per_line = member.integer();
     if (key == "lines") tile.lines = member.integer();
     if (key == "vector_width") tile.vector_width = member.integer();
     if (key == "resident_blocks") tile.resident_blocks = member.integer();
     if (key == "padded") tile.padded = member.boolean();
+    if (key == "fields") tile.fields = member.integer();
   }
   return tile;
 }
@@ -35,10 +36,12 @@ std::string to_json(const Choices& choices) {
   if (choices.row_alignment) json["row_alignment"] = *choices.row_alignment;
   if (choices.plane_lead) json["plane_lead"] = *choices.plane_lead;
   if (choices.chunks) json["chunks"] = *choices.chunks;
+  if (choices.fusion) json["fusion"] = *choices.fusion;
   for (const auto& [key, tile] : choices.tiles) {
     json["tiles"][key] = {
         {"radices", tile.radices},           {"threads_per_line", tile.threads_per_line}, {"lines", tile.lines},
         {"vector_width", tile.vector_width}, {"resident_blocks", tile.resident_blocks},   {"padded", tile.padded}};
+    if (tile.fields != 1) json["tiles"][key]["fields"] = tile.fields;
   }
   return json.dump();
 }
@@ -48,12 +51,13 @@ Choices parse_choices(std::string_view text) {
   if (text.empty()) return choices;
   const Json json = parse_json(text, "choices");
   for (const auto& [key, member] : JsonNode{json, "choices"}.members(
-           {"grid", "transport", "engines", "orders", "row_alignment", "plane_lead", "tiles", "chunks"})) {
+           {"grid", "transport", "engines", "orders", "row_alignment", "plane_lead", "tiles", "chunks", "fusion"})) {
     if (key == "grid") choices.grid = member.integers();
     if (key == "transport") choices.transport = member.word<Transport>();
     if (key == "row_alignment") choices.row_alignment = member.integer();
     if (key == "plane_lead") choices.plane_lead = member.integer();
     if (key == "chunks") choices.chunks = member.integer();
+    if (key == "fusion") choices.fusion = member.boolean();
     if (key == "engines") {
       for (const JsonNode& item : member.items()) choices.engines.push_back(item.word<Engine>());
     }

@@ -28,8 +28,9 @@ Cost cost_of(const Program& program, const Step& step) {
   } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
     for (const Sweep& sweep : kernel->sweeps) {
       if (find_node<Symmetrize>(sweep.body) != nullptr) continue;  // two planes, not a sweep
-      ++cost.sweeps;
+      if (!step.totals_sum) ++cost.sweeps;
       if (sweep.reach == Reach::stores || sweep.reach == Reach::loads) ++cost.exchanges;
+      for (const PortMap& port : sweep.ports) cost.memory_bytes += step.chunk == 0 ? bytes_of(program, port.map) : 0;
       cost.memory_bytes += bytes_of(program, sweep.load) + bytes_of(program, sweep.store);
       for (const Piece& piece : sweep.reach == Reach::loads ? sweep.load : sweep.store) {
         if (piece.rank != program.rank) cost.sent_bytes += bytes_of(program, piece);

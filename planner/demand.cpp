@@ -43,7 +43,7 @@ Index largest_prime_factor(Index number) {
 Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
   const int fastest = form.fastest();
   const Index row = piece.box.extent[fastest];
-  const auto* transform = find_node<Transform>(sweep.body);
+  const Transform* transform = first_transform_of(sweep.body);
   if (transform == nullptr) {
     Index run = 1;
     for (auto dim = form.order.rbegin(); dim != form.order.rend() && piece.strides[*dim] == run; ++dim) {
@@ -77,7 +77,7 @@ double add_map(Demand& demand, const Machine& machine, int rank, const Sweep& sw
 }
 
 double passes_of(const Sweep& sweep, const Gpu& gpu) {
-  if (find_node<Transform>(sweep.body) == nullptr) {
+  if (first_transform_of(sweep.body) == nullptr) {
     return sweep.load_form.fastest() == sweep.store_form.fastest() ? 1 : kTransposingPasses;
   }
   const Lines lines = lines_of(sweep);
@@ -85,7 +85,8 @@ double passes_of(const Sweep& sweep, const Gpu& gpu) {
          (lines.stride_bytes >= kPageBytes ? kPagedPasses : 0);
 }
 
-Demand kernel_demand(const Machine& machine, int rank, const KernelStep& kernel) {
+Demand kernel_demand(const Machine& machine, int rank, const Step& step) {
+  const auto& kernel = std::get<KernelStep>(step.work);
   Demand demand{.launches = 1};
   double traffic = 0;
   for (const Sweep& sweep : kernel.sweeps) {
@@ -97,6 +98,9 @@ Demand kernel_demand(const Machine& machine, int rank, const KernelStep& kernel)
     }
     traffic += add_map(demand, machine, rank, sweep, sweep.load, sweep.load_form);
     traffic += add_map(demand, machine, rank, sweep, sweep.store, sweep.store_form);
+    for (const PortMap& port : sweep.ports) {
+      for (const Piece& piece : port.map) traffic += bytes_of(piece, port.form.element) / step.chunks;
+    }
   }
   const Sweep& first = kernel.sweeps.front();
   if (kernel.sweeps.size() == 1) {
@@ -227,7 +231,7 @@ double library_passes(const Transform& transform, Precision precision, bool cont
 
 Demand demand_of(const Machine& machine, const Program& program, const Step& step) {
   if (const MoveList* list = move_list_of(step)) return moves_demand(machine, program, *list);
-  if (const auto* kernel = std::get_if<KernelStep>(&step.work)) return kernel_demand(machine, program.rank, *kernel);
+  if (std::holds_alternative<KernelStep>(step.work)) return kernel_demand(machine, program.rank, step);
   if (const auto* library = std::get_if<LibraryStep>(&step.work)) return library_demand(machine, program, *library);
   if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange_demand(machine, program, *exchange);
   return {};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "planner/piece_checks.hpp"
+
 namespace wefft {
 namespace {
 
@@ -72,7 +74,15 @@ std::vector<Bound> own_stride_bounds(const DistributedArray& array) {
 
 Extents DistributedArray::with_ghosts(Extents extents) const {
   for (int dim = 0; dim < count(ghosts); ++dim) extents[dim] += 2 * ghosts[dim];
+  for (int dim = 0; dim < count(spare); ++dim) extents[dim] += spare[dim];
   return extents;
+}
+
+void DistributedArray::make_room(const Extents& room) {
+  // Nothing lies behind the slowest dimension.
+  spare = Extents(shape.size());
+  for (int dim = 0; dim < count(shape); ++dim) spare[dim] = dim == order.front() ? 0 : room[dim] - shape[dim];
+  if (std::ranges::count(spare, 0) == count(spare)) spare.clear();
 }
 
 Index DistributedArray::size(int rank) const {
@@ -205,7 +215,7 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
         is_whole(shape, kernel, dim) ? cut : Bound{std::min(own.most, cut.most), std::gcd(own.divisor, cut.divisor)};
     if (!result.order.empty() && dim == result.order.back()) result.piece_divisor = common.divisor;
     const auto stored = [&](Index extent) {
-      extent += ghosts.empty() ? 0 : 2 * ghosts[dim];
+      extent += with_ghosts(Extents(shape.size()))[dim];
       return dim == order.back() ? round_up(extent + row_slack, row_multiple) : extent;
     };
     const bool is_open = !capacities.empty() && capacities[dim] > 0;
@@ -243,6 +253,17 @@ bool same_addresses(const DistributedArray& a, const DistributedArray& b, int re
     }
   }
   return true;
+}
+
+bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b) {
+  if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.element != b.element) return false;
+  return std::ranges::all_of(representative_ranks(a, b), [&](int rank) {
+    Extents hull = a.box(rank).extent;
+    std::ranges::transform(hull, b.box(rank).extent, hull.begin(), std::ranges::max);
+    const Extents strides = a.strides_of(rank);
+    return product(hull) == 0 ||
+           (a.offset_of(rank) == b.offset_of(rank) && strides == b.strides_of(rank) && is_one_to_one(hull, strides));
+  });
 }
 
 std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b) {

@@ -24,14 +24,19 @@ struct DistributedArray {
   /// If set: along each dimension where this is not 0, kernels are made for any extent up to it. So the spheres on
   /// one grid share theirs.
   Extents capacities = {};
+  /// If set: the unused points behind each block along each dimension, into which a kernel pads it in place.
+  Extents spare = {};
 
   bool is_packed() const { return !packed_for.empty(); }
   /// Between its points is memory that belongs to the caller.
   bool has_gaps() const { return !ghosts.empty() || own_strides != nullptr; }
-  bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps(); }
+  bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty(); }
 
   Box box(int rank) const { return block_of(shape, distribution, rank); }
+  /// And with the spare points.
   Extents with_ghosts(Extents extents) const;
+  /// Gives it the strides of an array of `room`, which differs only along whole dimensions.
+  void make_room(const Extents& room);
   Index size(int rank) const;
   Index bytes(int rank) const { return size(rank) * element.bytes(); }
   /// Of the largest block.
@@ -65,6 +70,9 @@ struct DistributedArray {
 
 /// Whether every line along `real_dim` (or, if that is -1, every point) has the same bytes in both, on every rank.
 bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim = -1);
+
+/// Whether both are parts of one array on every rank, with the same corner. Their shapes may differ.
+bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b);
 
 /// Ranks that between them have every pair of blocks that any rank has of the two.
 std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b);

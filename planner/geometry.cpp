@@ -116,9 +116,10 @@ Box block_of(const Extents& shape, const Distribution& distribution, int rank) {
   if (distribution.partition) {
     const Partition& partition = distribution.partition->for_shape(shape);
     Box box = partition.boxes[rank];
-    for (int dim = 0; dim < count(shape) && volume(box) > 0; ++dim) {
+    for (int dim = 1; dim < count(shape) && volume(box) > 0; ++dim) {
       if (partition.is_whole(dim)) box.extent[dim] = shape[dim];
     }
+    box.extent.front() = shape.front();
     return box;
   }
   Box box{shape, shape};

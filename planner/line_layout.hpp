@@ -1,6 +1,7 @@
 // How a kernel's lines lie in global and in shared memory. The tile model and the code generator both build on this.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "planner/program.hpp"
@@ -17,6 +18,22 @@ bool moves_vectors(const MapForm& form, int dim, Index width);
 
 /// Whether some piece starts or ends inside a sector of memory.
 bool has_ragged_pieces(const MapForm& form);
+
+/// What a block holds of each line between its transforms and its operators.
+struct HeldFields {
+  /// The fields that are transformed before the operators and after them, or 0 where there is no such transform.
+  int before = 0;
+  int after = 0;
+  /// The complex numbers of one field's line.
+  int points = 0;
+  /// The first transform reads shared memory while it stores, so it needs lines of its own.
+  bool has_spare = false;
+  /// One field goes from one transform to the other in the threads' registers.
+  bool in_registers = false;
+
+  int most() const { return std::max(before, after); }
+  auto operator<=>(const HeldFields&) const = default;
+};
 
 /// The lines of a sweep that has a transform.
 struct Lines {
@@ -39,6 +56,8 @@ struct Lines {
   int widest_vector = 1;
   /// On the rank with the most.
   Index count = 1;
+  /// If the sweep has operators.
+  std::optional<HeldFields> held = {};
 
   Index point_bytes() const { return Element{precision, true}.bytes(); }
   bool turns() const { return contiguous != stores_contiguous; }
@@ -58,6 +77,8 @@ struct SharedLayout {
   /// After each stage but the last: the gap behind each group of outputs that keeps stores off the same banks.
   std::vector<int> gaps;
   int line_points = 0;
+  /// Beside operators: the sets of `Tile::fields` fields that it holds, the spare one included.
+  int slabs = 1;
   Index bytes = 0;
 };
 

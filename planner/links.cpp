@@ -101,12 +101,11 @@ Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport
   return pairs.has_peers ? mix.with_peers : mix.link;
 }
 
-Transport settle_transport(const Machine& machine, const std::vector<Stop>& stops, Transport asked) {
+Transport settle_transport(const Machine& machine, const std::vector<Partners>& exchanges, Transport asked) {
   const Links links = links_of(machine, asked);
   if (asked != Transport::automatic && asked != Transport::peer) return asked;
   Pairs pairs;
-  for (int stop = 1; stop < count(stops); ++stop) {
-    const Partners partners(stops[stop - 1].distribution, stops[stop].distribution);
+  for (const Partners& partners : exchanges) {
     const std::optional<int> apart = partners.first_apart(links.peers, machine.ranks);
     if (apart && !pairs.apart) pairs.apart = {partners.leader(*apart), *apart};
     pairs.has_peers = pairs.has_peers || partners.any_together(links.peers, machine.ranks);

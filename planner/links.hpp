@@ -56,6 +56,6 @@ struct Pairs {
 
 /// The transport that joins these pairs, which is never automatic. Throws `Unsupported` with the reason.
 Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport asked);
-Transport settle_transport(const Machine& machine, const std::vector<Stop>& stops, Transport asked);
+Transport settle_transport(const Machine& machine, const std::vector<Partners>& exchanges, Transport asked);
 
 }  // namespace wefft

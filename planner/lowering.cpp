@@ -29,112 +29,109 @@ void resize(DistributedArray& array, const Drain& drain) {
   if (selection != nullptr && selection->key_dim) resize(array, *selection->key_dim, selection->compact_keys);
 }
 
-class Lowering {
- public:
-  Lowering(const Problem& problem, const Choices& choices, Schedule schedule)
-      : problem_(problem), dimensions_(problem), choices_(choices), schedule_(std::move(schedule)) {}
-
-  /// `loaded_order` is that of the array which a generated kernel reads.
-  void run(const Stage& stage, const Order& loaded_order) {
-    const bool by_library = stage.engine == Engine::cufft;
-    const int dim = stage.dims.back();
-    const bool is_real_line = !current().element.is_complex;
-    // cuFFT has real transforms only along rows.
-    const LineNumbers real_numbers =
-        by_library && !runs_along_rows(stage, dimensions_) ? LineNumbers::real_by_complex_dft : LineNumbers::real;
-    const LineNumbers numbers = is_real_line ? real_numbers : LineNumbers::complex;
-    const AxisBody body = axis_body(dimensions_, problem_, dim, schedule_.direction, numbers, stage.selection);
-    move_to(stage_array(current(), stage, loaded_order), by_library && !body.feed);
-
-    DistributedArray result = current();
-    if (body.feed) resize(result, *body.feed);
-    if (body.transform) resize(result, dim, {body.transform->stored_length()});
-    if (body.drain) resize(result, *body.drain);
-    // A real axis of one point is only this change of type, which the maps make.
-    if (dim == dimensions_.real_dim) result.element.is_complex = is_real_line;
-    result = stage_array(result, stage, stage.order);
-    if (by_library) return run_library(stage, body, result);
-    append({OperationKind::kernel, body.nodes()}, std::move(result));
-  }
-
-  Schedule finish(const DistributedArray& result) {
-    // In place, even a mere copy may need somewhere to go first.
-    if (schedule_.operations.empty()) append({}, current().dense(current().distribution, current().order));
-    move_to(result, false);
-    return std::move(schedule_);
-  }
-
- private:
-  const DistributedArray& current() const { return schedule_.arrays.back(); }
-
-  void append(Operation operation, DistributedArray result) {
-    schedule_.operations.push_back(std::move(operation));
-    schedule_.arrays.push_back(std::move(result));
-  }
-
-  void run_library(const Stage& stage, const AxisBody& body, const DistributedArray& result) {
-    const Transform& last = *body.transform;
-    const bool forward = last.direction == Direction::forward;
-    DistributedArray between = current();
-    between.element.is_complex = !last.is_real || !forward;
-    if (body.feed) {
-      resize(between, *body.feed);
-      append({OperationKind::kernel, {*body.feed}}, between = stage_array(between, stage, stage.order));
-    }
-    if (last.dim == dimensions_.real_dim && !forward) {
-      append({OperationKind::kernel, {Symmetrize{stage.dims, last.length}}}, current());
-    }
-    Body transforms;
-    for (int dim : stage.dims) {
-      transforms.emplace_back(dim == last.dim ? last : Transform{dim, dimensions_.lengths[dim], false, last.direction});
-    }
-    between.element.is_complex = !last.is_real || forward;
-    between.shape[last.dim] = last.stored_length();
-    append({OperationKind::library, transforms}, body.drain ? between : result);
-    if (body.drain) append({OperationKind::kernel, {*body.drain}}, result);
-  }
-
-  DistributedArray stage_array(const DistributedArray& like, const Stage& stage, const Order& order) const {
-    DistributedArray array = like.dense(stage.distribution, order);
-    if (!array.capacities.empty()) {
-      // A dimension that a selection has left with one point must not be the one whose rows are aligned.
-      std::stable_partition(array.order.begin(), array.order.end(),
-                            [&](int dim) { return array.shape[dim] == 1 && array.capacities[dim] == 0; });
-    }
-    const Index multiple = std::max<Index>(1, choices_.row_alignment.value_or(1) / array.element.bytes());
-    const Bound row = array.extent_bound(array.order.back());
-    // Short rows stay dense, since padding would be most of them.
-    if (stage.engine == Engine::generated && row.most >= 2 * multiple && row.divisor % multiple != 0) {
-      array.row_multiple = multiple;
-    }
-    return array;
-  }
-
-  void move_to(const DistributedArray& next, bool for_library) {
-    const DistributedArray from = current();
-    if (from.distribution != next.distribution) {
-      const bool from_library =
-          !schedule_.operations.empty() && schedule_.operations.back().kind == OperationKind::library;
-      // The library cannot pack or unpack, so messages take the order that spares a copy on its side.
-      const bool arrives_in_place = for_library && !next.packed(from.distribution, next.order).is_packed();
-      const bool leaves_in_place = from_library && !from.packed(next.distribution, from.order).is_packed();
-      const Order& order = leaves_in_place && !arrives_in_place ? from.order : next.order;
-      DistributedArray sent = from.packed(next.distribution, order);
-      DistributedArray received = next.packed(from.distribution, order);
-      sent.element = received.element = from.element.narrowed(problem_.wire);
-      append({}, std::move(sent));
-      append({OperationKind::exchange}, std::move(received));
-    }
-    append({}, next);
-  }
-
-  const Problem& problem_;
-  Dimensions dimensions_;
-  const Choices& choices_;
-  Schedule schedule_;
-};
-
 }  // namespace
+
+void Lowering::transform(std::vector<Stage> stages, Direction direction, std::optional<int> place) {
+  const bool forward = direction == Direction::forward;
+  if (!forward) std::reverse(stages.begin(), stages.end());
+  for (int index = 0; index < count(stages); ++index) {
+    // A stage's order is that of its array on the side of real space, so that both directions turn in one kernel.
+    const bool follows_kernel = !forward && index > 0 && stages[index].engine == Engine::generated &&
+                                stages[index - 1].engine == Engine::generated;
+    run(stages[index], stages[follows_kernel ? index - 1 : index].order, direction, place);
+  }
+}
+
+void Lowering::run(const Stage& stage, const Order& loaded_order, Direction direction, std::optional<int> place) {
+  const bool by_library = stage.engine == Engine::cufft;
+  const int dim = stage.dims.back();
+  const bool is_real_line = !current().element.is_complex;
+  // cuFFT has real transforms only along rows.
+  const LineNumbers real_numbers =
+      by_library && !runs_along_rows(stage, dimensions_) ? LineNumbers::real_by_complex_dft : LineNumbers::real;
+  const LineNumbers numbers = is_real_line ? real_numbers : LineNumbers::complex;
+  AxisBody body = axis_body(dimensions_, problem_, dim, direction, numbers, stage.selection);
+  if (body.transform) body.transform->stage = place;
+  move_to(stage_array(current(), stage, loaded_order), by_library && !body.feed);
+
+  DistributedArray result = current();
+  if (body.feed) resize(result, *body.feed);
+  if (body.transform) resize(result, dim, {body.transform->stored_length()});
+  if (body.drain) resize(result, *body.drain);
+  // A real axis of one point is only this change of type, which the maps make.
+  if (dim == dimensions_.real_dim) result.element.is_complex = is_real_line;
+  result = stage_array(result, stage, stage.order);
+  if (by_library) return run_library(stage, body, result);
+  append({OperationKind::kernel, body.nodes()}, std::move(result));
+}
+
+Schedule Lowering::finish(const DistributedArray& result) {
+  // In place, even a mere copy may need somewhere to go first.
+  if (schedule_.operations.empty()) append({}, current().dense(current().distribution, current().order));
+  move_to(result, false);
+  return std::move(schedule_);
+}
+
+void Lowering::append(Operation operation, DistributedArray result) {
+  schedule_.operations.push_back(std::move(operation));
+  schedule_.arrays.push_back(std::move(result));
+}
+
+void Lowering::run_library(const Stage& stage, const AxisBody& body, const DistributedArray& result) {
+  const Transform& last = *body.transform;
+  const bool forward = last.direction == Direction::forward;
+  DistributedArray between = current();
+  between.element.is_complex = !last.is_real || !forward;
+  if (body.feed) {
+    resize(between, *body.feed);
+    append({OperationKind::kernel, {*body.feed}}, between = stage_array(between, stage, stage.order));
+  }
+  if (last.dim == dimensions_.real_dim && !forward) {
+    append({OperationKind::kernel, {Symmetrize{stage.dims, last.length}}}, current());
+  }
+  Body transforms;
+  for (int dim : stage.dims) {
+    transforms.emplace_back(dim == last.dim ? last : Transform{dim, dimensions_.lengths[dim], false, last.direction});
+  }
+  between.element.is_complex = !last.is_real || forward;
+  between.shape[last.dim] = last.stored_length();
+  append({OperationKind::library, transforms}, body.drain ? between : result);
+  if (body.drain) append({OperationKind::kernel, {*body.drain}}, result);
+}
+
+DistributedArray Lowering::stage_array(const DistributedArray& like, const Stage& stage, const Order& order) const {
+  DistributedArray array = like.dense(stage.distribution, order);
+  if (!array.capacities.empty()) {
+    // A dimension that a selection has left with one point must not be the one whose rows are aligned.
+    std::stable_partition(array.order.begin(), array.order.end(),
+                          [&](int dim) { return array.shape[dim] == 1 && array.capacities[dim] == 0; });
+  }
+  const Index multiple = std::max<Index>(1, choices_.row_alignment.value_or(1) / array.element.bytes());
+  const Bound row = array.extent_bound(array.order.back());
+  // Short rows stay dense, since padding would be most of them.
+  if (stage.engine == Engine::generated && row.most >= 2 * multiple && row.divisor % multiple != 0) {
+    array.row_multiple = multiple;
+  }
+  return array;
+}
+
+void Lowering::move_to(const DistributedArray& next, bool for_library) {
+  const DistributedArray from = current();
+  if (from.distribution != next.distribution) {
+    const bool from_library =
+        !schedule_.operations.empty() && schedule_.operations.back().kind == OperationKind::library;
+    // The library cannot pack or unpack, so messages take the order that spares a copy on its side.
+    const bool arrives_in_place = for_library && !next.packed(from.distribution, next.order).is_packed();
+    const bool leaves_in_place = from_library && !from.packed(next.distribution, from.order).is_packed();
+    const Order& order = leaves_in_place && !arrives_in_place ? from.order : next.order;
+    DistributedArray sent = from.packed(next.distribution, order);
+    DistributedArray received = next.packed(from.distribution, order);
+    sent.element = received.element = from.element.narrowed(problem_.wire);
+    append({}, std::move(sent));
+    append({OperationKind::exchange}, std::move(received));
+  }
+  append({}, next);
+}
 
 DistributedArray source_array(const Problem& problem, const std::vector<Stop>& stops, Direction direction) {
   const Dimensions dimensions(problem);
@@ -153,24 +150,23 @@ DistributedArray source_array(const Problem& problem, const std::vector<Stop>& s
   return input;
 }
 
+Schedule empty_schedule(const Problem& problem, const Machine& machine, const Choices& choices,
+                        DistributedArray source) {
+  return {.in_place = problem.in_place,
+          .may_overwrite_source = problem.overwrite_source || problem.in_place,
+          .shares_graph = machine.shares_graph(),
+          .links = links_of(machine, choices.transport),
+          .arrays = {std::move(source)}};
+}
+
 Schedule lower(const Problem& problem, const Machine& machine, const Choices& choices, const std::vector<Stop>& stops,
-               std::vector<Stage> stages, Direction direction) {
-  const bool forward = direction == Direction::forward;
-  Lowering lowering(problem, choices,
-                    {.direction = direction,
-                     .in_place = problem.in_place,
-                     .may_overwrite_source = problem.overwrite_source || problem.in_place,
-                     .shares_graph = machine.shares_graph(),
-                     .links = links_of(machine, choices.transport),
-                     .arrays = {source_array(problem, stops, direction)}});
-  if (!forward) std::reverse(stages.begin(), stages.end());
-  for (int index = 0; index < count(stages); ++index) {
-    // A stage's order is that of its array on the side of real space, so that both directions turn in one kernel.
-    const bool follows_kernel = !forward && index > 0 && stages[index].engine == Engine::generated &&
-                                stages[index - 1].engine == Engine::generated;
-    lowering.run(stages[index], stages[follows_kernel ? index - 1 : index].order);
-  }
-  return lowering.finish(source_array(problem, stops, forward ? Direction::backward : Direction::forward));
+               const std::vector<Stage>& stages, Direction direction) {
+  Schedule schedule = empty_schedule(problem, machine, choices, source_array(problem, stops, direction));
+  schedule.direction = direction;
+  Lowering lowering(problem, choices, std::move(schedule));
+  lowering.transform(stages, direction);
+  return lowering.finish(
+      source_array(problem, stops, direction == Direction::forward ? Direction::backward : Direction::forward));
 }
 
 }  // namespace wefft

@@ -13,8 +13,41 @@ namespace wefft {
 /// The caller's input (forward) or output (backward) array: the one that `direction` reads.
 DistributedArray source_array(const Problem& problem, const std::vector<Stop>& stops, Direction direction);
 
+/// A forward one, with no operations yet.
+Schedule empty_schedule(const Problem& problem, const Machine& machine, const Choices& choices,
+                        DistributedArray source);
+
+/// Adds operations to the end of a schedule.
+class Lowering {
+ public:
+  Lowering(const Problem& problem, const Choices& choices, Schedule schedule)
+      : problem_(problem), dimensions_(problem), choices_(choices), schedule_(std::move(schedule)) {}
+
+  const DistributedArray& current() const { return schedule_.arrays.back(); }
+
+  /// `stages` are those of the forward transform, and `place` is that in a pipeline.
+  void transform(std::vector<Stage> stages, Direction direction, std::optional<int> place = {});
+  /// A copy, after an exchange if that is needed.
+  void move_to(const DistributedArray& next, bool for_library);
+  void append(Operation operation, DistributedArray result);
+
+  Schedule finish(const DistributedArray& result);
+  Schedule take() { return std::move(schedule_); }
+
+ private:
+  /// `loaded_order` is that of the array which a generated kernel reads.
+  void run(const Stage& stage, const Order& loaded_order, Direction direction, std::optional<int> place);
+  void run_library(const Stage& stage, const AxisBody& body, const DistributedArray& result);
+  DistributedArray stage_array(const DistributedArray& like, const Stage& stage, const Order& order) const;
+
+  const Problem& problem_;
+  Dimensions dimensions_;
+  const Choices& choices_;
+  Schedule schedule_;
+};
+
 /// Without scaling, which `place_scale` adds.
 Schedule lower(const Problem& problem, const Machine& machine, const Choices& choices, const std::vector<Stop>& stops,
-               std::vector<Stage> stages, Direction direction);
+               const std::vector<Stage>& stages, Direction direction);
 
 }  // namespace wefft

@@ -9,7 +9,7 @@ namespace wefft {
 namespace {
 
 bool share_memory(const Value& a, const Value& b) {
-  return a.buffer == b.buffer && a.byte_offset < b.byte_offset + b.size * b.element.bytes() &&
+  return a.buffer == b.buffer && a.port == b.port && a.byte_offset < b.byte_offset + b.size * b.element.bytes() &&
          b.byte_offset < a.byte_offset + a.size * a.element.bytes();
 }
 
@@ -20,12 +20,16 @@ std::optional<std::vector<int>> common_lines(const Value& a, const Piece& in_a, 
   if (a.byte_offset + in_a.offset_of(a.box.lower) * a_bytes != b.byte_offset + in_b.offset_of(b.box.lower) * b_bytes) {
     return {};
   }
+  Extents hull = a.box.extent;
+  std::ranges::transform(hull, b.box.extent, hull.begin(), std::ranges::max);
+  const bool are_parts_of_one = a_bytes == b_bytes && a.box.lower == b.box.lower && in_a.strides == in_b.strides &&
+                                is_one_to_one(hull, in_a.strides);
   std::vector<int> dims;
   for (int dim = 0; dim < count(in_a.strides); ++dim) {
     const bool same = a.box.lower[dim] == b.box.lower[dim] && a.box.extent[dim] == b.box.extent[dim] &&
                       (a.box.extent[dim] == 1 || in_a.strides[dim] * a_bytes == in_b.strides[dim] * b_bytes);
     const bool is_real_line = a_bytes != b_bytes && in_a.strides[dim] == 1 && in_b.strides[dim] == 1;
-    if (!same && !is_real_line) return {};
+    if (!same && !is_real_line && !are_parts_of_one) return {};
     if (same) dims.push_back(dim);
   }
   return dims;
@@ -42,7 +46,9 @@ class MemoryChecker {
         order_(order) {}
 
   void run() const {
-    for (int value = 1; value < count(program_.values) && !program_.halo; ++value) check_value(value);
+    for (int value = 1; value < count(program_.values) && !program_.halo; ++value) {
+      if (program_.values[value].buffer != Buffer::port) check_value(value);
+    }
     for (const Use& write : uses_) {
       if (write.writes) check_conflicts(write);
     }
@@ -78,7 +84,7 @@ class MemoryChecker {
                           value.name);
     };
     // Other values may have gaps, where messages bypass them, as long as nothing reads those.
-    require_written(index + 1 == count(program_.values) ? tile(written, value.box) : are_disjoint(written));
+    require_written(index == program_.result() ? tile(written, value.box) : are_disjoint(written));
     if (!written.empty()) require(have_own_elements(written), writers[0]->step, "writes pieces that overlap in memory");
 
     const std::vector<const Box*> written_boxes = boxes_of(written);
@@ -137,8 +143,15 @@ class MemoryChecker {
 
   // A sweep may overwrite what it reads if each line takes the bytes that it had: lines are loaded before stored.
   bool works_in_place(const Use& read, const Use& write) const {
-    return read.pieces.size() == 1 && write.pieces.size() == 1 && !program_.steps[read.step.step].is_exchange() &&
-           common_lines(program_.values[read.value], *read.pieces[0], program_.values[write.value], *write.pieces[0]);
+    const Step& step = program_.steps[read.step.step];
+    if (read.pieces.size() != 1 || write.pieces.size() != 1 || step.is_exchange()) return false;
+    const auto dims =
+        common_lines(program_.values[read.value], *read.pieces[0], program_.values[write.value], *write.pieces[0]);
+    const auto* kernel = std::get_if<KernelStep>(&step.work);
+    for (int dim = 0; dims && kernel != nullptr && dim < count(read.pieces[0]->strides); ++dim) {
+      if (std::ranges::count(*dims, dim) == 0 && !works_along(kernel->sweeps[read.sweep].body, dim)) return false;
+    }
+    return dims.has_value();
   }
 
   // Within one step, memory may pass from a value to a later one only through sweeps that each work in place.

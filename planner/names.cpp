@@ -29,6 +29,11 @@ std::string summary(const Problem& problem) {
   const bool is_padded = !problem.padded_shape.empty() || !problem.pad.list.empty();
   if (is_padded && problem.pad_in == PadIn::real_space) text += " in real space";
   if (problem.sphere) text += ", sphere";
+  for (const PipelineStage& stage : problem.pipeline) {
+    const auto* user = std::get_if<Operator>(&stage);
+    text += &stage == problem.pipeline.data() ? ", pipeline " : " > ";
+    text += user != nullptr ? user->name : std::string(name_of(std::get<Direction>(stage)));
+  }
   if (problem.batch != 1) text += fmt::format(", batch {}", problem.batch);
   if (problem.in_place) text += ", in place";
   if (problem.wire != Wire::full) text += fmt::format(", {} wire", name_of(problem.wire));

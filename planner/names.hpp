@@ -78,6 +78,23 @@ struct Names<Wire> {
   static constexpr std::array words{"full", "f32", "bf16", "scaled16"};
 };
 
+template <>
+struct Names<Space> {
+  static constexpr std::string_view what = "space";
+  static constexpr std::array words{"auto", "real", "spectral"};
+};
+template <>
+struct Names<Role> {
+  static constexpr std::string_view what = "role";
+  static constexpr std::array words{"parameter", "table",    "field",     "batch_field",
+                                    "sum",       "rank_sum", "batch_sum", "scratch"};
+};
+template <>
+struct Names<PortType> {
+  static constexpr std::string_view what = "type of port";
+  static constexpr std::array words{"real", "complex", "integer", "structure"};
+};
+
 template <class Enum>
 std::string_view name_of(Enum value) {
   const auto index = static_cast<std::size_t>(value);

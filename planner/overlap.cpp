@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/library_layout.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/placement.hpp"
 
 namespace wefft {
@@ -13,13 +14,10 @@ constexpr Index kMostDefaultChunks = 8;
 constexpr Index kLeastChunkBytes = Index{8} << 20;
 constexpr Index kLeastMessageBytes = Index{512} << 10;
 
-bool works_along(const Operation& operation, int dim) {
-  if (const LineEnd* end = first_end_of(operation.body)) return end->dim == dim;
-  return std::any_of(operation.body.begin(), operation.body.end(), [&](const BodyNode& node) {
-    if (const auto* transform = std::get_if<Transform>(&node)) return transform->dim == dim;
-    const auto* symmetrize = std::get_if<Symmetrize>(&node);
-    return symmetrize != nullptr && std::count(symmetrize->dims.begin(), symmetrize->dims.end(), dim) > 0;
-  });
+// A sum has one order, and so one launch.
+bool can_be_cut_along(const Operation& operation, int dim) {
+  const auto* apply = find_node<Apply>(operation.body);
+  return !works_along(operation.body, dim) && (apply == nullptr || !apply->has_port(is_written));
 }
 
 // An exchange's chunks, and the operations around it that could have the same.
@@ -49,7 +47,7 @@ Span span_along(const Schedule& schedule, int exchange, int dim, int most_chunks
   const auto takes = [&](int index) {
     if (index < 0 || index == count(schedule.operations)) return false;
     const Operation& operation = schedule.operations[index];
-    if (operation.is_exchange() || works_along(operation, dim)) return false;
+    if (operation.is_exchange() || !can_be_cut_along(operation, dim)) return false;
     if (schedule.arrays[index].distribution[dim] != split) return false;
     const bool is_taken = operation.chunks.parts > 1;
     if (is_taken && operation.chunks != span.chunks) return false;

@@ -1,6 +1,7 @@
 // Distributions that are lists of boxes, as callers give them and as spheres need them.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -20,7 +21,10 @@ struct Partition {
   /// The same ranks' boxes of an array that lists their points otherwise, as a sphere's modes list its columns.
   std::shared_ptr<const Partition> twin;
 
-  const Partition& for_shape(const Extents& other) const { return twin && twin->shape == other ? *twin : *this; }
+  /// Of any batch.
+  const Partition& for_shape(const Extents& other) const {
+    return twin && std::equal(other.begin() + 1, other.end(), twin->shape.begin() + 1) ? *twin : *this;
+  }
   bool is_whole(int dim) const { return extents[dim].front() == shape[dim]; }
 };
 

@@ -95,7 +95,7 @@ void pull_ragged_rows(Schedule& schedule) {
   while (index >= 0 && !moves_data(schedule, index)) --index;
   if (index < 0 || !schedule.redistributes(index) || !schedule.arrays[index + 1].capacities.empty()) return;
   const MapForm stored = schedule.sweep_form(index).store_form;
-  const Transform* transform = find_node<Transform>(schedule.operations[index].body);
+  const Transform* transform = first_transform_of(schedule.operations[index].body);
   const auto is_ragged = [&](Index elements) { return elements * stored.element.bytes() % kSectorBytes != 0; };
   if (stored.order.empty()) return;
   const int row = stored.order.back();
@@ -114,6 +114,8 @@ void pull_ragged_rows(Schedule& schedule) {
     const DistributedArray& before = pulling.arrays[index - 1];
     kept = kept.dense(before.distribution, before.order);
   }
+  // Operators stay with their arrays.
+  if (find_node<Apply>(schedule.operations[index].body) != nullptr) return;
   pulling.operations[index].pulls = true;
   if ((index == 0 || !moves_data(pulling, index - 1)) && can_place(pulling)) schedule = std::move(pulling);
 }

@@ -25,21 +25,24 @@ int real_dim_of(const Operation& operation) {
   return last != nullptr && last->is_real ? last->dim : -1;
 }
 
-// A kernel that is only the end of a line takes single points, which other threads need too.
-bool loads_before_storing(const Operation& operation) {
-  if (operation.is_exchange() || selection_of(operation.body) != nullptr) return false;
-  return first_end_of(operation.body) == nullptr || find_node<Transform>(operation.body) != nullptr;
+bool works_in_place(const Schedule& schedule, int index) {
+  const Operation& operation = schedule.operations[index];
+  const DistributedArray& from = schedule.arrays[index];
+  const DistributedArray& to = schedule.arrays[index + 1];
+  if (!loads_before_storing(operation)) return false;
+  if (const auto* apply = find_node<Apply>(operation.body)) {
+    // With other numbers of fields, one member's would take the place of another's.
+    const bool keeps_members = from.shape.front() == to.shape.front() || from.shape.front() == apply->inputs();
+    return keeps_members && apply->outputs() > 0 && are_parts_of_one(from, to);
+  }
+  if (!from.spare.empty() || !to.spare.empty()) return are_parts_of_one(from, to);
+  return same_addresses(from, to, real_dim_of(operation));
 }
 
 class Placer {
  public:
   explicit Placer(const Schedule& schedule) : schedule_(schedule), last_(count(schedule.operations)) {
-    for (int index = 0; index < last_; ++index) {
-      const Operation& operation = schedule.operations[index];
-      works_in_place_.push_back(
-          loads_before_storing(operation) &&
-          same_addresses(schedule.arrays[index], schedule.arrays[index + 1], real_dim_of(operation)));
-    }
+    for (int index = 0; index < last_; ++index) works_in_place_.push_back(works_in_place(schedule, index));
     const DistributedArray& source = schedule.arrays.front();
     const DistributedArray& target = schedule.arrays.back();
     const bool keeps_target = target.has_gaps() || (schedule.in_place && source.has_gaps());
@@ -151,6 +154,12 @@ std::vector<Capacities> capacities_by_total(const Schedule& schedule) {
 }
 
 }  // namespace
+
+// A kernel that is only the end of a line takes single points, which other threads need too.
+bool loads_before_storing(const Operation& operation) {
+  if (operation.is_exchange() || selection_of(operation.body) != nullptr) return false;
+  return first_end_of(operation.body) == nullptr || find_node<Transform>(operation.body) != nullptr;
+}
 
 bool can_place(const Schedule& schedule) {
   return !Placer(schedule).place(capacities_by_total(schedule).back()).empty();

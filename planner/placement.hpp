@@ -5,6 +5,9 @@
 
 namespace wefft {
 
+/// Whether each block has all that it reads before it writes, and no other block reads that.
+bool loads_before_storing(const Operation& operation);
+
 /// Whether any placement exists. A pass keeps a rewrite only if one still does.
 bool can_place(const Schedule& schedule);
 

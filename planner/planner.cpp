@@ -9,6 +9,9 @@
 #include "planner/names.hpp"
 #include "planner/overlap.hpp"
 #include "planner/passes.hpp"
+#include "planner/pipeline/fusion.hpp"
+#include "planner/pipeline/outline.hpp"
+#include "planner/pipeline/pipeline_lowering.hpp"
 #include "planner/placement.hpp"
 #include "planner/sphere.hpp"
 #include "planner/tile_model.hpp"
@@ -42,8 +45,7 @@ int settle_chunks(const Schedule& schedule, const Machine& machine, Choices& cho
   return *choices.chunks;
 }
 
-void settle_engines(Blueprint& blueprint) {
-  const Problem& problem = blueprint.problem;
+void settle_engines(const Problem& problem, Blueprint& blueprint) {
   const std::vector<Kind> kinds = axis_kinds(problem);
   const Dimensions dimensions(problem);
   std::vector<Engine>& engines = blueprint.choices.engines;
@@ -110,42 +112,110 @@ void require_library_layouts(const Schedule& schedule) {
   }
 }
 
+void add_exchanges(const Schedule& schedule, std::vector<Partners>& exchanges) {
+  for (int index = 0; index < count(schedule.operations); ++index) {
+    if (!schedule.operations[index].is_exchange()) continue;
+    exchanges.emplace_back(schedule.arrays[index].distribution, schedule.arrays[index + 1].distribution);
+  }
+  for (const Schedule& total : schedule.totals) add_exchanges(total, exchanges);
+}
+
+// A total has its own part of the workspace, which starts with the ranks' shares.
+void plan_total(Schedule& total, const Schedule& pipeline, int ranks) {
+  total.links = pipeline.links;
+  store_to_peers(total, ranks);
+  fuse_copies(total);
+  place_arrays(total);
+  const Index start = round_up(pipeline.workspace_bytes, kBufferAlignment);
+  const Index rest = start + round_up(total.arrays.front().most_bytes(), kBufferAlignment);
+  for (Place& place : total.places) {
+    place = {Buffer::workspace, place.buffer == Buffer::workspace ? rest + place.byte_offset : start};
+  }
+  total.workspace_bytes += rest;
+}
+
+void run_passes(Schedule& schedule, Blueprint& blueprint) {
+  const Machine& machine = blueprint.machine;
+  Choices& choices = blueprint.choices;
+  const bool is_pipeline = !blueprint.problem.pipeline.empty();
+  require_library_layouts(schedule);
+  if (is_pipeline && choices.fusion.value_or(true)) join_operators(schedule, machine.gpu, blueprint.notes);
+  store_to_peers(schedule, machine.ranks);
+  choose_chunks(schedule, settle_chunks(schedule, machine, choices));
+  fuse_copies(schedule);
+  drop_copies(schedule);
+  pull_ragged_rows(schedule);
+  if (is_pipeline) {
+    grow_in_place(schedule);
+  } else {
+    place_scale(schedule, scale_factor(blueprint.problem, schedule.direction));
+  }
+  choose_tiles(schedule, machine.gpu, choices);
+  overlap_chunks(schedule);
+  bypass_own_messages(schedule);
+  place_arrays(schedule);
+  for (Schedule& total : schedule.totals) {
+    plan_total(total, schedule, machine.ranks);
+    schedule.workspace_bytes = total.workspace_bytes;
+  }
+}
+
+// `transform` is the problem itself, unless that is a pipeline.
+void plan_transforms(const Problem& transform, Blueprint& blueprint) {
+  const Problem& problem = blueprint.problem;
+  const Machine& machine = blueprint.machine;
+  Choices& choices = blueprint.choices;
+  const std::vector<Stop> stops = route(transform, choices.grid);
+  settle_engines(transform, blueprint);
+  settle_row_alignment(problem, choices);
+  if (problem.sphere) blueprint.headroom = sphere_headroom(stops);
+  std::vector<Stage> stages = make_stages(transform, stops, choices.engines);
+  settle_orders(stages, choices);
+
+  for (Direction direction : directions_of(problem)) {
+    Schedule& schedule = blueprint.schedules[static_cast<int>(direction)];
+    schedule = problem.pipeline.empty() ? lower(problem, machine, choices, stops, stages, direction)
+                                        : lower_pipeline(problem, transform, machine, choices, stops, stages);
+    if (direction == Direction::forward) {
+      std::vector<Partners> exchanges;
+      add_exchanges(schedule, exchanges);
+      choices.transport = settle_transport(machine, exchanges, choices.transport);
+      schedule.links = links_of(machine, choices.transport);
+    }
+    run_passes(schedule, blueprint);
+  }
+  require_tiles_used(blueprint.schedules, choices);
+}
+
 }  // namespace
 
 Blueprint make_blueprint(const Problem& problem, const Machine& machine, const Choices& fixed) {
   validate(problem, machine.ranks);
   Blueprint blueprint{problem, machine, fixed, {}, {}};
-  Choices& choices = blueprint.choices;
-  choices.grid = settle_grid(problem, machine, fixed.grid);
+  blueprint.choices.grid = settle_grid(problem, machine, fixed.grid);
   if (problem.halo) {
     plan_halo(blueprint);
-    return blueprint;
+  } else if (problem.pipeline.empty()) {
+    plan_transforms(problem, blueprint);
+  } else {
+    blueprint.choices.fusion = fixed.fusion.value_or(true);
+    plan_transforms(transform_of(problem), blueprint);
+    const std::vector<DistributedArray>& arrays = blueprint.schedules.front().arrays;
+    blueprint.schedules.back() = {.in_place = problem.in_place, .arrays = {arrays.back(), arrays.front()}};
   }
-  const std::vector<Stop> stops = route(problem, choices.grid);
-  choices.transport = settle_transport(machine, stops, fixed.transport);
-  settle_engines(blueprint);
-  settle_row_alignment(problem, choices);
-  if (problem.sphere) blueprint.headroom = sphere_headroom(stops);
-  std::vector<Stage> stages = make_stages(problem, stops, choices.engines);
-  settle_orders(stages, choices);
-
-  for (Direction direction : {Direction::forward, Direction::backward}) {
-    Schedule schedule = lower(problem, machine, choices, stops, stages, direction);
-    require_library_layouts(schedule);
-    store_to_peers(schedule, machine.ranks);
-    choose_chunks(schedule, settle_chunks(schedule, machine, choices));
-    fuse_copies(schedule);
-    drop_copies(schedule);
-    pull_ragged_rows(schedule);
-    place_scale(schedule, scale_factor(problem, direction));
-    choose_tiles(schedule, machine.gpu, choices);
-    overlap_chunks(schedule);
-    bypass_own_messages(schedule);
-    place_arrays(schedule);
-    blueprint.schedules[static_cast<int>(direction)] = std::move(schedule);
-  }
-  require_tiles_used(blueprint.schedules, choices);
   return blueprint;
+}
+
+std::vector<Direction> directions_of(const Problem& problem) {
+  if (!problem.pipeline.empty() || (problem.halo && problem.element_bytes != 0)) return {Direction::forward};
+  return {Direction::forward, Direction::backward};
+}
+
+void require_direction(const Problem& problem, Direction direction) {
+  if (direction == Direction::forward || count(directions_of(problem)) > 1) return;
+  if (!problem.halo) fail<BadRequest>("a pipeline cannot run backward; make another, with its stages in that order");
+  fail<BadRequest>("a halo adds going backward, and elements of {} bytes are not numbers; give a precision instead",
+                   problem.element_bytes);
 }
 
 Choices with_options(Choices choices, Engine engine, Transport transport) {

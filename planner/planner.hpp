@@ -21,6 +21,7 @@ struct Blueprint {
   Choices choices;
   /// Why the planner chose as it did, where a user may wonder.
   std::vector<std::string> notes;
+  /// A pipeline runs only forward. Its other schedule is no more than the layout of its result.
   std::array<Schedule, 2> schedules;
   /// A workspace that is made for it is this many times what it needs, so that the plans of other k-points can share
   /// it.
@@ -31,6 +32,11 @@ struct Blueprint {
 
 /// Throws `BadRequest` or `Unsupported`. What `fixed` sets is kept.
 Blueprint make_blueprint(const Problem& problem, const Machine& machine, const Choices& fixed = {});
+
+/// Both, unless it is a pipeline, or a halo of elements that cannot be added.
+std::vector<Direction> directions_of(const Problem& problem);
+/// Throws `BadRequest` for any other.
+void require_direction(const Problem& problem, Direction direction);
 
 /// Costs O(the rank's peers). The result is not yet verified.
 Program make_program(const Blueprint& blueprint, Direction direction, int rank);

@@ -30,7 +30,11 @@ std::vector<std::string> abridged(const std::vector<Item>& items, Print print) {
 class Printer {
  public:
   explicit Printer(const Program& program)
-      : program_(program), first_dim_(program.values[0].box.extent[0] == 1 ? 1 : 0) {}
+      : program_(program),
+        first_dim_(std::ranges::all_of(program.values,
+                                       [](const Value& value) { return value.is_list || value.box.extent[0] <= 1; })
+                       ? 1
+                       : 0) {}
 
   std::string box(const Box& box) const {
     std::vector<std::string> ranges;
@@ -42,6 +46,7 @@ class Printer {
 
   std::string value(const Value& value) const {
     const std::string place = value.buffer == Buffer::workspace ? fmt::format("workspace + {}", value.byte_offset)
+                              : value.buffer == Buffer::port    ? "the caller's array"
                               : value.buffer == Buffer::source  ? "the caller's source"
                                                                 : "the caller's target";
     const Element& element = value.element;
@@ -61,7 +66,7 @@ class Printer {
         if (&sweep != kernel->sweeps.data())
           lines.push_back(fmt::format("then, {} planes behind and from L2:", kernel->lead_planes));
         add_map(lines, "load ", sweep.load);
-        for (const BodyNode& node : sweep.body) lines.push_back(body_node(node, sweep));
+        add_body(lines, sweep);
         add_map(lines, "store", sweep.store);
       }
     } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
@@ -140,6 +145,28 @@ class Printer {
     return text;
   }
 
+  static void add_body(std::vector<std::string>& lines, const Sweep& sweep) {
+    const auto* apply = find_node<Apply>(sweep.body);
+    if (apply == nullptr) {
+      for (const BodyNode& node : sweep.body) lines.push_back(body_node(node, sweep));
+      return;
+    }
+    const auto add_leg = [&](const std::optional<AxisBody>& leg) {
+      for (const BodyNode& node : leg ? leg->nodes() : Body{}) lines.push_back(body_node(node, sweep));
+    };
+    add_leg(apply->before);
+    if (apply->input_scale != 1) lines.push_back(body_node(Scale{apply->input_scale}, sweep));
+    for (const auto& user : apply->operators) {
+      std::string text = fmt::format("apply {} to {} field(s), for {}", user->name, user->inputs, user->outputs);
+      if (user->line_axis)
+        text += fmt::format(", on lines along axis {}, {} a block", *user->line_axis, sweep.tile.lines);
+      for (const Port& port : user->ports) text += fmt::format("; {} {}", name_of(port.role), port.name);
+      lines.push_back(text);
+    }
+    if (apply->output_scale != 1) lines.push_back(body_node(Scale{apply->output_scale}, sweep));
+    add_leg(apply->after);
+  }
+
   static std::string body_node(const BodyNode& node, const Sweep& sweep) {
     if (const auto* scale = std::get_if<Scale>(&node)) return fmt::format("scale by {}", scale->factor);
     if (std::holds_alternative<Symmetrize>(node)) return "keep the Hermitian part of the zero and Nyquist planes";
@@ -178,7 +205,9 @@ std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
                                  crossed(blueprint.choices.grid), blueprint.machine.gpu.arch);
   for (const std::string& note : blueprint.notes) text += fmt::format("note: {}\n", note);
   text += "\n";
-  for (const Value& value : program.values) text += fmt::format("value {}\n", printer.value(value));
+  for (const Value& value : program.values) {
+    if (value.buffer != Buffer::port || value.size > 0) text += fmt::format("value {}\n", printer.value(value));
+  }
   for (int index = 0; index < count(program.steps); ++index) {
     const Step& step = program.steps[index];
     if (program.halo && index == program.halo->started_steps)

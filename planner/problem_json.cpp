@@ -67,6 +67,31 @@ Json json_of(const Halo& halo) {
   return changes.json;
 }
 
+Json json_of(const Port& port) {
+  Changes changes{{{"name", port.name}}};
+  changes.add("role", port.role);
+  changes.add("type", port.type);
+  changes.add("count", port.count, 1);
+  changes.add("axis", port.axis);
+  if (port.value) changes.json["value"] = *port.value;
+  changes.add("type_name", port.type_name);
+  changes.add("bytes", port.bytes);
+  return changes.json;
+}
+
+Json json_of(Direction direction) { return name_of(direction); }
+
+Json json_of(const Operator& user) {
+  Changes changes{{{"name", user.name}, {"body", user.body}}};
+  changes.add("declarations", user.declarations);
+  changes.add("inputs", user.inputs, 1);
+  changes.add("outputs", user.outputs, 1);
+  for (const Port& port : user.ports) changes.json["ports"].push_back(json_of(port));
+  changes.add("space", user.space);
+  if (user.line_axis) changes.json["line_axis"] = *user.line_axis;
+  return changes.json;
+}
+
 // As text at once, since a tree of a million numbers takes ten times as long.
 std::string text_of(const std::vector<std::vector<WaveVector>>& lists) {
   fmt::memory_buffer text;
@@ -112,13 +137,16 @@ Json json_without_lists(const Problem& problem) {
   changes.add("nyquist", problem.nyquist);
   if (problem.sphere) changes.json["sphere"] = json_of(*problem.sphere);
   if (problem.halo) changes.json["halo"] = json_of(*problem.halo);
+  for (const PipelineStage& stage : problem.pipeline) {
+    changes.json["pipeline"].push_back(std::visit([](const auto& held) { return json_of(held); }, stage));
+  }
   return changes.json;
 }
 
 std::string to_json(const Problem& problem) {
   std::string text = json_without_lists(problem).dump();
   if (!problem.sphere || problem.sphere->wave_vectors.empty()) return text;
-  const std::size_t place = text.find("null", text.find("wave_vectors"));
+  const std::size_t place = text.find("null", text.rfind(R"("wave_vectors":)"));
   return text.replace(place, std::string_view("null").size(), text_of(problem.sphere->wave_vectors));
 }
 

@@ -1,4 +1,6 @@
 // Reading a problem from JSON that people typed.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -203,6 +205,41 @@ std::optional<Halo> halo_or_null(const Json& value) {
   return value == true ? Halo() : with_members(value, kHaloKeys);
 }
 
+std::string text(const Json& value) {
+  if (!value.is_string()) refuse(value, "a string");
+  return value.get<std::string>();
+}
+
+// JSON has no strings of several lines.
+std::string source(const Json& value) {
+  return value.is_array() ? fmt::format("{}", fmt::join(list<text>(value), "\n")) : text(value);
+}
+
+constexpr Key<Port> kPortKeys[] = {
+    {"name", into<&Port::name, text>},           {"role", into<&Port::role, word<Role>>},
+    {"type", into<&Port::type, word<PortType>>}, {"count", into<&Port::count, number<int>>},
+    {"axis", into<&Port::axis, number<int>>},    {"value", into<&Port::value, real_number>},
+    {"type_name", into<&Port::type_name, text>}, {"bytes", into<&Port::bytes, number<int>>},
+};
+
+Port port(const Json& value) { return value.is_string() ? Port{text(value)} : with_members(value, kPortKeys); }
+
+constexpr Key<Operator> kOperatorKeys[] = {
+    {"name", into<&Operator::name, text>},
+    {"body", into<&Operator::body, source>},
+    {"declarations", into<&Operator::declarations, source>},
+    {"inputs", into<&Operator::inputs, number<int>>},
+    {"outputs", into<&Operator::outputs, number<int>>},
+    {"ports", into<&Operator::ports, list<port>>},
+    {"space", into<&Operator::space, word<Space>>},
+    {"line_axis", into<&Operator::line_axis, axis_or_null>},
+};
+
+PipelineStage pipeline_stage(const Json& value) {
+  if (value.is_string()) return word<Direction>(value);
+  return with_members(value, kOperatorKeys);
+}
+
 constexpr Key<Problem> kProblemKeys[] = {
     {"shape", into<&Problem::shape, shape>},
     {"kind", into<&Problem::kind, kinds>},
@@ -225,6 +262,7 @@ constexpr Key<Problem> kProblemKeys[] = {
     {"nyquist", into<&Problem::nyquist, word<Nyquist>>},
     {"sphere", into<&Problem::sphere, sphere_or_null>},
     {"halo", into<&Problem::halo, halo_or_null>},
+    {"pipeline", into<&Problem::pipeline, list<pipeline_stage>>},
 };
 
 }  // namespace

@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
-namespace wefft {
-namespace {
+#include "planner/pipeline/outline.hpp"
 
+namespace wefft {
 std::vector<const Piece*> pointers_to(const Map& map) {
   std::vector<const Piece*> pieces;
   pieces.reserve(map.size());
   for (const Piece& piece : map) pieces.push_back(&piece);
   return pieces;
 }
-
-}  // namespace
 
 Index Element::bytes() const {
   if (is_short) return 2;
@@ -100,7 +98,13 @@ std::vector<Accesses> accesses_of(const Step& step) {
       accesses.writes.push_back(&move.target);
     }
   } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
-    for (const Sweep& sweep : kernel->sweeps) all.push_back({pointers_to(sweep.load), pointers_to(sweep.store)});
+    for (const Sweep& sweep : kernel->sweeps) {
+      Accesses& accesses = all.emplace_back(Accesses{pointers_to(sweep.load), pointers_to(sweep.store)});
+      for (const PortMap& port : sweep.ports) {
+        for (const Piece& piece : port.map)
+          (is_written(port.port.role) ? accesses.writes : accesses.reads).push_back(&piece);
+      }
+    }
   } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
     all.push_back({pointers_to(library->load), pointers_to(library->store)});
   } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {

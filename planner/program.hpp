@@ -14,23 +14,8 @@
 
 namespace wefft {
 
-struct Element {
-  Precision precision = f64;
-  bool is_complex = true;
-  /// How it is stored. Kernels compute in `precision` all the same.
-  Wire wire = Wire::full;
-  /// Two bytes, which are only ever moved.
-  bool is_short = false;
-
-  Index bytes() const;
-  Element widened() const { return {precision, is_complex, Wire::full, is_short}; }
-  /// Unchanged if `format` would save nothing.
-  Element narrowed(Wire format) const;
-  bool operator==(const Element&) const = default;
-};
-
-/// `source` and `target` are the caller's arrays. In an in-place program both are `target`.
-enum class Buffer { source, target, workspace };
+/// `source` and `target` are the caller's arrays. In an in-place program both are `target`. So is each `port`.
+enum class Buffer { source, target, workspace, port };
 
 /// Buffers are aligned to this many bytes; the runtime stages a caller's array that is not.
 constexpr Index kBufferAlignment = 16;
@@ -48,6 +33,8 @@ struct Value {
   bool stored_by_peers = false;
   /// It holds dense runs, each with a box of its own, and one point may be in several. Its own box is flat.
   bool is_list = false;
+  /// In `Buffer::port`: which of the pipeline's.
+  int port = -1;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -118,6 +105,8 @@ struct MapForm {
   bool has_gaps = false;
   /// The layers around each block, if it is otherwise dense.
   Extents ghosts = {};
+  /// The points stay in the block, between a transform and the operators. It has no pieces.
+  bool is_held = false;
 
   Index most_pieces() const;
   int fastest(int if_one_point = 0) const { return order.empty() ? if_one_point : order.back(); }
@@ -129,6 +118,14 @@ enum class Reach {
   stores,
   loads,
   bypass,  ///< It packs for an exchange, and stores the messages for its peers where they would arrive.
+};
+
+/// How a sweep's operators reach one of the pipeline's ports. A parameter has no piece, and an array has one or none.
+struct PortMap {
+  Port port;
+  int number = 0;
+  MapForm form;
+  Map map = {};
 };
 
 /// One read and one write of a rank's block: `load -> body -> store`.
@@ -152,6 +149,10 @@ struct Sweep {
   MapForm store_form;
   /// Used if the body has a transform.
   Tile tile;
+
+  std::vector<PortMap> ports = {};
+  /// The rank's list, if its operators work on a sphere.
+  std::shared_ptr<const std::vector<WaveVector>> wave_vectors = {};
 };
 
 // ---- Moves: a kernel over many small boxes, which a table describes.
@@ -251,6 +252,8 @@ struct Step {
   /// It does this share of the work that its label names.
   int chunk = 0;
   int chunks = 1;
+  /// It moves or adds the ranks' shares of a sum, which are a few numbers and no sweep.
+  bool totals_sum = false;
 
   /// Exchanges run one after another, and so do all other steps. The two queues run side by side.
   bool is_exchange() const { return std::holds_alternative<ExchangeStep>(work); }
@@ -276,8 +279,9 @@ struct Program {
   bool shares_graph = true;
   /// Whether steps may write `Buffer::source`.
   bool may_overwrite_source = false;
-  /// The first is the caller's source, and the last the result.
+  /// The first is the caller's source. After the result come only a pipeline's ports, and its sums on their way.
   std::vector<Value> values;
+  int values_after_result = 0;
   std::vector<Step> steps;
 
   /// This rank's room in the caller's arrays, and every rank's in the workspace, without the library's work area.
@@ -288,6 +292,8 @@ struct Program {
   Index largest_block_bytes = 0;
 
   std::optional<HaloOutline> halo = {};
+
+  int result() const { return count(values) - 1 - values_after_result; }
 };
 
 /// A halo may run in two calls.
@@ -313,6 +319,8 @@ Box stored_box(const Sweep& sweep);
 
 /// The box whose lines or points are dealt to threads.
 Box walked_box(const Sweep& sweep);
+
+std::vector<const Piece*> pointers_to(const Map& map);
 
 /// What a step reads and writes. A kernel with two sweeps has two of these.
 struct Accesses {

@@ -1,5 +1,5 @@
 // Written straight into one string: for a rank with thousands of peers, a JSON tree takes longer than the planning.
-// Every string here is made of wefft's own words and numbers, so none needs escaping.
+// Every string here is made of wefft's own words, identifiers and numbers, so none needs escaping.
 #include "planner/program_json.hpp"
 
 #include <fmt/format.h>
@@ -21,7 +21,8 @@ class JsonWriter {
         cost.memory_bytes, cost.sent_bytes);
     put(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes, program.largest_block_bytes);
     const auto box_of = [&](bool of_source) {
-      return program.halo ? program.halo->cells.box : (of_source ? program.values.front() : program.values.back()).box;
+      return program.halo ? program.halo->cells.box
+                          : (of_source ? program.values.front() : program.values[program.result()]).box;
     };
     object("input_box", box_of(forward));
     object("output_box", box_of(!forward));
@@ -107,6 +108,16 @@ class JsonWriter {
   void members(const Scale& scale) { put(R"("node":"scale","factor":{},)", scale.factor); }
   void members(const Symmetrize& /*symmetrize*/) { put(R"("node":"symmetrize",)"); }
 
+  void members(const std::shared_ptr<const Operator>& user) {
+    put(R"("name":"{}","inputs":{},"outputs":{},)", user->name, user->inputs, user->outputs);
+  }
+  void members(const Apply& apply) {
+    put(R"("node":"apply","input_scale":{},"output_scale":{},)", apply.input_scale, apply.output_scale);
+    objects("before", apply.before ? apply.before->nodes() : Body{});
+    objects("operators", apply.operators);
+    objects("after", apply.after ? apply.after->nodes() : Body{});
+  }
+
   template <class... Kinds>
   void members(const std::variant<Kinds...>& either) {
     std::visit([this](const auto& held) { this->members(held); }, either);
@@ -152,7 +163,7 @@ class JsonWriter {
   }
 
   void members(const Value& value) {
-    constexpr std::array kBuffers{"source", "target", "workspace"};
+    constexpr std::array kBuffers{"source", "target", "workspace", "port"};
     put(R"("name":"{}","complex":{},"bytes":{},"buffer":"{}","byte_offset":{},)", value.name, value.element.is_complex,
         value.size * value.element.bytes(), kBuffers[static_cast<int>(value.buffer)], value.byte_offset);
     object("box", value.box);

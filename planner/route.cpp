@@ -39,11 +39,22 @@ class Router {
     for (transform_here(); !pending_.empty(); transform_here()) {
       const bool ends_there =
           output_ && std::all_of(pending_.begin(), pending_.end(), [&](int dim) { return (*output_)[dim].parts == 1; });
-      stops_.push_back({ends_there ? *output_ : gathered(next_to_gather()), {}});
+      stops_.push_back({ends_there ? *output_ : gathered(here(), next_to_gather()), {}});
     }
-    if (whole_ && here()[*whole_].parts > 1) stops_.push_back({gathered(*whole_), {}});
+    if (whole_ && here()[*whole_].parts > 1) stops_.push_back({gathered(here(), *whole_), {}});
     if (output_ && here() != *output_) stops_.push_back({*output_, {}});
     return std::move(stops_);
+  }
+
+  // Makes `dim` whole by moving its split to the next whole axis, and to `whole_` only if there is no other.
+  Distribution gathered(const Distribution& from, int dim) const {
+    Order others = sequence_;
+    std::rotate(others.begin(), std::find(others.begin(), others.end(), dim), others.end());
+    std::erase_if(others, [&](int other) { return from[other].parts > 1; });
+    if (from.partition || others.empty()) return on_new_grid(dim);
+    Distribution distribution = from;
+    std::swap(distribution[dim], distribution[others.front() == whole_ && others.size() > 1 ? others[1] : others[0]]);
+    return distribution;
   }
 
  private:
@@ -80,17 +91,6 @@ class Router {
   int next_to_gather() const {
     const bool can_wait = pending_.front() == whole_ && pending_.size() > 1 && pending_.front() != dimensions_.real_dim;
     return pending_[can_wait ? 1 : 0];
-  }
-
-  // Makes `dim` whole by moving its split to the next whole axis, and to `whole_` only if there is no other.
-  Distribution gathered(int dim) const {
-    Order others = sequence_;
-    std::rotate(others.begin(), std::find(others.begin(), others.end(), dim), others.end());
-    std::erase_if(others, [&](int other) { return here()[other].parts > 1; });
-    if (here().partition || others.empty()) return on_new_grid(dim);
-    Distribution distribution = here();
-    std::swap(distribution[dim], distribution[others.front() == whole_ && others.size() > 1 ? others[1] : others[0]]);
-    return distribution;
   }
 
   // From bricks or the caller's boxes. The axes that are done are the first to be split.
@@ -191,6 +191,10 @@ Distribution input_distribution(const Problem& problem, const std::vector<int>& 
 
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {
   return problem.sphere ? sphere_route(problem, grid) : Router(problem, grid).stops();
+}
+
+Distribution gathered(const Problem& problem, const std::vector<int>& grid, const Distribution& here, int dim) {
+  return Router(problem, grid).gathered(here, dim);
 }
 
 std::vector<std::vector<int>> possible_grids(int axes, int ranks) {

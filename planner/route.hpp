@@ -30,6 +30,9 @@ Distribution input_distribution(const Problem& problem, const std::vector<int>& 
 /// exchange between neighbours. Where the caller gives the boxes, `grid` is that of the stops between them.
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid);
 
+/// A distribution in which `dim` is whole, one exchange from `here`.
+Distribution gathered(const Problem& problem, const std::vector<int>& grid, const Distribution& here, int dim);
+
 /// The grids of up to three sides that an automatic decomposition chooses from, slabs first.
 std::vector<std::vector<int>> possible_grids(int axes, int ranks);
 

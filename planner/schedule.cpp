@@ -1,6 +1,9 @@
 #include "planner/schedule.hpp"
 
+#include <algorithm>
 #include <numeric>
+
+#include "planner/pipeline/operator_sweeps.hpp"
 
 namespace wefft {
 namespace {
@@ -40,7 +43,14 @@ Sweep Schedule::sweep_form(int operation) const {
     sweep.extents[dim] = chunk_bound(input.shape[dim], kernel[dim].parts, parts);
   }
   sweep.load_form = input.form(kernel);
-  sweep.store_form = arrays[operation + 1].form(kernel);
+  const auto* apply = find_node<Apply>(sweep.body);
+  sweep.store_form = apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : arrays[operation + 1].form(kernel);
+  for (const Port& port : apply != nullptr ? apply->ports() : std::vector<Port>{}) {
+    const auto known = std::ranges::find(ports, port.name, [](const PortArray& one) { return one.port.name; });
+    const auto number = static_cast<int>(known - ports.begin());
+    const DistributedArray& array = array_of_port(number);
+    sweep.ports.push_back({port, number, port.role == Role::parameter ? MapForm{} : array.form(array.distribution)});
+  }
   return sweep;
 }
 

@@ -53,6 +53,15 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
+/// One of a pipeline's ports, as the caller holds it. Tables and sums are a row on each rank; a parameter is empty.
+struct PortArray {
+  Port port;
+  Space space = Space::real;
+  DistributedArray array;
+  /// Of a sum over several ranks: which of the schedule's totals adds their shares.
+  std::optional<int> total = {};
+};
+
 struct Schedule {
   Direction direction = Direction::forward;
   bool in_place = false;
@@ -69,6 +78,10 @@ struct Schedule {
   Index workspace_bytes = 0;
   /// In place of operations, between two arrays that are both the caller's.
   std::optional<HaloSchedule> halo = {};
+
+  std::vector<PortArray> ports = {};
+  /// They run afterwards, wholly in the workspace. Each starts from the ranks' shares of a sum, and ends in its port.
+  std::vector<Schedule> totals = {};
 
   bool redistributes(int operation) const {
     return operations[operation].kind == OperationKind::kernel &&
@@ -94,6 +107,10 @@ struct Schedule {
                     std::max(arrays.front().element.bytes(), arrays.back().element.bytes()));
   }
 
+  /// What the operators read or write for a port.
+  const DistributedArray& array_of_port(int port) const {
+    return ports[port].total ? totals[*ports[port].total].arrays.front() : ports[port].array;
+  }
   /// An operation's sweep with its forms, body and tile, but no rank's maps.
   Sweep sweep_form(int operation) const;
 };

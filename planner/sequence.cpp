@@ -27,11 +27,14 @@ void drop_repeated_signals(std::vector<Step>& steps, int rank) {
 
 }  // namespace
 
-Sequence::Sequence(const Schedule& schedule, int rank)
-    : schedule_(schedule),
+Sequence::Sequence(const Schedule& schedule, int rank, std::vector<Step> earlier)
+    : steps(std::move(earlier)),
+      schedule_(schedule),
       rank_(rank),
       signals_(!schedule.shares_graph && reaches_into_peers(schedule)),
+      first_step_(count(steps)),
       step_of_(schedule.operations.size()) {
+  for (int step = 0; step < first_step_; ++step) last_in_queue_[steps[step].is_exchange() ? 1 : 0] = step;
   if (signals_) add_signal_step("enter");
   unroll();
   if (signals_ && schedule.operations.back().pulls) add_signal_step("leave");
@@ -117,7 +120,8 @@ void Sequence::order_stores(int writer, int array, Among among) {
   // A store waits until its target has read what was there: in this execution or, between processes, in any plan's.
   int earlier = writer;
   while (earlier >= 0 && schedule_.places[earlier] != schedule_.places[array]) --earlier;
-  if (earlier >= 0 || signals_) order(step_of(writer, 0), earlier >= 0 ? last_step_of(earlier) : 0, targets, sources);
+  if (earlier >= 0 || signals_)
+    order(step_of(writer, 0), earlier >= 0 ? last_step_of(earlier) : first_step_, targets, sources);
 
   if (array == count(schedule_.operations)) return;
   const bool by_chunks =

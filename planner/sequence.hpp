@@ -10,8 +10,8 @@ namespace wefft {
 
 class Sequence {
  public:
-  /// Makes the steps, without their work. Costs O(the rank's peers) for each.
-  Sequence(const Schedule& schedule, int rank);
+  /// Makes the steps, without their work. Costs O(the rank's peers) for each. They follow the `earlier` ones.
+  Sequence(const Schedule& schedule, int rank, std::vector<Step> earlier = {});
 
   std::vector<Step> steps;
 
@@ -38,6 +38,7 @@ class Sequence {
   int rank_;
   /// Ranks in different processes reach into each other, so executions start and end with signals.
   bool signals_;
+  int first_step_;
   std::vector<std::vector<int>> step_of_;
   /// Of each queue: the kernels', and the exchanges'.
   std::array<int, 2> last_in_queue_{-1, -1};

@@ -1,4 +1,6 @@
 // From the schedule of all ranks to the program of one.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "planner/fail.hpp"
@@ -6,6 +8,7 @@
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
 #include "planner/sequence.hpp"
+#include "planner/sphere.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft {
@@ -44,16 +47,42 @@ bool keep_chunk(Piece& piece, const Chunks& chunks, int chunk) {
   return volume(piece.box) > 0;
 }
 
+std::string transform_label(const Body& body) {
+  const Transform& transform = *find_node<Transform>(body);
+  const std::string formula = formula_word(body);
+  return fmt::format("{} axis {}", formula.empty() ? transform_word(transform) : formula, transform.dim - 1);
+}
+
+std::string operators_label(const Apply& apply) {
+  std::vector<std::string> parts;
+  if (apply.before) parts.push_back(transform_label(apply.before->nodes()));
+  // A kernel's name is also that of its file.
+  const std::string& first = apply.operators.front()->name;
+  parts.push_back(apply.operators.size() == 1 ? first : fmt::format("{} to {}", first, apply.operators.back()->name));
+  if (apply.after) parts.push_back(transform_label(apply.after->nodes()));
+  return fmt::format("{}", fmt::join(parts, " then "));
+}
+
+// The numbers of the values that are not in a schedule's own chain.
+struct SideValues {
+  int first_port = 0;
+  /// Of each total's chain.
+  std::vector<int> first_of_totals = {};
+  std::shared_ptr<const std::vector<WaveVector>> wave_vectors = {};
+};
+
 class Specializer {
  public:
-  Specializer(const Schedule& schedule, int rank) : schedule_(schedule), rank_(rank) {}
+  Specializer(const Schedule& schedule, int rank, int first_value, const SideValues& side)
+      : schedule_(schedule), rank_(rank), first_value_(first_value), side_(side) {}
 
-  std::vector<Step> steps() {
-    Sequence sequence(schedule_, rank_);
+  std::vector<Step> steps(std::vector<Step> earlier) {
+    Sequence sequence(schedule_, rank_, std::move(earlier));
     for (int index = 0; index < count(schedule_.operations); ++index) {
       chunks_ = schedule_.operations[index].chunks;
       for (chunk_ = 0; chunk_ < chunks_.parts; ++chunk_) {
         Step& step = sequence.steps[sequence.step_of(index, chunk_)];
+        step.totals_sum = first_value_ > 0;
         switch (schedule_.operations[index].kind) {
           case OperationKind::kernel: add_sweep(index, step); break;
           case OperationKind::library: make_library(index, step); break;
@@ -66,6 +95,7 @@ class Specializer {
 
  private:
   const DistributedArray& array(int index) const { return schedule_.arrays[index]; }
+  int value(int index) const { return first_value_ + index; }
   bool is_peer(int rank) const { return schedule_.links.peers.joins(rank_, rank); }
 
   Map in_chunk(Map map) const {
@@ -77,14 +107,15 @@ class Specializer {
   }
 
   Map store_map(int index) const {
-    if (!schedule_.bypasses(index)) return array(index + 1).map(schedule_.kernel_distribution(index), rank_, index + 1);
+    if (!schedule_.bypasses(index))
+      return array(index + 1).map(schedule_.kernel_distribution(index), rank_, value(index + 1));
     const DistributedArray& received = array(index + 2);
     Map pieces;
-    for (Message& message : array(index + 1).messages(received.distribution, rank_, index + 1)) {
+    for (Message& message : array(index + 1).messages(received.distribution, rank_, value(index + 1))) {
       Piece& piece = pieces.emplace_back(std::move(message.piece));
       if (!is_peer(message.peer)) continue;
       piece.rank = message.peer;
-      piece.value = index + 2;
+      piece.value = value(index + 2);
       piece.offset = received.message_offset(array(index + 1).distribution, piece.box, message.peer);
     }
     return pieces;
@@ -92,10 +123,9 @@ class Specializer {
 
   std::string sweep_label(int index, const Sweep& sweep) const {
     if (find_node<Symmetrize>(sweep.body) != nullptr) return "symmetrize";
+    if (const auto* apply = find_node<Apply>(sweep.body)) return operators_label(*apply);
+    if (find_node<Transform>(sweep.body) != nullptr) return transform_label(sweep.body);
     const std::string formula = formula_word(sweep.body);
-    if (const auto* transform = find_node<Transform>(sweep.body)) {
-      return fmt::format("{} axis {}", formula.empty() ? transform_word(*transform) : formula, transform->dim - 1);
-    }
     if (const LineEnd* end = first_end_of(sweep.body)) {
       const bool feeds = find_node<Feed>(sweep.body) != nullptr;
       if (end->selection && end->selection->sorted) return "sort modes";
@@ -121,8 +151,17 @@ class Specializer {
       sweep.stored = chunk_of(block_of(array(index + 1).shape, here, rank_), chunks_, chunk_);
     }
     sweep.rank = rank_;
-    sweep.load = in_chunk(array(index).map(here, rank_, index));
+    sweep.load = in_chunk(array(index).map(here, rank_, value(index)));
     sweep.store = in_chunk(store_map(index));
+    for (PortMap& port : sweep.ports) {
+      const DistributedArray& held = schedule_.array_of_port(port.number);
+      const std::optional<int> total = schedule_.ports[port.number].total;
+      port.map =
+          held.map(held.distribution, rank_, total ? side_.first_of_totals[*total] : side_.first_port + port.number);
+    }
+    if (const auto* apply = find_node<Apply>(sweep.body); apply != nullptr && apply->is_sphere) {
+      sweep.wave_vectors = side_.wave_vectors;
+    }
     step.label += (step.label.empty() ? "" : " and ") + sweep_label(index, sweep);
     auto& kernel = std::get<KernelStep>(step.work);
     if (kernel.sweeps.empty()) kernel.lead_planes = schedule_.operations[index].lead_planes;
@@ -134,8 +173,8 @@ class Specializer {
     const Body& body = schedule_.operations[index].body;
     LibraryStep library;
     for (const BodyNode& node : body) library.transforms.push_back(std::get<Transform>(node));
-    library.load = in_chunk(array(index).map(array(index).distribution, rank_, index));
-    library.store = in_chunk(array(index + 1).map(array(index).distribution, rank_, index + 1));
+    library.load = in_chunk(array(index).map(array(index).distribution, rank_, value(index)));
+    library.store = in_chunk(array(index + 1).map(array(index).distribution, rank_, value(index + 1)));
     const auto repeat = [&](const std::vector<int>& dims) {
       if (dims.empty() || library.load.empty()) return Repeat{};
       Repeat result{1, library.load[0].strides[dims.back()], library.store[0].strides[dims.back()]};
@@ -154,7 +193,7 @@ class Specializer {
   // Those of the array `own`, which go to or come from the ranks of the array `other`.
   std::vector<Message> messages(int exchange, int own, int other) const {
     std::vector<Message> kept;
-    for (Message& message : array(own).messages(array(other).distribution, rank_, own)) {
+    for (Message& message : array(own).messages(array(other).distribution, rank_, value(own))) {
       if (schedule_.operations[exchange].bypassed && is_peer(message.peer)) continue;
       if (keep_chunk(message.piece, chunks_, chunk_)) kept.push_back(std::move(message));
     }
@@ -169,10 +208,34 @@ class Specializer {
 
   const Schedule& schedule_;
   int rank_;
+  int first_value_;
+  const SideValues& side_;
   // Of the step that is being made.
   Chunks chunks_;
   int chunk_ = 0;
 };
+
+void add_values(Program& program, const Schedule& schedule) {
+  const bool is_total = !program.values.empty();
+  const int last = count(schedule.arrays) - 1;
+  for (int index = 0; index <= last; ++index) {
+    const DistributedArray& array = schedule.arrays[index];
+    const Place& place = schedule.places[index];
+    const std::string name = is_total || (index > 0 && index < last) ? fmt::format("v{}", count(program.values))
+                             : index == 0                            ? "source"
+                                                                     : "result";
+    const bool by_peers =
+        index > 0 && (schedule.stores_to_peers(index - 1) || schedule.operations[index - 1].reaches_peers);
+    program.values.push_back({name, array.element, array.box(program.rank), array.size(program.rank), place.buffer,
+                              place.byte_offset, by_peers});
+    program.largest_block_bytes = std::max(program.largest_block_bytes, array.most_bytes());
+  }
+}
+
+bool applies_on_sphere(const Operation& operation) {
+  const auto* apply = find_node<Apply>(operation.body);
+  return apply != nullptr && apply->is_sphere;
+}
 
 }  // namespace
 
@@ -180,6 +243,7 @@ Program make_program(const Blueprint& blueprint, Direction direction, int rank) 
   const int ranks = blueprint.machine.ranks;
   validate_rank(rank, ranks);
   if (blueprint.problem.halo) return make_halo_program(blueprint, direction, rank);
+  require_direction(blueprint.problem, direction);
   const Schedule& schedule = blueprint.schedule(direction);
   Program program;
   program.rank = rank;
@@ -188,21 +252,31 @@ Program make_program(const Blueprint& blueprint, Direction direction, int rank) 
   program.shares_graph = schedule.shares_graph;
   program.may_overwrite_source = schedule.may_overwrite_source;
 
-  const int last = count(schedule.arrays) - 1;
-  for (int index = 0; index <= last; ++index) {
-    const DistributedArray& array = schedule.arrays[index];
-    const Place& place = schedule.places[index];
-    const std::string name = index == 0 ? "source" : index == last ? "result" : fmt::format("v{}", index);
-    const bool by_peers =
-        index > 0 && (schedule.stores_to_peers(index - 1) || schedule.operations[index - 1].reaches_peers);
+  add_values(program, schedule);
+  SideValues side{.first_port = count(program.values)};
+  for (int number = 0; number < count(schedule.ports); ++number) {
+    const DistributedArray& array = schedule.ports[number].array;
     program.values.push_back(
-        {name, array.element, array.box(rank), array.size(rank), place.buffer, place.byte_offset, by_peers});
-    program.largest_block_bytes = std::max(program.largest_block_bytes, array.most_bytes());
+        {schedule.ports[number].port.name, array.element, array.box(rank), array.size(rank), Buffer::port});
+    program.values.back().port = number;
+  }
+  for (const Schedule& total : schedule.totals) {
+    side.first_of_totals.push_back(count(program.values));
+    add_values(program, total);
+  }
+  program.values_after_result = count(program.values) - side.first_port;
+  if (std::ranges::any_of(schedule.operations, applies_on_sphere)) {
+    side.wave_vectors = std::make_shared<const std::vector<WaveVector>>(
+        wave_vectors_of(blueprint.problem, blueprint.choices.grid, rank));
   }
   program.source_bytes = schedule.source_bytes(rank);
   program.target_bytes = schedule.in_place ? program.source_bytes : schedule.arrays.back().bytes(rank);
   program.workspace_bytes = schedule.workspace_bytes;
-  program.steps = Specializer(schedule, rank).steps();
+  program.steps = Specializer(schedule, rank, 0, side).steps({});
+  for (int total = 0; total < count(schedule.totals); ++total) {
+    program.steps =
+        Specializer(schedule.totals[total], rank, side.first_of_totals[total], side).steps(std::move(program.steps));
+  }
   return program;
 }
 

@@ -120,10 +120,28 @@ double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const 
                                 0.08 * idle + 0.03 * few_threads
                           : (lines.transform.is_real ? 0.05 : 0.008) * extra_stages + 0.05 * idle + 0.01 * few_threads;
   const double register_file_bytes = 4.0 * gpu.registers_per_multiprocessor;
-  const auto tile_bytes = static_cast<double>(tile.lines * lines.transform.complex_length() * lines.point_bytes());
+  const auto tile_bytes =
+      static_cast<double>(tile.lines * tile.fields * lines.transform.complex_length() * lines.point_bytes());
   // Too few bytes in flight; and large tiles leave a longer tail.
   return cost + 0.15 * shortfall(resident * tile_bytes, 0.375 * register_file_bytes) +
          0.02 * tile_bytes / register_file_bytes;
+}
+
+// A block with operators computes far more for each byte, and waits at more barriers.
+double operators_cost(const HeldFields& held, const Tile& tile) {
+  const auto slots = [&](int fields) { return static_cast<double>(round_up(fields, tile.fields)); };
+  const double idle = (slots(held.before) + slots(held.after)) / (held.before + held.after) - 1;
+  const int resident = tile.resident_blocks;
+  return 0.5 * idle + 0.08 * (count(tile.radices) - 2) + 0.3 / (resident * resident) +
+         0.15 * shortfall(resident * tile.threads(), 512);
+}
+
+std::set<int> field_counts(const Lines& lines) {
+  std::set<int> counts{1};
+  for (int rounds = 1; lines.held && rounds < lines.held->most(); ++rounds) {
+    counts.insert(static_cast<int>(ceil_div(lines.held->most(), rounds)));
+  }
+  return counts;
 }
 
 }  // namespace
@@ -133,6 +151,7 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   double cost = (lines.is_strided() ? strided_cost(lines, tile) : 0) + (lines.has_rows() ? row_cost(lines, tile) : 0) +
                 occupancy_cost(lines, tile, resident, gpu);
   if (lines.has_rows()) cost += 0.05 / resident;
+  if (lines.held) cost += operators_cost(*lines.held, tile);
   // A thread with very many points waits long for its last load.
   cost += 0.15 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
   // Other things being equal: even radices, the largest first.
@@ -185,7 +204,11 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
     return fmt::format("the widest vector that these arrays allow is {}", lines.widest_vector);
   }
   if (tile.lines < 1 || tile.lines % tile.vector_width != 0) return "its lines must be a multiple of its vector width";
-  if (tile.threads_per_line < 1 || Index{tile.threads_per_line} * (tile.lines / tile.vector_width) > kMostThreads) {
+  if (const int most = lines.held ? lines.held->most() : 1; tile.fields < 1 || tile.fields > most) {
+    return fmt::format("it has {} field(s) to transform at once", most);
+  }
+  if (tile.threads_per_line < 1 ||
+      Index{tile.threads_per_line} * (tile.lines / tile.vector_width) > kMostThreads / tile.fields) {
     return fmt::format("a block has 1 to {} threads", kMostThreads);
   }
   if (points_per_thread(lines, tile) > kMostPointsPerThread) {
@@ -204,6 +227,16 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
 std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
   const auto length = static_cast<int>(lines.transform.complex_length());
   std::vector<std::pair<double, Tile>> scored;
+  const auto add_all_sizes = [&](Tile smallest) {
+    for (; smallest.threads() <= kMostThreads; smallest.lines *= 2) {
+      Tile tile = smallest;
+      tile.padded = shared_layout(lines, tile).bytes <= gpu.shared_bytes_per_block;
+      if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) break;
+      if (points_per_thread(lines, tile) > kMostPointsPerThread) break;
+      tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, gpu));
+      scored.emplace_back(tile_cost(lines, tile, gpu), std::move(tile));
+    }
+  };
   for (const std::vector<int>& radices : factorizations(length)) {
     std::set<int> thread_counts;
     for (int radix : radices) {
@@ -211,14 +244,7 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
     }
     for (int threads : thread_counts) {
       for (int width : std::set{1, lines.widest_vector}) {
-        for (int lines_in_block = width; threads * lines_in_block <= kMostThreads * width; lines_in_block *= 2) {
-          Tile tile{radices, threads, lines_in_block, width};
-          tile.padded = shared_layout(lines, tile).bytes <= gpu.shared_bytes_per_block;
-          if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) break;
-          if (points_per_thread(lines, tile) > kMostPointsPerThread) break;
-          tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, gpu));
-          scored.emplace_back(tile_cost(lines, tile, gpu), std::move(tile));
-        }
+        for (int fields : field_counts(lines)) add_all_sizes({radices, threads, width, width, 1, true, fields});
       }
     }
   }

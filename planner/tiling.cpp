@@ -5,6 +5,7 @@
 
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
+#include "planner/pipeline/operator_sweeps.hpp"
 #include "planner/placement.hpp"
 #include "planner/tile_model.hpp"
 
@@ -16,7 +17,7 @@ constexpr int kLongestLead = 4096;
 constexpr Index kSmallestPlaneBytes = Index{64} << 10;
 
 const Transform* generated_transform(const Operation& operation) {
-  return operation.kind == OperationKind::kernel ? find_node<Transform>(operation.body) : nullptr;
+  return operation.kind == OperationKind::kernel ? first_transform_of(operation.body) : nullptr;
 }
 
 // The best first, or only the one that the choices fix.
@@ -32,6 +33,10 @@ std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& 
 bool spans_planes(const Schedule& schedule, int first) {
   if (first + 1 == count(schedule.operations) || schedule.redistributes(first) || schedule.operations[first + 1].pulls)
     return false;
+  for (int index : {first, first + 1}) {
+    if (find_node<Apply>(schedule.operations[index].body) != nullptr) return false;
+  }
+  if (!schedule.arrays[first + 1].spare.empty()) return false;
   const Transform* a = generated_transform(schedule.operations[first]);
   const Transform* b = generated_transform(schedule.operations[first + 1]);
   const Order order = schedule.arrays[first + 1].effective_order();
@@ -110,7 +115,8 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
 
 std::string tile_key(const Transform& transform) {
   const bool forward = (transform.direction == Direction::forward) != transform.is_reversed;
-  return fmt::format("{}.{}", name_of(forward ? Direction::forward : Direction::backward), transform.dim - 1);
+  return fmt::format("{}{}.{}", transform.stage ? fmt::format("{}:", *transform.stage) : "",
+                     name_of(forward ? Direction::forward : Direction::backward), transform.dim - 1);
 }
 
 void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
@@ -118,6 +124,10 @@ void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
     fail<BadRequest>("the plane lead is {}; it must be from 0 to {}", *choices.plane_lead, kLongestLead);
   }
   for (int index = 0; index < count(schedule.operations); ++index) {
+    if (const auto* apply = find_node<Apply>(schedule.operations[index].body);
+        apply != nullptr && apply->takes_lines()) {
+      schedule.operations[index].tile = line_operator_tile(*apply, gpu);
+    }
     if (generated_transform(schedule.operations[index]) == nullptr) continue;
     if (try_join(schedule, index, gpu, choices)) {
       ++index;

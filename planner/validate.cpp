@@ -5,6 +5,7 @@
 #include "planner/fail.hpp"
 #include "planner/halo/halo_problem.hpp"
 #include "planner/names.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/validate_sphere.hpp"
 #include "planner/validate_storage.hpp"
 
@@ -117,6 +118,14 @@ void validate_output(const Problem& problem) {
   }
 }
 
+// The two problems differ at most in their batch.
+void validate_arrays(const Problem& of_input, const Problem& of_output, int ranks) {
+  validate_storage(of_input.input, Dimensions(of_input).real_space, ranks, "input");
+  if (of_input.halo) validate_halo(of_input);
+  if (of_output.sphere) return validate_sphere(of_output, ranks);
+  validate_storage(of_output.output, Dimensions(of_output).spectrum, ranks, "output");
+}
+
 }  // namespace
 
 void validate_rank_count(std::int64_t ranks) {
@@ -149,6 +158,7 @@ void validate(const Problem& problem, int ranks) {
   validate_elements(problem);
   validate_padding(problem);
   validate_output(problem);
+  if (!problem.pipeline.empty()) validate_size(with_most_arrays(problem, {}));
   name_of(problem.precision);
   name_of(problem.norm);
   name_of(problem.wire);
@@ -157,11 +167,8 @@ void validate(const Problem& problem, int ranks) {
   } else if (problem.decomposition.scheme == pencil && count(problem.shape) < 3) {
     fail<BadRequest>("pencils need 3 axes or more, and the shape is {}; use slabs", crossed(problem.shape));
   }
-  const Dimensions dimensions(problem);
-  validate_storage(problem.input, dimensions.real_space, ranks, "input");
-  if (problem.halo) validate_halo(problem);
-  if (problem.sphere) return validate_sphere(problem, ranks);
-  validate_storage(problem.output, dimensions.spectrum, ranks, "output");
+  if (problem.pipeline.empty()) return validate_arrays(problem, problem, ranks);
+  validate_arrays(with_most_arrays(problem, Space::real), with_most_arrays(problem, Space::spectral), ranks);
 }
 
 }  // namespace wefft

@@ -7,6 +7,7 @@
 
 #include "planner/lowering.hpp"
 #include "planner/names.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/tile_model.hpp"
 #include "planner/tiling.hpp"
 
@@ -20,7 +21,8 @@ Engine fixed_engine(const Choices& fixed, int axis) {
 
 // With their default orders.
 std::vector<Stage> stages_of(const Blueprint& plan) {
-  return make_stages(plan.problem, route(plan.problem, plan.choices.grid), plan.choices.engines);
+  const Problem transform = transform_of(plan.problem);
+  return make_stages(transform, route(transform, plan.choices.grid), plan.choices.engines);
 }
 
 class StructureVarier {
@@ -37,6 +39,12 @@ class StructureVarier {
     vary_links();
     vary_planes();
     vary_orders();
+    if (plan_.choices.fusion && !fixed_.fusion) {
+      add([&](Choices& choices) {
+        choices.tiles = fixed_.tiles;
+        choices.fusion = !*choices.fusion;
+      });
+    }
     for (int bytes : {1, 32, 128}) {
       if (!fixed_.row_alignment && bytes != plan_.choices.row_alignment)
         add([&](Choices& choices) { choices.row_alignment = bytes; });
@@ -157,11 +165,11 @@ std::vector<Tile> varied_tiles(const Lines& lines, const Gpu& gpu, const Choices
   if (const auto given = fixed.tiles.find(tile_key(lines.transform)); given != fixed.tiles.end())
     return {given->second};
   constexpr int kPlacesForEachTwin = 12;
-  std::map<std::array<int, 3>, int> twins;
+  std::map<std::array<int, 4>, int> twins;
   std::multimap<int, Tile> by_place;
   int rank = 0;
   for (Tile& tile : ranked_tiles(lines, gpu)) {
-    const int earlier = twins[{tile.lines, tile.threads_per_line, tile.vector_width}]++;
+    const int earlier = twins[{tile.lines, tile.threads_per_line, tile.vector_width, tile.fields}]++;
     const int place = rank + earlier * kPlacesForEachTwin;
     if (earlier == 0) ++rank;
     by_place.emplace(place, tile);
@@ -207,7 +215,7 @@ bool respects(const Choices& other, const Choices& fixed) {
   }
   return kept(fixed.grid, other.grid) && kept(fixed.transport, other.transport) && kept(fixed.orders, other.orders) &&
          kept(fixed.row_alignment, other.row_alignment) && kept(fixed.plane_lead, other.plane_lead) &&
-         kept(fixed.chunks, other.chunks);
+         kept(fixed.chunks, other.chunks) && kept(fixed.fusion, other.fusion);
 }
 
 std::vector<Blueprint> vary_structure(const Blueprint& plan, const Choices& fixed) {
@@ -218,7 +226,7 @@ std::string kernel_key(const Step& step) {
   std::string key;
   const auto* kernel = std::get_if<KernelStep>(&step.work);
   for (int index = 0; kernel != nullptr && index < count(kernel->sweeps); ++index) {
-    const auto* transform = find_node<Transform>(kernel->sweeps[index].body);
+    const Transform* transform = first_transform_of(kernel->sweeps[index].body);
     if (transform != nullptr) key += (index == 0 ? "" : "+") + tile_key(*transform);
   }
   return key;
@@ -226,7 +234,7 @@ std::string kernel_key(const Step& step) {
 
 std::map<std::string, std::vector<KernelTiles>> vary_tiles(const Blueprint& plan, const Choices& fixed) {
   std::map<std::string, std::vector<KernelTiles>> options;
-  for (Direction direction : {Direction::forward, Direction::backward}) {
+  for (Direction direction : directions_of(plan.problem)) {
     for (const Step& step : make_program(plan, direction, 0).steps) {
       const std::string key = kernel_key(step);
       if (key.empty() || options.contains(key)) continue;
@@ -260,6 +268,8 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
       parts.push_back(fmt::format("stage {} in order {}", stage, fmt::join(choices.orders[stage], "")));
   }
   if (choices.chunks != usual.chunks) parts.push_back(fmt::format("{} chunks", choices.chunks.value_or(1)));
+  if (choices.fusion != usual.fusion)
+    parts.emplace_back(choices.fusion == true ? "operators joined" : "operators apart");
   if (choices.plane_lead != usual.plane_lead)
     parts.push_back(fmt::format("plane lead {}", choices.plane_lead.value_or(0)));
   if (choices.row_alignment != usual.row_alignment)

@@ -7,6 +7,7 @@
 #include "planner/halo/halo_checks.hpp"
 #include "planner/memory_checks.hpp"
 #include "planner/piece_checks.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/step_order.hpp"
 
 namespace wefft {
@@ -47,6 +48,7 @@ class Verifier {
     }
     for (int at = 0; at < count(program.values); ++at) {
       const Value& value = program.values[at];
+      if (value.buffer == Buffer::port) continue;  // each is a buffer of its own
       const Index room = value.buffer == Buffer::source   ? program.source_bytes
                          : value.buffer == Buffer::target ? program.target_bytes
                                                           : program.workspace_bytes;
@@ -60,7 +62,7 @@ class Verifier {
       if (value.buffer != first.values[at].buffer || value.byte_offset != first.values[at].byte_offset) {
         complain("is not where the other ranks have it");
       }
-      if (at + 1 == count(program.values) && value.buffer != Buffer::target) complain("is not in the caller's target");
+      if (at == program.result() && value.buffer != Buffer::target) complain("is not in the caller's target");
     }
   }
 
@@ -77,14 +79,15 @@ class Verifier {
     } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
       for (int index = 0; index < count(accesses); ++index) {
         const Sweep& sweep = kernel->sweeps[index];
-        require(tile(accesses[index].reads, sweep.box), id, "has loads that do not tile its box");
-        require(tile(accesses[index].writes, stored_box(sweep)), id, "has stores that do not tile its box");
+        require(tile(pointers_to(sweep.load), sweep.box), id, "has loads that do not tile its box");
+        require(tile(pointers_to(sweep.store), stored_box(sweep)), id, "has stores that do not tile its box");
         const Box walked = walked_box(sweep);
         for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
           require(sweep.extents[dim].admits(walked.extent[dim]), id, "has extents that its kernel was not made for");
         }
         check_form(id, sweep.load, sweep.load_form);
         check_form(id, sweep.store, sweep.store_form);
+        for (const PortMap& port : sweep.ports) check_port(id, sweep, port);
       }
     } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
       check_library(id, *library);
@@ -131,6 +134,16 @@ class Verifier {
         require(form.strides[dim].admits(piece.strides[dim]), id, "has strides that its kernel was not made for");
       }
     }
+  }
+
+  void check_port(StepId id, const Sweep& sweep, const PortMap& port) const {
+    check_form(id, port.map, port.form);
+    if (!is_field(port.port.role) || sweep.load.empty()) return;
+    const auto* apply = find_node<Apply>(sweep.body);
+    Box points = sweep.box;
+    if (const std::optional<int> dim = apply->whole_dim()) points.extent[*dim] = apply->shape[*dim];
+    require(port.map.size() == 1 && inside(without_batch(points), without_batch(port.map.front().box)), id,
+            "has operators whose arrays are not where their fields are");
   }
 
   void check_library(StepId id, const LibraryStep& library) const {

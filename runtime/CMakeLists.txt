@@ -7,6 +7,7 @@ add_library(wefft_runtime OBJECT
   layout.cpp
   link_meter.cpp
   measure/array_tools.cpp
+  measure/fingerprint.cpp
   measure/halo_check.cpp
   measure/known_values.cpp
   measure/plan_arrays.cpp
@@ -21,6 +22,10 @@ add_library(wefft_runtime OBJECT
   plan.cpp
   plan_builder.cpp
   plan_request.cpp
+  ports.cpp
+  ready_made/axes.cpp
+  ready_made/multipliers.cpp
+  ready_made/poisson.cpp
   signal_board.cpp
   team.cpp
   topology.cpp

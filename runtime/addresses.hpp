@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -23,7 +24,11 @@ struct Addresses {
     if (!is_local(rank)) return scratch.front().peers.at(rank).get() + held.byte_offset;
     const int local = local_of(rank);
     if (held.buffer == Buffer::workspace) return scratch[local].values.get() + held.byte_offset;
-    const void* array = held.buffer == Buffer::source ? arguments[local].source : arguments[local].target;
+    const Arguments& own = arguments[local];
+    // Until the first call, a graph has no ports.
+    const void* array = held.buffer == Buffer::port     ? (own.ports.empty() ? nullptr : own.ports[held.port])
+                        : held.buffer == Buffer::source ? own.source
+                                                        : own.target;
     return static_cast<std::byte*>(const_cast<void*>(array)) + held.byte_offset;
   }
 
@@ -56,9 +61,13 @@ struct Addresses {
     }
   }
 
-  void resolve(const Relocatable& data, const void* tables, std::vector<std::uint64_t>& words) const {
+  void resolve(int local, const Relocatable& data, const void* tables, std::vector<std::uint64_t>& words) const {
     words = data.words;
     relocate(data.relocations, tables, words);
+    for (const ParameterSlot& slot : data.parameters) {
+      if (!arguments[local].ports.empty())
+        std::memcpy(&words[slot.word], arguments[local].ports[slot.port], slot.bytes);
+    }
   }
 };
 

@@ -3,22 +3,38 @@
 #include <algorithm>
 
 #include "planner/fail.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "planner/sphere.hpp"
 #include "planner/validate.hpp"
+#include "runtime/element_tags.hpp"
 #include "runtime/state.hpp"
 
 namespace wefft {
 
 Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, int rank) {
-  validate_rank(rank, blueprint.machine.ranks);
   const Schedule& schedule = blueprint.schedule(direction);
-  const DistributedArray& array = schedule.arrays.front();
+  Layout found = layout(blueprint, schedule.arrays.front(), space_read_by(blueprint.problem, direction), rank);
+  found.bytes_ = schedule.source_bytes(rank);
+  return found;
+}
+
+Layout detail::Access::layout(const Blueprint& blueprint, const PortArray& port, int rank) {
+  if (is_field(port.port.role)) return layout(blueprint, port.array, port.space, rank);
+  const Index rows = sums_points(port.port.role) ? blueprint.problem.batch : port.port.count;
+  const Element element = element_of(port);
+  const Extents shape{rows, port.array.most_bytes() / element.bytes() / rows};
+  return layout(blueprint, {element, shape, Distribution(shape.size()), natural_order(2)}, Space::real, rank);
+}
+
+Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray& array, Space space, int rank) {
+  validate_rank(rank, blueprint.machine.ranks);
   const Box box = array.box(rank);
   const Extents strides = array.strides_of(rank);
   Layout layout;
   layout.global_shape_.assign(array.shape.begin() + 1, array.shape.end());
   layout.box_ = without_batch(box);
   layout.strides_.assign(strides.begin() + 1, strides.end());
+  layout.batch_ = array.shape.front();
   layout.batch_stride_ = strides.front();
   layout.offset_ = array.offset_of(rank);
   layout.ghosts_.assign(layout.strides_.size(), 0);
@@ -26,8 +42,8 @@ Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, i
   layout.precision_ = array.element.precision;
   layout.is_complex_ = array.element.is_complex;
   layout.element_bytes_ = array.element.bytes();
-  layout.bytes_ = schedule.source_bytes(rank);
-  if (direction == Direction::forward) return layout;
+  layout.bytes_ = array.bytes(rank);
+  if (space == Space::real) return layout;
   if (!blueprint.problem.sphere) {
     layout.spectral_kinds_ = axis_kinds(blueprint.problem);
     return layout;

@@ -5,11 +5,13 @@
 #include "codegen/plan_file.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
-#include "planner/halo/halo_problem.hpp"
 #include "planner/line_layout.hpp"
 #include "planner/names.hpp"
+#include "planner/planner.hpp"
 #include "planner/printer.hpp"
+#include "runtime/element_tags.hpp"
 #include "runtime/plan_request.hpp"
+#include "runtime/ports.hpp"
 
 namespace wefft {
 namespace {
@@ -21,26 +23,23 @@ using detail::ElementTag;
 std::string_view side_name(Direction direction) { return direction == Direction::forward ? "input" : "output"; }
 
 void check_element(detail::PlanState& plan, Direction reader, ElementTag given, bool either_side) {
-  constexpr std::array kTypes{"", "float", "double", "std::complex<float>", "std::complex<double>"};
   if (const int bytes = plan.blueprint.problem.element_bytes; bytes != 0) {
     constexpr std::array kBytes{0, 4, 8, 8, 16};
     if (given == ElementTag::unchecked || kBytes[static_cast<int>(given)] == bytes) return;
     fail<BadRequest>("the {} was given as {}, and the plan's elements have {} bytes; change one of them",
-                     side_name(reader), kTypes[static_cast<int>(given)], bytes);
+                     side_name(reader), type_name(given), bytes);
   }
-  const auto tag_of = [&](Direction direction) {
-    const Element element = plan.blueprint.schedule(direction).arrays.front().element;
-    return static_cast<ElementTag>(1 + (element.is_complex ? 2 : 0) + (element.precision == f64 ? 1 : 0));
-  };
-  if (given == ElementTag::unchecked || given == tag_of(reader) || (either_side && given == tag_of(opposite(reader))))
+  const auto tag_read_by = [&](Direction side) { return tag_of(plan.blueprint.schedule(side).arrays.front().element); };
+  if (given == ElementTag::unchecked || given == tag_read_by(reader) ||
+      (either_side && given == tag_read_by(opposite(reader))))
     return;
   fail<BadRequest>("the {} was given as {}, and the plan's is {}; change the type, or the problem's precision or kind",
-                   side_name(reader), kTypes[static_cast<int>(given)], kTypes[static_cast<int>(tag_of(reader))]);
+                   side_name(reader), type_name(given), type_name(tag_read_by(reader)));
 }
 
 template <class Void>
 void check_operand(detail::PlanState& plan, Direction reader, const detail::Operand<Void>& operand) {
-  const std::vector<Program>& programs = plan.half(reader).programs;
+  const std::vector<Program>& programs = plan.half(Direction::forward).programs;
   if (operand.blocks.size() != programs.size()) {
     fail<BadRequest>(
         "the {} has {} block(s), and this process has {} rank(s); pass an Array from this plan, or call execute",
@@ -48,11 +47,18 @@ void check_operand(detail::PlanState& plan, Direction reader, const detail::Oper
   }
   check_element(plan, reader, operand.tag, plan.blueprint.problem.in_place);
   for (int local = 0; local < count(operand.bytes); ++local) {
-    if (operand.bytes[local] < static_cast<std::size_t>(programs[local].source_bytes)) {
+    const Index needed = plan.bytes_read_by(reader, local);
+    if (operand.bytes[local] < static_cast<std::size_t>(needed)) {
       fail<BadRequest>("the {} has {} bytes on rank {}, and the plan needs {}; make it with this plan",
-                       side_name(reader), operand.bytes[local], programs[local].rank, programs[local].source_bytes);
+                       side_name(reader), operand.bytes[local], programs[local].rank, needed);
     }
   }
+}
+
+void require_pipeline(const detail::PlanState& plan, bool wanted) {
+  if (plan.blueprint.problem.pipeline.empty() != wanted) return;
+  fail<BadRequest>("{}", wanted ? "the plan is no pipeline; call forward or backward"
+                                : "the plan is a pipeline; call run, or make a plan without its stages");
 }
 
 std::vector<Arguments> arguments_of(detail::PlanState& plan, Direction direction,
@@ -64,6 +70,13 @@ std::vector<Arguments> arguments_of(detail::PlanState& plan, Direction direction
   for (int local = 0; local < count(arguments); ++local)
     arguments[local] = {source.blocks[local], target.blocks[local], stream};
   return arguments;
+}
+
+const PortArray& array_port(const detail::PlanState& plan, std::string_view name, ElementTag tag) {
+  const Schedule& schedule = plan.blueprint.schedules.front();
+  const PortArray& port = schedule.ports[port_number(schedule, name)];
+  check_port_element(port, tag);
+  return port;
 }
 
 void check_pointers(const Program& program, bool in_place, const Arguments& arguments) {
@@ -168,8 +181,8 @@ void check_turn(const detail::PlanState& plan, Direction direction, Part part) {
 
 // `given` returns the arguments, or throws.
 template <class Given>
-void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, const Given& given,
-         Part part = Part::whole) {
+void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction, const Given& given,
+            Part part = Part::whole, const std::vector<Binding>* bindings = nullptr) {
   name_of(direction);
   detail::ContextState& context = *plan->context;
   detail::PlanState::Half& half = plan->half(direction);
@@ -179,6 +192,7 @@ void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, co
                        summary(plan->blueprint.problem), name_of(direction));
   });
   std::vector<Arguments> arguments;
+  PortValues ports(plan->blueprint.schedule(direction), half.programs);
   Call call{.arguments = {}, .owner = plan, .part = part};
   const auto prepare = [&] {
     check_turn(*plan, direction, part);
@@ -187,8 +201,10 @@ void run(const std::shared_ptr<detail::PlanState>& plan, Direction direction, co
       fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}",
                        arguments.size(), half.programs.size());
     }
+    if (bindings != nullptr) ports.bind(*bindings, arguments);
     for (int local = 0; local < count(arguments); ++local) {
       check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
+      ports.complete(local, arguments[local]);
       if (const std::optional<HaloSchedule>& halo = plan->blueprint.schedule(direction).halo) {
         check_alignment(*halo, half.programs[local], arguments[local].source);
       } else {
@@ -245,17 +261,27 @@ detail::PlanState& Plan::state() const {
 
 void Plan::forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream) {
   detail::PlanState& plan = state();
-  run(state_, Direction::forward, [&] { return arguments_of(plan, Direction::forward, input, output, stream); });
+  require_pipeline(plan, false);
+  launch(state_, Direction::forward, [&] { return arguments_of(plan, Direction::forward, input, output, stream); });
 }
 
 void Plan::backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream) {
   detail::PlanState& plan = state();
-  run(state_, Direction::backward, [&] { return arguments_of(plan, Direction::backward, output, input, stream); });
+  require_pipeline(plan, false);
+  launch(state_, Direction::backward, [&] { return arguments_of(plan, Direction::backward, output, input, stream); });
+}
+
+void Plan::run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
+               const std::vector<Binding>& bindings, Stream stream) {
+  detail::PlanState& plan = state();
+  require_pipeline(plan, true);
+  const auto given = [&] { return arguments_of(plan, Direction::forward, input, output, stream); };
+  launch(state_, Direction::forward, given, Part::whole, &bindings);
 }
 
 void Plan::execute(Direction direction, std::span<const Arguments> arguments) {
   state();
-  run(state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); });
+  launch(state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); });
 }
 
 void Plan::start(Direction direction, const detail::Operand<void>& array, Stream stream) {
@@ -266,12 +292,12 @@ void Plan::start(Direction direction, const detail::Operand<void>& array, Stream
     for (void* block : array.blocks) arguments.push_back({block, block, stream});
     return arguments;
   };
-  run(state_, direction, given, Part::start);
+  launch(state_, direction, given, Part::start);
 }
 
 void Plan::start(Direction direction, std::span<const Arguments> arguments) {
   state();
-  run(
+  launch(
       state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); }, Part::start);
 }
 
@@ -288,7 +314,7 @@ void Plan::finish(std::span<const Stream> streams) {
     for (int local = 0; local < count(arguments); ++local) arguments[local].stream = streams[local];
     return arguments;
   };
-  run(state_, is_started(plan) ? plan.workspace->started->direction : Direction::forward, given, Part::finish);
+  launch(state_, is_started(plan) ? plan.workspace->started->direction : Direction::forward, given, Part::finish);
 }
 
 Layout Plan::input_layout(std::optional<int> rank) const {
@@ -302,7 +328,26 @@ Layout Plan::output_layout(std::optional<int> rank) const {
 detail::Blocks Plan::allocate(Direction direction, ElementTag tag) const {
   check_element(state(), direction, tag, false);
   std::vector<std::size_t> bytes;
-  for (const Program& program : state().half(direction).programs) bytes.push_back(program.source_bytes);
+  for (int local = 0; local < state_->context->local_ranks(); ++local)
+    bytes.push_back(state_->bytes_read_by(direction, local));
+  return {Access::context(state_->context), bytes};
+}
+
+std::vector<Port> Plan::ports() const {
+  std::vector<Port> all;
+  for (const PortArray& port : state().blueprint.schedules.front().ports) all.push_back(port.port);
+  return all;
+}
+
+Layout Plan::layout(std::string_view port, std::optional<int> rank) const {
+  return Access::layout(state().blueprint, array_port(state(), port, ElementTag::unchecked),
+                        rank.value_or(state().context->first_rank()));
+}
+
+detail::Blocks Plan::allocate(std::string_view port, ElementTag tag) const {
+  const DistributedArray& array = array_port(state(), port, tag).array;
+  std::vector<std::size_t> bytes;
+  for (const Program& program : state().half(Direction::forward).programs) bytes.push_back(array.bytes(program.rank));
   return {Access::context(state_->context), bytes};
 }
 
@@ -314,6 +359,7 @@ std::string Plan::choices() const { return to_json(state().blueprint.choices); }
 
 std::string Plan::describe(Direction direction) const {
   name_of(direction);
+  require_direction(state().blueprint.problem, direction);
   return to_pseudocode(state().blueprint, state().half(direction).programs.front());
 }
 

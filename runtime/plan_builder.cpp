@@ -29,7 +29,7 @@ PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, B
   Team& team = context_.team;
   team.together([&] {
     context_.backend->begin_planning();
-    for (Direction direction : {Direction::forward, Direction::backward}) {
+    for (Direction direction : directions_of(plan_->blueprint.problem)) {
       detail::PlanState::Half& half = plan_->half(direction);
       for (int local = 0; local < context_.local_ranks(); ++local) {
         half.programs.push_back(make_program(plan_->blueprint, direction, context_.first_rank() + local));
@@ -53,7 +53,8 @@ std::size_t PlanBuilder::ample_workspace_bytes() const {
 
 bool PlanBuilder::reaches_peer_processes() const {
   return std::any_of(plan_->halves.begin(), plan_->halves.end(), [](const detail::PlanState::Half& half) {
-    return std::holds_alternative<SignalStep>(half.programs.front().steps.front().work);
+    const auto signals = [](const Step& step) { return std::holds_alternative<SignalStep>(step.work); };
+    return !half.programs.empty() && std::ranges::any_of(half.programs.front().steps, signals);
   });
 }
 
@@ -77,7 +78,7 @@ void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
 std::array<std::vector<CompiledKernel>, 2> PlanBuilder::gather_kernels(const KnownBinaries& known) const {
   std::array<std::vector<CompiledKernel>, 2> kernels;
   std::map<std::string, CompiledKernel> by_text;
-  for (int direction = 0; direction < 2; ++direction) {
+  for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     for (const Step& step : plan_->halves[direction].programs.front().steps) {
       CompiledKernel& kernel = kernels[direction].emplace_back();
       if (!std::holds_alternative<KernelStep>(step.work)) continue;
@@ -174,7 +175,7 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
 
   Team& team = context_.team;
   Wiring wiring{divide_workspace(), plan_->workspace->turnstile.get(), nullptr, !context_.machine.gpu_aware_mpi};
-  for (int direction = 0; direction < 2; ++direction) {
+  for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     detail::PlanState::Half& half = plan_->halves[direction];
     const Program& program = half.programs.front();
     if (SignalBoard::is_needed(program)) {

@@ -86,6 +86,11 @@ class PlanState {
   std::array<Half, 2> halves;
 
   Half& half(Direction direction) { return halves[static_cast<int>(direction)]; }
+  /// The room that a local rank's array needs. A plan that runs only forward has the other's all the same.
+  Index bytes_read_by(Direction direction, int local) const {
+    const Program& program = halves.front().programs[local];
+    return direction == Direction::forward ? program.source_bytes : program.target_bytes;
+  }
 };
 
 /// Opens the public classes to the rest of wefft.
@@ -99,6 +104,11 @@ struct Access {
   static Workspace workspace(std::shared_ptr<WorkspaceState> state) { return Workspace(std::move(state)); }
   /// Of the array that `direction` reads.
   static Layout layout(const Blueprint& blueprint, Direction direction, int rank);
+  static Layout layout(const Blueprint& blueprint, const PortArray& port, int rank);
+  static const auto& value(const Binding& binding) { return binding.value_; }
+
+ private:
+  static Layout layout(const Blueprint& blueprint, const DistributedArray& array, Space space, int rank);
 };
 
 }  // namespace wefft::detail

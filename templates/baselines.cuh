@@ -1,4 +1,4 @@
-// The copy kernels that a user of cuFFT writes around it, for the benchmarks' baselines.
+// The kernels that a user of cuFFT writes around it, for the benchmarks' baselines.
 #pragma once
 
 #include "templates/numbers.cuh"
@@ -68,6 +68,58 @@ struct PickByIndex {
     WEFFT_UNROLL
     for (unsigned round = 0; round < kBaselineRounds; ++round) {
       if (first_band + round < a.bands) store(a.to + (first_band + round) * a.to_points + point, held[round]);
+    }
+  }
+};
+
+struct MultiplyArguments {
+  void* bands;
+  const void* factors;
+  double scale;
+};
+
+/// In place. Neighbouring blocks have the same points of different bands, so the factors come from L2.
+template <class Real, class Factor, unsigned kPoints, unsigned kBands>
+struct MultiplyBands {
+  using Arguments = MultiplyArguments;
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    auto* band = static_cast<Complex<Real>*>(a.bands) + 1ULL * (thread.block() % kBands) * kPoints;
+    const unsigned first = thread.block() / kBands * kBaselineThreads * kBaselineRounds + thread.index();
+    Complex<Real> held[kBaselineRounds] = {};
+    WEFFT_UNROLL
+    for (unsigned round = 0; round < kBaselineRounds; ++round) {
+      const unsigned point = first + round * kBaselineThreads;
+      if (point < kPoints)
+        held[round] = load(band + point) * load_constant(static_cast<const Factor*>(a.factors) + point);
+    }
+    WEFFT_UNROLL
+    for (unsigned round = 0; round < kBaselineRounds; ++round) {
+      const unsigned point = first + round * kBaselineThreads;
+      if (point < kPoints) store(band + point, held[round] * Real(a.scale));
+    }
+  }
+};
+
+/// Of two real vector fields of `kPairs` pairs of points a component, into the place of the first.
+template <class Real, unsigned kPairs>
+struct CrossProduct {
+  struct Arguments {
+    Complex<Real>* fields;
+  };
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    const unsigned pair = thread.block() * kBaselineThreads + thread.index();
+    if (pair >= kPairs) return;
+    Complex<Real> held[6];
+    WEFFT_UNROLL
+    for (unsigned field = 0; field < 6; ++field) held[field] = load(a.fields + field * kPairs + pair);
+    WEFFT_UNROLL
+    for (unsigned field = 0; field < 3; ++field) {
+      const Complex<Real> u1 = held[(field + 1) % 3], u2 = held[(field + 2) % 3];
+      const Complex<Real> w1 = held[3 + (field + 1) % 3], w2 = held[3 + (field + 2) % 3];
+      store(a.fields + field * kPairs + pair,
+            Complex<Real>{u1.re * w2.re - u2.re * w1.re, u1.im * w2.im - u2.im * w1.im});
     }
   }
 };

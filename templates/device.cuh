@@ -8,6 +8,7 @@ enum class Reuse {
   unknown,
   none,     ///< Not touched again by this kernel.
   through,  ///< Passes from one block to another within this kernel.
+  held,     ///< Is in the block's shared memory.
 };
 
 constexpr int kL2LineBytes = 128;
@@ -22,6 +23,8 @@ constexpr int kSectorBytes = 32;
 #define WEFFT_DEVICE __device__ __forceinline__
 #define WEFFT_CONSTANT __host__ __device__ constexpr
 #define WEFFT_UNROLL _Pragma("unroll")
+#define WEFFT_PRAGMA(words) _Pragma(#words)
+#define WEFFT_UNROLL_BY(times) WEFFT_PRAGMA(unroll times)
 
 /// Defines the entry point `name`, which runs `Kernel::run` with a `Kernel::Arguments`.
 #define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)             \
@@ -97,7 +100,7 @@ WEFFT_DEVICE T load(const T* from) {
   } else if constexpr (kReuse == Reuse::through) {
     return same_bits<T>(__ldcg(bits));
   } else {
-    __builtin_assume(__isGlobal(bits));
+    if constexpr (kReuse != Reuse::held) __builtin_assume(__isGlobal(bits));
     return same_bits<T>(*bits);
   }
 }
@@ -108,7 +111,7 @@ WEFFT_DEVICE void store(T* to, const T& value) {
   if constexpr (kReuse == Reuse::none) {
     __stcs(reinterpret_cast<Type*>(to), same_bits<Type>(value));
   } else {
-    __builtin_assume(__isGlobal(to));
+    if constexpr (kReuse != Reuse::held) __builtin_assume(__isGlobal(to));
     *reinterpret_cast<Type*>(to) = same_bits<Type>(value);
   }
 }
@@ -128,6 +131,15 @@ WEFFT_DEVICE void count_up(unsigned* counter, unsigned last) { atomicInc(counter
 /// The same, after the stores that this thread has made or seen through a barrier.
 WEFFT_DEVICE void count_up_after_stores(unsigned* counter, unsigned last) {
   asm volatile("red.release.gpu.global.inc.u32 [%0], %1;" ::"l"(counter), "r"(last) : "memory");
+}
+
+/// Whether this is the last of `all` calls, and so sees what the others had stored or seen. It returns the counter to
+/// 0.
+WEFFT_DEVICE bool arrives_last(unsigned* counter, unsigned all) {
+  __threadfence();
+  const bool is_last = atomicInc(counter, all - 1) == all - 1;
+  __threadfence();
+  return is_last;
 }
 
 /// Only blocks with lower indices may be waited for: they were dispatched first, so they are sure to finish.

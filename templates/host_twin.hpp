@@ -6,6 +6,7 @@
 #define WEFFT_DEVICE inline
 #define WEFFT_CONSTANT constexpr
 #define WEFFT_UNROLL
+#define WEFFT_UNROLL_BY(times)
 
 #define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)                                       \
   extern "C" __attribute__((visibility("default"))) void name(const void* arguments,               \
@@ -35,7 +36,7 @@ To same_bits(From from) {
   return to;
 }
 
-// At 1.5 * 2^52 doubles are whole numbers, so the sum rounds. Kernels link no maths library.
+// At 1.5 * 2^52 doubles are whole numbers, so the sum rounds.
 inline int round_to_int(double value) { return static_cast<int>(value + 0x1.8p52 - 0x1.8p52); }
 
 template <Reuse = Reuse::unknown, class T>
@@ -57,6 +58,11 @@ inline void prefetch(const void* /*address*/) {}
 
 inline void count_up(unsigned* counter, unsigned last) { *counter = *counter >= last ? 0 : *counter + 1; }
 inline void count_up_after_stores(unsigned* counter, unsigned last) { count_up(counter, last); }
+
+inline bool arrives_last(unsigned* counter, unsigned all) {
+  count_up(counter, all - 1);
+  return *counter == 0;
+}
 
 // Every earlier block is done, so a wait that is not over would be for a later one, and could hang a GPU.
 inline void wait_for_count(const unsigned* counter, unsigned least) {

@@ -11,6 +11,8 @@ struct PointOf {
   Index at[kDims];
   /// Along a line, the range that the index has over the block's threads. Constants, once loops are unrolled.
   int first, last;
+  /// Beside operators: the line in shared memory.
+  void* held;
 };
 
 /// An index along a line, and its range over the threads. The range is constant once loops are unrolled, so most

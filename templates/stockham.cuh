@@ -20,8 +20,14 @@ class Stockham {
 
   Value points[Tile::kPointsPerThread];
 
-  WEFFT_DEVICE Stockham(Thread thread)
-      : thread_(thread), early_(seat_of<Tile::kContiguous>(thread)), last_(seat_of<Tile::kStoresContiguous>(thread)) {}
+  /// Its part of shared memory starts `start` values in.
+  WEFFT_DEVICE explicit Stockham(Thread thread, int start = 0)
+      : thread_(thread),
+        start_(start),
+        early_(seat_of<Tile::kContiguous>(thread)),
+        last_(seat_of<Tile::kStoresContiguous>(thread)) {}
+
+  WEFFT_DEVICE void barrier() const { thread_.barrier(); }
 
   /// Which of the block's lines, or groups of `kWidth` lines, this thread works on.
   WEFFT_DEVICE int input_lane() const { return seat<0>().lane; }
@@ -41,8 +47,8 @@ class Stockham {
   template <int kStage = Tile::kStages - 1>
   WEFFT_DEVICE Value& shared(int index) const {
     const int lane = seat<kStage>().lane;
-    return thread_.template shared<Value>()[Tile::kContiguous || kTurns ? lane * Tile::kLinePoints + index
-                                                                        : index * kLanes + lane];
+    return thread_.template shared<Value>()[start_ + (Tile::kContiguous || kTurns ? lane * Tile::kLinePoints + index
+                                                                                  : index * kLanes + lane)];
   }
 
   /// `twiddles` has, for each stage after the first, a row of `done` roots for each input but the first.
@@ -136,6 +142,7 @@ class Stockham {
   }
 
   Thread thread_;
+  int start_;
   Seat early_;
   Seat last_;
 };

@@ -15,6 +15,8 @@ class TransformLines {
   using Arguments = typename Sweep::Arguments;
   using Point = typename Sweep::Point;
   using Count = typename Sweep::Count;
+  using Fft = Stockham<Sweep>;
+  using Value = typename Fft::Value;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
     run_tile(arguments, thread, thread.block(), Point{});
@@ -23,42 +25,58 @@ class TransformLines {
   /// `line` has the indices that `Sweep::locate` does not set.
   static WEFFT_DEVICE void run_tile(const Arguments& arguments, Thread thread, Count tile, Point line) {
     TransformLines lines(arguments, thread);
-    Fft& fft = lines.fft_;
-    bool inside = Sweep::locate(arguments, tile * Fft::kLanes + fft.input_lane(), line);
-    if (inside) {
-      const Ends ends(arguments, line);
-      fft.for_each_input([&](int slot, Place n) { fft.points[slot] = lines.input(ends, n); });
-    } else {
-      fft.for_each_input([&](int slot, Place) { fft.points[slot] = {}; });
-    }
+    const Fft& own = lines.fft;
+    bool inside = Sweep::locate(arguments, tile * Fft::kLanes + own.input_lane(), line);
+    lines.load_inputs(inside, line);
     if constexpr (Sweep::kHasRaggedGaps) {
       const auto along_row = line.at[Sweep::kRowDim];
       if (inside && (along_row == 0 || along_row + Sweep::kWidth == Sweep::row_points(arguments))) {
-        fft.for_each_output([&](int, Place n) { prefetch(Sweep::target(arguments, Ends(arguments, line).at(n))); });
+        own.for_each_output([&](int, Place n) { prefetch(Sweep::target(arguments, Ends(arguments, line).at(n))); });
       }
     }
-    fft.transform(arguments.twiddles);
-    if constexpr ((kHalved && kForward) || Out::kReadsOthers) lines.share_outputs(thread);
-    if constexpr (Fft::kTurns) inside = Sweep::locate(arguments, tile * Fft::kLanes + fft.output_lane(), line);
-    if (!inside) return;
-    const Ends ends(arguments, line);
-    fft.for_each_output([&](int slot, Place n) { lines.output(ends, n, fft.points[slot]); });
+    lines.transform();
+    if constexpr (Fft::kTurns) inside = Sweep::locate(arguments, tile * Fft::kLanes + own.output_lane(), line);
+    if (inside) lines.store_outputs(line);
   }
 
+  WEFFT_DEVICE TransformLines(const Arguments& arguments, Thread thread, int shared_start = 0)
+      : fft(thread, shared_start), arguments_(arguments) {}
+
+  WEFFT_DEVICE void load_inputs(bool inside, const Point& line) {
+    if (inside) {
+      const Ends ends(arguments_, line);
+      fft.for_each_input([&](int slot, Place n) { fft.points[slot] = input(ends, n); });
+    } else {
+      fft.for_each_input([&](int slot, Place) { fft.points[slot] = {}; });
+    }
+  }
+
+  /// All threads must call it.
+  WEFFT_DEVICE void transform() {
+    fft.transform(arguments_.twiddles);
+    if constexpr ((kHalved && kForward) || Out::kReadsOthers) share_outputs();
+  }
+
+  WEFFT_DEVICE void store_outputs(const Point& line) const {
+    const Ends ends(arguments_, line);
+    fft.for_each_output([&](int slot, Place n) { output(ends, n, fft.points[slot]); });
+  }
+
+  /// To or from the points of the forward FFT.
+  static WEFFT_DEVICE Value directed(const Value& value) { return kForward ? value : swapped(value); }
+
+  Fft fft;
+
  private:
-  using Fft = Stockham<Sweep>;
   using Ends = LineEnds<Sweep>;
   using In = typename Sweep::In;
   using Out = typename Sweep::Out;
   using Place = Along<int>;
   using Real = typename Sweep::Real;
-  using Value = typename Fft::Value;
   static constexpr int kLength = Sweep::kLength;
   static constexpr bool kForward = Sweep::kForward;
   static constexpr bool kHalved = Sweep::kRealLength == 2 * kLength;
   static constexpr bool kOddReal = Sweep::kRealLength == kLength;
-
-  WEFFT_DEVICE TransformLines(const Arguments& arguments, Thread thread) : arguments_(arguments), fft_(thread) {}
 
   static WEFFT_DEVICE Value real_parts(const Value& re, const Value& im) {
     return combine(re, im, [](auto a, auto b) { return Complex<Real>{a.re, b.re}; });
@@ -66,7 +84,6 @@ class TransformLines {
   static WEFFT_DEVICE Value swapped(const Value& value) {
     return combine(value, value, [](auto a, auto) { return Complex<Real>{a.im, a.re}; });
   }
-  static WEFFT_DEVICE Value directed(const Value& value) { return kForward ? value : swapped(value); }
 
   /// exp(-2 pi i n / kRealLength).
   WEFFT_DEVICE Complex<Real> real_twiddle(Place n) const {
@@ -102,10 +119,10 @@ class TransformLines {
   }
 
   /// For outputs that need what another thread holds, as each point of an even r2c needs its mirror image.
-  WEFFT_DEVICE void share_outputs(Thread thread) {
-    if constexpr (Sweep::kStages > 1) thread.barrier();
-    fft_.for_each_output([&](int slot, Place n) { fft_.shared(n.index) = fft_.points[slot]; });
-    thread.barrier();
+  WEFFT_DEVICE void share_outputs() {
+    if constexpr (Sweep::kStages > 1) fft.barrier();
+    fft.for_each_output([&](int slot, Place n) { fft.shared(n.index) = fft.points[slot]; });
+    fft.barrier();
   }
 
   WEFFT_DEVICE void untangle(const Ends& ends, Place n, const Value& value) const {
@@ -113,7 +130,7 @@ class TransformLines {
     // first, so that it is the mirror images that line up with their rows.
     constexpr bool kMirrors = Sweep::kStoresMirrors;
     const Complex<Real> twiddle = real_twiddle(n);
-    const Value result = combine(value, fft_.shared(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
+    const Value result = combine(value, fft.shared(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
       const Complex<Real> even = own + conjugate(mirror);
       const Complex<Real> odd = times_minus_i((own - conjugate(mirror)) * twiddle);
       return (kMirrors ? conjugate(even - odd) : even + odd) * Real(0.5);
@@ -128,8 +145,8 @@ class TransformLines {
 
   WEFFT_DEVICE void output(const Ends& ends, Place n, const Value& value) const {
     const auto shared = [&](int index) {
-      if constexpr (kHalved) return index % 2 == 0 ? swapped(fft_.shared(index / 2)) : fft_.shared(index / 2);
-      return directed(fft_.shared(index));
+      if constexpr (kHalved) return index % 2 == 0 ? swapped(fft.shared(index / 2)) : fft.shared(index / 2);
+      return directed(fft.shared(index));
     };
     if constexpr (kHalved && kForward) {
       untangle(ends, n, value);
@@ -152,7 +169,6 @@ class TransformLines {
   }
 
   const Arguments& arguments_;
-  Fft fft_;
 };
 
 }  // namespace wefft::device

@@ -94,15 +94,4 @@ std::vector<int> choose_halo_grid(const Problem& problem, int ranks) {
   return grid;
 }
 
-std::vector<Direction> directions_of(const Problem& problem) {
-  if (problem.halo && problem.element_bytes != 0) return {Direction::forward};
-  return {Direction::forward, Direction::backward};
-}
-
-void require_direction(const Problem& problem, Direction direction) {
-  if (direction == Direction::forward || !problem.halo || problem.element_bytes == 0) return;
-  fail<BadRequest>("a halo adds going backward, and elements of {} bytes are not numbers; give a precision instead",
-                   problem.element_bytes);
-}
-
 }  // namespace wefft

@@ -13,9 +13,4 @@ void validate_halo(const Problem& problem);
 /// The process grid of an automatic decomposition: even blocks that trade few cells.
 std::vector<int> choose_halo_grid(const Problem& problem, int ranks);
 
-/// Both, unless it is a halo of elements that cannot be added.
-std::vector<Direction> directions_of(const Problem& problem);
-/// Throws `BadRequest` for any other.
-void require_direction(const Problem& problem, Direction direction);
-
 }  // namespace wefft

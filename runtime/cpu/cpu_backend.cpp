@@ -101,7 +101,7 @@ class CpuExecutable : public Executable, private StepQueue {
       }
     } else if (Kernel& kernel = kernels_[step]; kernel.code) {
       std::vector<std::uint64_t> words;
-      addresses.resolve(kernel.launches[local].arguments, kernel.launches[local].tables.words.data(), words);
+      addresses.resolve(local, kernel.launches[local].arguments, kernel.launches[local].tables.words.data(), words);
       kernel.code->launch(kernel.launches[local].blocks, words.data(), random_);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "codegen/activity.hpp"
 #include "planner/fail.hpp"
 
 namespace wefft::cuda {
@@ -142,6 +143,7 @@ void synchronize_gpu() {
 }
 
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
+  ++activity.captures;
   const std::lock_guard lock(capture_mutex());
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
   cudaGraph_t graph = nullptr;

@@ -124,7 +124,8 @@ void GpuExecutable::launch(const Call& call, cudaStream_t stream, cuda::GpuScope
   BoundGraph& graph = graphs_.at(graph_for(call.part));
   const std::span<const Arguments> arguments = call.arguments;
   const auto same_arrays = [](const Arguments& a, const Arguments& b) {
-    return a.source == b.source && a.target == b.target;
+    // A parameter may have changed at the same address. Each kernel's task sees whether its arguments did.
+    return a.source == b.source && a.target == b.target && b.ports.empty();
   };
   if (!std::equal(graph.arrays.begin(), graph.arrays.end(), arguments.begin(), arguments.end(), same_arrays)) {
     graph.arrays.clear();  // in case a node refuses, and leaves the graph half changed

@@ -6,6 +6,8 @@ namespace wefft {
 namespace {
 
 bool touches_callers_arrays(const Program& program, const Step& step) {
+  const auto* kernel = std::get_if<KernelStep>(&step.work);
+  if (kernel != nullptr && !kernel->list && !kernel->sweeps.front().ports.empty()) return true;
   const auto in_callers = [&](const Piece* piece) { return program.values[piece->value].buffer != Buffer::workspace; };
   const std::vector<Accesses> all = accesses_of(step);
   return std::any_of(all.begin(), all.end(), [&](const Accesses& accesses) {

@@ -14,7 +14,7 @@ using cuda::driver;
 class KernelTask : public GpuTask {
  public:
   KernelTask(GpuBackend& backend, int local, const GpuKernel& kernel, KernelLaunch launch, const Addresses& addresses)
-      : parameters_(kernel.parameters()), arguments_(std::move(launch.arguments)) {
+      : local_(local), parameters_(kernel.parameters()), arguments_(std::move(launch.arguments)) {
     if (launch.blocks > std::numeric_limits<int>::max()) {
       fail<Unsupported>("a kernel needs {} blocks, and CUDA's limit is 2^31 - 1; use more ranks", launch.blocks);
     }
@@ -30,7 +30,7 @@ class KernelTask : public GpuTask {
   }
 
   void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) override {
-    addresses.resolve(arguments_, tables_.get(), words_);
+    addresses.resolve(local_, arguments_, tables_.get(), words_);
     void* argument = words_.data();
     CUlaunchAttribute early_start{};
     early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
@@ -53,7 +53,7 @@ class KernelTask : public GpuTask {
 
   void repoint(const Addresses& addresses, cudaGraph_t captured, cudaGraphExec_t graph) override {
     Node& node = nodes_.at(captured);
-    addresses.resolve(arguments_, tables_.get(), words_);
+    addresses.resolve(local_, arguments_, tables_.get(), words_);
     if (words_ == node.words) return;
     void* argument = words_.data();
     CUDA_KERNEL_NODE_PARAMS parameters = parameters_;
@@ -68,6 +68,7 @@ class KernelTask : public GpuTask {
     std::vector<std::uint64_t> words;
   };
 
+  int local_;
   CUDA_KERNEL_NODE_PARAMS parameters_;
   Relocatable arguments_;
   Memory tables_;

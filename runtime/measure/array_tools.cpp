@@ -46,7 +46,7 @@ void order_for_rows(std::vector<BlockDimension>& dims) {
 
 BlockArguments geometry_of(const BlockView& view, Index words) {
   const Layout& layout = view.layout;
-  std::vector<BlockDimension> dims{{view.batch, layout.batch_stride(), product(layout.global_shape()), 1}};
+  std::vector<BlockDimension> dims{{layout.batch(), layout.batch_stride(), product(layout.global_shape()), 1}};
   BlockArguments arguments{};
   for (int axis = 0; axis < count(layout.global_shape()); ++axis) {
     const BlockDimension before = dims.back();
@@ -56,7 +56,7 @@ BlockArguments geometry_of(const BlockView& view, Index words) {
   }
   order_for_rows(dims);
   dims.insert(dims.begin(), kArrayDims - dims.size(), {});
-  arguments.rows = view.batch * volume(layout.box()) / dims.back().extent;
+  arguments.rows = layout.batch() * volume(layout.box()) / dims.back().extent;
   for (int slot = 0; slot < kArrayDims; ++slot) {
     arguments.extents[slot] = dims[slot].extent;
     arguments.strides[slot] = dims[slot].stride * words;
@@ -82,7 +82,7 @@ Memory upload(Backend& backend, int local, const Factors& factors) {
 
 // Returns each thread's sums, unless it fills.
 std::vector<BlockSums> visit(const Context& context, const BlockView& view, std::string_view action) {
-  if (volume(view.layout.box()) == 0) return {};
+  if (volume(box_with_batch(view.layout)) == 0) return {};
   Backend& backend = *detail::Access::state(context)->backend;
   const auto [word, word_bytes] = view.values.is_bits              ? std::pair("unsigned short", 2)
                                   : view.layout.precision() == f32 ? std::pair("float", 4)

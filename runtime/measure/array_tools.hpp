@@ -19,8 +19,7 @@ struct BlockValues {
 struct BlockView {
   int local = 0;
   void* data = nullptr;
-  const Layout& layout;
-  Index batch = 1;
+  Layout layout;
   BlockValues values = {};
   double scale = 1;
 };

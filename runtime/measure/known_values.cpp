@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "planner/pipeline/outline.hpp"
 #include "runtime/measure/precise_axis.hpp"
 
 namespace wefft {
@@ -56,12 +57,24 @@ Factors part_of(const Factors& whole, const Share& share, bool is_list) {
 
 }  // namespace
 
+Box box_with_batch(const Layout& layout) {
+  Box box = layout.box();
+  box.lower.insert(box.lower.begin(), 0);
+  box.extent.insert(box.extent.begin(), layout.batch());
+  return box;
+}
+
 Share share_of(const Problem& problem, Direction reader, const Layout& layout) {
-  Share share{layout.box()};
-  share.box.lower.insert(share.box.lower.begin(), 0);
-  share.box.extent.insert(share.box.extent.begin(), problem.batch);
-  if (problem.sphere && reader == Direction::backward) share.wave_vectors = layout.wave_vectors();
+  Share share{box_with_batch(layout)};
+  if (problem.sphere && space_read_by(problem, reader) == Space::spectral) share.wave_vectors = layout.wave_vectors();
   return share;
+}
+
+Factors random_weights(const Layout& layout, std::uint64_t seed) {
+  Extents shape = layout.global_shape();
+  shape.insert(shape.begin(), layout.batch());
+  std::mt19937_64 random(seed);
+  return part_of(random_phases(shape, random), {box_with_batch(layout)}, false);
 }
 
 KnownValues::KnownValues(const Problem& problem, Direction direction, std::uint64_t seed)

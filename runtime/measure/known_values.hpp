@@ -23,9 +23,13 @@ struct Share {
 
 /// Of the array that `reader` reads.
 Share share_of(const Problem& problem, Direction reader, const Layout& layout);
+Box box_with_batch(const Layout& layout);
 
 /// A vector for each dimension of a share's box. A point's value is the product of its entries, or the real part of it.
 using Factors = std::vector<PreciseLine>;
+
+/// Of modulus 1, and the same for each point of an array on whichever rank has it.
+Factors random_weights(const Layout& layout, std::uint64_t seed);
 
 class KnownValues {
  public:

@@ -6,7 +6,10 @@
 #include <optional>
 
 #include "planner/accuracy.hpp"
+#include "planner/choices_json.hpp"
+#include "planner/fail.hpp"
 #include "planner/lowering.hpp"
+#include "planner/pipeline/outline.hpp"
 #include "runtime/measure/halo_check.hpp"
 #include "runtime/measure/timeline.hpp"
 
@@ -16,6 +19,15 @@ namespace {
 using detail::Access;
 
 BlockValues random_values(const Problem& problem) { return {.is_bits = moves_bits(problem)}; }
+
+const void* stand_in_for(const Port& parameter) {
+  static constexpr std::array<std::byte, kMostParameterBytes> kZeros{};
+  static constexpr std::complex<double> kNumber = 1;
+  static constexpr std::int64_t kInteger = 1;
+  if (parameter.value) return nullptr;
+  if (parameter.type == PortType::structure) return kZeros.data();
+  return parameter.type == PortType::integer ? static_cast<const void*>(&kInteger) : &kNumber;
+}
 
 double end_ms(const Timeline& timeline) {
   double latest = 0;
@@ -31,9 +43,16 @@ PlanArrays::PlanArrays(Plan& plan)
     for (int side = 0; side < 2; ++side) {
       for (int local = 0; local < context_.local_ranks(); ++local) {
         const bool shared = side == 1 && state_.blueprint.problem.in_place;
-        arrays_[side].push_back(
-            shared ? arrays_[0][local]
-                   : state_.context->backend->allocate(local, state_.halves[side].programs[local].source_bytes));
+        arrays_[side].push_back(shared ? arrays_[0][local]
+                                       : state_.context->backend->allocate(
+                                             local, state_.bytes_read_by(static_cast<Direction>(side), local)));
+      }
+    }
+    for (const Port& port : plan.ports()) {
+      std::vector<Memory>& blocks = ports_.emplace_back();
+      for (int local = 0; port.role != Role::parameter && local < context_.local_ranks(); ++local) {
+        const std::size_t bytes = plan.layout(port.name, context_.first_rank() + local).bytes();
+        blocks.push_back(state_.context->backend->allocate(local, bytes));
       }
     }
   });
@@ -42,8 +61,14 @@ PlanArrays::PlanArrays(Plan& plan)
 std::vector<Arguments> PlanArrays::arguments(Direction direction, Stream stream) const {
   const int source = static_cast<int>(direction);
   std::vector<Arguments> all(context_.local_ranks());
-  for (int local = 0; local < count(all); ++local)
+  for (int local = 0; local < count(all); ++local) {
     all[local] = {arrays_[source][local].get(), arrays_[1 - source][local].get(), stream};
+    for (int port = 0; port < count(ports_); ++port) {
+      all[local].ports.push_back(ports_[port].empty()
+                                     ? stand_in_for(state_.blueprint.schedules.front().ports[port].port)
+                                     : ports_[port][local].get());
+    }
+  }
   return all;
 }
 
@@ -54,13 +79,32 @@ void PlanArrays::for_each_block(Direction reader, const Values& values, double s
     for (int local = 0; local < context_.local_ranks(); ++local) {
       const Layout layout = Access::layout(state_.blueprint, reader, context_.first_rank() + local);
       if (volume(layout.box()) == 0) continue;
-      visit({local, arrays_[static_cast<int>(reader)][local].get(), layout, problem.batch,
-             values(share_of(problem, reader, layout)), scale});
+      visit({local, arrays_[static_cast<int>(reader)][local].get(), layout, values(share_of(problem, reader, layout)),
+             scale});
+    }
+  });
+}
+
+std::vector<BlockView> PlanArrays::port_blocks(int port) const {
+  std::vector<BlockView> blocks;
+  for (int local = 0; local < count(ports_[port]); ++local) {
+    const PortArray& array = state_.blueprint.schedules.front().ports[port];
+    blocks.push_back(
+        {local, ports_[port][local].get(), Access::layout(state_.blueprint, array, context_.first_rank() + local)});
+  }
+  return blocks;
+}
+
+void PlanArrays::fill_ports() {
+  state_.context->team.together([&] {
+    for (int port = 0; port < count(ports_); ++port) {
+      for (const BlockView& view : port_blocks(port)) fill(context_, view);
     }
   });
 }
 
 void PlanArrays::fill_at_random() {
+  fill_ports();
   if (state_.blueprint.problem.halo) return fill_halo_arrays(plan_, arguments(Direction::forward));
   for (Direction reader : {Direction::forward, Direction::backward}) {
     for_each_block(
@@ -116,11 +160,41 @@ double PlanArrays::error_in_projections(const KnownValues& known) const {
   return std::sqrt(total.error / sum_over_processes(context_, total.reference));
 }
 
+std::vector<Fingerprint> PlanArrays::fingerprints(const Work& work) {
+  const Values random = [](const Share&) { return BlockValues{}; };
+  fill_ports();
+  run_on(Direction::forward, random, work);
+  std::vector<BlockView> result;
+  for_each_block(Direction::backward, random, 1, [&](const BlockView& view) { result.push_back(view); });
+  std::vector prints{fingerprint_of(context_, result)};
+  for (int port = 0; port < count(ports_); ++port) {
+    if (is_written(plan_.ports()[port].role)) prints.push_back(fingerprint_of(context_, port_blocks(port)));
+  }
+  return prints;
+}
+
+double PlanArrays::error_of_pipeline(const Work& work) {
+  Problem problem = state_.blueprint.problem;
+  problem.wire = Wire::full;
+  const Choices& own = state_.blueprint.choices;
+  const Choices apart{.grid = own.grid, .transport = own.transport, .engines = {Engine::cufft}, .fusion = false};
+  Plan plain(context_, problem, {.choices = to_json(apart), .effort = Effort::estimate});
+  const std::vector<Fingerprint> expected =
+      fingerprints([&](Stream stream) { plain.execute(Direction::forward, arguments(Direction::forward, stream)); });
+  if (std::isnan(error_between(expected, expected))) {
+    fail<BadRequest>(
+        "the pipeline cannot be checked, since its result on random arrays from -1 to 1 is not finite; give its "
+        "parameters values, or guard its divisions and roots");
+  }
+  return error_between(fingerprints(work), expected);
+}
+
 double PlanArrays::error_of(Direction direction) { return error_of(direction, execution(direction)); }
 
 double PlanArrays::error_of(Direction direction, const Work& work) {
   const Problem& problem = state_.blueprint.problem;
   if (problem.halo) return halo_error(plan_, direction, arguments(direction));
+  if (!problem.pipeline.empty()) return error_of_pipeline(work);
   if (moves_bits(problem)) {
     const Values bits = [&](const Share&) { return random_values(problem); };
     run_on(direction, bits, work);

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "runtime/measure/array_tools.hpp"
+#include "runtime/measure/fingerprint.hpp"
 #include "runtime/measure/timer.hpp"
 
 namespace wefft {
@@ -30,12 +30,15 @@ class PlanArrays {
   std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const;
 
   /// These run once on fresh data into NaNs, and return the relative L2 error. The data is that of `KnownValues`, or
-  /// random bits in a reshape.
+  /// random bits in a reshape. A pipeline is compared with the one that has cuFFT and its operators apart.
   double error_of(Direction direction);
   /// The same for `work`, which stands in for the plan on its arrays.
   double error_of(Direction direction, const Work& work);
   /// The data is the random field, and `spectrum` its unscaled transform: dense, and readable from every local rank.
   double error_against(Direction direction, const void* spectrum);
+  /// Of a pipeline's result and sums, after one run on random arrays. A parameter that has no value is 1, and a
+  /// structure is zeros.
+  std::vector<Fingerprint> fingerprints() { return fingerprints(execution(Direction::forward)); }
   void fill_at_random();
   /// Some of the steps, with nothing around them. Between processes they must not be exchanges.
   double time_alone(Direction direction, const std::vector<int>& steps, double care = 1);
@@ -53,12 +56,18 @@ class PlanArrays {
   Work execution(Direction direction) const;
   double error_in_result(Direction direction, const Values& expected, double scale) const;
   double error_in_projections(const KnownValues& known) const;
+  double error_of_pipeline(const Work& work);
+  std::vector<Fingerprint> fingerprints(const Work& work);
+  std::vector<BlockView> port_blocks(int port) const;
+  void fill_ports();
 
   Plan& plan_;
   detail::PlanState& state_;
   Context context_;
   /// By the direction that reads them, and by local rank.
   std::array<std::vector<Memory>, 2> arrays_;
+  /// By port and local rank. Parameters have none.
+  std::vector<std::vector<Memory>> ports_;
 };
 
 }  // namespace wefft

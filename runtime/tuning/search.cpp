@@ -32,14 +32,15 @@ constexpr int kFinalists = 3;
 constexpr int kFinalRounds = 3;
 
 double modelled_round_trip_ms(const Blueprint& plan) {
-  return modelled_ms(plan, Direction::forward) + modelled_ms(plan, Direction::backward);
+  double ms = 0;
+  for (Direction direction : directions_of(plan.problem)) ms += modelled_ms(plan, direction);
+  return ms;
 }
 
 // Choices that change nothing give the same.
 std::string fingerprint(const Blueprint& plan) {
   std::string text;
-  for (Direction direction : {Direction::forward, Direction::backward})
-    text += to_graphviz(make_program(plan, direction, 0));
+  for (Direction direction : directions_of(plan.problem)) text += to_graphviz(make_program(plan, direction, 0));
   return digest(text + to_json(Choices{.tiles = plan.choices.tiles}));
 }
 

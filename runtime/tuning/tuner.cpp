@@ -8,9 +8,9 @@
 #include "planner/accuracy.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
-#include "planner/halo/halo_problem.hpp"
 #include "planner/links.hpp"
 #include "planner/names.hpp"
+#include "planner/planner.hpp"
 #include "runtime/measure/plan_arrays.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/tuning/compile_pool.hpp"
@@ -147,7 +147,8 @@ class DeviceProber : public Prober {
     return Access::plan(PlanBuilder(Access::state(context_), blueprint).finish(request_.workspace, binaries));
   }
 
-  Measurement measure(const Blueprint& blueprint, const KnownBinaries& binaries, Probe kind, double care) const {
+  Measurement measure(const Blueprint& blueprint, const KnownBinaries& binaries, Probe kind, double care) {
+    if (kind == Probe::check && !blueprint.problem.pipeline.empty()) learn_usual_result();
     Plan plan = build(blueprint, binaries);
     PlanArrays arrays(plan);
     if (kind == Probe::check) return {.failure = wrongness(arrays, blueprint.problem)};
@@ -162,7 +163,7 @@ class DeviceProber : public Prober {
       found.ms = time_ms(context_, round_trip, care);
       return found;
     }
-    for (Direction direction : {Direction::forward, Direction::backward}) {
+    for (Direction direction : directions_of(blueprint.problem)) {
       const Program& program = Access::state(plan)->half(direction).programs.front();
       for (const std::vector<int>& chunks : chunks_of_steps(program)) {
         const std::string key = kernel_key(program.steps[chunks[0]]);
@@ -174,10 +175,24 @@ class DeviceProber : public Prober {
     return found;
   }
 
-  // Empty if both directions are right.
-  static std::string wrongness(PlanArrays& arrays, const Problem& problem) {
+  // A pipeline has no closed form, so its candidates must agree with the default plan.
+  void learn_usual_result() {
+    if (!usual_result_.empty()) return;
+    Plan plan = Access::plan(PlanBuilder(Access::state(context_), request_.usual).finish({}));
+    usual_result_ = PlanArrays(plan).fingerprints();
+    if (!can_check() && team_.rank() == 0) {
+      team_.watchdog().log("the pipeline's result on random arrays is not finite, so the tuning cannot check it");
+    }
+  }
+
+  bool can_check() const { return !std::isnan(error_between(usual_result_, usual_result_)); }
+
+  // Empty if each direction is right.
+  std::string wrongness(PlanArrays& arrays, const Problem& problem) const {
+    if (!can_check()) return {};
     for (Direction direction : directions_of(problem)) {
-      const double error = arrays.error_of(direction);
+      const double error =
+          usual_result_.empty() ? arrays.error_of(direction) : error_between(arrays.fingerprints(), usual_result_);
       if (!(error <= error_bound(problem))) {
         return fmt::format("its {} result is wrong, with a relative error of {:.1e}", name_of(direction), error);
       }
@@ -196,6 +211,7 @@ class DeviceProber : public Prober {
   int resumed_ = 0;
   /// Of the last probe of each kind, first or repeated, without its compilation.
   std::map<std::pair<Probe, bool>, double> usual_seconds_;
+  std::vector<Fingerprint> usual_result_;
   CompilePool pool_;
 };
 
@@ -213,6 +229,7 @@ Blueprint start_of(const TuningRequest& request) {
   overlay(choices.row_alignment, fixed.row_alignment);
   overlay(choices.plane_lead, fixed.plane_lead);
   overlay(choices.chunks, fixed.chunks);
+  overlay(choices.fusion, fixed.fusion);
   for (const auto& [key, tile] : fixed.tiles) choices.tiles[key] = tile;
   Blueprint start = make_blueprint(request.usual.problem, request.usual.machine, choices);
   if (sends_over_mpi(start.choices.transport) && !sends_over_mpi(request.usual.choices.transport)) {

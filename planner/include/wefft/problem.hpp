@@ -6,7 +6,10 @@
 #include <initializer_list>
 #include <optional>
 #include <utility>
+#include <variant>
 #include <vector>
+
+#include "wefft/pipeline.hpp"
 
 namespace wefft {
 
@@ -158,6 +161,9 @@ struct Halo {
   std::vector<std::int64_t> widths = {};
 };
 
+/// The problem's transform in one direction, or the user's code.
+using PipelineStage = std::variant<Direction, Operator>;
+
 /// "Input" and "output" are those of the forward transform; the backward transform reads the output layout.
 struct Problem {
   /// The real-space shape, without the batch and before padding: 2 to 6 axes.
@@ -193,6 +199,9 @@ struct Problem {
   std::optional<Sphere> sphere = {};
   /// A halo plan transforms nothing, works in place, and has the input's storage on both sides.
   std::optional<Halo> halo = {};
+  /// Makes a plan that runs these stages in turn, with `Plan::run`. Its arrays hold the fields of each member of the
+  /// batch one after another, as `input` describes them in real space and as `output` does in spectral space.
+  std::vector<PipelineStage> pipeline = {};
 };
 
 /// What computes the 1-D transforms. `automatic` generates the lengths that it can, and gives cuFFT the rest.

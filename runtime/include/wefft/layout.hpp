@@ -24,6 +24,9 @@ class WEFFT_API Layout {
   const std::vector<std::int64_t>& global_shape() const { return global_shape_; }
   /// The part that the rank holds. It may be empty.
   const Box& box() const { return box_; }
+  /// The arrays of that shape: the problem's batch, times the fields that a pipeline has there.
+  std::int64_t batch() const { return batch_; }
+
   /// In elements.
   const std::vector<std::int64_t>& strides() const { return strides_; }
   std::int64_t batch_stride() const { return batch_stride_; }
@@ -56,6 +59,7 @@ class WEFFT_API Layout {
   std::vector<std::int64_t> global_shape_;
   Box box_;
   std::vector<std::int64_t> strides_;
+  std::int64_t batch_ = 1;
   std::int64_t batch_stride_ = 0;
   std::int64_t offset_ = 0;
   std::vector<std::int64_t> ghosts_;

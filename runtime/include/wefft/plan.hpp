@@ -10,7 +10,9 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "wefft/array.hpp"
@@ -47,6 +49,9 @@ struct Arguments {
   const void* source = nullptr;
   void* target = nullptr;
   Stream stream = nullptr;
+  /// Of a pipeline, in the order of `Plan::ports`: a rank's array, or a parameter's value on the host. That is a
+  /// `double`, a `std::complex<double>`, a `std::int64_t` or the structure; null takes the port's own value.
+  std::vector<const void*> ports = {};
 };
 
 namespace detail {
@@ -92,7 +97,48 @@ struct Operand {
   }
 };
 
+struct BoundArray {
+  Operand<const void> operand;
+  bool is_writable = false;
+};
+
 }  // namespace detail
+
+/// What one call of a pipeline gives a port. A number or a struct is copied; an array is borrowed, and given as to
+/// `Plan::forward`.
+class Binding {
+ public:
+  template <class T>
+  Binding(std::string name, const T& value) : name_(std::move(name)) {
+    static_assert(std::is_trivially_copyable_v<T>, "bind a number, a plain struct, an Array or a device's pointer");
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      value_ = static_cast<std::int64_t>(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      value_ = static_cast<double>(value);
+    } else if constexpr (detail::element_tag<T> != detail::ElementTag::unchecked) {
+      value_ = std::complex<double>(value);
+    } else {
+      const auto bytes = std::as_bytes(std::span(&value, 1));
+      value_ = std::vector(bytes.begin(), bytes.end());
+    }
+  }
+  template <class T>
+  Binding(std::string name, T* pointer)
+      : name_(std::move(name)), value_(detail::BoundArray{pointer, !std::is_const_v<T>}) {}
+  Binding(std::string name, std::nullptr_t) : name_(std::move(name)), value_(detail::BoundArray{nullptr, true}) {}
+  template <class T>
+  Binding(std::string name, Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, true}) {}
+  template <class T>
+  Binding(std::string name, const Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, false}) {}
+
+  const std::string& name() const { return name_; }
+
+ private:
+  friend struct detail::Access;
+
+  std::string name_;
+  std::variant<std::int64_t, double, std::complex<double>, std::vector<std::byte>, detail::BoundArray> value_;
+};
 
 /// Move-only. It keeps its context and workspace alive, and borrows arrays until the stream has passed the call.
 class WEFFT_API Plan {
@@ -121,7 +167,11 @@ class WEFFT_API Plan {
   void forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream = nullptr);
   void backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream = nullptr);
 
-  /// The general call: one entry for each rank of this process.
+  /// The same for a pipeline. Other parameters or arrays than the last call's need no compilation and no capture.
+  void run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
+           const std::vector<Binding>& bindings = {}, Stream stream = nullptr);
+
+  /// The general call: one entry for each rank of this process. A pipeline runs forward.
   void execute(Direction direction, std::span<const Arguments> arguments);
 
   /// A halo in two calls, between which work on the stream overlaps the transfer. Collective. Going forward, that
@@ -132,7 +182,8 @@ class WEFFT_API Plan {
   void start(Direction direction, std::span<const Arguments> arguments);
   void finish(std::span<const Stream> streams);
 
-  /// The layouts of any rank of the context; by default, of this process's first.
+  /// The layouts of any rank of the context; by default, of this process's first. A pipeline's input is what its
+  /// first stage reads, and its output what its last stage writes.
   Layout input_layout(std::optional<int> rank = {}) const;
   Layout output_layout(std::optional<int> rank = {}) const;
 
@@ -144,6 +195,23 @@ class WEFFT_API Plan {
   template <class T>
   Array<T> make_output() const {
     return Array<T>(allocate(Direction::backward, detail::element_tag<T>));
+  }
+
+  /// Those that a call of the pipeline binds, in the order in which its operators name them.
+  std::vector<Port> ports() const;
+  /// Of a port that is an array. A table has one axis, and its `count` as the batch. A sum over points has its `count`
+  /// along one axis, and the problem's batch.
+  Layout layout(std::string_view port, std::optional<int> rank = {}) const;
+  template <class T>
+  Array<T> make_array(std::string_view port) const {
+    return Array<T>(allocate(port, detail::element_tag<T>));
+  }
+  /// With these entries on every rank.
+  template <class T>
+  Array<T> make_table(std::string_view port, const std::vector<T>& entries) const {
+    Array<T> table = make_array<T>(port);
+    for (int local = 0; local < table.local_ranks(); ++local) table.copy_from_host(entries, local);
+    return table;
   }
 
   const Problem& problem() const;
@@ -158,6 +226,7 @@ class WEFFT_API Plan {
   explicit Plan(std::shared_ptr<detail::PlanState> state);
   /// Blocks for the array that `direction` reads.
   detail::Blocks allocate(Direction direction, detail::ElementTag tag) const;
+  detail::Blocks allocate(std::string_view port, detail::ElementTag tag) const;
   detail::PlanState& state() const;
 
   std::shared_ptr<detail::PlanState> state_;

@@ -6,8 +6,11 @@
 #include "wefft/context.hpp"
 #include "wefft/error.hpp"
 #include "wefft/layout.hpp"
+#include "wefft/operator.hpp"
+#include "wefft/pipeline.hpp"
 #include "wefft/plan.hpp"
 #include "wefft/problem.hpp"
+#include "wefft/ready_made.hpp"
 
 #ifdef WEFFT_WITH_MPI
 #include "wefft/mpi.hpp"

@@ -1,0 +1,23 @@
+// A few numbers by which two plans' results can be compared, whatever their layouts.
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "runtime/measure/array_tools.hpp"
+
+namespace wefft {
+
+/// Of one array: its sums with random weights of modulus 1, and as many times the sum of its squares.
+struct Fingerprint {
+  std::vector<std::complex<double>> projections;
+  double squares = 0;
+};
+
+/// `blocks` are those of the local ranks. Collective.
+Fingerprint fingerprint_of(const Context& context, const std::vector<BlockView>& blocks);
+
+/// Estimates the largest relative L2 error of the arrays. It is NaN if a result is not finite.
+double error_between(const std::vector<Fingerprint>& actual, const std::vector<Fingerprint>& expected);
+
+}  // namespace wefft

@@ -1,0 +1,44 @@
+// What a call binds to a pipeline's ports: from names to each rank's addresses, with every check.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "planner/schedule.hpp"
+#include "wefft/plan.hpp"
+
+namespace wefft {
+
+/// Throws `BadRequest` with the names that there are.
+int port_number(const Schedule& schedule, std::string_view name);
+
+/// Throws `BadRequest` unless the port is an array whose elements may be of this type.
+void check_port_element(const PortArray& port, detail::ElementTag given);
+
+/// Holds the numbers that one call's arguments point to.
+class PortValues {
+ public:
+  /// `programs` are those of the local ranks.
+  PortValues(const Schedule& schedule, const std::vector<Program>& programs)
+      : schedule_(schedule), programs_(programs), numbers_(schedule.ports.size()) {}
+
+  /// The bindings must outlive the call.
+  void bind(const std::vector<Binding>& bindings, std::vector<Arguments>& arguments);
+  /// Gives each parameter that has no value its default, and checks the arrays.
+  void complete(int local, Arguments& arguments);
+
+ private:
+  template <class Number>
+  const void* keep(int port, Number number);
+  const void* parameter(int port, const Binding& binding);
+  void check_array(int local, int port, const Arguments& arguments) const;
+
+  const Schedule& schedule_;
+  const std::vector<Program>& programs_;
+  std::vector<std::variant<std::int64_t, double, std::complex<double>>> numbers_;
+};
+
+}  // namespace wefft

@@ -1,0 +1,7 @@
+add_library(wefft_pipeline_trials STATIC mixing.cpp pipeline_trial.cpp)
+target_link_libraries(wefft_pipeline_trials PUBLIC wefft_test_support)
+set_target_properties(wefft_pipeline_trials PROPERTIES UNITY_BUILD ON)
+
+wefft_add_test_program(pipeline_tests property_test.cpp)
+target_link_libraries(pipeline_tests PRIVATE wefft_pipeline_trials)
+wefft_discover_tests(pipeline_tests)

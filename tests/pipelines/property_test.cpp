@@ -1,0 +1,63 @@
+// Seeded random pipelines on problems of each family. A test's number is its seed.
+#include <fmt/core.h>
+
+#include "planner/choices_json.hpp"
+#include "planner/verifier.hpp"
+#include "runtime/state.hpp"
+#include "tests/pipelines/pipeline_trial.hpp"
+#include "tests/planner/programs.hpp"
+#include "tests/support/random_layouts.hpp"
+#include "tests/support/random_problem.hpp"
+
+namespace wefft::test {
+namespace {
+
+Problem random_pipeline(Random& random, int ranks, Index most_points) {
+  const Family family = random.pick({Family::storage, Family::kinds, Family::kinds, Family::sphere, Family::mixed});
+  return with_random_pipeline(random, random.one_in(4) ? random_problem(random, ranks, most_points)
+                                                       : random_problem(random, family, ranks, most_points));
+}
+
+Choices pipeline_choices(Random& random, const Problem& problem, const Machine& machine) {
+  Choices choices = random_choices(random, problem, machine);
+  if (random.one_in(8)) choices.fusion = false;
+  return choices;
+}
+
+TEST(RandomPipelines, PassTheVerifier) {
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 40 : 600); ++seed) {
+    Random random(seed);
+    const Machine machine = random_machine(random);
+    const Problem problem = random_pipeline(random, machine.ranks, 20'000);
+    SCOPED_TRACE(fmt::format("seed {}: {}; {}", seed, describe(problem), describe(machine)));
+    EXPECT_NO_THROW(verify(all_programs(make_blueprint(problem, machine, pipeline_choices(random, problem, machine)))));
+  }
+}
+
+template <Device kDevice>
+class RandomPipeline : public testing::TestWithParam<int> {
+ protected:
+  void SetUp() override { skip_without(kDevice); }
+
+  static void expect_right_for_seed() {
+    Random random(GetParam());
+    const int ranks = random.pick({1, 1, 2, 3, 4, 4, 6, 8});
+    const Problem problem = random_pipeline(random, ranks, kDevice == Device::gpu ? 30'000 : 3'000);
+    const Context context = local_context(kDevice, ranks, {.machine = random_topology(random, ranks)});
+    SCOPED_TRACE(fmt::format("{}; {}", describe(problem), context.machine()));
+    const std::string choices = to_json(pipeline_choices(random, problem, detail::Access::state(context)->machine));
+    SCOPED_TRACE(choices);
+    EXPECT_NO_THROW(expect_right_pipeline(context, problem, {.choices = choices}));
+  }
+};
+
+using RandomPipelineOnCpu = RandomPipeline<Device::cpu>;
+TEST_P(RandomPipelineOnCpu, IsRight) { expect_right_for_seed(); }
+INSTANTIATE_TEST_SUITE_P(, RandomPipelineOnCpu, testing::Range(0, WEFFT_SANITIZE ? 3 : 40));
+
+using RandomPipelineOnGpu = RandomPipeline<Device::gpu>;
+TEST_P(RandomPipelineOnGpu, IsRight) { expect_right_for_seed(); }
+INSTANTIATE_TEST_SUITE_P(, RandomPipelineOnGpu, testing::Range(0, 300));
+
+}  // namespace
+}  // namespace wefft::test
