@@ -38,7 +38,7 @@ std::string to_trace_events(const Blueprint& blueprint, Direction direction, con
       add({{"ph", "X"},
            {"name", title_of(step)},
            {"pid", process},
-           {"tid", step.is_exchange() ? exchanges : kernels},
+           {"tid", step.is_in_second_queue() ? exchanges : kernels},
            {"ts", microseconds(span.start_ms)},
            {"dur", microseconds(span.end_ms) - microseconds(span.start_ms)},
            {"args", {{"step", index}, {"memory_bytes", cost.memory_bytes}, {"sent_bytes", cost.sent_bytes}}}});

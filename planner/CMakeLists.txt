@@ -33,6 +33,7 @@ add_library(wefft_planner OBJECT
   pipeline/operator_sweeps.cpp
   pipeline/outline.cpp
   pipeline/pipeline_lowering.cpp
+  pipeline/slices.cpp
   placement.cpp
   planner.cpp
   printer.cpp

@@ -52,6 +52,8 @@ struct Choices {
   std::optional<int> chunks = {};
   /// Whether a pipeline's operators join the transforms beside them.
   std::optional<bool> fusion = {};
+  /// The most slices in which a pipeline's kernels take the arrays that stay on one rank. 1 leaves them whole.
+  std::optional<int> slices = {};
 };
 
 }  // namespace wefft

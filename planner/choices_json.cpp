@@ -37,6 +37,7 @@ std::string to_json(const Choices& choices) {
   if (choices.plane_lead) json["plane_lead"] = *choices.plane_lead;
   if (choices.chunks) json["chunks"] = *choices.chunks;
   if (choices.fusion) json["fusion"] = *choices.fusion;
+  if (choices.slices) json["slices"] = *choices.slices;
   for (const auto& [key, tile] : choices.tiles) {
     json["tiles"][key] = {
         {"radices", tile.radices},           {"threads_per_line", tile.threads_per_line}, {"lines", tile.lines},
@@ -50,14 +51,16 @@ Choices parse_choices(std::string_view text) {
   Choices choices;
   if (text.empty()) return choices;
   const Json json = parse_json(text, "choices");
-  for (const auto& [key, member] : JsonNode{json, "choices"}.members(
-           {"grid", "transport", "engines", "orders", "row_alignment", "plane_lead", "tiles", "chunks", "fusion"})) {
+  for (const auto& [key, member] :
+       JsonNode{json, "choices"}.members({"grid", "transport", "engines", "orders", "row_alignment", "plane_lead",
+                                          "tiles", "chunks", "fusion", "slices"})) {
     if (key == "grid") choices.grid = member.integers();
     if (key == "transport") choices.transport = member.word<Transport>();
     if (key == "row_alignment") choices.row_alignment = member.integer();
     if (key == "plane_lead") choices.plane_lead = member.integer();
     if (key == "chunks") choices.chunks = member.integer();
     if (key == "fusion") choices.fusion = member.boolean();
+    if (key == "slices") choices.slices = member.integer();
     if (key == "engines") {
       for (const JsonNode& item : member.items()) choices.engines.push_back(item.word<Engine>());
     }

@@ -14,12 +14,6 @@ constexpr Index kMostDefaultChunks = 8;
 constexpr Index kLeastChunkBytes = Index{8} << 20;
 constexpr Index kLeastMessageBytes = Index{512} << 10;
 
-// A sum has one order, and so one launch.
-bool can_be_cut_along(const Operation& operation, int dim) {
-  const auto* apply = find_node<Apply>(operation.body);
-  return !works_along(operation.body, dim) && (apply == nullptr || !apply->has_port(is_written));
-}
-
 // An exchange's chunks, and the operations around it that could have the same.
 struct Span {
   int exchange = -1;
@@ -84,6 +78,7 @@ bool try_overlap(Schedule& schedule, int later) {
   if (later < 1 || later == count(schedule.operations)) return false;
   Operation& operation = schedule.operations[later];
   const Operation& previous = schedule.operations[later - 1];
+  if (schedule.is_sliced(later) || schedule.is_sliced(later - 1)) return false;
   if (operation.chunks != previous.chunks || (operation.is_exchange() && previous.is_exchange())) return false;
   if (schedule.redistributes(later - 1) || !can_cut_launch(schedule, later - 1) || !can_cut_launch(schedule, later)) {
     return false;
@@ -121,6 +116,12 @@ void choose_chunks(Schedule& schedule, int most_chunks) {
   }
 }
 
+// A sum has one order, and so one launch.
+bool can_be_cut_along(const Operation& operation, int dim) {
+  const auto* apply = find_node<Apply>(operation.body);
+  return !works_along(operation.body, dim) && (apply == nullptr || !apply->has_port(is_written));
+}
+
 bool can_cut_into_chunks(const Schedule& schedule, int operation) {
   const Operation& own = schedule.operations[operation];
   const int dim = own.chunks.dim;
@@ -152,7 +153,7 @@ void overlap_chunks(Schedule& schedule) {
   const auto follows = [&](int index) { return index < count(operations) && operations[index].overlaps_previous; };
   for (int first = 0; first < count(operations);) {
     const int end = first + (operations[first].lead_planes > 0 ? 2 : 1);
-    const bool overlaps = follows(first) || follows(end);
+    const bool overlaps = follows(first) || follows(end) || schedule.is_sliced(first);
     for (; first < end; ++first) {
       if (!overlaps) operations[first].chunks = {};
     }

@@ -18,6 +18,8 @@ void choose_chunks(Schedule& schedule, int most_chunks);
 /// the rest whole.
 void overlap_chunks(Schedule& schedule);
 
+/// Whether its work allows it.
+bool can_be_cut_along(const Operation& operation, int dim);
 /// Whether the operation has chunks, and its maps or its library call can follow them.
 bool can_cut_into_chunks(const Schedule& schedule, int operation);
 

@@ -12,8 +12,9 @@ namespace {
 constexpr Index kSlotAlignment = 256;
 
 // A chain has two arrays alive at a time. Only overlap, and stores that bypass an exchange, may take a third slot.
-enum class Slot { first, second, third, target, source };
-constexpr std::array kSlots{Slot::first, Slot::second, Slot::third, Slot::target, Slot::source};
+// Slices have room of their own.
+enum class Slot { first, second, third, target, source, slice };
+constexpr std::array kSlots{Slot::first, Slot::second, Slot::third, Slot::target, Slot::source, Slot::slice};
 using Capacities = std::array<Index, 3>;
 
 bool is_callers(Slot slot) { return slot == Slot::target || slot == Slot::source; }
@@ -63,6 +64,7 @@ class Placer {
 
  private:
   bool has_room(int array, Slot slot) const {
+    if (schedule_.is_slice(array) || slot == Slot::slice) return schedule_.is_slice(array) && slot == Slot::slice;
     if (array == last_) return slot == Slot::target;
     if (slot == Slot::target) return fits_target_[array];
     if (slot == Slot::source) return !schedule_.in_place && fits_source_[array];
@@ -77,6 +79,13 @@ class Placer {
 
   // An array that is still in use gives up its slot only line by line, through operations that work in place.
   bool is_free(Slot to) const {
+    if (to == Slot::slice) return true;
+    if (const int index = count(slots_) - 1; schedule_.is_slice(index)) {
+      // A slice of the run's result may take the place of the same slice of its source.
+      const DistributedArray& source = schedule_.arrays[first_alive()];
+      const DistributedArray& result = schedule_.arrays[index + 1];
+      return slots_[first_alive()] != to || are_parts_of_one(source, result) || same_addresses(source, result);
+    }
     bool in_place = true;
     for (int array = count(slots_) - 1; array >= first_alive(); --array) {
       in_place = in_place && slots_[array] == to && works_in_place_[array];
@@ -138,7 +147,9 @@ bool may_take_third_slot(const Schedule& schedule) {
 
 std::vector<Capacities> capacities_by_total(const Schedule& schedule) {
   std::set<Index> sizes{0};
-  for (const DistributedArray& array : schedule.arrays) sizes.insert(array.most_bytes());
+  for (int array = 0; array < count(schedule.arrays); ++array) {
+    if (!schedule.is_slice(array)) sizes.insert(schedule.arrays[array].most_bytes());
+  }
   const bool has_third = may_take_third_slot(schedule);
   std::vector<Capacities> all;
   for (Index first : sizes) {
@@ -151,6 +162,28 @@ std::vector<Capacities> capacities_by_total(const Schedule& schedule) {
   std::stable_sort(all.begin(), all.end(),
                    [](Capacities a, Capacities b) { return a[0] + a[1] + a[2] < b[0] + b[1] + b[2]; });
   return all;
+}
+
+// Behind the slots. A chain of slices has two alive at a time, too.
+void place_slices(Schedule& schedule) {
+  std::array<Index, 2> room{};
+  std::vector<int> sides(schedule.arrays.size());
+  for (int array = 1; array < count(sides); ++array) {
+    if (!schedule.is_slice(array)) continue;
+    if (schedule.is_slice(array - 1)) sides[array] = sides[array - 1] ^ (works_in_place(schedule, array - 1) ? 0 : 1);
+    const DistributedArray& whole = schedule.arrays[array];
+    const auto [dim, slices] = schedule.operations[array].chunks;
+    const Index extent = whole.extent_bound(dim).most;
+    const Index bytes = round_up(whole.most_bytes() / extent * ceil_div(extent, slices), kSlotAlignment);
+    room[sides[array]] = std::max(room[sides[array]], bytes);
+  }
+  if (room[0] == 0) return;
+  const Index start = round_up(schedule.workspace_bytes, kSlotAlignment);
+  for (int array = 1; array < count(sides); ++array) {
+    if (schedule.is_slice(array)) schedule.places[array] = {Buffer::workspace, start + sides[array] * room[0]};
+  }
+  schedule.odd_slice_offset = room[0] + room[1];
+  schedule.workspace_bytes = start + 2 * schedule.odd_slice_offset;
 }
 
 }  // namespace
@@ -183,10 +216,11 @@ void place_arrays(Schedule& schedule) {
     }
     for (Slot slot : slots) {
       const Buffer callers = slot == Slot::source ? Buffer::source : Buffer::target;
-      schedule.places.push_back(is_callers(slot) ? Place{callers, 0}
-                                                 : Place{Buffer::workspace, offsets[static_cast<int>(slot)]});
+      schedule.places.push_back(is_callers(slot) || slot == Slot::slice
+                                    ? Place{callers, 0}
+                                    : Place{Buffer::workspace, offsets[static_cast<int>(slot)]});
     }
-    return;
+    return place_slices(schedule);
   }
   fail<InternalError>("no buffers can hold the arrays of this schedule");
 }

@@ -12,6 +12,7 @@
 #include "planner/pipeline/fusion.hpp"
 #include "planner/pipeline/outline.hpp"
 #include "planner/pipeline/pipeline_lowering.hpp"
+#include "planner/pipeline/slices.hpp"
 #include "planner/placement.hpp"
 #include "planner/sphere.hpp"
 #include "planner/tile_model.hpp"
@@ -146,6 +147,7 @@ void run_passes(Schedule& schedule, Blueprint& blueprint) {
   drop_copies(schedule);
   pull_ragged_rows(schedule);
   if (is_pipeline) {
+    choices.slices = slice_runs(schedule, choices.slices);
     grow_in_place(schedule);
   } else {
     place_scale(schedule, scale_factor(blueprint.problem, schedule.direction));

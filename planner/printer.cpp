@@ -206,7 +206,9 @@ std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
   for (const std::string& note : blueprint.notes) text += fmt::format("note: {}\n", note);
   text += "\n";
   for (const Value& value : program.values) {
-    if (value.buffer != Buffer::port || value.size > 0) text += fmt::format("value {}\n", printer.value(value));
+    if (value.name.ends_with('\'') || (value.buffer == Buffer::port && value.size == 0)) continue;
+    text += fmt::format("value {}{}\n", printer.value(value),
+                        value.slices == 1 ? "" : fmt::format(", for each of {} slices", value.slices));
   }
   for (int index = 0; index < count(program.steps); ++index) {
     const Step& step = program.steps[index];

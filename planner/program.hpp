@@ -35,6 +35,8 @@ struct Value {
   bool is_list = false;
   /// In `Buffer::port`: which of the pipeline's.
   int port = -1;
+  /// If above 1, it stands for the values of so many slices, which come after the result, named with a prime.
+  int slices = 1;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -254,9 +256,12 @@ struct Step {
   int chunks = 1;
   /// It moves or adds the ranks' shares of a sum, which are a few numbers and no sweep.
   bool totals_sum = false;
+  /// It is a kernel in the queue of the exchanges, so that the two queues take slices in turn.
+  bool is_aside = false;
 
   /// Exchanges run one after another, and so do all other steps. The two queues run side by side.
   bool is_exchange() const { return std::holds_alternative<ExchangeStep>(work); }
+  bool is_in_second_queue() const { return is_exchange() || is_aside; }
 };
 
 /// What a halo's program has to do on one rank.
@@ -279,7 +284,7 @@ struct Program {
   bool shares_graph = true;
   /// Whether steps may write `Buffer::source`.
   bool may_overwrite_source = false;
-  /// The first is the caller's source. After the result come only a pipeline's ports, and its sums on their way.
+  /// The first is the caller's source. After the result come only a pipeline's ports, sums and slices.
   std::vector<Value> values;
   int values_after_result = 0;
   std::vector<Step> steps;

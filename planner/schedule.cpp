@@ -21,7 +21,7 @@ Bound chunk_bound(Index length, int blocks, int chunks) {
 
 int Schedule::first_concurrent(int operation) const {
   int first = operation;
-  while (operations[first].overlaps_previous || is_second_half(first)) {
+  while (operations[first].overlaps_previous || is_second_half(first) || is_slice(first)) {
     // Exchanges take turns, and so do the kernels on the two sides of one.
     if (operations[first - 1].is_exchange()) return operations[operation].is_exchange() ? first : first - 1;
     --first;

@@ -39,6 +39,8 @@ struct Operation {
   Chunks chunks = {};
   /// Each chunk needs only the same chunk of the operation before, and not all of it.
   bool overlaps_previous = false;
+  /// Its array never exists whole: the next kernel takes each chunk, a slice, before its room is used again.
+  bool stores_slices = false;
 
   bool is_exchange() const { return kind == OperationKind::exchange; }
   bool is_copy() const { return kind == OperationKind::kernel && body.empty(); }
@@ -76,6 +78,8 @@ struct Schedule {
   /// One for each array, from the last pass.
   std::vector<Place> places = {};
   Index workspace_bytes = 0;
+  /// Two slices are under way at once, and the odd ones lie this far behind their array's place.
+  Index odd_slice_offset = 0;
   /// In place of operations, between two arrays that are both the caller's.
   std::optional<HaloSchedule> halo = {};
 
@@ -92,6 +96,8 @@ struct Schedule {
   bool bypasses(int operation) const { return operation + 1 < count(operations) && operations[operation + 1].bypassed; }
   /// It is the second sweep of a plane kernel.
   bool is_second_half(int operation) const { return operation > 0 && operations[operation - 1].lead_planes > 0; }
+  bool is_slice(int array) const { return array > 0 && operations[array - 1].stores_slices; }
+  bool is_sliced(int operation) const { return is_slice(operation) || is_slice(operation + 1); }
   /// The first operation that may still have work left when this one starts.
   int first_concurrent(int operation) const;
 

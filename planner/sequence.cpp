@@ -34,7 +34,7 @@ Sequence::Sequence(const Schedule& schedule, int rank, std::vector<Step> earlier
       signals_(!schedule.shares_graph && reaches_into_peers(schedule)),
       first_step_(count(steps)),
       step_of_(schedule.operations.size()) {
-  for (int step = 0; step < first_step_; ++step) last_in_queue_[steps[step].is_exchange() ? 1 : 0] = step;
+  for (int step = 0; step < first_step_; ++step) last_in_queue_[steps[step].is_in_second_queue() ? 1 : 0] = step;
   if (signals_) add_signal_step("enter");
   unroll();
   if (signals_ && schedule.operations.back().pulls) add_signal_step("leave");
@@ -52,7 +52,7 @@ Sequence::Sequence(const Schedule& schedule, int rank, std::vector<Step> earlier
 }
 
 void Sequence::add_step(Step step) {
-  int& last = last_in_queue_[step.is_exchange() ? 1 : 0];
+  int& last = last_in_queue_[step.is_in_second_queue() ? 1 : 0];
   if (last >= 0) step.after.push_back({rank_, last});
   last = count(steps);
   steps.push_back(std::move(step));
@@ -72,7 +72,7 @@ void Sequence::unroll() {
   const auto joins_previous = [&](int index) {
     if (index == count(operations) || operations[index].is_exchange() || operations[index - 1].is_exchange())
       return false;
-    return operations[index].overlaps_previous || schedule_.is_second_half(index);
+    return operations[index].overlaps_previous || schedule_.is_second_half(index) || schedule_.is_slice(index);
   };
   for (int first = 0, end = 1; first < count(operations); first = end++) {
     while (joins_previous(end)) ++end;
@@ -87,6 +87,11 @@ void Sequence::unroll() {
           if (index > 0 && operations[index].is_exchange() != operations[index - 1].is_exchange()) {
             const bool overlaps = operations[index].overlaps_previous;
             step.after.push_back({rank_, overlaps ? step_of(index - 1, chunk) : last_step_of(index - 1)});
+          }
+          if (schedule_.is_sliced(index) && chunk > 0) {
+            // Each kernel's slices stay in order, so that its first and its last stand for all, as signals need.
+            step.is_aside = chunk % 2 == 1 && chunk + 1 < chunks;
+            step.after.push_back({rank_, step_of(index, chunk - 1)});
           }
           add_step(std::move(step));
         }

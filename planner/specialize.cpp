@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "planner/fail.hpp"
 #include "planner/library_layout.hpp"
@@ -68,6 +69,8 @@ struct SideValues {
   int first_port = 0;
   /// Of each total's chain.
   std::vector<int> first_of_totals = {};
+  /// By array and slice.
+  std::map<std::pair<int, int>, int> slices = {};
   std::shared_ptr<const std::vector<WaveVector>> wave_vectors = {};
 };
 
@@ -104,6 +107,15 @@ class Specializer {
       if (keep_chunk(piece, chunks_, chunk_)) kept.push_back(std::move(piece));
     }
     return kept;
+  }
+
+  // Of this chunk of the array `index`.
+  Map in_chunk(Map map, int index) const {
+    map = in_chunk(std::move(map));
+    if (!schedule_.is_slice(index) || map.empty()) return map;
+    map.front().value = side_.slices.at({index, chunk_});
+    map.front().offset = 0;
+    return map;
   }
 
   Map store_map(int index) const {
@@ -151,8 +163,8 @@ class Specializer {
       sweep.stored = chunk_of(block_of(array(index + 1).shape, here, rank_), chunks_, chunk_);
     }
     sweep.rank = rank_;
-    sweep.load = in_chunk(array(index).map(here, rank_, value(index)));
-    sweep.store = in_chunk(store_map(index));
+    sweep.load = in_chunk(array(index).map(here, rank_, value(index)), index);
+    sweep.store = in_chunk(store_map(index), index + 1);
     for (PortMap& port : sweep.ports) {
       const DistributedArray& held = schedule_.array_of_port(port.number);
       const std::optional<int> total = schedule_.ports[port.number].total;
@@ -232,6 +244,29 @@ void add_values(Program& program, const Schedule& schedule) {
   }
 }
 
+// They are numbered in the order in which they take their room.
+void add_slices(Program& program, const Schedule& schedule, SideValues& side) {
+  for (int first = 1, end = 1; first < count(schedule.arrays); first = ++end) {
+    while (schedule.is_slice(end)) ++end;
+    if (end == first) continue;
+    const Chunks& chunks = schedule.operations[first].chunks;
+    for (int slice = 0; slice < chunks.parts; ++slice) {
+      for (int index = first; index < end; ++index) {
+        const DistributedArray& array = schedule.arrays[index];
+        Value& whole = program.values[index];
+        Value part{whole.name + "'", whole.element, chunk_of(whole.box, chunks, slice)};
+        part.size =
+            volume(part.box) == 0 ? 0 : part.box.extent[chunks.dim] * array.strides_of(program.rank)[chunks.dim];
+        part.byte_offset = whole.byte_offset + slice % 2 * schedule.odd_slice_offset;
+        whole.slices = chunks.parts;
+        whole.size = slice == 0 ? part.size : whole.size;
+        side.slices[{index, slice}] = count(program.values);
+        program.values.push_back(std::move(part));
+      }
+    }
+  }
+}
+
 bool applies_on_sphere(const Operation& operation) {
   const auto* apply = find_node<Apply>(operation.body);
   return apply != nullptr && apply->is_sphere;
@@ -264,6 +299,7 @@ Program make_program(const Blueprint& blueprint, Direction direction, int rank) 
     side.first_of_totals.push_back(count(program.values));
     add_values(program, total);
   }
+  add_slices(program, schedule, side);
   program.values_after_result = count(program.values) - side.first_port;
   if (std::ranges::any_of(schedule.operations, applies_on_sphere)) {
     side.wave_vectors = std::make_shared<const std::vector<WaveVector>>(

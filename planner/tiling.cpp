@@ -34,7 +34,7 @@ bool spans_planes(const Schedule& schedule, int first) {
   if (first + 1 == count(schedule.operations) || schedule.redistributes(first) || schedule.operations[first + 1].pulls)
     return false;
   for (int index : {first, first + 1}) {
-    if (find_node<Apply>(schedule.operations[index].body) != nullptr) return false;
+    if (find_node<Apply>(schedule.operations[index].body) != nullptr || schedule.is_sliced(index)) return false;
   }
   if (!schedule.arrays[first + 1].spare.empty()) return false;
   const Transform* a = generated_transform(schedule.operations[first]);

@@ -8,6 +8,7 @@
 #include "planner/lowering.hpp"
 #include "planner/names.hpp"
 #include "planner/pipeline/outline.hpp"
+#include "planner/pipeline/slices.hpp"
 #include "planner/tile_model.hpp"
 #include "planner/tiling.hpp"
 
@@ -39,12 +40,7 @@ class StructureVarier {
     vary_links();
     vary_planes();
     vary_orders();
-    if (plan_.choices.fusion && !fixed_.fusion) {
-      add([&](Choices& choices) {
-        choices.tiles = fixed_.tiles;
-        choices.fusion = !*choices.fusion;
-      });
-    }
+    if (!plan_.problem.pipeline.empty()) vary_pipeline();
     for (int bytes : {1, 32, 128}) {
       if (!fixed_.row_alignment && bytes != plan_.choices.row_alignment)
         add([&](Choices& choices) { choices.row_alignment = bytes; });
@@ -121,6 +117,19 @@ class StructureVarier {
     for (int chunks : {1, 2, 4, 8, 16, 32}) {
       if (!fixed_.chunks && plan_.choices.transport != Transport::peer && !plan_.problem.halo)
         add([&](Choices& choices) { choices.chunks = chunks; });
+    }
+  }
+
+  void vary_pipeline() {
+    if (!fixed_.fusion) {
+      add([&](Choices& choices) {
+        choices.tiles = fixed_.tiles;
+        choices.fusion = choices.fusion != true;
+      });
+    }
+    const int own = plan_.choices.slices.value_or(1);
+    for (int slices : own > 1 ? std::set{1, own / 2, 2 * own, 4 * own} : std::set{4, 16, 64}) {
+      if (!fixed_.slices) add([&](Choices& choices) { choices.slices = std::min(slices, kMostSlices); });
     }
   }
 
@@ -215,7 +224,7 @@ bool respects(const Choices& other, const Choices& fixed) {
   }
   return kept(fixed.grid, other.grid) && kept(fixed.transport, other.transport) && kept(fixed.orders, other.orders) &&
          kept(fixed.row_alignment, other.row_alignment) && kept(fixed.plane_lead, other.plane_lead) &&
-         kept(fixed.chunks, other.chunks) && kept(fixed.fusion, other.fusion);
+         kept(fixed.chunks, other.chunks) && kept(fixed.fusion, other.fusion) && kept(fixed.slices, other.slices);
 }
 
 std::vector<Blueprint> vary_structure(const Blueprint& plan, const Choices& fixed) {
@@ -270,6 +279,7 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
   if (choices.chunks != usual.chunks) parts.push_back(fmt::format("{} chunks", choices.chunks.value_or(1)));
   if (choices.fusion != usual.fusion)
     parts.emplace_back(choices.fusion == true ? "operators joined" : "operators apart");
+  if (choices.slices != usual.slices) parts.push_back(fmt::format("{} slices", choices.slices.value_or(1)));
   if (choices.plane_lead != usual.plane_lead)
     parts.push_back(fmt::format("plane lead {}", choices.plane_lead.value_or(0)));
   if (choices.row_alignment != usual.row_alignment)

@@ -98,6 +98,7 @@ bool could_work_in_place(const Schedule& schedule, int operation) {
   const DistributedArray& to = schedule.arrays[operation + 1];
   return may_have_room(schedule, operation) && may_have_room(schedule, operation + 1) && from.element == to.element &&
          from.distribution == to.distribution && from.order == to.order &&
+         schedule.is_slice(operation) == schedule.is_slice(operation + 1) &&
          loads_before_storing(schedule.operations[operation]);
 }
 

@@ -57,7 +57,7 @@ class GraphWriter {
 
  private:
   const Step& step_of(int local, int step) const { return steps_.programs()[local].steps[step]; }
-  bool is_on_link_queue(int step) const { return has_link_queue_ && step_of(0, step).is_exchange(); }
+  bool is_on_link_queue(int step) const { return has_link_queue_ && step_of(0, step).is_in_second_queue(); }
 
   cudaStream_t queue(int local, bool of_link) const {
     const GpuBackend::Lane& lane = backend_.lane(branches_[local]);

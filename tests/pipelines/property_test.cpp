@@ -21,6 +21,7 @@ Problem random_pipeline(Random& random, int ranks, Index most_points) {
 Choices pipeline_choices(Random& random, const Problem& problem, const Machine& machine) {
   Choices choices = random_choices(random, problem, machine);
   if (random.one_in(8)) choices.fusion = false;
+  if (random.one_in(2)) choices.slices = random.pick({3, 4, 5, 8, 64});
   return choices;
 }
 
