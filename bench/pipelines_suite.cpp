@@ -82,7 +82,8 @@ void run_pipelines_suite(const Context& context, const std::string& filter, cons
   for (const PipelineCase& one : cases) {
     const Machine machine{one.ranks, Ranks::local, Access::state(context)->machine.gpu};
     blueprints.push_back(make_blueprint(one.problem, machine));
-    blueprints.push_back(make_blueprint(one.problem, machine, {.engines = {Engine::cufft}, .fusion = false}));
+    blueprints.push_back(
+        make_blueprint(one.problem, machine, {.engines = {Engine::cufft}, .fusion = false, .slices = 1}));
   }
   compile_together(context, blueprints);
 

@@ -101,6 +101,15 @@ std::vector<Binding> BoundPorts::bindings() {
   return all;
 }
 
+std::vector<std::string> BoundPorts::files(bool written) const {
+  std::vector<std::string> paths;
+  for (const Port& port : plan_.ports()) {
+    if (port.role != Role::parameter && is_written(port.role) == written && values_.contains(port.name))
+      paths.push_back(values_.at(port.name));
+  }
+  return paths;
+}
+
 void BoundPorts::write(const Job& job, const Port& port) const {
   const Layout first = layout(port, 0);
   const NpyHeader header = make_npy_header(NpyType::of({first.precision(), first.is_complex()}), shape_in_file(first));

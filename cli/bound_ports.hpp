@@ -16,6 +16,8 @@ class BoundPorts {
   BoundPorts(const Context& context, const Plan& plan, const std::vector<std::string>& typed);
 
   std::vector<Binding> bindings();
+  /// Those of the sums, or else those that it has read.
+  std::vector<std::string> files(bool written) const;
   /// After the run: writes the sums that have files, and returns a line for each sum. Collective.
   std::string report(const Job& job) const;
 

@@ -1,3 +1,6 @@
+#include <filesystem>
+#include <set>
+
 #include "cli/bound_ports.hpp"
 #include "cli/commands.hpp"
 #include "cli/file_problem.hpp"
@@ -5,6 +8,7 @@
 #include "cli/npy_blocks.hpp"
 #include "cli/output_file.hpp"
 #include "cli/request.hpp"
+#include "planner/fail.hpp"
 #include "planner/names.hpp"
 
 namespace wefft::cli {
@@ -32,6 +36,21 @@ void write_wave_vectors(const Job& job, const std::string& path, const std::vect
   output.commit();
 }
 
+// The output may replace a file that is read, but a side result must not replace any other.
+void require_own_files(const CommandLine& line, const BoundPorts& ports) {
+  const auto identity = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  std::set taken{identity(line.input), identity(line.output)};
+  for (const std::string& path : ports.files(false)) taken.insert(identity(path));
+  std::vector<std::string> side_results = ports.files(true);
+  if (line.wave_vector_file) side_results.push_back(*line.wave_vector_file);
+  for (const std::string& path : side_results) {
+    if (!taken.insert(identity(path)).second)
+      fail<BadRequest>("'{}' is named for two things, and one would replace the other; choose another file", path);
+  }
+}
+
 }  // namespace
 
 void run_command(const CommandLine& line, const Job& job) {
@@ -46,6 +65,7 @@ void run_command(const CommandLine& line, const Job& job) {
     }
   });
   BoundPorts ports = job.together([&] { return BoundPorts(transform.context(), transform.plan(), line.bindings); });
+  job.together([&] { require_own_files(line, ports); });
 
   const NpyHeader target = header_of_result(request, transform.target_layout(direction), source.type);
   OutputFile output(job, line.output, target.file_bytes());

@@ -17,7 +17,7 @@ struct NoTransform {
 template <class Element, int kStride, class Real>
 WEFFT_DEVICE Element* held_element(void* line, unsigned index) {
   auto* numbers = static_cast<Complex<Real>*>(line);
-  if constexpr (kIsSame<Element, Real>) {
+  if constexpr (std::is_same_v<Element, Real>) {
     return &numbers[index / 2 * kStride].re + index % 2;
   } else {
     return numbers + index * kStride;
@@ -54,8 +54,8 @@ class ApplyBetweenTransforms {
   using Element = typename Sweep::Element;
   using Place = Along<int>;
 
-  static constexpr bool kHasBefore = !kIsSame<Before, NoTransform>;
-  static constexpr bool kHasAfter = !kIsSame<After, NoTransform>;
+  static constexpr bool kHasBefore = !std::is_same_v<Before, NoTransform>;
+  static constexpr bool kHasAfter = !std::is_same_v<After, NoTransform>;
   static constexpr int kDim = Sweep::kDim;
   static constexpr int kLines = Sweep::kLines;
   static constexpr int kFields = Sweep::kFields;

@@ -177,7 +177,8 @@ double PlanArrays::error_of_pipeline(const Work& work) {
   Problem problem = state_.blueprint.problem;
   problem.wire = Wire::full;
   const Choices& own = state_.blueprint.choices;
-  const Choices apart{.grid = own.grid, .transport = own.transport, .engines = {Engine::cufft}, .fusion = false};
+  const Choices apart{
+      .grid = own.grid, .transport = own.transport, .engines = {Engine::cufft}, .fusion = false, .slices = 1};
   Plan plain(context_, problem, {.choices = to_json(apart), .effort = Effort::estimate});
   const std::vector<Fingerprint> expected =
       fingerprints([&](Stream stream) { plain.execute(Direction::forward, arguments(Direction::forward, stream)); });

@@ -14,24 +14,12 @@ namespace {
 
 class HaloProcesses : public MpiTest {
  protected:
-  struct Way {
-    std::string machine;
-    Transport transport;
-  };
-
-  static std::vector<Way> ways() {
-    std::vector<Way> all{{"", Transport::peer}, {"", Transport::mpi}, {even_nodes(ranks()), Transport::peer_and_mpi}};
-    if (!on_gpu()) all.push_back({with_staging(uneven_nodes(ranks())), Transport::peer_and_mpi});
-    if (has_nccl()) all.insert(all.end(), {{"", Transport::nccl}, {even_nodes(ranks()), Transport::peer_and_nccl}});
-    return all;
-  }
-
   static Problem bricks() { return brick_halo(ranks() % 2 == 0 ? std::vector{2, ranks() / 2} : std::vector{ranks()}); }
 };
 WEFFT_TEST_ON(kEachDevice, HaloProcesses);
 
 TEST_P(HaloProcesses, EachTransportGivesTheReferencesBits) {
-  for (const auto& [machine, transport] : ways()) {
+  for (const auto& [machine, transport] : each_transport()) {
     SCOPED_TRACE(name_of(transport));
     Plan plan(world(machine), bricks(), options(transport));
     expect_transport(plan, transport);
@@ -47,7 +35,7 @@ TEST_P(HaloProcesses, EachTransportGivesTheReferencesBits) {
 }
 
 TEST_P(HaloProcesses, RanksThatDriftApartShareAWorkspaceAndInterleavePlans) {
-  for (const auto& [machine, transport] : ways()) {
+  for (const auto& [machine, transport] : each_transport()) {
     SCOPED_TRACE(name_of(transport));
     const Context& context = world(machine);
     Problem thin = bricks();
@@ -79,7 +67,7 @@ WEFFT_TEST_ON(kGpuOnly, HaloStreams);
 
 // The others start only once the first rank's own work is over, so that work cannot have waited for the transfer.
 TEST_P(HaloStreams, TheCallersWorkDoesNotWaitForTheTransfer) {
-  for (const auto& [machine, transport] : ways()) {
+  for (const auto& [machine, transport] : each_transport()) {
     if (transport == Transport::peer_and_mpi) continue;  // its start waits for the peers on the host
     SCOPED_TRACE(name_of(transport));
     Plan plan(world(machine), bricks(), options(transport));
@@ -107,7 +95,7 @@ TEST_P(HaloStreams, TheCallersWorkDoesNotWaitForTheTransfer) {
 }
 
 TEST_P(HaloStreams, TheCallersGraphHoldsAllButMpiMessages) {
-  for (const auto& [machine, transport] : ways()) {
+  for (const auto& [machine, transport] : each_transport()) {
     SCOPED_TRACE(name_of(transport));
     Plan plan(world(machine), bricks(), options(transport));
     HaloTrial trial(world(machine), plan);

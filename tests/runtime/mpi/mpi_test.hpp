@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "tests/runtime/common.hpp"
+#include "tests/runtime/mpi/transports.hpp"
 
 namespace wefft::test {
 
@@ -26,6 +27,19 @@ class MpiTest : public BackendTest {
   /// What joins ranks that are not peers, unless a plan asks for something else.
   static Transport best_link() { return has_nccl() ? Transport::nccl : Transport::mpi; }
   static Transport best_mix() { return has_nccl() ? Transport::peer_and_nccl : Transport::peer_and_mpi; }
+
+  struct Link {
+    std::string machine;
+    Transport transport;
+  };
+
+  /// Each transport that there is here, with a machine that has it.
+  static std::vector<Link> each_transport() {
+    std::vector<Link> all{{"", Transport::peer}, {"", Transport::mpi}, {even_nodes(ranks()), Transport::peer_and_mpi}};
+    if (!on_gpu()) all.push_back({with_staging(uneven_nodes(ranks())), Transport::peer_and_mpi});
+    if (has_nccl()) all.insert(all.end(), {{"", Transport::nccl}, {even_nodes(ranks()), Transport::peer_and_nccl}});
+    return all;
+  }
 
   static void expect_same_on_all_ranks(const std::string& text);
 

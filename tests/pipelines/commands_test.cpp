@@ -1,0 +1,73 @@
+// Pipelines in problem files, through the command.
+#include "tests/cli/shell.hpp"
+#include "tests/pipelines/arrays.hpp"
+#include "tests/support/reference_dft.hpp"
+
+namespace wefft::test {
+namespace {
+
+class PipelineCommands : public ShellTest {
+ protected:
+  void SetUp() override {
+    skip_without(Device::cpu);
+    write("filter.json", R"({"shape": [6, 4, 8], "kind": "r2c", "pipeline": ["forward", {
+      "name": "filter", "outputs": 2,
+      "body": ["out = {in[0] * gain * mask, in[0] * along};", "modes += at.weight; // a <b> & c"],
+      "ports": ["gain", {"name": "mask", "role": "field"}, {"name": "along", "role": "table", "axis": 1},
+                {"name": "modes", "role": "sum"}]}, "backward"]})");
+    save("in.npy", input, false);
+    save("mask.npy", mask, false);
+    save("along.npy", Field(1, {4}, 3), false);
+  }
+
+  Problem plain{.shape = {6, 4, 8}, .kind = r2c};
+  Field input = random_source(plain, Direction::forward, 1);
+  Field mask = field_of({6, 4, 5}, [](const auto& index) { return index[2] < 2 ? 1 : 0; });
+  std::string run = "wefft run --device cpu --problem filter.json --input in.npy --output out.npy";
+  std::string arrays = " --bind mask=mask.npy --bind along=along.npy";
+};
+
+TEST_F(PipelineCommands, RunBindsPortsAndPrintsSums) {
+  Field spectrum = reference_dft(plain, Direction::forward, input);
+  for (std::size_t mode = 0; mode < mask.values.size(); ++mode) spectrum.values[mode] *= mask.values[mode] * 0.5L;
+  Field expected = reference_dft(plain, Direction::backward, spectrum);
+  for (const Exact& value : input.values) expected.values.push_back(3.0L * value);
+  expected.batch = 2;
+  for (const std::string& command : {run + " --ranks 4", (WEFFT_HAVE_MPI ? "launch 2 " : "") + run}) {
+    const Outcome outcome = shell("rm -f out.npy; " + command + arrays + " --bind gain=0.5");
+    EXPECT_TRUE(succeeds(outcome));
+    EXPECT_EQ(occurrences(outcome.out, "modes: 192\n"), 1) << outcome;
+    EXPECT_TRUE(holds("out.npy", expected, "<f8"));
+  }
+  EXPECT_TRUE(succeeds(shell(run + " --ranks 4" + arrays + " --bind gain=1 --bind modes=modes.npy")));
+  EXPECT_TRUE(holds("modes.npy", Field(1, {1}, 192), "<f8"));
+}
+
+TEST_F(PipelineCommands, RunSaysWhatIsWrongWithABinding) {
+  EXPECT_TRUE(fails(shell(run + arrays), 2, {"--bind gain=NUMBER"}));
+  EXPECT_TRUE(fails(shell(run + arrays + " --bind gain=0,5"), 2, {"'0,5'", "0.5"}));
+  EXPECT_TRUE(fails(shell(run + arrays + " --bind gain"), 2, {"NAME=VALUE"}));
+  EXPECT_TRUE(fails(shell(run + arrays + " --bind gian=1"), 2, {"'gian'", "gain, mask"}));
+  EXPECT_TRUE(fails(shell(run + " --bind gain=1 --bind along=along.npy --bind mask=in.npy"), 2, {"(6, 4, 5)"}));
+  EXPECT_TRUE(fails(shell(run + arrays + " --bind gain=1 --backward"), 2, {"pipeline"}));
+  for (const std::string taken : {"in.npy", "out.npy", "mask.npy"}) {
+    EXPECT_TRUE(fails(shell(run + arrays + " --bind gain=1 --bind modes=./" + taken), 2, {taken, "another"}));
+  }
+  EXPECT_FALSE(files().contains("out.npy"));
+}
+
+TEST_F(PipelineCommands, TheOthersTakeAPipelineToo) {
+  const auto output = [&](const std::string& command) {
+    const Outcome outcome = shell("WEFFT_TUNING_DIR=tunings wefft " + command + " --problem filter.json --ranks 4");
+    EXPECT_TRUE(succeeds(outcome));
+    return outcome.out;
+  };
+  EXPECT_GT(occurrences(output("plan"), "filter"), 0);
+  EXPECT_GT(occurrences(output("plan --svg"), "filter"), 0);
+  EXPECT_GT(occurrences(output("emit -o kernels"), "filter"), 0);
+  EXPECT_EQ(occurrences(output("check --device cpu"), "  ok"), 1);
+  EXPECT_EQ(occurrences(output("bench --device cpu --json"), "\"sweeps\""), 1);
+}
+
+}  // namespace
+}  // namespace wefft::test
