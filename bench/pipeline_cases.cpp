@@ -42,6 +42,10 @@ std::vector<PipelineCase> pipeline_cases() {
                        Workload::convolution, convolution(pencils, kernel), 8});
     }
   }
+  PipelineCase tuned = cases.front();
+  tuned.name += ", tuned";
+  tuned.is_tuned = true;
+  cases.insert(cases.begin() + 1, tuned);
   cases.push_back({"navier-stokes: 256^3 to 384^3, f64 on 1", Workload::navier_stokes, nonlinear_term({1})});
   cases.push_back({"navier-stokes: 256^3 to 384^3, f64 on 2x4", Workload::navier_stokes, nonlinear_term({2, 4}), 8});
   for (Index side : {48, 64, 72, 96, 120, 144, 180}) {

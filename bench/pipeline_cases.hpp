@@ -15,6 +15,7 @@ struct PipelineCase {
   Workload workload;
   Problem problem;
   int ranks = 1;
+  bool is_tuned = false;
 };
 
 std::vector<PipelineCase> pipeline_cases();

@@ -5,6 +5,7 @@
 #include "bench/compile_together.hpp"
 #include "bench/measure.hpp"
 #include "bench/pipeline_baselines.hpp"
+#include "bench/scratch_variable.hpp"
 #include "codegen/activity.hpp"
 #include "planner/accuracy.hpp"
 #include "planner/problem_json.hpp"
@@ -35,7 +36,8 @@ Row measure_baseline(const Context& alone, const Problem& problem, Workload work
 Row measure_case(int gpu, const PipelineCase& one, const Row& baseline) {
   const Context context = Context::local(std::vector(one.ranks, gpu));
   const Reference reference(context, one.problem, false);
-  Plan plan(context, one.problem, {.effort = Effort::estimate});
+  const ScratchVariable tunings("WEFFT_TUNING_DIR");
+  Plan plan(context, one.problem, {.effort = one.is_tuned ? Effort::tune : Effort::estimate});
   Row row = Trial(context, plan, reference).measure(one.name, Direction::forward);
   row.baseline_ms = baseline.ms;
   if (!baseline.is_right()) row.error = baseline.error;

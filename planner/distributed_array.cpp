@@ -85,6 +85,12 @@ void DistributedArray::make_room(const Extents& room) {
   if (std::ranges::count(spare, 0) == count(spare)) spare.clear();
 }
 
+void DistributedArray::align_rows(Index bytes) {
+  const Index multiple = std::max<Index>(1, bytes / element.bytes());
+  const Bound row = extent_bound(order.back());
+  if (row.most >= 2 * multiple && row.divisor % multiple != 0) row_multiple = std::max(row_multiple, multiple);
+}
+
 Index DistributedArray::size(int rank) const {
   const Extents inner = box(rank).extent;
   if (product(inner) == 0) return 0;

@@ -37,6 +37,8 @@ struct DistributedArray {
   Extents with_ghosts(Extents extents) const;
   /// Gives it the strides of an array of `room`, which differs only along whole dimensions.
   void make_room(const Extents& room);
+  /// Pads its rows to a multiple of `bytes`, unless they are so short that padding would be most of them.
+  void align_rows(Index bytes);
   Index size(int rank) const;
   Index bytes(int rank) const { return size(rank) * element.bytes(); }
   /// Of the largest block.

@@ -106,12 +106,7 @@ DistributedArray Lowering::stage_array(const DistributedArray& like, const Stage
     std::stable_partition(array.order.begin(), array.order.end(),
                           [&](int dim) { return array.shape[dim] == 1 && array.capacities[dim] == 0; });
   }
-  const Index multiple = std::max<Index>(1, choices_.row_alignment.value_or(1) / array.element.bytes());
-  const Bound row = array.extent_bound(array.order.back());
-  // Short rows stay dense, since padding would be most of them.
-  if (stage.engine == Engine::generated && row.most >= 2 * multiple && row.divisor % multiple != 0) {
-    array.row_multiple = multiple;
-  }
+  if (stage.engine == Engine::generated) array.align_rows(choices_.row_alignment.value_or(1));
   return array;
 }
 

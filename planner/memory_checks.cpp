@@ -103,14 +103,17 @@ class MemoryChecker {
     }
   }
 
+  // Values take a buffer in the order of their numbers. Slices, which are numbered behind the result, come before it.
+  int turn_of(int value) const { return value == program_.result() && !program_.halo ? count(program_.values) : value; }
+
   void check_conflicts(const Use& write) const {
     for (const Use& other : uses_) {
       if (!share_memory(program_.values[write.value], program_.values[other.value])) continue;
       const auto complain = [&](StepId writer) {
         require(false, writer, "overwrites a value that may be in use by " + name_of_step(programs_, other.step));
       };
-      // Values take a buffer in the order of their numbers, so every use of an earlier one must be over.
-      if (other.value < write.value && !is_callers_halo(write.value)) {
+      // Every use of an earlier value must be over.
+      if (turn_of(other.value) < turn_of(write.value) && !is_callers_halo(write.value)) {
         const bool safe = other.step == write.step
                               ? other.writes || overwrites_in_step(other, write)
                               : order_.precedes(other.step, write.step) || touch_other_lines(other, write);

@@ -164,8 +164,17 @@ std::vector<Capacities> capacities_by_total(const Schedule& schedule) {
   return all;
 }
 
-// Behind the slots. A chain of slices has two alive at a time, too.
-void place_slices(Schedule& schedule) {
+// Whether nothing uses that much of the target before the last operation, which follows all slices on its own rank.
+bool has_idle_target(const Schedule& schedule, const std::vector<Slot>& slots, Index bytes) {
+  const DistributedArray& target = schedule.arrays.back();
+  const int last = count(schedule.operations) - 1;
+  const auto has_room = [&](int rank) { return target.bytes(rank) >= bytes; };
+  return std::ranges::count(slots, Slot::target) == 1 && !target.has_gaps() && !schedule.is_sliced(last) &&
+         !schedule.stores_to_peers(last) && std::ranges::all_of(representative_ranks(target, target), has_room);
+}
+
+// In the target, or else behind the slots. A chain of slices has two alive at a time, too.
+void place_slices(Schedule& schedule, const std::vector<Slot>& slots) {
   std::array<Index, 2> room{};
   std::vector<int> sides(schedule.arrays.size());
   for (int array = 1; array < count(sides); ++array) {
@@ -178,12 +187,15 @@ void place_slices(Schedule& schedule) {
     room[sides[array]] = std::max(room[sides[array]], bytes);
   }
   if (room[0] == 0) return;
-  const Index start = round_up(schedule.workspace_bytes, kSlotAlignment);
-  for (int array = 1; array < count(sides); ++array) {
-    if (schedule.is_slice(array)) schedule.places[array] = {Buffer::workspace, start + sides[array] * room[0]};
-  }
   schedule.odd_slice_offset = room[0] + room[1];
-  schedule.workspace_bytes = start + 2 * schedule.odd_slice_offset;
+  Place start{Buffer::target, 0};
+  if (!has_idle_target(schedule, slots, 2 * schedule.odd_slice_offset)) {
+    start = {Buffer::workspace, round_up(schedule.workspace_bytes, kSlotAlignment)};
+    schedule.workspace_bytes = start.byte_offset + 2 * schedule.odd_slice_offset;
+  }
+  for (int array = 1; array < count(sides); ++array) {
+    if (schedule.is_slice(array)) schedule.places[array] = {start.buffer, start.byte_offset + sides[array] * room[0]};
+  }
 }
 
 }  // namespace
@@ -220,7 +232,7 @@ void place_arrays(Schedule& schedule) {
                                     ? Place{callers, 0}
                                     : Place{Buffer::workspace, offsets[static_cast<int>(slot)]});
     }
-    return place_slices(schedule);
+    return place_slices(schedule, slots);
   }
   fail<InternalError>("no buffers can hold the arrays of this schedule");
 }

@@ -11,6 +11,8 @@
 namespace wefft {
 namespace {
 
+constexpr int kMostRepeatsListed = 8;
+
 // Longer lists are cut short in the middle.
 constexpr int kMostListed = 8;
 
@@ -214,6 +216,14 @@ std::string to_pseudocode(const Blueprint& blueprint, const Program& program) {
     const Step& step = program.steps[index];
     if (program.halo && index == program.halo->started_steps)
       text += "\nafter a start, the rest is left to the finish\n";
+    const auto is_remarkable = [&](const Step& other) { return other.chunk == 0 || !printer.waits(other).empty(); };
+    const auto repeats = std::find_if(program.steps.begin() + index, program.steps.end(), is_remarkable) -
+                         (program.steps.begin() + index);
+    if (repeats > kMostRepeatsListed) {
+      text += fmt::format("\nsteps {} to {}: the same for further chunks\n", index, index + repeats - 1);
+      index += static_cast<int>(repeats) - 1;
+      continue;
+    }
     text += fmt::format("{}step {}: {}{}\n", step.chunk == 0 ? "\n" : "", index, title_of(step), printer.waits(step));
     if (step.chunk > 0) continue;  // it differs from the first only in its boxes
     for (const std::string& line : printer.details(step)) text += fmt::format("    {}\n", line);

@@ -257,6 +257,7 @@ void add_slices(Program& program, const Schedule& schedule, SideValues& side) {
         Value part{whole.name + "'", whole.element, chunk_of(whole.box, chunks, slice)};
         part.size =
             volume(part.box) == 0 ? 0 : part.box.extent[chunks.dim] * array.strides_of(program.rank)[chunks.dim];
+        part.buffer = whole.buffer;
         part.byte_offset = whole.byte_offset + slice % 2 * schedule.odd_slice_offset;
         whole.slices = chunks.parts;
         whole.size = slice == 0 ? part.size : whole.size;

@@ -61,9 +61,21 @@ int registers_needed(const Lines& lines, const Tile& tile) {
   return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words;
 }
 
-int blocks_that_fit(const Lines& lines, const Tile& tile, const Gpu& gpu) {
+// A c2r loads each point's mirror image too. Where addresses or operators take registers as well, a compiler that has
+// no more than it needs waits for some loads before it starts others.
+int registers_wanted(const Lines& lines, const Tile& tile) {
+  const Transform& transform = lines.transform;
+  const bool loads_mirrors =
+      transform.direction == Direction::backward && transform.complex_length() < transform.length;
+  if (!loads_mirrors || !(lines.cut || lines.held) || getenv("OLDREGS"))
+    return registers_needed(lines, tile);  // EXPERIMENT
+  const int words = static_cast<int>(lines.point_bytes() / 4);
+  return 2 * points_per_thread(lines, tile) * words + 24 + 2 * words;
+}
+
+int blocks_that_fit(const Lines& lines, const Tile& tile, int registers_each, const Gpu& gpu) {
   const Index threads = round_up(tile.threads(), kWarp);
-  const Index registers = round_up(std::min(registers_needed(lines, tile), kMostRegisters), 8);
+  const Index registers = round_up(std::min(registers_each, kMostRegisters), 8);
   const Index shared = shared_layout(lines, tile).bytes + (gpu.arch >= 80 ? kReservedSharedBytes : 0);
   // Each of a multiprocessor's four schedulers has its own quarter of the registers.
   const Index warps = gpu.registers_per_multiprocessor / 4 / (registers * kWarp) * 4;
@@ -128,12 +140,13 @@ double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const 
 }
 
 // A block with operators computes far more for each byte, and waits at more barriers.
-double operators_cost(const HeldFields& held, const Tile& tile) {
+double operators_cost(const Lines& lines, const Tile& tile) {
+  const HeldFields& held = lines.held.value();
   const auto slots = [&](int fields) { return static_cast<double>(round_up(fields, tile.fields)); };
   const double idle = (slots(held.before) + slots(held.after)) / (held.before + held.after) - 1;
   const int resident = tile.resident_blocks;
   return 0.5 * idle + 0.08 * (count(tile.radices) - 2) + 0.3 / (resident * resident) +
-         0.15 * shortfall(resident * tile.threads(), 512);
+         0.15 * shortfall(resident * tile.threads(), 512) + 0.15 * shortfall(16, points_per_thread(lines, tile));
 }
 
 std::set<int> field_counts(const Lines& lines) {
@@ -151,14 +164,15 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   double cost = (lines.is_strided() ? strided_cost(lines, tile) : 0) + (lines.has_rows() ? row_cost(lines, tile) : 0) +
                 occupancy_cost(lines, tile, resident, gpu);
   if (lines.has_rows()) cost += 0.05 / resident;
-  if (lines.held) cost += operators_cost(*lines.held, tile);
+  if (lines.held) cost += operators_cost(lines, tile);
   // A thread with very many points waits long for its last load.
   cost += 0.15 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
   // Other things being equal: even radices, the largest first.
   cost += 1e-4 * *std::max_element(tile.radices.begin(), tile.radices.end()) +
           (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;
-  if (blocks_that_fit(lines, tile, gpu) == 0 || registers_needed(lines, tile) > kMostRegisters) cost += 1;
+  const int registers = registers_needed(lines, tile);
+  if (blocks_that_fit(lines, tile, registers, gpu) == 0 || registers > kMostRegisters) cost += 1;
   // A small array is done in one wave, whose length is that of a thread's work, and must reach every multiprocessor.
   const auto array_bytes = static_cast<double>(lines.count * lines.transform.complex_length() * lines.point_bytes());
   cost += 0.002 * points_per_thread(lines, tile) * tile.vector_width *
@@ -233,7 +247,7 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
       tile.padded = shared_layout(lines, tile).bytes <= gpu.shared_bytes_per_block;
       if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) break;
       if (points_per_thread(lines, tile) > kMostPointsPerThread) break;
-      tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, gpu));
+      tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
       scored.emplace_back(tile_cost(lines, tile, gpu), std::move(tile));
     }
   };

@@ -144,7 +144,14 @@ class ApplyBetweenTransforms {
       const Count members = Sweep::members(arguments_.operators);
       const ApplyBetweenTransforms later(arguments_, thread_, block / members, block % members);
       later.template for_each_slab<Before, Sweep::kInputs>([&](int, bool inside, const Point& line) {
+#ifndef NOIN
         if (inside) TransformLines<Before>(arguments_.before, thread_).prefetch_inputs(line);
+#endif
+#ifdef PORTS
+        TransformLines<Before>(arguments_.before, thread_).fft.for_each_output([&](int, Place n) {
+          if (Point point = line; inside && place(n, point)) Sweep::prefetch_arrays(arguments_.operators, point);
+        });
+#endif
       });
     }
 #endif
@@ -176,7 +183,11 @@ class ApplyBetweenTransforms {
     Point line{};
     const bool inside = locate(before.fft.input_lane(), line);
     before.load_inputs(inside, line);
-#ifndef NOPF
+#ifdef PF
+#ifdef DEP
+    if (before.fft.points[0].lane[0].re == Real(1.2345e-30) && before.fft.points[7].lane[0].re == Real(1.2345e-30))
+      line.at[1] = 0;
+#endif
     before.fft.for_each_output([&](int, Place n) {
       if (Point point = line; inside && place(n, point)) Sweep::prefetch_arrays(arguments_.operators, point);
     });

@@ -10,9 +10,12 @@
 namespace wefft {
 namespace {
 
-constexpr Index kSliceBytes = Index{64} << 20;
+// Each slice costs each kernel some microseconds of ramp and tail.
+constexpr Index kLeastSliceBytes = Index{64} << 20;
+// A kernel that cannot store in place pays for every sector that it fills in part.
+constexpr Index kRowAlignment = 128;
 // Two slices are under way at once, so fewer would save little.
-constexpr Index kLeastDefaultSlices = 6;
+constexpr int kLeastDefaultSlices = 6;
 
 struct Run {
   int dim;
@@ -54,7 +57,9 @@ Schedule sliced(Schedule schedule, const Run& run, int slices) {
     schedule.operations[index].chunks = {run.dim, slices};
     if (index == run.last) break;
     schedule.operations[index].stores_slices = true;
-    std::ranges::stable_partition(schedule.arrays[index + 1].order, [&](int dim) { return dim == run.dim; });
+    DistributedArray& slice = schedule.arrays[index + 1];
+    std::ranges::stable_partition(slice.order, [&](int dim) { return dim == run.dim; });
+    if (slice.order.back() != run.dim) slice.align_rows(kRowAlignment);
   }
   return schedule;
 }
@@ -69,21 +74,7 @@ std::vector<Run> runs_around(const Schedule& schedule, int index) {
   return runs;
 }
 
-int default_slices(const Schedule& schedule) {
-  Index bytes = 0;
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    for (const Run& run : runs_around(schedule, index)) bytes = std::max(bytes, most_bytes_within(schedule, run));
-  }
-  const Index slices = std::min<Index>(ceil_div(bytes, kSliceBytes), kMostSlices);
-  return slices < kLeastDefaultSlices ? 1 : static_cast<int>(slices);
-}
-
-}  // namespace
-
-int slice_runs(Schedule& schedule, std::optional<int> wanted) {
-  const int most = wanted ? *wanted : default_slices(schedule);
-  if (most < 1 || most > kMostSlices)
-    fail<BadRequest>("the choices have {} slices; the limit is 1 to {}", most, kMostSlices);
+Schedule in_slices(Schedule schedule, int most) {
   for (int index = 0; index < count(schedule.operations) && most > 1; ++index) {
     const Schedule whole = schedule;
     for (const Run& run : runs_around(whole, index)) {
@@ -96,6 +87,31 @@ int slice_runs(Schedule& schedule, std::optional<int> wanted) {
         schedule = std::move(candidate);
     }
   }
+  return schedule;
+}
+
+// Thicker slices take no more workspace than the thinnest if the target can hold them, or if none saves any.
+int default_slices(const Schedule& schedule) {
+  Index bytes = 0;
+  for (int index = 0; index < count(schedule.operations); ++index) {
+    for (const Run& run : runs_around(schedule, index)) bytes = std::max(bytes, most_bytes_within(schedule, run));
+  }
+  const auto most = static_cast<int>(std::min<Index>(ceil_div(bytes, kLeastSliceBytes), kMostSlices));
+  if (most < kLeastDefaultSlices) return 1;
+  const Index enough = least_workspace(in_slices(schedule, most));
+  for (int slices = 1; slices < most; slices += (slices + 3) / 4) {
+    if (least_workspace(in_slices(schedule, slices)) <= enough) return slices;
+  }
+  return most;
+}
+
+}  // namespace
+
+int slice_runs(Schedule& schedule, std::optional<int> wanted) {
+  const int most = wanted ? *wanted : default_slices(schedule);
+  if (most < 1 || most > kMostSlices)
+    fail<BadRequest>("the choices have {} slices; the limit is 1 to {}", most, kMostSlices);
+  schedule = in_slices(std::move(schedule), most);
   return most;
 }
 

@@ -14,8 +14,8 @@ namespace {
 
 std::string dictionary_for(const Field& field, std::string_view descr) {
   const std::string batch = field.batch == 1 ? "" : fmt::format("{}, ", field.batch);
-  return fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", descr, batch,
-                     fmt::join(field.shape, ", "));
+  return fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}{}), }}", descr, batch,
+                     fmt::join(field.shape, ", "), batch.empty() && field.shape.size() == 1 ? "," : "");
 }
 
 template <class Real>

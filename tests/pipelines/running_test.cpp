@@ -1,5 +1,7 @@
 // Pipelines that random ones seldom are, and what a caller does with them.
 #include <filesystem>
+#include <regex>
+#include <set>
 
 #include "codegen/activity.hpp"
 #include "codegen/files.hpp"
@@ -162,6 +164,17 @@ TEST_P(Pipelines, FieldsThatDoNotFitOneKernelAreStillRight) {
   Plan plan(context, problem);
   EXPECT_NE(plan.describe().find("of shared memory"), std::string::npos) << plan.describe();
   expect_right_pipeline(context, plan, problem);
+}
+
+TEST_P(Pipelines, SlicesWaitInTheTargetWhereItHasRoom) {
+  const Problem problem = round_trip({.shape = {20, 6, 32}, .kind = r2c, .pad = 1.5}, Space::real, {.inputs = 2});
+  const Context context = make_context(1);
+  for (const auto& [choices, place] : {std::pair{R"({"slices": 6})", "workspace"}, {R"({"slices": 30})", "target"}}) {
+    Plan plan(context, problem, {.choices = choices});
+    EXPECT_TRUE(std::regex_search(plan.describe(), std::regex(place + std::string(".*, for each of"))))
+        << plan.describe();
+    expect_right_pipeline(context, plan, problem);
+  }
 }
 
 TEST_P(Pipelines, SumsObeyParsevalAndRepeatBitForBit) {
