@@ -90,7 +90,6 @@ class CallWriter {
     for (int index = 0; index < count(apply_.operators); ++index) write_call(index);
     if (!apply_.takes_lines()) line("  return fields_{};", apply_.operators.size());
     line("}}");
-    write_prefetch();
     if (sums_of(apply_) > 0) write_store_sum();
     return std::move(lines_);
   }
@@ -207,17 +206,6 @@ class CallWriter {
       line("  for (int i = 0; i < {}; ++i) add_member({}, p.at[0] == 0, {}[i]);", port.count,
            address(map_of(port), "p"), variable(port));
     }
-  }
-
-  // What other members of the batch read too is mostly in L2 already.
-  void write_prefetch() {
-    line("static WEFFT_DEVICE void prefetch_arrays(const Arguments& a, const Point& p) {{");
-    for (const PortMap& map : sweep_.ports) {
-      const bool is_alone = map.port.role == Role::field && sweep_.extents.front().most == apply_.inputs();
-      if (!is_alone && map.port.role != Role::batch_field) continue;
-      line("  for (int i = 0; i < {}; ++i) prefetch({});", map.port.count, address(map, "p"));
-    }
-    line("}}");
   }
 
   // A sum over ranks has a copy for each.

@@ -42,6 +42,14 @@ void bypass(Schedule& schedule, int exchange) {
   schedule.arrays[exchange].packed_for = schedule.arrays[exchange + 1].distribution;
 }
 
+// Whether the points of a strided line are in different places of their sectors, so that no tile is aligned.
+bool stores_ragged_lines(const Schedule& schedule, int index) {
+  const MapForm stored = schedule.sweep_form(index).store_form;
+  const Transform* transform = first_transform_of(schedule.operations[index].body);
+  return transform != nullptr && !stored.order.empty() && transform->dim != stored.order.back() &&
+         stored.strides[transform->dim].divisor * stored.element.bytes() % kSectorBytes != 0;
+}
+
 }  // namespace
 
 void store_to_peers(Schedule& schedule, int ranks) {
@@ -86,6 +94,18 @@ void drop_copies(Schedule& schedule) {
   });
 }
 
+void align_rows_in_peers(Schedule& schedule) {
+  for (int index = 0; index + 1 < count(schedule.operations); ++index) {
+    if (!schedule.stores_to_peers(index) || !schedule.operations[index + 1].is_full_sweep()) continue;
+    if (schedule.arrays[index + 1].is_packed() || !stores_ragged_lines(schedule, index)) continue;
+    Schedule aligned = schedule;
+    aligned.arrays[index + 1].align_rows(kSectorBytes);
+    // Not where the array would lose its place in the caller's.
+    if (can_place(aligned) && 8 * least_workspace(aligned) <= 9 * least_workspace(schedule))
+      schedule = std::move(aligned);
+  }
+}
+
 void pull_ragged_rows(Schedule& schedule) {
   // Only the last redistribution, and not straight after another, so that steps wait only for their own peers.
   int index = count(schedule.operations) - 1;
@@ -95,15 +115,11 @@ void pull_ragged_rows(Schedule& schedule) {
   while (index >= 0 && !moves_data(schedule, index)) --index;
   if (index < 0 || !schedule.redistributes(index) || !schedule.arrays[index + 1].capacities.empty()) return;
   const MapForm stored = schedule.sweep_form(index).store_form;
-  const Transform* transform = first_transform_of(schedule.operations[index].body);
-  const auto is_ragged = [&](Index elements) { return elements * stored.element.bytes() % kSectorBytes != 0; };
   if (stored.order.empty()) return;
   const int row = stored.order.back();
   const bool ragged_pieces = schedule.arrays[index].distribution[row].parts > 1 && has_ragged_pieces(stored);
   // Whole rows are pulled only into the result, since that takes no more workspace.
-  const bool ragged_lines = transform != nullptr && transform->dim != row &&
-                            is_ragged(stored.strides[transform->dim].divisor) &&
-                            index + 2 == count(schedule.operations);
+  const bool ragged_lines = stores_ragged_lines(schedule, index) && index + 2 == count(schedule.operations);
   if (!ragged_pieces && !ragged_lines) return;
 
   Schedule pulling = schedule;

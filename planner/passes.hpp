@@ -19,6 +19,9 @@ void drop_copies(Schedule& schedule);
 /// instead of storing into them. Storing parts of sectors can double a sweep's time; loading them costs little.
 void pull_ragged_rows(Schedule& schedule);
 
+/// Pads the rows that a transform would store into peers out of line, for a pipeline, whose operators cannot pull.
+void align_rows_in_peers(Schedule& schedule);
+
 /// Gives the scaling to a kernel that is there anyway, or else to a new one.
 void place_scale(Schedule& schedule, double factor);
 

@@ -147,6 +147,7 @@ void run_passes(Schedule& schedule, Blueprint& blueprint) {
   drop_copies(schedule);
   pull_ragged_rows(schedule);
   if (is_pipeline) {
+    align_rows_in_peers(schedule);
     choices.slices = slice_runs(schedule, choices.slices);
     grow_in_place(schedule);
   } else {

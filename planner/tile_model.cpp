@@ -67,8 +67,7 @@ int registers_wanted(const Lines& lines, const Tile& tile) {
   const Transform& transform = lines.transform;
   const bool loads_mirrors =
       transform.direction == Direction::backward && transform.complex_length() < transform.length;
-  if (!loads_mirrors || !(lines.cut || lines.held) || getenv("OLDREGS"))
-    return registers_needed(lines, tile);  // EXPERIMENT
+  if (!loads_mirrors || !(lines.cut || lines.held)) return registers_needed(lines, tile);
   const int words = static_cast<int>(lines.point_bytes() / 4);
   return 2 * points_per_thread(lines, tile) * words + 24 + 2 * words;
 }
@@ -247,8 +246,10 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
       tile.padded = shared_layout(lines, tile).bytes <= gpu.shared_bytes_per_block;
       if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) break;
       if (points_per_thread(lines, tile) > kMostPointsPerThread) break;
+      tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_needed(lines, tile), gpu));
+      const double cost = tile_cost(lines, tile, gpu);
       tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
-      scored.emplace_back(tile_cost(lines, tile, gpu), std::move(tile));
+      scored.emplace_back(cost, std::move(tile));
     }
   };
   for (const std::vector<int>& radices : factorizations(length)) {

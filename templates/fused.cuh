@@ -42,7 +42,6 @@ class ApplyBetweenTransforms {
       } else {
         if constexpr (kHasBefore) block.transform_inputs();
         block.apply(sums);
-        block.prefetch_later_block();
         if constexpr (kHasAfter) block.transform_outputs();
       }
     });
@@ -137,26 +136,6 @@ class ApplyBetweenTransforms {
     }
   }
 
-  WEFFT_DEVICE void prefetch_later_block() const {
-#ifdef AHEAD
-    if constexpr (kHasBefore && kHasAfter && !Sweep::kSumsBatch) {
-      const Count block = thread_.block() + AHEAD;
-      const Count members = Sweep::members(arguments_.operators);
-      const ApplyBetweenTransforms later(arguments_, thread_, block / members, block % members);
-      later.template for_each_slab<Before, Sweep::kInputs>([&](int, bool inside, const Point& line) {
-#ifndef NOIN
-        if (inside) TransformLines<Before>(arguments_.before, thread_).prefetch_inputs(line);
-#endif
-#ifdef PORTS
-        TransformLines<Before>(arguments_.before, thread_).fft.for_each_output([&](int, Place n) {
-          if (Point point = line; inside && place(n, point)) Sweep::prefetch_arrays(arguments_.operators, point);
-        });
-#endif
-      });
-    }
-#endif
-  }
-
   WEFFT_DEVICE void transform_outputs() const {
     thread_.barrier();
     for_each_slab<After, Sweep::kOutputs>([&](int slab, bool inside, const Point& line) {
@@ -183,15 +162,6 @@ class ApplyBetweenTransforms {
     Point line{};
     const bool inside = locate(before.fft.input_lane(), line);
     before.load_inputs(inside, line);
-#ifdef PF
-#ifdef DEP
-    if (before.fft.points[0].lane[0].re == Real(1.2345e-30) && before.fft.points[7].lane[0].re == Real(1.2345e-30))
-      line.at[1] = 0;
-#endif
-    before.fft.for_each_output([&](int, Place n) {
-      if (Point point = line; inside && place(n, point)) Sweep::prefetch_arrays(arguments_.operators, point);
-    });
-#endif
     before.transform();
     before.fft.for_each_output([&](int slot, Place n) {
       const bool is_zeroed = Before::Out::kNyquist == NyquistRule::zero && n.is(Before::Out::kNyquistIndex);
@@ -202,7 +172,6 @@ class ApplyBetweenTransforms {
       }
       after.fft.points[slot] = after.directed({is_zeroed ? Element{} : value});
     });
-    prefetch_later_block();
     if constexpr (Before::kStages > 1) thread_.barrier();
     after.transform();
     if (inside) after.store_outputs(line);

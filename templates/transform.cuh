@@ -51,21 +51,6 @@ class TransformLines {
     }
   }
 
-  /// Has L2 fetch what `load_inputs` would load, unless a table says where that is.
-  WEFFT_DEVICE void prefetch_inputs(const Point& line) const {
-    constexpr bool kPairs = kHalved && kForward;
-    constexpr int kStored = In::kPoints > 0         ? In::kStored
-                            : kPairs                ? 2 * kLength
-                            : kOddReal && !kForward ? kLength / 2 + 1
-                                                    : kLength;
-    if constexpr (!In::kSelects) {
-      fft.for_each_input([&](int, Place own) {
-        const Place n = kPairs ? own.doubled() : own;
-        if (n.is_below(kStored)) prefetch(Sweep::source(arguments_, Ends(arguments_, line).at(n)));
-      });
-    }
-  }
-
   /// All threads must call it.
   WEFFT_DEVICE void transform() {
     fft.transform(arguments_.twiddles);

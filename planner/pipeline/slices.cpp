@@ -4,6 +4,7 @@
 
 #include "planner/fail.hpp"
 #include "planner/overlap.hpp"
+#include "planner/pipeline/fusion.hpp"
 #include "planner/placement.hpp"
 #include "wefft/error.hpp"
 
@@ -98,9 +99,14 @@ int default_slices(const Schedule& schedule) {
   }
   const auto most = static_cast<int>(std::min<Index>(ceil_div(bytes, kLeastSliceBytes), kMostSlices));
   if (most < kLeastDefaultSlices) return 1;
-  const Index enough = least_workspace(in_slices(schedule, most));
+  const auto workspace_with = [&](int slices) {
+    Schedule candidate = in_slices(schedule, slices);
+    grow_in_place(candidate);
+    return least_workspace(std::move(candidate));
+  };
+  const Index enough = workspace_with(most);
   for (int slices = 1; slices < most; slices += (slices + 3) / 4) {
-    if (least_workspace(in_slices(schedule, slices)) <= enough) return slices;
+    if (workspace_with(slices) <= enough) return slices;
   }
   return most;
 }
