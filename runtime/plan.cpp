@@ -65,10 +65,12 @@ std::vector<Arguments> arguments_of(detail::PlanState& plan, Direction direction
                                     const detail::Operand<const void>& source, const detail::Operand<void>& target,
                                     Stream stream) {
   check_operand(plan, direction, source);
-  check_operand(plan, opposite(direction), target);
+  // One `nullptr` serves all ranks, for a pipeline that has only sums.
+  const bool has_target = target.tag != ElementTag::unchecked || target.blocks != std::vector<void*>{nullptr};
+  if (has_target) check_operand(plan, opposite(direction), target);
   std::vector<Arguments> arguments(source.blocks.size());
   for (int local = 0; local < count(arguments); ++local)
-    arguments[local] = {source.blocks[local], target.blocks[local], stream};
+    arguments[local] = {source.blocks[local], has_target ? target.blocks[local] : nullptr, stream};
   return arguments;
 }
 
