@@ -56,7 +56,7 @@ if(WEFFT_CLANG)
   include(${CMAKE_CURRENT_LIST_DIR}/find_clang.cmake)
 endif()
 wefft_part(CLANG "Operators in C++ sources"
-           "they need WEFFT_CLANG and the libraries of Clang 16 to 20 (run scripts/setup, or set Clang_ROOT)"
+           "they need WEFFT_CLANG and the libraries of Clang 16 to 19 (run scripts/setup, or set Clang_ROOT)"
            WEFFT_CLANG AND CLANG_LIBRARY AND CLANG_LLVM_LIBRARY AND CLANG_BUILTIN_HEADERS)
 
 find_package(CLI11 2 QUIET)

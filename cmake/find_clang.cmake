@@ -10,10 +10,10 @@ function(wefft_clang_version variable root)
   set(${variable} ${version} PARENT_SCOPE)
 endfunction()
 
-# Later versions have another interface.
+# The interface changes between versions, and one that is untested could break the whole build.
 function(wefft_check_clang is_usable root)
   wefft_clang_version(version "${root}")
-  if(version LESS 16 OR version GREATER 20 OR NOT EXISTS "${root}/include/llvm/Support/Program.h")
+  if(version LESS 16 OR version GREATER 19 OR NOT EXISTS "${root}/include/llvm/Support/Program.h")
     set(${is_usable} FALSE PARENT_SCOPE)
   endif()
 endfunction()

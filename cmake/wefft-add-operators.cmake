@@ -55,7 +55,7 @@ function(_wefft_check_operator_arguments)
   set(call "wefft_add_operators(${target})")
   if(NOT TARGET wefft::extract)
     message(FATAL_ERROR "${call} needs wefft-extract, which this wefft lacks; build wefft with Clang's libraries, "
-                        "16 to 20, or give the operators as source strings")
+                        "16 to 19, or give the operators as source strings")
   elseif(NOT TARGET "${target}")
     message(FATAL_ERROR "${call}: '${target}' is not a target; call add_executable or add_library first")
   endif()

@@ -34,6 +34,7 @@ class Extractor : public clang::ASTConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     if (context.getDiagnostics().hasErrorOccurred()) {
+      context.getDiagnostics().setLastDiagnosticIgnored(false);  // or the note goes the way of a silenced warning
       reporter_.note({},
                      "wefft reads this source with Clang to find its operators; if it has none, leave it out of "
                      "wefft_add_operators(... SOURCES ...), or else put what Clang cannot read under #ifndef "

@@ -7,11 +7,12 @@
 #include <set>
 
 #include "codegen/extract/spelling.hpp"
+#include "planner/pipeline/outline.hpp"
+#include "planner/validate.hpp"
 
 namespace wefft::extract {
 namespace {
 
-constexpr int kMostAxes = 6;
 constexpr int kMostAlignment = 8;
 
 bool is_plain_identifier(std::string_view name) {
@@ -111,8 +112,9 @@ class SignatureReader {
                     "wefft::op::Mode<axes>& in spectral space");
     }
     signature_.position = *position;
-    return (position->axes >= 1 && position->axes <= kMostAxes) ||
-           refuse(first, "the operator has {} axes; a problem has from 1 to {}", position->axes, kMostAxes);
+    return (position->axes >= kFewestAxes && position->axes <= kMostAxes) ||
+           refuse(first, "the operator has {} axes; a problem has from {} to {}", position->axes, kFewestAxes,
+                  kMostAxes);
   }
 
   bool read_fields() {
@@ -129,7 +131,11 @@ class SignatureReader {
                     "the Line");
     }
     signature_.fields = *fields;
-    return !fields->line || check_axis(second, fields->line->axis);
+    return check_count(second, fields->count) && (!fields->line || check_axis(second, fields->line->axis));
+  }
+
+  bool check_count(const clang::Decl& place, int values) {
+    return values <= kMostFields || refuse(place, "there are {} values here, and the limit is {}", values, kMostFields);
   }
 
   bool check_axis(const clang::Decl& place, int axis) {
@@ -146,7 +152,7 @@ class SignatureReader {
     const std::optional<Values>& result = signature_.result;
     if (result && !result->line && result->number.is_double == given.is_double &&
         (given.is_complex || !result->number.is_complex)) {
-      return true;
+      return check_count(function, result->count);
     }
     return refuse(function,
                   "the operator returns '{}', but its fields are {}; return that, a std::array of it, or void",
@@ -268,8 +274,13 @@ class SignatureReader {
                     "double",
                     name, alignment, kMostAlignment);
     }
+    const std::int64_t bytes = context_.getTypeSizeInChars(argument.type).getQuantity();
+    if (bytes > kMostParameterBytes) {
+      return refuse(place, "'{}' has {} bytes, and the limit is {}; pass its arrays as wefft::op::Table", name, bytes,
+                    kMostParameterBytes);
+    }
     argument.port.type = PortType::structure;
-    argument.port.bytes = static_cast<int>(context_.getTypeSizeInChars(argument.type).getQuantity());
+    argument.port.bytes = static_cast<int>(bytes);
     return true;
   }
 
@@ -295,7 +306,7 @@ class SignatureReader {
       return refuse(parameter, "'{}' must have the precision of the fields; make it of {}", port.name,
                     Number{values->number.is_complex, !values->number.is_double}.spelling());
     }
-    return check_lines(parameter, argument);
+    return check_count(parameter, port.count) && check_lines(parameter, argument);
   }
 
   bool check_lines(const clang::ParmVarDecl& parameter, const Argument& argument) {

@@ -11,7 +11,7 @@ namespace {
 
 // The template argument that `operator_of` hands on.
 std::string key_of(const Signature& signature) {
-  const std::string name = "::" + spelling(signature.marked());
+  std::string name = "::" + spelling(signature.marked());
   if (signature.object != nullptr) return name;
   // The cast picks among overloads.
   const clang::ASTContext& context = signature.function->getASTContext();

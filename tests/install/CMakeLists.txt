@@ -32,3 +32,18 @@ if(WEFFT_HAVE_CLI AND WEFFT_HAVE_CUDA)
   set_tests_properties(Install.EmbedsAPlanAndRebuildsIt PROPERTIES
                        ENVIRONMENT WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 300)
 endif()
+
+if(WEFFT_HAVE_CLANG)
+  add_test(NAME Install.ExtractsOperatorsAndRebuildsThem
+           COMMAND ${CMAKE_COMMAND}
+                   -DBUILD_DIR=${PROJECT_BINARY_DIR}
+                   -DCONFIG=$<CONFIG>
+                   -DSCRATCH_DIR=${CMAKE_CURRENT_BINARY_DIR}/operator-scratch
+                   -DGENERATOR=${CMAKE_GENERATOR}
+                   -DCOMPILER=${CMAKE_CXX_COMPILER}
+                   -DPROGRAM=${CMAKE_INSTALL_BINDIR}/wefft-extract
+                   -DPACKAGE_DIR=${CMAKE_INSTALL_LIBDIR}/cmake/wefft
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/add_operators_test.cmake)
+  set_tests_properties(Install.ExtractsOperatorsAndRebuildsThem PROPERTIES
+                       ENVIRONMENT WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 300)
+endif()

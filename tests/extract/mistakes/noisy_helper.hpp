@@ -1,0 +1,7 @@
+#pragma once
+
+#include <cstdlib>
+
+inline double noisy(double x) {
+  return x + std::rand();  // error: rand' is only in the host's library
+}
