@@ -8,6 +8,7 @@ add_library(wefft_planner OBJECT
   dimensions.cpp
   distributed_array.cpp
   forecast.cpp
+  four_step.cpp
   geometry.cpp
   groups.cpp
   halo/halo_checks.cpp

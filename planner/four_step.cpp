@@ -1,0 +1,27 @@
+#include "planner/four_step.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+namespace wefft {
+
+Fold fold_of(Index length) {
+  auto rows = static_cast<Index>(std::sqrt(static_cast<double>(length)));
+  while (length % rows != 0) --rows;
+  return {rows, length / rows};
+}
+
+Operator four_step_twiddle(Fold fold, Direction direction) {
+  const Index length = fold.rows * fold.columns;
+  const double step = (direction == Direction::forward ? -2 : 2) * std::numbers::pi / static_cast<double>(length);
+  // The smaller angle has the smaller rounding error.
+  return {
+      .name = "twiddle",
+      .body = fmt::format("const std::int64_t steps = at.index[0] * at.index[1];\n"
+                          "out[0] *= Complex(std::polar(1.0, {:#} * double(2 * steps > {}LL ? steps - {}LL : steps)));",
+                          step, length, length)};
+}
+
+}  // namespace wefft
