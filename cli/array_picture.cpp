@@ -179,6 +179,11 @@ ArrayPicture picture_of_boxes(const DistributedArray& array, const Extents& fram
   std::vector<int> dims = natural_order(count(array.shape));
   dims.erase(dims.begin());
   const auto ruler = [&](int place) { return ruler_of(dims[place], array.shape, frame); };
+  if (dims.size() == 1) {
+    // A strip, with the batch down its side.
+    return draw_boxes(
+        array, {Ruler{0, kSide / 4 / static_cast<double>(std::max<Index>(1, array.shape.front()))}, Ruler(), ruler(0)});
+  }
   if (dims.size() == 2) return draw_boxes(array, {ruler(0), Ruler(), ruler(1)});
   std::stable_partition(dims.begin(), dims.end(),
                         [&](int dim) { return !is_whole(array.shape, array.distribution, dim); });

@@ -9,6 +9,7 @@
 #include "cli/markup.hpp"
 #include "planner/dimensions.hpp"
 #include "planner/names.hpp"
+#include "planner/one_axis/folding.hpp"
 #include "planner/sphere.hpp"
 
 namespace wefft::cli {
@@ -78,7 +79,7 @@ std::vector<FigureStage> stages_of(const Blueprint& blueprint, Direction directi
 
 ArrayPicture picture_of(const Blueprint& blueprint, const DistributedArray& array) {
   const Problem& problem = blueprint.problem;
-  const Extents lengths = Dimensions(problem).lengths;
+  const Extents lengths = is_folded(problem, array) ? array.shape : Dimensions(problem).lengths;
   if (lists_modes(problem, array)) {
     std::vector<std::vector<WaveVector>> lists(blueprint.machine.ranks);
     for (int rank = 0; rank < count(lists); ++rank) {

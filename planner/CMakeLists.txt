@@ -17,6 +17,7 @@ add_library(wefft_planner OBJECT
   halo/halo_schedule.cpp
   halo/neighbourhood.cpp
   halo/ordered_sums.cpp
+  itinerary.cpp
   json_text.cpp
   library_layout.cpp
   line_layout.cpp
@@ -26,6 +27,9 @@ add_library(wefft_planner OBJECT
   machine_json.cpp
   memory_checks.cpp
   names.cpp
+  one_axis/folding.cpp
+  one_axis/four_step_lowering.cpp
+  one_axis/one_axis_route.cpp
   overlap.cpp
   partition.cpp
   passes.cpp

@@ -17,11 +17,11 @@ Operator four_step_twiddle(Fold fold, Direction direction) {
   const Index length = fold.rows * fold.columns;
   const double step = (direction == Direction::forward ? -2 : 2) * std::numbers::pi / static_cast<double>(length);
   // The smaller angle has the smaller rounding error.
-  return {
-      .name = "twiddle",
-      .body = fmt::format("const std::int64_t steps = at.index[0] * at.index[1];\n"
-                          "out[0] *= Complex(std::polar(1.0, {:#} * double(2 * steps > {}LL ? steps - {}LL : steps)));",
-                          step, length, length)};
+  return {.name = "twiddle",
+          .body = fmt::format(
+              "const std::int64_t steps = at.index[0] * at.index[1];\n"
+              "out[0] *= std::polar(Real(1), Real({:#} * double(2 * steps > {}LL ? steps - {}LL : steps)));",
+              step, length, length)};
 }
 
 }  // namespace wefft

@@ -21,12 +21,17 @@ Schedule empty_schedule(const Problem& problem, const Machine& machine, const Ch
 class Lowering {
  public:
   Lowering(const Problem& problem, const Choices& choices, Schedule schedule)
-      : problem_(problem), dimensions_(problem), choices_(choices), schedule_(std::move(schedule)) {}
+      : Lowering(problem, Dimensions(problem), choices, std::move(schedule)) {}
+  /// For arrays that hold less of the spectrum than the problem says.
+  Lowering(const Problem& problem, Dimensions dimensions, const Choices& choices, Schedule schedule)
+      : problem_(problem), dimensions_(std::move(dimensions)), choices_(choices), schedule_(std::move(schedule)) {}
 
   const DistributedArray& current() const { return schedule_.arrays.back(); }
 
   /// `stages` are those of the forward transform, and `place` is that in a pipeline.
   void transform(std::vector<Stage> stages, Direction direction, std::optional<int> place = {});
+  /// One of them. `loaded_order` is that of the array which a generated kernel reads.
+  void run(const Stage& stage, const Order& loaded_order, Direction direction, std::optional<int> place = {});
   /// A copy, after an exchange if that is needed.
   void move_to(const DistributedArray& next, bool for_library);
   void append(Operation operation, DistributedArray result);
@@ -35,8 +40,6 @@ class Lowering {
   Schedule take() { return std::move(schedule_); }
 
  private:
-  /// `loaded_order` is that of the array which a generated kernel reads.
-  void run(const Stage& stage, const Order& loaded_order, Direction direction, std::optional<int> place);
   void run_library(const Stage& stage, const AxisBody& body, const DistributedArray& result);
   DistributedArray stage_array(const DistributedArray& like, const Stage& stage, const Order& order) const;
 

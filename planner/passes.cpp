@@ -76,6 +76,10 @@ void fuse_copies(Schedule& schedule) {
     if (!schedule.operations[neighbour].is_full_sweep()) return false;
     // A redistribution joins the kernel before it. Only `pull_ragged_rows` gives one to the kernel after.
     if (neighbour > copy) return !schedule.stores_to_peers(copy);
+    // Real numbers become complex after they have travelled.
+    if (schedule.redistributes(neighbour) && !schedule.arrays[copy].element.is_complex &&
+        schedule.arrays[copy + 1].element.is_complex)
+      return false;
     // A rank packs its own messages.
     return !schedule.redistributes(neighbour) || !schedule.arrays[copy + 1].is_packed();
   });
@@ -145,7 +149,11 @@ void place_scale(Schedule& schedule, double factor) {
     schedule.arrays.push_back(schedule.arrays.back());
     host = schedule.operations.emplace(host);
   }
-  host->body.emplace_back(Scale{factor});
+  if (find_node<Apply>(host->body) != nullptr) {
+    std::get<Apply>(host->body.front()).input_scale = factor;
+  } else {
+    host->body.emplace_back(Scale{factor});
+  }
 }
 
 void bypass_own_messages(Schedule& schedule) {

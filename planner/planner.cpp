@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "planner/fail.hpp"
+#include "planner/itinerary.hpp"
 #include "planner/library_layout.hpp"
 #include "planner/line_layout.hpp"
 #include "planner/lowering.hpp"
 #include "planner/names.hpp"
+#include "planner/one_axis/four_step_lowering.hpp"
 #include "planner/overlap.hpp"
 #include "planner/passes.hpp"
 #include "planner/pipeline/fusion.hpp"
-#include "planner/pipeline/outline.hpp"
 #include "planner/pipeline/pipeline_lowering.hpp"
 #include "planner/pipeline/slices.hpp"
 #include "planner/placement.hpp"
@@ -140,7 +141,7 @@ void run_passes(Schedule& schedule, Blueprint& blueprint) {
   Choices& choices = blueprint.choices;
   const bool is_pipeline = !blueprint.problem.pipeline.empty();
   require_library_layouts(schedule);
-  if (is_pipeline && choices.fusion.value_or(true)) join_operators(schedule, machine.gpu, blueprint.notes);
+  if (choices.fusion.value_or(true)) join_operators(schedule, machine.gpu, blueprint.notes);
   store_to_peers(schedule, machine.ranks);
   choose_chunks(schedule, settle_chunks(schedule, machine, choices));
   fuse_copies(schedule);
@@ -163,12 +164,26 @@ void run_passes(Schedule& schedule, Blueprint& blueprint) {
   }
 }
 
-// `transform` is the problem itself, unless that is a pipeline.
-void plan_transforms(const Problem& transform, Blueprint& blueprint) {
+Schedule naive_schedule(const Blueprint& blueprint, const Itinerary& itinerary, const std::vector<Stage>& stages,
+                        Direction direction) {
+  const Problem& problem = blueprint.problem;
+  const Problem& transform = itinerary.transform;
+  if (!problem.pipeline.empty()) {
+    return lower_pipeline(problem, transform, blueprint.machine, blueprint.choices, itinerary.stops, stages);
+  }
+  if (transform.shape != problem.shape) {
+    return lower_four_steps(problem, transform, blueprint.machine, blueprint.choices, stages, direction);
+  }
+  return lower(problem, blueprint.machine, blueprint.choices, itinerary.stops, stages, direction);
+}
+
+void plan_transforms(Blueprint& blueprint) {
   const Problem& problem = blueprint.problem;
   const Machine& machine = blueprint.machine;
   Choices& choices = blueprint.choices;
-  const std::vector<Stop> stops = route(transform, choices.grid);
+  const Itinerary itinerary = itinerary_of(problem, machine, choices);
+  const auto& [transform, stops, note] = itinerary;
+  if (!note.empty()) blueprint.notes.push_back(note);
   settle_engines(transform, blueprint);
   settle_row_alignment(problem, choices);
   if (problem.sphere) blueprint.headroom = sphere_headroom(stops);
@@ -177,8 +192,7 @@ void plan_transforms(const Problem& transform, Blueprint& blueprint) {
 
   for (Direction direction : directions_of(problem)) {
     Schedule& schedule = blueprint.schedules[static_cast<int>(direction)];
-    schedule = problem.pipeline.empty() ? lower(problem, machine, choices, stops, stages, direction)
-                                        : lower_pipeline(problem, transform, machine, choices, stops, stages);
+    schedule = naive_schedule(blueprint, itinerary, stages, direction);
     if (direction == Direction::forward) {
       std::vector<Partners> exchanges;
       add_exchanges(schedule, exchanges);
@@ -199,10 +213,10 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
   if (problem.halo) {
     plan_halo(blueprint);
   } else if (problem.pipeline.empty()) {
-    plan_transforms(problem, blueprint);
+    plan_transforms(blueprint);
   } else {
     blueprint.choices.fusion = fixed.fusion.value_or(true);
-    plan_transforms(transform_of(problem), blueprint);
+    plan_transforms(blueprint);
     const std::vector<DistributedArray>& arrays = blueprint.schedules.front().arrays;
     blueprint.schedules.back() = {.in_place = problem.in_place, .arrays = {arrays.back(), arrays.front()}};
   }

@@ -7,6 +7,7 @@
 #include "planner/choices_json.hpp"
 #include "planner/cost.hpp"
 #include "planner/names.hpp"
+#include "planner/one_axis/folding.hpp"
 
 namespace wefft {
 namespace {
@@ -15,17 +16,19 @@ class JsonWriter {
  public:
   std::string write(const Blueprint& blueprint, const Program& program, std::string_view modelled) && {
     const Cost cost = cost_of(program);
-    const bool forward = program.direction == Direction::forward;
     put(R"({{"direction":"{}","rank":{},"ranks":{},)", name_of(program.direction), program.rank, program.ranks);
     put(R"("sweeps":{},"exchanges":{},"memory_bytes":{},"sent_bytes":{},)", cost.sweeps, cost.exchanges,
         cost.memory_bytes, cost.sent_bytes);
     put(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes, program.largest_block_bytes);
-    const auto box_of = [&](bool of_source) {
+    const auto box_of = [&](Direction reader) {
+      const DistributedArray& array = blueprint.schedule(reader).arrays.front();
+      if (is_folded(blueprint.problem, array)) return range_of(blueprint.problem, array, reader, program.rank).box;
+      const bool of_source = reader == program.direction;
       return program.halo ? program.halo->cells.box
                           : (of_source ? program.values.front() : program.values[program.result()]).box;
     };
-    object("input_box", box_of(forward));
-    object("output_box", box_of(!forward));
+    object("input_box", box_of(Direction::forward));
+    object("output_box", box_of(Direction::backward));
     put(R"("choices":{},)", to_json(blueprint.choices));
     text_ += R"("notes":[)";
     for (const std::string& note : blueprint.notes) put(R"("{}",)", note);

@@ -6,6 +6,7 @@
 #include "planner/fail.hpp"
 #include "planner/halo/halo_problem.hpp"
 #include "planner/links.hpp"
+#include "planner/partition.hpp"
 #include "planner/sphere.hpp"
 #include "planner/storage.hpp"
 
@@ -21,6 +22,12 @@ Distribution grid_on(std::vector<int> grid, const Order& dims, int all_dims) {
   return distribution;
 }
 
+Distribution on_first_rank(const Extents& shape, int ranks) {
+  std::vector<Box> boxes(ranks, {Extents(shape.size()), Extents(shape.size())});
+  boxes.front().extent = shape;
+  return listed_distribution({shape, std::move(boxes)});
+}
+
 class Router {
  public:
   Router(const Problem& problem, const std::vector<int>& grid)
@@ -32,6 +39,8 @@ class Router {
     stops_ = {{input, {}}};
     output_ = given_distribution(problem.output, dimensions_.spectrum);
     if (problem.output_distribution == OutputDistribution::input) output_ = as_output(input);
+    // One axis has no other to hand its split to.
+    if (!output_ && !whole_ && sequence_.size() == 1) output_ = grid_distribution(grid, input.size());
     if (output_ && output_->partition && input.partition && has_same_boxes(input, *output_)) output_ = input;
   }
 
@@ -97,6 +106,7 @@ class Router {
   Distribution on_new_grid(int whole_dim) const {
     Order dims = sequence_;
     std::erase(dims, whole_dim);
+    if (dims.empty()) return on_first_rank(dimensions_.real_space, grid_.front());
     std::stable_partition(dims.begin(), dims.end(), [&](int dim) { return !is_pending(dim) && dim != whole_; });
     return grid_on(grid_, dims, here().size());
   }
@@ -200,7 +210,7 @@ Distribution gathered(const Problem& problem, const std::vector<int>& grid, cons
 std::vector<std::vector<int>> possible_grids(int axes, int ranks) {
   constexpr int kMostSides = 3;
   std::vector<std::vector<int>> grids;
-  extend_grids({}, ranks, std::min(kMostSides, axes - 1), grids);
+  extend_grids({}, ranks, std::clamp(axes - 1, 1, kMostSides), grids);
   return grids;
 }
 
@@ -212,7 +222,7 @@ std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& no
     case Scheme::automatic: break;
   }
   if (problem.halo) return choose_halo_grid(problem, ranks);
-  if (problem.sphere) return {ranks};
+  if (problem.sphere || problem.shape.size() == 1) return {ranks};
   const std::vector<int> first_node =
       nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};
   std::vector<int> best;

@@ -14,9 +14,8 @@ namespace {
 
 void validate_size(const Problem& problem) {
   const int axes = count(problem.shape);
-  const int fewest = problem.halo ? 1 : kFewestAxes;
-  if (axes < fewest || axes > kMostAxes) {
-    fail<BadRequest>("the shape has {} axes; the limit is {} to {} axes, plus a batch", axes, fewest, kMostAxes);
+  if (axes < kFewestAxes || axes > kMostAxes) {
+    fail<BadRequest>("the shape has {} axes; the limit is {} to {} axes, plus a batch", axes, kFewestAxes, kMostAxes);
   }
   if (problem.batch < 1) fail<BadRequest>("the batch is {}; it must be at least 1", problem.batch);
   Index points = problem.batch;
@@ -103,7 +102,7 @@ void validate_padding(const Problem& problem) {
   }
 }
 
-void validate_output(const Problem& problem) {
+void validate_output(const Problem& problem, int ranks) {
   name_of(problem.output_distribution);
   if (!problem.output.blocks.empty() &&
       (problem.whole_axis || problem.output_distribution == OutputDistribution::input)) {
@@ -115,6 +114,10 @@ void validate_output(const Problem& problem) {
   }
   if (problem.output_distribution == OutputDistribution::input) {
     fail<BadRequest>("the output cannot have both the input's distribution and a named whole axis; ask for one");
+  }
+  if (problem.shape.size() == 1 && ranks > 1) {
+    fail<BadRequest>("the only axis cannot be whole on each of {} ranks; give the output's boxes to put it on one",
+                     ranks);
   }
 }
 
@@ -157,7 +160,7 @@ void validate(const Problem& problem, int ranks) {
   validate_kinds(problem);
   validate_elements(problem);
   validate_padding(problem);
-  validate_output(problem);
+  validate_output(problem, ranks);
   if (!problem.pipeline.empty()) validate_size(with_most_arrays(problem, {}));
   name_of(problem.precision);
   name_of(problem.norm);

@@ -7,7 +7,7 @@
 
 namespace wefft {
 
-constexpr int kFewestAxes = 2;
+constexpr int kFewestAxes = 1;
 constexpr int kMostAxes = 6;
 constexpr std::int64_t kMostPoints = std::int64_t{1} << 48;
 constexpr int kMostRanks = 1 << 20;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "planner/itinerary.hpp"
 #include "planner/lowering.hpp"
 #include "planner/names.hpp"
-#include "planner/pipeline/outline.hpp"
 #include "planner/pipeline/slices.hpp"
 #include "planner/tile_model.hpp"
 #include "planner/tiling.hpp"
@@ -22,8 +22,8 @@ Engine fixed_engine(const Choices& fixed, int axis) {
 
 // With their default orders.
 std::vector<Stage> stages_of(const Blueprint& plan) {
-  const Problem transform = transform_of(plan.problem);
-  return make_stages(transform, route(transform, plan.choices.grid), plan.choices.engines);
+  const Itinerary itinerary = itinerary_of(plan.problem, plan.machine, plan.choices);
+  return make_stages(itinerary.transform, itinerary.stops, plan.choices.engines);
 }
 
 class StructureVarier {
@@ -37,6 +37,7 @@ class StructureVarier {
     }
     vary_grid();
     vary_engines();
+    vary_folding();
     vary_links();
     vary_planes();
     vary_orders();
@@ -87,7 +88,7 @@ class StructureVarier {
   }
 
   void vary_engines() {
-    const int axes = count(plan_.problem.shape);
+    const int axes = count(plan_.choices.engines);
     for (Engine engine : {Engine::automatic, Engine::cufft}) {
       // Each axis alone, and then all.
       for (int only = 0; only <= axes; ++only) {
@@ -102,6 +103,15 @@ class StructureVarier {
         });
       }
     }
+  }
+
+  // One rank can take a long axis whole, with cuFFT, or folded, with an engine for each factor.
+  void vary_folding() {
+    if (plan_.problem.shape.size() > 1 || plan_.machine.ranks > 1 || !fixed_.engines.empty()) return;
+    add([&](Choices& choices) {
+      reopen(choices);
+      choices.engines = choices.engines.size() == 1 ? std::vector(2, Engine::automatic) : std::vector{Engine::cufft};
+    });
   }
 
   void vary_links() {
@@ -266,8 +276,10 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
   std::vector<std::string> parts;
   if (choices.grid != usual.grid) parts.push_back("grid " + crossed(choices.grid));
   if (choices.transport != usual.transport) parts.emplace_back(name_of(choices.transport));
+  if (choices.engines.size() != usual.engines.size())
+    parts.emplace_back(choices.engines.size() > 1 ? "folded" : "whole");
   for (int axis = 0; axis < count(choices.engines); ++axis) {
-    if (choices.engines[axis] != usual.engines[axis])
+    if (choices.engines[axis] != fixed_engine(usual, axis))
       parts.push_back(fmt::format("axis {} {}", axis, name_of(choices.engines[axis])));
   }
   const bool same_stages = choices.grid == usual.grid && choices.engines == usual.engines;

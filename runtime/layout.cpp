@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/fail.hpp"
+#include "planner/one_axis/folding.hpp"
 #include "planner/pipeline/outline.hpp"
 #include "planner/sphere.hpp"
 #include "planner/validate.hpp"
@@ -28,10 +29,12 @@ Layout detail::Access::layout(const Blueprint& blueprint, const PortArray& port,
 
 Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray& array, Space space, int rank) {
   validate_rank(rank, blueprint.machine.ranks);
-  const Box box = array.box(rank);
-  const Extents strides = array.strides_of(rank);
+  const Direction reader = space == Space::real ? Direction::forward : Direction::backward;
+  const auto [shape, box, strides] = is_folded(blueprint.problem, array)
+                                         ? range_of(blueprint.problem, array, reader, rank)
+                                         : Range{array.shape, array.box(rank), array.strides_of(rank)};
   Layout layout;
-  layout.global_shape_.assign(array.shape.begin() + 1, array.shape.end());
+  layout.global_shape_.assign(shape.begin() + 1, shape.end());
   layout.box_ = without_batch(box);
   layout.strides_.assign(strides.begin() + 1, strides.end());
   layout.batch_ = array.shape.front();

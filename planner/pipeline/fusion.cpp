@@ -29,6 +29,10 @@ class Joiner {
     joined.before = leg_at(before, apply);
     joined.after = leg_at(after, apply);
     if (!joined.before && !joined.after) return index;
+    // A twiddle lies between two axes, and takes the later one.
+    if (joined.before && joined.after && joined.before->transform->dim != joined.after->transform->dim) {
+      (joined.before->transform->dim < joined.after->transform->dim ? joined.before : joined.after).reset();
+    }
 
     const int first = joined.before ? before : index;
     const int last = joined.after ? after : index;

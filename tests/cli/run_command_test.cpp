@@ -63,8 +63,8 @@ TEST_F(RunCommand, LeavesTheOutputAloneWhenItRefuses) {
   EXPECT_TRUE(fails(run("--batch 4"), 2, {"batch is 4", "(5, 7, 6)"}));
   write("a.npy", read("a.npy").substr(0, 1000));
   EXPECT_TRUE(fails(run(""), 2, {"a.npy", "truncated"}));
-  save("a.npy", Field(1, {8}), false);
-  EXPECT_TRUE(fails(run(""), 2, {"a.npy", "2 to 6 axes"}));
+  save("a.npy", Field(1, {2, 2, 2, 2, 2, 2, 2}), false);
+  EXPECT_TRUE(fails(run(""), 2, {"a.npy", "1 to 6 axes"}));
   save("a.npy", Field(1, {8, 1}), true);
   EXPECT_TRUE(fails(run("--kind r2c --backward"), 2, {"--shape 8x1"}));
   EXPECT_TRUE(fails(shell("wefft run --input . --output b.npy"), 2, {"folder"}));

@@ -21,8 +21,8 @@ void plan_and_verify_last_rank(const Problem& problem, int ranks) {
 
 TEST(Validation, TakesTwoToSixAxes) {
   EXPECT_TRUE(refused({}, 1, {"0 axes"}));
-  EXPECT_TRUE(refused({.shape = {8}}, 1, {"1 ax", "2 to 6"}));
-  EXPECT_TRUE(refused({.shape = Extents(7, 2)}, 1, {"7 axes", "2 to 6"}));
+  EXPECT_TRUE(refused({.shape = {}}, 1, {"0 ax", "1 to 6"}));
+  EXPECT_TRUE(refused({.shape = Extents(7, 2)}, 1, {"7 axes", "1 to 6"}));
   EXPECT_NO_THROW(plan_and_verify_last_rank({.shape = Extents(6, 2), .batch = 2}, 2));
 }
 

@@ -166,7 +166,7 @@ using PipelineStage = std::variant<Direction, Operator>;
 
 /// "Input" and "output" are those of the forward transform; the backward transform reads the output layout.
 struct Problem {
-  /// The real-space shape, without the batch and before padding: 2 to 6 axes.
+  /// The real-space shape, without the batch and before padding: 1 to 6 axes.
   std::vector<std::int64_t> shape = {};
   Kinds kind = c2c;
   Precision precision = f64;

@@ -1,0 +1,15 @@
+#include "planner/itinerary.hpp"
+
+#include "planner/one_axis/one_axis_route.hpp"
+#include "planner/pipeline/outline.hpp"
+
+namespace wefft {
+
+Itinerary itinerary_of(const Problem& problem, const Machine& machine, const Choices& choices) {
+  if (problem.shape.size() == 1) return one_axis_itinerary(problem, machine, choices.engines);
+  Problem transform = transform_of(problem);
+  std::vector<Stop> stops = route(transform, choices.grid);
+  return {std::move(transform), std::move(stops)};
+}
+
+}  // namespace wefft

@@ -1,0 +1,24 @@
+// From the caller's problem to the plain one that the planner works on, and the way that its array takes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/choices.hpp"
+#include "planner/machine.hpp"
+#include "planner/route.hpp"
+
+namespace wefft {
+
+struct Itinerary {
+  /// The problem itself, the transform of a pipeline, or the two axes that one is folded into.
+  Problem transform;
+  std::vector<Stop> stops;
+  /// What a user may wonder about, if anything.
+  std::string note = {};
+};
+
+/// The choices must have their grid. Settling their engines does not change the result.
+Itinerary itinerary_of(const Problem& problem, const Machine& machine, const Choices& choices);
+
+}  // namespace wefft

@@ -1,0 +1,102 @@
+#include "planner/one_axis/four_step_lowering.hpp"
+
+#include <fmt/core.h>
+
+#include "planner/one_axis/folding.hpp"
+
+namespace wefft {
+namespace {
+
+// A real line is the real part of the sum over its half spectrum, with each mode that has a mirror image taken twice.
+// What lies past the end may be anything, NaN included.
+Operator mirror_weights(Fold fold) {
+  return {.name = "weigh",
+          .body = fmt::format("const std::int64_t twice = 2 * (at.index[0] + at.index[1] * {0}LL);\n"
+                              "out[0] = twice == 0 || twice == {1}LL ? Complex(in[0].real())\n"
+                              "         : twice < {1}LL ? in[0] * Real(2) : Complex(0);",
+                              fold.rows, fold.rows * fold.columns)};
+}
+
+class FourStepLowering {
+ public:
+  FourStepLowering(const Problem& problem, const Problem& folded, const Choices& choices,
+                   const std::vector<Stage>& stages, Schedule schedule)
+      : fold_{folded.shape.front(), folded.shape.back()},
+        dimensions_(folded_dimensions(problem, folded)),
+        columns_(stages.front()),
+        rows_(stages.back()),
+        lowering_(folded, dimensions_, choices, std::move(schedule)) {}
+
+  // The first kernel turns and the second has the twiddle, so on one rank the second works in the result.
+  Schedule forward(const DistributedArray& result) {
+    if (is_real()) {
+      move_to(columns_.distribution, columns_.order);
+      convert(dimensions_.output_element);
+    }
+    lowering_.run(columns_, columns_.order, Direction::forward);
+    move_to(rows_.distribution, rows_.order);
+    apply(four_step_twiddle(fold_, Direction::forward));
+    lowering_.run(rows_, rows_.order, Direction::forward);
+    return lowering_.finish(result);
+  }
+
+  Schedule backward(const DistributedArray& result) {
+    const bool turns = columns_.engine == Engine::generated && rows_.engine == Engine::generated;
+    const Order& loaded_order = turns ? rows_.order : columns_.order;
+    if (is_real()) {
+      move_to(rows_.distribution, rows_.order);
+      apply(mirror_weights(fold_));
+    }
+    lowering_.run(rows_, rows_.order, Direction::backward);
+    // A kernel has operators on one side of its transform only.
+    if (is_real()) move_to(columns_.distribution, loaded_order);
+    apply(four_step_twiddle(fold_, Direction::backward));
+    lowering_.run(columns_, loaded_order, Direction::backward);
+    if (is_real()) convert(dimensions_.input_element);
+    return lowering_.finish(result);
+  }
+
+ private:
+  bool is_real() const { return !dimensions_.input_element.is_complex; }
+
+  void move_to(const Distribution& distribution, const Order& order) {
+    lowering_.move_to(lowering_.current().dense(distribution, order), false);
+  }
+
+  void convert(Element element) {
+    DistributedArray array = lowering_.current();
+    array.element = element;
+    lowering_.append({}, array.dense(array.distribution, array.order));
+  }
+
+  void apply(Operator user) {
+    const DistributedArray array = lowering_.current();
+    const Apply node{.operators = {std::make_shared<const Operator>(std::move(user))},
+                     .element = array.element,
+                     .shape = array.shape,
+                     .kinds = dimensions_.kinds};
+    lowering_.append({OperationKind::kernel, {node}}, array);
+  }
+
+  Fold fold_;
+  Dimensions dimensions_;
+  /// The stages that transform them.
+  const Stage& columns_;
+  const Stage& rows_;
+  Lowering lowering_;
+};
+
+}  // namespace
+
+Schedule lower_four_steps(const Problem& problem, const Problem& folded, const Machine& machine, const Choices& choices,
+                          const std::vector<Stage>& stages, Direction direction) {
+  const DistributedArray input = folded_array(problem, folded, machine.ranks, Direction::forward);
+  const DistributedArray output = folded_array(problem, folded, machine.ranks, Direction::backward);
+  const bool forward = direction == Direction::forward;
+  Schedule schedule = empty_schedule(folded, machine, choices, forward ? input : output);
+  schedule.direction = direction;
+  FourStepLowering lowering(problem, folded, choices, stages, std::move(schedule));
+  return forward ? lowering.forward(output) : lowering.backward(input);
+}
+
+}  // namespace wefft

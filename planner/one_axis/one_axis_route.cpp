@@ -1,0 +1,61 @@
+#include "planner/one_axis/one_axis_route.hpp"
+
+#include <fmt/core.h>
+
+#include "planner/one_axis/folding.hpp"
+#include "planner/pipeline/outline.hpp"
+
+namespace wefft {
+namespace {
+
+// Each axis has a stop of its own even on one rank, since the twiddle comes between them.
+Itinerary in_four_steps(const Problem& problem, Fold fold, int ranks) {
+  const Distribution rows = grid_distribution({ranks}, 3);
+  const Distribution columns = grid_distribution({1, ranks}, 3);
+  return {folded(problem, fold),
+          {{rows, {}}, {columns, {1}}, {rows, {2}}, {columns, {}}},
+          fmt::format("the axis is folded into {} rows of {} points, which are axes 0 and 1 of the steps", fold.rows,
+                      fold.columns)};
+}
+
+// A plain plan makes a pipeline's fields, so the two must have the same layouts.
+Problem in_ranges_of(Problem pipeline, Fold fold, int ranks) {
+  for (Direction reader : {Direction::forward, Direction::backward}) {
+    const DistributedArray array = folded_array(pipeline, folded(pipeline, fold), ranks, reader);
+    Storage& storage = reader == Direction::forward ? pipeline.input : pipeline.output;
+    for (int rank = 0; rank < ranks; ++rank) {
+      const Range range = range_of(pipeline, array, reader, rank);
+      storage.blocks.push_back(
+          {.box = without_batch(range.box), .batch_stride = storage.interleaved ? 0 : range.strides.front()});
+    }
+  }
+  pipeline.output_distribution = OutputDistribution::transposed;
+  return pipeline;
+}
+
+Itinerary in_whole_lines(const Problem& problem, const std::string& reason, int ranks) {
+  Itinerary itinerary{transform_of(problem), {}};
+  itinerary.stops = route(itinerary.transform, {ranks});
+  std::vector<Stop>& stops = itinerary.stops;
+  if (stops.size() == 1 || stops[1].dims.empty()) return itinerary;
+  // An operator needs all fields of a member on one rank, and a list of boxes has the whole batch.
+  const bool splits_batch =
+      problem.pipeline.empty() && !stops.front().distribution.partition && !stops.back().distribution.partition;
+  if (splits_batch) stops[1].distribution = {Split{ranks, 1}, Split{}};
+  itinerary.note = fmt::format("{}, so {}", reason,
+                               splits_batch && problem.batch > 1 ? "each member of the batch is transformed on one rank"
+                                                                 : "one rank transforms the whole array");
+  return itinerary;
+}
+
+}  // namespace
+
+Itinerary one_axis_itinerary(const Problem& problem, const Machine& machine, const std::vector<Engine>& engines) {
+  const int ranks = machine.ranks;
+  const auto [fold, obstacle] = folding_of(problem, machine, engines);
+  if (!fold) return in_whole_lines(problem, obstacle, ranks);
+  if (problem.pipeline.empty()) return in_four_steps(problem, *fold, ranks);
+  return in_whole_lines(ranks == 1 ? problem : in_ranges_of(problem, *fold, ranks), "a pipeline is not folded", ranks);
+}
+
+}  // namespace wefft

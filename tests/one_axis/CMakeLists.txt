@@ -1,0 +1,18 @@
+wefft_add_test_program(one_axis_tests planning_test.cpp property_test.cpp running_test.cpp)
+target_link_libraries(one_axis_tests PRIVATE wefft_pipeline_trials)
+if(WEFFT_HAVE_CLI)
+  target_sources(one_axis_tests PRIVATE commands_test.cpp ../cli/shell.cpp)
+  target_link_libraries(one_axis_tests PRIVATE wefft_commands)
+  target_compile_definitions(one_axis_tests PRIVATE
+    WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests")
+  add_dependencies(one_axis_tests wefft_cli)
+endif()
+wefft_discover_tests(one_axis_tests)
+
+if(WEFFT_HAVE_MPI)
+  wefft_add_test_program(one_axis_mpi_tests processes_test.cpp ../runtime/mpi/main.cpp ../runtime/mpi/transports.cpp)
+  target_link_libraries(one_axis_mpi_tests PRIVATE wefft_mpi $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+  foreach(device IN ITEMS Cpu Gpu)
+    wefft_add_mpi_job(MpiOneAxis 4 ${device} "*/${device}" one_axis_mpi_tests)
+  endforeach()
+endif()

@@ -1,0 +1,49 @@
+// 1-D transforms against the reference.
+#include "runtime/measure/plan_arrays.hpp"
+#include "tests/runtime/common.hpp"
+
+namespace wefft::test {
+namespace {
+
+class OneAxis : public BackendTest {
+ protected:
+  // The direct sums would take too long, so this is against an FFT in long double.
+  static void expect_accurate(const Problem& problem, int ranks) {
+    Plan plan(make_context(ranks), problem);
+    PlanArrays arrays(plan);
+    for (Direction direction : kDirections) EXPECT_LE(arrays.error_of(direction), error_bound(problem.precision));
+  }
+};
+WEFFT_TEST_ON(kEachDevice, OneAxis);
+
+TEST_P(OneAxis, OneRankFoldsALineWithAnyTwoEngines) {
+  const Problem problem{.shape = {60}, .batch = 2, .norm = Norm::ortho};
+  for (const char* engines : {R"(["generated", "cufft"])", R"(["cufft", "generated"])"}) {
+    expect_right(make_context(1), problem, {.choices = fmt::format(R"({{"engines": {}}})", engines)});
+  }
+}
+
+TEST_P(OneAxis, ALongLineIsAccurate) { expect_accurate({.shape = {1 << 16}, .precision = f32}, 1); }
+
+// The half spectrum is not Hermitian, and all that lies past its end is NaN.
+TEST_P(OneAxis, RealLinesOfOddAndEvenLengthGiveNumPysResult) {
+  for (Index length : {7 * 9, 6 * 9}) {
+    const Problem problem{.shape = {length}, .kind = r2c, .batch = 2, .in_place = true};
+    expect_right(make_context(3), problem);
+  }
+}
+
+class LongAxis : public OneAxis {};
+constexpr Backend kLongAxisDevice[] = {{Device::gpu}};
+WEFFT_TEST_ON(kLongAxisDevice, LongAxis);
+
+TEST_P(LongAxis, IsAccurateOnOneRankAndOnSeveral) {
+  for (Precision precision : {f32, f64}) {
+    expect_accurate({.shape = {1 << 22}, .precision = precision}, 1);
+    expect_accurate({.shape = {1 << 22}, .kind = r2c, .precision = precision}, 4);
+    expect_accurate({.shape = {1009 * 512}, .precision = precision, .batch = 2, .in_place = true}, 3);
+  }
+}
+
+}  // namespace
+}  // namespace wefft::test
