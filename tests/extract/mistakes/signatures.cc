@@ -12,7 +12,7 @@ WEFFT_OPERATOR double no_position(double u) { return u; }  // error: takes its p
 WEFFT_OPERATOR void swapped(double, const At&) {}  // error: first argument is a const wefft::op::Point<axes>&
 WEFFT_OPERATOR void moves(At&, double) {}  // error: first argument is a const wefft::op::Point<axes>&
 WEFFT_OPERATOR void seven(Mode<7>, double) {}  // error: the operator has 7 axes
-WEFFT_OPERATOR void seven(Mode<7>, double) {}  // error: a problem has from 1 to 6
+WEFFT_OPERATOR void none(Mode<0>, double) {}  // error: a problem has from 1 to 6
 WEFFT_OPERATOR void whole(At, int) {}  // error: second argument is its fields
 WEFFT_OPERATOR void in_place(At, double&) {}  // error: the fields come by value or by const reference
 WEFFT_OPERATOR void crowd(At, std::array<double, 65>) {}  // error: there are 65 values here, and the limit is 64
