@@ -16,7 +16,7 @@ bool has_complex_spectrum(const Problem& problem) {
                                                : problem.numbers == Numbers::complex;
 }
 
-// Its factors, each after a `*`.
+// Its factors, each after a `*`. Their product alone could be out of range where the derivative is not.
 std::string derivative_source(const Problem& problem, const std::vector<double>& lengths,
                               const std::vector<int>& orders) {
   if (orders.size() != lengths.size()) {
@@ -24,7 +24,7 @@ std::string derivative_source(const Problem& problem, const std::vector<double>&
         fmt::format("a derivative has {} orders; give one for each of the {} axes", orders.size(), lengths.size()));
   }
   const std::vector<Kind> kinds = ready_made::kinds_of_axes(problem);
-  std::string factors = " * (Real(1)";
+  std::string factors;
   int total = 0;
   for (int axis = 0; axis < std::ssize(orders); ++axis) {
     const int order = orders[axis];
@@ -42,7 +42,7 @@ std::string derivative_source(const Problem& problem, const std::vector<double>&
     if (is_odd) factors += fmt::format(" * Real(2 * std::abs(at.k[{}]) != {})", axis, problem.shape[axis]);
     total += order;
   }
-  return factors + (total % 4 < 2 ? ")" : " * Real(-1))") + (total % 2 == 0 ? "" : " * Complex(0, 1)");
+  return factors + (total % 4 < 2 ? "" : " * Real(-1)") + (total % 2 == 0 ? "" : " * Complex(0, 1)");
 }
 
 }  // namespace
@@ -61,6 +61,7 @@ Problem derivatives(Problem problem, const std::vector<double>& lengths, const s
   if (problem.pad_in == PadIn::real_space) {
     throw BadRequest("derivatives cannot pad in real space, where the zeros would make a jump");
   }
+  if (problem.norm == Norm::none) problem.norm = Norm::backward;
   const std::vector<double> all_lengths = ready_made::lengths_of_axes(problem, lengths);
   Operator user{.name = "differentiate", .outputs = static_cast<int>(orders.size())};
   for (int field = 0; field < user.outputs; ++field) {

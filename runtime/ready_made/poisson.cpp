@@ -30,8 +30,11 @@ std::vector<Kind> kinds_for(const Problem& grid, const Domain& domain) {
   return kinds;
 }
 
+// In units of the longest side, since the square of a galaxy's wavenumber in metres is beyond single precision.
 Operator inverse_laplacian(const Problem& problem, const Domain& domain) {
-  const std::vector<double> lengths = lengths_of_axes(problem, domain.lengths);
+  std::vector<double> lengths = lengths_of_axes(problem, domain.lengths);
+  const double unit = std::ranges::max(domain.lengths);
+  for (double& length : lengths) length /= unit;
   std::string body = "Real squares = 0, k;\n";
   for (int axis = 0; axis < std::ssize(lengths); ++axis) {
     body += fmt::format("k = {};\n", ready_made::wavenumber_source(problem.kind.list[axis], axis, lengths[axis]));
@@ -40,7 +43,8 @@ Operator inverse_laplacian(const Problem& problem, const Domain& domain) {
       body += fmt::format("k = std::sin(k * Real({:#})) * Real({:#});\n", half_cell, 1 / half_cell);
     body += "squares += k * k;\n";
   }
-  return {.name = "invert_laplacian", .body = body + "out[0] *= squares > 0 ? -1 / squares : Real(0);"};
+  body += fmt::format("out[0] = in[0] * (squares > 0 ? Real(-{0:#}) / squares : Real(0)) * Real({0:#});", unit);
+  return {.name = "invert_laplacian", .body = body};
 }
 
 Problem poisson_problem(Problem problem, const Domain& domain) {

@@ -81,6 +81,20 @@ TEST_P(ReadyMade, PoissonInvertsAWaveWithEachBoundary) {
   EXPECT_LE(error_of_solving(grid, domain, f, u), 1e-14);
 }
 
+TEST_P(ReadyMade, NeitherTheUnitOfLengthNorTheNormMatters) {
+  constexpr double kLength = 3e24;
+  const Problem grid{.shape = {4, 6}, .kind = r2c, .precision = f32, .norm = Norm::none};
+  const auto wave = [&](long double height) {
+    return field_of(grid.shape, [&](const auto& i) { return height * std::sin(2 * kPi * i[1] / 6 + 1); });
+  };
+  const Field u = wave(1e20L);
+  const Field f = wave(-1e20L * std::pow(2 * kPi / kLength, 2));
+  EXPECT_LE(error_of_solving(grid, {{kLength}}, f, u), 1e-6);
+  const Context context = make_context(2);
+  Plan plan(context, derivatives(grid, {kLength}, {{0, 2}}));
+  EXPECT_LE(error_of_run(context, plan, u, f), 2e-6);
+}
+
 TEST_P(ReadyMade, PoissonInvertsFiniteDifferencesAndIgnoresTheMean) {
   const Problem grid{.shape = {7, 6}, .input = {.order = fortran_order}};
   for (Boundary wall : {Boundary::neumann, Boundary::dirichlet}) {
