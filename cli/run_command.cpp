@@ -66,6 +66,8 @@ void run_command(const CommandLine& line, const Job& job) {
   });
   BoundPorts ports = job.together([&] { return BoundPorts(transform.context(), transform.plan(), line.bindings); });
   job.together([&] { require_own_files(line, ports); });
+  // Sums are written after the output, which a failure must leave as it was.
+  for (const std::string& path : ports.files(true)) const OutputFile trial(job, path, 1);
 
   const NpyHeader target = header_of_result(request, transform.target_layout(direction), source.type);
   OutputFile output(job, line.output, target.file_bytes());

@@ -35,8 +35,9 @@ void tune_one_problem(const CommandLine& line, const Job& job) {
     json.update(record_to_json(record));
     job.print(json_text(json));
   } else {
-    job.print(fmt::format("{}; {}\ntimes are of a forward and a backward transform, on the slowest rank\n\n{}",
-                          summary(problem), context.describe(), record_to_text(record)));
+    job.print(fmt::format("{}; {}\ntimes are of {}, on the slowest rank\n\n{}", summary(problem), context.describe(),
+                          problem.pipeline.empty() ? "a forward and a backward transform" : "the pipeline",
+                          record_to_text(record)));
   }
   job.together([&] {
     if (writes_choices) write_output(line.output, to_json(record.choices) + '\n');

@@ -90,7 +90,9 @@ class Printer {
   std::string waits(const Step& step) const {
     std::map<int, std::vector<int>> ranks_by_step;
     for (const Dependency& after : step.after) {
-      if (after.rank != program_.rank) ranks_by_step[after.step].push_back(after.rank);
+      if (after.rank == program_.rank) continue;
+      std::vector<int>& ranks = ranks_by_step[after.step];
+      if (std::ranges::count(ranks, after.rank) == 0) ranks.push_back(after.rank);
     }
     std::string text;
     for (const Dependency& after : step.after) {

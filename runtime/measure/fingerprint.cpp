@@ -1,6 +1,8 @@
 #include "runtime/measure/fingerprint.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "runtime/measure/timer.hpp"
 
@@ -26,6 +28,7 @@ Fingerprint fingerprint_of(const Context& context, const std::vector<BlockView>&
 }
 
 double error_between(const std::vector<Fingerprint>& actual, const std::vector<Fingerprint>& expected) {
+  if (std::ranges::all_of(expected, &Fingerprint::is_noise)) return std::numeric_limits<double>::quiet_NaN();
   double largest = 0;
   for (int array = 0; array < count(expected); ++array) {
     double squares = 0;
@@ -33,7 +36,7 @@ double error_between(const std::vector<Fingerprint>& actual, const std::vector<F
       squares += std::norm(actual[array].projections[projection] - expected[array].projections[projection]);
     }
     const double error = squares == 0 ? 0 : std::sqrt(squares / expected[array].squares);
-    if (std::isnan(error) || error > largest) largest = error;
+    if (std::isnan(error) || (error > largest && !expected[array].is_noise)) largest = error;
   }
   return largest;
 }

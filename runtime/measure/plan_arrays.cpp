@@ -117,13 +117,13 @@ Work PlanArrays::execution(Direction direction) const {
   return [this, direction](Stream stream) { plan_.execute(direction, arguments(direction, stream)); };
 }
 
-void PlanArrays::run_on(Direction direction, const Values& source, const Work& work) {
+void PlanArrays::run_on(Direction direction, const Values& source, const Work& work, double scale) {
   const Problem& problem = state_.blueprint.problem;
   const double blank = moves_bits(problem) ? 0 : std::numeric_limits<double>::quiet_NaN();
   const auto write = [&](const BlockView& view) { fill(context_, view); };
   for_each_block(
       opposite(direction), [&](const Share&) { return random_values(problem); }, blank, write);
-  for_each_block(direction, source, 1, write);
+  for_each_block(direction, source, scale, write);
   work(nullptr);
   context_.synchronize();
 }
@@ -160,16 +160,26 @@ double PlanArrays::error_in_projections(const KnownValues& known) const {
   return std::sqrt(total.error / sum_over_processes(context_, total.reference));
 }
 
-std::vector<Fingerprint> PlanArrays::fingerprints(const Work& work) {
+std::vector<Fingerprint> PlanArrays::fingerprints(const Work& work, double scale) {
   const Values random = [](const Share&) { return BlockValues{}; };
   fill_ports();
-  run_on(Direction::forward, random, work);
+  run_on(Direction::forward, random, work, scale);
   std::vector<BlockView> result;
   for_each_block(Direction::backward, random, 1, [&](const BlockView& view) { result.push_back(view); });
   std::vector prints{fingerprint_of(context_, result)};
   for (int port = 0; port < count(ports_); ++port) {
     if (is_written(plan_.ports()[port].role)) prints.push_back(fingerprint_of(context_, port_blocks(port)));
   }
+  return prints;
+}
+
+// A change in the last bits of the input redraws every rounding error, and leaves all else as it was.
+std::vector<Fingerprint> PlanArrays::reference(const Work& work, const Problem& problem) {
+  constexpr double kShareOfBound = 1.0 / 30;
+  std::vector<Fingerprint> prints = fingerprints(work);
+  const std::vector<Fingerprint> nudged = fingerprints(work, 1 + (problem.precision == f32 ? 0x1p-21 : 0x1p-50));
+  for (int array = 0; array < count(prints); ++array)
+    prints[array].is_noise = error_between({nudged[array]}, {prints[array]}) > kShareOfBound * error_bound(problem);
   return prints;
 }
 
@@ -180,12 +190,12 @@ double PlanArrays::error_of_pipeline(const Work& work) {
   const Choices apart{
       .grid = own.grid, .transport = own.transport, .engines = {Engine::cufft}, .fusion = false, .slices = 1};
   Plan plain(context_, problem, {.choices = to_json(apart), .effort = Effort::estimate});
-  const std::vector<Fingerprint> expected =
-      fingerprints([&](Stream stream) { plain.execute(Direction::forward, arguments(Direction::forward, stream)); });
+  const std::vector<Fingerprint> expected = reference(
+      [&](Stream stream) { plain.execute(Direction::forward, arguments(Direction::forward, stream)); }, problem);
   if (std::isnan(error_between(expected, expected))) {
     fail<BadRequest>(
-        "the pipeline cannot be checked, since its result on random arrays from -1 to 1 is not finite; give its "
-        "parameters values, or guard its divisions and roots");
+        "the pipeline cannot be checked, since its result on random arrays from -1 to 1 is not finite, or only "
+        "rounding errors; give its parameters values, or guard its divisions and roots");
   }
   return error_between(fingerprints(work), expected);
 }

@@ -39,6 +39,8 @@ class PlanArrays {
   /// Of a pipeline's result and sums, after one run on random arrays. A parameter that has no value is 1, and a
   /// structure is zeros.
   std::vector<Fingerprint> fingerprints() { return fingerprints(execution(Direction::forward)); }
+  /// The same, for others to be compared with: a second run finds which of them are noise.
+  std::vector<Fingerprint> reference() { return reference(execution(Direction::forward), plan_.problem()); }
   void fill_at_random();
   /// Some of the steps, with nothing around them. Between processes they must not be exchanges.
   double time_alone(Direction direction, const std::vector<int>& steps, double care = 1);
@@ -52,12 +54,13 @@ class PlanArrays {
 
   void for_each_block(Direction reader, const Values& values, double scale,
                       const std::function<void(const BlockView&)>& visit) const;
-  void run_on(Direction direction, const Values& source, const Work& work);
+  void run_on(Direction direction, const Values& source, const Work& work, double scale = 1);
   Work execution(Direction direction) const;
   double error_in_result(Direction direction, const Values& expected, double scale) const;
   double error_in_projections(const KnownValues& known) const;
   double error_of_pipeline(const Work& work);
-  std::vector<Fingerprint> fingerprints(const Work& work);
+  std::vector<Fingerprint> fingerprints(const Work& work, double scale = 1);
+  std::vector<Fingerprint> reference(const Work& work, const Problem& problem);
   std::vector<BlockView> port_blocks(int port) const;
   void fill_ports();
 

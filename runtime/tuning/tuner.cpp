@@ -179,9 +179,11 @@ class DeviceProber : public Prober {
   void learn_usual_result() {
     if (!usual_result_.empty()) return;
     Plan plan = Access::plan(PlanBuilder(Access::state(context_), request_.usual).finish({}));
-    usual_result_ = PlanArrays(plan).fingerprints();
+    usual_result_ = PlanArrays(plan).reference();
     if (!can_check() && team_.rank() == 0) {
-      team_.watchdog().log("the pipeline's result on random arrays is not finite, so the tuning cannot check it");
+      team_.watchdog().log(
+          "the pipeline's result on random arrays is not finite, or only rounding errors, so the tuning cannot check "
+          "it");
     }
   }
 

@@ -53,7 +53,19 @@ TEST_F(PipelineCommands, RunSaysWhatIsWrongWithABinding) {
   for (const std::string taken : {"in.npy", "out.npy", "mask.npy"}) {
     EXPECT_TRUE(fails(shell(run + arrays + " --bind gain=1 --bind modes=./" + taken), 2, {taken, "another"}));
   }
+  EXPECT_TRUE(fails(shell(run + arrays + " --bind gain=1 --bind modes=nowhere/modes.npy"), 2, {"nowhere"}));
   EXPECT_FALSE(files().contains("out.npy"));
+}
+
+TEST_F(PipelineCommands, CheckDoesNotCompareRoundingErrors) {
+  const std::string stages =
+      R"({"shape": [12, 10], "pipeline": [{"outputs": 2, "body": "out[1] = 0.3 * in[0];"}, "forward",
+      {"inputs": 2, )";
+  write("sum.json", stages + R"("body": "zero += std::norm(0.3 * in[0] - in[1]);",
+      "ports": [{"name": "zero", "role": "sum"}]}]})");
+  write("all.json", stages + R"("body": "out[0] = 0.3 * in[0] - in[1];"}]})");
+  EXPECT_TRUE(succeeds(shell("wefft check --device cpu --problem sum.json")));
+  EXPECT_TRUE(fails(shell("wefft check --device cpu --problem all.json"), 2, {"only rounding errors"}));
 }
 
 TEST_F(PipelineCommands, TheOthersTakeAPipelineToo) {
