@@ -21,6 +21,7 @@ add_library(wefft_codegen OBJECT
   kernel_source.cpp
   move_kernel.cpp
   nvrtc_compiler.cpp
+  operator_scan.cpp
   operator_source.cpp
   piece_tables.cpp
   plan_file.cpp

@@ -57,6 +57,7 @@ class HostCompiler : public Compiler {
                 "-fno-exceptions",
                 "-fno-strict-aliasing",
                 "-fvisibility=hidden",
+                fmt::format("-Werror=frame-larger-than={}", kMostLocalBytes),
                 "-DWEFFT_HOST_TWIN"};
     if (WEFFT_SANITIZE)
       command_.insert(command_.end(), {"-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});

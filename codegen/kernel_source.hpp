@@ -8,6 +8,9 @@
 
 namespace wefft {
 
+/// Of one thread's variables, as CUDA limits them.
+constexpr std::size_t kMostLocalBytes = std::size_t{512} << 10;
+
 /// The same on every rank.
 struct KernelSource {
   /// The entry point: an identifier, which is also a good file name.

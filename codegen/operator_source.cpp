@@ -7,6 +7,7 @@
 
 #include "codegen/kernel_launch.hpp"
 #include "codegen/kernel_source.hpp"
+#include "codegen/operator_scan.hpp"
 #include "planner/line_layout.hpp"
 #include "planner/pipeline/operator_sweeps.hpp"
 #include "planner/pipeline/outline.hpp"
@@ -46,8 +47,31 @@ std::string argument_type(const Apply& apply, const Operator& user, const Port& 
   return is_written(port.role) ? type + "&" : port.role == Role::parameter ? type : "const " + type + "&";
 }
 
+// A namespace cannot be opened in a function or a class, so an unclosed one is an error there, and not further on.
+// The plain `abs` of C would drop fractions.
+constexpr const char* kOperatorSource = R"source(namespace wefft_operator_{index} {{
+using Real = {real};
+using Complex = std::complex<Real>;
+using std::abs;
+namespace user {{
+#line 1 "{name} (declarations)"
+{declarations}
+#line 1 "{name} (a brace or a semicolon is missing in the declarations)"
+namespace wefft_end {{}}
+#line 1 "{name} (ports)"
+{checks}WEFFT_DEVICE void wefft_body({arguments}) {{
+#line 1 "{name}"
+{body}
+}}
+{undefined}#line 1 "{name} (its braces do not match)"
+namespace wefft_end {{}}
+}}
+}}
+)source";
+
 std::string namespace_of(const Apply& apply, int index) {
   const Operator& user = *apply.operators[index];
+  check_text(user, count(apply.shape) - 1);
   const std::string element = users_type(apply.element.precision, apply.element.is_complex);
   std::vector<std::string> arguments{fmt::format("const {}& at", point_type(apply))};
   if (user.line_axis) {
@@ -68,12 +92,13 @@ std::string namespace_of(const Apply& apply, int index) {
         "8\");\n",
         port.name, port.type_name, port.bytes);
   }
-  return fmt::format(
-      "namespace wefft_operator_{0} {{\nusing Real = {1};\nusing Complex = std::complex<Real>;\nnamespace user {{\n"
-      "#line 1 \"{2} (declarations)\"\n{3}\n#line 1 \"{2} (ports)\"\n{4}WEFFT_DEVICE void wefft_body({5}) {{\n"
-      "#line 1 \"{2}\"\n{6}\n}}\n}}\n}}\n",
-      index, users_type(apply.element.precision, false), user.name, user.declarations, checks,
-      fmt::join(arguments, ", "), user.body);
+  std::string undefined;
+  for (const std::string& macro : macros_of(user)) undefined += fmt::format("#undef {}\n", macro);
+  return fmt::format(kOperatorSource, fmt::arg("index", index), fmt::arg("name", user.name),
+                     fmt::arg("real", users_type(apply.element.precision, false)),
+                     fmt::arg("declarations", user.declarations), fmt::arg("checks", checks),
+                     fmt::arg("arguments", fmt::join(arguments, ", ")), fmt::arg("body", user.body),
+                     fmt::arg("undefined", undefined));
 }
 
 class CallWriter {

@@ -43,11 +43,24 @@ void validate_parameter(const Port& port) {
   }
 }
 
+bool is_keyword(const std::string& name) {
+  constexpr std::string_view kKeywords =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class"
+      " compl concept const consteval constexpr constinit const_cast continue co_await co_return co_yield decltype"
+      " default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline"
+      " int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register"
+      " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template"
+      " this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t"
+      " while xor xor_eq ";
+  return kKeywords.find(' ' + name + ' ') != std::string_view::npos;
+}
+
 void validate_port(const Problem& problem, const Operator& user, const Port& port) {
   constexpr std::array kTaken{"at", "in", "out", "lines", "Real", "Complex"};
-  if (std::ranges::count(kTaken, port.name) > 0 || port.name.starts_with("wefft_")) {
+  if (std::ranges::count(kTaken, port.name) > 0 || port.name.starts_with("wefft_") || port.name.starts_with("WEFFT_")) {
     fail<BadRequest>("has a name that the body needs for something else; choose another");
   }
+  if (is_keyword(port.name)) fail<BadRequest>("has a keyword of C++ as its name; choose another");
   name_of(port.role);
   name_of(port.type);
   if (port.role == Role::parameter) return validate_parameter(port);

@@ -59,7 +59,7 @@ Schedule sliced(Schedule schedule, const Run& run, int slices) {
     if (index == run.last) break;
     schedule.operations[index].stores_slices = true;
     DistributedArray& slice = schedule.arrays[index + 1];
-    std::ranges::stable_partition(slice.order, [&](int dim) { return dim == run.dim; });
+    std::stable_partition(slice.order.begin(), slice.order.end(), [&](int dim) { return dim == run.dim; });
     if (slice.order.back() != run.dim) slice.align_rows(kRowAlignment);
   }
   return schedule;

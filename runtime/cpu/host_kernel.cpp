@@ -21,8 +21,9 @@ namespace {
 
 namespace context = boost::context;
 
-// Not a multiple of a page, so that the tops of the stacks fall into different cache sets.
-constexpr std::size_t kStackBytes = (std::size_t{WEFFT_SANITIZE ? 512 : 64} << 10) + 320;
+// An operator's variables, and room for wefft's own. Not a multiple of a page, so that the tops of the stacks fall into
+// different cache sets.
+constexpr std::size_t kStackBytes = kMostLocalBytes + (std::size_t{WEFFT_SANITIZE ? 512 : 64} << 10) + 320;
 
 // Hands a fiber a slice of memory that outlives it.
 struct BorrowedStack {
@@ -79,6 +80,8 @@ LoadedHostKernel::LoadedHostKernel(const KernelSource& source, const std::string
     if (library_ == nullptr) throw std::runtime_error(dlerror());
   } catch (const std::runtime_error& error) {
     close(file_);
+    if (source.has_users_code && std::string_view(error.what()).find("undefined symbol") != std::string_view::npos)
+      fail_to_compile("the CPU back end", source, error.what());
     fail<DeviceError>("cannot load the kernel {}: {}", source.name, error.what());
   }
   entry_ = reinterpret_cast<device::HostKernel>(dlsym(library_, source.name.c_str()));

@@ -104,6 +104,7 @@ TEST(PipelineRefusals, NamesAreIdentifiers) {
     EXPECT_TRUE(refuses({with_port({name})}, {"identifier"})) << name;
   }
   EXPECT_TRUE(refuses({with_port({"out"})}, {"'out'", "choose another"}));
+  EXPECT_TRUE(refuses({with_port({"long"})}, {"'long'", "keyword"}));
   EXPECT_TRUE(refuses({Operator{.ports = {{"a"}, {"a"}}}}, {"two ports named 'a'"}));
   EXPECT_TRUE(refuses({Operator{.body = "// caf\xe9"}}, {"UTF-8"}));
 }

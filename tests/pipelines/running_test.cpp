@@ -74,6 +74,46 @@ TEST_P(Pipelines, ACompilersErrorPointsIntoTheString) {
                       on_gpu ? "damp (declarations)(2)" : "damp (declarations):2:"));
 }
 
+TEST_P(Pipelines, MistakesThatMisleadCompilersAreNamed) {
+  const auto refuses = [](const Operator& user, std::initializer_list<std::string_view> phrases) {
+    return throws<BadRequest>([&] { Plan(make_context(1), {.shape = {4, 4}, .pipeline = {user}}); }, phrases);
+  };
+  EXPECT_TRUE(refuses({.body = "if (true) {"}, {"apply (its braces do not match)"}));
+  EXPECT_TRUE(refuses({.body = "}"}, {"apply (its braces do not match)"}));
+  EXPECT_TRUE(refuses({.declarations = "void f() {"}, {"missing in the declarations"}));
+  EXPECT_TRUE(refuses({.declarations = "// first\n # include <cmath>"}, {"#include", "leave it out"}));
+  EXPECT_TRUE(refuses({.body = "out[0] = undefined();", .declarations = "double undefined();"}, {"undefined"}));
+  EXPECT_TRUE(refuses({.body = "/*\n*/ out[1] = in[0];"}, {"line 2", "out[1]", "size is 1", "outputs"}));
+  EXPECT_TRUE(refuses({.body = "out[0] += in [ 1 ];", .outputs = 2}, {"in[1]", "inputs"}));
+  EXPECT_TRUE(refuses({.body = "out[0] *= at.k[2];", .space = Space::spectral}, {"at.k[2]", "size is 2"}));
+  EXPECT_TRUE(refuses({.body = "s[3] += 1;", .ports = {{.name = "s", .role = Role::sum, .count = 3}}}, {"count"}));
+}
+
+TEST_P(Pipelines, AnOperatorsTextMeansWhatItWouldInAFileOfItsOwn) {
+  const Operator first{.body = "// in[1]\n/* out[1] */ const Pair pair{{0, p}};\nout[0] *= pair.in[1] * abs(-0.25);",
+                       .declarations = "#define p 2.0\n// #include <x>\nstruct Pair { double in[2]; };"};
+  const Operator second{.body = "const double p = 3; out[0] *= p;"};
+  const Context context = make_context(1);
+  Plan plan(context, {.shape = {4, 4}, .pipeline = {first, second}});
+  const Field input = random_source({.shape = {4, 4}}, Direction::forward, 1);
+  EXPECT_LE(error_of_run(context, plan, input, times(input, 1.5)), 1e-15);
+}
+
+TEST(PipelinesOnCpu, AnOperatorHasAsMuchRoomForVariablesAsOnAGpu) {
+  skip_without(Device::cpu);
+  if (IsSkipped()) return;
+  const auto with_room = [](int doubles) {
+    const std::string body = "volatile double work[" + std::to_string(doubles) +
+                             "];\nfor (volatile double& entry : work) entry = 1;\nout[0] *= work[at.index[0]];";
+    return Problem{.shape = {4, 4}, .pipeline = {Operator{.body = body}}};
+  };
+  const Context context = Context::cpu();
+  Plan plan(context, with_room(60'000));
+  const Field input = random_source({.shape = {4, 4}}, Direction::forward, 1);
+  EXPECT_LE(error_of_run(context, plan, input, input), 1e-15);
+  EXPECT_TRUE(throws<BadRequest>([&] { Plan(context, with_room(70'000)); }, {"524288"}));
+}
+
 TEST_P(Pipelines, AStructureOfAnotherSizeIsRefused) {
   const Problem problem =
       scaling({.declarations = "struct C { double a, b; };",

@@ -1,0 +1,110 @@
+#include "codegen/operator_scan.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <map>
+#include <string_view>
+
+#include "planner/fail.hpp"
+#include "wefft/error.hpp"
+
+namespace wefft {
+namespace {
+
+struct Token {
+  std::string_view text;
+  int line = 0;
+};
+
+// Words and single signs, without comments and strings. It ends with `kLookAhead` empty ones.
+constexpr int kLookAhead = 3;
+std::vector<Token> tokens_of(std::string_view text) {
+  const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  const auto through = [&](std::string_view end, std::size_t from) {
+    return std::min(std::min(text.find(end, from), text.size()) + end.size(), text.size());
+  };
+  std::vector<Token> tokens;
+  for (int line = 1; !text.empty();) {
+    std::size_t size = text.starts_with("//")   ? through("\n", 2)
+                       : text.starts_with("/*") ? through("*/", 2)
+                       : text.starts_with('"')  ? through("\"", 1)
+                                                : std::isspace(static_cast<unsigned char>(text.front())) != 0;
+    if (size == 0) {
+      size = std::max<std::size_t>(std::ranges::find_if_not(text, is_letter) - text.begin(), 1);
+      tokens.push_back({text.substr(0, size), line});
+    }
+    line += static_cast<int>(std::ranges::count(text.substr(0, size), '\n'));
+    text.remove_prefix(size);
+  }
+  tokens.resize(tokens.size() + kLookAhead);
+  return tokens;
+}
+
+// The token after each `#name`.
+std::vector<std::string> directives(const Operator& user, std::string_view name) {
+  std::vector<std::string> found;
+  for (const std::string* text : {&user.declarations, &user.body}) {
+    const std::vector<Token> tokens = tokens_of(*text);
+    for (auto token = tokens.begin(); token != tokens.end() - kLookAhead; ++token) {
+      const bool starts_line = token == tokens.begin() || token[-1].line < token->line;
+      if (starts_line && token->text == "#" && token[1].text == name) found.emplace_back(token[2].text);
+    }
+  }
+  return found;
+}
+
+struct Length {
+  int entries;
+  /// What decides it.
+  const char* key;
+};
+
+std::map<std::string, Length> arrays_of(const Operator& user, int axes) {
+  std::map<std::string, Length> arrays;
+  for (const char* name : {"at.index", "at.shape", "at.k"}) arrays[name] = {axes, "the problem's shape"};
+  for (const Port& port : user.ports) {
+    if (port.count > 1) arrays[port.name] = {port.count, "the port's count"};
+  }
+  if (user.line_axis) {
+    arrays["lines"] = {std::max(user.inputs, user.outputs), "the operator's inputs or outputs"};
+  } else {
+    arrays["in"] = {user.inputs, "the operator's inputs"};
+    arrays["out"] = {user.outputs, "the operator's outputs"};
+  }
+  return arrays;
+}
+
+void check_indices(const Operator& user, int axes) {
+  const std::map<std::string, Length> arrays = arrays_of(user, axes);
+  const std::vector<Token> tokens = tokens_of(user.body);
+  std::string name;
+  for (auto token = tokens.begin(); token != tokens.end() - kLookAhead; ++token) {
+    if (token->text != "." && !name.ends_with('.')) name.clear();
+    name += token->text;
+    const auto array = arrays.find(name);
+    if (array == arrays.end() || token[1].text != "[" || token[3].text != "]") continue;
+    int index = -1;
+    std::from_chars(token[2].text.begin(), token[2].text.end(), index);
+    if (const auto [entries, key] = array->second; index >= entries) {
+      fail<BadRequest>("line {} of the operator '{}' has {}[{}], and that array's size is {}; change the index, or {}",
+                       token->line, user.name, name, index, entries, key);
+    }
+  }
+}
+
+}  // namespace
+
+void check_text(const Operator& user, int axes) {
+  if (!directives(user, "include").empty()) {
+    fail<BadRequest>(
+        "the operator '{}' has an #include; leave it out, since kernels have no files and operators see <array>, "
+        "<cmath> and <complex> already",
+        user.name);
+  }
+  check_indices(user, axes);
+}
+
+std::vector<std::string> macros_of(const Operator& user) { return directives(user, "define"); }
+
+}  // namespace wefft

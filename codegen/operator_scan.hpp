@@ -1,0 +1,18 @@
+// What is read from an operator's text before a compiler sees it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wefft/pipeline.hpp"
+
+namespace wefft {
+
+/// Throws `BadRequest` for what compilers take in silence or answer with pages: a literal index beyond one of the
+/// body's arrays, and an `#include`.
+void check_text(const Operator& user, int axes);
+
+/// The names that it defines as macros.
+std::vector<std::string> macros_of(const Operator& user);
+
+}  // namespace wefft
