@@ -121,7 +121,8 @@ class PipelineLowering {
           "the operator '{}' takes lines along axis {} and has arrays in the layout of {} space, which splits that "
           "axis; {}",
           apply.operators.front()->name, *dim - 1, name_of(apply.space),
-          apply.space == Space::real ? "choose a grid that does not" : "make it the whole axis");
+          apply.space == Space::real ? "choose a decomposition or boxes that do not"
+                                     : "name it as whole_axis, in place of the output's boxes or distribution");
     }
     return gathered(transform_, choices_.grid, here, *dim);
   }

@@ -119,6 +119,17 @@ TEST(PipelineRefusals, PortsMustMakeSense) {
   EXPECT_TRUE(refuses({with_port({"f", Role::field}), kForward, with_port({"f", Role::field})}, {"other space"}));
 }
 
+TEST(PipelineRefusals, ALineOperatorsFieldsNeedTheAxisWhole) {
+  const Operator solve{.ports = {{"f", Role::field}}, .line_axis = 1};
+  Problem problem{
+      .shape = {8, 8, 8}, .kind = {c2c, Kind::none, r2c}, .decomposition = {1, 2}, .pipeline = {solve, kForward}};
+  EXPECT_TRUE(throws<BadRequest>([&] { first_program(problem, 2); }, {"real space", "decomposition"}));
+  problem.pipeline = {kForward, solve};
+  EXPECT_TRUE(throws<BadRequest>([&] { first_program(problem, 2); }, {"spectral space", "whole_axis"}));
+  problem.whole_axis = 1;
+  EXPECT_NO_THROW(first_program(problem, 2));
+}
+
 TEST(PipelineRefusals, LimitsAreStated) {
   EXPECT_TRUE(refuses(std::vector<PipelineStage>(33, Operator{}), {"33 stages", "limit is 32"}));
   EXPECT_TRUE(refuses({Operator{.outputs = 65}}, {"1 to 64"}));
