@@ -49,6 +49,8 @@ std::string obstacle_to_folding(const Problem& problem) {
   const Kind kind = axis_kinds(problem).front();
   if (kind != c2c && kind != r2c) return "only c2c and r2c are folded";
   if (Dimensions(problem).lengths.back() != problem.shape.front()) return "a padded axis is not folded";
+  // The room behind its last mode would be no padded row, which is how a pipeline's arrays have it.
+  if (kind == r2c && problem.output.interleaved) return "an interleaved half spectrum is not folded";
   for (const Storage* storage : {&problem.input, &problem.output}) {
     if (!storage->blocks.empty() || !ghosts_of(*storage, 1).empty()) {
       return "an array with ghosts or boxes of its own is not folded";
@@ -117,6 +119,11 @@ DistributedArray folded_array(const Problem& problem, const Problem& folded, int
                                                       grid_distribution({ranks}, 3))
                                       : callers_array(folded.output, dimensions.output_element, dimensions.spectrum,
                                                       grid_distribution({1, ranks}, 3));
+}
+
+Index multiple_of_modes(const Problem& problem, const Machine& machine) {
+  if (problem.shape.size() > 1 || axis_kinds(problem).front() != r2c) return 1;
+  return folding_of(problem, machine, {}).fold.value_or(Fold{}).rows;
 }
 
 Range range_of(const Problem& problem, const DistributedArray& array, Direction reader, int rank) {

@@ -24,9 +24,10 @@ Problem in_ranges_of(Problem pipeline, Fold fold, int ranks) {
     const DistributedArray array = folded_array(pipeline, folded(pipeline, fold), ranks, reader);
     Storage& storage = reader == Direction::forward ? pipeline.input : pipeline.output;
     for (int rank = 0; rank < ranks; ++rank) {
-      const Range range = range_of(pipeline, array, reader, rank);
-      storage.blocks.push_back(
-          {.box = without_batch(range.box), .batch_stride = storage.interleaved ? 0 : range.strides.front()});
+      Block& block = storage.blocks.emplace_back();
+      block.box = without_batch(range_of(pipeline, array, reader, rank).box);
+      // With a stride of its own, a real line is not padded in place.
+      if (!storage.interleaved) block.strides = {1};
     }
   }
   pipeline.output_distribution = OutputDistribution::transposed;

@@ -5,6 +5,7 @@
 #include "planner/axis_body.hpp"
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
+#include "planner/one_axis/folding.hpp"
 #include "planner/pipeline/outline.hpp"
 #include "wefft/error.hpp"
 
@@ -63,7 +64,9 @@ class PipelineLowering {
  private:
   DistributedArray callers(Space space, Index batch) const {
     const Direction reader = space == Space::real ? Direction::forward : Direction::backward;
-    return with_batch(source_array(transform_, stops_, reader), batch);
+    DistributedArray array = with_batch(source_array(transform_, stops_, reader), batch);
+    if (space == Space::spectral) array.row_multiple = multiple_of_modes(problem_, machine_);
+    return array;
   }
 
   DistributedArray source() const { return callers(outline_.spaces.front(), problem_.batch * source_fields(problem_)); }
@@ -149,8 +152,10 @@ class PipelineLowering {
     DistributedArray array = callers(placed.space, port.count * (port.role == Role::batch_field ? problem_.batch : 1));
     array.element = element;
     // Rows are padded for a transform in place, which this array does not go through.
-    array.row_slack = 0;
-    array.row_multiple = 1;
+    if (placed.space == Space::real) {
+      array.row_slack = 0;
+      array.row_multiple = 1;
+    }
     return array;
   }
 

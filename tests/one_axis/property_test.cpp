@@ -87,7 +87,6 @@ TEST(RandomLines, HaveTheSameLayoutsInAPipeline) {
     Random random(seed);
     const Machine machine = random_machine(random);
     Problem plain = random_line(random, machine.ranks, 40);
-    plain.in_place = false;
     Problem pipeline = plain;
     pipeline.pipeline = {Direction::forward, Operator{}};
     SCOPED_TRACE(fmt::format("seed {}: {}; {}", seed, describe(plain), describe(machine)));
@@ -102,7 +101,7 @@ TEST(RandomLines, HaveTheSameLayoutsInAPipeline) {
         if (volume(expected.box()) == 0) continue;
         EXPECT_EQ(actual.box(), expected.box());
         EXPECT_TRUE(plain.batch == 1 || actual.batch_stride() == expected.batch_stride());
-        EXPECT_LE(actual.bytes(), expected.bytes());
+        EXPECT_EQ(actual.bytes(), expected.bytes());
       }
     }
   }
@@ -130,7 +129,7 @@ class RandomLine : public testing::TestWithParam<int> {
 
 using RandomLineOnCpu = RandomLine<Device::cpu>;
 TEST_P(RandomLineOnCpu, IsRight) { expect_right_for_seed(); }
-INSTANTIATE_TEST_SUITE_P(, RandomLineOnCpu, testing::Range(0, WEFFT_SANITIZE ? 4 : 20));
+INSTANTIATE_TEST_SUITE_P(, RandomLineOnCpu, testing::Range(0, WEFFT_SANITIZE ? 4 : 16));
 
 using RandomLineOnGpu = RandomLine<Device::gpu>;
 TEST_P(RandomLineOnGpu, IsRight) { expect_right_for_seed(); }

@@ -1,6 +1,6 @@
 // 1-D transforms against the reference.
 #include "runtime/measure/plan_arrays.hpp"
-#include "tests/runtime/common.hpp"
+#include "tests/pipelines/arrays.hpp"
 
 namespace wefft::test {
 namespace {
@@ -31,6 +31,25 @@ TEST_P(OneAxis, RealLinesOfOddAndEvenLengthGiveNumPysResult) {
     const Problem problem{.shape = {length}, .kind = r2c, .batch = 2, .in_place = true};
     expect_right(make_context(3), problem);
   }
+}
+
+TEST_P(OneAxis, AFoldedPlanMakesTheKernelOfAConvolution) {
+  constexpr int kLength = 7 * 9;
+  const Problem problem{.shape = {kLength}, .kind = r2c};
+  const Field signal = random_source(problem, Direction::forward, 1);
+  const Field kernel = random_source(problem, Direction::forward, 2);
+  const Field expected = field_of(problem.shape, [&](const auto& i) {
+    Exact sum = 0;
+    for (int j = 0; j < kLength; ++j) sum += kernel.values[j] * signal.values[(i[0] + kLength - j) % kLength];
+    return sum;
+  });
+  const Context context = make_context(3);
+  Plan transform(context, problem);
+  Plan plan(context, convolution(problem));
+  auto spectrum = plan.make_array<Complex>("kernel");
+  const Array<std::byte> samples = input_with(context, transform, kernel);
+  transform.forward(samples, spectrum);
+  EXPECT_LE(error_of_run(context, plan, signal, expected, {{"kernel", spectrum}}), 1e-14);
 }
 
 class LongAxis : public OneAxis {};
