@@ -8,6 +8,7 @@
 #include "bench/compile_together.hpp"
 #include "bench/halo_rows.hpp"
 #include "bench/host_costs.hpp"
+#include "bench/host_suite.hpp"
 #include "bench/job_suites.hpp"
 #include "bench/layouts_suite.hpp"
 #include "bench/pipelines_suite.hpp"
@@ -176,9 +177,10 @@ void run_job_suite(const Request& request, Runner& runner) {
 void run_local_suite(const Request& request, Runner& runner) {
   const Context& context = request.context;
   const bool of_tuning = request.suite == "tuning";
-  const bool of_layouts = request.suite == "layouts";
-  const bool of_pipelines = request.suite == "pipelines";
-  const std::vector<Case> cases = of_tuning || of_layouts || of_pipelines
+  const std::map<std::string, decltype(&run_host_suite)> with_own_rows{
+      {"host", run_host_suite}, {"layouts", run_layouts_suite}, {"pipelines", run_pipelines_suite}};
+  const auto own = with_own_rows.find(request.suite);
+  const std::vector<Case> cases = of_tuning || own != with_own_rows.end()
                                       ? std::vector<Case>{}
                                       : selected_cases(request, suite_cases(request.suite));
   const bool of_accuracy = request.suite == "accuracy";
@@ -186,8 +188,8 @@ void run_local_suite(const Request& request, Runner& runner) {
     fail<BadRequest>("the suite '{}' puts all ranks on one GPU; run it without mpirun", request.suite);
   if (!context.on_gpu() && !of_accuracy)
     fail<Unsupported>("the timing suites need a GPU; on the CPU, time one problem with --shape");
-  if (of_layouts) return run_layouts_suite(context, request.filter, [&](Row row) { runner.add(std::move(row)); });
-  if (of_pipelines) return run_pipelines_suite(context, request.filter, [&](Row row) { runner.add(std::move(row)); });
+  if (own != with_own_rows.end())
+    return own->second(context, request.filter, [&](Row row) { runner.add(std::move(row)); });
   if (of_tuning) {
     return run_tuning_suite(context, request.filter, request.options.tuning_budget,
                             [&](Row row) { runner.add(std::move(row)); });

@@ -81,9 +81,8 @@ std::vector<Case> suite_cases(const std::string& suite) {
   if (suite == "cubes") return cubes_suite();
   if (suite == "neighbours") return neighbours_suite();
   fail<BadRequest>(
-      "unknown suite '{}'; choose one of accuracy, core, cubes, layouts, neighbours, overlap, pipelines, published, "
-      "scaling, "
-      "transports, tuning",
+      "unknown suite '{}'; choose one of accuracy, core, cubes, host, layouts, neighbours, overlap, pipelines, "
+      "published, scaling, transports, tuning",
       suite);
 }
 

@@ -252,7 +252,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
   CLI::Option* suite = bench.option("--suite", "NAME", line.suite,
-                                    "On one GPU: accuracy, core, cubes, layouts, neighbours or pipelines. Under "
+                                    "On one GPU: accuracy, core, cubes, host, layouts, neighbours or pipelines. Under "
                                     "mpirun: overlap, scaling or transports. "
                                     "With no GPU: published");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);

@@ -158,22 +158,11 @@ class CallWriter {
       line("  const Index i{0} = {1}p.at[{0}];", dim,
            apply_.whole_dim() == dim ? "" : fmt::format("Index(a.lower_{}) + ", dim));
       line("  at.index[{}] = i{};", dim - 1, dim);
-      if (apply_.space == Space::spectral && apply_.kinds[dim] != Kind::none) write_wavenumber(dim);
+      if (const Kind kind = apply_.kinds[dim]; apply_.space == Space::spectral && kind != Kind::none)
+        line("  {}", mode_source(kind, dim - 1, kind == r2c ? apply_.real_length : apply_.shape[dim]));
     }
     line("  return at;");
     line("}}");
-  }
-
-  void write_wavenumber(int dim) {
-    const Kind kind = apply_.kinds[dim];
-    const Index length = kind == r2c ? apply_.real_length : apply_.shape[dim];
-    const std::string wavenumber =
-        kind == c2c                 ? fmt::format("i{0} < {1} ? i{0} : i{0} - {2}", dim, ceil_div(length, 2), length)
-        : kind == Kind::halfcomplex ? fmt::format("i{0} <= {1} ? i{0} : {2} - i{0}", dim, length / 2, length)
-                                    : fmt::format("i{}", dim);
-    line("  at.k[{}] = {};", dim - 1, wavenumber);
-    if (kind != r2c && kind != Kind::halfcomplex) return;
-    line("  if (i{0} != 0 && i{0} != {1}) at.weight *= 2;", dim, length % 2 == 0 ? length / 2 : 0);
   }
 
   // Of value `i` of a port that has one at each point.

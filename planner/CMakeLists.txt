@@ -17,6 +17,13 @@ add_library(wefft_planner OBJECT
   halo/halo_schedule.cpp
   halo/neighbourhood.cpp
   halo/ordered_sums.cpp
+  host/host_blueprint.cpp
+  host/host_placement.cpp
+  host/host_printer.cpp
+  host/host_program.cpp
+  host/moved_operators.cpp
+  host/rounds.cpp
+  host/tiles.cpp
   itinerary.cpp
   json_text.cpp
   library_layout.cpp

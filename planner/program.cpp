@@ -91,9 +91,10 @@ Box walked_box(const Sweep& sweep) { return walks_stored_box(sweep.body) ? store
 
 std::vector<Accesses> accesses_of(const Step& step) {
   std::vector<Accesses> all;
-  if (const MoveList* list = move_list_of(step)) {
+  const auto* transfer = std::get_if<TransferStep>(&step.work);
+  if (const MoveList* list = move_list_of(step); list != nullptr || transfer != nullptr) {
     Accesses& accesses = all.emplace_back();
-    for (const Move& move : list->moves) {
+    for (const Move& move : list != nullptr ? list->moves : transfer->moves) {
       for (const Piece& source : move.sources) accesses.reads.push_back(&source);
       accesses.writes.push_back(&move.target);
     }
@@ -107,6 +108,8 @@ std::vector<Accesses> accesses_of(const Step& step) {
     }
   } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
     all.push_back({pointers_to(library->load), pointers_to(library->store)});
+  } else if (const auto* tile = std::get_if<TileStep>(&step.work)) {
+    all.push_back({pointers_to(tile->load), pointers_to(tile->store)});
   } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
     Accesses& accesses = all.emplace_back();
     for (const Message& send : exchange->sends) accesses.reads.push_back(&send.piece);

@@ -15,7 +15,8 @@
 namespace wefft {
 
 /// `source` and `target` are the caller's arrays. In an in-place program both are `target`. So is each `port`.
-enum class Buffer { source, target, workspace, port };
+/// Where those are in the host's memory, so is `scratch`.
+enum class Buffer { source, target, workspace, port, scratch };
 
 /// Buffers are aligned to this many bytes; the runtime stages a caller's array that is not.
 constexpr Index kBufferAlignment = 16;
@@ -236,6 +237,23 @@ struct ExchangeStep {
 /// Does nothing but wait and signal, at the start or the end of an execution.
 struct SignalStep {};
 
+/// Copies a tile of the caller's arrays to a GPU, or back. Each move has one source.
+struct TransferStep {
+  int gpu = 0;
+  bool is_upload = true;
+  std::vector<Move> moves = {};
+};
+
+/// Runs a program of one rank on a tile. Each map has its array, if that has points, and then its ports in order.
+struct TileStep {
+  int gpu = 0;
+  int round = 0;
+  /// Along the dimensions that the round cuts. Along dimension 0 it counts members of the batch.
+  Box tile = {};
+  Map load = {};
+  Map store = {};
+};
+
 struct Dependency {
   int rank = 0;
   int step = 0;
@@ -246,7 +264,7 @@ struct Dependency {
 struct Step {
   /// Made of fixed words and numbers, so it is safe in source and in profiles.
   std::string label;
-  std::variant<KernelStep, LibraryStep, ExchangeStep, SignalStep> work;
+  std::variant<KernelStep, LibraryStep, ExchangeStep, SignalStep, TransferStep, TileStep> work;
   /// Earlier steps. Between processes each is a signal, which only this step of this rank waits for.
   std::vector<Dependency> after;
   /// The ranks in other processes that wait for this step.
@@ -284,7 +302,7 @@ struct Program {
   bool shares_graph = true;
   /// Whether steps may write `Buffer::source`.
   bool may_overwrite_source = false;
-  /// The first is the caller's source. After the result come only a pipeline's ports, sums and slices.
+  /// The first is the caller's source. After the result come only a pipeline's ports, and sums, slices and tiles.
   std::vector<Value> values;
   int values_after_result = 0;
   std::vector<Step> steps;
@@ -293,6 +311,7 @@ struct Program {
   Index source_bytes = 0;
   Index target_bytes = 0;
   Index workspace_bytes = 0;
+  Index scratch_bytes = 0;
   /// The bytes of the largest block of any rank at any stage.
   Index largest_block_bytes = 0;
 

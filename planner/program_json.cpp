@@ -137,6 +137,16 @@ class JsonWriter {
     objects("sources", move.sources);
   }
 
+  void members(const TransferStep& transfer) {
+    put(R"("kind":"transfer","gpu":{},)", transfer.gpu);
+    objects("moves", transfer.moves);
+  }
+  void members(const TileStep& tile) {
+    put(R"("kind":"tile","gpu":{},)", tile.gpu);
+    objects("load", tile.load);
+    objects("store", tile.store);
+  }
+
   void members(const KernelStep& kernel) {
     put(R"("kind":"kernel",)");
     if (kernel.list) objects("moves", kernel.list->moves);

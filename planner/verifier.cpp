@@ -49,9 +49,10 @@ class Verifier {
     for (int at = 0; at < count(program.values); ++at) {
       const Value& value = program.values[at];
       if (value.buffer == Buffer::port) continue;  // each is a buffer of its own
-      const Index room = value.buffer == Buffer::source   ? program.source_bytes
-                         : value.buffer == Buffer::target ? program.target_bytes
-                                                          : program.workspace_bytes;
+      const Index room = value.buffer == Buffer::source    ? program.source_bytes
+                         : value.buffer == Buffer::target  ? program.target_bytes
+                         : value.buffer == Buffer::scratch ? program.scratch_bytes
+                                                           : program.workspace_bytes;
       const auto complain = [&](std::string_view complaint) {
         fail<InternalError>("the program is wrong: on rank {}, {} {}", program.rank, value.name, complaint);
       };
@@ -93,6 +94,9 @@ class Verifier {
       check_library(id, *library);
     } else if (exchange != nullptr) {
       check_messages(id, *exchange);
+    } else if (const auto* transfer = std::get_if<TransferStep>(&step.work)) {
+      for (const Move& move : transfer->moves)
+        require(move.sources.size() == 1 && move.sources[0].box == move.target.box, id, "moves points to other places");
     }
   }
 

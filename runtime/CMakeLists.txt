@@ -1,8 +1,16 @@
 add_library(wefft_runtime OBJECT
   array.cpp
+  call_checks.cpp
   compile.cpp
   context.cpp
   diagnosis.cpp
+  host/host_execution.cpp
+  host/host_plan.cpp
+  host/host_state.cpp
+  host/pinned.cpp
+  host/step_queues.cpp
+  host/strided_copy.cpp
+  host/tile_mover.cpp
   host_driver.cpp
   layout.cpp
   link_meter.cpp
@@ -54,6 +62,7 @@ if(WEFFT_HAVE_CUDA)
     gpu/cufft_plan.cpp
     gpu/gpu_backend.cpp
     gpu/gpu_executable.cpp
+    gpu/gpu_link.cpp
     gpu/gpu_sharing.cpp
     gpu/gpu_signals.cpp
     gpu/gpu_steps.cpp

@@ -9,7 +9,7 @@
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
 #include "planner/printer.hpp"
-#include "runtime/element_tags.hpp"
+#include "runtime/call_checks.hpp"
 #include "runtime/plan_request.hpp"
 #include "runtime/ports.hpp"
 
@@ -19,24 +19,6 @@ namespace {
 using detail::Access;
 using detail::ElementTag;
 
-// The name of the array that a direction reads.
-std::string_view side_name(Direction direction) { return direction == Direction::forward ? "input" : "output"; }
-
-void check_element(detail::PlanState& plan, Direction reader, ElementTag given, bool either_side) {
-  if (const int bytes = plan.blueprint.problem.element_bytes; bytes != 0) {
-    constexpr std::array kBytes{0, 4, 8, 8, 16};
-    if (given == ElementTag::unchecked || kBytes[static_cast<int>(given)] == bytes) return;
-    fail<BadRequest>("the {} was given as {}, and the plan's elements have {} bytes; change one of them",
-                     side_name(reader), type_name(given), bytes);
-  }
-  const auto tag_read_by = [&](Direction side) { return tag_of(plan.blueprint.schedule(side).arrays.front().element); };
-  if (given == ElementTag::unchecked || given == tag_read_by(reader) ||
-      (either_side && given == tag_read_by(opposite(reader))))
-    return;
-  fail<BadRequest>("the {} was given as {}, and the plan's is {}; change the type, or the problem's precision or kind",
-                   side_name(reader), type_name(given), type_name(tag_read_by(reader)));
-}
-
 template <class Void>
 void check_operand(detail::PlanState& plan, Direction reader, const detail::Operand<Void>& operand) {
   const std::vector<Program>& programs = plan.half(Direction::forward).programs;
@@ -45,7 +27,7 @@ void check_operand(detail::PlanState& plan, Direction reader, const detail::Oper
         "the {} has {} block(s), and this process has {} rank(s); pass an Array from this plan, or call execute",
         side_name(reader), operand.blocks.size(), programs.size());
   }
-  check_element(plan, reader, operand.tag, plan.blueprint.problem.in_place);
+  check_element(plan.blueprint, reader, operand.tag, plan.blueprint.problem.in_place);
   for (int local = 0; local < count(operand.bytes); ++local) {
     const Index needed = plan.bytes_read_by(reader, local);
     if (operand.bytes[local] < static_cast<std::size_t>(needed)) {
@@ -53,12 +35,6 @@ void check_operand(detail::PlanState& plan, Direction reader, const detail::Oper
                        side_name(reader), operand.bytes[local], programs[local].rank, needed);
     }
   }
-}
-
-void require_pipeline(const detail::PlanState& plan, bool wanted) {
-  if (plan.blueprint.problem.pipeline.empty() != wanted) return;
-  fail<BadRequest>("{}", wanted ? "the plan is no pipeline; call forward or backward"
-                                : "the plan is a pipeline; call run, or make a plan without its stages");
 }
 
 std::vector<Arguments> arguments_of(detail::PlanState& plan, Direction direction,
@@ -79,30 +55,6 @@ const PortArray& array_port(const detail::PlanState& plan, std::string_view name
   const PortArray& port = schedule.ports[port_number(schedule, name)];
   check_port_element(port, tag);
   return port;
-}
-
-void check_pointers(const Program& program, bool in_place, const Arguments& arguments) {
-  if ((arguments.source == nullptr && program.source_bytes > 0) ||
-      (arguments.target == nullptr && program.target_bytes > 0)) {
-    fail<BadRequest>("rank {} was given a null array; only an empty block may be null", program.rank);
-  }
-  if (program.source_bytes == 0 || program.target_bytes == 0) return;
-  const auto source = reinterpret_cast<std::uintptr_t>(arguments.source);
-  const auto target = reinterpret_cast<std::uintptr_t>(arguments.target);
-  if (program.halo && source != target) {
-    fail<BadRequest>("rank {} was given two arrays, and a halo works in place; pass the same array twice",
-                     program.rank);
-  }
-  if (in_place != (source == target)) {
-    fail<BadRequest>("rank {} was given {}", program.rank,
-                     in_place
-                         ? "two arrays, and the plan is in place; pass the same array twice, or unset Problem::in_place"
-                         : "one array twice, and the plan is out of place; set Problem::in_place");
-  }
-  if (!in_place && source < target + program.target_bytes && target < source + program.source_bytes) {
-    fail<BadRequest>("the arrays of rank {} partly overlap; they need {} and {} bytes of their own", program.rank,
-                     program.source_bytes, program.target_bytes);
-  }
 }
 
 // Neither cuFFT nor another stage's data ever touches an array with gaps, so only its own vectors count.
@@ -263,20 +215,20 @@ detail::PlanState& Plan::state() const {
 
 void Plan::forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream) {
   detail::PlanState& plan = state();
-  require_pipeline(plan, false);
+  require_pipeline(plan.blueprint.problem, false);
   launch(state_, Direction::forward, [&] { return arguments_of(plan, Direction::forward, input, output, stream); });
 }
 
 void Plan::backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream) {
   detail::PlanState& plan = state();
-  require_pipeline(plan, false);
+  require_pipeline(plan.blueprint.problem, false);
   launch(state_, Direction::backward, [&] { return arguments_of(plan, Direction::backward, output, input, stream); });
 }
 
 void Plan::run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
                const std::vector<Binding>& bindings, Stream stream) {
   detail::PlanState& plan = state();
-  require_pipeline(plan, true);
+  require_pipeline(plan.blueprint.problem, true);
   const auto given = [&] { return arguments_of(plan, Direction::forward, input, output, stream); };
   launch(state_, Direction::forward, given, Part::whole, &bindings);
 }
@@ -328,7 +280,7 @@ Layout Plan::output_layout(std::optional<int> rank) const {
 }
 
 detail::Blocks Plan::allocate(Direction direction, ElementTag tag) const {
-  check_element(state(), direction, tag, false);
+  check_element(state().blueprint, direction, tag, false);
   std::vector<std::size_t> bytes;
   for (int local = 0; local < state_->context->local_ranks(); ++local)
     bytes.push_back(state_->bytes_read_by(direction, local));

@@ -2,6 +2,7 @@
 #include "planner/fail.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/gpu/versions.hpp"
+#include "runtime/host/link.hpp"
 
 namespace wefft {
 namespace {
@@ -16,6 +17,11 @@ int current_gpu() { refuse(); }
 void set_current_gpu(int /*gpu*/) { refuse(); }
 Gpu describe_gpu(int /*gpu*/) { refuse(); }
 std::string identify_gpu(int /*gpu*/) { refuse(); }
+std::unique_ptr<Link> make_gpu_link(int /*gpu*/) { refuse(); }
+std::size_t free_bytes_on(int /*gpu*/) { refuse(); }
+Residence residence_of(const void* /*memory*/) { return Residence::pageable; }
+void try_to_pin(void* /*memory*/, std::size_t /*bytes*/) {}
+void unpin(void* /*memory*/) {}
 std::string cufft_version() { refuse(); }
 std::string nccl_version() { refuse(); }
 std::unique_ptr<Backend> make_gpu_backend(Team& /*team*/, const std::vector<int>& /*gpus*/,

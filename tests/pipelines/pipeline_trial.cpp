@@ -10,13 +10,6 @@ namespace {
 // Several transforms, and operators that weigh some points more than others.
 constexpr double kBoundsAllowed = 8;
 
-Field random_field(Random& random, const Layout& layout) {
-  Field field(layout.batch(), layout.global_shape());
-  const auto draw = [&] { return static_cast<float>(random.signed_fraction()); };
-  for (Exact& value : field.values) value = {draw(), layout.is_complex() ? draw() : 0};
-  return field;
-}
-
 GuardedArray guarded(const Context& context, const Layouts& layouts) {
   std::vector<std::size_t> bytes;
   for (const Layout& layout : layouts) bytes.push_back(layout.bytes());
@@ -90,21 +83,6 @@ class PipelineTrial {
     }
   }
 
-  // `box` has the points that count, if not all.
-  static Field summed(const Field& shares, const Layout& layout, const std::optional<Box>& box) {
-    Field totals(layout.batch(), layout.global_shape());
-    for (Index item = 0; item < count(shares.values); ++item) {
-      bool counts = true;
-      Index rest = item;
-      for (int axis = count(shares.shape) - 1; box && axis >= 0; rest /= shares.shape[axis--]) {
-        const Index index = rest % shares.shape[axis] - box->lower[axis];
-        counts = counts && index >= 0 && index < box->extent[axis];
-      }
-      if (counts) totals.values[item / shares.points_per_member()] += shares.values[item];
-    }
-    return totals;
-  }
-
   void expect_right_port(const Port& port, const std::string& field_beside) {
     SCOPED_TRACE(port.name);
     const GuardedArray& array = arrays_.at(port.name);
@@ -134,6 +112,27 @@ class PipelineTrial {
 };
 
 }  // namespace
+
+Field random_field(Random& random, const Layout& layout) {
+  Field field(layout.batch(), layout.global_shape());
+  const auto draw = [&] { return static_cast<float>(random.signed_fraction()); };
+  for (Exact& value : field.values) value = {draw(), layout.is_complex() ? draw() : 0};
+  return field;
+}
+
+Field summed(const Field& shares, const Layout& layout, const std::optional<Box>& box) {
+  Field totals(layout.batch(), layout.global_shape());
+  for (Index item = 0; item < count(shares.values); ++item) {
+    bool counts = true;
+    Index rest = item;
+    for (int axis = count(shares.shape) - 1; box && axis >= 0; rest /= shares.shape[axis--]) {
+      const Index index = rest % shares.shape[axis] - box->lower[axis];
+      counts = counts && index >= 0 && index < box->extent[axis];
+    }
+    if (counts) totals.values[item / shares.points_per_member()] += shares.values[item];
+  }
+  return totals;
+}
 
 void expect_right_pipeline(const Context& context, Plan& plan, const Problem& problem) {
   SCOPED_TRACE(plan.describe());

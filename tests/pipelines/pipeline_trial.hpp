@@ -6,6 +6,10 @@
 
 namespace wefft::test {
 
+Field random_field(Random& random, const Layout& layout);
+/// The totals of a sum that has this layout. `box` has the points that count, if not all.
+Field summed(const Field& shares, const Layout& layout, const std::optional<Box>& box);
+
 /// It runs twice, with other arrays and parameters. Collective; `problem` has the blocks and lists of all ranks.
 void expect_right_pipeline(const Context& context, Plan& plan, const Problem& problem);
 void expect_right_pipeline(const Context& context, const Problem& problem, const PlanOptions& options = {});

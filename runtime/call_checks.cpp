@@ -1,0 +1,58 @@
+#include "runtime/call_checks.hpp"
+
+#include "planner/fail.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/element_tags.hpp"
+
+namespace wefft {
+
+using detail::ElementTag;
+
+std::string_view side_name(Direction direction) { return direction == Direction::forward ? "input" : "output"; }
+
+void check_element(const Blueprint& blueprint, Direction reader, ElementTag given, bool either_side) {
+  if (const int bytes = blueprint.problem.element_bytes; bytes != 0) {
+    constexpr std::array kBytes{0, 4, 8, 8, 16};
+    if (given == ElementTag::unchecked || kBytes[static_cast<int>(given)] == bytes) return;
+    fail<BadRequest>("the {} was given as {}, and the plan's elements have {} bytes; change one of them",
+                     side_name(reader), type_name(given), bytes);
+  }
+  const auto tag_read_by = [&](Direction side) { return tag_of(blueprint.schedule(side).arrays.front().element); };
+  if (given == ElementTag::unchecked || given == tag_read_by(reader) ||
+      (either_side && given == tag_read_by(opposite(reader))))
+    return;
+  fail<BadRequest>("the {} was given as {}, and the plan's is {}; change the type, or the problem's precision or kind",
+                   side_name(reader), type_name(given), type_name(tag_read_by(reader)));
+}
+
+void require_pipeline(const Problem& problem, bool wanted) {
+  if (problem.pipeline.empty() != wanted) return;
+  fail<BadRequest>("{}", wanted ? "the plan is no pipeline; call forward or backward"
+                                : "the plan is a pipeline; call run, or make a plan without its stages");
+}
+
+void check_pointers(const Program& program, bool in_place, const Arguments& arguments) {
+  if ((arguments.source == nullptr && program.source_bytes > 0) ||
+      (arguments.target == nullptr && program.target_bytes > 0)) {
+    fail<BadRequest>("rank {} was given a null array; only an empty block may be null", program.rank);
+  }
+  if (program.source_bytes == 0 || program.target_bytes == 0) return;
+  const auto source = reinterpret_cast<std::uintptr_t>(arguments.source);
+  const auto target = reinterpret_cast<std::uintptr_t>(arguments.target);
+  if (program.halo && source != target) {
+    fail<BadRequest>("rank {} was given two arrays, and a halo works in place; pass the same array twice",
+                     program.rank);
+  }
+  if (in_place != (source == target)) {
+    fail<BadRequest>("rank {} was given {}", program.rank,
+                     in_place
+                         ? "two arrays, and the plan is in place; pass the same array twice, or unset Problem::in_place"
+                         : "one array twice, and the plan is out of place; set Problem::in_place");
+  }
+  if (!in_place && source < target + program.target_bytes && target < source + program.source_bytes) {
+    fail<BadRequest>("the arrays of rank {} partly overlap; they need {} and {} bytes of their own", program.rank,
+                     program.source_bytes, program.target_bytes);
+  }
+}
+
+}  // namespace wefft

@@ -1,0 +1,18 @@
+// What every kind of plan checks of a call. All throw `BadRequest`.
+#pragma once
+
+#include <string_view>
+
+#include "planner/planner.hpp"
+#include "wefft/plan.hpp"
+
+namespace wefft {
+
+/// The name of the array that a direction reads.
+std::string_view side_name(Direction direction);
+
+void check_element(const Blueprint& blueprint, Direction reader, detail::ElementTag given, bool either_side);
+void require_pipeline(const Problem& problem, bool wanted);
+void check_pointers(const Program& program, bool in_place, const Arguments& arguments);
+
+}  // namespace wefft

@@ -1,0 +1,120 @@
+// Transforms of whole arrays in the host's memory, which may be larger than the GPUs. docs/host-arrays.md is the
+// manual.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <new>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wefft/plan.hpp"
+
+namespace wefft {
+
+struct HostOptions {
+  /// The bytes that the plan may allocate on each GPU. By default, nearly all that is free.
+  std::optional<std::size_t> memory_limit = {};
+  /// How many of the context's ranks take part. By default, as many GPUs as is fastest.
+  std::optional<int> ranks = {};
+  Engine engine = Engine::automatic;
+  /// Gets the share of a call that is done, on the calling thread. If it throws, the call stops and throws that.
+  std::function<void(double)> progress = {};
+};
+
+namespace detail {
+
+class HostPlanState;
+
+WEFFT_API void* allocate_pinned(std::size_t bytes);
+WEFFT_API void free_pinned(void* memory, std::size_t bytes) noexcept;
+
+/// A pointer, or a contiguous range such as a vector, whose size is then checked.
+template <class Void>
+struct HostOperand {
+  HostOperand(std::nullptr_t) {}
+  template <class T>
+  HostOperand(T* pointer) : tag(element_tag<std::remove_const_t<T>>), data(pointer) {}
+  template <std::ranges::contiguous_range Range>
+  HostOperand(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload): it is no range itself
+      : tag(element_tag<std::ranges::range_value_t<Range>>),
+        data(std::ranges::data(range)),
+        bytes(std::ranges::size(range) * sizeof(std::ranges::range_value_t<Range>)) {}
+
+  ElementTag tag = ElementTag::unchecked;
+  Void* data = nullptr;
+  std::optional<std::size_t> bytes = {};
+};
+
+}  // namespace detail
+
+/// Memory that GPUs copy at the full rate of their links. Where it cannot be pinned, it is ordinary memory.
+template <class T>
+struct PinnedAllocator {
+  using value_type = T;
+
+  PinnedAllocator() = default;
+  template <class Other>
+  PinnedAllocator(const PinnedAllocator<Other>&) {}
+
+  T* allocate(std::size_t count) {
+    if (count > std::numeric_limits<std::size_t>::max() / sizeof(T)) throw std::bad_array_new_length();
+    return static_cast<T*>(detail::allocate_pinned(count * sizeof(T)));
+  }
+  void deallocate(T* memory, std::size_t count) noexcept { detail::free_pinned(memory, count * sizeof(T)); }
+  bool operator==(const PinnedAllocator&) const = default;
+};
+
+template <class T>
+using PinnedVector = std::vector<T, PinnedAllocator<T>>;
+
+/// Move-only. It takes pinned, pageable and memory-mapped arrays, and gives the result in natural order.
+class WEFFT_API HostPlan {
+ public:
+  /// The context must have one process. The members of `problem` that spread it over ranks are ignored.
+  HostPlan(const Context& context, const Problem& problem, const HostOptions& options = {});
+  HostPlan(HostPlan&& other) noexcept;
+  HostPlan& operator=(HostPlan&& other) noexcept;
+  ~HostPlan();
+
+  /// These return when the result is complete. An in-place plan takes the same array twice.
+  void forward(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output);
+  void backward(const detail::HostOperand<const void>& output, const detail::HostOperand<void>& input);
+  /// The same for a pipeline. Its arrays are bound as pointers into the host's memory.
+  void run(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output,
+           const std::vector<Binding>& bindings = {});
+
+  /// Of the whole arrays.
+  Layout input_layout() const;
+  Layout output_layout() const;
+  std::vector<Port> ports() const;
+  Layout layout(std::string_view port) const;
+
+  /// The host memory that a call needs besides its arrays. The plan allocates it at the first such call.
+  std::size_t scratch_bytes(Direction direction = Direction::forward) const;
+  /// Lends it the caller's instead, such as a mapped file, until the plan is gone or gets other memory.
+  void use_scratch(std::span<std::byte> memory);
+
+  /// The ranks that take part, and what it has allocated on each.
+  int ranks() const;
+  std::size_t device_bytes() const;
+  /// The passes over the array. In each, all of it goes through a GPU.
+  int rounds(Direction direction = Direction::forward) const;
+
+  const Problem& problem() const;
+  /// What it chose, for people to read.
+  std::string describe(Direction direction = Direction::forward) const;
+
+ private:
+  detail::HostPlanState& state() const;
+
+  std::unique_ptr<detail::HostPlanState> state_;
+};
+
+}  // namespace wefft

@@ -1,0 +1,3 @@
+wefft_add_test_program(host_tests host_trial.cpp planning_test.cpp property_test.cpp running_test.cpp)
+target_link_libraries(host_tests PRIVATE wefft_pipeline_trials)
+wefft_discover_tests(host_tests)

@@ -1,0 +1,145 @@
+// Host plans on each kind of memory, and what a caller does with them.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "codegen/files.hpp"
+#include "tests/host/host_trial.hpp"
+
+namespace wefft::test {
+namespace {
+
+class HostPlans : public BackendTest {
+ protected:
+  static bool on_gpu() { return GetParam().device == Device::gpu; }
+
+  /// Two rounds through the host, and scratch going backward.
+  static HostPlan streaming(std::function<void(double)> progress = {}) {
+    return {make_context(1), real_problem(), {.memory_limit = 6000, .progress = std::move(progress)}};
+  }
+  static Problem real_problem() { return {.shape = {12, 6, 10}, .kind = r2c}; }
+
+  static void expect_rounds(const Problem& problem, std::size_t limit, int ranks, int rounds, std::string_view way) {
+    HostPlan plan(make_context(ranks), problem, {.memory_limit = limit, .ranks = ranks});
+    EXPECT_EQ(plan.rounds(), rounds);
+    EXPECT_EQ(plan.ranks(), ranks);
+    EXPECT_NE(plan.describe().find(way), std::string::npos) << plan.describe();
+    for (bool pinned : {false, true}) expect_right_on_host(plan, problem, pinned);
+  }
+};
+WEFFT_TEST_ON(kEachDevice, HostPlans);
+
+TEST_P(HostPlans, RealArraysStreamInAndOutOfPlace) {
+  expect_rounds(real_problem(), 6000, 1, 2, "streamed");
+  expect_rounds(in_place(real_problem()), 6000, 2, 2, "streamed");
+}
+
+TEST_P(HostPlans, AnArrayThatTheRanksHoldTogetherIsScatteredAndGathered) {
+  expect_rounds(real_problem(), 8000, 3, 2, "held on 3");
+}
+
+TEST_P(HostPlans, AnotherOrderInPlaceTakesARoundThroughScratch) {
+  const Problem turned{
+      .shape = {24, 10}, .kind = {Kind::none, c2c}, .in_place = true, .output = {.order = fortran_order}};
+  expect_rounds(turned, 2048, 1, 2, "the scratch");
+}
+
+TEST_P(HostPlans, PipelinesStreamWithTheirFieldsAndSums) {
+  const std::vector<Port> ports{{"p"},
+                                {"t", Role::table, PortType::real, 2, 2},
+                                {"f", Role::field},
+                                {"s", Role::sum, PortType::complex},
+                                {"d", Role::batch_sum}};
+  Problem problem = real_problem();
+  problem.batch = 2;
+  expect_rounds(round_trip(problem, Space::spectral, {.outputs = 2, .ports = ports}), 24'000, 2, 3, "streamed");
+}
+
+// Its tiles take several pinned buffers and threads.
+TEST_P(HostPlans, ALargeArrayIsRightUnderASmallLimit) {
+  const std::int64_t side = on_gpu() ? 256 : 64;
+  const Problem problem{
+      .shape = {side, 256, side}, .kind = on_gpu() ? c2c : Kind::none, .output = {.order = {1, 0, 2}}};
+  HostPlan plan(make_context(1), problem, {.memory_limit = on_gpu() ? 32 << 20 : 12 << 20});
+  const auto points = static_cast<std::size_t>(side * 256 * side);
+  std::vector<Complex> input(points);
+  Random random(1);
+  for (Complex& value : input) value = {random.signed_fraction(), random.signed_fraction()};
+  std::vector<Complex> output(points);
+  plan.forward(input, output);
+
+  Plan on_device(make_context(1), problem);
+  auto source = on_device.make_input<Complex>();
+  auto target = on_device.make_output<Complex>();
+  source.copy_from_host(input);
+  on_device.forward(source, target);
+  const std::vector<Complex> expected = target.to_host();
+  double error = 0;
+  double norm = 0;
+  for (std::size_t point = 0; point < points; ++point) {
+    error += std::norm(output[point] - expected[point]);
+    norm += std::norm(expected[point]);
+  }
+  EXPECT_LE(std::sqrt(error / norm), error_bound(f64));
+}
+
+TEST_P(HostPlans, MappedFilesServeAsArraysAndAsScratch) {
+  HostPlan plan = streaming();
+  const ScratchFolder folder(std::filesystem::temp_directory_path());
+  const std::size_t bytes = plan.scratch_bytes(Direction::backward);
+  write_file(folder.path() / "memory", std::string(2 * bytes, 0));
+  const int file = open((folder.path() / "memory").c_str(), O_RDWR);
+  auto* mapped = static_cast<std::byte*>(mmap(nullptr, 2 * bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  close(file);
+  ASSERT_NE(mapped, MAP_FAILED);
+
+  std::vector<double> ones(plan.input_layout().size(), 1);
+  plan.forward(ones, mapped);
+  plan.use_scratch({mapped + bytes, bytes - 1});
+  EXPECT_TRUE(throws<BadRequest>([&] { plan.backward(mapped, ones); }, {"scratch_bytes"}));
+  plan.use_scratch({mapped + bytes, bytes});
+  std::vector<double> again(ones.size());
+  plan.backward(mapped, again);
+  for (double value : again) EXPECT_NEAR(value, 1, 1e-15);
+  EXPECT_EQ(*reinterpret_cast<double*>(mapped), 720);
+  EXPECT_NE(*reinterpret_cast<double*>(mapped + bytes), 0);
+  munmap(mapped, 2 * bytes);
+}
+
+TEST_P(HostPlans, ProgressEndsAtOneAndCanStopTheCall) {
+  std::vector<double> shares;
+  bool stops = true;
+  HostPlan plan = streaming([&](double share) {
+    if (std::exchange(stops, false)) throw std::runtime_error("stop");
+    shares.push_back(share);
+  });
+  std::vector<double> input(plan.input_layout().size());
+  std::vector<Complex> output(plan.output_layout().size());
+  EXPECT_THROW(plan.forward(input, output), std::runtime_error);
+  plan.forward(input, output);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_EQ(shares.back(), 1);
+  expect_right_on_host(plan, real_problem());
+}
+
+TEST_P(HostPlans, BadCallsAreRefused) {
+  HostPlan plan = streaming();
+  std::vector<double> input(plan.input_layout().size());
+  std::vector<Complex> output(plan.output_layout().size());
+  const auto refuses = [](const auto& call, std::string_view phrase) { return throws<BadRequest>(call, {phrase}); };
+  EXPECT_TRUE(refuses([&] { plan.forward(std::span(input).first(719), output); }, "needs 5760"));
+  EXPECT_TRUE(refuses([&] { plan.forward(output, output); }, "given as"));
+  EXPECT_TRUE(refuses([&] { plan.forward(nullptr, output); }, "null"));
+  EXPECT_TRUE(refuses([&] { plan.forward(static_cast<void*>(output.data()), output); }, "in_place"));
+  EXPECT_TRUE(refuses([&] { plan.run(input, output); }, "no pipeline"));
+  EXPECT_TRUE(refuses([&] { HostPlan(make_context(2), real_problem(), {.ranks = 3}); }, "the context has 2"));
+  if (!on_gpu()) return;
+  const auto on_device = Plan(make_context(1), real_problem()).make_input<double>();
+  EXPECT_TRUE(refuses([&] { plan.forward(on_device.data(), output); }, "is on a GPU"));
+}
+
+}  // namespace
+}  // namespace wefft::test
