@@ -158,7 +158,8 @@ class CallWriter {
       line("  const Index i{0} = {1}p.at[{0}];", dim,
            apply_.whole_dim() == dim ? "" : fmt::format("Index(a.lower_{}) + ", dim));
       line("  at.index[{}] = i{};", dim - 1, dim);
-      if (const Kind kind = apply_.kinds[dim]; apply_.space == Space::spectral && kind != Kind::none)
+      const Kind kind = apply_.space == Space::spectral ? apply_.kinds[dim] : Kind::none;
+      if (kind != Kind::none)
         line("  {}", mode_source(kind, dim - 1, kind == r2c ? apply_.real_length : apply_.shape[dim]));
     }
     line("  return at;");
