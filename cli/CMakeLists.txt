@@ -19,9 +19,12 @@ add_library(wefft_commands STATIC
   plan_command.cpp
   plan_contents.cpp
   plan_figure.cpp
+  progress_bar.cpp
   reference.cpp
   request.cpp
   run_command.cpp
+  streamed_run.cpp
+  streaming.cpp
   sweep.cpp
   sweep_file.cpp
   sweep_plots.cpp
@@ -30,7 +33,8 @@ add_library(wefft_commands STATIC
   tune_command.cpp
   tuning_progress.cpp
   tuning_record.cpp
-  tuning_run.cpp)
+  tuning_run.cpp
+  typed_bindings.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
 set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(WEFFT_HAVE_MPI)

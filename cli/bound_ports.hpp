@@ -1,4 +1,4 @@
-// What `wefft run --bind` gives a pipeline's ports, and what becomes of its sums.
+// A pipeline's arrays on the ranks, from the files of `wefft run --bind`, and what becomes of its sums.
 #pragma once
 
 #include <map>
@@ -6,18 +6,16 @@
 #include <vector>
 
 #include "cli/job.hpp"
-#include "wefft/plan.hpp"
+#include "cli/typed_bindings.hpp"
 
 namespace wefft::cli {
 
 class BoundPorts {
  public:
-  /// `typed` are NAME=VALUE. It reads the arrays that they name. Throws `BadRequest`.
-  BoundPorts(const Context& context, const Plan& plan, const std::vector<std::string>& typed);
+  /// It reads the files. Throws `BadRequest`.
+  BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed);
 
   std::vector<Binding> bindings();
-  /// Those of the sums, or else those that it has read.
-  std::vector<std::string> files(bool written) const;
   /// After the run: writes the sums that have files, and returns a line for each sum. Collective.
   std::string report(const Job& job) const;
 
@@ -29,10 +27,9 @@ class BoundPorts {
 
   const Context& context_;
   const Plan& plan_;
-  /// These two are by port.
-  std::map<std::string, std::string> values_;
+  const TypedBindings& typed_;
+  /// By port.
   std::map<std::string, Array<std::byte>> arrays_;
-  std::vector<Binding> parameters_;
 };
 
 }  // namespace wefft::cli

@@ -127,6 +127,11 @@ class Command {
     group_ = "Options";
   }
 
+  void may_stream() {
+    option("--memory-limit", "SIZE", line_.memory_limit, "Stream a whole array through so much of each GPU, as in 2GiB")
+        ->group("Execution");
+  }
+
   void takes_a_plan() {
     option("--plan", "FILE", line_.plan_file, "A file of 'wefft compile', in place of the problem and the choices");
   }
@@ -202,6 +207,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
                "wefft plan --shape 512x512x512 --kind r2c --ranks 8 --decomposition 2x4");
   plan.takes_a_problem();
   plan.takes_a_plan();
+  plan.may_stream();
   plan.may_follow_a_tuning();
   plan.takes_an_architecture();
   plan.option("--rank", "R", line.rank, "The rank to show. Default: 0");
@@ -229,6 +235,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
               "wefft run --input u.npy --output u_hat.npy --kind r2c --ranks 4");
   run.takes_a_problem();
   run.takes_a_plan();
+  run.may_stream();
   run.may_tune();
   run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
@@ -241,6 +248,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
                 "mpirun -n 4 wefft check --shape 96x80x75 --kind r2c --precision f32");
   check.takes_a_problem();
   check.takes_a_plan();
+  check.may_stream();
   check.may_tune();
   check.flag("--backward", line.backward, "Check only the backward transform");
   check.option("--seed", "N", line.seed, "Chooses the random data. Default: 1");

@@ -63,6 +63,7 @@ struct CommandLine {
   std::string transport = "auto";
   Word choices_file;
   Word chunks;
+  Word memory_limit;
   Word machine_file;
   /// That file's text, from `read_machine`. It is read only once, since it may be a pipe.
   std::string machine;

@@ -1,6 +1,7 @@
 #include "cli/file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,6 +80,13 @@ void File::reserve(Index bytes) const {
 
 void File::sync() const {
   if (::fsync(descriptor_) != 0) fail_on_file("write", name_, errno);
+}
+
+std::shared_ptr<std::byte> File::map(bool writable) const {
+  const Index bytes = size();
+  void* memory = ::mmap(nullptr, bytes, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, descriptor_, 0);
+  if (memory == MAP_FAILED) fail_on_file("map", name_, errno);
+  return {static_cast<std::byte*>(memory), [bytes](std::byte* mapped) { ::munmap(mapped, bytes); }};
 }
 
 }  // namespace wefft::cli

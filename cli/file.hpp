@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,8 @@ class File {
   /// Takes the disk space now, so that no later write can run out of it.
   void reserve(Index bytes) const;
   void sync() const;
+  /// All of it. The memory outlives this object, and `sync` covers what is written to it.
+  std::shared_ptr<std::byte> map(bool writable) const;
 
  private:
   int descriptor_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/output_file.hpp"
 #include "cli/request.hpp"
 #include "planner/dimensions.hpp"
 #include "planner/names.hpp"
@@ -138,6 +139,27 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
                      name_of(requested_direction(line)), summary(problem), as_tuple(expected), remedy);
   }
   return {std::move(problem), has_batch};
+}
+
+NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type) {
+  Extents shape = layout.global_shape();
+  if (request.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
+  const bool keeps_type = request.problem.element_bytes != 0;
+  return make_npy_header(keeps_type ? source_type : NpyType::of({layout.precision(), layout.is_complex()}), shape);
+}
+
+void write_wave_vectors(const Job& job, const std::string& path, const std::vector<Layout>& layouts) {
+  const NpyHeader header = make_npy_header({'i', sizeof(int)}, {layouts.front().global_shape().front(), 3});
+  OutputFile output(job, path, header.file_bytes());
+  job.together([&] {
+    if (job.is_first()) write_npy_header(output.file(), header);
+    for (const Layout& layout : layouts) {
+      const std::vector<WaveVector> list = layout.wave_vectors();
+      output.file().write_at(header.data_offset + layout.box().lower.front() * Index{sizeof(WaveVector)},
+                             std::as_bytes(std::span(list)));
+    }
+  });
+  output.commit();
 }
 
 }  // namespace wefft::cli

@@ -19,6 +19,13 @@ Context context_for(const Job& job, const CommandLine& line, const Problem& prob
 
 }  // namespace
 
+HostBlock block_of_problem(const Problem& problem, Direction reader, const Layout& layout) {
+  HostBlock block = block_for(layout);
+  block.wave_vectors = share_of(problem, reader, layout).wave_vectors;
+  if (problem.element_bytes != 0) block.element = Dimensions(problem).input_element;
+  return block;
+}
+
 HostTransform::HostTransform(const Job& job, const CommandLine& line, const Problem& problem)
     : job_(job),
       problem_(problem),
@@ -75,11 +82,7 @@ Layout HostTransform::layout(bool of_output, int local) const {
 }
 
 HostBlock HostTransform::make_block(bool of_output, int local) const {
-  const Layout held = layout(of_output, local);
-  HostBlock block = block_for(held);
-  block.wave_vectors = share_of(problem_, of_output ? Direction::backward : Direction::forward, held).wave_vectors;
-  if (problem_.element_bytes != 0) block.element = Dimensions(problem_).input_element;
-  return block;
+  return block_of_problem(problem_, of_output ? Direction::backward : Direction::forward, layout(of_output, local));
 }
 
 Array<std::byte> HostTransform::make_array(bool of_output) const {

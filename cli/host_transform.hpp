@@ -10,6 +10,9 @@
 
 namespace wefft::cli {
 
+/// Zeros, for the array that `reader` reads.
+HostBlock block_of_problem(const Problem& problem, Direction reader, const Layout& layout);
+
 class HostTransform {
  public:
   /// Plans where and how the command line says. Collective.

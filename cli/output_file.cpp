@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <random>
@@ -14,8 +13,6 @@ namespace wefft::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<const char*> path_to_remove = nullptr;
 
 void remove_and_end(int signal) {
   remove_unfinished_output();
@@ -45,20 +42,34 @@ std::string temporary_beside(const fs::path& destination) {
 
 }  // namespace
 
-void remove_unfinished_output() {
-  if (const char* path = path_to_remove) ::unlink(path);
+File scratch_file_beside(const std::string& path, Index bytes) {
+  const std::string temporary = temporary_beside(checked_destination(path));
+  File file(temporary, O_RDWR | O_CREAT | O_EXCL, "scratch beside " + path);
+  ::unlink(temporary.c_str());
+  file.reserve(bytes);
+  return file;
 }
 
-OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)) {
-  path_to_remove = path_.c_str();
-  for (int signal : {SIGINT, SIGTERM, SIGHUP}) {
+void remove_unfinished_output() { OutputFile::Cleanup::remove_all(); }
+
+std::atomic<const OutputFile::Cleanup*> OutputFile::Cleanup::latest = nullptr;
+
+void OutputFile::Cleanup::remove_all() {
+  for (const Cleanup* cleanup = latest; cleanup != nullptr; cleanup = cleanup->earlier_)
+    ::unlink(cleanup->path_.c_str());
+}
+
+OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)), earlier_(latest) {
+  latest = this;
+  // A mapped file that is cut short or cannot be read gives SIGBUS.
+  for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
     if (std::signal(signal, remove_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
 }
 
 OutputFile::Cleanup::~Cleanup() {
   ::unlink(path_.c_str());
-  path_to_remove = nullptr;
+  latest = earlier_;
 }
 
 OutputFile::OutputFile(const Job& job, const std::string& path, Index bytes)

@@ -1,6 +1,7 @@
 // A file that a job writes together, and that appears complete or not at all.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -10,7 +11,8 @@
 
 namespace wefft::cli {
 
-/// Until `commit` it has a temporary name, which is removed on an error or an interrupt. One at a time.
+/// Until `commit` it has a temporary name, which is removed on an error or an interrupt. Files end in the reverse
+/// of the order in which they were made.
 class OutputFile {
  public:
   /// Reserves `bytes`. Collective.
@@ -22,6 +24,8 @@ class OutputFile {
   void commit();
 
  private:
+  friend void remove_unfinished_output();
+
   /// Removes a path when it is destroyed, or when a signal ends the process.
   class Cleanup {
    public:
@@ -31,9 +35,13 @@ class OutputFile {
     ~Cleanup();
 
     const std::string& path() const { return path_; }
+    static void remove_all();
 
    private:
+    static std::atomic<const Cleanup*> latest;
+
     std::string path_;
+    const Cleanup* earlier_;
   };
 
   const Job& job_;
@@ -43,6 +51,9 @@ class OutputFile {
   Cleanup temporary_;
   std::optional<File> file_;
 };
+
+/// Has `bytes` reserved beside `path`, and no name, so it goes with its last mapping.
+File scratch_file_beside(const std::string& path, Index bytes);
 
 /// For a process that ends without running destructors.
 void remove_unfinished_output();

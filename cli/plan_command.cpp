@@ -2,6 +2,7 @@
 #include "cli/plan_contents.hpp"
 #include "cli/plan_figure.hpp"
 #include "cli/request.hpp"
+#include "cli/streaming.hpp"
 #include "planner/fail.hpp"
 #include "planner/forecast.hpp"
 #include "planner/printer.hpp"
@@ -28,6 +29,7 @@ std::string program_text(const CommandLine& line, const Blueprint& blueprint, co
 
 void plan_command(const CommandLine& line, const Job& job) {
   job.print(job.together([&] {
+    if (asks_to_stream(line, job)) return streaming_plan_text(line);
     const Blueprint blueprint = requested_blueprint(line, job);
     if (line.svg) return plan_figure(blueprint, requested_direction(line));
     const int rank = parse_number<int>(line.rank, "--rank");

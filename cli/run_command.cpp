@@ -8,36 +8,17 @@
 #include "cli/npy_blocks.hpp"
 #include "cli/output_file.hpp"
 #include "cli/request.hpp"
+#include "cli/streamed_run.hpp"
+#include "cli/streaming.hpp"
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
+#include "planner/pipeline/outline.hpp"
 
 namespace wefft::cli {
 namespace {
 
-NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type) {
-  Extents shape = layout.global_shape();
-  if (request.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
-  const bool keeps_type = request.problem.element_bytes != 0;
-  return make_npy_header(keeps_type ? source_type : NpyType::of({layout.precision(), layout.is_complex()}), shape);
-}
-
-// Row by row, the order of the sphere's modes in the other files.
-void write_wave_vectors(const Job& job, const std::string& path, const std::vector<Layout>& layouts) {
-  const NpyHeader header = make_npy_header({'i', sizeof(int)}, {layouts.front().global_shape().front(), 3});
-  OutputFile output(job, path, header.file_bytes());
-  job.together([&] {
-    if (job.is_first()) write_npy_header(output.file(), header);
-    for (const Layout& layout : layouts) {
-      const std::vector<WaveVector> list = layout.wave_vectors();
-      output.file().write_at(header.data_offset + layout.box().lower.front() * Index{sizeof(WaveVector)},
-                             std::as_bytes(std::span(list)));
-    }
-  });
-  output.commit();
-}
-
 // The output may replace a file that is read, but a side result must not replace any other.
-void require_own_files(const CommandLine& line, const BoundPorts& ports) {
+void require_own_files(const CommandLine& line, const TypedBindings& ports) {
   const auto identity = [](const std::string& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
@@ -51,23 +32,13 @@ void require_own_files(const CommandLine& line, const BoundPorts& ports) {
   }
 }
 
-}  // namespace
-
-void run_command(const CommandLine& line, const Job& job) {
+RunReport run_on_ranks(const CommandLine& line, const Job& job, const File& input, const NpyHeader& source,
+                       const FileProblem& request, const TypedBindings& typed) {
   const Direction direction = requested_direction(line);
-  const File input = job.together([&] { return open_npy(line.input); });
-  const NpyHeader source = job.together([&] { return read_npy_header(input); });
-  const FileProblem request = job.together([&] { return problem_for(line, source, job); });
   HostTransform transform(job, line, request.problem);
-  job.together([&] {
-    if (line.wave_vector_file && (!request.problem.sphere || transform.spectrum_layouts().empty())) {
-      throw BadRequest("--wave-vectors lists a sphere's modes, and neither file is a sphere; leave it out");
-    }
-  });
-  BoundPorts ports = job.together([&] { return BoundPorts(transform.context(), transform.plan(), line.bindings); });
-  job.together([&] { require_own_files(line, ports); });
+  BoundPorts ports = job.together([&] { return BoundPorts(transform.context(), transform.plan(), typed); });
   // Sums are written after the output, which a failure must leave as it was.
-  for (const std::string& path : ports.files(true)) const OutputFile trial(job, path, 1);
+  for (const std::string& path : typed.files(true)) const OutputFile trial(job, path, 1);
 
   const NpyHeader target = header_of_result(request, transform.target_layout(direction), source.type);
   OutputFile output(job, line.output, target.file_bytes());
@@ -79,11 +50,35 @@ void run_command(const CommandLine& line, const Job& job) {
       [&](const HostBlock& block) { write_block(output.file(), target, block, job.size() == 1); }, ports.bindings());
   if (line.wave_vector_file) write_wave_vectors(job, *line.wave_vector_file, transform.spectrum_layouts());
   output.commit();
-  const std::string sums = ports.report(job);
+  return {transform.describe(), target, ports.report(job)};
+}
+
+}  // namespace
+
+void run_command(const CommandLine& line, const Job& job) {
+  const File input = job.together([&] { return open_npy(line.input); });
+  const NpyHeader source = job.together([&] { return read_npy_header(input); });
+  const FileProblem request = job.together([&] { return problem_for(line, source, job); });
+  const Problem& problem = request.problem;
+  const Blueprint blueprint =
+      job.together([&] { return make_blueprint(problem, {.ranks = requested_ranks(line, problem, job)}); });
+  const TypedBindings typed = job.together([&] { return TypedBindings(blueprint.schedules.front(), line.bindings); });
+  job.together([&] {
+    const bool has_spectrum =
+        source_space(problem) == Space::spectral || space_read_by(problem, Direction::backward) == Space::spectral;
+    if (line.wave_vector_file && !(problem.sphere && has_spectrum)) {
+      throw BadRequest("--wave-vectors lists a sphere's modes, and neither file is a sphere; leave it out");
+    }
+    require_own_files(line, typed);
+  });
+
+  const bool streams = job.together(
+      [&] { return asks_to_stream(line, job) || (job.size() == 1 && !line.plan_file && !fits(line, blueprint)); });
+  const RunReport report = (streams ? run_streamed : run_on_ranks)(line, job, input, source, request, typed);
   const std::string result =
-      request.problem.pipeline.empty() ? fmt::format("{} transform", name_of(direction)) : "pipeline's result";
-  job.print(fmt::format("{}\nwrote the {} to {}: {}, shape {}\n{}", transform.describe(), result, line.output,
-                        target.type.name(), as_tuple(target.shape), sums));
+      problem.pipeline.empty() ? fmt::format("{} transform", name_of(requested_direction(line))) : "pipeline's result";
+  job.print(fmt::format("{}\nwrote the {} to {}: {}, shape {}\n{}", report.where, result, line.output,
+                        report.target.type.name(), as_tuple(report.target.shape), report.sums));
 }
 
 }  // namespace wefft::cli

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "cli/progress_bar.hpp"
 #include "runtime/tuning/tuner.hpp"
 
 namespace wefft::cli {
@@ -10,10 +11,6 @@ namespace wefft::cli {
 class ProgressDisplay {
  public:
   explicit ProgressDisplay(double budget_seconds);
-  ProgressDisplay(const ProgressDisplay&) = delete;
-  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-  /// Takes the bar away.
-  ~ProgressDisplay();
 
   void show(const TuningProgress& progress);
 
@@ -21,7 +18,7 @@ class ProgressDisplay {
   void draw_bar(const TuningProgress& progress) const;
 
   double budget_seconds_;
-  bool on_terminal_;
+  ProgressBar bar_;
   int candidates_shown_ = 0;
 };
 

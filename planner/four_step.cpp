@@ -18,10 +18,10 @@ Operator four_step_twiddle(Fold fold, Direction direction) {
   const double step = (direction == Direction::forward ? -2 : 2) * std::numbers::pi / static_cast<double>(length);
   // The smaller angle has the smaller rounding error.
   return {.name = "twiddle",
-          .body = fmt::format(
-              "const std::int64_t steps = at.index[0] * at.index[1];\n"
-              "out[0] *= std::polar(Real(1), Real({:#} * double(2 * steps > {}LL ? steps - {}LL : steps)));",
-              step, length, length)};
+          .body = fmt::format("const std::int64_t steps = at.index[0] * at.index[1];\n"
+                              "for (Complex& value : out) value *= std::polar(Real(1), Real({:#} * double(2 * steps > "
+                              "{}LL ? steps - {}LL : steps)));",
+                              step, length, length)};
 }
 
 }  // namespace wefft

@@ -102,6 +102,9 @@ void align_rows_in_peers(Schedule& schedule) {
   for (int index = 0; index + 1 < count(schedule.operations); ++index) {
     if (!schedule.stores_to_peers(index) || !schedule.operations[index + 1].is_full_sweep()) continue;
     if (schedule.arrays[index + 1].is_packed() || !stores_ragged_lines(schedule, index)) continue;
+    // The pieces of a row that several ranks fill would then all be out of line.
+    const int row = schedule.arrays[index + 1].order.back();
+    if (schedule.arrays[index].distribution[row].parts > schedule.arrays[index + 1].distribution[row].parts) continue;
     Schedule aligned = schedule;
     aligned.arrays[index + 1].align_rows(kSectorBytes);
     // Not where the array would lose its place in the caller's.

@@ -1,5 +1,7 @@
 #include "planner/short_forms.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -113,6 +115,32 @@ std::vector<bool> parse_truths(std::string_view text) {
     if (part == "false" || part == "0") return false;
     fail<BadRequest>("'{}' is not true or false; give one word, or one for each axis, as in true,true,false", text);
   });
+}
+
+std::int64_t parse_bytes(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 14> kUnits{{{"", 1},
+                                                                        {"b", 1},
+                                                                        {"k", 0x1p10},
+                                                                        {"m", 0x1p20},
+                                                                        {"g", 0x1p30},
+                                                                        {"t", 0x1p40},
+                                                                        {"kib", 0x1p10},
+                                                                        {"mib", 0x1p20},
+                                                                        {"gib", 0x1p30},
+                                                                        {"tib", 0x1p40},
+                                                                        {"kb", 1e3},
+                                                                        {"mb", 1e6},
+                                                                        {"gb", 1e9},
+                                                                        {"tb", 1e12}}};
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  std::string unit(end, text.end());
+  std::erase(unit, ' ');
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto known = std::ranges::find(kUnits, unit, [](const auto& entry) { return entry.first; });
+  if (error != std::errc() || known == kUnits.end() || !(number >= 0 && number * known->second < 0x1p62))
+    fail<BadRequest>("'{}' is no size; write it as in 2GiB, 1.5GB or 1048576", text);
+  return static_cast<std::int64_t>(number * known->second);
 }
 
 }  // namespace wefft

@@ -29,6 +29,8 @@ PadFactors parse_factors(std::string_view text);
 std::vector<std::int64_t> parse_layers(std::string_view text);
 /// "c", "fortran" or "2,0,1".
 AxisOrder parse_order(std::string_view text);
+/// "2GiB", "1.5 GB" or "1048576".
+std::int64_t parse_bytes(std::string_view text);
 /// "true" or "1,1,0".
 std::vector<bool> parse_truths(std::string_view text);
 

@@ -16,8 +16,12 @@ constexpr Index kMebibyte = Index{1} << 20;
 // A step costs the host about 20 us, in which a link moves 1 MiB.
 constexpr Index kLeastTileBytes = 2 * kMebibyte;
 constexpr Index kUsualTileBytes = 64 * kMebibyte;
+constexpr Index kLargestHeldTileBytes = 1024 * kMebibyte;
 // The first upload and the last download of a round overlap nothing.
 constexpr Index kUsualTiles = 32;
+// An array that stays on the GPUs crosses the link one way at a time, so only a tile's kernels overlap nothing, and
+// each copy within a GPU holds the link up for about 0.2 ms.
+constexpr Index kTilesOfHeldArray = 8;
 constexpr Index kManyTiles = 512;
 constexpr Index kEnoughTilesToOverlap = 4;
 // A link reaches its rate with runs of this length.
@@ -39,6 +43,10 @@ Problem on_one_rank(Problem problem) {
     fail<BadRequest>("a host array is whole, so give at most one block or list for it");
   }
   if (problem.sphere && problem.in_place) fail<Unsupported>("a sphere in the host's memory cannot be in place");
+  for (const Storage* storage : {&problem.input, &problem.output}) {
+    if (problem.shape.size() == 1 && (!storage->blocks.empty() || !storage->ghosts.empty()))
+      fail<Unsupported>("a host array of one axis can have neither a block nor ghosts; leave them out");
+  }
   problem.decomposition = {};
   problem.output_distribution = OutputDistribution::transposed;
   problem.whole_axis.reset();
@@ -48,13 +56,13 @@ Problem on_one_rank(Problem problem) {
 
 std::vector<Way> ways_of(const Problem& problem) {
   std::vector<Way> ways;
-  const Problem plain = count(problem.shape) > 1 ? problem : folded(problem, {1, problem.shape.front()});
+  const Problem plain = count(problem.shape) > 1 ? problem : on_two_axes(problem, {1, problem.shape.front()});
   for (AxisGroups& groups : axis_groupings(plain)) ways.push_back({plain, std::move(groups)});
   if (count(problem.shape) > 1) return ways;
   const Dimensions dimensions(problem);
   const Fold fold = fold_of(problem.shape.front());
   if (dimensions.kinds.back() == c2c && dimensions.lengths.back() == problem.shape.front() && fold.rows > 1)
-    ways.push_back({folded(problem, fold), {{1}, {2}}, fold});
+    ways.push_back({on_two_axes(problem, fold), {{1}, {2}}, fold});
   return ways;
 }
 
@@ -138,7 +146,7 @@ class HostPlanner {
     if (is_resident && limit <= 0) return {};
     Index tiles = 0;
     for (const Round& round : rounds) {
-      const TiledRound& tiled = schedule.rounds.emplace_back(tiles_for(round, limit));
+      const TiledRound& tiled = schedule.rounds.emplace_back(tiles_for(round, limit, is_resident));
       schedule.device_bytes = std::max(schedule.device_bytes, tiled.stations.end());
       schedule.gpus = std::max(schedule.gpus, static_cast<int>(std::min<Index>(gpus_, tiled.tile_count())));
       tiles += tiled.tile_count();
@@ -152,10 +160,11 @@ class HostPlanner {
     return schedule;
   }
 
-  TiledRound tiles_for(const Round& round, Index limit) const {
+  TiledRound tiles_for(const Round& round, Index limit, bool is_resident) const {
     const Index least =
         gpus_ == 1 ? kLeastTileBytes : std::min(kLeastTileBytes, bytes_ / (kEnoughTilesToOverlap * gpus_));
     Index bytes = std::max(std::clamp(bytes_ / (kUsualTiles * gpus_), least, kUsualTileBytes), 2 * bytes_ / kManyTiles);
+    if (is_resident) bytes = std::max(bytes, std::min(bytes_ / (kTilesOfHeldArray * gpus_), kLargestHeldTileBytes));
     const auto cut = [&] {
       return cut_into_tiles(round, std::min(bytes, limit / 2), limit, one_gpu_, choices_, meter_);
     };

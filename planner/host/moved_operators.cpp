@@ -59,7 +59,7 @@ Operator on_tiles(Operator user, const Problem& problem, Space space, const std:
   return seeing(std::move(user), statements);
 }
 
-Problem folded(const Problem& problem, Fold fold) {
+Problem on_two_axes(const Problem& problem, Fold fold) {
   Problem two = problem;
   two.shape = {fold.rows, fold.columns};
   two.kind = {fold.rows == 1 ? Kind::none : c2c, axis_kinds(problem).front()};

@@ -16,6 +16,6 @@ Operator on_tiles(Operator user, const Problem& problem, Space space, const std:
 
 /// A problem of one axis as one of two, whose arrays are the same bytes. With more than one row it must be c2c and
 /// unpadded, and each of its transforms lacks the twiddle.
-Problem folded(const Problem& problem, Fold fold);
+Problem on_two_axes(const Problem& problem, Fold fold);
 
 }  // namespace wefft

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "codegen/operator_scan.hpp"
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
 #include "planner/problem_json.hpp"
@@ -67,6 +68,10 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
     return static_cast<Index>(PlanBuilder(Access::state(lanes_.front().context), tile).workspace_bytes());
   };
   blueprint_ = make_host_blueprint(problem, machine_of(state, ranks, options), options.engine, meter);
+  // As the user wrote them, before their lines are moved.
+  for (const PipelineStage& stage : problem.pipeline) {
+    if (const auto* user = std::get_if<Operator>(&stage)) check_text(*user, count(problem.shape));
+  }
   if (!options.ranks && count(ranks) < state.local_ranks() && context.on_gpu()) {
     blueprint_.notes.emplace_back("ranks that share a GPU share its link, so only the first of them takes part");
   }

@@ -58,6 +58,20 @@ TEST_P(HostPlans, PipelinesStreamWithTheirFieldsAndSums) {
   expect_rounds(round_trip(problem, Space::spectral, {.outputs = 2, .ports = ports}), 24'000, 2, 3, "streamed");
 }
 
+TEST_P(HostPlans, ALongAxisTakesFourSteps) {
+  const Problem line{.shape = {720}, .batch = 2, .norm = Norm::ortho};
+  expect_rounds(line, 6000, 2, 2, "twiddle");
+  expect_rounds(in_place(line), 6000, 1, 2, "the scratch");
+  const std::vector<Port> ports{{"t", Role::table, PortType::real, 2}, {"f", Role::batch_field}, {"s", Role::sum}};
+  expect_rounds(round_trip(line, Space::spectral, {.outputs = 2, .ports = ports}), 12'000, 1, 3, "twiddle");
+}
+
+TEST_P(HostPlans, ShortLinesOfAnyKindTakeOneRound) {
+  expect_rounds(in_place({.shape = {30}, .kind = r2c, .batch = 11}), 3000, 2, 1, "streamed");
+  const Problem padded{.shape = {10}, .kind = Kind::dct2, .batch = 5, .pad = 1.5};
+  expect_rounds(round_trip(padded, Space::spectral, {.ports = {{"t", Role::table}}}), 3000, 1, 1, "streamed");
+}
+
 // Its tiles take several pinned buffers and threads.
 TEST_P(HostPlans, ALargeArrayIsRightUnderASmallLimit) {
   const std::int64_t side = on_gpu() ? 256 : 64;

@@ -1,0 +1,23 @@
+// A bar on standard error, if that is a terminal.
+#pragma once
+
+#include <string_view>
+
+namespace wefft::cli {
+
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  /// Takes the bar away.
+  ~ProgressBar();
+
+  bool is_visible() const { return is_visible_; }
+  void draw(double share, std::string_view text) const;
+
+ private:
+  bool is_visible_;
+};
+
+}  // namespace wefft::cli
