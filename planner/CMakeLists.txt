@@ -17,6 +17,7 @@ add_library(wefft_planner OBJECT
   halo/halo_schedule.cpp
   halo/neighbourhood.cpp
   halo/ordered_sums.cpp
+  host/half_spectra.cpp
   host/host_blueprint.cpp
   host/host_placement.cpp
   host/host_printer.cpp

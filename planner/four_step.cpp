@@ -24,4 +24,14 @@ Operator four_step_twiddle(Fold fold, Direction direction) {
                               step, length, length)};
 }
 
+// Each mode that has a mirror image is taken twice.
+Operator mirror_weights(Fold fold) {
+  return {
+      .name = "weigh",
+      .body = fmt::format("const std::int64_t twice = 2 * (at.index[0] + at.index[1] * {0}LL);\n"
+                          "for (Complex& value : out) value = twice == 0 || twice == {1}LL ? Complex(value.real())\n"
+                          "                                   : twice < {1}LL ? value * Real(2) : Complex(0);",
+                          fold.rows, fold.rows * fold.columns)};
+}
+
 }  // namespace wefft

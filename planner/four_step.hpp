@@ -17,4 +17,8 @@ Fold fold_of(Index length);
 /// For a complex array of the fold's shape, between its two transforms.
 Operator four_step_twiddle(Fold fold, Direction direction);
 
+/// For a spectrum of the fold's shape whose first half is that of a real line: makes the line the real part of its
+/// backward transform. What lies past that half may be anything, NaN included.
+Operator mirror_weights(Fold fold);
+
 }  // namespace wefft

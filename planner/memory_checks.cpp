@@ -84,7 +84,10 @@ class MemoryChecker {
                           value.name);
     };
     // Other values may have gaps, where messages bypass them, as long as nothing reads those.
-    require_written(index == program_.result() ? tile(written, value.box) : are_disjoint(written));
+    require_written(are_disjoint(written));
+    Index points = value.lacks;
+    for (const Piece* piece : written) points += volume(piece->box);
+    require_written(index != program_.result() || points == volume(value.box));
     if (!written.empty()) require(have_own_elements(written), writers[0]->step, "writes pieces that overlap in memory");
 
     const std::vector<const Box*> written_boxes = boxes_of(written);

@@ -38,6 +38,8 @@ struct Value {
   int port = -1;
   /// If above 1, it stands for the values of so many slices, which come after the result, named with a prime.
   int slices = 1;
+  /// The points of its box that it does not have, behind the last mode of a folded half spectrum.
+  Index lacks = 0;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -244,7 +246,7 @@ struct TransferStep {
   std::vector<Move> moves = {};
 };
 
-/// Runs a program of one rank on a tile. Each map has its array, if that has points, and then its ports in order.
+/// Runs a program of one rank on a tile. Each map has the pieces of its array, and then those of its ports in order.
 struct TileStep {
   int gpu = 0;
   int round = 0;

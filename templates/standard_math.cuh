@@ -19,7 +19,10 @@ inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
 extern "C" double ldexp(double, int) noexcept;
 extern "C" float ldexpf(float, int) noexcept;
 inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
-inline int abs(int x) noexcept { return x < 0 ? -x : x; }
+template <class T>
+auto abs(T x) noexcept {
+  return x <= 0 ? T(0) - x : +x;
+}
 #else
 #define WEFFT_OF_ONE(name)
 #define WEFFT_OF_TWO(name)

@@ -5,6 +5,7 @@
 
 #include "planner/dimensions.hpp"
 #include "planner/fail.hpp"
+#include "planner/host/half_spectra.hpp"
 #include "planner/host/moved_operators.hpp"
 #include "planner/names.hpp"
 #include "planner/pipeline/outline.hpp"
@@ -61,8 +62,10 @@ std::vector<Way> ways_of(const Problem& problem) {
   if (count(problem.shape) > 1) return ways;
   const Dimensions dimensions(problem);
   const Fold fold = fold_of(problem.shape.front());
-  if (dimensions.kinds.back() == c2c && dimensions.lengths.back() == problem.shape.front() && fold.rows > 1)
-    ways.push_back({on_two_axes(problem, fold), {{1}, {2}}, fold});
+  // With fewer columns, half of them would be all.
+  if (dimensions.lengths.back() != problem.shape.front() || fold.rows == 1 || fold.columns < 3) return ways;
+  if (dimensions.kinds.back() == c2c) ways.push_back({on_two_axes(problem, fold), {{1}, {2}}, fold});
+  if (dimensions.kinds.back() == r2c) ways.push_back({on_two_axes(problem, fold), {{3, 1}, {2}}, fold});
   return ways;
 }
 
@@ -75,7 +78,8 @@ Index least_tiles(const HostSchedule& schedule) {
 class HostPlanner {
  public:
   HostPlanner(const HostBlueprint& blueprint, Engine engine, const WorkspaceMeter& meter)
-      : machine_(blueprint.machine),
+      : layouts_(blueprint.layouts),
+        machine_(blueprint.machine),
         one_gpu_(blueprint.layouts.machine),
         choices_(with_options({}, engine, Transport::automatic)),
         meter_(meter),
@@ -112,7 +116,7 @@ class HostPlanner {
     const bool has_one_axis = ways_.front().problem.shape.front() == 1 && ways_.size() == 1;
     fail<BadRequest>("the plan needs at least {} bytes ({}) of a GPU, and may have {} bytes; allow more memory{}",
                      least_bytes_, readable_bytes(least_bytes_), machine_.memory_limit,
-                     has_one_axis ? ". A long axis is split only if it is c2c, unpadded and not prime" : "");
+                     has_one_axis ? ". A long axis is split only if it is c2c or r2c, unpadded and not prime" : "");
   }
 
   // Of those with as many groups: long runs first, and then tiles that are no larger than was asked.
@@ -136,6 +140,8 @@ class HostPlanner {
     const DistributedArray& target = schedule.whole.arrays.back();
     std::vector<Round> rounds =
         rounds_of(way.problem, direction, way.groups, schedule.whole.arrays.front(), target, way.fold);
+    schedule.has_half_spectra = way.fold && Dimensions(way.problem).real_dim;
+    if (schedule.has_half_spectra) restrict_to_line(schedule.whole, layouts_.schedule(direction));
     std::optional<HostPlaces> between = place_between_rounds(schedule.whole, rounds, is_resident ? gpus_ : 0);
     if (!between) {
       rounds.push_back(copying_round(way.problem, target));
@@ -176,6 +182,7 @@ class HostPlanner {
     return tiled;
   }
 
+  const Blueprint& layouts_;
   const HostMachine& machine_;
   const Machine& one_gpu_;
   Choices choices_;

@@ -28,6 +28,8 @@ struct HostSchedule {
   HostPlaces between;
   /// Of the problem on one rank, folded if it has one axis: the caller's arrays and ports.
   Schedule whole;
+  /// `whole` is restricted to the line of a real fold.
+  bool has_half_spectra = false;
   int gpus = 1;
   /// On each GPU. The arrays that stay there come last.
   Index device_bytes = 0;

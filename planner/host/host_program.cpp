@@ -2,8 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "planner/host/half_spectra.hpp"
 #include "planner/host/host_blueprint.hpp"
 #include "planner/pipeline/outline.hpp"
 
@@ -16,12 +18,14 @@ Piece rows_of(const Box& box, int value) { return {box, 0, value, 0, {box.extent
 class HostSpecializer {
  public:
   HostSpecializer(const HostBlueprint& blueprint, Direction direction)
-      : schedule_(blueprint.schedule(direction)), bytes_per_gpu_(blueprint.device_bytes()), queues_(schedule_.gpus) {
-    const Schedule& whole = schedule_.whole;
+      : schedule_(blueprint.schedule(direction)),
+        callers_(blueprint.layouts.schedule(direction)),
+        bytes_per_gpu_(blueprint.device_bytes()),
+        queues_(schedule_.gpus) {
     program_.direction = direction;
-    program_.may_overwrite_source = whole.may_overwrite_source;
-    program_.source_bytes = whole.source_bytes(0);
-    program_.target_bytes = whole.in_place ? program_.source_bytes : whole.arrays.back().bytes(0);
+    program_.may_overwrite_source = callers_.may_overwrite_source;
+    program_.source_bytes = callers_.source_bytes(0);
+    program_.target_bytes = callers_.in_place ? program_.source_bytes : callers_.arrays.back().bytes(0);
     program_.workspace_bytes = schedule_.gpus * bytes_per_gpu_;
     program_.scratch_bytes = schedule_.between.scratch_bytes;
   }
@@ -30,6 +34,7 @@ class HostSpecializer {
     for (int array = 0; array < count(schedule_.between.arrays); ++array) add_array(array);
     const int result = count(program_.values) - 1;
     add_ports();
+    if (schedule_.has_half_spectra) restrict_to_lines(result);
     for (int round = 0; round < count(schedule_.rounds); ++round) add_round(round);
     program_.values_after_result = count(program_.values) - 1 - result;
     return std::move(program_);
@@ -87,6 +92,22 @@ class HostSpecializer {
     }
   }
 
+  void restrict_to_lines(int result) {
+    const auto restrict_value = [&](int number, const DistributedArray& line, Index points) {
+      Value& value = program_.values[number];
+      value.size = line.size(0);
+      value.lacks = volume(value.box) - value.box.extent.front() * points;
+      line_points_[number] = points;
+    };
+    restrict_value(0, callers_.arrays.front(), callers_.arrays.front().shape.back());
+    restrict_value(result, callers_.arrays.back(), callers_.arrays.back().shape.back());
+    for (int number = 0; number < count(callers_.ports); ++number) {
+      const PortArray& port = callers_.ports[number];
+      if (is_field(schedule_.whole.ports[number].port.role))
+        restrict_value(first_port_ + number, port.array, points_of(port));
+    }
+  }
+
   // The part of an array that a tile has. Along dimension 0, that has `per_member` for each member, or else is whole.
   static Box part_of(const DistributedArray& array, const Tile& tile, bool has_members) {
     Box box{Extents(array.shape.size()), array.shape};
@@ -99,8 +120,13 @@ class HostSpecializer {
     return box;
   }
 
-  static Map pieces_in(const DistributedArray& array, int first_value, const Box& box) {
+  Map pieces_in(const DistributedArray& array, int first_value, const Box& box) const {
     Map pieces;
+    if (const auto points = line_points_.find(first_value); points != line_points_.end()) {
+      const Piece all{array.box(0), 0, first_value, 0, array.strides_of(0)};
+      for (const Box& part : parts_within(box, array, points->second)) pieces.push_back(all.part(part));
+      return pieces;
+    }
     for (const Overlap& owner : owners_of(box, array.shape, array.distribution)) {
       const Piece block{array.box(owner.rank), 0, first_value + owner.rank, array.offset_of(owner.rank),
                         array.strides_of(owner.rank)};
@@ -116,8 +142,8 @@ class HostSpecializer {
     for (const Piece& piece : outside) {
       if (is_read) tile.upload.moves.push_back({inside.part(piece.box), {piece}});
       if (!is_read) tile.download.moves.push_back({piece, {inside.part(piece.box)}});
+      (is_read ? tile.work.load : tile.work.store).push_back(inside.part(piece.box));
     }
-    (is_read ? tile.work.load : tile.work.store).push_back(std::move(inside));
   }
 
   void add_block(Tile& tile, const DistributedArray& own, const DistributedArray& whole, int value, bool has_members,
@@ -216,11 +242,15 @@ class HostSpecializer {
   }
 
   const HostSchedule& schedule_;
+  /// The schedule that has the caller's layouts.
+  const Schedule& callers_;
   Index bytes_per_gpu_;
   Program program_;
   /// By array.
   std::vector<int> first_values_;
   int first_port_ = 0;
+  /// By value, of those that are restricted to a line: the points of each member.
+  std::map<int, Index> line_points_;
   std::vector<Queues> queues_;
 };
 

@@ -14,8 +14,9 @@ std::string tile_start_port(int dim);
 /// For tiles of `problem`, which are cut along `cut_dims`. The operator is in `space`.
 Operator on_tiles(Operator user, const Problem& problem, Space space, const std::vector<int>& cut_dims);
 
-/// A problem of one axis as one of two, whose arrays are the same bytes. With more than one row it must be c2c and
-/// unpadded, and each of its transforms lacks the twiddle.
+/// A problem of one axis as one of two. With more than one row it must be unpadded and c2c or r2c, and each of its
+/// transforms lacks the twiddle. Its arrays are the same bytes, but for such an r2c: that is out of place, has a whole
+/// spectrum, and has a third axis of one point, whose transform makes the numbers complex.
 Problem on_two_axes(const Problem& problem, Fold fold);
 
 }  // namespace wefft

@@ -92,16 +92,16 @@ class RoundMaker {
 
   void add_transform(Direction direction, int fields) {
     const bool forward = direction == Direction::forward;
-    const auto add_twiddle = [&] {
-      Operator twiddle = four_step_twiddle(fold_.value(), direction);
-      twiddle.inputs = twiddle.outputs = fields;
-      add(0, Space::spectral, twiddle);
+    const auto add_own = [&](int group, Operator own) {
+      own.inputs = own.outputs = fields;
+      add(group, Space::spectral, own);
     };
+    if (fold_ && dimensions_.real_dim && !forward) add_own(1, mirror_weights(*fold_));
     for (int turn = 0; turn < count(groups_); ++turn) {
       const int group = forward ? turn : count(groups_) - 1 - turn;
-      if (fold_ && group == 0 && !forward) add_twiddle();
+      if (fold_ && group == 0 && !forward) add_own(0, four_step_twiddle(*fold_, direction));
       add(group, forward ? Space::real : Space::spectral, direction);
-      if (fold_ && group == 0 && forward) add_twiddle();
+      if (fold_ && group == 0 && forward) add_own(0, four_step_twiddle(*fold_, direction));
     }
   }
 

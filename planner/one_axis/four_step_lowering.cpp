@@ -1,21 +1,9 @@
 #include "planner/one_axis/four_step_lowering.hpp"
 
-#include <fmt/core.h>
-
 #include "planner/one_axis/folding.hpp"
 
 namespace wefft {
 namespace {
-
-// A real line is the real part of the sum over its half spectrum, with each mode that has a mirror image taken twice.
-// What lies past the end may be anything, NaN included.
-Operator mirror_weights(Fold fold) {
-  return {.name = "weigh",
-          .body = fmt::format("const std::int64_t twice = 2 * (at.index[0] + at.index[1] * {0}LL);\n"
-                              "out[0] = twice == 0 || twice == {1}LL ? Complex(in[0].real())\n"
-                              "         : twice < {1}LL ? in[0] * Real(2) : Complex(0);",
-                              fold.rows, fold.rows * fold.columns)};
-}
 
 class FourStepLowering {
  public:

@@ -79,16 +79,25 @@ class HostPlanState::Execution {
     lane.kernels->finish();
   }
 
+  std::vector<std::byte*> arrays_of(const Map& map) {
+    std::vector<std::byte*> arrays;
+    for (const Piece& piece : map) arrays.push_back(address_of(piece.value));
+    arrays.erase(std::unique(arrays.begin(), arrays.end()), arrays.end());
+    return arrays;
+  }
+
   Arguments arguments_for(const TileStep& tile, const TiledRound& round, Stream stream) {
     const Blueprint& plan = round.plans[round.plan_of(tile.tile)];
-    auto read = tile.load.begin();
-    auto written = tile.store.begin();
-    Arguments own{address_of(read++->value), nullptr, stream};
-    if (target_of(plan, round.direction).most_bytes() > 0) own.target = address_of(written++->value);
+    const std::vector<std::byte*> loaded = arrays_of(tile.load);
+    const std::vector<std::byte*> stored = arrays_of(tile.store);
+    auto read = loaded.begin();
+    auto written = stored.begin();
+    Arguments own{*read++, nullptr, stream};
+    if (target_of(plan, round.direction).most_bytes() > 0) own.target = *written++;
     for (const PortArray& array : plan.schedules.front().ports) {
       const Port& port = array.port;
       const auto dim = std::ranges::find(round.cut_dims, port.name, tile_start_port);
-      own.ports.push_back(port.role != Role::parameter ? address_of((is_written(port.role) ? written++ : read++)->value)
+      own.ports.push_back(port.role != Role::parameter  ? *(is_written(port.role) ? written++ : read++)
                           : dim != round.cut_dims.end() ? &tile.tile.lower[*dim]
                                                         : arguments_.ports[port_number(schedule_.whole, port.name)]);
     }

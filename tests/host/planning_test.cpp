@@ -26,6 +26,7 @@ TEST(HostRounds, AreAsFewAsTheLimitAllows) {
   EXPECT_EQ(schedule_under(2 * kGiB, {.shape = {128, 128, 128}, .batch = 512}).rounds.size(), 1U);
   EXPECT_EQ(schedule_under(2 * kGiB, {.shape = {32, 32, 32, 32, 32, 32}}).rounds.size(), 2U);
   EXPECT_EQ(schedule_under(2 * kGiB, {.shape = {Index{1} << 32}}).rounds.size(), 2U);
+  EXPECT_EQ(schedule_under(2 * kGiB, {.shape = {Index{1} << 32}, .kind = r2c}).rounds.size(), 2U);
   EXPECT_EQ(schedule_under(2 * kGiB, convolution(cube)).rounds.size(), 3U);
 }
 

@@ -66,6 +66,15 @@ TEST_P(HostPlans, ALongAxisTakesFourSteps) {
   expect_rounds(round_trip(line, Space::spectral, {.outputs = 2, .ports = ports}), 12'000, 1, 3, "twiddle");
 }
 
+TEST_P(HostPlans, ALongRealAxisTakesFourSteps) {
+  const Problem even{.shape = {720}, .kind = r2c, .batch = 2};
+  expect_rounds(even, 5000, 2, 2, "twiddle");
+  expect_rounds(in_place({.shape = {735}, .kind = r2c, .batch = 2, .norm = Norm::ortho}), 5000, 1, 2, "the scratch");
+  const std::vector<Port> ports{{"t", Role::table, PortType::real, 2}, {"f", Role::batch_field}, {"s", Role::sum}};
+  for (Space space : {Space::spectral, Space::real})
+    expect_rounds(round_trip(even, space, {.outputs = 2, .ports = ports}), 10'000, 1, 3, "twiddle");
+}
+
 TEST_P(HostPlans, ShortLinesOfAnyKindTakeOneRound) {
   expect_rounds(in_place({.shape = {30}, .kind = r2c, .batch = 11}), 3000, 2, 1, "streamed");
   const Problem padded{.shape = {10}, .kind = Kind::dct2, .batch = 5, .pad = 1.5};
