@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "planner/names.hpp"
+#include "wefft/json.hpp"
 
 namespace wefft {
 namespace {
@@ -149,5 +150,9 @@ std::string to_json(const Problem& problem) {
   const std::size_t place = text.find("null", text.rfind(R"("wave_vectors":)"));
   return text.replace(place, std::string_view("null").size(), text_of(problem.sphere->wave_vectors));
 }
+
+Problem problem_from_json(std::string_view text) { return parse_problem(text, "the problem"); }
+
+std::string problem_to_json(const Problem& problem) { return to_json(problem); }
 
 }  // namespace wefft

@@ -60,6 +60,8 @@ std::vector<Way> ways_of(const Problem& problem) {
   const Problem plain = count(problem.shape) > 1 ? problem : on_two_axes(problem, {1, problem.shape.front()});
   for (AxisGroups& groups : axis_groupings(plain)) ways.push_back({plain, std::move(groups)});
   if (count(problem.shape) > 1) return ways;
+  const auto is_operator = [](const PipelineStage& stage) { return std::holds_alternative<Operator>(stage); };
+  if (!problem.pipeline.empty() && std::ranges::all_of(problem.pipeline, is_operator)) return ways;
   const Dimensions dimensions(problem);
   const Fold fold = fold_of(problem.shape.front());
   // With fewer columns, half of them would be all.

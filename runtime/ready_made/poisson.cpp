@@ -119,4 +119,12 @@ Poisson::Poisson(const Context& context, const Problem& grid, const Domain& doma
   if (is_free(domain)) green_ = green_function(context, plan_, domain);
 }
 
+void Poisson::execute(std::span<const Arguments> arguments) {
+  std::vector<Arguments> bound(arguments.begin(), arguments.end());
+  if (green_ && std::ssize(bound) == green_->local_ranks()) {
+    for (int local = 0; local < green_->local_ranks(); ++local) bound[local].ports = {green_->data(local)};
+  }
+  plan_.execute(Direction::forward, bound);
+}
+
 }  // namespace wefft

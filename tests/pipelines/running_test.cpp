@@ -90,8 +90,9 @@ TEST_P(Pipelines, MistakesThatMisleadCompilersAreNamed) {
 }
 
 TEST_P(Pipelines, AnOperatorsTextMeansWhatItWouldInAFileOfItsOwn) {
-  const Operator first{.body = "// in[1]\n/* out[1] */ const Pair pair{{0, p}};\nout[0] *= pair.in[1] * abs(-0.25);",
-                       .declarations = "#define p 2.0\n// #include <x>\nstruct Pair { double in[2]; };"};
+  const Operator first{
+      .body = "// in[1]\n/* out[1] */ const Pair pair{{0, p}};\nout[0] *= pair.in[1] * abs(-0.5) * ::abs(-0.5);",
+      .declarations = "#define p 2.0\n// #include <x>\nstruct Pair { double in[2]; };"};
   const Operator second{.body = "const double p = 3; out[0] *= p;"};
   const Context context = make_context(1);
   Plan plan(context, {.shape = {4, 4}, .pipeline = {first, second}});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "wefft/plan.hpp"
@@ -40,6 +41,9 @@ class WEFFT_API Poisson {
   void solve(const Source& f, Target&& u, Stream stream = nullptr) {
     plan_.run(f, u, green_ ? std::vector<Binding>{{"green", *green_}} : std::vector<Binding>{}, stream);
   }
+
+  /// The general call: one entry, without ports, for each rank of this process.
+  void execute(std::span<const Arguments> arguments);
 
   /// For layouts and arrays.
   const Plan& plan() const { return plan_; }

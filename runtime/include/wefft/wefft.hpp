@@ -6,6 +6,7 @@
 #include "wefft/context.hpp"
 #include "wefft/error.hpp"
 #include "wefft/host_plan.hpp"
+#include "wefft/json.hpp"
 #include "wefft/layout.hpp"
 #include "wefft/operator.hpp"
 #include "wefft/pipeline.hpp"
