@@ -122,6 +122,9 @@ class Binding {
       value_ = std::vector(bytes.begin(), bytes.end());
     }
   }
+  /// A struct, where only its bytes are known.
+  Binding(std::string name, std::span<const std::byte> bytes)
+      : name_(std::move(name)), value_(std::vector(bytes.begin(), bytes.end())) {}
   template <class T>
   Binding(std::string name, T* pointer)
       : name_(std::move(name)), value_(detail::BoundArray{pointer, !std::is_const_v<T>}) {}
