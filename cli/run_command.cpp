@@ -71,10 +71,13 @@ void run_command(const CommandLine& line, const Job& job) {
     }
     require_own_files(line, typed);
   });
+  // It is written after the transform, which a wrong path must not waste.
+  if (line.wave_vector_file) const OutputFile trial(job, *line.wave_vector_file, 1);
 
   const bool streams = job.together(
       [&] { return asks_to_stream(line, job) || (job.size() == 1 && !line.plan_file && !fits(line, blueprint)); });
-  const RunReport report = (streams ? run_streamed : run_on_ranks)(line, job, input, source, request, typed);
+  const RunReport report = streams ? run_streamed(line, job, input, source, request, typed, blueprint)
+                                   : run_on_ranks(line, job, input, source, request, typed);
   const std::string result =
       problem.pipeline.empty() ? fmt::format("{} transform", name_of(requested_direction(line))) : "pipeline's result";
   job.print(fmt::format("{}\nwrote the {} to {}: {}, shape {}\n{}", report.where, result, line.output,

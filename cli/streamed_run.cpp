@@ -10,6 +10,7 @@
 #include "cli/request.hpp"
 #include "cli/streaming.hpp"
 #include "planner/pipeline/outline.hpp"
+#include "planner/sphere.hpp"
 #include "planner/validate.hpp"
 #include "runtime/memory.hpp"
 
@@ -24,14 +25,14 @@ Memory data_of(const File& file, const NpyHeader& header, bool writable) {
 }
 
 // The files are whole arrays in C order, however the ranks would have held them.
-Problem as_in_files(Problem problem) {
+Problem as_in_files(Problem problem, const Blueprint& on_ranks) {
   problem.input = problem.output = {};
   problem.in_place = problem.overwrite_source = false;
-  if (!problem.sphere || problem.sphere->wave_vectors.empty()) return problem;
+  if (!problem.sphere) return problem;
   std::vector<WaveVector> all;
-  for (const std::vector<WaveVector>& list : problem.sphere->wave_vectors)
-    all.insert(all.end(), list.begin(), list.end());
-  problem.sphere->wave_vectors = {all};
+  for (int rank = 0; rank < on_ranks.machine.ranks; ++rank)
+    std::ranges::copy(wave_vectors_of(on_ranks.problem, on_ranks.choices.grid, rank), std::back_inserter(all));
+  problem.sphere = Sphere{.wave_vectors = {all}};
   return problem;
 }
 
@@ -66,10 +67,11 @@ class StreamedRun {
   StreamedRun(const CommandLine& line, const Job& job)
       : line_(line), job_(job), context_(streaming_context(line, job)) {}
 
-  RunReport run(const File& input, const NpyHeader& source, const FileProblem& request, const TypedBindings& typed) {
+  RunReport run(const File& input, const NpyHeader& source, const FileProblem& request, const TypedBindings& typed,
+                const Blueprint& blueprint) {
     const Direction direction = requested_direction(line_);
     const bool forward = direction == Direction::forward;
-    const Problem problem = as_in_files(request.problem);
+    const Problem problem = as_in_files(request.problem, blueprint);
     std::optional<HostPlan> plan(std::in_place, context_, problem, options("transforming"));
     const Layout from = forward ? plan->input_layout() : plan->output_layout();
     const Layout to = forward ? plan->output_layout() : plan->input_layout();
@@ -187,8 +189,8 @@ class StreamedRun {
 }  // namespace
 
 RunReport run_streamed(const CommandLine& line, const Job& job, const File& input, const NpyHeader& source,
-                       const FileProblem& request, const TypedBindings& typed) {
-  return StreamedRun(line, job).run(input, source, request, typed);
+                       const FileProblem& request, const TypedBindings& typed, const Blueprint& blueprint) {
+  return StreamedRun(line, job).run(input, source, request, typed, blueprint);
 }
 
 }  // namespace wefft::cli

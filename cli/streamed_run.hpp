@@ -16,8 +16,8 @@ struct RunReport {
   std::string sums;
 };
 
-/// `job` has one process.
+/// `job` has one process. `blueprint` is that of the run on ranks, whose files these must equal.
 RunReport run_streamed(const CommandLine& line, const Job& job, const File& input, const NpyHeader& source,
-                       const FileProblem& request, const TypedBindings& typed);
+                       const FileProblem& request, const TypedBindings& typed, const Blueprint& blueprint);
 
 }  // namespace wefft::cli

@@ -15,6 +15,19 @@
 namespace wefft::cli {
 namespace {
 
+constexpr Index kMostBytesReadWhole = Index{1} << 30;
+
+const char* flag_for_ranks(const CommandLine& line) {
+  return line.plan_file                ? "--plan"
+         : line.choices_file           ? "--choices"
+         : line.chunks                 ? "--chunks"
+         : line.machine_file           ? "--machine"
+         : line.transport != "auto"    ? "--transport"
+         : line.effort == Effort::tune ? "--effort tune"
+         : line.dot || line.svg        ? "--dot or --svg"
+                                       : nullptr;
+}
+
 int gpus_to_use(const CommandLine& line) { return line.device == Device::cpu ? 0 : gpu_count(); }
 
 }  // namespace
@@ -22,15 +35,7 @@ int gpus_to_use(const CommandLine& line) { return line.device == Device::cpu ? 0
 bool asks_to_stream(const CommandLine& line, const Job& job) {
   if (!line.memory_limit) return false;
   if (job.size() > 1) throw BadRequest("--memory-limit streams an array from one process; run it without a launcher");
-  const char* other = line.plan_file                ? "--plan"
-                      : line.choices_file           ? "--choices"
-                      : line.chunks                 ? "--chunks"
-                      : line.machine_file           ? "--machine"
-                      : line.transport != "auto"    ? "--transport"
-                      : line.effort == Effort::tune ? "--effort tune"
-                      : line.dot || line.svg        ? "--dot or --svg"
-                                                    : nullptr;
-  if (other != nullptr)
+  if (const char* other = flag_for_ranks(line))
     fail<BadRequest>("{} is for arrays on ranks, and --memory-limit for whole ones; leave one out", other);
   return true;
 }
@@ -45,6 +50,9 @@ bool fits(const CommandLine& line, const Blueprint& blueprint) {
     per_rank += std::max(source, target);
   for (const PortArray& port : schedule.ports) per_rank += port.array.most_bytes();
   const Index ranks = blueprint.machine.ranks;
+  // A job may have far less of the host's memory than there is, and streaming is no slower.
+  const bool wants_ranks = ranks > 1 || flag_for_ranks(line) != nullptr || blueprint.problem.halo;
+  if (!wants_ranks && std::max(source, target) > kMostBytesReadWhole) return false;
   const int gpus = static_cast<int>(std::min<Index>(gpus_to_use(line), ranks));
   for (int gpu = 0; gpu < gpus; ++gpu) {
     if (per_rank * ceil_div(ranks, gpus) > static_cast<Index>(free_bytes_on(gpu)) / 10 * 9) return false;
@@ -68,8 +76,9 @@ Context streaming_context(const CommandLine& line, const Job& job) {
 }
 
 std::string describe(const HostPlan& plan, const Context& context, Direction direction) {
-  return fmt::format("{}: {} round(s) through {} on each of {} of {}", summary(plan.problem()), plan.rounds(direction),
-                     readable_bytes(static_cast<Index>(plan.device_bytes())), plan.ranks(), context.describe());
+  return fmt::format("{}: {} round(s) on {}; it takes {} rank(s), with {} on each", summary(plan.problem()),
+                     plan.rounds(direction), context.describe(), plan.ranks(),
+                     readable_bytes(static_cast<Index>(plan.device_bytes())));
 }
 
 std::string streaming_plan_text(const CommandLine& line) {

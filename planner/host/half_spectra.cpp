@@ -1,5 +1,7 @@
 #include "planner/host/half_spectra.hpp"
 
+#include <algorithm>
+
 #include "planner/pipeline/outline.hpp"
 
 namespace wefft {
@@ -9,10 +11,11 @@ constexpr int kRows = 1;
 constexpr int kColumns = 2;
 
 void restrict_to(DistributedArray& array, Index points, const Extents& line_strides) {
-  const bool is_half = points < array.shape[kRows] * array.shape[kColumns];
+  const bool is_spectral = std::ranges::find(array.order, kColumns) < std::ranges::find(array.order, kRows);
   const Index step = line_strides.back();
-  const Extents strides{line_strides.front(), is_half ? step : step * array.shape[kColumns],
-                        is_half ? step * array.shape[kRows] : step, 1};
+  Extents strides{line_strides.front(), is_spectral ? step : step * array.shape[kColumns],
+                  is_spectral ? step * array.shape[kRows] : step};
+  strides.resize(array.shape.size(), 1);
   array.shape[kColumns] = ceil_div(points, array.shape[kRows]);
   array.own_strides = std::make_shared<const std::vector<Extents>>(1, strides);
 }
@@ -28,11 +31,15 @@ void restrict_to_line(Schedule& folded, const Schedule& line) {
   restrict_to(folded.arrays.front(), line.arrays.front().shape.back(), line.arrays.front().strides_of(0));
   restrict_to(folded.arrays.back(), line.arrays.back().shape.back(), line.arrays.back().strides_of(0));
   for (int number = 0; number < count(folded.ports); ++number) {
-    if (!is_field(folded.ports[number].port.role)) continue;
     const PortArray& port = line.ports[number];
-    const Index points = points_of(port);
-    restrict_to(folded.ports[number].array, points,
-                port.port.role == Role::table ? Extents{points, 1} : port.array.strides_of(0));
+    if (is_field(port.port.role)) restrict_to(folded.ports[number].array, points_of(port), port.array.strides_of(0));
+  }
+}
+
+void lay_out_tables(Schedule& folded, const Schedule& line) {
+  for (int number = 0; number < count(folded.ports); ++number) {
+    const PortArray& port = line.ports[number];
+    if (port.port.role == Role::table) restrict_to(folded.ports[number].array, points_of(port), {points_of(port), 1});
   }
 }
 
@@ -43,7 +50,13 @@ std::vector<Box> parts_within(const Box& box, const DistributedArray& array, Ind
   last_column.lower[kColumns] = whole_columns.extent[kColumns];
   last_column.extent[kColumns] = 1;
   last_column.extent[kRows] = points % array.shape[kRows];
-  std::vector<Box> parts{intersect(box, whole_columns), intersect(box, last_column)};
+  // In a tile, each member has all columns.
+  Box members = box;
+  if (array.order.front() == 0) members.extent.front() = 1;
+  std::vector<Box> parts;
+  for (; members.lower.front() < box.lower.front() + box.extent.front();
+       members.lower.front() += members.extent.front())
+    parts.insert(parts.end(), {intersect(members, whole_columns), intersect(members, last_column)});
   std::erase_if(parts, [](const Box& part) { return volume(part) == 0; });
   return parts;
 }

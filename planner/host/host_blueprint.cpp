@@ -29,6 +29,7 @@ constexpr Index kEnoughTilesToOverlap = 4;
 constexpr Index kLongRunBytes = 4096;
 // With less, starting a further GPU's threads and copies takes longer than it saves.
 constexpr Index kLeastBytesPerGpu = 16 * kMebibyte;
+constexpr Index kFewRows = 64;
 
 // One way to group the axes of the problem, or of its fold.
 struct Way {
@@ -111,14 +112,21 @@ class HostPlanner {
 
  private:
   [[noreturn]] void refuse() const {
+    const std::string remedy = machine_.why_no_more.empty() ? "allow more memory" : machine_.why_no_more;
     if (least_bytes_ <= machine_.memory_limit) {
-      fail<BadRequest>("within {} of each GPU, the array would take over the limit of {} tiles; allow more memory",
-                       readable_bytes(machine_.memory_limit), kMostTiles);
+      fail<BadRequest>("within {} of each GPU, the array would take over the limit of {} tiles; {}",
+                       readable_bytes(machine_.memory_limit), kMostTiles, remedy);
     }
-    const bool has_one_axis = ways_.front().problem.shape.front() == 1 && ways_.size() == 1;
-    fail<BadRequest>("the plan needs at least {} bytes ({}) of a GPU, and may have {} bytes; allow more memory{}",
-                     least_bytes_, readable_bytes(least_bytes_), machine_.memory_limit,
-                     has_one_axis ? ". A long axis is split only if it is c2c or r2c, unpadded and not prime" : "");
+    const Problem& problem = layouts_.problem;
+    const Index longest = std::ranges::max(problem.shape);
+    const bool is_one_line =
+        longest > product(problem.shape) / longest && (!ways_.back().fold || ways_.back().fold->rows < kFewRows);
+    fail<BadRequest>("the plan needs at least {} bytes ({}) of a GPU, and may have {} bytes; {}{}", least_bytes_,
+                     readable_bytes(least_bytes_), machine_.memory_limit, remedy,
+                     is_one_line
+                         ? ". A long axis is split only if it is the problem's one axis, c2c or r2c, unpadded and "
+                           "without a large prime factor; several signals can be a batch"
+                         : "");
   }
 
   // Of those with as many groups: long runs first, and then tiles that are no larger than was asked.
@@ -143,6 +151,7 @@ class HostPlanner {
     std::vector<Round> rounds =
         rounds_of(way.problem, direction, way.groups, schedule.whole.arrays.front(), target, way.fold);
     schedule.has_half_spectra = way.fold && Dimensions(way.problem).real_dim;
+    if (way.fold) lay_out_tables(schedule.whole, layouts_.schedule(direction));
     if (schedule.has_half_spectra) restrict_to_line(schedule.whole, layouts_.schedule(direction));
     std::optional<HostPlaces> between = place_between_rounds(schedule.whole, rounds, is_resident ? gpus_ : 0);
     if (!between) {
@@ -203,11 +212,9 @@ class HostPlanner {
 HostBlueprint make_host_blueprint(const Problem& problem, const HostMachine& machine, Engine engine,
                                   const WorkspaceMeter& meter) {
   HostBlueprint blueprint{make_blueprint(on_one_rank(problem), {.gpu = machine.gpu}), machine};
-  const WorkspaceMeter own_values = [](const Blueprint& tile) {
-    return std::max(tile.schedules[0].workspace_bytes, tile.schedules[1].workspace_bytes);
-  };
+  const WorkspaceMeter measure = meter ? meter : WorkspaceMeter(own_workspace);
   for (Direction direction : directions_of(problem)) {
-    HostPlanner planner(blueprint, engine, meter ? meter : own_values);
+    HostPlanner planner(blueprint, engine, measure);
     const HostSchedule& schedule = blueprint.schedules[static_cast<int>(direction)] = planner.schedule(direction);
     if (direction != Direction::forward || schedule.gpus == machine.gpus) continue;
     blueprint.notes.push_back(

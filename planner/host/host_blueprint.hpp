@@ -21,6 +21,8 @@ struct HostMachine {
   /// For each.
   Index memory_limit = 0;
   Gpu gpu = {};
+  /// For a refusal, if the limit is not the caller's.
+  std::string why_no_more = {};
 };
 
 struct HostSchedule {

@@ -40,6 +40,10 @@ Index run_in(const DistributedArray& array, const TiledRound& round) {
 
 }  // namespace
 
+Index own_workspace(const Blueprint& tile) {
+  return std::max(tile.schedules[0].workspace_bytes, tile.schedules[1].workspace_bytes);
+}
+
 const DistributedArray& source_of(const Blueprint& tile, Direction direction) {
   return tile.schedule(direction).arrays.front();
 }
@@ -85,8 +89,10 @@ TiledRound cut_into_tiles(const Round& round, Index bytes, Index limit, const Ma
     for (const Box& box : {tiled.tile_at(0), tiled.tile_at(tiled.tile_count() - 1)}) {
       if (tiled.plan_of(box) < count(tiled.plans)) continue;
       const Blueprint& plan = tiled.plans.emplace_back(make_blueprint(round.problem_of(box.extent), one_gpu, choices));
-      tiled.stations.start = std::max(tiled.stations.start, round_up(meter(plan), kTileAlignment));
       tiled.stations.bytes_each = std::max(tiled.stations.bytes_each, station_bytes(plan, round.direction));
+      // The library may fail on a tile that is far too large.
+      const Index workspace = tiled.stations.end() > limit ? own_workspace(plan) : meter(plan);
+      tiled.stations.start = std::max(tiled.stations.start, round_up(workspace, kTileAlignment));
     }
     if (tiled.stations.end() <= limit || tiled.tile == smallest) return tiled;
   }

@@ -11,6 +11,8 @@ namespace wefft {
 
 /// The workspace that the plan of a tile needs, the library's included.
 using WorkspaceMeter = std::function<Index(const Blueprint& tile)>;
+/// Without the library's.
+Index own_workspace(const Blueprint& tile);
 
 /// Where a tile's arrays lie in a GPU's memory. One is uploaded or downloaded while another is transformed.
 struct Stations {

@@ -19,7 +19,7 @@ Gpu describe_gpu(int /*gpu*/) { refuse(); }
 std::string identify_gpu(int /*gpu*/) { refuse(); }
 std::unique_ptr<Link> make_gpu_link(int /*gpu*/) { refuse(); }
 std::size_t free_bytes_on(int /*gpu*/) { refuse(); }
-Residence residence_of(const void* /*memory*/) { return Residence::pageable; }
+Residence residence_of(const void* /*memory*/, int /*gpu*/) { return Residence::pageable; }
 void try_to_pin(void* /*memory*/, std::size_t /*bytes*/) {}
 void unpin(void* /*memory*/) {}
 std::string cufft_version() { refuse(); }

@@ -4,6 +4,7 @@
 
 #include "runtime/gpu/cuda.hpp"
 #include "runtime/host/link.hpp"
+#include "wefft/host_plan.hpp"
 
 namespace wefft {
 namespace {
@@ -19,6 +20,20 @@ class GpuLink : public Link {
     const cuda::GpuScope scope(gpu);
     stream_ = cuda::make_stream();
     for (cuda::Event& mark : marks_) mark = cuda::make_event();
+  }
+
+  GpuLink(const GpuLink&) = delete;
+  GpuLink& operator=(const GpuLink&) = delete;
+
+  // Pinning and unpinning start the thread's current GPU, which must not be one that the plan leaves alone.
+  ~GpuLink() override {
+    cuda::release_on(gpu_, [&] { staging_ = PinnedVector<std::byte>(); });
+  }
+
+  std::byte* staging(std::size_t bytes) override {
+    const cuda::GpuScope scope(gpu_);
+    staging_.resize(bytes);
+    return staging_.data();
   }
 
   Stream stream() const override { return stream_.get(); }
@@ -56,12 +71,21 @@ class GpuLink : public Link {
   int gpu_;
   cuda::OwnedStream stream_;
   std::array<cuda::Event, kMarks> marks_;
+  PinnedVector<std::byte> staging_;
 };
 
 // The caller's next check must not find this call's error.
 bool succeeds(cudaError_t result) {
   if (result != cudaSuccess) cudaGetLastError();
   return result == cudaSuccess;
+}
+
+Residence residence_of(const void* memory) {
+  cudaPointerAttributes attributes{};
+  if (!succeeds(cudaPointerGetAttributes(&attributes, memory))) return Residence::pageable;
+  return attributes.type == cudaMemoryTypeHost     ? Residence::pinned
+         : attributes.type == cudaMemoryTypeDevice ? Residence::device
+                                                   : Residence::pageable;
 }
 
 }  // namespace
@@ -76,12 +100,9 @@ std::size_t free_bytes_on(int gpu) {
   return free;
 }
 
-Residence residence_of(const void* memory) {
-  cudaPointerAttributes attributes{};
-  if (!succeeds(cudaPointerGetAttributes(&attributes, memory))) return Residence::pageable;
-  return attributes.type == cudaMemoryTypeHost     ? Residence::pinned
-         : attributes.type == cudaMemoryTypeDevice ? Residence::device
-                                                   : Residence::pageable;
+Residence residence_of(const void* memory, int gpu) {
+  const cuda::GpuScope scope(gpu);
+  return residence_of(memory);
 }
 
 void try_to_pin(void* memory, std::size_t bytes) {

@@ -45,12 +45,13 @@ class HostPlanState::Execution {
  private:
   bool find_if_pinned(int number) {
     const Value& value = program_.values[number];
-    if (value.buffer == Buffer::workspace || value.size == 0 || !plan_.lanes_.front().context.on_gpu()) return false;
-    const Residence first = residence_of(address_of(number));
+    const int gpu = plan_.lanes_.front().context.gpu();
+    if (value.buffer == Buffer::workspace || value.size == 0 || gpu < 0) return false;
+    const Residence first = residence_of(address_of(number), gpu);
     if (first == Residence::device)
       fail<BadRequest>("the array '{}' is on a GPU, and a HostPlan takes the host's memory; use a Plan", value.name);
     return first == Residence::pinned &&
-           residence_of(address_of(number) + value.size * value.element.bytes() - 1) == first;
+           residence_of(address_of(number) + value.size * value.element.bytes() - 1, gpu) == first;
   }
 
   std::byte* address_of(int number) {
@@ -117,6 +118,8 @@ class HostPlanState::Execution {
                              (copy.loops.empty() || copy.run_bytes >= kShortestDirectRun);
       if (is_direct || program_.values[outside].buffer == Buffer::workspace) {
         mover.link().copy(copy);
+      } else if (inside.span() != volume(inside.box)) {
+        fail<InternalError>("a staged copy has gaps in its tile");
       } else if (transfer.is_upload) {
         mover.upload_staged(copy);
       } else {

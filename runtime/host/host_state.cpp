@@ -1,6 +1,8 @@
 #include "runtime/host/host_state.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <map>
 #include <set>
 
 #include "codegen/operator_scan.hpp"
@@ -18,11 +20,13 @@ constexpr int kMostStepsVerified = 6000;
 constexpr int kMostThreadsPerCopy = 8;
 // For kernels, graphs and the caller's other work.
 constexpr double kShareOfFreeMemory = 0.9;
+constexpr std::size_t kMostUnequalRoom = 4;
 // Its memory is the host's, so nothing is gained by holding more.
 constexpr Index kLimitOnCpu = Index{1} << 30;
 
 // The context's ranks that could take part.
-std::vector<int> candidate_ranks(const ContextState& context, std::optional<int> wanted) {
+std::vector<int> candidate_ranks(const ContextState& context, const HostOptions& options) {
+  const std::optional<int> wanted = options.ranks;
   if (context.team.size() > 1) {
     fail<BadRequest>("a host plan takes a whole array in one process, and the context has {}; use Context::local",
                      context.team.size());
@@ -35,6 +39,15 @@ std::vector<int> candidate_ranks(const ContextState& context, std::optional<int>
   for (int rank = 0; rank < context.local_ranks(); ++rank) {
     if (gpus.insert(context.gpus[rank]).second) ranks.push_back(rank);
   }
+  if (context.gpus.front() < 0) return ranks;
+  // All take tiles of one size, so a GPU that others have filled would hold the rest back.
+  std::map<int, std::size_t> room;
+  std::size_t most = 0;
+  for (int rank : ranks) {
+    room[rank] = std::min(free_bytes_on(context.gpus[rank]), options.memory_limit.value_or(SIZE_MAX));
+    most = std::max(most, room[rank]);
+  }
+  std::erase_if(ranks, [&](int rank) { return room[rank] < most / kMostUnequalRoom; });
   return ranks;
 }
 
@@ -44,13 +57,16 @@ HostMachine machine_of(const ContextState& context, const std::vector<int>& rank
   if (options.memory_limit)
     machine.memory_limit = static_cast<Index>(std::min<std::size_t>(*options.memory_limit, machine.memory_limit));
   for (int rank : ranks) {
-    machine.are_peers = machine.are_peers && context.machine.peers.joins(0, rank);
+    machine.are_peers = machine.are_peers && context.machine.peers.joins(ranks.front(), rank);
     const int gpu = context.gpus[rank];
     const auto sharers = std::ranges::count(ranks, gpu, [&](int other) { return context.gpus[other]; });
     if (gpu < 0 && !options.memory_limit) machine.memory_limit = kLimitOnCpu;
     if (gpu < 0) continue;
-    const auto room = static_cast<Index>(kShareOfFreeMemory * static_cast<double>(free_bytes_on(gpu)));
-    machine.memory_limit = std::min(machine.memory_limit, room / sharers);
+    const auto free = static_cast<Index>(free_bytes_on(gpu));
+    const Index room = static_cast<Index>(kShareOfFreeMemory * static_cast<double>(free)) / sharers;
+    if (room >= machine.memory_limit) continue;
+    machine.memory_limit = room;
+    machine.why_no_more = fmt::format("GPU {} has only {} free", gpu, readable_bytes(free));
   }
   return machine;
 }
@@ -62,8 +78,8 @@ Context context_on(int gpu) { return gpu < 0 ? Context::cpu() : Context::local({
 HostPlanState::HostPlanState(const Context& context, const Problem& problem, const HostOptions& options)
     : progress_(options.progress) {
   const ContextState& state = *Access::state(context);
-  const std::vector<int> ranks = candidate_ranks(state, options.ranks);
-  lanes_.push_back({context_on(state.gpus.front())});
+  const std::vector<int> ranks = candidate_ranks(state, options);
+  lanes_.push_back({context_on(state.gpus[ranks.front()])});
   const auto meter = [&](const Blueprint& tile) {
     return static_cast<Index>(PlanBuilder(Access::state(lanes_.front().context), tile).workspace_bytes());
   };
@@ -73,7 +89,8 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
     if (const auto* user = std::get_if<Operator>(&stage)) check_text(*user, count(problem.shape));
   }
   if (!options.ranks && count(ranks) < state.local_ranks() && context.on_gpu()) {
-    blueprint_.notes.emplace_back("ranks that share a GPU share its link, so only the first of them takes part");
+    blueprint_.notes.emplace_back(
+        "it leaves out further ranks on the same GPU, and GPUs with far less free memory than the rest");
   }
   for (Direction direction : directions_of(problem)) {
     std::vector<Program>& programs = programs_[static_cast<int>(direction)];

@@ -10,6 +10,7 @@
 #include "planner/host/host_blueprint.hpp"
 #include "runtime/host/tile_mover.hpp"
 #include "runtime/memory.hpp"
+#include "wefft/host_plan.hpp"
 
 namespace wefft::detail {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <system_error>
 
 namespace wefft {
 namespace {
@@ -19,6 +20,13 @@ class HostLink : public Link {
   }
   void set_mark(int /*mark*/) override {}
   void wait(int /*mark*/) override {}
+  std::byte* staging(std::size_t bytes) override {
+    staging_.resize(bytes);
+    return staging_.data();
+  }
+
+ private:
+  std::vector<std::byte> staging_;
 };
 
 int mark_of(Index chunk) { return static_cast<int>(chunk % Link::kMarks); }
@@ -39,8 +47,7 @@ TileMover::~TileMover() {
 }
 
 std::byte* TileMover::buffer(Index chunk) {
-  buffers_.resize(Link::kMarks * chunk_bytes_);
-  return buffers_.data() + mark_of(chunk) * chunk_bytes_;
+  return link_->staging(Link::kMarks * chunk_bytes_) + mark_of(chunk) * chunk_bytes_;
 }
 
 void TileMover::do_share(int thread) const {
@@ -50,16 +57,26 @@ void TileMover::do_share(int thread) const {
   if (end > first) (*share_)(first, end);
 }
 
+void TileMover::start_helpers() {
+  while (count(helpers_) + 1 < threads_) {
+    try {
+      helpers_.emplace_back([this, thread = count(helpers_) + 1] {
+        for (turn_.arrive_and_wait(); share_ != nullptr; turn_.arrive_and_wait()) {
+          do_share(thread);
+          turn_.arrive_and_wait();
+        }
+      });
+    } catch (const std::system_error&) {
+      // The system allows no more threads.
+      turn_.arrive_and_drop();
+      --threads_;
+    }
+  }
+}
+
 void TileMover::in_parallel(Index first, Index end, const Share& share) {
   if (threads_ == 1 || end - first < 2 * kLeastBytesPerThread) return share(first, end);
-  while (count(helpers_) + 1 < threads_) {
-    helpers_.emplace_back([this, thread = count(helpers_) + 1] {
-      for (turn_.arrive_and_wait(); share_ != nullptr; turn_.arrive_and_wait()) {
-        do_share(thread);
-        turn_.arrive_and_wait();
-      }
-    });
-  }
+  start_helpers();
   share_ = &share;
   first_ = first;
   end_ = end;

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "runtime/host/link.hpp"
-#include "wefft/host_plan.hpp"
 
 namespace wefft {
 
@@ -34,11 +33,11 @@ class TileMover {
   std::byte* buffer(Index chunk);
   /// Calls `share` for parts of the range, on all threads.
   void in_parallel(Index first, Index end, const Share& share);
+  void start_helpers();
   void do_share(int thread) const;
 
   std::unique_ptr<Link> link_;
   Index chunk_bytes_;
-  PinnedVector<std::byte> buffers_;
   int threads_;
   std::barrier<> turn_;
   /// Of the work that the threads do in this turn. Null ends them.

@@ -53,14 +53,23 @@ TEST_F(StreamedCommands, RunStreamsAPipelineWithItsFilesAndSums) {
   EXPECT_TRUE(holds("m.npy", Field(1, {1}, 432), "<f8"));
 }
 
+TEST_F(StreamedCommands, ASpheresFileHasTheOrderOfTheRunOnRanks) {
+  write("p.json", R"({"sphere": {"lattice": [[4, 0, 0], [0, 4, 0], [0, 0, 4]], "cutoff": 6}})");
+  const std::string run = "wefft run --device cpu --problem p.json --ranks 3 -i u.npy -o v.npy --wave-vectors ";
+  EXPECT_TRUE(succeeds(shell(run + "g.npy")));
+  EXPECT_TRUE(succeeds(shell(run + "streamed.npy --memory-limit 1MB")));
+  EXPECT_TRUE(read("g.npy") == read("streamed.npy"));
+}
+
 TEST_F(StreamedCommands, AFullDiskLeavesTheInputAndNoOutput) {
-  EXPECT_TRUE(succeeds(run("--kind r2c -i u.npy -o v.npy")));
+  save("v.npy", Field(1, {64, 64, 32}, 1), true);
   const std::string before = read("v.npy");
   // In blocks of 512 bytes: the real output fits, and the scratch does not.
   const Outcome outcome = shell(
-      "trap '' XFSZ; ulimit -f 12; wefft run --device cpu --memory-limit 6kB --kind r2c --backward -i v.npy -o v.npy");
+      "trap '' XFSZ; ulimit -f 4000; wefft run --device cpu --memory-limit 1MB --kind r2c --backward -i v.npy -o "
+      "v.npy");
   EXPECT_TRUE(fails(outcome, 1, {"cannot reserve", "scratch"}));
-  EXPECT_EQ(read("v.npy"), before);
+  EXPECT_TRUE(read("v.npy") == before);
   EXPECT_EQ(files(), (std::set<std::string>{"u.npy", "v.npy"}));
 }
 

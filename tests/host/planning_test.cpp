@@ -76,6 +76,7 @@ TEST(HostRefusals, SayWhatIsNeeded) {
   };
   EXPECT_TRUE(refuses({.shape = {256, 256, 256}}, 1024, "needs at least 16384 bytes"));
   EXPECT_TRUE(refuses({.shape = {1024, 1024, 1024}}, 100'000, "131072 tiles"));
+  EXPECT_TRUE(refuses({.shape = {Index{1} << 32, 2}}, kGiB, "the problem's one axis"));
   EXPECT_TRUE(refuses({.shape = {8, 8}, .input = {.ghosts = {1}}, .halo = Halo{}}, kGiB, "halo"));
   EXPECT_TRUE(refuses({.shape = {8, 8}, .input = {.blocks = {{}, {}}}}, kGiB, "one block"));
 }

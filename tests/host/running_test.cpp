@@ -64,6 +64,9 @@ TEST_P(HostPlans, ALongAxisTakesFourSteps) {
   expect_rounds(in_place(line), 6000, 1, 2, "the scratch");
   const std::vector<Port> ports{{"t", Role::table, PortType::real, 2}, {"f", Role::batch_field}, {"s", Role::sum}};
   expect_rounds(round_trip(line, Space::spectral, {.outputs = 2, .ports = ports}), 12'000, 1, 3, "twiddle");
+  Problem interleaved = line;
+  interleaved.input.interleaved = interleaved.output.interleaved = true;
+  expect_rounds(round_trip(interleaved, Space::spectral, {.ports = ports}), 12'000, 1, 3, "twiddle");
 }
 
 TEST_P(HostPlans, ALongRealAxisTakesFourSteps) {
