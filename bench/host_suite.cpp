@@ -65,7 +65,7 @@ struct LinkTimes {
 };
 
 LinkTimes measure_link(const Context& context) {
-  constexpr Index kBytes = 2 * kGibibyte;
+  constexpr Index kBytes = kGibibyte;
   const std::shared_ptr<Complex> pinned = allocate(2 * kBytes, true);
   auto* host = reinterpret_cast<std::byte*>(pinned.get());
   const Memory device = detail::Access::state(context)->backend->allocate(0, 2 * kBytes);
@@ -83,7 +83,8 @@ LinkTimes measure_link(const Context& context) {
   return {time_copies(false), time_copies(true)};
 }
 
-Row measure_case(const Context& context, const HostCase& one, const LinkTimes& link) {
+Row measure_case(const Context& context, const HostCase& one) {
+  const LinkTimes before = measure_link(context);
   const std::size_t free_before = free_bytes_on(context.gpu());
   std::size_t least_free = free_before;
   bool watches_memory = true;
@@ -105,6 +106,10 @@ Row measure_case(const Context& context, const HostCase& one, const LinkTimes& l
   watches_memory = false;
   if (one.samples > 1) row.ms = median_ms(one.samples, run);
 
+  // A link that other machines share has slow spells, which must not flatter the row.
+  const LinkTimes after = measure_link(context);
+  const LinkTimes link{std::min(before.up_then_down, after.up_then_down),
+                       std::min(before.both_at_once, after.both_at_once)};
   const auto bytes = static_cast<double>(one.bytes());
   const bool is_held = plan.device_bytes() >= static_cast<std::size_t>(one.bytes());
   row.baseline_ms = bytes * (is_held ? link.up_then_down : plan.rounds() * link.both_at_once);
@@ -120,11 +125,8 @@ Row measure_case(const Context& context, const HostCase& one, const LinkTimes& l
 
 void run_host_suite(const Context& context, const std::string& filter, const std::function<void(Row)>& add) {
   const Context alone = Context::local({context.gpu()});
-  std::optional<LinkTimes> link;
   for (const HostCase& one : host_cases()) {
-    if (one.name.find(filter) == std::string::npos) continue;
-    if (!link) link = measure_link(alone);
-    add(measure_case(alone, one, *link));
+    if (one.name.find(filter) != std::string::npos) add(measure_case(alone, one));
   }
 }
 
