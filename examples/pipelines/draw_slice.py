@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws the slice that navier_stokes writes, as a PNG. These commands make docs/figures/taylor-green.png:
 
-build/bin/navier_stokes --points 64 --viscosity 0.0025 --dt 0.05 --steps 120 --slice slice.txt
+build/bin/navier_stokes --points 192 --steps 800 --slice slice.txt
 examples/pipelines/draw_slice.py slice.txt docs/figures/taylor-green.png
 """
 

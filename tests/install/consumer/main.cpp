@@ -19,7 +19,7 @@ bool transforms_a_constant(const wefft::Context& context) {
 
 bool catches_a_typed_error(const wefft::Context& context) {
   try {
-    const wefft::Plan plan(context, {.shape = {8}});
+    const wefft::Plan plan(context, {.shape = {8, 0}});
   } catch (const wefft::BadRequest&) {
     return true;
   }
