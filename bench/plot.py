@@ -133,7 +133,7 @@ def read_rows(path: Path) -> list[Row]:
 
 def number(row: Row, key: str, may_be_zero: bool = False) -> float:
     value = row.get(key)
-    if not isinstance(value, (int, float)) or not 0 <= value < math.inf or (value == 0 and not may_be_zero):
+    if not isinstance(value, int | float) or not 0 <= value < math.inf or (value == 0 and not may_be_zero):
         raise WrongInput(f"the row '{row['case']}' has no positive number for '{key}'")
     return float(value)
 

@@ -62,6 +62,18 @@ wefft_part(CLANG "Operators in C++ sources"
 find_package(CLI11 2 QUIET)
 wefft_part(CLI "The wefft command" "it needs CLI11 (libcli11-dev)" CLI11_FOUND)
 
+if(WEFFT_PYTHON)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+endif()
+if(WEFFT_PYTHON AND Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_folder
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind QUIET CONFIG HINTS ${nanobind_folder})
+endif()
+wefft_part(PYTHON "The Python package"
+           "it needs WEFFT_PYTHON, and Python 3.10 with its headers and nanobind (set Python_EXECUTABLE)"
+           WEFFT_PYTHON AND nanobind_FOUND)
+
 if(WEFFT_TESTS)
   find_package(GTest QUIET)
   wefft_part(TESTS "Tests" "they need GoogleTest (libgtest-dev)" GTest_FOUND)

@@ -1,0 +1,155 @@
+"""A set of ranks, and where they run."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import json
+import operator
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, get_args
+
+from . import _core
+from ._errors import BadRequest, NoGpuWarning, Unsupported, number_of
+
+Device = Literal["auto", "gpu", "cpu"]
+#: An object as a mapping, or as its text.
+Json = Mapping[str, Any] | str
+
+_USUAL_TIMEOUT = 1800.0
+
+
+def gpu_count() -> int:
+    """Returns the number of GPUs that this process can use."""
+    return _core.gpu_count()
+
+
+def select_gpu() -> int:
+    """Makes this process's GPU the current one, by its rank on the node, and returns it; -1 if there is none."""
+    return _core.select_gpu()
+
+
+def json_text(value: Json | None) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(dict(value))
+
+
+@functools.cache
+def _say_there_is_no_gpu() -> None:
+    warnings.warn("wefft found no GPU, and runs on its CPU back end, which is slow", NoGpuWarning, stacklevel=3)
+
+
+def _mpi_module() -> Any:
+    from mpi4py import MPI
+
+    try:
+        module = importlib.import_module("._mpi", __package__)
+    except ImportError as error:
+        raise Unsupported(f"this wefft has no MPI ({error}); install it again where mpicxx is on the path") from error
+    # The handles of one MPI mean nothing to another.
+    ours, theirs = (text.strip("\0\n ") for text in (module.library_version(), MPI.Get_library_version()))
+    if ours != theirs:
+        raise Unsupported(f"wefft was built for {ours[:60]!r} and mpi4py uses {theirs[:60]!r}; build both with one MPI")
+    return module
+
+
+class Context:
+    """`ranks` ranks in this process, dealt over its GPUs in turn. Without a GPU, they run on the CPU back end.
+
+    `machine` overrides the topology that the context finds. `timeout` is how many seconds a rank waits for others.
+    Threads may share a context, and take turns in it.
+    """
+
+    def __init__(
+        self, ranks: int = 1, device: Device = "auto", *, machine: Json | None = None, timeout: float = _USUAL_TIMEOUT
+    ) -> None:
+        number_of(device, get_args(Device), "device")
+        if not 1 <= operator.index(ranks) <= 2**20:
+            raise BadRequest(f"a context has 1 to {2**20} ranks, and not {ranks}")
+        options = _core.ContextOptions(json_text(machine), timeout, False, 0)
+        gpus = 0 if device == "cpu" else gpu_count()
+        if gpus > 0 or device == "gpu":
+            self._take(_core.Context.local([rank % max(gpus, 1) for rank in range(ranks)], options))
+            return
+        if device == "auto":
+            _say_there_is_no_gpu()
+        self._take(_core.Context.cpu(ranks, options))
+
+    @classmethod
+    def local(cls, gpus: Sequence[int], *, machine: Json | None = None, timeout: float = _USUAL_TIMEOUT) -> Context:
+        """One rank in this process for each entry of `gpus`. Entries may repeat."""
+        options = _core.ContextOptions(json_text(machine), timeout, False, 0)
+        return cls.__new__(cls)._take(_core.Context.local(list(gpus), options))
+
+    @classmethod
+    def mpi(
+        cls,
+        comm: Any,
+        device: Device = "auto",
+        *,
+        machine: Json | None = None,
+        timeout: float = _USUAL_TIMEOUT,
+        check_calls: bool = False,
+        nccl: int = 0,
+    ) -> Context:
+        """One rank for each process of an mpi4py communicator, on its current GPU or on the CPU. Collective.
+
+        With `check_calls`, each call first makes sure that all ranks make the same one. `nccl` is the address of an
+        `ncclComm_t` of yours to use, which must outlive the context.
+        """
+        if not hasattr(comm, "py2f") or not hasattr(comm, "Get_rank"):
+            raise TypeError(f"expected an mpi4py communicator, and got {type(comm).__name__}")
+        options = _core.ContextOptions(json_text(machine), timeout, check_calls, nccl)
+        native = _mpi_module().make_context(comm.py2f(), number_of(device, get_args(Device), "device"), options)
+        context = cls.__new__(cls)._take(native)
+        if device == "auto" and not context.on_gpu and context.first_rank == 0:
+            _say_there_is_no_gpu()
+        return context
+
+    def _take(self, native: _core.Context) -> Context:
+        self._native = native
+        self._gpus = tuple(native.gpu(local) for local in range(native.local_ranks))
+        self._turn = threading.RLock()
+        return self
+
+    @property
+    def size(self) -> int:
+        """The ranks in all processes."""
+        return self._native.size
+
+    @property
+    def first_rank(self) -> int:
+        """The first of this process's ranks, which follow each other."""
+        return self._native.first_rank
+
+    @property
+    def local_ranks(self) -> int:
+        """How many ranks this process has."""
+        return len(self._gpus)
+
+    @property
+    def on_gpu(self) -> bool:
+        """Whether it takes arrays on GPUs, and not in the host's memory."""
+        return self._gpus[0] >= 0
+
+    @property
+    def gpus(self) -> tuple[int, ...]:
+        """The GPU of each of this process's ranks; -1 on the CPU."""
+        return self._gpus
+
+    def machine(self) -> dict[str, Any]:
+        """Returns which ranks share a node, which can map each other's memory, and what else joins them."""
+        return dict(json.loads(self._native.machine()))
+
+    def check(self) -> None:
+        """Raises `LinkError` if the context has failed. Call it after waiting for a stream."""
+        self._native.check()
+
+    def synchronize(self) -> None:
+        """Waits for all work on this process's GPUs, and checks."""
+        with self._turn:
+            self._native.synchronize()
+
+    def __repr__(self) -> str:
+        return f"<wefft.Context: {self._native.describe()}>"

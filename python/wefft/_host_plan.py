@@ -1,0 +1,145 @@
+"""Transforms of whole arrays in the host's memory, which may be larger than the GPUs."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._bindings import port_of
+from ._calls import RankArrays
+from ._context import Context
+from ._errors import BadRequest
+from ._layout import Layout
+from ._options import BACKWARD, FORWARD, Engine, direction_number, engine_number
+from ._problem import Direction, Port, Problem, native_problem, problem_of
+from ._workspace import lent_memory
+
+_HOST = -1
+
+
+def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = float) -> NDArray[Any]:
+    """Returns an uninitialised array that GPUs copy at the full rate of their links, if its memory can be pinned."""
+    lengths = [operator.index(length) for length in np.atleast_1d(np.array(shape, object))]
+    size = np.dtype(dtype).itemsize * math.prod(lengths)
+    if min(lengths, default=0) < 0 or size >= 2**63 or np.dtype(dtype).hasobject:
+        raise BadRequest(f"there is no array of plain {np.dtype(dtype)} with the shape {shape}")
+    return np.ndarray(lengths, dtype, _core.pinned_bytes(max(size, 1)))
+
+
+def _ignore(share: float) -> None:
+    """While Python runs this, it notices Ctrl-C."""
+
+
+class HostPlan:
+    """Takes a whole array in the host's memory through the GPUs of a context in one process, and gives the result.
+
+    It allocates at most `memory_limit` bytes on each GPU, which is by default nearly all that is free. `ranks` says how
+    many take part. `progress` gets the share of a call that is done; if it raises, the call stops. Calls return when
+    the result is complete. Without an array for it they make one, or in place give a view of the same memory.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        problem: Problem,
+        *,
+        memory_limit: int | None = None,
+        ranks: int | None = None,
+        engine: Engine = "auto",
+        progress: Callable[[float], object] | None = None,
+    ) -> None:
+        if memory_limit is not None and not 0 <= operator.index(memory_limit) < 2**63:
+            raise BadRequest(f"a memory limit cannot be {memory_limit} bytes")
+        self._context = context
+        with context._turn:
+            self._native = _core.HostPlan(
+                context._native,
+                native_problem(problem),
+                memory_limit,
+                ranks,
+                engine_number(engine),
+                progress or _ignore,
+            )
+        self._holds_bits = problem.element_bytes != 0
+        self._ports = tuple(port_of(port) for port in self._native.ports())
+        layouts = {port.name: self.layout(port.name) for port in self._ports if port.role != "parameter"}
+        self._arrays = RankArrays(self._native.problem(), _HOST, (self.input_layout(), self.output_layout()), layouts)
+        self._scratch: Any = None
+
+    def forward(self, input: Any, output: Any = None) -> Any:
+        """Transforms `input`, and returns `output`."""
+        return self._execute(FORWARD, input, output, None)
+
+    def backward(self, output: Any, input: Any = None) -> Any:
+        """Transforms `output` back, and returns `input`."""
+        return self._execute(BACKWARD, output, input, None)
+
+    def run(self, input: Any, output: Any = None, *, bindings: Mapping[str, Any] | None = None) -> Any:
+        """Runs a pipeline, and returns `output`. `bindings` gives each port its number or its array on the host."""
+        return self._execute(FORWARD, input, output, bindings or {})
+
+    def _execute(self, direction: int, source: Any, target: Any, bindings: Mapping[str, Any] | None) -> Any:
+        held: list[Any] = []
+        values = self._arrays.values_for(self._ports, bindings)
+        call, target = self._arrays.call(direction, source, target, None, held)
+        self._arrays.bind(call, self._ports, values, held)
+        with self._context._turn:
+            self._native.execute(direction, call[0], call[1], call[3])
+        return target
+
+    def input_layout(self) -> Layout:
+        """Returns that of the whole input."""
+        return Layout(self._native.input_layout(), self._holds_bits)
+
+    def output_layout(self) -> Layout:
+        """Returns that of the whole output."""
+        return Layout(self._native.output_layout(), self._holds_bits)
+
+    def layout(self, port: str) -> Layout:
+        """Returns that of a port that is an array."""
+        return Layout(self._native.layout(port))
+
+    def scratch_bytes(self, direction: Direction = "forward") -> int:
+        """Returns the host memory that a call needs besides its arrays, which the first such call allocates."""
+        return self._native.scratch_bytes(direction_number(direction))
+
+    def use_scratch(self, array: Any) -> None:
+        """Lends it the memory of `array` instead, such as a `numpy.memmap`. None frees the scratch."""
+        address, size = (0, 0) if array is None else lent_memory(array, _HOST, "the scratch")
+        with self._context._turn:
+            self._native.use_scratch(address, size)
+            self._scratch = array
+
+    def rounds(self, direction: Direction = "forward") -> int:
+        """Returns the number of passes over the array."""
+        return self._native.rounds(direction_number(direction))
+
+    @property
+    def ranks(self) -> int:
+        """How many of the context's ranks take part."""
+        return self._native.ranks
+
+    @property
+    def device_bytes(self) -> int:
+        """What it has allocated on each."""
+        return self._native.device_bytes
+
+    @property
+    def problem(self) -> Problem:
+        """What it computes."""
+        return problem_of(self._native.problem())
+
+    @property
+    def ports(self) -> tuple[Port, ...]:
+        """Those that a call of the pipeline binds."""
+        return self._ports
+
+    def describe(self, direction: Direction = "forward") -> str:
+        """Returns what it chose, for people to read."""
+        return self._native.describe(direction_number(direction))

@@ -1,0 +1,95 @@
+"""Where one rank's block of an array lives."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._problem import Box
+
+_BITS_BY_BYTES = {2: "u2", 4: "u4", 8: "u8", 16: "c16"}
+
+
+def span_of(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> int:
+    """Returns the bytes from an array's first element to the end of its last."""
+    if 0 in shape:
+        return 0
+    return itemsize + sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
+
+
+def dense_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class Layout:
+    """The array that one rank gives to a plan, and the part of the whole array that it holds.
+
+    `local[layout.interior] = whole[layout.slices]` fills it. A batch above 1 is the first axis of both, even if it is
+    interleaved. A sphere has one axis, along which the ranks' lists follow each other.
+    """
+
+    #: Of the whole array, without the batch.
+    global_shape: tuple[int, ...]
+    #: The part that the rank holds, which may be empty.
+    box: Box
+    #: The problem's batch, times the fields that a pipeline has there.
+    batch: int
+    #: The layers of ghost cells on both sides, for each axis.
+    ghosts: tuple[int, ...]
+    #: Of the rank's array, with its batch and ghosts. Strides count bytes, as in NumPy.
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    #: Where the problem gives `element_bytes`, any type of that size will do.
+    dtype: np.dtype[Any]
+    #: The room from the array's first element on. In an in-place plan it is enough for both sides.
+    nbytes: int
+
+    def __init__(self, native: _core.Layout, holds_bits: bool = False) -> None:
+        self._native = native
+        self._holds_bits = holds_bits
+        size = native.element_bytes
+        self.global_shape = tuple(native.global_shape)
+        self.box = Box(tuple(native.lower), tuple(native.extent))
+        self.batch = native.batch
+        self.ghosts = tuple(native.ghosts)
+        self.dtype = np.dtype(_BITS_BY_BYTES[size] if holds_bits else f"{'c' if native.is_complex else 'f'}{size}")
+        self.nbytes = native.bytes
+        # A rank without points has no ghosts either.
+        self._layers = self.ghosts if 0 not in self.box.extent else (0,) * len(self.ghosts)
+        self.shape = tuple(extent + 2 * layers for extent, layers in zip(self.box.extent, self._layers, strict=True))
+        self.strides = tuple(size * stride for stride in native.strides)
+        if self.batch != 1:
+            self.shape = (self.batch, *self.shape)
+            self.strides = (size * native.batch_stride, *self.strides)
+        # What a call compares first, as the array interfaces give it.
+        self._typestr = self.dtype.str
+        self._is_dense = self.strides == dense_strides(self.shape, size)
+        self._span = span_of(self.shape, self.strides, size)
+
+    @property
+    def slices(self) -> tuple[Any, ...]:
+        """The index of the rank's part in the whole array."""
+        return self._index(self.box.lower)
+
+    @property
+    def interior(self) -> tuple[Any, ...]:
+        """The index of the same points in the rank's array, which leaves out the ghosts."""
+        return self._index(self._layers)
+
+    def _index(self, starts: Any) -> tuple[Any, ...]:
+        return (..., *(slice(start, start + extent) for start, extent in zip(starts, self.box.extent, strict=True)))
+
+    def wavenumbers(self, axis: int) -> NDArray[np.int64]:
+        """Returns the signed wavenumber of each of the box's indices along a transformed axis of an output."""
+        return np.array(self._native.wavenumbers(axis + len(self.global_shape) if axis < 0 else axis), np.int64)
+
+    def wave_vectors(self) -> NDArray[np.int32]:
+        """Returns the rank's list of a sphere, of shape (n, 3)."""
+        return np.frombuffer(self._native.wave_vectors(), np.int32).reshape(-1, 3).copy()
+
+    def __repr__(self) -> str:
+        return f"<wefft.Layout: {self.dtype} {self.shape} at {self.box.lower} of {self.global_shape}>"

@@ -1,0 +1,145 @@
+"""What the array protocols leave out, for NumPy, CuPy and PyTorch: making arrays, current streams and allocations."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import sys
+from typing import Any
+
+import numpy as np
+
+from ._errors import BadRequest, Unsupported
+from ._layout import Layout, span_of
+
+
+class Library:
+    """One that wefft knows only through the protocols."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def empty(self, layout: Layout, gpu: int, dtype: Any) -> Any:
+        """Returns an array with the layout's strides and room. `dtype` is NumPy's or the library's own."""
+        raise BadRequest(f"wefft makes arrays of NumPy, CuPy and PyTorch, and not of {self.name}; give the output")
+
+    def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
+        """Returns the memory of `array`, which has room for it, as the layout has it."""
+        return self.empty(layout, -1, dtype)
+
+    def room(self, array: Any) -> int:
+        """Returns the bytes from the array's first element to the end of its allocation, as far as they are known."""
+        return 0
+
+    def current_stream(self, gpu: int) -> int | None:
+        return None
+
+    def check(self, array: Any, what: str) -> None:
+        """Refuses an array whose values are not those in its memory."""
+
+
+class _Window:
+    """Another look at a NumPy array's allocation."""
+
+    def __init__(self, array: Any, size: int) -> None:
+        self.array = array
+        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": _data_of(array)}
+
+
+def _data_of(array: Any) -> Any:
+    return array.__array_interface__["data"]
+
+
+class NumPy(Library):
+    def empty(self, layout: Layout, gpu: int, dtype: Any) -> Any:
+        if gpu >= 0:
+            raise BadRequest("the context is on GPUs, and NumPy's arrays are not; use CuPy or PyTorch, or a HostPlan")
+        return np.ndarray(layout.shape, dtype, np.empty(layout.nbytes, np.uint8), strides=layout.strides)
+
+    def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
+        return np.ndarray(layout.shape, dtype, np.asarray(_Window(array, layout.nbytes)), strides=layout.strides)
+
+    def room(self, array: Any) -> int:
+        owner = array
+        while isinstance(owner.base, np.ndarray | _Window):
+            owner = owner.base.array if isinstance(owner.base, _Window) else owner.base
+        if min(owner.strides, default=0) < 0:
+            return 0
+        return int(_data_of(owner)[0] + span_of(owner.shape, owner.strides, owner.itemsize) - _data_of(array)[0])
+
+    def check(self, array: Any, what: str) -> None:
+        if isinstance(array, np.ma.MaskedArray):
+            raise BadRequest(f"{what} is a masked array; give its filled() or its data")
+
+
+class CuPy(Library):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        try:
+            self._cupy = importlib.import_module("cupy")
+        except ImportError as error:
+            raise Unsupported("arrays on a GPU are CuPy's by default; install it, or give xp=torch") from error
+        self._get_current_stream = self._cupy.cuda.get_current_stream
+
+    def empty(self, layout: Layout, gpu: int, dtype: Any) -> Any:
+        if gpu < 0:
+            raise BadRequest("the context is on the CPU, and CuPy's arrays are not; use NumPy or PyTorch")
+        with self._cupy.cuda.Device(gpu):
+            return self._cupy.ndarray(layout.shape, dtype, self._cupy.cuda.alloc(layout.nbytes), layout.strides)
+
+    def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
+        return self._cupy.ndarray(layout.shape, dtype, array.data, layout.strides)
+
+    def room(self, array: Any) -> int:
+        return int(array.data.mem.ptr + array.data.mem.size - array.data.ptr)
+
+    def current_stream(self, gpu: int) -> int:
+        return int(self._get_current_stream(gpu).ptr)
+
+
+class PyTorch(Library):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._torch = sys.modules["torch"]
+
+    def _over(self, storage: Any, first_byte: int, layout: Layout, dtype: Any) -> Any:
+        dtype = getattr(self._torch, dtype.name) if isinstance(dtype, np.dtype) else dtype
+        size = layout.dtype.itemsize
+        if first_byte % size != 0:
+            raise BadRequest(f"an in-place tensor must start at a multiple of {size} bytes in its storage")
+        tensor = self._torch.empty(0, dtype=dtype, device=storage.device)
+        return tensor.set_(storage, first_byte // size, layout.shape, [stride // size for stride in layout.strides])
+
+    def empty(self, layout: Layout, gpu: int, dtype: Any) -> Any:
+        memory = self._torch.empty(layout.nbytes, dtype=self._torch.uint8, device="cpu" if gpu < 0 else f"cuda:{gpu}")
+        return self._over(memory.untyped_storage(), 0, layout, dtype)
+
+    def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
+        return self._over(array.untyped_storage(), array.storage_offset() * array.element_size(), layout, dtype)
+
+    def room(self, array: Any) -> int:
+        return int(array.untyped_storage().nbytes() - array.storage_offset() * array.element_size())
+
+    def current_stream(self, gpu: int) -> int:
+        return int(self._torch.cuda.current_stream(gpu).cuda_stream)
+
+    def check(self, array: Any, what: str) -> None:
+        if array.requires_grad:
+            raise BadRequest(f"{what} requires a gradient, which wefft does not give; use its detach()")
+        if array.is_conj() or array.is_neg():
+            raise BadRequest(f"{what} is a lazy conjugate or negative; use its resolve_conj().resolve_neg()")
+
+
+_KNOWN: dict[str, type[Library]] = {"numpy": NumPy, "cupy": CuPy, "torch": PyTorch}
+
+
+@functools.cache
+def library_named(name: str) -> Library:
+    return _KNOWN.get(name, Library)(name)
+
+
+@functools.cache
+def library_of(kind: type) -> Library:
+    """Returns that of an array's class, or of one that it derives from."""
+    bases = [base for base in kind.__mro__ if base.__name__ in ("ndarray", "Tensor")]
+    return library_named((bases[-1] if bases else kind).__module__.partition(".")[0])

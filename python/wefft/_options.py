@@ -1,0 +1,44 @@
+"""How to compute a problem."""
+
+from __future__ import annotations
+
+from typing import Literal, get_args
+
+from . import _core
+from ._context import Json, json_text
+from ._errors import number_of
+from ._problem import Direction
+from ._workspace import Workspace
+
+Engine = Literal["auto", "cufft", "generated"]
+Transport = Literal["auto", "nccl", "peer", "mpi", "copy", "peer+nccl", "peer+mpi", "peer+copy"]
+Effort = Literal["estimate", "saved", "tune"]
+
+FORWARD, BACKWARD = range(2)
+USUAL_BUDGET = 20.0
+
+
+def direction_number(direction: Direction) -> int:
+    return number_of(direction, get_args(Direction), "direction")
+
+
+def engine_number(engine: Engine) -> int:
+    return number_of(engine, get_args(Engine), "engine")
+
+
+def native_options(
+    engine: Engine = "auto",
+    transport: Transport = "auto",
+    workspace: Workspace | None = None,
+    choices: Json | None = None,
+    effort: Effort = "saved",
+    tuning_budget: float = USUAL_BUDGET,
+) -> _core.PlanOptions:
+    return _core.PlanOptions(
+        engine_number(engine),
+        number_of(transport, get_args(Transport), "transport"),
+        None if workspace is None else workspace._native,
+        json_text(choices),
+        number_of(effort, get_args(Effort), "effort"),
+        tuning_budget,
+    )

@@ -1,0 +1,251 @@
+"""A compiled transform on a context's ranks."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+from . import _core
+from ._arrays import stream_address
+from ._bindings import port_of
+from ._calls import Call, RankArrays
+from ._context import Context, Json, json_text
+from ._errors import BadRequest
+from ._layout import Layout
+from ._libraries import library_named
+from ._options import BACKWARD, FORWARD, USUAL_BUDGET, Effort, Engine, Transport, direction_number, native_options
+from ._problem import Direction, Port, Problem, native_problem, problem_of
+from ._workspace import Workspace, one_for_each_rank
+
+
+class Plan:
+    """Plans and compiles both directions of a problem. Collective: all ranks get the same plan, or the same error.
+
+    A call takes an array for each rank of this process: a list, or the array itself where there is one rank. It copies
+    nothing and does not wait for the GPU. Its work goes on `stream`, which is by default the current one of the library
+    that made the array. Without an array for the result it makes one, or in place gives a view of the same memory.
+
+    `choices` is any part of what `Plan.choices` gives. With the effort "tune", it times candidates for about
+    `tuning_budget` seconds, unless a tuning is saved, and saves the winner.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        problem: Problem,
+        *,
+        engine: Engine = "auto",
+        transport: Transport = "auto",
+        workspace: Workspace | None = None,
+        choices: Json | None = None,
+        effort: Effort = "saved",
+        tuning_budget: float = USUAL_BUDGET,
+    ) -> None:
+        options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
+        with context._turn:
+            self._take(context, _core.Plan(context._native, native_problem(problem), options), workspace)
+
+    @classmethod
+    def load(cls, context: Context, file: str | os.PathLike[str], *, workspace: Workspace | None = None) -> Plan:
+        """Opens a file of `compile_plan` or `wefft compile`, which only the first rank reads. Collective."""
+        with context._turn:
+            native = _core.Plan.load(context._native, file, native_options(workspace=workspace))
+        return cls.__new__(cls)._take(context, native, workspace)
+
+    @staticmethod
+    def workspace_bytes_for(
+        context: Context,
+        problem: Problem,
+        *,
+        engine: Engine = "auto",
+        transport: Transport = "auto",
+        choices: Json | None = None,
+        effort: Effort = "saved",
+        tuning_budget: float = USUAL_BUDGET,
+    ) -> int:
+        """Returns the size of the `Workspace` that such a plan needs. Collective."""
+        options = native_options(engine, transport, None, choices, effort, tuning_budget)
+        with context._turn:
+            return _core.Plan.workspace_bytes_for(context._native, native_problem(problem), options)
+
+    def _take(self, context: Context, native: _core.Plan, workspace: Workspace | None) -> Plan:
+        self._context = context
+        self._native = native
+        self._workspace = workspace or Workspace._around(native.workspace())
+        self._holds_bits = native.problem().element_bytes != 0
+        self._ports = tuple(port_of(port) for port in native.ports())
+        self._ranks = [
+            RankArrays(
+                native.problem(),
+                gpu,
+                (self.input_layout(rank), self.output_layout(rank)),
+                {port.name: self.layout(port.name, rank) for port in self._ports if port.role != "parameter"},
+            )
+            for rank, gpu in enumerate(context.gpus, context.first_rank)
+        ]
+        #: The arrays and the streams of a halo that is under way.
+        self._started: tuple[Any, list[int]] | None = None
+        return self
+
+    def forward(self, input: Any, output: Any = None, *, stream: Any = None) -> Any:
+        """Transforms `input`, or fills a halo's ghosts, and returns `output`. Collective."""
+        return self._launch(self._native.execute, FORWARD, input, output, None, stream)
+
+    def backward(self, output: Any, input: Any = None, *, stream: Any = None) -> Any:
+        """Transforms `output` back, or adds a halo's ghosts into their owners, and returns `input`. Collective."""
+        return self._launch(self._native.execute, BACKWARD, output, input, None, stream)
+
+    def run(
+        self, input: Any, output: Any = None, *, bindings: Mapping[str, Any] | None = None, stream: Any = None
+    ) -> Any:
+        """Runs a pipeline, and returns `output`. Collective. `bindings` gives each port its number or its arrays."""
+        return self._launch(self._native.execute, FORWARD, input, output, bindings or {}, stream)
+
+    def start(self, direction: Direction, array: Any, *, stream: Any = None) -> None:
+        """Starts a halo. Until `finish`, work on the stream overlaps the transfer. Collective."""
+
+        def start(number: int, calls: list[Call]) -> None:
+            self._native.start(number, calls)
+            self._started = array, [call[2] for call in calls]
+
+        self._launch(start, direction_number(direction), array, array, None, stream)
+
+    def finish(self, *, stream: Any = None) -> None:
+        """Finishes the halo that was started, by default on the stream on which it was. Collective."""
+        with self._context._turn:
+            streams = self._started[1] if self._started else [0] * len(self._ranks)
+            self._native.finish(streams if stream is None else self._streams(stream))
+            self._started = None
+
+    def _streams(self, stream: Any) -> list[int]:
+        streams = stream if isinstance(stream, list | tuple) else [stream] * len(self._ranks)
+        return [stream_address(one) for one in one_for_each_rank(streams, self._context, "the stream")]
+
+    def _launch(
+        self,
+        launch: Callable[[int, list[Call]], None],
+        direction: int,
+        source: Any,
+        target: Any,
+        bindings: Mapping[str, Any] | None,
+        stream: Any,
+    ) -> Any:
+        context, held = self._context, list[Any]()
+        try:
+            calls, targets = self._calls(direction, source, target, bindings, stream, held)
+        except Exception:
+            # The other processes go ahead. A call that the library refuses tells them, as any bad call in C++ does.
+            if context.size > context.local_ranks:
+                with context._turn, contextlib.suppress(BadRequest):
+                    launch(direction, [])
+            raise
+        with context._turn:
+            launch(direction, calls)
+        return target if target is not None else targets if isinstance(source, list | tuple) else targets[0]
+
+    def _calls(
+        self, direction: int, source: Any, target: Any, bindings: Mapping[str, Any] | None, stream: Any, held: list[Any]
+    ) -> tuple[list[Call], list[Any]]:
+        context, ports = self._context, self._ports
+        values = self._ranks[0].values_for(ports, bindings)
+        sources = one_for_each_rank(source, context, "the source")
+        targets = [None] * len(sources) if target is None else list(one_for_each_rank(target, context, "the target"))
+        streams = None if stream is None else self._streams(stream)
+        calls = []
+        for local, rank in enumerate(self._ranks):
+            own_stream = None if streams is None else streams[local]
+            call, targets[local] = rank.call(direction, sources[local], targets[local], own_stream, held)
+            if values:
+                own = [
+                    value if port.role == "parameter" else one_for_each_rank(value, context, repr(port.name))[local]
+                    for port, value in zip(ports, values, strict=True)
+                ]
+                rank.bind(call, ports, own, held)
+            calls.append(call)
+        return calls, targets
+
+    def input_layout(self, rank: int | None = None) -> Layout:
+        """Returns that of any rank of the context; by default, of this process's first."""
+        return Layout(self._native.input_layout(self._rank(rank)), self._holds_bits)
+
+    def output_layout(self, rank: int | None = None) -> Layout:
+        """Returns that of any rank of the context; by default, of this process's first."""
+        return Layout(self._native.output_layout(self._rank(rank)), self._holds_bits)
+
+    def layout(self, port: str, rank: int | None = None) -> Layout:
+        """Returns that of a port that is an array. A table has the whole axis on every rank."""
+        return Layout(self._native.layout(port, self._rank(rank)))
+
+    def _rank(self, rank: int | None) -> int:
+        return self._context.first_rank if rank is None else rank
+
+    def make_input(self, xp: ModuleType | None = None) -> Any:
+        """Returns an uninitialised input, or a list of them where the process has several ranks.
+
+        `xp` is `numpy`, `cupy` or `torch`. By default it is CuPy on GPUs and NumPy on the CPU.
+        """
+        return self._make([rank.sides[FORWARD] for rank in self._ranks], xp)
+
+    def make_output(self, xp: ModuleType | None = None) -> Any:
+        """The same for the output."""
+        return self._make([rank.sides[BACKWARD] for rank in self._ranks], xp)
+
+    def make_array(self, port: str, xp: ModuleType | None = None) -> Any:
+        """The same for a port that is an array."""
+        return self._make([self.layout(port, self._rank(None) + local) for local in range(len(self._ranks))], xp)
+
+    def _make(self, layouts: Sequence[Layout], xp: ModuleType | None) -> Any:
+        library = library_named(xp.__name__ if xp else "cupy" if self._context.on_gpu else "numpy")
+        arrays = [library.empty(one, rank.gpu, one.dtype) for one, rank in zip(layouts, self._ranks, strict=True)]
+        return arrays if len(arrays) > 1 else arrays[0]
+
+    @property
+    def context(self) -> Context:
+        """The ranks on which it runs."""
+        return self._context
+
+    @property
+    def problem(self) -> Problem:
+        """What it computes, with the blocks and wave vectors of all processes."""
+        return problem_of(self._native.problem())
+
+    @property
+    def ports(self) -> tuple[Port, ...]:
+        """Those that a call of the pipeline binds."""
+        return self._ports
+
+    @property
+    def workspace(self) -> Workspace:
+        """Its scratch memory, which other plans may share."""
+        return self._workspace
+
+    def choices(self) -> dict[str, Any]:
+        """Returns everything that the planner chose."""
+        return dict(json.loads(self._native.choices()))
+
+    def describe(self, direction: Direction = "forward") -> str:
+        """Returns the steps of this process's first rank, for people to read."""
+        return self._native.describe(direction_number(direction))
+
+
+def compile_plan(
+    file: str | os.PathLike[str],
+    problem: Problem,
+    *,
+    ranks: int | None = None,
+    architectures: Sequence[int] = (),
+    machine: Json | None = None,
+    engine: Engine = "auto",
+    transport: Transport = "auto",
+    choices: Json | None = None,
+) -> None:
+    """Writes a file for `Plan.load`. It needs NVRTC, and no GPU.
+
+    An architecture is such as 90 for sm_90. They and the ranks default to those of `machine`.
+    """
+    options = native_options(engine, transport, choices=choices)
+    _core.compile_plan(file, native_problem(problem), ranks or 0, list(architectures), json_text(machine), options)

@@ -1,0 +1,84 @@
+"""Pipelines that many codes need."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from . import _core
+from ._context import Context, Json
+from ._errors import number_of
+from ._options import FORWARD, USUAL_BUDGET, Effort, Engine, Transport, native_options
+from ._plan import Plan
+from ._problem import Problem, native_problem, problem_of
+from ._workspace import Workspace
+
+Boundary = Literal["periodic", "neumann", "dirichlet", "free"]
+
+
+def _per_axis(lengths: float | Sequence[float]) -> list[float]:
+    return [float(length) for length in np.atleast_1d(lengths)]
+
+
+def convolution(problem: Problem, *, real_kernel: bool = False) -> Problem:
+    """Adds the stages that multiply the spectrum by the field "kernel", which a plan of `problem` itself makes.
+
+    The spectrum of a symmetric kernel may be given as real.
+    """
+    return problem_of(_core.convolution(native_problem(problem), real_kernel))
+
+
+def derivatives(problem: Problem, lengths: float | Sequence[float], orders: Sequence[Sequence[int]]) -> Problem:
+    """Adds the stages that give a field for each entry of `orders`, which has an order for each axis.
+
+    `lengths` are the domain's.
+    """
+    return problem_of(_core.derivatives(native_problem(problem), _per_axis(lengths), orders))
+
+
+class Poisson:
+    """Solves laplacian(u) = f. Collective.
+
+    `grid` gives the shape, the precision, the batch and how f and u are held. `lengths` and `boundaries` have one entry
+    for each axis, or one for all. Walls lie half a cell beyond the end points. If no boundary fixes the mean, that of f
+    is ignored and u has none. `finite_differences` inverts second-order differences. The rest is as for a `Plan`.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        grid: Problem,
+        lengths: float | Sequence[float],
+        boundaries: Boundary | Sequence[Boundary] = "periodic",
+        *,
+        finite_differences: bool = False,
+        engine: Engine = "auto",
+        transport: Transport = "auto",
+        workspace: Workspace | None = None,
+        choices: Json | None = None,
+        effort: Effort = "saved",
+        tuning_budget: float = USUAL_BUDGET,
+    ) -> None:
+        words = [boundaries] if isinstance(boundaries, str) else boundaries
+        walls = [number_of(word, get_args(Boundary), "boundary") for word in words]
+        options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
+        with context._turn:
+            self._native = _core.Poisson(
+                context._native, native_problem(grid), _per_axis(lengths), walls, finite_differences, options
+            )
+        self._plan = Plan.__new__(Plan)._take(context, self._native.plan(), workspace)
+        # The solver binds its Green's function itself.
+        self._without_ports = copy.copy(self._plan)
+        self._without_ports._ports = ()
+
+    def solve(self, f: Any, u: Any = None, *, stream: Any = None) -> Any:
+        """Returns `u`. It takes arrays and streams as `Plan.run` does. Collective."""
+        return self._without_ports._launch(lambda _, calls: self._native.execute(calls), FORWARD, f, u, {}, stream)
+
+    @property
+    def plan(self) -> Plan:
+        """For layouts and arrays."""
+        return self._plan

@@ -1,0 +1,26 @@
+# wefft_add_python_tests(<name> <file> [<processes>])
+#
+# Runs a file with pytest, once for each device, and under MPI if it gives a number of processes.
+function(wefft_add_python_tests name file)
+  set(launcher "")
+  if(ARGN)
+    if(NOT WEFFT_HAVE_MPI)
+      return()
+    endif()
+    set(launcher ${PROJECT_SOURCE_DIR}/tests/launch ${ARGN})
+  endif()
+  set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 WEFFT_MPIEXEC=${MPIEXEC_EXECUTABLE})
+  foreach(device IN ITEMS Cpu Gpu)
+    string(TOLOWER ${device} word)
+    add_test(NAME Python.${name}/${device}
+             COMMAND ${launcher} ${Python_EXECUTABLE} -m pytest -q -x --device ${word} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    set_tests_properties(Python.${name}/${device} PROPERTIES ENVIRONMENT "${environment}")
+  endforeach()
+  set_tests_properties(Python.${name}/Gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU to test")
+endfunction()
+
+wefft_add_python_tests(Arrays test_arrays.py)
+wefft_add_python_tests(Plans test_plans.py)
+wefft_add_python_tests(Pipelines test_pipelines.py)
+wefft_add_python_tests(HostPlans test_host_plans.py)
+wefft_add_python_tests(Processes test_processes.py 3)

@@ -1,0 +1,47 @@
+"""`--device gpu` runs the same tests on CuPy arrays, and those that only a GPU has."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wefft
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", choices=["cpu", "gpu"], default="cpu")
+
+
+def pytest_configure(config):
+    if config.getoption("--device") == "gpu" and wefft.gpu_count() == 0:
+        pytest.exit("there is no GPU to test", returncode=0)
+    os.environ.setdefault("WEFFT_CACHE_DIR", str(Path(wefft.__file__).parents[2] / "test-cache"))
+
+
+@pytest.fixture(autouse=True)
+def own_tunings(tmp_path, monkeypatch):
+    monkeypatch.setenv("WEFFT_TUNING_DIR", str(tmp_path / "tunings"))
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    return request.config.getoption("--device")
+
+
+@pytest.fixture(scope="session")
+def xp(device):
+    """The array library of the device."""
+    return pytest.importorskip("cupy") if device == "gpu" else np
+
+
+@pytest.fixture
+def cupy(device, xp):
+    if device != "gpu":
+        pytest.skip("it needs a GPU")
+    return xp
+
+
+@pytest.fixture(scope="session")
+def context(device):
+    return wefft.Context(1, device)

@@ -1,0 +1,147 @@
+"""Problems, layouts, halos, spheres, workspaces, plan files and tuning."""
+
+import dataclasses
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import assert_close, gather, on_host, random_array, scatter
+
+import wefft
+from wefft import Problem, Storage
+
+
+@pytest.fixture(scope="module")
+def three(device):
+    return wefft.Context(3, device)
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        None,
+        Storage(order="fortran", interleaved=True, ghosts=(1, 0, 2)),
+        Storage(
+            blocks=[
+                wefft.Block(wefft.Box((0, 0, 0), (4, 2, 6))),
+                wefft.Block(),
+                wefft.Block(wefft.Box((0, 2, 0), (4, 3, 6)), strides=(40, 10, 1)),
+            ]
+        ),
+    ],
+)
+def test_layouts_place_each_point(three, xp, storage):
+    plan = wefft.Plan(three, Problem((4, 5, 6), "r2c", batch=np.int64(2), precision="f32", input=storage))
+    u = random_array((2, 4, 5, 6), "f4")
+    spectrum = plan.forward(scatter(xp, u, plan.make_input(), plan.input_layout))
+    assert_close(gather(spectrum, plan.output_layout), np.fft.rfftn(u, axes=(1, 2, 3)))
+    assert_close(gather(plan.backward(spectrum), plan.input_layout), u)
+    assert list(plan.output_layout(2).wavenumbers(0)) == [0, 1, -2, -1]
+
+
+def test_a_rank_may_be_empty_on_one_side_in_place(three, xp):
+    plan = wefft.Plan(three, Problem((2, 6), in_place=True, decomposition="slab"))
+    u = random_array((2, 6))
+    spectrum = plan.forward(scatter(xp, u, plan.make_input(), plan.input_layout))
+    assert_close(gather(spectrum, plan.output_layout), np.fft.fftn(u))
+    assert_close(gather(plan.backward(spectrum), plan.input_layout), u)
+
+
+def test_a_reshape_keeps_any_type(context, xp):
+    plan = wefft.Plan(context, Problem((3, 4), "none", element_bytes=2, output=Storage(order="fortran")))
+    numbers = xp.arange(12, dtype="f2").reshape(3, 4)
+    turned = plan.forward(numbers)
+    assert turned.flags.f_contiguous and turned.dtype == numbers.dtype and (turned == numbers).all()
+
+
+def test_a_halo_fills_its_ghosts_in_two_calls(three, xp):
+    plan = wefft.Plan(three, Problem((7, 4), numbers="real", input=Storage(ghosts=1), halo=wefft.Halo()))
+    u = random_array((7, 4), float)
+    blocks = scatter(xp, u, plan.make_input(), plan.input_layout)
+    plan.start("forward", blocks)
+    plan.finish()
+    box = plan.input_layout(2).box
+    rows, columns = (slice(lower, lower + extent + 2) for lower, extent in zip(box.lower, box.extent, strict=True))
+    assert (on_host(blocks[2]) == np.pad(u, 1, "wrap")[rows, columns]).all()
+    with pytest.raises(wefft.BadRequest, match="has not been started"):
+        plan.finish()
+
+
+def test_a_sphere_keeps_the_order_of_its_list(context, xp):
+    modes = np.array([[0, 1, -1], [0, 0, 0], [-2, 1, 0]])
+    plan = wefft.Plan(context, Problem((6, 4, 4), sphere=wefft.Sphere(wave_vectors=[modes])))
+    u = random_array((6, 4, 4))
+    assert_close(plan.forward(xp.asarray(u)), np.fft.fftn(u)[tuple(modes.T)])
+    assert (plan.output_layout().wave_vectors() == modes).all()
+    assert plan.problem.sphere == wefft.Sphere(wave_vectors=[modes])
+    with pytest.raises(wefft.BadRequest, match=r"a list for each rank.*shape \(3,\)"):
+        wefft.Plan(context, Problem((6, 4, 4), sphere=wefft.Sphere(wave_vectors=modes)))
+
+
+def test_problems_survive_their_files():
+    operator = wefft.Operator('out[0] *= p; // "é"', ports=(wefft.Port("p", value=2.0),))
+    for problem in [
+        Problem((8, 6), ("c2c", "dct2"), pad=1.5, decomposition=(2, 1), pipeline=("forward", operator)),
+        Problem((8,), input=Storage(ghosts=2), halo=wefft.Halo(periodic=False)),
+        Problem((8, 8, 8), sphere=wefft.Sphere(lattice=np.eye(3), cutoff=20.0)),
+    ]:
+        assert Problem.from_json(problem.to_json()) == problem
+    assert Problem.from_json(b'\xef\xbb\xbf{"shape": "4x6"} // typed\r\n') == Problem((4, 6))
+
+
+def test_mistakes_name_their_field(context):
+    for fields, message in [({"norm": "unit"}, "norm.*unit"), ({"batch": 1.5}, "batch"), ({"pad": np.inf}, "finite")]:
+        with pytest.raises(wefft.BadRequest, match=message):
+            wefft.Plan(context, Problem((4, 4), **fields))
+    with pytest.raises(ValueError, match="choose one of auto, cufft, generated"):
+        wefft.Plan(context, Problem((4, 4)), engine="fftw")
+
+
+def test_plans_share_a_workspace(three, xp):
+    problem = Problem((4, 5, 6), "r2c", batch=2, precision="f32")
+    size = wefft.Plan.workspace_bytes_for(three, problem)
+    for workspace in (
+        wefft.Workspace(three, size),
+        wefft.Workspace.borrowing(three, [xp.empty(size, "u1") for _ in range(3)]),
+    ):
+        plan = wefft.Plan(three, problem, workspace=workspace)
+        u = random_array((2, 4, 5, 6), "f4")
+        spectrum = plan.forward(scatter(xp, u, plan.make_input(), plan.input_layout))
+        assert_close(gather(spectrum, plan.output_layout), np.fft.rfftn(u, axes=(1, 2, 3)))
+        assert plan.workspace.nbytes == size
+
+
+def test_a_compiled_plan_loads(context, xp, tmp_path):
+    problem = Problem((6, 10), "r2c", norm="ortho")
+    try:
+        wefft.compile_plan(tmp_path / "a.plan", problem, ranks=1, architectures=[90])
+    except wefft.Unsupported as error:
+        pytest.skip(str(error))
+    plan = wefft.Plan.load(context, tmp_path / "a.plan")
+    u = random_array((6, 10), float)
+    assert plan.problem == problem
+    assert_close(plan.forward(xp.asarray(u)), np.fft.rfftn(u, norm="ortho"))
+    with pytest.raises(wefft.BadRequest, match="missing.plan"):
+        wefft.Plan.load(context, tmp_path / "missing.plan")
+
+
+def test_a_tuning_is_saved_and_followed(context, tmp_path):
+    problem = Problem((6, 10), "r2c")
+    tuned = wefft.Plan(context, problem, effort="tune", tuning_budget=0.5)
+    assert list((tmp_path / "tunings").glob("*.json"))
+    assert wefft.Plan(context, problem).choices() == tuned.choices()
+    assert (
+        wefft.Plan(context, dataclasses.replace(problem, norm="ortho"), choices=tuned.choices()).choices()
+        == tuned.choices()
+    )
+
+
+def test_importing_needs_nothing_and_the_cpu_is_mentioned_once(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    script = (
+        "import sys, wefft; wefft.Context(); wefft.Context(2); print({'cupy', 'mpi4py', 'scipy'} & set(sys.modules))"
+    )
+    outcome = subprocess.run([sys.executable, "-Walways", "-c", script], capture_output=True, text=True, check=True)
+    assert outcome.stdout == "set()\n"
+    assert outcome.stderr.count("NoGpuWarning:") == 1

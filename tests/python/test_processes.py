@@ -1,0 +1,42 @@
+"""Run by every process of an MPI job."""
+
+import numpy as np
+import pytest
+from helpers import assert_close, random_array
+
+import wefft
+
+MPI = pytest.importorskip("mpi4py.MPI")
+U = random_array((7, 6, 4), float)
+PROBLEM = wefft.Problem(U.shape, "r2c")
+
+
+def test_each_process_gets_its_block(device, xp):
+    for comm in (MPI.COMM_WORLD, MPI.COMM_WORLD.Split(MPI.COMM_WORLD.rank % 2)):
+        context = wefft.Context.mpi(comm, device)
+        assert (context.size, context.first_rank) == (comm.size, comm.rank)
+        plan = wefft.Plan(context, PROBLEM)
+        spectrum = plan.forward(xp.asarray(U[plan.input_layout().slices], order="C"))
+        assert_close(spectrum, np.fft.rfftn(U)[plan.output_layout().slices])
+
+
+def test_one_bad_array_stops_all_when_calls_are_checked(device):
+    plan = wefft.Plan(wefft.Context.mpi(MPI.COMM_WORLD, device, check_calls=True), PROBLEM)
+    u = plan.make_input()
+    with pytest.raises(wefft.BadRequest, match="float32" if MPI.COMM_WORLD.rank == 1 else "rank 1"):
+        plan.forward(u.astype("f4") if MPI.COMM_WORLD.rank == 1 else u)
+
+
+def test_a_bad_array_fails_the_context(device):
+    plan = wefft.Plan(wefft.Context.mpi(MPI.COMM_WORLD, device), PROBLEM)
+    with pytest.raises(wefft.BadRequest, match="shape"):
+        plan.forward(plan.make_input()[1:])
+    with pytest.raises(wefft.LinkError):
+        plan.forward(plan.make_input())
+
+
+def test_only_a_communicator_will_do():
+    with pytest.raises(TypeError, match="mpi4py communicator"):
+        wefft.Context.mpi(0)
+    with pytest.raises(wefft.BadRequest, match="null"):
+        wefft.Context.mpi(MPI.COMM_NULL, "cpu")
