@@ -20,6 +20,10 @@ if(WEFFT_HAVE_MPI)
   target_link_libraries(_mpi PRIVATE wefft::mpi)
 endif()
 
+get_target_property(nanobind_library _core LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX ^nanobind)
+target_compile_options(${nanobind_library} PRIVATE -w)
+
 if(SKBUILD)
   # A wheel cannot hold symbolic links.
   set_target_properties(wefft PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})

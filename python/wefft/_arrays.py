@@ -54,7 +54,7 @@ def _interface_from_dlpack(array: Any, what: str) -> dict[str, Any]:
 
 def interface_of(array: Any, gpu: int, what: str) -> dict[str, Any]:
     """Returns the array interface of an array that must be on `gpu`. Keep it while the address is in use."""
-    library_of(type(array)).check(array, what)
+    library_of(array).check(array, what)
     found = gpu_of(array, what, gpu)
     interface = getattr(array, "__array_interface__" if found < 0 else "__cuda_array_interface__", None)
     if interface is None or not isinstance(interface.get("data"), tuple):
@@ -100,7 +100,7 @@ def address_in(array: Any, interface: dict[str, Any], layout: Layout, is_written
     address, is_read_only = interface["data"]
     if is_written and is_read_only and layout._span > 0:
         raise BadRequest(f"{what} is read-only, and the plan writes it")
-    if layout._span < layout.nbytes and library_of(type(array)).room(array) < layout.nbytes:
+    if layout._span < layout.nbytes and library_of(array).room(array) < layout.nbytes:
         raise BadRequest(
             f"{what} needs room for {layout.nbytes} bytes, which is more than its own {layout._span}; "
             "use an array that the plan makes"
@@ -112,7 +112,7 @@ def stream_of(array: Any, interface: dict[str, Any], gpu: int) -> int:
     """Returns the stream on which the array's library is working."""
     if gpu < 0:
         return 0
-    stream = library_of(type(array)).current_stream(gpu)
+    stream = library_of(array).current_stream(gpu)
     if stream is None:
         stream = interface.get("stream") or 0
     return 0 if stream == _LEGACY_STREAM else stream

@@ -50,7 +50,7 @@ class RankArrays:
         return (start, end, stream, []), target
 
     def _target_for(self, source: Any, read: Layout, written: Layout) -> Any:
-        library = library_of(type(source))
+        library = library_of(source)
         dtype = source.dtype if written._holds_bits else written.dtype
         if not self._in_place:
             return library.empty(written, self.gpu, dtype)
@@ -73,4 +73,4 @@ class RankArrays:
             raise BadRequest(
                 "the plan is a pipeline; call run" if self._is_pipeline else "the plan is no pipeline; call forward"
             )
-        return values_for(ports, bindings) if ports or bindings else []
+        return values_for(ports, bindings or {}) if ports or bindings else []

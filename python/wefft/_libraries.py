@@ -139,7 +139,11 @@ def library_named(name: str) -> Library:
 
 
 @functools.cache
-def library_of(kind: type) -> Library:
-    """Returns that of an array's class, or of one that it derives from."""
+def _library_of_class(kind: type) -> Library:
     bases = [base for base in kind.__mro__ if base.__name__ in ("ndarray", "Tensor")]
     return library_named((bases[-1] if bases else kind).__module__.partition(".")[0])
+
+
+def library_of(array: Any) -> Library:
+    """Returns that of the array's class, or of one that it derives from."""
+    return _library_of_class(array.__class__)

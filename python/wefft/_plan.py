@@ -14,7 +14,7 @@ from ._arrays import stream_address
 from ._bindings import port_of
 from ._calls import Call, RankArrays
 from ._context import Context, Json, json_text
-from ._errors import BadRequest
+from ._errors import Error
 from ._layout import Layout
 from ._libraries import library_named
 from ._options import BACKWARD, FORWARD, USUAL_BUDGET, Effort, Engine, Transport, direction_number, native_options
@@ -134,13 +134,14 @@ class Plan:
         bindings: Mapping[str, Any] | None,
         stream: Any,
     ) -> Any:
-        context, held = self._context, list[Any]()
+        context = self._context
+        held: list[Any] = []
         try:
             calls, targets = self._calls(direction, source, target, bindings, stream, held)
         except Exception:
             # The other processes go ahead. A call that the library refuses tells them, as any bad call in C++ does.
             if context.size > context.local_ranks:
-                with context._turn, contextlib.suppress(BadRequest):
+                with context._turn, contextlib.suppress(Error):
                     launch(direction, [])
             raise
         with context._turn:

@@ -37,7 +37,8 @@ def test_layouts_place_each_point(three, xp, storage):
     spectrum = plan.forward(scatter(xp, u, plan.make_input(), plan.input_layout))
     assert_close(gather(spectrum, plan.output_layout), np.fft.rfftn(u, axes=(1, 2, 3)))
     assert_close(gather(plan.backward(spectrum), plan.input_layout), u)
-    assert list(plan.output_layout(2).wavenumbers(0)) == [0, 1, -2, -1]
+    last = plan.output_layout(2)
+    assert list(last.wavenumbers(0)) == [0, 1, -2, -1][last.slices[-3]]
 
 
 def test_a_rank_may_be_empty_on_one_side_in_place(three, xp):
