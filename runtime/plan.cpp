@@ -151,6 +151,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
   const auto prepare = [&] {
     check_turn(*plan, direction, part);
     arguments = given();
+    if (arguments.empty()) throw BadRequest("the call has no arrays that the plan can take");
     if (arguments.size() != half.programs.size()) {
       fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}",
                        arguments.size(), half.programs.size());
