@@ -77,6 +77,12 @@ wefft_part(PYTHON "The Python package"
 if(WEFFT_TESTS)
   find_package(GTest QUIET)
   wefft_part(TESTS "Tests" "they need GoogleTest (libgtest-dev)" GTest_FOUND)
+  # wefft itself has no C or Fortran to compile.
+  find_program(WEFFT_TEST_CC NAMES $ENV{CC} cc gcc)
+  find_program(WEFFT_TEST_FC NAMES $ENV{FC} gfortran)
+  find_package(PkgConfig QUIET)
+  wefft_part(C_TESTS "Tests in C" "they need a C compiler and pkg-config" WEFFT_TEST_CC AND PKG_CONFIG_FOUND)
+  wefft_part(FORTRAN_TESTS "Tests in Fortran" "they need gfortran" WEFFT_TEST_FC)
 endif()
 
 configure_file(${PROJECT_SOURCE_DIR}/cmake/build_config.hpp.in ${PROJECT_BINARY_DIR}/generated/build_config.hpp)

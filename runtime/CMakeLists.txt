@@ -1,5 +1,14 @@
 add_library(wefft_runtime OBJECT
   array.cpp
+  c/arrays.cpp
+  c/boundary.cpp
+  c/calls.cpp
+  c/context.cpp
+  c/keys.cpp
+  c/memory.cpp
+  c/options.cpp
+  c/plan.cpp
+  c/problem.cpp
   call_checks.cpp
   compile.cpp
   context.cpp
@@ -91,17 +100,19 @@ target_link_libraries(wefft_core PUBLIC wefft_runtime)
 add_library(wefft SHARED ${objects})
 add_library(wefft::wefft ALIAS wefft)
 target_link_libraries(wefft PRIVATE wefft_runtime)
-target_link_options(wefft PRIVATE LINKER:--exclude-libs,ALL)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(wefft PRIVATE LINKER:--version-script=${exports})
 target_include_directories(wefft PUBLIC ${public_headers})
 target_compile_features(wefft PUBLIC cxx_std_20)
-set_target_properties(wefft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(wefft PROPERTIES
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
-# It calls nothing in the core, so it serves either library.
+# It links neither library, so it serves either. Its installed package finds MPI for the user's own languages.
 if(WEFFT_HAVE_MPI)
-  add_library(wefft_mpi STATIC mpi/mpi_communicator.cpp)
+  add_library(wefft_mpi STATIC mpi/c_contexts.cpp mpi/mpi_communicator.cpp)
   add_library(wefft::mpi ALIAS wefft_mpi)
   target_include_directories(wefft_mpi PUBLIC ${public_headers})
   target_compile_definitions(wefft_mpi PUBLIC WEFFT_WITH_MPI)
   target_compile_features(wefft_mpi PUBLIC cxx_std_20)
-  target_link_libraries(wefft_mpi PUBLIC MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(wefft_mpi PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -1,0 +1,231 @@
+// Running plans, and binding their ports.
+#include <functional>
+
+#include "runtime/c/handles.hpp"
+#include "runtime/c/keys.hpp"
+#include "runtime/call_checks.hpp"
+#include "runtime/ports.hpp"
+#include "runtime/state.hpp"
+
+using namespace wefft;
+using namespace wefft::c;
+using detail::Access;
+using detail::Operand;
+
+namespace {
+
+using Streams = std::span<const Stream>;
+
+Operand<const void> read_only(const Operand<void>& operand) {
+  Operand<const void> view(nullptr);
+  view.blocks.assign(operand.blocks.begin(), operand.blocks.end());
+  view.bytes = operand.bytes;
+  return view;
+}
+
+wefft_plan& with_one_rank(wefft_plan* plan) {
+  if (required(plan, "plan").local_ranks == 1) return *plan;
+  fail<BadRequest>("a pointer serves one rank, and this process has {}; use wefft_array_create or wefft_array_borrow",
+                   plan->local_ranks);
+}
+
+const Operand<void>& operand_of(const wefft_plan& plan, const wefft_array* array, std::string_view what) {
+  const Operand<void>& operand = required(array, what).operand;
+  if (count(operand.blocks) != plan.local_ranks) {
+    fail<BadRequest>("the {} has {} block(s), and the plan takes {}", what, operand.blocks.size(), plan.local_ranks);
+  }
+  if (array->owned && std::holds_alternative<HostPlan>(plan.held)) {
+    fail<BadRequest>("the {} belongs to a plan on ranks; give a host plan the host's memory", what);
+  }
+  return operand;
+}
+
+// One stream, unless the ranks' differ.
+Streams streams_of(const wefft_plan& plan, int number, const Stream* given) {
+  static constexpr Stream kDefault = nullptr;
+  const Streams streams = list_of(number, given, "streams");
+  if (number == 0) return {&kDefault, 1};
+  if (number != 1 && number != plan.local_ranks) {
+    fail<BadRequest>("there are {} streams; give none, one, or one for each of this process's {} rank(s)", number,
+                     plan.local_ranks);
+  }
+  return std::ranges::adjacent_find(streams, std::not_equal_to()) == streams.end() ? streams.first(1) : streams;
+}
+
+// `Plan::execute` has a stream for each rank, but knows neither sizes nor names.
+std::vector<Arguments> general_arguments(const Plan& plan, Direction direction, const Operand<const void>& source,
+                                         const Operand<void>& target, Streams streams) {
+  const auto block = [&](const auto& operand, Direction reader, int local) {
+    const auto needed = static_cast<std::size_t>(Access::state(plan)->bytes_read_by(reader, local));
+    if (!operand.bytes.empty() && operand.bytes[local] < needed) {
+      fail<BadRequest>("the {} has {} bytes on rank {}, and the plan needs {}; make it with this plan",
+                       side_name(reader), operand.bytes[local], local, needed);
+    }
+    return local < count(operand.blocks) ? operand.blocks[local] : nullptr;
+  };
+  std::vector<Arguments> arguments;
+  for (int local = 0; local < count(streams); ++local) {
+    arguments.push_back({block(source, direction, local), block(target, opposite(direction), local), streams[local]});
+  }
+  return arguments;
+}
+
+void execute_on_ranks(Plan& plan, const std::vector<Binding>& bindings, Direction direction,
+                      const Operand<const void>& source, const Operand<void>& target, Streams streams) {
+  if (streams.size() > 1) {
+    detail::PlanState& state = *Access::state(plan);
+    std::vector<Arguments> arguments = general_arguments(plan, direction, source, target, streams);
+    PortValues ports(state.blueprint.schedule(Direction::forward), state.half(Direction::forward).programs);
+    ports.bind(bindings, arguments);
+    plan.execute(direction, arguments);
+  } else if (!plan.problem().pipeline.empty()) {
+    plan.run(source, target, bindings, streams.front());
+  } else if (direction == Direction::forward) {
+    plan.forward(source, target, streams.front());
+  } else {
+    plan.backward(source, target, streams.front());
+  }
+}
+
+template <class Void>
+detail::HostOperand<Void> on_host(const Operand<Void>& operand) {
+  detail::HostOperand<Void> host(operand.blocks.front());
+  if (!operand.bytes.empty()) host.bytes = operand.bytes.front();
+  return host;
+}
+
+void execute_on_host(HostPlan& plan, const std::vector<Binding>& bindings, Direction direction,
+                     const Operand<const void>& source, const Operand<void>& target, Streams streams) {
+  if (streams.front() != nullptr) {
+    fail<BadRequest>("a host plan takes no stream, and returns when its result is complete; give null");
+  }
+  if (!plan.problem().pipeline.empty()) {
+    plan.run(on_host(source), on_host(target), bindings);
+  } else if (direction == Direction::forward) {
+    plan.forward(on_host(source), on_host(target));
+  } else {
+    plan.backward(on_host(source), on_host(target));
+  }
+}
+
+void execute(wefft_plan& plan, wefft_direction sign, const Operand<const void>& source, const Operand<void>& target,
+             Streams streams) {
+  const Direction direction = direction_of(sign);
+  if (direction == Direction::backward && plan.either([](const auto& p) { return !p.problem().pipeline.empty(); })) {
+    fail<BadRequest>("a pipeline runs only forward; give WEFFT_FORWARD, whatever its first stage is");
+  }
+  if (auto* ranks = std::get_if<Plan>(&plan.held)) {
+    execute_on_ranks(*ranks, plan.bindings, direction, source, target, streams);
+  } else if (auto* host = std::get_if<HostPlan>(&plan.held)) {
+    execute_on_host(*host, plan.bindings, direction, source, target, streams);
+  } else {
+    if (streams.size() > 1) fail<Unsupported>("a Poisson plan takes one stream for all ranks");
+    std::get<Poisson>(plan.held).solve(source, target, streams.front());
+  }
+}
+
+Plan& halo_of(wefft_plan& plan) {
+  auto* ranks = std::get_if<Plan>(&plan.held);
+  if (ranks == nullptr) fail<BadRequest>("only a halo has a start and a finish; call wefft_plan_execute");
+  return *ranks;
+}
+
+// A `Binding` is made from C++ types, and a struct's size or a list of blocks is known here only at run time.
+template <class Value>
+Binding binding_of(const char* port, Value value) {
+  Binding binding(port, 0);
+  using Held = std::remove_cvref_t<decltype(Access::value(binding))>;
+  const_cast<Held&>(Access::value(binding)) = std::move(value);
+  return binding;
+}
+
+// `value` is called once the plan and the port are known to exist.
+template <class Value>
+wefft_status bind_port(const char* function, wefft_plan* plan, const char* port, const Value& value,
+                       const wefft_array* array = nullptr) {
+  return guarded(function, [&] {
+    const std::vector<Port> ports = required(plan, "plan").either([](const auto& own) { return own.ports(); });
+    if (ports.empty() || std::holds_alternative<Poisson>(plan->held)) fail<BadRequest>("the plan has no ports to bind");
+    named(ports, text_of(port, "port's name"), "port");
+    Binding binding = binding_of(port, value());
+    std::erase_if(plan->bindings, [&](const Binding& earlier) { return earlier.name() == port; });
+    plan->bindings.push_back(std::move(binding));
+    plan->bound_arrays[port] = array != nullptr ? array->owned : nullptr;
+  });
+}
+
+}  // namespace
+
+wefft_status wefft_plan_execute(wefft_plan* plan, wefft_direction direction, const void* source, void* target,
+                                wefft_stream stream) {
+  return guarded(__func__, [&] { execute(with_one_rank(plan), direction, source, target, {&stream, 1}); });
+}
+
+wefft_status wefft_plan_start(wefft_plan* plan, wefft_direction direction, void* array, wefft_stream stream) {
+  return guarded(__func__, [&] { halo_of(with_one_rank(plan)).start(direction_of(direction), array, stream); });
+}
+
+wefft_status wefft_plan_finish(wefft_plan* plan, wefft_stream stream) {
+  return guarded(__func__, [&] { halo_of(required(plan, "plan")).finish(stream); });
+}
+
+wefft_status wefft_plan_execute_arrays(wefft_plan* plan, wefft_direction direction, const wefft_array* source,
+                                       wefft_array* target, int count, const wefft_stream* streams) {
+  return guarded(__func__, [&] {
+    wefft_plan& own = required(plan, "plan");
+    execute(own, direction, read_only(operand_of(own, source, "source")),
+            target != nullptr ? operand_of(own, target, "target") : nullptr, streams_of(own, count, streams));
+  });
+}
+
+wefft_status wefft_plan_start_arrays(wefft_plan* plan, wefft_direction direction, wefft_array* array, int count,
+                                     const wefft_stream* streams) {
+  return guarded(__func__, [&] {
+    Plan& halo = halo_of(required(plan, "plan"));
+    const Direction way = direction_of(direction);
+    const Operand<void>& operand = operand_of(*plan, array, "array");
+    const Streams own = streams_of(*plan, count, streams);
+    if (own.size() == 1) return halo.start(way, operand, own.front());
+    halo.start(way, general_arguments(halo, way, read_only(operand), operand, own));
+  });
+}
+
+wefft_status wefft_plan_finish_arrays(wefft_plan* plan, int count, const wefft_stream* streams) {
+  return guarded(__func__, [&] {
+    Plan& halo = halo_of(required(plan, "plan"));
+    const Streams own = streams_of(*plan, count, streams);
+    if (own.size() == 1) return halo.finish(own.front());
+    halo.finish(own);
+  });
+}
+
+wefft_status wefft_plan_bind_integer(wefft_plan* plan, const char* port, int64_t value) {
+  return bind_port(__func__, plan, port, [&] { return value; });
+}
+
+wefft_status wefft_plan_bind_real(wefft_plan* plan, const char* port, double value) {
+  return bind_port(__func__, plan, port, [&] { return value; });
+}
+
+wefft_status wefft_plan_bind_complex(wefft_plan* plan, const char* port, double real, double imag) {
+  return bind_port(__func__, plan, port, [&] { return std::complex(real, imag); });
+}
+
+wefft_status wefft_plan_bind_structure(wefft_plan* plan, const char* port, const void* value, size_t bytes) {
+  return bind_port(__func__, plan, port, [&] {
+    const std::span<const std::byte> contents = bytes_of(value, bytes, "structure");
+    return std::vector(contents.begin(), contents.end());
+  });
+}
+
+wefft_status wefft_plan_bind_pointer(wefft_plan* plan, const char* port, const void* pointer) {
+  return bind_port(__func__, plan, port, [&] {
+    with_one_rank(plan);
+    return detail::BoundArray{pointer, true};
+  });
+}
+
+wefft_status wefft_plan_bind_array(wefft_plan* plan, const char* port, const wefft_array* array) {
+  const auto value = [&] { return detail::BoundArray{read_only(operand_of(*plan, array, "array")), true}; };
+  return bind_port(__func__, plan, port, value, array);
+}

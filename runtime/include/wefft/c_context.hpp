@@ -1,0 +1,16 @@
+// How wefft::mpi has the core make a C handle. Not part of the public interface.
+#pragma once
+
+#include <functional>
+
+#include "wefft/context.hpp"
+#include "wefft/wefft.h"
+
+namespace wefft::detail {
+
+/// `function` is the caller's name, for the last error.
+WEFFT_API wefft_status create_c_context(const char* function,
+                                        const std::function<Context(Device, const ContextOptions&)>& join,
+                                        const wefft_options* options, wefft_context** context) noexcept;
+
+}  // namespace wefft::detail

@@ -1,0 +1,230 @@
+// wefft for C99 and later. docs/c-and-fortran.md is the manual, and lists the keys.
+//
+// Handles are made by functions whose last argument receives them, or null if they fail. Each is destroyed once, in any
+// order; destroying null does nothing. Axes, indices and ranks count from 0.
+#ifndef WEFFT_WEFFT_H
+#define WEFFT_WEFFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WEFFT_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct wefft_options wefft_options;
+typedef struct wefft_context wefft_context;
+typedef struct wefft_problem wefft_problem;
+typedef struct wefft_plan wefft_plan;
+typedef struct wefft_layout wefft_layout;
+typedef struct wefft_array wefft_array;
+typedef struct wefft_workspace wefft_workspace;
+
+/// The same types as `cudaStream_t` and `ncclComm_t`.
+typedef struct CUstream_st* wefft_stream;
+typedef struct ncclComm* wefft_nccl;
+
+typedef int wefft_status;
+enum {
+  WEFFT_OK = 0,
+  WEFFT_BAD_REQUEST = 1,     ///< The request breaks a rule or a limit, on any machine.
+  WEFFT_UNSUPPORTED = 2,     ///< This build or machine cannot serve it.
+  WEFFT_DEVICE_ERROR = 3,    ///< A GPU or a compiler failed, or memory ran out.
+  WEFFT_LINK_ERROR = 4,      ///< A rank did not answer, or MPI failed. So does every later call on the context.
+  WEFFT_INTERNAL_ERROR = 5,  ///< A fault in wefft itself.
+  WEFFT_STOPPED = 6          ///< A progress function asked for it.
+};
+
+/// The sign of the exponent, as in FFTW and cuFFT.
+typedef int wefft_direction;
+enum { WEFFT_FORWARD = -1, WEFFT_BACKWARD = 1 };
+
+/// In place of a rank: the first of this process.
+enum { WEFFT_OWN_RANK = -1 };
+
+/// Why this thread's latest failed call failed. It lasts until the next one that fails, and is empty before the first.
+WEFFT_API const char* wefft_last_error(void);
+/// For wrappers in other languages, which have refusals of their own. Returns `status`.
+WEFFT_API wefft_status wefft_set_last_error(wefft_status status, const char* text);
+
+/// Such as "0.1.0".
+WEFFT_API const char* wefft_version(void);
+
+/// 0 without a driver, or in a build without CUDA.
+WEFFT_API wefft_status wefft_gpu_count(int* count);
+/// Makes this process's GPU the current one, by the launcher's rank on the node. `gpu` gets it, or -1 if there is none.
+WEFFT_API wefft_status wefft_select_gpu(int* gpu);
+
+// Options. Any function that takes them also takes null, copies what it needs, and refuses keys that are not for it.
+
+typedef void (*wefft_log_function)(const char* message, void* data);
+/// Gets the share of a call that is done. Anything but 0 stops the call.
+typedef int (*wefft_progress_function)(double share, void* data);
+
+WEFFT_API wefft_status wefft_options_create(wefft_options** options);
+WEFFT_API void wefft_options_destroy(wefft_options* options);
+WEFFT_API wefft_status wefft_options_set_text(wefft_options* options, const char* key, const char* value);
+WEFFT_API wefft_status wefft_options_set_integer(wefft_options* options, const char* key, int64_t value);
+WEFFT_API wefft_status wefft_options_set_integers(wefft_options* options, const char* key, int count,
+                                                  const int64_t* values);
+WEFFT_API wefft_status wefft_options_set_real(wefft_options* options, const char* key, double value);
+WEFFT_API wefft_status wefft_options_set_reals(wefft_options* options, const char* key, int count,
+                                               const double* values);
+/// For these four, null restores the default.
+WEFFT_API wefft_status wefft_options_set_workspace(wefft_options* options, const wefft_workspace* workspace);
+WEFFT_API wefft_status wefft_options_set_nccl(wefft_options* options, wefft_nccl nccl);
+WEFFT_API wefft_status wefft_options_set_log(wefft_options* options, wefft_log_function log, void* data);
+WEFFT_API wefft_status wefft_options_set_progress(wefft_options* options, wefft_progress_function progress, void* data);
+
+// Contexts. <wefft/wefft_mpi.h> has those with one rank in each process.
+//
+// Here and below, a text that a getter gives lasts until the thread gets another, and `capacity` counts integers.
+
+/// One rank for each entry of `gpus`, all in this process. Entries may repeat.
+WEFFT_API wefft_status wefft_context_create_local(int ranks, const int* gpus, const wefft_options* options,
+                                                  wefft_context** context);
+WEFFT_API wefft_status wefft_context_create_cpu(int ranks, const wefft_options* options, wefft_context** context);
+WEFFT_API void wefft_context_destroy(wefft_context* context);
+WEFFT_API wefft_status wefft_context_get_text(const wefft_context* context, const char* key, const char** value);
+WEFFT_API wefft_status wefft_context_get_integer(const wefft_context* context, const char* key, int64_t* value);
+WEFFT_API wefft_status wefft_context_get_integers(const wefft_context* context, const char* key, int64_t capacity,
+                                                  int64_t* values);
+/// Gives `WEFFT_LINK_ERROR` if the context has failed. Call it after waiting for a stream, before trusting a result.
+WEFFT_API wefft_status wefft_context_check(const wefft_context* context);
+/// Waits for all work on this process's GPUs, and checks.
+WEFFT_API wefft_status wefft_context_synchronize(const wefft_context* context);
+
+// Problems. A setter checks its own value, and a plan checks the whole.
+
+/// A c2c transform in f64, until keys say otherwise.
+WEFFT_API wefft_status wefft_problem_create(int axes, const int64_t* shape, wefft_problem** problem);
+/// From the text of a problem file.
+WEFFT_API wefft_status wefft_problem_parse(const char* json, wefft_problem** problem);
+WEFFT_API wefft_status wefft_problem_copy(const wefft_problem* original, wefft_problem** problem);
+WEFFT_API void wefft_problem_destroy(wefft_problem* problem);
+WEFFT_API wefft_status wefft_problem_set_text(wefft_problem* problem, const char* key, const char* value);
+WEFFT_API wefft_status wefft_problem_set_integer(wefft_problem* problem, const char* key, int64_t value);
+WEFFT_API wefft_status wefft_problem_set_integers(wefft_problem* problem, const char* key, int count,
+                                                  const int64_t* values);
+WEFFT_API wefft_status wefft_problem_set_real(wefft_problem* problem, const char* key, double value);
+WEFFT_API wefft_status wefft_problem_set_reals(wefft_problem* problem, const char* key, int count,
+                                               const double* values);
+WEFFT_API wefft_status wefft_problem_get_text(const wefft_problem* problem, const char* key, const char** value);
+WEFFT_API wefft_status wefft_problem_get_integer(const wefft_problem* problem, const char* key, int64_t* value);
+
+/// The next rank's block of the "input" or the "output". Add one for each rank of this process, or of the context. Null
+/// `lower` and `extent` give no box; null `strides` and a `batch_stride` of 0 make it dense.
+WEFFT_API wefft_status wefft_problem_add_block(wefft_problem* problem, const char* side, int axes, const int64_t* lower,
+                                               const int64_t* extent, const int64_t* strides, int64_t batch_stride);
+/// The next rank's list of a sphere, with three coordinates for each of its modes.
+WEFFT_API wefft_status wefft_problem_add_wave_vectors(wefft_problem* problem, int64_t modes, const int* coordinates);
+
+/// These two append a stage to the pipeline. The keys "operator.*" then describe the latest operator.
+WEFFT_API wefft_status wefft_problem_add_transform(wefft_problem* problem, wefft_direction direction);
+WEFFT_API wefft_status wefft_problem_add_operator(wefft_problem* problem, const char* name, const char* body);
+/// To the latest operator, with a role such as "parameter" or "sum". The keys "port.*" then describe this port.
+WEFFT_API wefft_status wefft_problem_add_port(wefft_problem* problem, const char* name, const char* role);
+
+/// The stages that multiply the spectrum by the field "kernel", whose `type` is "real", "complex" or "auto".
+WEFFT_API wefft_status wefft_problem_add_convolution(wefft_problem* problem, const char* type);
+/// The stages that give `fields` derivatives. `lengths` are the domain's; `orders` has `axes` numbers for each field.
+WEFFT_API wefft_status wefft_problem_add_derivatives(wefft_problem* problem, int axes, const double* lengths,
+                                                     int fields, const int* orders);
+
+// Plans. Making one is collective, and so is running it.
+
+WEFFT_API wefft_status wefft_plan_create(const wefft_context* context, const wefft_problem* problem,
+                                         const wefft_options* options, wefft_plan** plan);
+/// For whole arrays in the host's memory. Its calls take no stream, and return when the result is complete.
+WEFFT_API wefft_status wefft_plan_create_host(const wefft_context* context, const wefft_problem* problem,
+                                              const wefft_options* options, wefft_plan** plan);
+/// Run forward, it solves laplacian(u) = f on the domain that the options "domain.*" describe.
+WEFFT_API wefft_status wefft_plan_create_poisson(const wefft_context* context, const wefft_problem* grid,
+                                                 const wefft_options* options, wefft_plan** plan);
+/// Writes a plan file. It needs NVRTC, and no GPU.
+WEFFT_API wefft_status wefft_plan_compile(const char* file, const wefft_problem* problem, const wefft_options* options);
+WEFFT_API wefft_status wefft_plan_load(const wefft_context* context, const char* file, const wefft_options* options,
+                                       wefft_plan** plan);
+WEFFT_API wefft_status wefft_plan_load_bytes(const wefft_context* context, const void* contents, size_t bytes,
+                                             const wefft_options* options, wefft_plan** plan);
+WEFFT_API void wefft_plan_destroy(wefft_plan* plan);
+WEFFT_API wefft_status wefft_plan_get_text(const wefft_plan* plan, const char* key, const char** value);
+WEFFT_API wefft_status wefft_plan_get_integer(const wefft_plan* plan, const char* key, int64_t* value);
+/// Lends a host plan the memory in which an array waits between rounds.
+WEFFT_API wefft_status wefft_plan_use_scratch(wefft_plan* plan, void* memory, size_t bytes);
+
+/// Enqueues one graph launch, where the process has one rank. Going backward, the source has the output's layout. A
+/// pipeline runs forward, and an in-place plan takes the same array twice.
+WEFFT_API wefft_status wefft_plan_execute(wefft_plan* plan, wefft_direction direction, const void* source, void* target,
+                                          wefft_stream stream);
+/// A halo in two calls, between which work on the stream overlaps the transfer.
+WEFFT_API wefft_status wefft_plan_start(wefft_plan* plan, wefft_direction direction, void* array, wefft_stream stream);
+WEFFT_API wefft_status wefft_plan_finish(wefft_plan* plan, wefft_stream stream);
+
+/// The same for any number of ranks, and with the arrays' sizes checked. There is a stream for each rank of this
+/// process, or one for all, or none for the default stream. A pipeline that has only sums takes a null target.
+WEFFT_API wefft_status wefft_plan_execute_arrays(wefft_plan* plan, wefft_direction direction, const wefft_array* source,
+                                                 wefft_array* target, int count, const wefft_stream* streams);
+WEFFT_API wefft_status wefft_plan_start_arrays(wefft_plan* plan, wefft_direction direction, wefft_array* array,
+                                               int count, const wefft_stream* streams);
+WEFFT_API wefft_status wefft_plan_finish_arrays(wefft_plan* plan, int count, const wefft_stream* streams);
+
+/// What a pipeline's port gets in every later call. Values are copied now.
+WEFFT_API wefft_status wefft_plan_bind_integer(wefft_plan* plan, const char* port, int64_t value);
+WEFFT_API wefft_status wefft_plan_bind_real(wefft_plan* plan, const char* port, double value);
+WEFFT_API wefft_status wefft_plan_bind_complex(wefft_plan* plan, const char* port, double real, double imag);
+WEFFT_API wefft_status wefft_plan_bind_structure(wefft_plan* plan, const char* port, const void* value, size_t bytes);
+WEFFT_API wefft_status wefft_plan_bind_pointer(wefft_plan* plan, const char* port, const void* pointer);
+WEFFT_API wefft_status wefft_plan_bind_array(wefft_plan* plan, const char* port, const wefft_array* array);
+
+// Layouts and arrays. A plan's arrays have the names "input", "output" and, for a port such as mask, "port.mask".
+
+WEFFT_API wefft_status wefft_layout_create(const wefft_plan* plan, const char* name, int rank, wefft_layout** layout);
+WEFFT_API void wefft_layout_destroy(wefft_layout* layout);
+WEFFT_API wefft_status wefft_layout_get_text(const wefft_layout* layout, const char* key, const char** value);
+WEFFT_API wefft_status wefft_layout_get_integer(const wefft_layout* layout, const char* key, int64_t* value);
+WEFFT_API wefft_status wefft_layout_get_integers(const wefft_layout* layout, const char* key, int64_t capacity,
+                                                 int64_t* values);
+/// One for each of the box's indices along a transformed axis of a spectrum.
+WEFFT_API wefft_status wefft_layout_get_wavenumbers(const wefft_layout* layout, int axis, int64_t capacity,
+                                                    int64_t* values);
+
+/// An uninitialised block for each rank of this process, on that rank's device.
+WEFFT_API wefft_status wefft_array_create(const wefft_plan* plan, const char* name, wefft_array** array);
+/// The caller's blocks, one for each rank of this process. Their `bytes` may be null, and then go unchecked.
+WEFFT_API wefft_status wefft_array_borrow(int ranks, void* const* blocks, const size_t* bytes, wefft_array** array);
+WEFFT_API void wefft_array_destroy(wefft_array* array);
+/// `local` counts this process's ranks. An empty block is null.
+WEFFT_API wefft_status wefft_array_get_block(const wefft_array* array, int local, void** block);
+/// These wait for the device's earlier work, and copy a whole block of an array from `wefft_array_create`.
+WEFFT_API wefft_status wefft_array_copy_from_host(wefft_array* array, int local, const void* host, size_t bytes);
+WEFFT_API wefft_status wefft_array_copy_to_host(const wefft_array* array, int local, void* host, size_t bytes);
+
+// Memory. Plans that share a workspace run one after another.
+
+/// The size of the workspace that such a plan needs. Collective, as is making one.
+WEFFT_API wefft_status wefft_workspace_bytes_for(const wefft_context* context, const wefft_problem* problem,
+                                                 const wefft_options* options, size_t* bytes);
+WEFFT_API wefft_status wefft_workspace_create(const wefft_context* context, size_t bytes, wefft_workspace** workspace);
+/// `bytes` at each of the caller's blocks, until the last plan that uses them is gone.
+WEFFT_API wefft_status wefft_workspace_borrow(const wefft_context* context, int ranks, void* const* blocks,
+                                              size_t bytes, wefft_workspace** workspace);
+WEFFT_API wefft_status wefft_workspace_of_plan(const wefft_plan* plan, wefft_workspace** workspace);
+WEFFT_API void wefft_workspace_destroy(wefft_workspace* workspace);
+WEFFT_API wefft_status wefft_workspace_get_integer(const wefft_workspace* workspace, const char* key, int64_t* value);
+
+/// Host memory that GPUs copy at the full rate of their links. Where it cannot be pinned, it is ordinary memory.
+WEFFT_API wefft_status wefft_pinned_allocate(size_t bytes, void** memory);
+WEFFT_API wefft_status wefft_pinned_free(void* memory);
+
+#ifdef __cplusplus
+}
+#endif
+
+#ifdef WEFFT_WITH_MPI
+#include "wefft/wefft_mpi.h"
+#endif
+
+#endif  // WEFFT_WEFFT_H

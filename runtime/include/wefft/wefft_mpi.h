@@ -1,0 +1,24 @@
+// MPI contexts for C. <wefft/wefft.h> includes this for programs that link wefft::mpi, or pkg-config's wefft-mpi.
+#ifndef WEFFT_WEFFT_MPI_H
+#define WEFFT_WEFFT_MPI_H
+
+#include <mpi.h>
+
+#include "wefft/wefft.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// One rank for each process of `comm`: on its current GPU if there is one, unless the option "device" says otherwise.
+/// Collective.
+WEFFT_API wefft_status wefft_context_create_mpi(MPI_Comm comm, const wefft_options* options, wefft_context** context);
+/// The same from a Fortran communicator.
+WEFFT_API wefft_status wefft_context_create_mpi_fortran(MPI_Fint comm, const wefft_options* options,
+                                                        wefft_context** context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // WEFFT_WEFFT_MPI_H
