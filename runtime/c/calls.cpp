@@ -119,8 +119,9 @@ void execute(wefft_plan& plan, wefft_direction sign, const Operand<const void>& 
   } else if (auto* host = std::get_if<HostPlan>(&plan.held)) {
     execute_on_host(*host, plan.bindings, direction, source, target, streams);
   } else {
-    if (streams.size() > 1) fail<Unsupported>("a Poisson plan takes one stream for all ranks");
-    std::get<Poisson>(plan.held).solve(source, target, streams.front());
+    auto& poisson = std::get<Poisson>(plan.held);
+    if (streams.size() == 1) return poisson.solve(source, target, streams.front());
+    poisson.execute(general_arguments(poisson.plan(), direction, source, target, streams));
   }
 }
 
@@ -130,24 +131,22 @@ Plan& halo_of(wefft_plan& plan) {
   return *ranks;
 }
 
-// A `Binding` is made from C++ types, and a struct's size or a list of blocks is known here only at run time.
-template <class Value>
-Binding binding_of(const char* port, Value value) {
-  Binding binding(port, 0);
-  using Held = std::remove_cvref_t<decltype(Access::value(binding))>;
-  const_cast<Held&>(Access::value(binding)) = std::move(value);
+// No constructor takes a list of blocks.
+Binding binding_of(const char* port, const Operand<void>& array) {
+  Binding binding(port, nullptr);
+  const_cast<detail::BoundArray&>(std::get<detail::BoundArray>(Access::value(binding))).operand = read_only(array);
   return binding;
 }
 
-// `value` is called once the plan and the port are known to exist.
-template <class Value>
-wefft_status bind_port(const char* function, wefft_plan* plan, const char* port, const Value& value,
+// `make` is called once the plan and the port are known to exist.
+template <class Make>
+wefft_status bind_port(const char* function, wefft_plan* plan, const char* port, const Make& make,
                        const wefft_array* array = nullptr) {
   return guarded(function, [&] {
     const std::vector<Port> ports = required(plan, "plan").either([](const auto& own) { return own.ports(); });
     if (ports.empty() || std::holds_alternative<Poisson>(plan->held)) fail<BadRequest>("the plan has no ports to bind");
     named(ports, text_of(port, "port's name"), "port");
-    Binding binding = binding_of(port, value());
+    Binding binding = make();
     std::erase_if(plan->bindings, [&](const Binding& earlier) { return earlier.name() == port; });
     plan->bindings.push_back(std::move(binding));
     plan->bound_arrays[port] = array != nullptr ? array->owned : nullptr;
@@ -200,32 +199,29 @@ wefft_status wefft_plan_finish_arrays(wefft_plan* plan, int count, const wefft_s
 }
 
 wefft_status wefft_plan_bind_integer(wefft_plan* plan, const char* port, int64_t value) {
-  return bind_port(__func__, plan, port, [&] { return value; });
+  return bind_port(__func__, plan, port, [&] { return Binding(port, value); });
 }
 
 wefft_status wefft_plan_bind_real(wefft_plan* plan, const char* port, double value) {
-  return bind_port(__func__, plan, port, [&] { return value; });
+  return bind_port(__func__, plan, port, [&] { return Binding(port, value); });
 }
 
 wefft_status wefft_plan_bind_complex(wefft_plan* plan, const char* port, double real, double imag) {
-  return bind_port(__func__, plan, port, [&] { return std::complex(real, imag); });
+  return bind_port(__func__, plan, port, [&] { return Binding(port, std::complex(real, imag)); });
 }
 
 wefft_status wefft_plan_bind_structure(wefft_plan* plan, const char* port, const void* value, size_t bytes) {
-  return bind_port(__func__, plan, port, [&] {
-    const std::span<const std::byte> contents = bytes_of(value, bytes, "structure");
-    return std::vector(contents.begin(), contents.end());
-  });
+  return bind_port(__func__, plan, port, [&] { return Binding(port, bytes_of(value, bytes, "structure")); });
 }
 
 wefft_status wefft_plan_bind_pointer(wefft_plan* plan, const char* port, const void* pointer) {
   return bind_port(__func__, plan, port, [&] {
     with_one_rank(plan);
-    return detail::BoundArray{pointer, true};
+    return Binding(port, const_cast<void*>(pointer));  // C cannot say whether a port is written
   });
 }
 
 wefft_status wefft_plan_bind_array(wefft_plan* plan, const char* port, const wefft_array* array) {
-  const auto value = [&] { return detail::BoundArray{read_only(operand_of(*plan, array, "array")), true}; };
-  return bind_port(__func__, plan, port, value, array);
+  const auto make = [&] { return binding_of(port, operand_of(*plan, array, "array")); };
+  return bind_port(__func__, plan, port, make, array);
 }

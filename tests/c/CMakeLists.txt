@@ -1,0 +1,13 @@
+wefft_add_test_program(c_tests problem_test.cpp refusals_test.cpp running_test.cpp)
+if(WEFFT_HAVE_CUDA)
+  target_link_libraries(c_tests PRIVATE CUDA::cudart_static)
+endif()
+wefft_discover_tests(c_tests)
+
+if(WEFFT_HAVE_MPI)
+  wefft_add_test_program(c_mpi_tests processes_test.cpp ../runtime/mpi/main.cpp ../runtime/mpi/transports.cpp)
+  target_link_libraries(c_mpi_tests PRIVATE wefft_mpi $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+  foreach(device IN ITEMS Cpu Gpu)
+    wefft_add_mpi_job(MpiFromC 2 ${device} "*/${device}" c_mpi_tests)
+  endforeach()
+endif()

@@ -1,3 +1,11 @@
+add_test(NAME Install.ExportsOnlyThePublicInterface
+         COMMAND ${CMAKE_COMMAND}
+                 -DLIBRARY=$<TARGET_FILE:wefft>
+                 -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
+                 -DNM=${CMAKE_NM}
+                 -DREADELF=${CMAKE_READELF}
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.cmake)
+
 # A sanitized library would need its flags in the consumer, and shows nothing more about installing.
 if(WEFFT_SANITIZE OR NOT WEFFT_HAVE_CPU)
   return()
@@ -47,3 +55,19 @@ if(WEFFT_HAVE_CLANG)
   set_tests_properties(Install.ExtractsOperatorsAndRebuildsThem PROPERTIES
                        ENVIRONMENT WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 300)
 endif()
+
+if(WEFFT_HAVE_CLI AND PROJECT_IS_TOP_LEVEL)
+  add_test(NAME Install.ArchiveRunsTheDemoElsewhere
+           COMMAND ${CMAKE_COMMAND}
+                   -DBUILD_DIR=${PROJECT_BINARY_DIR}
+                   -DCONFIG=$<CONFIG>
+                   -DSCRATCH_DIR=${CMAKE_CURRENT_BINARY_DIR}/archive-scratch
+                   -DCPACK=${CMAKE_CPACK_COMMAND}
+                   -DBIN_DIR=${CMAKE_INSTALL_BINDIR}
+                   -DLIBEXEC_DIR=${CMAKE_INSTALL_LIBEXECDIR}
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/archive_test.cmake)
+  set_tests_properties(Install.ArchiveRunsTheDemoElsewhere PROPERTIES
+                       ENVIRONMENT WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 300)
+endif()
+
+include(languages.cmake)
