@@ -3,84 +3,7 @@ module wefft_bindings
   use, intrinsic :: iso_c_binding
   implicit none
 
-  abstract interface
-    subroutine destroyer(handle) bind(c)
-      import
-      type(c_ptr), value :: handle
-    end subroutine
-    integer(c_int) function text_setter(handle, key, value) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: key(*), value(*)
-    end function
-    integer(c_int) function integers_setter(handle, key, count, values) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: key(*)
-      integer(c_int), value :: count
-      integer(c_int64_t), intent(in) :: values(*)
-    end function
-    integer(c_int) function reals_setter(handle, key, count, values) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: key(*)
-      integer(c_int), value :: count
-      real(c_double), intent(in) :: values(*)
-    end function
-    integer(c_int) function text_getter(handle, key, value) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: key(*)
-      type(c_ptr), intent(out) :: value
-    end function
-    integer(c_int) function integer_getter(handle, key, value) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: key(*)
-      integer(c_int64_t), intent(out) :: value
-    end function
-    integer(c_int) function integers_getter(handle, key, capacity, values) bind(c)
-      import
-      type(c_ptr), value :: handle
-      character(kind=c_char), intent(in) :: key(*)
-      integer(c_int64_t), value :: capacity
-      integer(c_int64_t), intent(inout) :: values(*)
-    end function
-    integer(c_int) function plan_maker(context, problem, options, plan) bind(c)
-      import
-      type(c_ptr), value :: context, problem, options
-      type(c_ptr), intent(out) :: plan
-    end function
-  end interface
-
-  procedure(destroyer), bind(c, name='wefft_options_destroy') :: c_options_destroy
-  procedure(destroyer), bind(c, name='wefft_context_destroy') :: c_context_destroy
-  procedure(destroyer), bind(c, name='wefft_problem_destroy') :: c_problem_destroy
-  procedure(destroyer), bind(c, name='wefft_plan_destroy') :: c_plan_destroy
-  procedure(destroyer), bind(c, name='wefft_layout_destroy') :: c_layout_destroy
-  procedure(destroyer), bind(c, name='wefft_array_destroy') :: c_array_destroy
-  procedure(destroyer), bind(c, name='wefft_workspace_destroy') :: c_workspace_destroy
-  procedure(text_setter), bind(c, name='wefft_options_set_text') :: c_options_set_text
-  procedure(text_setter), bind(c, name='wefft_problem_set_text') :: c_problem_set_text
-  procedure(integers_setter), bind(c, name='wefft_options_set_integers') :: c_options_set_integers
-  procedure(integers_setter), bind(c, name='wefft_problem_set_integers') :: c_problem_set_integers
-  procedure(reals_setter), bind(c, name='wefft_options_set_reals') :: c_options_set_reals
-  procedure(reals_setter), bind(c, name='wefft_problem_set_reals') :: c_problem_set_reals
-  procedure(text_getter), bind(c, name='wefft_context_get_text') :: c_context_get_text
-  procedure(text_getter), bind(c, name='wefft_problem_get_text') :: c_problem_get_text
-  procedure(text_getter), bind(c, name='wefft_plan_get_text') :: c_plan_get_text
-  procedure(text_getter), bind(c, name='wefft_layout_get_text') :: c_layout_get_text
-  procedure(integer_getter), bind(c, name='wefft_context_get_integer') :: c_context_get_integer
-  procedure(integer_getter), bind(c, name='wefft_problem_get_integer') :: c_problem_get_integer
-  procedure(integer_getter), bind(c, name='wefft_plan_get_integer') :: c_plan_get_integer
-  procedure(integer_getter), bind(c, name='wefft_layout_get_integer') :: c_layout_get_integer
-  procedure(integer_getter), bind(c, name='wefft_workspace_get_integer') :: c_workspace_get_integer
-  procedure(integers_getter), bind(c, name='wefft_context_get_integers') :: c_context_get_integers
-  procedure(integers_getter), bind(c, name='wefft_layout_get_integers') :: c_layout_get_integers
-  procedure(plan_maker), bind(c, name='wefft_plan_create') :: c_plan_create
-  procedure(plan_maker), bind(c, name='wefft_plan_create_host') :: c_plan_create_host
-  procedure(plan_maker), bind(c, name='wefft_plan_create_poisson') :: c_plan_create_poisson
-
+  ! Each is spelled out, since gfortran 12 loses `value` from the arguments of a `procedure(...), bind(c)`.
   interface
     type(c_ptr) function c_last_error() bind(c, name='wefft_last_error')
       import
@@ -357,6 +280,160 @@ module wefft_bindings
     integer(c_int) function c_pinned_free(memory) bind(c, name='wefft_pinned_free')
       import
       type(c_ptr), value :: memory
+    end function
+    subroutine c_options_destroy(handle) bind(c, name='wefft_options_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine c_context_destroy(handle) bind(c, name='wefft_context_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine c_problem_destroy(handle) bind(c, name='wefft_problem_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine c_plan_destroy(handle) bind(c, name='wefft_plan_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine c_layout_destroy(handle) bind(c, name='wefft_layout_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine c_array_destroy(handle) bind(c, name='wefft_array_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine c_workspace_destroy(handle) bind(c, name='wefft_workspace_destroy')
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    integer(c_int) function c_options_set_text(handle, key, value) bind(c, name='wefft_options_set_text')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*), value(*)
+    end function
+    integer(c_int) function c_problem_set_text(handle, key, value) bind(c, name='wefft_problem_set_text')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*), value(*)
+    end function
+    integer(c_int) function c_options_set_integers(handle, key, count, values) &
+        bind(c, name='wefft_options_set_integers')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int), value :: count
+      integer(c_int64_t), intent(in) :: values(*)
+    end function
+    integer(c_int) function c_problem_set_integers(handle, key, count, values) &
+        bind(c, name='wefft_problem_set_integers')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int), value :: count
+      integer(c_int64_t), intent(in) :: values(*)
+    end function
+    integer(c_int) function c_options_set_reals(handle, key, count, values) bind(c, name='wefft_options_set_reals')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int), value :: count
+      real(c_double), intent(in) :: values(*)
+    end function
+    integer(c_int) function c_problem_set_reals(handle, key, count, values) bind(c, name='wefft_problem_set_reals')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int), value :: count
+      real(c_double), intent(in) :: values(*)
+    end function
+    integer(c_int) function c_context_get_text(handle, key, value) bind(c, name='wefft_context_get_text')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      type(c_ptr), intent(out) :: value
+    end function
+    integer(c_int) function c_problem_get_text(handle, key, value) bind(c, name='wefft_problem_get_text')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      type(c_ptr), intent(out) :: value
+    end function
+    integer(c_int) function c_plan_get_text(handle, key, value) bind(c, name='wefft_plan_get_text')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      type(c_ptr), intent(out) :: value
+    end function
+    integer(c_int) function c_layout_get_text(handle, key, value) bind(c, name='wefft_layout_get_text')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      type(c_ptr), intent(out) :: value
+    end function
+    integer(c_int) function c_context_get_integer(handle, key, value) bind(c, name='wefft_context_get_integer')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), intent(out) :: value
+    end function
+    integer(c_int) function c_problem_get_integer(handle, key, value) bind(c, name='wefft_problem_get_integer')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), intent(out) :: value
+    end function
+    integer(c_int) function c_plan_get_integer(handle, key, value) bind(c, name='wefft_plan_get_integer')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), intent(out) :: value
+    end function
+    integer(c_int) function c_layout_get_integer(handle, key, value) bind(c, name='wefft_layout_get_integer')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), intent(out) :: value
+    end function
+    integer(c_int) function c_workspace_get_integer(handle, key, value) bind(c, name='wefft_workspace_get_integer')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), intent(out) :: value
+    end function
+    integer(c_int) function c_context_get_integers(handle, key, capacity, values) &
+        bind(c, name='wefft_context_get_integers')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(inout) :: values(*)
+    end function
+    integer(c_int) function c_layout_get_integers(handle, key, capacity, values) &
+        bind(c, name='wefft_layout_get_integers')
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(inout) :: values(*)
+    end function
+    integer(c_int) function c_plan_create(context, problem, options, plan) bind(c, name='wefft_plan_create')
+      import
+      type(c_ptr), value :: context, problem, options
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_plan_create_host(context, problem, options, plan) bind(c, name='wefft_plan_create_host')
+      import
+      type(c_ptr), value :: context, problem, options
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function c_plan_create_poisson(context, problem, options, plan) &
+        bind(c, name='wefft_plan_create_poisson')
+      import
+      type(c_ptr), value :: context, problem, options
+      type(c_ptr), intent(out) :: plan
     end function
     integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
       import

@@ -316,15 +316,17 @@ contains
     status = bind_view(plan, port, view(array, storage_size(array)))
   end function
 
-  integer function copy(one_way, array, host, local) result(status)
-    procedure(c_array_copy_to_host) :: one_way
+  integer function copy(array, host, local, to_host) result(status)
     type(wefft_array), intent(in) :: array
     type(memory_view), intent(in) :: host
     integer, intent(in), optional :: local
+    logical, intent(in) :: to_host
     if (host%has_gaps .or. host%bytes < 0) then
       status = refuse('the host array has gaps, or no known size; pass a whole array')
+    else if (to_host) then
+      status = c_array_copy_to_host(array%pointer, or_default(local, 0), host%address, host%bytes)
     else
-      status = one_way(array%pointer, or_default(local, 0), host%address, host%bytes)
+      status = c_array_copy_from_host(array%pointer, or_default(local, 0), host%address, host%bytes)
     end if
   end function
 
@@ -332,55 +334,55 @@ contains
     type(wefft_array), intent(in) :: array
     real(c_float), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_from_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
   end function
 
   integer function from_host_r8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     real(c_double), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_from_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
   end function
 
   integer function from_host_c4(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_float_complex), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_from_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
   end function
 
   integer function from_host_c8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_double_complex), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_from_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
   end function
 
   integer function to_host_r4(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     real(c_float), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_to_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
   end function
 
   integer function to_host_r8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     real(c_double), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_to_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
   end function
 
   integer function to_host_c4(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_float_complex), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_to_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
   end function
 
   integer function to_host_c8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_double_complex), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(c_array_copy_to_host, array, view(host, storage_size(host)), local)
+    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
   end function
 end module wefft_calls

@@ -2,7 +2,7 @@
 !
 !   mpirun -n 2 ./derivative [auto|gpu|cpu]
 !
-! The values are made and changed on the host, so that any compiler will do. diffusion_openacc.f90 keeps them on the GPU.
+! The values are changed on the host, so that any compiler will do. diffusion_openacc.f90 keeps them on the GPU.
 program derivative
   use, intrinsic :: iso_fortran_env, only: error_unit, int64, real64
   use mpi_f08

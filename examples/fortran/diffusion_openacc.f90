@@ -27,10 +27,8 @@ program diffusion_openacc
   type(wefft_plan) :: plan
   type(wefft_layout) :: grid, modes
   real(real64), allocatable :: first(:, :, :), u(:, :, :)
-  complex(real64), allocatable :: u_hat(:, :, :)
   integer(int64), allocatable :: kx(:), ky(:), kz(:)
   integer(int64) :: i, j, k
-  integer(c_intptr_t) :: stream
   integer :: gpu, ierror
   logical :: on_gpu
 
@@ -52,32 +50,11 @@ program diffusion_openacc
   call check(wefft_plan_get_wavenumbers(plan, 'output', 3, kz))
 
   allocate (first(grid%lower(1):grid%upper(1), grid%lower(2):grid%upper(2), grid%lower(3):grid%upper(3)))
-  allocate (u_hat(modes%lower(1):modes%upper(1), modes%lower(2):modes%upper(2), modes%lower(3):modes%upper(3)))
   do concurrent(k=grid%lower(3):grid%upper(3), j=grid%lower(2):grid%upper(2), i=grid%lower(1):grid%upper(1))
     first(i, j, k) = sin(sum(mode * 2 * pi * ([i, j, k] - 1) / n))
   end do
   allocate (u, source=first)
-
-  stream = acc_get_cuda_stream(1)
-  !$acc data copy(u) create(u_hat) copyin(kx, ky, kz)
-  !$acc host_data use_device(u, u_hat)
-  call check(wefft_plan_execute(plan, WEFFT_FORWARD, u, u_hat, stream))
-  !$acc end host_data
-
-  !$acc parallel loop collapse(3) async(1)
-  do k = lbound(u_hat, 3), ubound(u_hat, 3)
-    do j = lbound(u_hat, 2), ubound(u_hat, 2)
-      do i = lbound(u_hat, 1), ubound(u_hat, 1)
-        u_hat(i, j, k) = u_hat(i, j, k) * exp(-time * (kx(i)**2 + ky(j)**2 + kz(k)**2))
-      end do
-    end do
-  end do
-
-  !$acc host_data use_device(u, u_hat)
-  call check(wefft_plan_execute(plan, WEFFT_BACKWARD, u_hat, u, stream))
-  !$acc end host_data
-  !$acc wait(1)
-  !$acc end data
+  call diffuse(grid%extent, modes%extent, u, kx, ky, kz)
   call check(wefft_context_check(context))
 
   call wefft_destroy(plan)
@@ -89,6 +66,35 @@ program diffusion_openacc
   print '(3a)', 'On the ', merge('GPU', 'CPU', on_gpu), ', the decay is right'
 
 contains
+
+  subroutine diffuse(points, waves, u, kx, ky, kz)
+    integer(int64), intent(in) :: points(3), waves(3), kx(waves(1)), ky(waves(2)), kz(waves(3))
+    real(real64), intent(inout) :: u(points(1), points(2), points(3))
+    complex(real64) :: u_hat(waves(1), waves(2), waves(3))
+    integer(c_intptr_t) :: stream
+    integer(int64) :: i, j, k
+
+    stream = acc_get_cuda_stream(1)
+    !$acc data copy(u) create(u_hat) copyin(waves, kx, ky, kz)
+    !$acc host_data use_device(u, u_hat)
+    call check(wefft_plan_execute(plan, WEFFT_FORWARD, u, u_hat, stream))
+    !$acc end host_data
+
+    !$acc parallel loop collapse(3) async(1)
+    do k = 1, waves(3)
+      do j = 1, waves(2)
+        do i = 1, waves(1)
+          u_hat(i, j, k) = u_hat(i, j, k) * exp(-time * (kx(i)**2 + ky(j)**2 + kz(k)**2))
+        end do
+      end do
+    end do
+
+    !$acc host_data use_device(u, u_hat)
+    call check(wefft_plan_execute(plan, WEFFT_BACKWARD, u_hat, u, stream))
+    !$acc end host_data
+    !$acc wait(1)
+    !$acc end data
+  end subroutine
 
   subroutine check(status)
     integer, intent(in) :: status

@@ -25,7 +25,8 @@ endif()
 
 execute_process(COMMAND ${CMAKE_COMMAND} --install ${BUILD_DIR} --config "${CONFIG}" --component runtime
                         --prefix ${SCRATCH_DIR}/runtime OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${SCRATCH_DIR}/runtime/${BIN_DIR}/wefft plan --shape 8x8 OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${SCRATCH_DIR}/runtime/${BIN_DIR}/wefft plan --shape 8x8
+                OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB_RECURSE others RELATIVE ${SCRATCH_DIR}/runtime ${SCRATCH_DIR}/runtime/*)
 list(FILTER others EXCLUDE REGEX "/wefft$|/libwefft\\.so\\.|/machines/")
 if(others)

@@ -35,7 +35,8 @@ function(wefft_add_run language name processes program)
                        FIXTURES_REQUIRED ${language}_programs TIMEOUT 300
                        ENVIRONMENT "WEFFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;MPIEXEC=${MPIEXEC_EXECUTABLE}")
   if(name MATCHES Gpu)
-    set_tests_properties(${test} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_jobs SKIP_REGULAR_EXPRESSION "NOGPU")
+    set_tests_properties(${test} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_jobs
+                                            SKIP_REGULAR_EXPRESSION "no usable GPU|has no CUDA")
   endif()
 endfunction()
 
