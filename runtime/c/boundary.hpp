@@ -71,7 +71,7 @@ wefft_status give(const char* function, T* result, const Compute& compute) noexc
 
 /// `make` returns what the handle holds.
 template <class Handle, class Make>
-wefft_status create(const char* function, Handle** handle, const Make& make) noexcept {
+wefft_status create(const char* function, Handle** handle, const Make& make) {
   if (handle != nullptr) *handle = nullptr;
   return give(function, handle, [&] { return new Handle{make()}; });
 }
