@@ -116,7 +116,7 @@ TEST_F(SweepCommand, RefusesMistakesBeforeAnyWork) {
       {R"({"shapes": [4, 4]})", "sweep.shapes[0]"},
       {R"({"shapes": []})", "sweep.shapes has 0 items"},
       {R"({"shapes": ["4x4", [4, 4]]})", "sweep.shapes[1] repeats sweep.shapes[0]"},
-      {R"({"shapes": ["4x4", "512"]})", "512 c2c f64 cannot be planned"},
+      {R"({"shapes": ["4x4", "2x2x2x2x2x2x2"]})", "2x2x2x2x2x2x2 c2c f64 cannot be planned"},
       {R"({"shapes": ["4x4"], "precisions": ["f32", "half"]})", "'half'; choose one of f32, f64"},
       {R"({"shapes": ["4x4"], "ranks": [1, 0]})", "sweep.ranks[1] is 0"},
       {R"({"shapes": ["4x4"], "budget": "1m"})", "a number of seconds"},
