@@ -51,11 +51,11 @@ endif()
 if(WEFFT_HAVE_PYTHON)
   add_subdirectory(python)
 endif()
+# pip builds the package alone.
 if(NOT SKBUILD)
   add_subdirectory(examples)
+  include(cmake/install.cmake)
 endif()
-
-include(cmake/install.cmake)
 if(WEFFT_HAVE_TESTS)
   enable_testing()
   add_subdirectory(tests)

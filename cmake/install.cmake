@@ -52,7 +52,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/install_pkg_config.cmake)
 
 file(RELATIVE_PATH package_to_fortran ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/wefft ${full_fortran_dir})
 configure_file(cmake/wefft-config.cmake.in wefft-config.cmake @ONLY)
-write_basic_package_version_file(wefft-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(wefft-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/wefft-config.cmake ${PROJECT_BINARY_DIR}/wefft-config-version.cmake
               cmake/wefft-add-operators.cmake cmake/wefft-add-plan.cmake cmake/wefft-embed-plan.cmake
         DESTINATION ${package_dir} COMPONENT development)

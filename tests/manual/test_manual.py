@@ -69,6 +69,32 @@ def test_cpp():
     run(LAUNCH, "1", "./pages")
 
 
+def test_programs_of_their_own():
+    prefix = Path("installed").resolve()
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    Path("first.c").write_text(blocks_of(ROOT / "docs/c-and-fortran.md", "c")[0])
+    run("cc", "first.c", f"-I{prefix}/include", f"-L{BUILD}/lib", "-lwefft", f"-Wl,-rpath,{BUILD}/lib", "-o", "first")
+    run("./first")
+    if not (BUILD / "bin/wefft-extract").exists():
+        pytest.skip("operators in C++ need Clang")
+    page = ROOT / "docs/operators.md"
+    Path("heat.cpp").write_text(blocks_of(page, "cpp")[0])
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(heat CXX)\n" + blocks_of(page, "cmake")[0]
+    )
+    run("cmake", "-S", ".", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", "build")
+    run("build/heat")
+
+
+@each(pages_with("fortran"))
+def test_programs_in_fortran_are_the_examples(page):
+    lines = {
+        line.strip() for path in (ROOT / "examples/fortran").glob("*.f90") for line in path.read_text().split("\n")
+    }
+    assert set("".join(blocks_of(page, "fortran")).split("\n")) <= lines
+
+
 @each(pages_with("json", "jsonc"))
 def test_problem_and_machine_files(page):
     for block in blocks_of(page, "json", "jsonc"):
