@@ -8,6 +8,30 @@ from ._layout import Layout
 from ._plan import Plan, compile_plan
 from ._problem import Block, Box, Halo, Operator, Port, Problem, Sphere, Storage
 from ._ready_made import Poisson, convolution, derivatives
+from ._scipy.backend import __ua_domain__ as __ua_domain__
+from ._scipy.backend import __ua_function__ as __ua_function__
+from ._scipy.cosines_and_sines import dct, dctn, dst, dstn, idct, idctn, idst, idstn
+from ._scipy.fourier import (
+    fft,
+    fft2,
+    fftn,
+    hfft,
+    hfft2,
+    hfftn,
+    ifft,
+    ifft2,
+    ifftn,
+    ihfft,
+    ihfft2,
+    ihfftn,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
+from ._scipy.plan_cache import clear_plan_cache
 from ._workspace import Workspace
 
 __all__ = [
@@ -33,10 +57,37 @@ __all__ = [
     "Unsupported",
     "Workspace",
     "__version__",
+    "clear_plan_cache",
     "compile_plan",
     "convolution",
+    "dct",
+    "dctn",
     "derivatives",
+    "dst",
+    "dstn",
     "empty_pinned",
+    "fft",
+    "fft2",
+    "fftn",
     "gpu_count",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftn",
     "select_gpu",
 ]
