@@ -135,6 +135,19 @@ def test_works_on_the_current_stream_and_does_not_wait(cupy):
     assert_close(result, np.fft.rfftn(U))
 
 
+def test_goes_into_the_callers_capture(cupy):
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        u = cupy.zeros(SHAPE)
+        wefft.rfftn(u)
+        stream.begin_capture()
+        result = wefft.rfftn(u)
+        graph = stream.end_capture()
+        u.set(U)
+        graph.launch(stream)
+        stream.synchronize()
+    assert_close(result, np.fft.rfftn(U))
+
+
 def test_runs_on_the_devices_that_are_named(cupy):
     assert_close(wefft.rfftn(U, devices=[0]), np.fft.rfftn(U))
     assert_close(wefft.rfftn(cupy.asarray(U), devices=[0]), np.fft.rfftn(U))
