@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import scipy.fft
 from helpers import random_array
-from test_scipy import NAMES, assert_as_scipy
+from test_scipy import NAMES, assert_as_scipy, pick, random_input, random_options
 
 import wefft
 from wefft._scipy import execution
@@ -64,44 +64,11 @@ def model(monkeypatch):
     return model
 
 
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
-
-
-def random_input(rng, rank):
-    shape = [pick(rng, 1, 2, 2, 3, 3, 4, 5, 6) if rank < 5 else pick(rng, 2, 3) for _ in range(rank)]
-    dtype = pick(rng, "f4", "f4", "f8", "f8", "f8", "c8", "c16", "c16", "f2", "i4", "?", ">f8")
-    x = (10 * random_array(shape, complex if dtype[0] == "c" else float, rng.integers(2**32))).astype(dtype)
-    if rng.random() < 0.4:
-        steps = (slice(None), slice(None), slice(None), slice(1, None), slice(None, None, 2), slice(None, None, -1))
-        x = x[tuple(pick(rng, *steps) for _ in shape)]
-    if rng.random() < 0.4:
-        x = x.transpose(rng.permutation(rank))
-    if rng.random() < 0.1:
-        x = pick(rng, x.real, x[:, None], np.broadcast_to(x, (2, *x.shape)), np.broadcast_to(x, x.shape))
-    return x
-
-
-def random_options(rng, name, rank):
-    options = {"norm": pick(rng, None, "backward", "ortho", "forward"), "overwrite_x": rng.random() < 0.3}
-    if "dct" in name or "dst" in name:
-        options |= {"type": pick(rng, 1, 2, 3, 4), "orthogonalize": pick(rng, None, None, True, False)}
-    if name[-1] == "t":
-        return options | {"n": pick(rng, None, None, None, 1, 2, 3, 4, 7), "axis": rng.integers(-rank, rank)}
-    count = 2 if name[-1] == "2" else rng.integers(1, rank + 1)
-    if rng.random() < 0.7:
-        options["axes"] = [axis - rank * rng.integers(2) for axis in rng.permutation(rank)[:count]]
-    if rng.random() < 0.5:
-        options["s"] = [pick(rng, -1, -1, 1, 2, 3, 4, 5) for _ in range(count)]
-    return options
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_random_calls(model, name):
     rng = np.random.default_rng(NAMES.index(name))
     for _ in range(80):
-        x = random_input(rng, pick(rng, 1, 2, 2, 3, 3, 3, 4, 8))
-        x = x.real if name.startswith(("rfft", "ihfft")) else x
+        x = random_input(rng, name, pick(rng, 1, 2, 2, 3, 3, 3, 4, 8))
         assert_as_scipy(name, x, lambda x: x, **random_options(rng, name, x.ndim))
     assert len(model.calls) >= 30
 
