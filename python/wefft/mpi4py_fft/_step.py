@@ -1,0 +1,13 @@
+"""What the parts of a transform have in common."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+#: The directions. Each is also the place of its source in a pair of an input and an output.
+FORWARD, BACKWARD = range(2)
+
+
+class Step(Protocol):
+    def run(self, direction: int, source: Any, target: Any, normalize: bool, **keywords: Any) -> Any:
+        """Takes any arrays of NumPy or CuPy, keeps `source`, and returns `target` or, for None, an array of its own."""
