@@ -104,6 +104,8 @@ class PFFT:
         else:
             self.subcomm = darray._pencil.subcomm
         first = Pencil(self.subcomm, lengths, groups[-1][-1])
+        is_whole = all(first.subcomm[axis].size == 1 for axis in groups[-1])
+        require(is_whole, f"the grid splits one of the axes {groups[-1]}, which must be whole")
         self.collapse = collapse
         self.axes = tuple(collapsed(groups, first.subcomm) if collapse else groups)
 
