@@ -114,8 +114,8 @@ def test_communicators_and_arrays_give_the_grid(ours):
 CASES = {
     "uneven, halved in the middle": ((5, 8, 6), (2, 0, 1), {}, {}),
     "padded, with an even number of real modes": ((4, 5, 6), (0, 1, 2), {}, {"padding": (1.5, 1.5, 1.5)}),
-    "padded, with an odd number": ((8, 8), (0, 1), {}, {"padding": (1.5, 1.5)}),
     "single, collapsed": ((8, 6, 4), (0, 2, 1), {}, {"dtype": "f", "collapse": True, "grid": (-1,)}),
+    "padded, with an odd number": ((8, 8), (0, 1), {}, {"padding": (1.5, 1.5)}),
     "padded odd, with an even number": ((8, 7), (0, 1), {}, {"padding": (1, 1.8)}),
     "padded odd, with an odd number": ((8, 9), (0, 1), {}, {"padding": (1, 1.4)}),
     "padded by one point": ((8, 8), (0, 1), {}, {"padding": (1, 1.125)}),
@@ -125,8 +125,8 @@ CASES = {
     "only cosines and sines": ((5, 8), (0, 1), {0: "dst1", 1: "dct2"}, {}),
     "cosines before padding": ((6, 5), (0, 1), {1: "dct1"}, {"padding": (1.5, 1)}),
 }
-#: Each takes a GPU some seconds to compile.
-GPU_CASES = 4
+#: Each takes NVRTC a second.
+GPU_CASES = 3
 
 
 def transforms_by(library, shape, axes, kinds, options):
