@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <list>
-#include <ranges>
 
 #include "cli/npy_blocks.hpp"
 #include "cli/output_file.hpp"
@@ -120,7 +119,7 @@ class StreamedRun {
                          {space_read_by(problem, direction) == Space::spectral ? from : to});
     bar_.draw(1, "writing to the disk");
     outputs.commit();
-    for (const Port& port : ports | std::views::keys) {
+    for (const auto& [port, layout] : ports) {
       if (!is_written(port.role)) continue;
       report.sums +=
           typed.has_file(port) ? sum_in_file(port, typed.file_of(port)) : sum_as_text(port.name, sums.at(port.name));

@@ -124,7 +124,7 @@ void HostPlanState::equip(Lane& lane, int threads) const {
       }
     }
   }
-  for (auto& mover : lane.movers) mover = std::make_unique<TileMover>(lane.context.gpu(), threads, station_bytes / 4);
+  for (auto& mover : lane.movers) mover = std::make_unique<TileMover>(lane.context.gpu(), threads, station_bytes);
 }
 
 void HostPlanState::use_scratch(std::span<std::byte> memory) {

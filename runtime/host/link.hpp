@@ -12,7 +12,7 @@ namespace wefft {
 /// A queue of one rank. One thread at a time uses it.
 class Link {
  public:
-  static constexpr int kMarks = 3;
+  static constexpr int kMarks = 2;
 
   virtual ~Link() = default;
 

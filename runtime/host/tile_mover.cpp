@@ -1,15 +1,16 @@
 #include "runtime/host/tile_mover.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 namespace wefft {
 namespace {
 
-// Small enough that the link seldom waits for the first of a tile, and large enough to share among threads.
-constexpr Index kChunkBytes = Index{8} << 20;
-constexpr Index kLeastBytesPerThread = Index{256} << 10;
+// Small enough that the link seldom waits for the first of a tile, and large enough to outweigh the driver's calls.
+constexpr Index kChunkBytes = Index{2} << 20;
 
 class HostLink : public Link {
  public:
@@ -29,90 +30,103 @@ class HostLink : public Link {
   std::vector<std::byte> staging_;
 };
 
-int mark_of(Index chunk) { return static_cast<int>(chunk % Link::kMarks); }
-
 }  // namespace
 
 std::unique_ptr<Link> make_link(int gpu) { return gpu < 0 ? std::make_unique<HostLink>() : make_gpu_link(gpu); }
 
 TileMover::TileMover(int gpu, int threads, Index most_bytes)
-    : link_(make_link(gpu)),
-      chunk_bytes_(std::min(kChunkBytes, most_bytes)),
-      threads_(static_cast<int>(std::clamp<Index>(chunk_bytes_ / kLeastBytesPerThread, 1, threads))),
-      turn_(threads_) {}
+    : chunk_bytes_(std::min(kChunkBytes, most_bytes)),
+      stagers_(std::clamp<Index>(most_bytes / kChunkBytes, 1, threads)),
+      turn_(count(stagers_)) {
+  for (Stager& stager : stagers_) stager.link = make_link(gpu);
+}
 
 TileMover::~TileMover() {
-  share_ = nullptr;
+  work_ = nullptr;
   if (!helpers_.empty()) turn_.arrive_and_wait();
 }
 
-std::byte* TileMover::buffer(Index chunk) {
-  return link_->staging(Link::kMarks * chunk_bytes_) + mark_of(chunk) * chunk_bytes_;
+void TileMover::upload_staged(const StridedCopy& copy) { on_all_threads(&TileMover::upload_chunks, copy); }
+
+void TileMover::download_staged(const StridedCopy& copy) { on_all_threads(&TileMover::download_chunks, copy); }
+
+TileMover::Chunk TileMover::next_chunk() {
+  const Index start = bytes_taken_.fetch_add(chunk_bytes_);
+  return {start, std::clamp<Index>(copy_->bytes() - start, 0, chunk_bytes_)};
 }
 
-void TileMover::do_share(int thread) const {
-  const Split split{threads_};
-  const Index first = first_ + split.block_start(end_ - first_, thread);
-  const Index end = first_ + split.block_start(end_ - first_, thread + 1);
-  if (end > first) (*share_)(first, end);
+std::byte* TileMover::buffer(Link& link, int mark) const {
+  return link.staging(Link::kMarks * chunk_bytes_) + mark * chunk_bytes_;
+}
+
+void TileMover::upload_chunks(Link& link) {
+  for (int mark = 0;; mark = (mark + 1) % Link::kMarks) {
+    const Chunk chunk = next_chunk();
+    if (chunk.bytes == 0) return link.finish();
+    std::byte* pinned = buffer(link, mark);
+    link.wait(mark);
+    copy_->gather(chunk.start, chunk.start + chunk.bytes, pinned);
+    link.copy({copy_->to + chunk.start, pinned, chunk.bytes});
+    link.set_mark(mark);
+  }
+}
+
+void TileMover::download_chunks(Link& link) {
+  std::array<Chunk, Link::kMarks> asked{};
+  const auto ask = [&](int mark) {
+    const Chunk chunk = asked[mark] = next_chunk();
+    if (chunk.bytes == 0) return;
+    link.copy({buffer(link, mark), copy_->from + chunk.start, chunk.bytes});
+    link.set_mark(mark);
+  };
+  ask(0);
+  for (int mark = 0; asked[mark].bytes > 0; mark = (mark + 1) % Link::kMarks) {
+    link.wait(mark);
+    ask((mark + 1) % Link::kMarks);
+    copy_->scatter(asked[mark].start, asked[mark].start + asked[mark].bytes, buffer(link, mark));
+  }
 }
 
 void TileMover::start_helpers() {
-  while (count(helpers_) + 1 < threads_) {
+  while (helpers_.size() + 1 < stagers_.size()) {
     try {
       helpers_.emplace_back([this, thread = count(helpers_) + 1] {
-        for (turn_.arrive_and_wait(); share_ != nullptr; turn_.arrive_and_wait()) {
-          do_share(thread);
+        for (turn_.arrive_and_wait(); work_ != nullptr; turn_.arrive_and_wait()) {
+          work_as(thread);
           turn_.arrive_and_wait();
         }
       });
     } catch (const std::system_error&) {
       // The system allows no more threads.
       turn_.arrive_and_drop();
-      --threads_;
+      stagers_.pop_back();
     }
   }
 }
 
-void TileMover::in_parallel(Index first, Index end, const Share& share) {
-  if (threads_ == 1 || end - first < 2 * kLeastBytesPerThread) return share(first, end);
+void TileMover::work_as(int thread) {
+  Stager& stager = stagers_[thread];
+  try {
+    (this->*work_)(*stager.link);
+  } catch (...) {
+    stager.failure = std::current_exception();
+  }
+}
+
+void TileMover::on_all_threads(Work work, const StridedCopy& copy) {
+  copy_ = &copy;
+  bytes_taken_ = 0;
+  if (copy.bytes() <= chunk_bytes_) return (this->*work)(link());
   start_helpers();
-  share_ = &share;
-  first_ = first;
-  end_ = end;
+  work_ = work;
   turn_.arrive_and_wait();
-  do_share(0);
+  work_as(0);
   turn_.arrive_and_wait();
-}
-
-void TileMover::upload_staged(const StridedCopy& copy) {
-  const Index bytes = copy.bytes();
-  for (Index chunk = 0, start = 0; start < bytes; ++chunk, start += chunk_bytes_) {
-    const Index length = std::min(chunk_bytes_, bytes - start);
-    std::byte* pinned = buffer(chunk);
-    link_->wait(mark_of(chunk));
-    in_parallel(start, start + length,
-                [&](Index first, Index end) { copy.gather(first, end, pinned + (first - start)); });
-    link_->copy({copy.to + start, pinned, length});
-    link_->set_mark(mark_of(chunk));
+  std::exception_ptr failure;
+  for (Stager& stager : stagers_) {
+    if (stager.failure) failure = std::exchange(stager.failure, nullptr);
   }
-}
-
-void TileMover::download_staged(const StridedCopy& copy) {
-  const Index bytes = copy.bytes();
-  const Index chunks = ceil_div(bytes, chunk_bytes_);
-  const auto length_of = [&](Index chunk) { return std::min(chunk_bytes_, bytes - chunk * chunk_bytes_); };
-  for (Index chunk = 0, asked = 0; chunk < chunks; ++chunk) {
-    for (; asked < std::min(chunks, chunk + Link::kMarks); ++asked) {
-      link_->copy({buffer(asked), copy.from + asked * chunk_bytes_, length_of(asked)});
-      link_->set_mark(mark_of(asked));
-    }
-    link_->wait(mark_of(chunk));
-    const Index start = chunk * chunk_bytes_;
-    const std::byte* pinned = buffer(chunk);
-    in_parallel(start, start + length_of(chunk),
-                [&](Index first, Index end) { copy.scatter(first, end, pinned + (first - start)); });
-  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace wefft

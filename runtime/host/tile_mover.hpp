@@ -1,8 +1,9 @@
 // One direction of one rank's link. It takes memory that a GPU cannot reach through a few pinned buffers.
 #pragma once
 
+#include <atomic>
 #include <barrier>
-#include <functional>
+#include <exception>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -16,34 +17,46 @@ std::unique_ptr<Link> make_link(int gpu);
 
 class TileMover {
  public:
-  /// `threads` share the host's part of a staged copy. The buffers have at most `most_bytes` each.
+  /// `threads` share the host's part of a staged copy. A copy has at most `most_bytes`.
   TileMover(int gpu, int threads, Index most_bytes);
   TileMover(const TileMover&) = delete;
   TileMover& operator=(const TileMover&) = delete;
   ~TileMover();
 
-  Link& link() const { return *link_; }
-  /// The side on the rank must be dense. They return when the host's side is done with.
+  Link& link() const { return *stagers_.front().link; }
+  /// The side on the rank must be dense. They return when the copy is done.
   void upload_staged(const StridedCopy& copy);
   void download_staged(const StridedCopy& copy);
 
  private:
-  using Share = std::function<void(Index first, Index end)>;
+  /// Each thread takes whole chunks through a queue and buffers of its own, so none waits for another within a copy.
+  struct Stager {
+    std::unique_ptr<Link> link;
+    std::exception_ptr failure = {};
+  };
+  using Work = void (TileMover::*)(Link& link);
+  struct Chunk {
+    Index start = 0;
+    Index bytes = 0;
+  };
 
-  std::byte* buffer(Index chunk);
-  /// Calls `share` for parts of the range, on all threads.
-  void in_parallel(Index first, Index end, const Share& share);
+  /// Empty after the last.
+  Chunk next_chunk();
+  std::byte* buffer(Link& link, int mark) const;
+  void upload_chunks(Link& link);
+  void download_chunks(Link& link);
+
   void start_helpers();
-  void do_share(int thread) const;
+  void work_as(int thread);
+  void on_all_threads(Work work, const StridedCopy& copy);
 
-  std::unique_ptr<Link> link_;
   Index chunk_bytes_;
-  int threads_;
+  std::vector<Stager> stagers_;
   std::barrier<> turn_;
-  /// Of the work that the threads do in this turn. Null ends them.
-  const Share* share_ = nullptr;
-  Index first_ = 0;
-  Index end_ = 0;
+  /// What the threads do in this turn. Null ends them.
+  Work work_ = nullptr;
+  const StridedCopy* copy_ = nullptr;
+  std::atomic<Index> bytes_taken_ = 0;
   std::vector<std::jthread> helpers_;
 };
 
