@@ -1,34 +1,10 @@
 #include "runtime/host/strided_copy.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
-#include <cstdint>
 #include <cstring>
 
 namespace wefft {
 namespace {
-
-// A plain copy first reads the lines that it writes, and the host's memory is what bounds a staged transfer.
-void copy_past_caches(std::byte* to, const std::byte* from, Index bytes) {
-  Index done = 0;
-#ifdef __SSE2__
-  constexpr Index kLine = 64;
-  constexpr Index kShortestStreamed = 1024;
-  if (bytes >= kShortestStreamed) {
-    done = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % kLine);
-    std::memcpy(to, from, done);
-    for (const Index end = bytes - (bytes - done) % kLine; done < end; done += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
-    }
-    _mm_sfence();
-  }
-#endif
-  std::memcpy(to + done, from + done, bytes - done);
-}
 
 // Calls `visit(to, from, place in the range, bytes)` for what each run has of the range.
 template <class Visit>
@@ -73,13 +49,13 @@ Index StridedCopy::runs() const {
 
 void StridedCopy::gather(Index first, Index end, std::byte* dense) const {
   for_each_part(*this, first, end, [&](std::byte*, const std::byte* part, Index place, Index length) {
-    copy_past_caches(dense + place, part, length);
+    std::memcpy(dense + place, part, length);
   });
 }
 
 void StridedCopy::scatter(Index first, Index end, const std::byte* dense) const {
   for_each_part(*this, first, end, [&](std::byte* part, const std::byte*, Index place, Index length) {
-    copy_past_caches(part, dense + place, length);
+    std::memcpy(part, dense + place, length);
   });
 }
 

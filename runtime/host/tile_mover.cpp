@@ -9,7 +9,7 @@
 namespace wefft {
 namespace {
 
-// Small enough that the link seldom waits for the first of a tile, and large enough to outweigh the driver's calls.
+// Small enough to stay in the host's caches, and large enough to outweigh the driver's calls.
 constexpr Index kChunkBytes = Index{2} << 20;
 
 class HostLink : public Link {
