@@ -228,6 +228,11 @@ module wefft_bindings
       integer(c_size_t), intent(in), optional :: bytes(*)
       type(c_ptr), intent(out) :: array
     end function
+    integer(c_int) function c_array_set_type(array, real_bytes, is_complex) bind(c, name='wefft_array_set_type')
+      import
+      type(c_ptr), value :: array
+      integer(c_int), value :: real_bytes, is_complex
+    end function
     integer(c_int) function c_array_get_block(array, local, block) bind(c, name='wefft_array_get_block')
       import
       type(c_ptr), value :: array

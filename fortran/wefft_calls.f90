@@ -25,21 +25,50 @@ module wefft_calls
     module procedure to_host_r4, to_host_r8, to_host_c4, to_host_c8
   end interface
 
+  type :: element_kind
+    integer(c_int) :: real_bytes = 0, is_complex = 0  ! no bytes if unknown
+  end type
+
   ! Memory that may be a device's, and so is never read or copied here.
   type :: memory_view
     type(c_ptr) :: address = c_null_ptr
     integer(c_size_t) :: bytes = -1  ! negative if unknown
     logical :: has_gaps = .false.
+    type(element_kind) :: element = element_kind()
   end type
+
+  interface kind_of
+    module procedure kind_of_r4, kind_of_r8, kind_of_c4, kind_of_c8
+  end interface
 
 contains
 
-  type(memory_view) function view(array, element_bits)
+  type(element_kind) function kind_of_r4(array) result(element)
+    real(c_float), intent(in) :: array(..)
+    element = element_kind(storage_size(array) / 8, 0)
+  end function
+
+  type(element_kind) function kind_of_r8(array) result(element)
+    real(c_double), intent(in) :: array(..)
+    element = element_kind(storage_size(array) / 8, 0)
+  end function
+
+  type(element_kind) function kind_of_c4(array) result(element)
+    complex(c_float_complex), intent(in) :: array(..)
+    element = element_kind(storage_size(array) / 16, 1)
+  end function
+
+  type(element_kind) function kind_of_c8(array) result(element)
+    complex(c_double_complex), intent(in) :: array(..)
+    element = element_kind(storage_size(array) / 16, 1)
+  end function
+
+  type(memory_view) function view(array, element)
     type(*), target :: array(..)
-    integer, intent(in) :: element_bits
-    view = memory_view()
+    type(element_kind), intent(in) :: element
+    view = memory_view(element=element)
     ! A scalar is the first element of an array. The size of an assumed-size array comes out negative.
-    if (rank(array) > 0) view%bytes = size(array, kind=c_size_t) * (element_bits / 8)
+    if (rank(array) > 0) view%bytes = size(array, kind=c_size_t) * element%real_bytes * (1 + element%is_complex)
     if (view%bytes == 0) return
     if (view%bytes > 0) view%has_gaps = .not. is_contiguous(array)
     if (.not. view%has_gaps) view%address = c_loc(array)
@@ -60,6 +89,7 @@ contains
     else
       status = c_array_borrow(1_c_int, [memory%address], [memory%bytes], array%pointer)
     end if
+    if (status == WEFFT_OK) status = c_array_set_type(array%pointer, memory%element%real_bytes, memory%element%is_complex)
   end function
 
   ! One for all ranks, or one for each.
@@ -117,7 +147,7 @@ contains
     integer, intent(in) :: direction
     real(c_float), target :: source(..), target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_r4_c4(plan, direction, source, target, stream) result(status)
@@ -126,7 +156,7 @@ contains
     real(c_float), target :: source(..)
     complex(c_float_complex), target :: target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_c4_r4(plan, direction, source, target, stream) result(status)
@@ -135,7 +165,7 @@ contains
     complex(c_float_complex), target :: source(..)
     real(c_float), target :: target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_c4_c4(plan, direction, source, target, stream) result(status)
@@ -143,7 +173,7 @@ contains
     integer, intent(in) :: direction
     complex(c_float_complex), target :: source(..), target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_r8_r8(plan, direction, source, target, stream) result(status)
@@ -151,7 +181,7 @@ contains
     integer, intent(in) :: direction
     real(c_double), target :: source(..), target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_r8_c8(plan, direction, source, target, stream) result(status)
@@ -160,7 +190,7 @@ contains
     real(c_double), target :: source(..)
     complex(c_double_complex), target :: target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_c8_r8(plan, direction, source, target, stream) result(status)
@@ -169,7 +199,7 @@ contains
     complex(c_double_complex), target :: source(..)
     real(c_double), target :: target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function execute_c8_c8(plan, direction, source, target, stream) result(status)
@@ -177,7 +207,7 @@ contains
     integer, intent(in) :: direction
     complex(c_double_complex), target :: source(..), target(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = execute(plan, direction, view(source, storage_size(source)), view(target, storage_size(target)), stream)
+    status = execute(plan, direction, view(source, kind_of(source)), view(target, kind_of(target)), stream)
   end function
 
   integer function start_arrays(plan, direction, array, stream, streams) result(status)
@@ -222,7 +252,7 @@ contains
     integer, intent(in) :: direction
     real(c_float), target :: array(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = start(plan, direction, view(array, storage_size(array)), stream)
+    status = start(plan, direction, view(array, kind_of(array)), stream)
   end function
 
   integer function start_r8(plan, direction, array, stream) result(status)
@@ -230,7 +260,7 @@ contains
     integer, intent(in) :: direction
     real(c_double), target :: array(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = start(plan, direction, view(array, storage_size(array)), stream)
+    status = start(plan, direction, view(array, kind_of(array)), stream)
   end function
 
   integer function start_c4(plan, direction, array, stream) result(status)
@@ -238,7 +268,7 @@ contains
     integer, intent(in) :: direction
     complex(c_float_complex), target :: array(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = start(plan, direction, view(array, storage_size(array)), stream)
+    status = start(plan, direction, view(array, kind_of(array)), stream)
   end function
 
   integer function start_c8(plan, direction, array, stream) result(status)
@@ -246,7 +276,7 @@ contains
     integer, intent(in) :: direction
     complex(c_double_complex), target :: array(..)
     integer(c_intptr_t), intent(in), optional :: stream
-    status = start(plan, direction, view(array, storage_size(array)), stream)
+    status = start(plan, direction, view(array, kind_of(array)), stream)
   end function
 
   integer function wefft_plan_finish(plan, stream, streams) result(status)
@@ -292,28 +322,28 @@ contains
     type(wefft_plan), intent(in) :: plan
     character(*), intent(in) :: port
     real(c_float), target :: array(..)
-    status = bind_view(plan, port, view(array, storage_size(array)))
+    status = bind_view(plan, port, view(array, kind_of(array)))
   end function
 
   integer function bind_array_r8(plan, port, array) result(status)
     type(wefft_plan), intent(in) :: plan
     character(*), intent(in) :: port
     real(c_double), target :: array(..)
-    status = bind_view(plan, port, view(array, storage_size(array)))
+    status = bind_view(plan, port, view(array, kind_of(array)))
   end function
 
   integer function bind_array_c4(plan, port, array) result(status)
     type(wefft_plan), intent(in) :: plan
     character(*), intent(in) :: port
     complex(c_float_complex), target :: array(..)
-    status = bind_view(plan, port, view(array, storage_size(array)))
+    status = bind_view(plan, port, view(array, kind_of(array)))
   end function
 
   integer function bind_array_c8(plan, port, array) result(status)
     type(wefft_plan), intent(in) :: plan
     character(*), intent(in) :: port
     complex(c_double_complex), target :: array(..)
-    status = bind_view(plan, port, view(array, storage_size(array)))
+    status = bind_view(plan, port, view(array, kind_of(array)))
   end function
 
   integer function copy(array, host, local, to_host) result(status)
@@ -334,55 +364,55 @@ contains
     type(wefft_array), intent(in) :: array
     real(c_float), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.false.)
   end function
 
   integer function from_host_r8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     real(c_double), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.false.)
   end function
 
   integer function from_host_c4(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_float_complex), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.false.)
   end function
 
   integer function from_host_c8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_double_complex), intent(in), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.false.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.false.)
   end function
 
   integer function to_host_r4(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     real(c_float), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.true.)
   end function
 
   integer function to_host_r8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     real(c_double), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.true.)
   end function
 
   integer function to_host_c4(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_float_complex), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.true.)
   end function
 
   integer function to_host_c8(array, host, local) result(status)
     type(wefft_array), intent(in) :: array
     complex(c_double_complex), intent(inout), target :: host(..)
     integer, intent(in), optional :: local
-    status = copy(array, view(host, storage_size(host)), local, to_host=.true.)
+    status = copy(array, view(host, kind_of(host)), local, to_host=.true.)
   end function
 end module wefft_calls

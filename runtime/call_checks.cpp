@@ -1,5 +1,7 @@
 #include "runtime/call_checks.hpp"
 
+#include <algorithm>
+
 #include "planner/fail.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/element_tags.hpp"
@@ -44,14 +46,47 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
                      program.rank);
   }
   if (in_place != (source == target)) {
-    fail<BadRequest>("rank {} was given {}", program.rank,
-                     in_place
-                         ? "two arrays, and the plan is in place; pass the same array twice, or unset Problem::in_place"
-                         : "one array twice, and the plan is out of place; set Problem::in_place");
+    fail<BadRequest>(
+        "rank {} was given {}", program.rank,
+        in_place ? "two arrays, and the plan is in place; pass the same array twice, or unset the problem's in_place"
+                 : "one array twice, and the plan is out of place; set the problem's in_place");
   }
   if (!in_place && source < target + program.target_bytes && target < source + program.source_bytes) {
     fail<BadRequest>("the arrays of rank {} partly overlap; they need {} and {} bytes of their own", program.rank,
                      program.source_bytes, program.target_bytes);
+  }
+}
+
+void check_ranks_apart(const Schedule& schedule, const std::vector<Program>& programs,
+                       const std::vector<Arguments>& arguments, const std::vector<Memory>& workspaces) {
+  struct Span {
+    std::uintptr_t start;
+    std::uintptr_t end;
+    bool is_written;
+    int rank;
+    std::string_view name;
+  };
+  std::vector<Span> spans;
+  spans.reserve(3 * programs.size());
+  for (int local = 0; local < count(programs); ++local) {
+    const Program& program = programs[local];
+    const auto add = [&](const void* memory, Index bytes, bool is_written, std::string_view name) {
+      const auto start = reinterpret_cast<std::uintptr_t>(memory);
+      if (bytes > 0) spans.push_back({start, start + bytes, is_written, program.rank, name});
+    };
+    add(workspaces[local].get(), program.workspace_bytes, true, "workspace");
+    if (!schedule.arrays.back().has_gaps() && !program.halo)
+      add(arguments[local].target, program.target_bytes, true, "target");
+    if (!schedule.arrays.front().has_gaps() && arguments[local].source != arguments[local].target)
+      add(arguments[local].source, program.source_bytes, program.may_overwrite_source, "source");
+  }
+  std::ranges::sort(spans, {}, &Span::start);
+  for (auto first = spans.begin(); first != spans.end(); ++first) {
+    for (auto second = first + 1; second != spans.end() && second->start < first->end; ++second) {
+      if (!first->is_written && !second->is_written) continue;
+      fail<BadRequest>("the {} of rank {} overlaps the {} of rank {}; give each memory of its own", first->name,
+                       first->rank, second->name, second->rank);
+    }
   }
 }
 

@@ -160,6 +160,9 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
     for (int local = 0; local < count(arguments); ++local) {
       check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
       ports.complete(local, arguments[local]);
+    }
+    check_ranks_apart(plan->blueprint.schedule(direction), half.programs, arguments, plan->workspace->memory);
+    for (int local = 0; local < count(arguments); ++local) {
       if (const std::optional<HaloSchedule>& halo = plan->blueprint.schedule(direction).halo) {
         check_alignment(*halo, half.programs[local], arguments[local].source);
       } else {

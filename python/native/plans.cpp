@@ -55,6 +55,12 @@ void define_plans(nb::module_& module) {
       .def("__init__", make_options, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
   nb::class_<Plan>(module, "Plan")
       .def(nb::init<const Context&, const Problem&, const PlanOptions&>(), WithoutGil())
+      .def_static("load",
+                  [](const Context& context, const nb::bytes& contents, const PlanOptions& options) {
+                    const std::span<const std::byte> bytes = bytes_of(contents);
+                    const nb::gil_scoped_release release;
+                    return Plan::load(context, bytes, options.workspace);
+                  })
       .def_static(
           "load",
           [](const Context& context, const std::filesystem::path& file, const PlanOptions& options) {

@@ -1,5 +1,8 @@
 """Distributed FFTs on NVIDIA GPUs, on arrays of CuPy, PyTorch and NumPy."""
 
+# First, so that an environment with a newer C++ library than the system's, such as conda's, loads its own.
+import numpy as _numpy  # noqa: F401
+
 from ._context import Context, gpu_count, select_gpu
 from ._core import version as __version__
 from ._errors import BadRequest, DeviceError, Error, InternalError, LinkError, NoGpuWarning, Unsupported
@@ -91,3 +94,8 @@ __all__ = [
     "rfftn",
     "select_gpu",
 ]
+
+# Tracebacks and pickles then have the public names.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._checks import unsigned
 from ._errors import BadRequest
 from ._layout import Layout, dense_strides
 from ._libraries import library_of
 
 _DLPACK_GPUS = (2, 13)  # CUDA, and its managed memory
 _DLPACK_HOSTS = (1, 3)  # the CPU, and pinned memory
-_DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
+_DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 5: "complex"}
 _LEGACY_STREAM = 1
 
 
@@ -43,11 +44,12 @@ def _interface_from_dlpack(array: Any, what: str) -> dict[str, Any]:
     if exported is None:
         raise BadRequest(f"{what}, a {type(array).__name__}, does not export itself through DLPack")
     size = exported.element_bytes
+    name = f"{_DLPACK_KINDS.get(exported.type_code)}{8 * size}"
     return {
         "data": (exported.address, not exported.is_writable),
         "shape": tuple(exported.shape),
         "strides": tuple(size * stride for stride in exported.strides),
-        "typestr": np.dtype(f"{_DLPACK_KINDS.get(exported.type_code, 'V')}{size}").str,
+        "typestr": np.dtype(name if name in np.sctypeDict else f"V{size}").str,
         "owner": exported,
     }
 
@@ -67,13 +69,14 @@ def interface_of(array: Any, gpu: int, what: str) -> dict[str, Any]:
     return interface
 
 
-def _check_type(typestr: str, layout: Layout, what: str) -> None:
+def _check_type(array: Any, typestr: str, layout: Layout, what: str) -> None:
     dtype = np.dtype(typestr)
+    name = getattr(array, "dtype", dtype) if dtype.kind == "V" else dtype.name
     if not layout._holds_bits:
         order = "" if dtype.isnative else " in the other byte order"
-        raise BadRequest(f"{what} has the dtype {dtype.name}{order}, and the plan expects {layout.dtype.name}")
-    if dtype.itemsize != layout.dtype.itemsize or dtype.hasobject:
-        raise BadRequest(f"{what} has the dtype {dtype.name}, and the plan moves {layout.dtype.itemsize} plain bytes")
+        raise BadRequest(f"{what} has the dtype {name}{order}, and the plan expects {layout.dtype.name}")
+    if dtype.itemsize != layout.dtype.itemsize:
+        raise BadRequest(f"{what} has the dtype {name}, and the plan moves {layout.dtype.itemsize} plain bytes")
 
 
 def _check_shape(shape: tuple[int, ...], strides: tuple[int, ...] | None, layout: Layout, what: str) -> None:
@@ -86,25 +89,30 @@ def _check_shape(shape: tuple[int, ...], strides: tuple[int, ...] | None, layout
     if 0 not in shape and any(differ):
         raise BadRequest(
             f"{what} has the strides {strides} in bytes, and the plan expects {layout.strides}; "
-            "copy it into an array that the plan makes, or describe it in the problem's Storage"
+            "copy it into an array that the plan makes, or give the problem's Storage its order, "
+            "or its strides in elements"
         )
 
 
-def address_in(array: Any, interface: dict[str, Any], layout: Layout, is_written: bool, what: str) -> int:
+def address_in(
+    array: Any, interface: dict[str, Any], layout: Layout, is_written: bool, what: str, has_room: bool = False
+) -> int:
     """Returns the address of an array with that interface, if it is as the layout says."""
     if interface["typestr"] != layout._typestr:
-        _check_type(interface["typestr"], layout, what)
+        _check_type(array, interface["typestr"], layout, what)
     shape, strides = interface["shape"], interface.get("strides")
     if shape != layout.shape or not (layout._is_dense if strides is None else strides == layout.strides):
         _check_shape(tuple(shape), strides and tuple(strides), layout, what)
     address, is_read_only = interface["data"]
     if is_written and is_read_only and layout._span > 0:
         raise BadRequest(f"{what} is read-only, and the plan writes it")
-    if layout._span < layout.nbytes and library_of(array).room(array) < layout.nbytes:
+    if layout._span < layout.nbytes and not has_room and not library_of(array).has_own_room(array, layout.nbytes):
         raise BadRequest(
             f"{what} needs room for {layout.nbytes} bytes, which is more than its own {layout._span}; "
-            "use an array that the plan makes"
+            "use an array that the plan makes, or in place give your views of both sides"
         )
+    if is_written:
+        library_of(array).note_change(array)
     return int(address)
 
 
@@ -124,6 +132,4 @@ def stream_address(stream: Any) -> int:
         stream = getattr(stream, name, stream)
     if hasattr(stream, "__cuda_stream__"):
         stream = stream.__cuda_stream__()[1]
-    if not isinstance(stream, int) or isinstance(stream, bool) or stream < 0:
-        raise TypeError(f"expected a CUDA stream or its handle, and got {stream!r}")
-    return stream
+    return unsigned(stream, "the stream, or its handle,")

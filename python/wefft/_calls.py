@@ -34,19 +34,21 @@ class RankArrays:
         """Returns the call, and its target, which it makes if there is none. `held` must outlive the call."""
         gpu = self.gpu
         read, written = self.sides[direction], self.sides[1 - direction]
+        # The library makes sure that both start at one address.
+        has_room = self._in_place and target is not None and written._span >= read.nbytes
         interface = interface_of(source, gpu, _SIDES[direction])
         held.append(interface)
-        start = address_in(source, interface, read, self._writes_source, _SIDES[direction])
+        start = address_in(source, interface, read, self._writes_source, _SIDES[direction], has_room)
         if stream is None:
             stream = stream_of(source, interface, gpu)
         if target is None:
             target = self._target_for(source, read, written)
         interface = interface_of(target, gpu, _SIDES[1 - direction])
         held.append(interface)
-        end = address_in(target, interface, written, True, _SIDES[1 - direction])
+        end = address_in(target, interface, written, True, _SIDES[1 - direction], self._in_place and read._span > 0)
         # An array without points may have no address, and yet room for the other side's.
         if self._in_place and 0 in (read._span, written._span):
-            start = end = start if read._span > 0 else end
+            start = end = end if has_room or read._span == 0 else start
         return (start, end, stream, []), target
 
     def _target_for(self, source: Any, read: Layout, written: Layout) -> Any:

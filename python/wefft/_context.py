@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import importlib
 import json
-import operator
+import os
 import threading
+import traceback
 import warnings
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from . import _core
-from ._errors import BadRequest, NoGpuWarning, Unsupported, number_of
+from ._checks import Seconds, integer, integers, number_of, seconds, unsigned
+from ._errors import NoGpuWarning, Unsupported
 
 Device = Literal["auto", "gpu", "cpu"]
 #: An object as a mapping, or as its text.
 Json = Mapping[str, Any] | str
 
+#: In place of the number of a GPU.
+HOST = -1
 _USUAL_TIMEOUT = 1800.0
+_LAST_WAIT_SECONDS = 10
 
 
 def gpu_count() -> int:
@@ -31,13 +38,37 @@ def select_gpu() -> int:
     return _core.select_gpu()
 
 
-def json_text(value: Json | None) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(dict(value))
+def json_text(value: Json | None, what: str) -> str:
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value))
+    if value is not None and not isinstance(value, str):
+        raise TypeError(f"{what} is a {type(value).__name__}; expected a dict, or the text of a JSON file")
+    return value or ""
+
+
+def _options(machine: Json | None, timeout: Seconds, check_calls: bool = False, nccl: int = 0) -> _core.ContextOptions:
+    return _core.ContextOptions(
+        json_text(machine, "machine"), seconds(timeout, "timeout"), bool(check_calls), unsigned(nccl, "nccl")
+    )
 
 
 @functools.cache
 def _say_there_is_no_gpu() -> None:
-    warnings.warn("wefft found no GPU, and runs on its CPU back end, which is slow", NoGpuWarning, stacklevel=3)
+    own_frames = sum(
+        frame.filename.startswith(os.path.dirname(__file__) + os.sep) for frame in traceback.extract_stack()
+    )
+    message = "wefft found no GPU, and runs on its CPU back end, which is slow"
+    warnings.warn(message, NoGpuWarning, stacklevel=own_frames + 1)
+
+
+_contexts: weakref.WeakSet[Context] = weakref.WeakSet()
+
+
+@atexit.register
+def _let_calls_finish() -> None:
+    """Python ends a daemon thread when it takes the GIL back, and within a call that would abort the process."""
+    for context in list(_contexts):
+        context._turn.acquire(timeout=_LAST_WAIT_SECONDS)
 
 
 def _mpi_module() -> Any:
@@ -62,12 +93,11 @@ class Context:
     """
 
     def __init__(
-        self, ranks: int = 1, device: Device = "auto", *, machine: Json | None = None, timeout: float = _USUAL_TIMEOUT
+        self, ranks: int = 1, device: Device = "auto", *, machine: Json | None = None, timeout: Seconds = _USUAL_TIMEOUT
     ) -> None:
         number_of(device, get_args(Device), "device")
-        if not 1 <= operator.index(ranks) <= 2**20:
-            raise BadRequest(f"a context has 1 to {2**20} ranks, and not {ranks}")
-        options = _core.ContextOptions(json_text(machine), timeout, False, 0)
+        ranks = integer(ranks, "ranks", 1, 2**20)
+        options = _options(machine, timeout)
         gpus = 0 if device == "cpu" else gpu_count()
         if gpus > 0 or device == "gpu":
             self._take(_core.Context.local([rank % max(gpus, 1) for rank in range(ranks)], options))
@@ -77,10 +107,10 @@ class Context:
         self._take(_core.Context.cpu(ranks, options))
 
     @classmethod
-    def local(cls, gpus: Sequence[int], *, machine: Json | None = None, timeout: float = _USUAL_TIMEOUT) -> Context:
+    def local(cls, gpus: Sequence[int], *, machine: Json | None = None, timeout: Seconds = _USUAL_TIMEOUT) -> Context:
         """One rank in this process for each entry of `gpus`. Entries may repeat."""
-        options = _core.ContextOptions(json_text(machine), timeout, False, 0)
-        return cls.__new__(cls)._take(_core.Context.local(list(gpus), options))
+        options = _options(machine, timeout)
+        return cls.__new__(cls)._take(_core.Context.local(integers(gpus, "gpus"), options))
 
     @classmethod
     def mpi(
@@ -89,7 +119,7 @@ class Context:
         device: Device = "auto",
         *,
         machine: Json | None = None,
-        timeout: float = _USUAL_TIMEOUT,
+        timeout: Seconds = _USUAL_TIMEOUT,
         check_calls: bool = False,
         nccl: int = 0,
     ) -> Context:
@@ -100,7 +130,7 @@ class Context:
         """
         if not hasattr(comm, "py2f") or not hasattr(comm, "Get_rank"):
             raise TypeError(f"expected an mpi4py communicator, and got {type(comm).__name__}")
-        options = _core.ContextOptions(json_text(machine), timeout, check_calls, nccl)
+        options = _options(machine, timeout, check_calls, nccl)
         native = _mpi_module().make_context(comm.py2f(), number_of(device, get_args(Device), "device"), options)
         context = cls.__new__(cls)._take(native)
         if device == "auto" and not context.on_gpu and context.first_rank == 0:
@@ -111,6 +141,7 @@ class Context:
         self._native = native
         self._gpus = tuple(native.gpu(local) for local in range(native.local_ranks))
         self._turn = threading.RLock()
+        _contexts.add(self)
         return self
 
     @property
@@ -138,8 +169,9 @@ class Context:
         """The GPU of each of this process's ranks; -1 on the CPU."""
         return self._gpus
 
+    @property
     def machine(self) -> dict[str, Any]:
-        """Returns which ranks share a node, which can map each other's memory, and what else joins them."""
+        """Which ranks share a node, which can map each other's memory, and what else joins them."""
         return dict(json.loads(self._native.machine()))
 
     def check(self) -> None:

@@ -1,6 +1,4 @@
-"""The exceptions, and the check of a word among its choices."""
-
-from collections.abc import Sequence
+"""The exceptions."""
 
 
 class Error(Exception):
@@ -29,10 +27,3 @@ class InternalError(Error, RuntimeError):
 
 class NoGpuWarning(UserWarning):
     """There is no GPU, so wefft runs on its slow CPU back end. It is given once."""
-
-
-def number_of(word: str, words: Sequence[str], what: str) -> int:
-    """Returns the number that `word` has in the C++ enumeration whose values are `words`."""
-    if word not in words:
-        raise BadRequest(f"unknown {what} {word!r}; choose one of {', '.join(words)}")
-    return words.index(word)

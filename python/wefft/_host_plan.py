@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,14 +14,13 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._bindings import port_of
 from ._calls import RankArrays
-from ._context import Context
+from ._checks import instance, integer, unsigned
+from ._context import HOST, Context
 from ._errors import BadRequest
 from ._layout import Layout
 from ._options import BACKWARD, FORWARD, Engine, direction_number, engine_number
 from ._problem import Direction, Port, Problem, native_problem, problem_of
 from ._workspace import lent_memory
-
-_HOST = -1
 
 
 def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = float) -> NDArray[Any]:
@@ -32,8 +32,19 @@ def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = float) -> NDArra
     return np.ndarray(lengths, dtype, _core.pinned_bytes(max(size, 1)))
 
 
-def _ignore(share: float) -> None:
-    """While Python runs this, it notices Ctrl-C."""
+def _reporter(plan: weakref.ref[HostPlan]) -> Callable[[float], None]:
+    """The collector could not see a reference that the library holds. And while this runs, Python notices Ctrl-C."""
+
+    def report(share: float) -> None:
+        own = plan()
+        if own is not None and own._progress is not None:
+            own._progress(share)
+
+    return report
+
+
+def _empty_as(layout: Layout) -> NDArray[Any]:
+    return np.ndarray(layout.shape, layout.dtype, empty_pinned(layout.nbytes, np.uint8), strides=layout.strides)
 
 
 class HostPlan:
@@ -54,22 +65,23 @@ class HostPlan:
         engine: Engine = "auto",
         progress: Callable[[float], object] | None = None,
     ) -> None:
-        if memory_limit is not None and not 0 <= operator.index(memory_limit) < 2**63:
-            raise BadRequest(f"a memory limit cannot be {memory_limit} bytes")
-        self._context = context
+        if progress is not None and not callable(progress):
+            raise TypeError(f"progress is {progress!r}; expected a function that takes the share that is done")
+        self._progress = progress
+        self._context = instance(context, Context, "context")
         with context._turn:
             self._native = _core.HostPlan(
                 context._native,
                 native_problem(problem),
-                memory_limit,
-                ranks,
+                None if memory_limit is None else unsigned(memory_limit, "memory_limit"),
+                None if ranks is None else integer(ranks, "ranks"),
                 engine_number(engine),
-                progress or _ignore,
+                _reporter(weakref.ref(self)),
             )
         self._holds_bits = problem.element_bytes != 0
         self._ports = tuple(port_of(port) for port in self._native.ports())
         layouts = {port.name: self.layout(port.name) for port in self._ports if port.role != "parameter"}
-        self._arrays = RankArrays(self._native.problem(), _HOST, (self.input_layout(), self.output_layout()), layouts)
+        self._arrays = RankArrays(self._native.problem(), HOST, (self.input_layout(), self.output_layout()), layouts)
         self._scratch: Any = None
 
     def forward(self, input: Any, output: Any = None) -> Any:
@@ -103,7 +115,15 @@ class HostPlan:
 
     def layout(self, port: str) -> Layout:
         """Returns that of a port that is an array."""
-        return Layout(self._native.layout(port))
+        return Layout(self._native.layout(instance(port, str, "the port's name")))
+
+    def make_input(self) -> NDArray[Any]:
+        """Returns an uninitialised input in pinned memory."""
+        return _empty_as(self.input_layout())
+
+    def make_output(self) -> NDArray[Any]:
+        """Returns an uninitialised output in pinned memory."""
+        return _empty_as(self.output_layout())
 
     def scratch_bytes(self, direction: Direction = "forward") -> int:
         """Returns the host memory that a call needs besides its arrays, which the first such call allocates."""
@@ -111,7 +131,7 @@ class HostPlan:
 
     def use_scratch(self, array: Any) -> None:
         """Lends it the memory of `array` instead, such as a `numpy.memmap`. None frees the scratch."""
-        address, size = (0, 0) if array is None else lent_memory(array, _HOST, "the scratch")
+        address, size = (0, 0) if array is None else lent_memory(array, HOST, "the scratch")
         with self._context._turn:
             self._native.use_scratch(address, size)
             self._scratch = array

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._checks import integer
+from ._errors import BadRequest
 from ._problem import Box
 
 _BITS_BY_BYTES = {2: "u2", 4: "u4", 8: "u8", 16: "c16"}
@@ -23,6 +26,30 @@ def span_of(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> 
 
 def dense_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
     return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class _Modes:
+    """What a layout says of its modes, apart from the library, so that it can be compared and pickled."""
+
+    def __init__(self, native: _core.Layout | _Modes, axes: int) -> None:
+        self.answers: dict[int | None, Any] = {}
+        for axis in (None, *range(axes)):
+            with contextlib.suppress(BadRequest):
+                self.answers[axis] = native.wave_vectors() if axis is None else native.wavenumbers(axis)
+
+    def _answer(self, axis: int | None) -> Any:
+        if axis not in self.answers:
+            raise BadRequest("this layout has no wave vectors" if axis is None else f"axis {axis} has no wavenumbers")
+        return self.answers[axis]
+
+    def wavenumbers(self, axis: int) -> Any:
+        return self._answer(axis)
+
+    def wave_vectors(self) -> Any:
+        return self._answer(None)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Modes) and self.answers == other.answers
 
 
 class Layout:
@@ -49,7 +76,7 @@ class Layout:
     nbytes: int
 
     def __init__(self, native: _core.Layout, holds_bits: bool = False) -> None:
-        self._native = native
+        self._native: _core.Layout | _Modes = native
         self._holds_bits = holds_bits
         size = native.element_bytes
         self.global_shape = tuple(native.global_shape)
@@ -85,11 +112,21 @@ class Layout:
 
     def wavenumbers(self, axis: int) -> NDArray[np.int64]:
         """Returns the signed wavenumber of each of the box's indices along a transformed axis of an output."""
+        axis = integer(axis, "axis")
         return np.array(self._native.wavenumbers(axis + len(self.global_shape) if axis < 0 else axis), np.int64)
 
     def wave_vectors(self) -> NDArray[np.int32]:
         """Returns the rank's list of a sphere, of shape (n, 3)."""
         return np.frombuffer(self._native.wave_vectors(), np.int32).reshape(-1, 3).copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_native": _Modes(self._native, len(self.global_shape))}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Layout) and self.__getstate__() == other.__getstate__()
+
+    def __hash__(self) -> int:
+        return hash((self.box, self.shape, self.strides))
 
     def __repr__(self) -> str:
         return f"<wefft.Layout: {self.dtype} {self.shape} at {self.box.lower} of {self.global_shape}>"

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from ._errors import BadRequest, Unsupported
-from ._layout import Layout, span_of
+from ._layout import Layout
+
+_CUPY_POOL_UNIT = 512
 
 
 class Library:
@@ -27,15 +29,18 @@ class Library:
         """Returns the memory of `array`, which has room for it, as the layout has it."""
         return self.empty(layout, -1, dtype)
 
-    def room(self, array: Any) -> int:
-        """Returns the bytes from the array's first element to the end of its allocation, as far as they are known."""
-        return 0
+    def has_own_room(self, array: Any, size: int) -> bool:
+        """Returns whether its allocation is just the `size` bytes from its first element, so that no other has them."""
+        return False
 
     def current_stream(self, gpu: int) -> int | None:
         return None
 
     def check(self, array: Any, what: str) -> None:
         """Refuses an array whose values are not those in its memory."""
+
+    def note_change(self, array: Any) -> None:
+        """Tells the library that a call writes the array."""
 
 
 class _Window:
@@ -59,17 +64,17 @@ class NumPy(Library):
     def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
         return np.ndarray(layout.shape, dtype, np.asarray(_Window(array, layout.nbytes)), strides=layout.strides)
 
-    def room(self, array: Any) -> int:
+    def has_own_room(self, array: Any, size: int) -> bool:
         owner = array
         while isinstance(owner.base, np.ndarray | _Window):
             owner = owner.base.array if isinstance(owner.base, _Window) else owner.base
-        if min(owner.strides, default=0) < 0:
-            return 0
-        return int(_data_of(owner)[0] + span_of(owner.shape, owner.strides, owner.itemsize) - _data_of(array)[0])
+        return bool(owner.flags.forc and owner.nbytes == size and _data_of(owner)[0] == _data_of(array)[0])
 
     def check(self, array: Any, what: str) -> None:
         if isinstance(array, np.ma.MaskedArray):
             raise BadRequest(f"{what} is a masked array; give its filled() or its data")
+        if array.dtype.hasobject:
+            raise BadRequest(f"{what} holds Python objects; give plain numbers")
 
 
 class CuPy(Library):
@@ -90,8 +95,10 @@ class CuPy(Library):
     def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
         return self._cupy.ndarray(layout.shape, dtype, array.data, layout.strides)
 
-    def room(self, array: Any) -> int:
-        return int(array.data.mem.ptr + array.data.mem.size - array.data.ptr)
+    def has_own_room(self, array: Any, size: int) -> bool:
+        memory = array.data.mem
+        is_part = array.base is not None and array.base.nbytes > size
+        return not is_part and array.data.ptr == memory.ptr and 0 <= memory.size - size < _CUPY_POOL_UNIT
 
     def current_stream(self, gpu: int) -> int:
         return int(self._get_current_stream(gpu).ptr)
@@ -117,8 +124,12 @@ class PyTorch(Library):
     def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
         return self._over(array.untyped_storage(), array.storage_offset() * array.element_size(), layout, dtype)
 
-    def room(self, array: Any) -> int:
-        return int(array.untyped_storage().nbytes() - array.storage_offset() * array.element_size())
+    def has_own_room(self, array: Any, size: int) -> bool:
+        return bool(array.storage_offset() == 0 and array.untyped_storage().nbytes() == size)
+
+    def note_change(self, array: Any) -> None:
+        if not array.is_inference():
+            self._torch.autograd.graph.increment_version(array)
 
     def current_stream(self, gpu: int) -> int:
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Literal, get_args
 
 from . import _core
+from ._checks import Seconds, instance, number_of, seconds
 from ._context import Json, json_text
-from ._errors import number_of
 from ._problem import Direction
 from ._workspace import Workspace
 
@@ -32,13 +32,13 @@ def native_options(
     workspace: Workspace | None = None,
     choices: Json | None = None,
     effort: Effort = "saved",
-    tuning_budget: float = USUAL_BUDGET,
+    tuning_budget: Seconds = USUAL_BUDGET,
 ) -> _core.PlanOptions:
     return _core.PlanOptions(
         engine_number(engine),
         number_of(transport, get_args(Transport), "transport"),
-        None if workspace is None else workspace._native,
-        json_text(choices),
+        None if workspace is None else instance(workspace, Workspace, "workspace")._native,
+        json_text(choices, "choices"),
         number_of(effort, get_args(Effort), "effort"),
-        tuning_budget,
+        seconds(tuning_budget, "tuning_budget"),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +13,7 @@ from . import _core
 from ._arrays import stream_address
 from ._bindings import port_of
 from ._calls import Call, RankArrays
+from ._checks import Seconds, instance, integer, integers
 from ._context import Context, Json, json_text
 from ._errors import Error
 from ._layout import Layout
@@ -22,8 +23,21 @@ from ._problem import Direction, Port, Problem, native_problem, problem_of
 from ._workspace import Workspace, one_for_each_rank
 
 
+@contextlib.contextmanager
+def refused_by_all(context: Context) -> Iterator[None]:
+    """If this process cannot even state its request, it makes one that fails, so that the others do not wait for it."""
+    instance(context, Context, "context")
+    try:
+        yield
+    except Exception:
+        if context.size > context.local_ranks:
+            with context._turn, contextlib.suppress(Error):
+                _core.Plan(context._native, _core.Problem.parse(b"{}", []), native_options())
+        raise
+
+
 class Plan:
-    """Plans and compiles both directions of a problem. Collective: all ranks get the same plan, or the same error.
+    """Plans and compiles both directions of a problem. Collective: all ranks get the same plan, or all an error.
 
     A call takes an array for each rank of this process: a list, or the array itself where there is one rank. It copies
     nothing and does not wait for the GPU. Its work goes on `stream`, which is by default the current one of the library
@@ -43,17 +57,24 @@ class Plan:
         workspace: Workspace | None = None,
         choices: Json | None = None,
         effort: Effort = "saved",
-        tuning_budget: float = USUAL_BUDGET,
+        tuning_budget: Seconds = USUAL_BUDGET,
     ) -> None:
-        options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
+        with refused_by_all(context):
+            request = (
+                native_problem(problem),
+                native_options(engine, transport, workspace, choices, effort, tuning_budget),
+            )
         with context._turn:
-            self._take(context, _core.Plan(context._native, native_problem(problem), options), workspace)
+            self._take(context, _core.Plan(context._native, *request), workspace)
 
     @classmethod
-    def load(cls, context: Context, file: str | os.PathLike[str], *, workspace: Workspace | None = None) -> Plan:
-        """Opens a file of `compile_plan` or `wefft compile`, which only the first rank reads. Collective."""
-        with context._turn:
-            native = _core.Plan.load(context._native, file, native_options(workspace=workspace))
+    def load(
+        cls, context: Context, file: str | os.PathLike[str] | bytes, *, workspace: Workspace | None = None
+    ) -> Plan:
+        """Opens a file of `compile_plan` or `wefft compile`, or its bytes. Only the first rank reads it. Collective."""
+        source: str | bytes = file if isinstance(file, bytes) else os.fspath(file)
+        with instance(context, Context, "context")._turn:
+            native = _core.Plan.load(context._native, source, native_options(workspace=workspace))
         return cls.__new__(cls)._take(context, native, workspace)
 
     @staticmethod
@@ -65,12 +86,13 @@ class Plan:
         transport: Transport = "auto",
         choices: Json | None = None,
         effort: Effort = "saved",
-        tuning_budget: float = USUAL_BUDGET,
+        tuning_budget: Seconds = USUAL_BUDGET,
     ) -> int:
         """Returns the size of the `Workspace` that such a plan needs. Collective."""
-        options = native_options(engine, transport, None, choices, effort, tuning_budget)
+        with refused_by_all(context):
+            request = native_problem(problem), native_options(engine, transport, None, choices, effort, tuning_budget)
         with context._turn:
-            return _core.Plan.workspace_bytes_for(context._native, native_problem(problem), options)
+            return _core.Plan.workspace_bytes_for(context._native, *request)
 
     def _take(self, context: Context, native: _core.Plan, workspace: Workspace | None) -> Plan:
         self._context = context
@@ -110,7 +132,7 @@ class Plan:
 
         def start(number: int, calls: list[Call]) -> None:
             self._native.start(number, calls)
-            self._started = array, [call[2] for call in calls]
+            self._started = tuple(array) if isinstance(array, list) else array, [call[2] for call in calls]
 
         self._launch(start, direction_number(direction), array, array, None, stream)
 
@@ -179,10 +201,10 @@ class Plan:
 
     def layout(self, port: str, rank: int | None = None) -> Layout:
         """Returns that of a port that is an array. A table has the whole axis on every rank."""
-        return Layout(self._native.layout(port, self._rank(rank)))
+        return Layout(self._native.layout(instance(port, str, "the port's name"), self._rank(rank)))
 
     def _rank(self, rank: int | None) -> int:
-        return self._context.first_rank if rank is None else rank
+        return self._context.first_rank if rank is None else integer(rank, "rank")
 
     def make_input(self, xp: ModuleType | None = None) -> Any:
         """Returns an uninitialised input, or a list of them where the process has several ranks.
@@ -200,7 +222,9 @@ class Plan:
         return self._make([self.layout(port, self._rank(None) + local) for local in range(len(self._ranks))], xp)
 
     def _make(self, layouts: Sequence[Layout], xp: ModuleType | None) -> Any:
-        library = library_named(xp.__name__ if xp else "cupy" if self._context.on_gpu else "numpy")
+        library = library_named(
+            instance(xp, ModuleType, "xp").__name__ if xp else "cupy" if self._context.on_gpu else "numpy"
+        )
         arrays = [library.empty(one, rank.gpu, one.dtype) for one, rank in zip(layouts, self._ranks, strict=True)]
         return arrays if len(arrays) > 1 else arrays[0]
 
@@ -224,8 +248,9 @@ class Plan:
         """Its scratch memory, which other plans may share."""
         return self._workspace
 
+    @property
     def choices(self) -> dict[str, Any]:
-        """Returns everything that the planner chose."""
+        """Everything that the planner chose."""
         return dict(json.loads(self._native.choices()))
 
     def describe(self, direction: Direction = "forward") -> str:
@@ -249,4 +274,11 @@ def compile_plan(
     An architecture is such as 90 for sm_90. They and the ranks default to those of `machine`.
     """
     options = native_options(engine, transport, choices=choices)
-    _core.compile_plan(file, native_problem(problem), ranks or 0, list(architectures), json_text(machine), options)
+    _core.compile_plan(
+        os.fspath(file),
+        native_problem(problem),
+        integer(ranks or 0, "ranks"),
+        integers(architectures, "architectures"),
+        json_text(machine, "machine"),
+        options,
+    )

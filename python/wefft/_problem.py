@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._checks import instance
 from ._errors import BadRequest
 
 Direction = Literal["forward", "backward"]
@@ -20,8 +21,20 @@ Role = Literal["parameter", "table", "field", "batch_field", "sum", "rank_sum", 
 PortType = Literal["real", "complex", "integer", "structure"]
 
 
+def _frozen(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple | range) else value
+
+
+class _Value:
+    """Its lists become tuples, so that it compares and hashes by what it says."""
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: _frozen(member) for name, member in vars(self).items() if name != "wave_vectors"})
+
+
 @dataclass(frozen=True)
-class Box:
+class Box(_Value):
     """The global indices `lower[a] <= i < lower[a] + extent[a]` along each axis `a`."""
 
     lower: Sequence[int]
@@ -29,7 +42,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Block:
+class Block(_Value):
     """One rank's part of an array. Strides count elements; without them the block and its ghosts are dense."""
 
     box: Box | None = None
@@ -39,7 +52,7 @@ class Block:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Storage:
+class Storage(_Value):
     """How the caller holds the input or the output.
 
     `blocks` has one for each rank of this process, or of the context; without them wefft splits the array. An `order`
@@ -53,7 +66,7 @@ class Storage:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Sphere:
+class Sphere(_Value):
     """The modes that the output holds.
 
     Give `wave_vectors`, an integer array of shape (n, 3) for each rank of this process or of the context. Or else
@@ -68,9 +81,12 @@ class Sphere:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sphere) and json.dumps(self, default=_plain) == json.dumps(other, default=_plain)
 
+    def __hash__(self) -> int:
+        return hash((self.lattice, self.cutoff, self.k_point))
+
 
 @dataclass(frozen=True, kw_only=True)
-class Halo:
+class Halo(_Value):
     """Makes a plan that fills the input's ghost cells going forward, and adds them into their owners going backward."""
 
     periodic: bool | Sequence[bool] = True
@@ -79,7 +95,7 @@ class Halo:
 
 
 @dataclass(frozen=True)
-class Port:
+class Port(_Value):
     """What an operator gets besides its fields. `axis` is a table's, and `value` serves calls that bind none."""
 
     name: str
@@ -94,7 +110,7 @@ class Port:
 
 
 @dataclass(frozen=True)
-class Operator:
+class Operator(_Value):
     """C++ statements that map the fields `in` at the point `at` to `out`. A port that is a name is a real parameter."""
 
     body: str
@@ -109,7 +125,7 @@ class Operator:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(_Value):
     """A transform, a reshape, a halo or a pipeline, and how it is spread over ranks.
 
     `shape` is in real space, without the batch and before padding. A lone "r2c" halves the last axis. "Input" and
@@ -174,8 +190,7 @@ def _wave_vectors(given: ArrayLike) -> NDArray[np.int32]:
 
 
 def native_problem(problem: Problem) -> _core.Problem:
-    if not isinstance(problem, Problem):
-        raise TypeError(f"expected a wefft.Problem, and got {type(problem).__name__}")
+    instance(problem, Problem, "the problem")
     lists = []
     if isinstance(problem.sphere, Sphere) and problem.sphere.wave_vectors is not None:
         lists = [_wave_vectors(modes) for modes in problem.sphere.wave_vectors]

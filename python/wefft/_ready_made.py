@@ -9,10 +9,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from . import _core
+from ._checks import Seconds, integers, number_of
 from ._context import Context, Json
-from ._errors import number_of
 from ._options import FORWARD, USUAL_BUDGET, Effort, Engine, Transport, native_options
-from ._plan import Plan
+from ._plan import Plan, refused_by_all
 from ._problem import Problem, native_problem, problem_of
 from ._workspace import Workspace
 
@@ -28,7 +28,7 @@ def convolution(problem: Problem, *, real_kernel: bool = False) -> Problem:
 
     The spectrum of a symmetric kernel may be given as real.
     """
-    return problem_of(_core.convolution(native_problem(problem), real_kernel))
+    return problem_of(_core.convolution(native_problem(problem), bool(real_kernel)))
 
 
 def derivatives(problem: Problem, lengths: float | Sequence[float], orders: Sequence[Sequence[int]]) -> Problem:
@@ -36,7 +36,11 @@ def derivatives(problem: Problem, lengths: float | Sequence[float], orders: Sequ
 
     `lengths` are the domain's.
     """
-    return problem_of(_core.derivatives(native_problem(problem), _per_axis(lengths), orders))
+    return problem_of(
+        _core.derivatives(
+            native_problem(problem), _per_axis(lengths), [integers(field, "a field's orders") for field in orders]
+        )
+    )
 
 
 class Poisson:
@@ -60,15 +64,15 @@ class Poisson:
         workspace: Workspace | None = None,
         choices: Json | None = None,
         effort: Effort = "saved",
-        tuning_budget: float = USUAL_BUDGET,
+        tuning_budget: Seconds = USUAL_BUDGET,
     ) -> None:
-        words = [boundaries] if isinstance(boundaries, str) else boundaries
-        walls = [number_of(word, get_args(Boundary), "boundary") for word in words]
-        options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
+        with refused_by_all(context):
+            words = [boundaries] if isinstance(boundaries, str) else boundaries
+            walls = [number_of(word, get_args(Boundary), "boundary") for word in words]
+            options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
+            request = native_problem(grid), _per_axis(lengths), walls, bool(finite_differences), options
         with context._turn:
-            self._native = _core.Poisson(
-                context._native, native_problem(grid), _per_axis(lengths), walls, finite_differences, options
-            )
+            self._native = _core.Poisson(context._native, *request)
         self._plan = Plan.__new__(Plan)._take(context, self._native.plan(), workspace)
         # The solver binds its Green's function itself.
         self._without_ports = copy.copy(self._plan)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._arrays import interface_of
+from ._checks import instance, unsigned
 from ._context import Context
 from ._errors import BadRequest
 from ._layout import dense_strides
@@ -39,16 +39,14 @@ class Workspace:
     """`nbytes` on each rank, for plans that then run one after another. Collective."""
 
     def __init__(self, context: Context, nbytes: int) -> None:
-        if not 0 <= operator.index(nbytes) < 2**63:
-            raise BadRequest(f"a workspace cannot have {nbytes} bytes")
-        with context._turn:
-            self._native = _core.Workspace(context._native, nbytes)
+        with instance(context, Context, "context")._turn:
+            self._native = _core.Workspace(context._native, unsigned(nbytes, "nbytes"))
         self._lent: Any = None
 
     @classmethod
     def borrowing(cls, context: Context, arrays: Any) -> Workspace:
         """Returns one in your own memory: an array for each rank of this process, which it keeps alive."""
-        arrays = tuple(one_for_each_rank(arrays, context, "the workspace"))
+        arrays = tuple(one_for_each_rank(arrays, instance(context, Context, "context"), "the workspace"))
         spans = [lent_memory(array, gpu, "the workspace") for array, gpu in zip(arrays, context.gpus, strict=True)]
         addresses, sizes = zip(*spans, strict=True)
         return cls._around(_core.Workspace.borrowing(context._native, addresses, min(sizes)), arrays)

@@ -1,6 +1,7 @@
 // A plan's arrays by name: their layouts, and memory for them.
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
+#include "runtime/element_tags.hpp"
 
 using namespace wefft;
 using namespace wefft::c;
@@ -116,6 +117,15 @@ wefft_status wefft_array_borrow(int ranks, void* const* blocks, const size_t* by
     borrowed.operand.blocks = vector_of(ranks, blocks, "blocks");
     if (bytes != nullptr) borrowed.operand.bytes = vector_of(ranks, bytes, "sizes");
     return borrowed;
+  });
+}
+
+wefft_status wefft_array_set_type(wefft_array* array, int real_bytes, int is_complex) {
+  return guarded(__func__, [&] {
+    if (real_bytes != 0 && real_bytes != 4 && real_bytes != 8)
+      fail<BadRequest>("a real number has 4 or 8 bytes, and not {}", real_bytes);
+    required(array, "array").operand.tag =
+        real_bytes == 0 ? detail::ElementTag::unchecked : tag_of({real_bytes == 4 ? f32 : f64, is_complex != 0});
   });
 }
 

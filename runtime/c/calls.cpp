@@ -20,6 +20,7 @@ Operand<const void> read_only(const Operand<void>& operand) {
   Operand<const void> view(nullptr);
   view.blocks.assign(operand.blocks.begin(), operand.blocks.end());
   view.bytes = operand.bytes;
+  view.tag = operand.tag;
   return view;
 }
 
@@ -56,6 +57,7 @@ Streams streams_of(const wefft_plan& plan, int number, const Stream* given) {
 std::vector<Arguments> general_arguments(const Plan& plan, Direction direction, const Operand<const void>& source,
                                          const Operand<void>& target, Streams streams) {
   const auto block = [&](const auto& operand, Direction reader, int local) {
+    check_element(Access::state(plan)->blueprint, reader, operand.tag, plan.problem().in_place);
     const auto needed = static_cast<std::size_t>(Access::state(plan)->bytes_read_by(reader, local));
     if (!operand.bytes.empty() && operand.bytes[local] < needed) {
       fail<BadRequest>("the {} has {} bytes on rank {}, and the plan needs {}; make it with this plan",
@@ -90,6 +92,7 @@ void execute_on_ranks(Plan& plan, const std::vector<Binding>& bindings, Directio
 template <class Void>
 detail::HostOperand<Void> on_host(const Operand<Void>& operand) {
   detail::HostOperand<Void> host(operand.blocks.front());
+  host.tag = operand.tag;
   if (!operand.bytes.empty()) host.bytes = operand.bytes.front();
   return host;
 }

@@ -28,7 +28,11 @@ class HostPlanState::Execution {
     for (int port = 0; port < count(arguments.ports); ++port)
       shares_.emplace_back(program_.values[first_shares_ + port].size);
     for (int value = 0; value < first_shares_; ++value) is_pinned_.push_back(find_if_pinned(value));
+    plan_.is_running_ = true;
   }
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution() { plan_.is_running_ = false; }
 
   void run() {
     try {
@@ -158,6 +162,7 @@ class HostPlanState::Execution {
 };
 
 void HostPlanState::execute(Direction direction, const Arguments& arguments) {
+  require_idle();
   Execution(*this, direction, arguments).run();
 }
 

@@ -127,7 +127,12 @@ void HostPlanState::equip(Lane& lane, int threads) const {
   for (auto& mover : lane.movers) mover = std::make_unique<TileMover>(lane.context.gpu(), threads, station_bytes);
 }
 
+void HostPlanState::require_idle() const {
+  if (is_running_) fail<BadRequest>("the host plan is within a call, so its progress function cannot use it");
+}
+
 void HostPlanState::use_scratch(std::span<std::byte> memory) {
+  require_idle();
   scratch_ = memory;
   own_scratch_.reset();
 }

@@ -40,6 +40,7 @@ class HostPlanState {
   class Execution;
 
   void equip(Lane& lane, int threads) const;
+  void require_idle() const;
   std::byte* scratch_for(const Program& program);
 
   HostBlueprint blueprint_;
@@ -48,6 +49,7 @@ class HostPlanState {
   std::function<void(double)> progress_;
   std::span<std::byte> scratch_;
   Memory own_scratch_;
+  bool is_running_ = false;
   /// The CPU back end's kernels keep their threads' state in their libraries, which ranks share.
   std::mutex cpu_kernels_;
 };

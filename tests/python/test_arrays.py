@@ -1,5 +1,7 @@
 """How arrays and streams pass, and which are refused."""
 
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -60,6 +62,8 @@ def test_takes_pytorch(plan, context):
         plan.backward(spectrum.conj())
     with pytest.raises(wefft.BadRequest, match="detach"):
         plan.forward(u.clone().requires_grad_())
+    version = spectrum._version
+    assert plan.forward(u, spectrum)._version > version
     in_place = wefft.Plan(context, wefft.Problem(SHAPE, "r2c", in_place=True))
     padded = in_place.make_input(torch).copy_(u)
     assert_close(in_place.forward(padded).cpu(), np.fft.rfftn(U))
@@ -100,6 +104,7 @@ def test_refuses_host_arrays_that_would_be_misread(context):
         ((U, frozen), "read-only"),
         ((U.astype(">f8"),), "byte order"),
         ((np.ma.array(U),), "mask"),
+        ((np.zeros(SHAPE, [("a", "O")]),), "Python objects"),
     ]:
         with pytest.raises(wefft.BadRequest, match=message):
             plan.forward(*arrays)
@@ -116,9 +121,39 @@ def test_in_place_gives_a_view_and_needs_its_room(context, xp):
     assert_close(u, U)
     plan.forward(again)
     assert_close(spectrum, np.fft.rfftn(U))
-    if xp is np:
-        with pytest.raises(wefft.BadRequest, match="room for 576 bytes"):
-            plan.forward(np.ndarray(SHAPE, float, np.zeros(70), strides=u.strides))
+
+
+def test_in_place_leaves_a_neighbour_alone(context, xp):
+    plan = wefft.Plan(context, wefft.Problem((10,), "r2c", in_place=True))
+    rows = xp.ones((3, 12))
+    for crowded in (xp.ones((3, 10))[0], rows[1, :10], xp.ones(10)[:] if xp is np else rows[0, :10]):
+        with pytest.raises(wefft.BadRequest, match="room for 96 bytes"):
+            plan.forward(crowded)
+    assert_close(plan.forward(rows[1, :10], rows[1].view(complex)), np.fft.rfft(np.ones(10)))
+    assert (rows[::2] == 1).all()
+
+
+def test_ranks_and_workspaces_need_memory_of_their_own(device, xp):
+    two = wefft.Context(2, device)
+    problem = wefft.Problem((4, 4), decomposition="slab")
+    plan = wefft.Plan(two, problem)
+    with pytest.raises(wefft.BadRequest, match="target of rank . overlaps the target"):
+        plan.forward(plan.make_input(), plan.make_output()[:1] * 2)
+    shared = wefft.Workspace.borrowing(two, [xp.empty(4096, "u1")] * 2)
+    plan = wefft.Plan(two, problem, workspace=shared, transport="copy")
+    with pytest.raises(wefft.BadRequest, match="workspace of rank . overlaps the workspace"):
+        plan.forward(plan.make_input())
+
+
+def test_a_daemon_thread_may_be_in_a_call_at_the_end(device):
+    script = f"""
+import threading, time, wefft
+plan = wefft.Plan(wefft.Context(1, "{device}"), wefft.Problem({SHAPE}, "r2c"))
+u = plan.make_input()
+threading.Thread(target=lambda: [plan.forward(u) is u for _ in iter(int, 1)], daemon=True).start()
+time.sleep(0.2)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
 
 
 @pytest.mark.parametrize("is_given", [False, True])

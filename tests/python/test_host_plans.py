@@ -1,5 +1,8 @@
 """Whole arrays in the host's memory."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from helpers import assert_close, random_array
@@ -37,6 +40,29 @@ def test_progress_can_stop_a_call(context):
         plan.forward(U)
     assert_close(plan.forward(U), np.fft.rfftn(U))
     assert shares[-1] == 1
+
+
+def test_progress_cannot_use_its_plan_or_keep_it_alive(context):
+    class Solver:
+        def __init__(self):
+            self.plan = wefft.HostPlan(context, PROBLEM, memory_limit=6000, progress=self.show)
+
+        def show(self, share):
+            self.plan.use_scratch(None)
+
+    plan = weakref.ref((solver := Solver()).plan)
+    with pytest.raises(wefft.BadRequest, match="within a call"):
+        solver.plan.forward(U)
+    del solver
+    gc.collect()
+    assert plan() is None
+
+
+def test_it_makes_arrays_with_room_to_work_in_place(context):
+    plan = wefft.HostPlan(context, wefft.Problem(U.shape, "r2c", in_place=True))
+    u = plan.make_input()
+    u[...] = U
+    assert_close(plan.forward(u), np.fft.rfftn(U))
 
 
 def test_sizes_that_cannot_be_are_refused(context):

@@ -196,6 +196,13 @@ def test_calls_without_arrays_use_its_own(ours, fft):
     assert_same(backward(), U[fft.local_slice(False)])
 
 
+def test_a_call_without_an_input_is_refused_if_only_yours_were_used(ours, fft):
+    fresh = ours.PFFT(WORLD, fft.global_shape(), dtype=fft.dtype(False))
+    fresh.forward(ours.newDistArray(fresh, False), ours.newDistArray(fresh))
+    with pytest.raises(wefft.BadRequest, match="give this one its input"):
+        fresh.backward()
+
+
 def test_normalize_moves_the_scale(ours, fft):
     u_hat = fft.forward(local(ours.xp, U, fft.local_slice(False)), normalize=False)
     assert_same(u_hat, np.fft.rfftn(U)[fft.local_slice()])
@@ -240,7 +247,7 @@ def test_work_goes_on_the_current_stream_without_waiting(cupy, ours, fft):
         has_waited = stream.done
         assert_same(u_hat, U_HAT[fft.local_slice()])
     # MPI messages block the host.
-    assert not has_waited or "mpi" in str(plan_of(fft).choices().get("transport"))
+    assert not has_waited or "mpi" in str(plan_of(fft).choices.get("transport"))
 
 
 def test_groups_of_processes_transform_apart(ours):

@@ -1,6 +1,7 @@
 """Problems, layouts, halos, spheres, workspaces, plan files and tuning."""
 
 import dataclasses
+import pickle
 import subprocess
 import sys
 
@@ -99,6 +100,34 @@ def test_mistakes_name_their_field(context):
         wefft.Plan(context, Problem((4, 4)), engine="fftw")
 
 
+def test_wrong_arguments_are_named(context):
+    problem = Problem((6, 10), "r2c")
+    plan = wefft.Plan(context, problem)
+    for call, message in [
+        (lambda: wefft.Plan(problem, context), "context is a Problem"),
+        (lambda: wefft.Context(timeout=None), "timeout is None"),
+        (lambda: wefft.Context.local([2**40]), "an entry of gpus"),
+        (lambda: wefft.Plan(context, problem, workspace=np.zeros(4)), "expected a Workspace"),
+        (lambda: wefft.HostPlan(context, problem, progress=True), "progress is True"),
+        (lambda: wefft.derivatives(problem, 1, [1, 0]), "orders is 1"),
+        (lambda: wefft.compile_plan("a.plan", problem, architectures=["sm_90"]), "architectures is 'sm_90'"),
+        (lambda: plan.input_layout(2**40), "rank is"),
+        (lambda: plan.make_input("numpy"), "xp is a str"),
+        (lambda: plan.forward(plan.make_input(), stream=2**70), "the stream"),
+    ]:
+        with pytest.raises((TypeError, wefft.BadRequest), match=message):
+            call()
+
+
+def test_problems_and_layouts_are_values(context):
+    sphere = wefft.Sphere(lattice=np.eye(3), cutoff=1)
+    assert len({Problem([4, 4], sphere=sphere), Problem(np.array([4, 4]), sphere=dataclasses.replace(sphere))}) == 1
+    plan = wefft.Plan(context, Problem((6, 10), "r2c"))
+    problem, layout = pickle.loads(pickle.dumps((plan.problem, plan.output_layout())))
+    assert problem == plan.problem and layout == plan.output_layout() != plan.input_layout()
+    assert list(layout.wavenumbers(1)) == list(range(6))
+
+
 def test_plans_share_a_workspace(three, xp):
     problem = Problem((4, 5, 6), "r2c", batch=2, precision="f32")
     size = wefft.Plan.workspace_bytes_for(three, problem)
@@ -121,7 +150,7 @@ def test_a_compiled_plan_loads(context, xp, tmp_path):
         pytest.skip(str(error))
     plan = wefft.Plan.load(context, tmp_path / "a.plan")
     u = random_array((6, 10), float)
-    assert plan.problem == problem
+    assert plan.problem == problem == wefft.Plan.load(context, (tmp_path / "a.plan").read_bytes()).problem
     assert_close(plan.forward(xp.asarray(u)), np.fft.rfftn(u, norm="ortho"))
     with pytest.raises(wefft.BadRequest, match="missing.plan"):
         wefft.Plan.load(context, tmp_path / "missing.plan")
@@ -131,10 +160,9 @@ def test_a_tuning_is_saved_and_followed(context, tmp_path):
     problem = Problem((6, 10), "r2c")
     tuned = wefft.Plan(context, problem, effort="tune", tuning_budget=0.5)
     assert list((tmp_path / "tunings").glob("*.json"))
-    assert wefft.Plan(context, problem).choices() == tuned.choices()
+    assert wefft.Plan(context, problem).choices == tuned.choices
     assert (
-        wefft.Plan(context, dataclasses.replace(problem, norm="ortho"), choices=tuned.choices()).choices()
-        == tuned.choices()
+        wefft.Plan(context, dataclasses.replace(problem, norm="ortho"), choices=tuned.choices).choices == tuned.choices
     )
 
 
@@ -145,4 +173,4 @@ def test_importing_needs_nothing_and_the_cpu_is_mentioned_once(monkeypatch):
     )
     outcome = subprocess.run([sys.executable, "-Walways", "-c", script], capture_output=True, text=True, check=True)
     assert outcome.stdout == "set()\n"
-    assert outcome.stderr.count("NoGpuWarning:") == 1
+    assert outcome.stderr.count("NoGpuWarning:") == 1 and outcome.stderr.startswith("<string>:1:")

@@ -27,8 +27,16 @@ def test_one_bad_array_stops_all_when_calls_are_checked(device):
         plan.forward(u.astype("f4") if MPI.COMM_WORLD.rank == 1 else u)
 
 
+def test_one_bad_problem_stops_all(device):
+    context = wefft.Context.mpi(MPI.COMM_WORLD, device, timeout=20)
+    with pytest.raises(wefft.BadRequest):
+        wefft.Plan(context, wefft.Problem((7, 6.5, 4), "r2c") if MPI.COMM_WORLD.rank == 1 else PROBLEM)
+    assert wefft.Plan(context, PROBLEM).problem.shape == PROBLEM.shape
+
+
 def test_a_bad_array_fails_the_context(device):
     plan = wefft.Plan(wefft.Context.mpi(MPI.COMM_WORLD, device), PROBLEM)
+    MPI.COMM_WORLD.Barrier()
     with pytest.raises(wefft.BadRequest, match="shape"):
         plan.forward(plan.make_input()[1:])
     with pytest.raises(wefft.LinkError):

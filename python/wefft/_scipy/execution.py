@@ -6,8 +6,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .._context import HOST
 from .._errors import BadRequest
-from .libraries import HOST, NumPy, library_for
+from .._libraries import library_of
+from .libraries import NumPy, library_for
 from .plan_cache import GpuPlans, HostPlans, clear_plan_cache, gpu_plans, host_plans
 from .recipe import Allocation, Recipe, recipe_for
 from .transform import Transform, check_unused, transform_of
@@ -81,4 +83,7 @@ def execute(
     if not axes:
         return x
     transform = transform_of(kind, is_inverse, axes, lengths, norm, orthogonalize)
-    return _apply(transform, library, x, gpu, bool(overwrite_x) and library.is_writable(x), _plans_for(gpu, devices))
+    writes = bool(overwrite_x) and library.is_writable(x)
+    if writes:
+        library_of(x).note_change(x)
+    return _apply(transform, library, x, gpu, writes, _plans_for(gpu, devices))

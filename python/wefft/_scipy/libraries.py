@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._context import HOST
 from .._errors import BadRequest
 from .._libraries import library_named, library_of
 from .transform import NotServed
 
-HOST = -1
 # A plan would copy a GPU's array with less through memory that it then keeps.
 _GPU_ALIGNMENT = 16
 

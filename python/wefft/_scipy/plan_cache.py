@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -108,6 +109,21 @@ class HostPlans(_Plans[HostPlan]):
 _making = threading.Lock()
 _on_gpu: dict[int, GpuPlans] = {}
 _on_host: dict[tuple[int, ...] | None, HostPlans] = {}
+
+
+_of_parents: list[object] = []
+
+
+def _start_afresh() -> None:
+    """A forked child lacks the threads that hold its parent's locks, so it can neither use nor destroy those plans."""
+    global _making
+    _making = threading.Lock()
+    for caches in (_on_gpu, _on_host):
+        _of_parents.append(dict(caches))
+        caches.clear()
+
+
+os.register_at_fork(after_in_child=_start_afresh)
 
 
 def gpu_plans(gpu: int) -> GpuPlans:

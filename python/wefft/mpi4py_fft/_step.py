@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Protocol
 
-#: The directions. Each is also the place of its source in a pair of an input and an output.
-FORWARD, BACKWARD = range(2)
+# Each direction is also the place of its source in a pair of an input and an output.
+from .._options import BACKWARD as BACKWARD
+from .._options import FORWARD as FORWARD
 
 
 class Step(Protocol):

@@ -13,25 +13,23 @@ import numpy as np
 from mpi4py import MPI
 
 from .. import Context, NoGpuWarning, gpu_count, select_gpu
-from .._context import Device
+from .._context import HOST, Device
 from ._arrays import Form, import_cupy, is_dense
 from ._checks import require
 
 #: Of each process, its rank in MPI_COMM_WORLD and its GPU.
 Members = tuple[tuple[int, int], ...]
 
-_HOST = -1
-
 
 @functools.cache
 def _gpu_for_numpy() -> int:
     """A script for NumPy does not choose a GPU, so the processes of a node take one each."""
     if gpu_count() == 0:
-        return _HOST
+        return HOST
     if importlib.util.find_spec("cupy") is None:
         message = "wefft.mpi4py_fft needs CuPy to take NumPy arrays to the GPU, and runs on the slow CPU back end"
         warnings.warn(message, NoGpuWarning, stacklevel=2)
-        return _HOST
+        return HOST
     runtime = import_cupy().cuda.runtime
     current = runtime.getDevice()
     gpu = select_gpu()
@@ -44,9 +42,9 @@ def _gpu_for_numpy() -> int:
 def _context_of(members: Members, gpu: int) -> Context:
     world = MPI.COMM_WORLD
     # With "auto", one process says that there is no GPU.
-    device: Device = "gpu" if gpu != _HOST else "auto" if gpu_count() == 0 and world.rank == 0 else "cpu"
+    device: Device = "gpu" if gpu != HOST else "auto" if gpu_count() == 0 and world.rank == 0 else "cpu"
     if len(members) == 1:
-        return Context(1, device) if gpu == _HOST else Context.local([gpu])
+        return Context(1, device) if gpu == HOST else Context.local([gpu])
     if len(members) == world.size:
         return Context.mpi(world, device)
     # The communicators of a grid's axes do not name their parent. This involves no process outside the group.
@@ -66,7 +64,7 @@ class Team:
     def __init__(self, subcomm: Sequence[MPI.Comm], library: Any) -> None:
         self.gpu: int = _gpu_for_numpy() if library is np else library.cuda.runtime.getDevice()
         #: That of the arrays which its plans take.
-        self.library: Any = np if self.gpu == _HOST else import_cupy()
+        self.library: Any = np if self.gpu == HOST else import_cupy()
         members = [(MPI.COMM_WORLD.rank, self.gpu)]
         for comm in subcomm:
             members = [member for some in comm.allgather(members) for member in some]
@@ -82,13 +80,13 @@ class Team:
 
     def context(self) -> Context:
         members = tuple(sorted(self.members))
-        if self.gpu == _HOST:
+        if self.gpu == HOST:
             return _context_of(members, self.gpu)
         with self.library.cuda.Device(self.gpu):
             return _context_of(members, self.gpu)
 
     def empty(self, form: Form) -> Any:
-        if self.gpu == _HOST:
+        if self.gpu == HOST:
             return np.empty(*form)
         with self.library.cuda.Device(self.gpu):
             return self.library.empty(*form)
@@ -97,6 +95,6 @@ class Team:
         """Returns whether a plan can work on the array as it is."""
         if not isinstance(array, self.library.ndarray) or not is_dense(array, form):
             return False
-        if self.gpu == _HOST:
+        if self.gpu == HOST:
             return array.flags.carray and not isinstance(array, np.ma.MaskedArray)
         return bool(array.data.device_id == self.gpu)

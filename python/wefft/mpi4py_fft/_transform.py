@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,12 +20,19 @@ class Route:
         self.forms = forms
         self.steps = (list(steps), list(reversed(steps)))
         self.takes_keywords = takes_keywords
-        # Callers who bring their own arrays never pay for these.
-        self.array = functools.cache(lambda side: library.zeros(*forms[side]))
+        self.library = library
+        #: By side. Callers who bring their own arrays never pay for these.
+        self.arrays: dict[int, Any] = {}
+        self.has_run = False
+
+    def array(self, side: int) -> Any:
+        if side not in self.arrays:
+            self.arrays[side] = self.library.zeros(*self.forms[side])
+        return self.arrays[side]
 
     def release(self) -> None:
         self.steps = ([], [])
-        self.array.cache_clear()
+        self.arrays.clear()
 
 
 def _can_fill(source: Shape, target: Shape) -> bool:
@@ -65,9 +71,14 @@ class SerialTransform:
             raise BadArgument("the transform has been destroyed")
         if kw and not route.takes_keywords:
             raise BadArgument(f"wefft's own transforms take only the keyword normalize, and not {', '.join(kw)}")
+        if input_array is None and route.has_run and direction not in route.arrays:
+            raise BadArgument(
+                "an earlier call had arrays of yours, of which wefft keeps no copy; give this one its input"
+            )
         source = self.input_array if input_array is None else input_array
         target = self.output_array if output_array is None else output_array
         self._check(source, target)
+        route.has_run = True
         normalize = direction == FORWARD if normalize is None else bool(normalize)
         for step in steps[:-1]:
             source = step.run(direction, source, None, normalize, **kw)

@@ -195,6 +195,8 @@ WEFFT_API wefft_status wefft_layout_get_wavenumbers(const wefft_layout* layout, 
 WEFFT_API wefft_status wefft_array_create(const wefft_plan* plan, const char* name, wefft_array** array);
 /// The caller's blocks, one for each rank of this process. Their `bytes` may be null, and then go unchecked.
 WEFFT_API wefft_status wefft_array_borrow(int ranks, void* const* blocks, const size_t* bytes, wefft_array** array);
+/// Calls then check the array's type against the plan's. `real_bytes` is 4 or 8, or 0 for no check.
+WEFFT_API wefft_status wefft_array_set_type(wefft_array* array, int real_bytes, int is_complex);
 WEFFT_API void wefft_array_destroy(wefft_array* array);
 /// `local` counts this process's ranks. An empty block is null.
 WEFFT_API wefft_status wefft_array_get_block(const wefft_array* array, int local, void** block);

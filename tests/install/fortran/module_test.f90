@@ -116,7 +116,8 @@ contains
     call expect(all(abs(u_hat - expected) < 1e-13_dp), 'arrays of assumed size give the spectrum')
 
     call refused(wefft_plan_execute(plan, WEFFT_FORWARD, wide(::2, :), u_hat), 'not contiguous')
-    call refused(wefft_plan_execute(plan, WEFFT_FORWARD, single, single_hat), 'has 96 bytes')
+    call refused(wefft_plan_execute(plan, WEFFT_FORWARD, single, single_hat), 'was given as float')
+    call refused(wefft_plan_execute(plan, WEFFT_FORWARD, u(:, :1), u_hat), 'bytes')
     call wefft_destroy(plan)
     call wefft_destroy(problem)
   end subroutine
