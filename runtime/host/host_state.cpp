@@ -106,7 +106,8 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
 void HostPlanState::equip(Lane& lane, int threads) const {
   const std::shared_ptr<ContextState>& context = Access::state(lane.context);
   lane.memory = context->backend->allocate(0, blueprint_.device_bytes());
-  lane.kernels = make_link(lane.context.gpu());
+  const auto new_link = [&] { return make_link(lane.context.gpu()); };
+  lane.kernels = new_link();
   Index station_bytes = 0;
   // The two directions mostly have the same tiles.
   std::map<std::string, std::shared_ptr<Plan>> by_problem;
@@ -124,7 +125,7 @@ void HostPlanState::equip(Lane& lane, int threads) const {
       }
     }
   }
-  for (auto& mover : lane.movers) mover = std::make_unique<TileMover>(lane.context.gpu(), threads, station_bytes);
+  for (auto& mover : lane.movers) mover = std::make_unique<TileMover>(new_link, threads, station_bytes);
 }
 
 void HostPlanState::require_idle() const {

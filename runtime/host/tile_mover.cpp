@@ -34,11 +34,11 @@ class HostLink : public Link {
 
 std::unique_ptr<Link> make_link(int gpu) { return gpu < 0 ? std::make_unique<HostLink>() : make_gpu_link(gpu); }
 
-TileMover::TileMover(int gpu, int threads, Index most_bytes)
+TileMover::TileMover(const std::function<std::unique_ptr<Link>()>& new_link, int threads, Index most_bytes)
     : chunk_bytes_(std::min(kChunkBytes, most_bytes)),
       stagers_(std::clamp<Index>(most_bytes / kChunkBytes, 1, threads)),
       turn_(count(stagers_)) {
-  for (Stager& stager : stagers_) stager.link = make_link(gpu);
+  for (Stager& stager : stagers_) stager.link = new_link();
 }
 
 TileMover::~TileMover() {

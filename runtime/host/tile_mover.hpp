@@ -4,6 +4,7 @@
 #include <atomic>
 #include <barrier>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -17,8 +18,8 @@ std::unique_ptr<Link> make_link(int gpu);
 
 class TileMover {
  public:
-  /// `threads` share the host's part of a staged copy. A copy has at most `most_bytes`.
-  TileMover(int gpu, int threads, Index most_bytes);
+  /// `threads` share the host's part of a staged copy, each with a `new_link`. A copy has at most `most_bytes`.
+  TileMover(const std::function<std::unique_ptr<Link>()>& new_link, int threads, Index most_bytes);
   TileMover(const TileMover&) = delete;
   TileMover& operator=(const TileMover&) = delete;
   ~TileMover();
