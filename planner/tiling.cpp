@@ -15,6 +15,8 @@ namespace {
 constexpr int kLongestLead = 4096;
 // A smaller plane would not fill its tiles.
 constexpr Index kSmallestPlaneBytes = Index{64} << 10;
+// L2's bandwidth grows with the multiprocessors. For each, an H100's memory gives 25 GB/s and an H200's 36.
+constexpr Index kFastMemoryPerMultiprocessor = 30 * kGigabyte;
 
 const Transform* generated_transform(const Operation& operation) {
   return operation.kind == OperationKind::kernel ? first_transform_of(operation.body) : nullptr;
@@ -53,9 +55,10 @@ bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>&
   const DistributedArray& between = schedule.arrays[first + 1];
   const Index plane_bytes = bytes_of_plane(between, lines);
   if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
-  if (!lines[0].transform.is_real && !lines[1].transform.is_real) return plane_bytes <= gpu.l2_bytes / 12;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
-  return plane_bytes <= gpu.l2_bytes / 64;
+  const bool is_real = lines[0].transform.is_real || lines[1].transform.is_real;
+  const bool has_fast_memory = gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor;
+  return plane_bytes <= gpu.l2_bytes / (is_real && has_fast_memory ? 64 : 12);
 }
 
 // One block size serves both halves.

@@ -97,6 +97,19 @@ TEST(OpenChoices, GiveCufftOnlyTheLengthsThatCannotBeGenerated) {
   EXPECT_TRUE(throws<Unsupported>([&] { plan_with(R"({"engines": ["generated"]})", problem); }, {"axis 0", "131"}));
 }
 
+TEST(OpenChoices, JoinLargeRealPlanesOnlyWhereMemoryIsSlow) {
+  const auto lead = [](const Problem& problem, Index gigabytes_per_s) {
+    Machine machine;
+    machine.gpu.memory_bytes_per_s = gigabytes_per_s * kGigabyte;
+    return make_blueprint(problem, machine).choices.plane_lead;
+  };
+  EXPECT_EQ(lead({.shape = {64, 512, 512}, .kind = r2c}, 3350), 6);
+  EXPECT_EQ(lead({.shape = {64, 512, 512}, .kind = r2c}, 4800), 0);
+  EXPECT_EQ(lead({.shape = {64, 2048, 2048}, .kind = r2c}, 3350), 0);
+  EXPECT_GT(lead({.shape = {64, 256, 256}, .kind = r2c}, 4800), 0);
+  EXPECT_GT(lead({.shape = {64, 512, 512}}, 4800), 0);
+}
+
 TEST(OpenChoices, TakeTheTransportOfTheSetting) {
   const Transport expected[] = {Transport::peer, Transport::copy, Transport::nccl, Transport::mpi, Transport::peer};
   for (int index = 0; index < 5; ++index) {
