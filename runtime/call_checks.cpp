@@ -39,8 +39,8 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
     fail<BadRequest>("rank {} was given a null array; only an empty block may be null", program.rank);
   }
   if (program.source_bytes == 0 || program.target_bytes == 0) return;
-  const auto source = reinterpret_cast<std::uintptr_t>(arguments.source);
-  const auto target = reinterpret_cast<std::uintptr_t>(arguments.target);
+  const void* source = arguments.source;
+  const void* target = arguments.target;
   if (program.halo && source != target) {
     fail<BadRequest>("rank {} was given two arrays, and a halo works in place; pass the same array twice",
                      program.rank);
@@ -51,7 +51,7 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
         in_place ? "two arrays, and the plan is in place; pass the same array twice, or unset the problem's in_place"
                  : "one array twice, and the plan is out of place; set the problem's in_place");
   }
-  if (!in_place && source < target + program.target_bytes && target < source + program.source_bytes) {
+  if (!in_place && ByteRange{source, program.source_bytes}.overlaps({target, program.target_bytes})) {
     fail<BadRequest>("the arrays of rank {} partly overlap; they need {} and {} bytes of their own", program.rank,
                      program.source_bytes, program.target_bytes);
   }

@@ -1,6 +1,7 @@
 // What every kind of plan checks of a call. All throw `BadRequest`.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "planner/planner.hpp"
@@ -8,6 +9,17 @@
 #include "wefft/plan.hpp"
 
 namespace wefft {
+
+struct ByteRange {
+  const void* start;
+  Index count;
+
+  bool overlaps(const ByteRange& other) const {
+    const auto own = reinterpret_cast<std::uintptr_t>(start);
+    const auto theirs = reinterpret_cast<std::uintptr_t>(other.start);
+    return count > 0 && other.count > 0 && own < theirs + other.count && theirs < own + count;
+  }
+};
 
 /// The name of the array that a direction reads.
 std::string_view side_name(Direction direction);

@@ -156,7 +156,10 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
       fail<BadRequest>("the call has arguments for {} rank(s); give them for each of this process's {}",
                        arguments.size(), half.programs.size());
     }
-    if (bindings != nullptr) ports.bind(*bindings, arguments);
+    if (bindings != nullptr) {
+      refuse_vectors(*bindings);
+      ports.bind(*bindings, arguments);
+    }
     for (int local = 0; local < count(arguments); ++local) {
       check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
       ports.complete(local, arguments[local]);

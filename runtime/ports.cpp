@@ -7,22 +7,12 @@
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
 #include "planner/pipeline/outline.hpp"
+#include "runtime/call_checks.hpp"
 #include "runtime/element_tags.hpp"
 #include "runtime/state.hpp"
 
 namespace wefft {
 namespace {
-
-struct Bytes {
-  const void* start;
-  Index count;
-
-  bool overlaps(const Bytes& other) const {
-    const auto own = reinterpret_cast<std::uintptr_t>(start);
-    const auto theirs = reinterpret_cast<std::uintptr_t>(other.start);
-    return count > 0 && other.count > 0 && own < theirs + other.count && theirs < own + count;
-  }
-};
 
 Index bytes_of(const Program& program, int port) {
   const Value& value = program.values[program.result() + 1 + port];
@@ -43,8 +33,9 @@ void check_blocks(const PortArray& port, int number, const detail::BoundArray& a
   for (int local = 0; local < count(array.operand.bytes); ++local) {
     const Index needed = bytes_of(programs[local], number);
     if (array.operand.bytes[local] >= static_cast<std::size_t>(needed)) continue;
-    fail<BadRequest>("'{}' has {} bytes on rank {}, and the plan needs {}; make it with make_array", name,
-                     array.operand.bytes[local], programs[local].rank, needed);
+    fail<BadRequest>("'{}' has {} bytes on rank {}, and the plan needs {}; {}", name, array.operand.bytes[local],
+                     programs[local].rank, needed,
+                     array.is_vector ? "size it with the port's layout" : "make it with make_array");
   }
 }
 
@@ -66,6 +57,15 @@ void check_port_element(const PortArray& port, detail::ElementTag given) {
   const detail::ElementTag own = tag_of(element_of(port));
   if (given == detail::ElementTag::unchecked || given == own) return;
   fail<BadRequest>("'{}' was given as {}, and the plan's is {}", port.port.name, type_name(given), type_name(own));
+}
+
+void refuse_vectors(const std::vector<Binding>& bindings) {
+  for (const Binding& binding : bindings) {
+    const auto* array = std::get_if<detail::BoundArray>(&detail::Access::value(binding));
+    if (array == nullptr || !array->is_vector) continue;
+    fail<BadRequest>("'{}' is a vector, which only a HostPlan takes; bind an Array from make_array or make_table",
+                     binding.name());
+  }
 }
 
 template <class Number>
@@ -148,12 +148,12 @@ void PortValues::complete(int local, Arguments& arguments) {
 void PortValues::check_array(int local, int port, const Arguments& arguments) const {
   const Program& program = programs_[local];
   const PortArray& own = schedule_.ports[port];
-  const Bytes array{arguments.ports[port], bytes_of(program, port)};
+  const ByteRange array{arguments.ports[port], bytes_of(program, port)};
   if (array.count > 0 && reinterpret_cast<std::uintptr_t>(array.start) % own.array.element.bytes() != 0) {
     fail<BadRequest>("'{}' is at {} on rank {}; it must be aligned to {} bytes", own.port.name, array.start,
                      program.rank, own.array.element.bytes());
   }
-  const auto require_apart = [&](Bytes other, std::string_view name) {
+  const auto require_apart = [&](ByteRange other, std::string_view name) {
     if (!array.overlaps(other)) return;
     fail<BadRequest>("on rank {}, '{}' overlaps {}, and the pipeline writes one of them; give it memory of its own",
                      program.rank, own.port.name, name);

@@ -18,6 +18,9 @@ int port_number(const Schedule& schedule, std::string_view name);
 /// Throws `BadRequest` unless the port is an array whose elements may be of this type.
 void check_port_element(const PortArray& port, detail::ElementTag given);
 
+/// Throws `BadRequest` if one is a vector, which only a host plan can read.
+void refuse_vectors(const std::vector<Binding>& bindings);
+
 /// Holds the numbers that one call's arguments point to.
 class PortValues {
  public:

@@ -4,6 +4,7 @@
 #include "planner/fail.hpp"
 #include "planner/host/moved_operators.hpp"
 #include "planner/pipeline/outline.hpp"
+#include "runtime/call_checks.hpp"
 #include "runtime/host/host_state.hpp"
 #include "runtime/host/step_queues.hpp"
 #include "runtime/ports.hpp"
@@ -27,7 +28,10 @@ class HostPlanState::Execution {
         first_shares_(program_.result() + 1 + count(arguments.ports)) {
     for (int port = 0; port < count(arguments.ports); ++port)
       shares_.emplace_back(program_.values[first_shares_ + port].size);
-    for (int value = 0; value < first_shares_; ++value) is_pinned_.push_back(find_if_pinned(value));
+    for (int value = 0; value < first_shares_; ++value) {
+      require_apart_from_scratch(value);
+      is_pinned_.push_back(find_if_pinned(value));
+    }
     plan_.is_running_ = true;
   }
   Execution(const Execution&) = delete;
@@ -47,6 +51,14 @@ class HostPlanState::Execution {
   }
 
  private:
+  void require_apart_from_scratch(int number) {
+    const Value& value = program_.values[number];
+    const Index bytes = value.size * value.element.bytes();
+    if (value.buffer == Buffer::workspace || value.buffer == Buffer::scratch || bytes == 0) return;
+    if (!ByteRange{scratch_, program_.scratch_bytes}.overlaps({address_of(number), bytes})) return;
+    fail<BadRequest>("the scratch overlaps the array '{}'; lend it memory of its own", value.name);
+  }
+
   bool find_if_pinned(int number) {
     const Value& value = program_.values[number];
     const int gpu = plan_.lanes_.front().context.gpu();

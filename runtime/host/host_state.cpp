@@ -28,7 +28,7 @@ constexpr Index kLimitOnCpu = Index{1} << 30;
 std::vector<int> candidate_ranks(const ContextState& context, const HostOptions& options) {
   const std::optional<int> wanted = options.ranks;
   if (context.team.size() > 1) {
-    fail<BadRequest>("a host plan takes a whole array in one process, and the context has {}; use Context::local",
+    fail<BadRequest>("a host plan takes a whole array in one process, and the context has {}; use a local one",
                      context.team.size());
   }
   if (wanted && (*wanted < 1 || *wanted > context.local_ranks()))

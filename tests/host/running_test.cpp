@@ -58,6 +58,25 @@ TEST_P(HostPlans, PipelinesStreamWithTheirFieldsAndSums) {
   expect_rounds(round_trip(problem, Space::spectral, {.outputs = 2, .ports = ports}), 24'000, 2, 3, "streamed");
 }
 
+TEST_P(HostPlans, PortsTakeVectorsAndCheckThem) {
+  const Operator weigh{.body = "out[0] *= w; total += out[0];", .ports = {{"w", Role::field}, {"total", Role::sum}}};
+  HostPlan plan(make_context(1), {.shape = {3, 2}, .kind = Kind::none, .numbers = Numbers::real, .pipeline = {weigh}});
+  const std::vector<double> input(6, 2);
+  const std::vector<double> weights{1, 2, 3, 4, 5, 6};
+  std::vector<double> output(6);
+  PinnedVector<double> total(1);
+  plan.run(input, output, {{"w", weights}, {"total", total}});
+  EXPECT_EQ(output, (std::vector<double>{2, 4, 6, 8, 10, 12}));
+  EXPECT_EQ(total[0], 42);
+
+  const auto refuses = [&](const std::vector<Binding>& bindings, std::string_view phrase) {
+    return throws<BadRequest>([&] { plan.run(input, output, bindings); }, {phrase});
+  };
+  EXPECT_TRUE(refuses({{"w", std::vector<double>(5)}, {"total", total}}, "needs 48"));
+  EXPECT_TRUE(refuses({{"w", std::vector<float>(12)}, {"total", total}}, "given as float"));
+  EXPECT_TRUE(refuses({{"w", weights}, {"total", std::as_const(total)}}, "given as const"));
+}
+
 TEST_P(HostPlans, ALongAxisTakesFourSteps) {
   const Problem line{.shape = {720}, .batch = 2, .norm = Norm::ortho};
   expect_rounds(line, 6000, 2, 2, "twiddle");

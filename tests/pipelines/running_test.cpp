@@ -140,6 +140,7 @@ TEST_P(Pipelines, BadCallsAreRefusedAndLeaveThePlanWhole) {
   EXPECT_TRUE(refuses({{"p", Complex(0, 1)}}, "type real"));
   EXPECT_TRUE(refuses({{"p", f}}, "takes a number"));
   EXPECT_TRUE(refuses({{"f", 1.0}}, "bind an Array"));
+  EXPECT_TRUE(refuses({{"f", std::vector<double>(1000)}}, "only a HostPlan"));
   EXPECT_TRUE(refuses({{"f", in}}, "'f' was given as"));
   EXPECT_TRUE(refuses({{"f", s}}, "make_array"));
   EXPECT_TRUE(refuses({{"s", std::as_const(s)}}, "const"));

@@ -86,7 +86,7 @@ class WEFFT_API HostPlan {
   /// These return when the result is complete. An in-place plan takes the same array twice.
   void forward(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output);
   void backward(const detail::HostOperand<const void>& output, const detail::HostOperand<void>& input);
-  /// The same for a pipeline. Its arrays are bound as pointers into the host's memory.
+  /// The same for a pipeline. Its arrays are bound as vectors, or as pointers into the host's memory.
   void run(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output,
            const std::vector<Binding>& bindings = {});
 

@@ -100,6 +100,7 @@ struct Operand {
 struct BoundArray {
   Operand<const void> operand;
   bool is_writable = false;
+  bool is_vector = false;
 };
 
 }  // namespace detail
@@ -133,11 +134,23 @@ class Binding {
   Binding(std::string name, Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, true}) {}
   template <class T>
   Binding(std::string name, const Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, false}) {}
+  /// Only for a `HostPlan`.
+  template <class T, class Allocator>
+  Binding(std::string name, std::vector<T, Allocator>& vector) : name_(std::move(name)), value_(borrow(vector)) {}
+  template <class T, class Allocator>
+  Binding(std::string name, const std::vector<T, Allocator>& vector) : name_(std::move(name)), value_(borrow(vector)) {}
 
   const std::string& name() const { return name_; }
 
  private:
   friend struct detail::Access;
+
+  template <class Vector>
+  static detail::BoundArray borrow(Vector& vector) {
+    detail::BoundArray array{vector.data(), !std::is_const_v<Vector>, true};
+    array.operand.bytes = {std::span(vector).size_bytes()};
+    return array;
+  }
 
   std::string name_;
   std::variant<std::int64_t, double, std::complex<double>, std::vector<std::byte>, detail::BoundArray> value_;
