@@ -36,8 +36,8 @@ void validate_parameter(const Port& port) {
                        kMostParameterBytes);
     }
   } else if (port.type == PortType::integer && port.value &&
-             !(*port.value == std::trunc(*port.value) && std::abs(*port.value) < 0x1p63)) {
-    fail<BadRequest>("is an integer, and has the value {}", *port.value);
+             !(*port.value == std::trunc(*port.value) && std::abs(*port.value) < 0x1p53)) {
+    fail<BadRequest>("is an integer, and has the value {}; give a whole number under 2^53, or bind it", *port.value);
   } else if (port.value && !std::isfinite(*port.value)) {
     fail<BadRequest>("has the value {}; it must be finite", *port.value);
   }

@@ -109,7 +109,7 @@ def address_in(
     if layout._span < layout.nbytes and not has_room and not library_of(array).has_own_room(array, layout.nbytes):
         raise BadRequest(
             f"{what} needs room for {layout.nbytes} bytes, which is more than its own {layout._span}; "
-            "use an array that the plan makes, or in place give your views of both sides"
+            "put its values into an array from make_input or make_output, or in place give your views of both sides"
         )
     if is_written:
         library_of(array).note_change(array)

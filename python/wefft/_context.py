@@ -17,6 +17,7 @@ from typing import Any, Literal, get_args
 from . import _core
 from ._checks import Seconds, integer, integers, number_of, seconds, unsigned
 from ._errors import NoGpuWarning, Unsupported
+from ._problem import plain
 
 Device = Literal["auto", "gpu", "cpu"]
 #: An object as a mapping, or as its text.
@@ -40,7 +41,7 @@ def select_gpu() -> int:
 
 def json_text(value: Json | None, what: str) -> str:
     if isinstance(value, Mapping):
-        return json.dumps(dict(value))
+        return json.dumps(dict(value), default=plain)
     if value is not None and not isinstance(value, str):
         raise TypeError(f"{what} is a {type(value).__name__}; expected a dict, or the text of a JSON file")
     return value or ""

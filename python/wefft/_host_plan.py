@@ -84,17 +84,17 @@ class HostPlan:
         self._arrays = RankArrays(self._native.problem(), HOST, (self.input_layout(), self.output_layout()), layouts)
         self._scratch: Any = None
 
-    def forward(self, input: Any, output: Any = None) -> Any:
-        """Transforms `input`, and returns `output`."""
-        return self._execute(FORWARD, input, output, None)
+    def forward(self, source: Any, target: Any = None, /) -> Any:
+        """Transforms `source`, and returns `target`."""
+        return self._execute(FORWARD, source, target, None)
 
-    def backward(self, output: Any, input: Any = None) -> Any:
-        """Transforms `output` back, and returns `input`."""
-        return self._execute(BACKWARD, output, input, None)
+    def backward(self, source: Any, target: Any = None, /) -> Any:
+        """Transforms `source` back, and returns `target`."""
+        return self._execute(BACKWARD, source, target, None)
 
-    def run(self, input: Any, output: Any = None, *, bindings: Mapping[str, Any] | None = None) -> Any:
-        """Runs a pipeline, and returns `output`. `bindings` gives each port its number or its array on the host."""
-        return self._execute(FORWARD, input, output, bindings or {})
+    def run(self, source: Any, target: Any = None, /, *, bindings: Mapping[str, Any] | None = None) -> Any:
+        """Runs a pipeline, and returns `target`. `bindings` gives each port its number or its array on the host."""
+        return self._execute(FORWARD, source, target, bindings or {})
 
     def _execute(self, direction: int, source: Any, target: Any, bindings: Mapping[str, Any] | None) -> Any:
         held: list[Any] = []
@@ -125,6 +125,10 @@ class HostPlan:
         """Returns an uninitialised output in pinned memory."""
         return _empty_as(self.output_layout())
 
+    def make_array(self, port: str) -> NDArray[Any]:
+        """The same for a port that is an array."""
+        return _empty_as(self.layout(port))
+
     def scratch_bytes(self, direction: Direction = "forward") -> int:
         """Returns the host memory that a call needs besides its arrays, which the first such call allocates."""
         return self._native.scratch_bytes(direction_number(direction))
@@ -139,6 +143,11 @@ class HostPlan:
     def rounds(self, direction: Direction = "forward") -> int:
         """Returns the number of passes over the array."""
         return self._native.rounds(direction_number(direction))
+
+    @property
+    def context(self) -> Context:
+        """The ranks on which it may run."""
+        return self._context
 
     @property
     def ranks(self) -> int:

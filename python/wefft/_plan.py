@@ -23,8 +23,16 @@ from ._problem import Direction, Port, Problem, native_problem, problem_of
 from ._workspace import Workspace, one_for_each_rank
 
 
+def _plan_nothing(context: _core.Context) -> None:
+    _core.Plan(context, _core.Problem.parse(b"{}", []), native_options())
+
+
+def _load_nothing(context: _core.Context) -> None:
+    _core.Plan.load(context, b"", native_options())
+
+
 @contextlib.contextmanager
-def refused_by_all(context: Context) -> Iterator[None]:
+def refused_by_all(context: Context, bad_request: Callable[[_core.Context], object] = _plan_nothing) -> Iterator[None]:
     """If this process cannot even state its request, it makes one that fails, so that the others do not wait for it."""
     instance(context, Context, "context")
     try:
@@ -32,7 +40,7 @@ def refused_by_all(context: Context) -> Iterator[None]:
     except Exception:
         if context.size > context.local_ranks:
             with context._turn, contextlib.suppress(Error):
-                _core.Plan(context._native, _core.Problem.parse(b"{}", []), native_options())
+                bad_request(context._native)
         raise
 
 
@@ -69,12 +77,19 @@ class Plan:
 
     @classmethod
     def load(
-        cls, context: Context, file: str | os.PathLike[str] | bytes, *, workspace: Workspace | None = None
+        cls, context: Context, file: str | os.PathLike[str] | bytes | None, *, workspace: Workspace | None = None
     ) -> Plan:
-        """Opens a file of `compile_plan` or `wefft compile`, or its bytes. Only the first rank reads it. Collective."""
-        source: str | bytes = file if isinstance(file, bytes) else os.fspath(file)
-        with instance(context, Context, "context")._turn:
-            native = _core.Plan.load(context._native, source, native_options(workspace=workspace))
+        """Opens a file of `compile_plan` or `wefft compile`, or its bytes. Collective.
+
+        Only the first process reads it, so the others may give None.
+        """
+        with refused_by_all(context, _load_nothing):
+            if file is None and context.first_rank == 0:
+                raise TypeError("the file is None on the first process; give it a path or the file's bytes")
+            source: str | bytes = b"" if file is None else file if isinstance(file, bytes) else os.fspath(file)
+            options = native_options(workspace=workspace)
+        with context._turn:
+            native = _core.Plan.load(context._native, source, options)
         return cls.__new__(cls)._take(context, native, workspace)
 
     @staticmethod
@@ -113,19 +128,19 @@ class Plan:
         self._started: tuple[Any, list[int]] | None = None
         return self
 
-    def forward(self, input: Any, output: Any = None, *, stream: Any = None) -> Any:
-        """Transforms `input`, or fills a halo's ghosts, and returns `output`. Collective."""
-        return self._launch(self._native.execute, FORWARD, input, output, None, stream)
+    def forward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
+        """Transforms `source`, or fills a halo's ghosts, and returns `target`. Collective."""
+        return self._launch(self._native.execute, FORWARD, source, target, None, stream)
 
-    def backward(self, output: Any, input: Any = None, *, stream: Any = None) -> Any:
-        """Transforms `output` back, or adds a halo's ghosts into their owners, and returns `input`. Collective."""
-        return self._launch(self._native.execute, BACKWARD, output, input, None, stream)
+    def backward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
+        """Transforms `source` back, or adds a halo's ghosts into their owners, and returns `target`. Collective."""
+        return self._launch(self._native.execute, BACKWARD, source, target, None, stream)
 
     def run(
-        self, input: Any, output: Any = None, *, bindings: Mapping[str, Any] | None = None, stream: Any = None
+        self, source: Any, target: Any = None, /, *, bindings: Mapping[str, Any] | None = None, stream: Any = None
     ) -> Any:
-        """Runs a pipeline, and returns `output`. Collective. `bindings` gives each port its number or its arrays."""
-        return self._launch(self._native.execute, FORWARD, input, output, bindings or {}, stream)
+        """Runs a pipeline, and returns `target`. Collective. `bindings` gives each port its number or its arrays."""
+        return self._launch(self._native.execute, FORWARD, source, target, bindings or {}, stream)
 
     def start(self, direction: Direction, array: Any, *, stream: Any = None) -> None:
         """Starts a halo. Until `finish`, work on the stream overlaps the transfer. Collective."""

@@ -1,7 +1,5 @@
 """What to transform. The fields are the keys of a problem file, and the planner checks them."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from collections.abc import Sequence
@@ -79,7 +77,7 @@ class Sphere(_Value):
     k_point: ArrayLike | None = None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sphere) and json.dumps(self, default=_plain) == json.dumps(other, default=_plain)
+        return isinstance(other, Sphere) and _frozen(list(vars(self).values())) == _frozen(list(vars(other).values()))
 
     def __hash__(self) -> int:
         return hash((self.lattice, self.cutoff, self.k_point))
@@ -157,7 +155,7 @@ class Problem(_Value):
     pipeline: Sequence[Direction | Operator] | None = None
 
     @staticmethod
-    def from_json(text: str | bytes) -> Problem:
+    def from_json(text: str | bytes) -> "Problem":
         """Reads the text of a problem file."""
         return problem_of(_core.Problem.parse(text if isinstance(text, bytes) else text.encode(), []))
 
@@ -166,15 +164,16 @@ class Problem(_Value):
         return native_problem(self).json()
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Turns what JSON does not know into what it does."""
     if dataclasses.is_dataclass(value):
-        return {name: member for name, member in vars(value).items() if member is not None}
+        members = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return {field.name: member for field, member in members if member is not None or field.default is not None}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Sequence) and not isinstance(value, bytes):
         return list(value)
-    raise TypeError(f"a problem holds numbers, words, lists and wefft's classes, and not {value!r}")
+    raise TypeError(f"wefft takes numbers, words, lists and its own classes here, and not {value!r}")
 
 
 def _wave_vectors(given: ArrayLike) -> NDArray[np.int32]:
@@ -196,7 +195,7 @@ def native_problem(problem: Problem) -> _core.Problem:
         lists = [_wave_vectors(modes) for modes in problem.sphere.wave_vectors]
         problem = dataclasses.replace(problem, sphere=dataclasses.replace(problem.sphere, wave_vectors=None))
     try:
-        text = json.dumps(problem, default=_plain, allow_nan=False)
+        text = json.dumps(problem, default=plain, allow_nan=False)
     except ValueError as error:
         raise BadRequest("the problem has a number that is not finite") from error
     return _core.Problem.parse(text.encode(), lists)

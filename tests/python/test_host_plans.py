@@ -65,6 +65,23 @@ def test_it_makes_arrays_with_room_to_work_in_place(context):
     assert_close(plan.forward(u), np.fft.rfftn(U))
 
 
+def test_it_makes_the_arrays_of_ports(context):
+    add_up = wefft.Operator("total += in[0];", ports=[wefft.Port("total", "sum")])
+    plan = wefft.HostPlan(context, wefft.Problem(U.shape, "none", numbers="real", pipeline=[add_up]))
+    total = plan.make_array("total")
+    plan.run(U, bindings={"total": total})
+    assert total.item() == pytest.approx(U.sum()) and plan.context is context
+
+
+def test_the_scratch_cannot_be_one_of_the_arrays(context):
+    plan = wefft.HostPlan(context, PROBLEM, memory_limit=6000)
+    spectrum = plan.forward(U)
+    plan.use_scratch(spectrum)
+    with pytest.raises(wefft.BadRequest, match="scratch overlaps"):
+        plan.backward(spectrum)
+    assert_close(spectrum, np.fft.rfftn(U))
+
+
 def test_sizes_that_cannot_be_are_refused(context):
     assert wefft.empty_pinned((0, 3), "c8").shape == (0, 3)
     with pytest.raises(wefft.BadRequest, match="no array"):

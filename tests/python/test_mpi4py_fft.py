@@ -21,7 +21,7 @@ from mpi4py_fft_helpers import (
 )
 
 import wefft
-from wefft.mpi4py_fft import PFFT, fftw
+from wefft.mpi4py_fft import PFFT, _team, fftw, mpifft
 
 REFERENCE = reference()
 needs_reference = pytest.mark.skipif(REFERENCE is None, reason="mpi4py-fft is not installed")
@@ -198,9 +198,25 @@ def test_calls_without_arrays_use_its_own(ours, fft):
 
 def test_a_call_without_an_input_is_refused_if_only_yours_were_used(ours, fft):
     fresh = ours.PFFT(WORLD, fft.global_shape(), dtype=fft.dtype(False))
+    assert fresh.forward.output_array.dtype == complex
     fresh.forward(ours.newDistArray(fresh, False), ours.newDistArray(fresh))
     with pytest.raises(wefft.BadRequest, match="give this one its input"):
         fresh.backward()
+
+
+def test_its_own_arrays_are_filled_while_the_script_holds_them(ours, fft):
+    own_input, part_of_output = fft.forward.input_array, fft.forward.output_array[1:]
+    u_hat = ours.newDistArray(fft)
+    assert fft.forward(local(ours.xp, 2 * U, fft.local_slice(False)), u_hat) is u_hat
+    assert_same(u_hat, 2 * U_HAT[fft.local_slice()])
+    assert_same(own_input, 2 * U[fft.local_slice(False)])
+    assert_same(part_of_output, u_hat.v[1:])
+    assert_same(fft.backward(), 2 * U[fft.local_slice(False)])
+
+
+def test_it_waits_for_other_processes_without_a_time_out(monkeypatch):
+    monkeypatch.setattr(wefft.Context, "mpi", lambda comm, device, timeout: timeout)
+    assert _team._context_of.__wrapped__([(rank, -1) for rank in range(WORLD.size)], -1) == np.inf
 
 
 def test_normalize_moves_the_scale(ours, fft):
@@ -401,6 +417,17 @@ def test_planners_give_the_same_values():
         assert_same(actual, expected)
 
 
+def test_a_call_that_is_not_implicit_goes_through_the_planners_arrays():
+    planned = fftw.dctn(fftw.aligned((8, 6), fill=0), axes=(0,))
+    result = planned(np.ones((8, 6)), np.empty((8, 6)), implicit=False)
+    assert (planned.input_array.sum(), planned.output_array.sum(), result.sum()) == pytest.approx((48, 96, 96))
+
+
+def test_a_transform_of_your_own_stages_is_unsupported(fft):
+    with pytest.raises(wefft.Unsupported, match="only a PFFT"):
+        mpifft.Transform([one.forward for one in fft.xfftn], [one.forward for one in fft.transfer], fft.pencil)
+
+
 def test_aligned_arrays():
     for alignment in (8, 32):
         array = fftw.aligned((3, 5), alignment, "F", fill=2)
@@ -454,7 +481,7 @@ def test_bad_calls_leave_it_usable(ours, fft):
     with pytest.raises(wefft.BadRequest, match="output has the shape"):
         fft.backward(None, np.empty(SHAPE))
     with pytest.raises(TypeError, match="output is a list"):
-        fft.forward(None, [])
+        fft.forward(fft.forward.input_array, [])
     with pytest.raises(wefft.BadRequest, match="not norm"):
         PFFT(WORLD, SHAPE, backend="numpy").forward(norm="ortho")
     with pytest.raises(wefft.BadRequest, match="takes complex numbers"):

@@ -110,6 +110,15 @@ def test_a_tensor_is_redistributed(ours):
     assert_holds(first.redistribute(out=ours.DistArray(whole.shape, dtype=complex, rank=2)), whole)
 
 
+def test_a_subclass_with_its_own_constructor_is_redistributed(ours):
+    class Field(ours.DistArray):
+        def __new__(cls):
+            return ours.DistArray.__new__(cls, SHAPE, val=3)
+
+    moved = Field().redistribute(0)
+    assert type(moved) is ours.DistArray and moved.alignment == 0 and (moved.v == 3).all()
+
+
 def test_an_axis_that_is_whole_only_changes_the_alignment(ours):
     slabs = ours.DistArray(SHAPE, (0, 1, 1))
     assert slabs.redistribute(1) is slabs and slabs.alignment == 1

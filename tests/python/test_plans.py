@@ -4,6 +4,7 @@ import dataclasses
 import pickle
 import subprocess
 import sys
+import typing
 
 import numpy as np
 import pytest
@@ -126,6 +127,30 @@ def test_problems_and_layouts_are_values(context):
     problem, layout = pickle.loads(pickle.dumps((plan.problem, plan.output_layout())))
     assert problem == plan.problem and layout == plan.output_layout() != plan.input_layout()
     assert list(layout.wavenumbers(1)) == list(range(6))
+
+
+def test_a_calls_arrays_have_no_keywords_to_mix_up(context):
+    for plan in (wefft.Plan(context, Problem((4, 4))), wefft.HostPlan(context, Problem((4, 4)))):
+        with pytest.raises(TypeError):
+            plan.backward(input=plan.make_output(), output=plan.make_input())
+
+
+def test_none_is_no_kind():
+    with pytest.raises(wefft.BadRequest, match="kind"):
+        Problem((8, 6), None).to_json()
+
+
+def test_numbers_of_any_type_mean_the_same(context):
+    assert wefft.Sphere(lattice=np.eye(3), cutoff=1) == wefft.Sphere(lattice=np.eye(3, dtype=int), cutoff=1.0)
+    assert wefft.Sphere(wave_vectors=[np.eye(3, dtype=int)]) != wefft.Sphere(wave_vectors=[[(0, 0, 0)]])
+    assert wefft.Plan(context, Problem((4, 4)), choices={"chunks": np.int64(1)}).choices["chunks"] == 1
+    counter = wefft.Operator("", ports=[wefft.Port("n", type="integer", value=2**53 + 1)])
+    with pytest.raises(wefft.BadRequest, match="under 2"):
+        wefft.Plan(context, Problem((4, 4), pipeline=[counter]))
+
+
+def test_the_hints_of_a_problem_resolve():
+    assert typing.get_type_hints(Problem)["batch"] is int
 
 
 def test_plans_share_a_workspace(three, xp):

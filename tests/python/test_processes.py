@@ -34,6 +34,18 @@ def test_one_bad_problem_stops_all(device):
     assert wefft.Plan(context, PROBLEM).problem.shape == PROBLEM.shape
 
 
+def test_only_the_first_process_needs_a_plan_file(device, tmp_path):
+    context = wefft.Context.mpi(MPI.COMM_WORLD, device, timeout=60)
+    is_first = context.first_rank == 0
+    with pytest.raises(TypeError if is_first else wefft.BadRequest):
+        wefft.Plan.load(context, None)
+    try:
+        wefft.compile_plan(tmp_path / "a.plan", PROBLEM, machine=context.machine, architectures=[90])
+    except wefft.Unsupported as error:
+        pytest.skip(str(error))
+    assert wefft.Plan.load(context, tmp_path / "a.plan" if is_first else None).problem.shape == PROBLEM.shape
+
+
 def test_a_bad_array_fails_the_context(device):
     plan = wefft.Plan(wefft.Context.mpi(MPI.COMM_WORLD, device), PROBLEM)
     MPI.COMM_WORLD.Barrier()

@@ -174,7 +174,8 @@ class Distributed:
                 self._pencil.axis = axis
                 return self
             if out is None:
-                make: Any = type(self)
+                # A subclass may have another constructor.
+                make = next(kind for kind in type(self).__mro__ if "_plain" in vars(kind))
                 subcomm = self._pencil.pencil(axis).subcomm
                 out = make(self.global_shape, subcomm, dtype=self.dtype, alignment=axis, rank=self._rank)
         require(out.global_shape == self.global_shape, f"out is part of {out.global_shape}, not {self.global_shape}")

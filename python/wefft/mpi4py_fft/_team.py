@@ -37,6 +37,11 @@ def _gpu_for_numpy() -> int:
     return gpu
 
 
+def _joined(comm: MPI.Comm, device: Device) -> Context:
+    """A script for MPI may keep a process waiting for any time, and has no way to set a time-out."""
+    return Context.mpi(comm, device, timeout=math.inf)
+
+
 # Making a context takes long, and all of its processes make it together. So they all keep it.
 @functools.cache
 def _context_of(members: Members, gpu: int) -> Context:
@@ -46,13 +51,13 @@ def _context_of(members: Members, gpu: int) -> Context:
     if len(members) == 1:
         return Context(1, device) if gpu == HOST else Context.local([gpu])
     if len(members) == world.size:
-        return Context.mpi(world, device)
+        return _joined(world, device)
     # The communicators of a grid's axes do not name their parent. This involves no process outside the group.
     everyone = world.Get_group()
     group = everyone.Incl([rank for rank, _ in members])
     comm = world.Create_group(group)
     try:
-        return Context.mpi(comm, device)
+        return _joined(comm, device)
     finally:
         for handle in (comm, group, everyone):
             handle.Free()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Form, library_of
+from .. import Unsupported
+from ._arrays import Form, assign, library_of
 from ._checks import BadArgument, Shape
 from ._step import BACKWARD, FORWARD, Step
 from .pencil import Pencil
@@ -29,6 +31,14 @@ class Route:
         if side not in self.arrays:
             self.arrays[side] = self.library.zeros(*self.forms[side])
         return self.arrays[side]
+
+    def in_place_of(self, given: Any, side: int) -> Any:
+        """Returns the side's own array if the script holds it, and so expects it filled. Otherwise it is freed."""
+        if side in self.arrays:
+            own = weakref.ref(self.arrays.pop(side))()
+            if own is not None:
+                self.arrays[side] = own
+        return self.arrays.get(side, given)
 
     def release(self) -> None:
         self.steps = ([], [])
@@ -75,14 +85,20 @@ class SerialTransform:
             raise BadArgument(
                 "an earlier call had arrays of yours, of which wefft keeps no copy; give this one its input"
             )
-        source = self.input_array if input_array is None else input_array
-        target = self.output_array if output_array is None else output_array
-        self._check(source, target)
+        given = self.input_array if input_array is None else input_array
+        wanted = self.output_array if output_array is None else output_array
+        self._check(given, wanted)
         route.has_run = True
+        source, target = route.in_place_of(given, direction), route.in_place_of(wanted, BACKWARD - direction)
+        if source is not given:
+            assign(source, given)
         normalize = direction == FORWARD if normalize is None else bool(normalize)
         for step in steps[:-1]:
             source = step.run(direction, source, None, normalize, **kw)
-        return steps[-1].run(direction, source, target, normalize, **kw)
+        steps[-1].run(direction, source, target, normalize, **kw)
+        if target is not wanted:
+            assign(wanted, target)
+        return wanted
 
     def _check(self, source: Any, target: Any) -> None:
         forms = self._route.forms
@@ -99,6 +115,8 @@ class Transform(SerialTransform):
     """One direction of a `PFFT`, which makes it. Calls are collective."""
 
     def __init__(self, route: Route, direction: int, pencils: Sequence[Pencil]) -> None:
+        if not isinstance(route, Route):
+            raise Unsupported("wefft fuses a transform's stages, so only a PFFT makes a Transform; use its forward")
         super().__init__(route, direction)
         self.input_pencil = pencils[direction]
         self.output_pencil = pencils[BACKWARD - direction]

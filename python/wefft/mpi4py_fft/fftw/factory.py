@@ -7,7 +7,7 @@ from typing import Any
 
 from ... import Unsupported
 from ..._problem import Kind
-from .._arrays import Form, library_of
+from .._arrays import Form, assign, library_of
 from .._checks import axes_of, complex_type, floating_type, integers, require, shape_of, with_length
 from .._plan_step import AxisTransform, PlanStep, serial_step
 from .._step import BACKWARD, FORWARD
@@ -61,13 +61,21 @@ class _PlannedFFT:
         normalize: bool = False,
         **kw: Any,
     ) -> Any:
-        """Transforms `input_array`, which it keeps whatever `implicit` says, and returns `output_array`."""
+        """Transforms `input_array`, which it keeps, and returns `output_array`.
+
+        Unless it is `implicit`, the call copies them into and out of the plan's own arrays.
+        """
         source = self.input_array if input_array is None else input_array
         target = self.output_array if output_array is None else output_array
         self._check(source, target)
-        self._step.run(self._direction, source, target, normalize=False)
+        if not implicit and source is not self.input_array:
+            assign(self.input_array, source)
+        result = target if implicit else self.output_array
+        self._step.run(self._direction, source, result, normalize=False)
         if normalize:
-            target *= self._normalization
+            result *= self._normalization
+        if result is not target:
+            assign(target, result)
         return target
 
     def _check(self, source: Any, target: Any) -> None:
