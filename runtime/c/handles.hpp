@@ -37,6 +37,7 @@ struct wefft_context {
 
 struct wefft_problem {
   wefft::Problem problem;
+  bool has_derivatives = false;
 };
 
 struct wefft_layout {

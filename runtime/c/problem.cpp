@@ -114,7 +114,12 @@ wefft_status edit(const char* function, wefft_problem* problem, const Change& ch
 
 template <class... Value>
 wefft_status set_member(const char* function, wefft_problem* problem, const char* key, Value... value) {
-  return edit(function, problem, [&](P own) { set_key(kProblemKeys, own, key, Given(value...)); });
+  return edit(function, problem, [&](P own) {
+    const std::string_view name = text_of(key, "key");
+    if (problem->has_derivatives && (name == "shape" || name == "kind" || name == "norm" || name == "pad_in"))
+      fail<BadRequest>("the derivatives were made for the problem's {}; set it before adding them", name);
+    set_key(kProblemKeys, own, key, Given(value...));
+  });
 }
 
 }  // namespace
@@ -135,7 +140,7 @@ wefft_status wefft_problem_parse(const char* json, wefft_problem** problem) {
 }
 
 wefft_status wefft_problem_copy(const wefft_problem* original, wefft_problem** problem) {
-  return create(__func__, problem, [&] { return required(original, "original").problem; });
+  return create(__func__, problem, [&] { return required(original, "original"); });
 }
 
 void wefft_problem_destroy(wefft_problem* problem) { delete problem; }
@@ -228,5 +233,6 @@ wefft_status wefft_problem_add_derivatives(wefft_problem* problem, int axes, con
     std::vector<std::vector<int>> lists(list_of(fields, orders, "orders").size());
     for (int field = 0; field < fields; ++field) lists[field] = vector_of(axes, orders + field * axes, "orders");
     own = derivatives(own, vector_of(axes, lengths, "lengths"), lists);
+    problem->has_derivatives = true;
   });
 }

@@ -151,6 +151,15 @@ TEST_F(CProblems, TakeReadyMadePipelines) {
   const std::vector orders{1, 0, 0, 0, 2, 1};
   ok(wefft_problem_add_derivatives(problem, 3, lengths.data(), 2, orders.data()));
   EXPECT_EQ(json(), problem_to_json(derivatives({.shape = shape}, lengths, {{1, 0, 0}, {0, 2, 1}})));
+  EXPECT_TRUE(refused(wefft_problem_set_text(problem, "kind", "dct2"), "before adding them"));
+  EXPECT_TRUE(refused(wefft_problem_set_text(CProblem(wefft_problem_copy, problem), "kind", "dct2"), "before adding"));
+  set("precision", "f32");
+}
+
+TEST(CVersion, IsThatOfTheHeaders) {
+  using std::to_string;
+  EXPECT_EQ(wefft_version(), to_string(WEFFT_VERSION_MAJOR) + "." + to_string(WEFFT_VERSION_MINOR) + "." +
+                                 to_string(WEFFT_VERSION_PATCH));
 }
 
 TEST_F(CProblems, ComeBackFromTheirJson) {

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wefft/version.h"
+
 #define WEFFT_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus

@@ -13,6 +13,7 @@
 #include "wefft/plan.hpp"
 #include "wefft/problem.hpp"
 #include "wefft/ready_made.hpp"
+#include "wefft/version.h"
 
 #ifdef WEFFT_WITH_MPI
 #include "wefft/mpi.hpp"
