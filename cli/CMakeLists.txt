@@ -23,6 +23,7 @@ add_library(wefft_commands STATIC
   reference.cpp
   request.cpp
   run_command.cpp
+  run_files.cpp
   streamed_run.cpp
   streaming.cpp
   sweep.cpp

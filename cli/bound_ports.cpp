@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "cli/npy_blocks.hpp"
-#include "cli/output_file.hpp"
 #include "planner/pipeline/outline.hpp"
 
 namespace wefft::cli {
@@ -33,18 +32,22 @@ std::vector<Binding> BoundPorts::bindings() {
   return all;
 }
 
+void BoundPorts::reserve_sums(RunFiles& files) {
+  for (const Port& port : plan_.ports()) {
+    if (is_written(port.role) && typed_.has_file(port))
+      sum_files_[port.name] = &files.add(typed_.file_of(port), make_header_for(layout(port, 0)));
+  }
+}
+
 void BoundPorts::write(const Job& job, const Port& port) const {
   const NpyHeader header = make_header_for(layout(port, 0));
-  OutputFile output(job, typed_.file_of(port), header.file_bytes());
   job.together([&] {
-    if (job.is_first()) write_npy_header(output.file(), header);
     for (int local = 0; local < context_.local_ranks(); ++local) {
       HostBlock block = block_for(layout(port, local));
       arrays_.at(port.name).copy_to_host(block.bytes, local);
-      write_block(output.file(), header, block, job.size() == 1);
+      write_block(*sum_files_.at(port.name), header, block, job.size() == 1);
     }
   });
-  output.commit();
 }
 
 std::string BoundPorts::values_of(const Port& sum, int local) const {

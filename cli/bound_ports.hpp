@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/job.hpp"
+#include "cli/run_files.hpp"
 #include "cli/typed_bindings.hpp"
 
 namespace wefft::cli {
@@ -16,6 +17,8 @@ class BoundPorts {
   BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed);
 
   std::vector<Binding> bindings();
+  /// Before the run. Collective.
+  void reserve_sums(RunFiles& files);
   /// After the run: writes the sums that have files, and returns a line for each sum. Collective.
   std::string report(const Job& job) const;
 
@@ -30,6 +33,7 @@ class BoundPorts {
   const TypedBindings& typed_;
   /// By port.
   std::map<std::string, Array<std::byte>> arrays_;
+  std::map<std::string, const File*> sum_files_;
 };
 
 }  // namespace wefft::cli

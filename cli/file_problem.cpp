@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/output_file.hpp"
 #include "cli/request.hpp"
 #include "planner/dimensions.hpp"
 #include "planner/names.hpp"
@@ -148,18 +147,16 @@ NpyHeader header_of_result(const FileProblem& request, const Layout& layout, Npy
   return make_npy_header(keeps_type ? source_type : NpyType::of({layout.precision(), layout.is_complex()}), shape);
 }
 
-void write_wave_vectors(const Job& job, const std::string& path, const std::vector<Layout>& layouts) {
+void write_wave_vectors(const Job& job, RunFiles& files, const std::string& path, const std::vector<Layout>& layouts) {
   const NpyHeader header = make_npy_header({'i', sizeof(int)}, {layouts.front().global_shape().front(), 3});
-  OutputFile output(job, path, header.file_bytes());
+  const File& file = files.add(path, header);
   job.together([&] {
-    if (job.is_first()) write_npy_header(output.file(), header);
     for (const Layout& layout : layouts) {
       const std::vector<WaveVector> list = layout.wave_vectors();
-      output.file().write_at(header.data_offset + layout.box().lower.front() * Index{sizeof(WaveVector)},
-                             std::as_bytes(std::span(list)));
+      file.write_at(header.data_offset + layout.box().lower.front() * Index{sizeof(WaveVector)},
+                    std::as_bytes(std::span(list)));
     }
   });
-  output.commit();
 }
 
 }  // namespace wefft::cli

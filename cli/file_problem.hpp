@@ -4,6 +4,7 @@
 #include "cli/command_line.hpp"
 #include "cli/job.hpp"
 #include "cli/npy_header.hpp"
+#include "cli/run_files.hpp"
 #include "wefft/layout.hpp"
 
 namespace wefft::cli {
@@ -22,6 +23,6 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
 NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type);
 
 /// Row by row, the order of a sphere's modes in the other files. `layouts` are of this process's ranks. Collective.
-void write_wave_vectors(const Job& job, const std::string& path, const std::vector<Layout>& layouts);
+void write_wave_vectors(const Job& job, RunFiles& files, const std::string& path, const std::vector<Layout>& layouts);
 
 }  // namespace wefft::cli

@@ -24,15 +24,14 @@ constexpr char kSwappedOrder = kNativeOrder == '<' ? '>' : '<';
 
 [[noreturn]] void refuse_type(const File& file, std::string_view type) {
   fail<BadRequest>(
-      "'{}' has {}; wefft reads float32, float64, complex64, complex128 and integers, so convert it with astype",
+      "'{}' has {}; wefft reads float32, float64, complex64, complex128, integers and bool, so convert it with astype",
       file.name(), type);
 }
 
 // The words for the types that wefft does not read, where NumPy's code for them is obscure.
 std::string describe_type(std::string_view code) {
   std::string quoted = fmt::format("dtype {:?}", code.substr(0, 32));
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kWords{{{"b1", "bool"},
-                                                                                 {"f2", "float16"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kWords{{{"f2", "float16"},
                                                                                  {"f16", "long double"},
                                                                                  {"c32", "complex long double"},
                                                                                  {"O", "Python objects"},
@@ -50,6 +49,7 @@ NpyType parse_type(const File& file, std::string_view code) {
   constexpr std::array<std::string_view, 12> kReadable{"f4", "f8", "c8", "c16", "i1", "i2",
                                                        "i4", "i8", "u1", "u2",  "u4", "u8"};
   const std::string_view type = code.substr(code.find_first_of("<>|=") == 0 ? 1 : 0);
+  if (type == "b1") return {'u', 1};
   if (std::find(kReadable.begin(), kReadable.end(), type) == kReadable.end()) refuse_type(file, describe_type(code));
   return {type.front(), std::stoi(std::string(type.substr(1))), code.front() == kSwappedOrder};
 }

@@ -61,8 +61,8 @@ void OutputFile::Cleanup::remove_all() {
 
 OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)), earlier_(latest) {
   latest = this;
-  // A mapped file that is cut short or cannot be read gives SIGBUS.
-  for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
+  // Those of terminals and schedulers, and SIGBUS, which a mapped file gives if it is cut short or cannot be read.
+  for (int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS}) {
     if (std::signal(signal, remove_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
 }

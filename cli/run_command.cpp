@@ -6,8 +6,8 @@
 #include "cli/file_problem.hpp"
 #include "cli/host_transform.hpp"
 #include "cli/npy_blocks.hpp"
-#include "cli/output_file.hpp"
 #include "cli/request.hpp"
+#include "cli/run_files.hpp"
 #include "cli/streamed_run.hpp"
 #include "cli/streaming.hpp"
 #include "planner/fail.hpp"
@@ -17,13 +17,15 @@
 namespace wefft::cli {
 namespace {
 
-// The output may replace a file that is read, but a side result must not replace any other.
-void require_own_files(const CommandLine& line, const TypedBindings& ports) {
+// The output may replace a file that is read, unless it is empty. A side result must not replace any other.
+void require_own_files(const CommandLine& line, const TypedBindings& ports, bool has_only_sums) {
   const auto identity = [](const std::string& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
-  std::set taken{identity(line.input), identity(line.output)};
+  std::set taken{identity(line.input)};
   for (const std::string& path : ports.files(false)) taken.insert(identity(path));
+  if (!taken.insert(identity(line.output)).second && has_only_sums)
+    fail<BadRequest>("the pipeline gives only sums, so '{}' would become empty; choose another output", line.output);
   std::vector<std::string> side_results = ports.files(true);
   if (line.wave_vector_file) side_results.push_back(*line.wave_vector_file);
   for (const std::string& path : side_results) {
@@ -37,20 +39,33 @@ RunReport run_on_ranks(const CommandLine& line, const Job& job, const File& inpu
   const Direction direction = requested_direction(line);
   HostTransform transform(job, line, request.problem);
   BoundPorts ports = job.together([&] { return BoundPorts(transform.context(), transform.plan(), typed); });
-  // Sums are written after the output, which a failure must leave as it was.
-  for (const std::string& path : typed.files(true)) const OutputFile trial(job, path, 1);
 
   const NpyHeader target = header_of_result(request, transform.target_layout(direction), source.type);
-  OutputFile output(job, line.output, target.file_bytes());
-  job.together([&] {
-    if (job.is_first()) write_npy_header(output.file(), target);
-  });
+  RunFiles files(job);
+  const File& output = files.add(line.output, target);
+  ports.reserve_sums(files);
+  if (line.wave_vector_file) write_wave_vectors(job, files, *line.wave_vector_file, transform.spectrum_layouts());
   transform.execute(
       direction, [&](HostBlock& block) { read_block(input, source, block, request.problem.element_bytes != 0); },
-      [&](const HostBlock& block) { write_block(output.file(), target, block, job.size() == 1); }, ports.bindings());
-  if (line.wave_vector_file) write_wave_vectors(job, *line.wave_vector_file, transform.spectrum_layouts());
-  output.commit();
-  return {transform.describe(), target, ports.report(job)};
+      [&](const HostBlock& block) { write_block(output, target, block, job.size() == 1); }, ports.bindings());
+  RunReport report{transform.describe(), target, ports.report(job)};
+  files.commit();
+  return report;
+}
+
+RunReport run_streamed_or_on_ranks(const CommandLine& line, const Job& job, const File& input, const NpyHeader& source,
+                                   const FileProblem& request, const TypedBindings& typed, const Blueprint& blueprint) {
+  const bool must_stream = job.together(
+      [&] { return asks_to_stream(line, job) || (job.size() == 1 && !line.plan_file && !fits(line, blueprint)); });
+  if (must_stream || (job.size() == 1 && is_better_streamed(line, blueprint))) {
+    try {
+      return run_streamed(line, job, input, source, request, typed, blueprint);
+    } catch (const BadRequest&) {
+      // A line that is too long for tiles may fit whole.
+      if (must_stream) throw;
+    }
+  }
+  return run_on_ranks(line, job, input, source, request, typed);
 }
 
 }  // namespace
@@ -69,15 +84,10 @@ void run_command(const CommandLine& line, const Job& job) {
     if (line.wave_vector_file && !(problem.sphere && has_spectrum)) {
       throw BadRequest("--wave-vectors lists a sphere's modes, and neither file is a sphere; leave it out");
     }
-    require_own_files(line, typed);
+    require_own_files(line, typed, blueprint.schedules.front().arrays.back().most_bytes() == 0);
   });
-  // It is written after the transform, which a wrong path must not waste.
-  if (line.wave_vector_file) const OutputFile trial(job, *line.wave_vector_file, 1);
 
-  const bool streams = job.together(
-      [&] { return asks_to_stream(line, job) || (job.size() == 1 && !line.plan_file && !fits(line, blueprint)); });
-  const RunReport report = streams ? run_streamed(line, job, input, source, request, typed, blueprint)
-                                   : run_on_ranks(line, job, input, source, request, typed);
+  const RunReport report = run_streamed_or_on_ranks(line, job, input, source, request, typed, blueprint);
   const std::string result =
       problem.pipeline.empty() ? fmt::format("{} transform", name_of(requested_direction(line))) : "pipeline's result";
   job.print(fmt::format("{}\nwrote the {} to {}: {}, shape {}\n{}", report.where, result, line.output,

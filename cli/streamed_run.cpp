@@ -1,12 +1,12 @@
 #include "cli/streamed_run.hpp"
 
 #include <algorithm>
-#include <list>
 
 #include "cli/npy_blocks.hpp"
 #include "cli/output_file.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/request.hpp"
+#include "cli/run_files.hpp"
 #include "cli/streaming.hpp"
 #include "planner/pipeline/outline.hpp"
 #include "planner/sphere.hpp"
@@ -35,32 +35,6 @@ Problem as_in_files(Problem problem, const Blueprint& on_ranks) {
   return problem;
 }
 
-// The files of one run. They end in the reverse of their order, as their clean-up needs.
-class Outputs {
- public:
-  explicit Outputs(const Job& job) : job_(job) {}
-  Outputs(const Outputs&) = delete;
-  Outputs& operator=(const Outputs&) = delete;
-  ~Outputs() {
-    while (!files_.empty()) files_.pop_back();
-  }
-
-  Memory add(const std::string& path, const NpyHeader& header) {
-    const File& file = files_.emplace_back(job_, path, header.file_bytes()).file();
-    write_npy_header(file, header);
-    return data_of(file, header, true);
-  }
-
-  void commit() {
-    for (OutputFile& file : files_) file.file().sync();
-    for (OutputFile& file : files_) file.commit();
-  }
-
- private:
-  const Job& job_;
-  std::list<OutputFile> files_;
-};
-
 class StreamedRun {
  public:
   StreamedRun(const CommandLine& line, const Job& job)
@@ -77,8 +51,14 @@ class StreamedRun {
     RunReport report{describe(*plan, context_, direction), header_of_result(request, to, source.type), {}};
 
     // All room on the disk is taken before the long work starts.
-    Outputs outputs(job_);
-    const Memory target = outputs.add(line_.output, report.target);
+    RunFiles outputs(job_);
+    const auto add_output = [&](const std::string& path, const NpyHeader& header) {
+      return data_of(outputs.add(path, header), header, true);
+    };
+    const Memory target = add_output(line_.output, report.target);
+    if (line_.wave_vector_file)
+      write_wave_vectors(job_, outputs, *line_.wave_vector_file,
+                         {space_read_by(problem, direction) == Space::spectral ? from : to});
     const auto scratch_bytes = static_cast<Index>(plan->scratch_bytes(direction));
     const Memory scratch = scratch_bytes > 0 ? scratch_of(scratch_bytes) : Memory();
     std::vector<std::pair<Port, Layout>> ports;
@@ -96,7 +76,7 @@ class StreamedRun {
         continue;
       }
       if (is_written(port.role)) {
-        arrays.push_back(outputs.add(typed.file_of(port), make_header_for(layout)));
+        arrays.push_back(add_output(typed.file_of(port), make_header_for(layout)));
       } else {
         const File file = open_npy(typed.file_of(port));
         arrays.push_back(array_in(file, read_header_for(file, port, layout), layout, false, make_room));
@@ -114,9 +94,6 @@ class StreamedRun {
     } else {
       forward ? plan->forward(data.get(), target.get()) : plan->backward(data.get(), target.get());
     }
-    if (line_.wave_vector_file)
-      write_wave_vectors(job_, *line_.wave_vector_file,
-                         {space_read_by(problem, direction) == Space::spectral ? from : to});
     bar_.draw(1, "writing to the disk");
     outputs.commit();
     for (const auto& [port, layout] : ports) {

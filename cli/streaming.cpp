@@ -50,15 +50,19 @@ bool fits(const CommandLine& line, const Blueprint& blueprint) {
     per_rank += std::max(source, target);
   for (const PortArray& port : schedule.ports) per_rank += port.array.most_bytes();
   const Index ranks = blueprint.machine.ranks;
-  // A job may have far less of the host's memory than there is, and streaming is no slower.
-  const bool wants_ranks = ranks > 1 || flag_for_ranks(line) != nullptr || blueprint.problem.halo;
-  if (!wants_ranks && std::max(source, target) > kMostBytesReadWhole) return false;
   const int gpus = static_cast<int>(std::min<Index>(gpus_to_use(line), ranks));
   for (int gpu = 0; gpu < gpus; ++gpu) {
     if (per_rank * ceil_div(ranks, gpus) > static_cast<Index>(free_bytes_on(gpu)) / 10 * 9) return false;
   }
   const Index on_host = std::max(source, target) + (gpus == 0 ? ranks * per_rank : 0);
   return on_host <= sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+}
+
+// A job may have far less of the host's memory than there is, and streaming is no slower.
+bool is_better_streamed(const CommandLine& line, const Blueprint& blueprint) {
+  const std::vector<DistributedArray>& arrays = blueprint.schedule(requested_direction(line)).arrays;
+  const bool wants_ranks = blueprint.machine.ranks > 1 || flag_for_ranks(line) != nullptr || blueprint.problem.halo;
+  return !wants_ranks && std::max(arrays.front().most_bytes(), arrays.back().most_bytes()) > kMostBytesReadWhole;
 }
 
 HostOptions streaming_options(const CommandLine& line) {

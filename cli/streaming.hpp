@@ -14,6 +14,8 @@ namespace wefft::cli {
 bool asks_to_stream(const CommandLine& line, const Job& job);
 /// Whether this process's devices and memory have room for the arrays of all ranks.
 bool fits(const CommandLine& line, const Blueprint& blueprint);
+/// Of an array that fits.
+bool is_better_streamed(const CommandLine& line, const Blueprint& blueprint);
 
 /// All GPUs, unless --ranks says otherwise.
 Context streaming_context(const CommandLine& line, const Job& job);

@@ -64,7 +64,10 @@ Extents parse_shape(std::string_view text) {
   return lengths;
 }
 
-Kinds parse_kinds(std::string_view text) { return between_commas<Kind>(text, parse_name<Kind>); }
+Kinds parse_kinds(std::string_view text) {
+  if (text == "c2r") throw BadRequest("there is no kind c2r; it is the backward transform of r2c");
+  return between_commas<Kind>(text, parse_name<Kind>);
+}
 
 Decomposition parse_decomposition(std::string_view text) {
   for (int scheme = 0; scheme < count(kSchemeWords); ++scheme) {

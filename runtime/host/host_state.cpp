@@ -60,7 +60,10 @@ HostMachine machine_of(const ContextState& context, const std::vector<int>& rank
     machine.are_peers = machine.are_peers && context.machine.peers.joins(ranks.front(), rank);
     const int gpu = context.gpus[rank];
     const auto sharers = std::ranges::count(ranks, gpu, [&](int other) { return context.gpus[other]; });
-    if (gpu < 0 && !options.memory_limit) machine.memory_limit = kLimitOnCpu;
+    if (gpu < 0 && !options.memory_limit) {
+      machine.memory_limit = kLimitOnCpu;
+      machine.why_no_more = "that is the CPU back end's default, so give a larger memory limit";
+    }
     if (gpu < 0) continue;
     const auto free = static_cast<Index>(free_bytes_on(gpu));
     const Index room = static_cast<Index>(kShareOfFreeMemory * static_cast<double>(free)) / sharers;
@@ -129,7 +132,8 @@ void HostPlanState::equip(Lane& lane, int threads) const {
 }
 
 void HostPlanState::require_idle() const {
-  if (is_running_) fail<BadRequest>("the host plan is within a call, so its progress function cannot use it");
+  if (is_running_)
+    fail<BadRequest>("the host plan is within a call, so neither its progress function nor another thread can use it");
 }
 
 void HostPlanState::use_scratch(std::span<std::byte> memory) {

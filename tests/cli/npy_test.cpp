@@ -137,6 +137,12 @@ TEST_F(Npy, ReadsHeadersFromOtherWriters) {
   EXPECT_EQ(header.type.name(), "int8");
 }
 
+TEST_F(Npy, ReadsAMaskAsZerosAndOnes) {
+  const HostBlock block = load(npy_bytes(dictionary("|b1", {1, 2}), {"\1\0", 2}), {{0, 0, 0}, {1, 1, 2}});
+  EXPECT_EQ(block.get(0), 1.0);
+  EXPECT_EQ(block.get(1), 0.0);
+}
+
 TEST_F(Npy, ReadsABlockInEitherOrder) {
   // The last has rows longer than one read, and gaps too long to read through.
   for (const Extents& shape : {Extents{4, 5, 6}, Extents{3, 2, 140000}}) {
@@ -182,7 +188,6 @@ TEST_F(Npy, NamesWhatItCannotRead) {
   EXPECT_TRUE(refuses("1.0,2.0\n3.0,4.0\n", "not a .npy file"));
   EXPECT_TRUE(refuses(npy_bytes(dictionary("<f8", {}), "12345678", 4), "version 4"));
   EXPECT_TRUE(refuses(npy_bytes(dictionary("<f2", {1, 1}), "12"), "float16"));
-  EXPECT_TRUE(refuses(npy_bytes(dictionary("|b1", {1, 1}), "1"), "bool"));
   EXPECT_TRUE(refuses(npy_bytes(dictionary("|O", {1, 1}), ""), "Python objects"));
   EXPECT_TRUE(refuses(npy_bytes(dictionary("", {1, 1}), ""), "dtype"));
   EXPECT_TRUE(refuses(npy_bytes("{'descr': [('x', '<f8')], 'shape': (1,)}", ""), "structured"));

@@ -46,7 +46,8 @@ TEST_F(OutputFile, ReplacesOnlyOrdinaryFiles) {
 }
 
 TEST_F(OutputFile, LeavesNothingAfterASignal) {
-  EXPECT_EXIT(write_new("a", [](cli::OutputFile&) { std::raise(SIGTERM); }), testing::KilledBySignal(SIGTERM), "");
+  for (int signal : {SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
+    EXPECT_EXIT(write_new("a", [&](cli::OutputFile&) { std::raise(signal); }), testing::KilledBySignal(signal), "");
   EXPECT_EQ(read("a"), "old");
   EXPECT_EQ(files(), std::set<std::string>{"a"});
 }

@@ -73,6 +73,29 @@ TEST_F(StreamedCommands, AFullDiskLeavesTheInputAndNoOutput) {
   EXPECT_EQ(files(), (std::set<std::string>{"u.npy", "v.npy"}));
 }
 
+TEST_F(StreamedCommands, NoRoomForASumLeavesTheInputOnEitherPath) {
+  save("v.npy", Field(1, {256, 256}, 1), true);
+  const std::string before = read("v.npy");
+  write("p.json", R"({"kind": "none", "pipeline": [{"body": "out[0] *= 2;",
+                      "ports": [{"name": "s", "role": "batch_sum", "type": "complex", "count": 4}]}]})");
+  // The output has 1 MiB, and the sum 4.
+  const std::string command =
+      "ulimit -f 4000; wefft run --device cpu --problem p.json -i v.npy -o v.npy --bind s=s.npy";
+  for (const char* path : {"", " --memory-limit 1MB"}) {
+    EXPECT_TRUE(fails(shell(command + path), 1, {"cannot reserve", "s.npy"}));
+    EXPECT_TRUE(read("v.npy") == before);
+    EXPECT_EQ(files(), (std::set<std::string>{"p.json", "u.npy", "v.npy"}));
+  }
+}
+
+TEST_F(StreamedCommands, AnEmptyResultDoesNotReplaceTheInput) {
+  write("p.json", R"({"kind": "none", "pipeline": [{"body": "s += 1;", "outputs": 0,
+                      "ports": [{"name": "s", "role": "sum"}]}]})");
+  EXPECT_TRUE(fails(run("--problem p.json -i u.npy -o u.npy"), 2, {"only sums"}));
+  EXPECT_TRUE(holds("u.npy", input, "<f8"));
+  EXPECT_EQ(occurrences(run("--problem p.json -i u.npy -o v.npy").out, "s: 720\n"), 1);
+}
+
 TEST_F(StreamedCommands, AnInterruptLeavesTheInputAndNoOutput) {
   save("long.npy", Field(1, {64, 64, 128}, 1), true);
   const std::string before = read("long.npy");
