@@ -57,8 +57,9 @@ bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>&
   if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
   const bool is_real = lines[0].transform.is_real || lines[1].transform.is_real;
-  const bool has_fast_memory = gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor;
-  return plane_bytes <= gpu.l2_bytes / (is_real && has_fast_memory ? 64 : 12);
+  if (gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor)
+    return plane_bytes <= gpu.l2_bytes / (is_real ? 64 : 12);
+  return plane_bytes <= gpu.l2_bytes / (is_real ? 10 : 5);
 }
 
 // One block size serves both halves.

@@ -97,7 +97,7 @@ TEST(OpenChoices, GiveCufftOnlyTheLengthsThatCannotBeGenerated) {
   EXPECT_TRUE(throws<Unsupported>([&] { plan_with(R"({"engines": ["generated"]})", problem); }, {"axis 0", "131"}));
 }
 
-TEST(OpenChoices, JoinLargeRealPlanesOnlyWhereMemoryIsSlow) {
+TEST(OpenChoices, JoinLargePlanesOnlyWhereMemoryIsSlow) {
   const auto lead = [](const Problem& problem, Index gigabytes_per_s) {
     Machine machine;
     machine.gpu.memory_bytes_per_s = gigabytes_per_s * kGigabyte;
@@ -108,6 +108,8 @@ TEST(OpenChoices, JoinLargeRealPlanesOnlyWhereMemoryIsSlow) {
   EXPECT_EQ(lead({.shape = {64, 2048, 2048}, .kind = r2c}, 3350), 0);
   EXPECT_GT(lead({.shape = {64, 256, 256}, .kind = r2c}, 4800), 0);
   EXPECT_GT(lead({.shape = {64, 512, 512}}, 4800), 0);
+  EXPECT_EQ(lead({.shape = {64, 768, 768}}, 3350), 2);
+  EXPECT_EQ(lead({.shape = {64, 768, 768}}, 4800), 0);
 }
 
 TEST(OpenChoices, TakeTheTransportOfTheSetting) {
