@@ -20,6 +20,7 @@ add_library(wefft_runtime OBJECT
   host/step_queues.cpp
   host/strided_copy.cpp
   host/tile_mover.cpp
+  host/uncached_copy.cpp
   host_driver.cpp
   layout.cpp
   link_meter.cpp

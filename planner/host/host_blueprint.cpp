@@ -20,6 +20,9 @@ constexpr Index kUsualTileBytes = 64 * kMebibyte;
 constexpr Index kLargestHeldTileBytes = 1024 * kMebibyte;
 // The first upload and the last download of a round overlap nothing.
 constexpr Index kUsualTiles = 32;
+// The threads that stage pageable memory pause at each tile, so a large array gets larger ones.
+constexpr Index kTilesOfLargeArray = 64;
+constexpr Index kLargeTileBytes = 256 * kMebibyte;
 // An array that stays on the GPUs crosses the link one way at a time, so only a tile's kernels overlap nothing, and
 // each copy within a GPU holds the link up for about 0.2 ms.
 constexpr Index kTilesOfHeldArray = 8;
@@ -181,6 +184,7 @@ class HostPlanner {
     const Index least =
         gpus_ == 1 ? kLeastTileBytes : std::min(kLeastTileBytes, bytes_ / (kEnoughTilesToOverlap * gpus_));
     Index bytes = std::max(std::clamp(bytes_ / (kUsualTiles * gpus_), least, kUsualTileBytes), 2 * bytes_ / kManyTiles);
+    bytes = std::max(bytes, std::min(bytes_ / (kTilesOfLargeArray * gpus_), kLargeTileBytes));
     if (is_resident) bytes = std::max(bytes, std::min(bytes_ / (kTilesOfHeldArray * gpus_), kLargestHeldTileBytes));
     const auto cut = [&] {
       return cut_into_tiles(round, std::min(bytes, limit / 2), limit, one_gpu_, choices_, meter_);

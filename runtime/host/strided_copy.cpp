@@ -1,7 +1,8 @@
 #include "runtime/host/strided_copy.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "runtime/host/uncached_copy.hpp"
 
 namespace wefft {
 namespace {
@@ -49,14 +50,16 @@ Index StridedCopy::runs() const {
 
 void StridedCopy::gather(Index first, Index end, std::byte* dense) const {
   for_each_part(*this, first, end, [&](std::byte*, const std::byte* part, Index place, Index length) {
-    std::memcpy(dense + place, part, length);
+    copy_uncached(dense + place, part, length);
   });
+  finish_uncached_copies();
 }
 
 void StridedCopy::scatter(Index first, Index end, const std::byte* dense) const {
   for_each_part(*this, first, end, [&](std::byte* part, const std::byte*, Index place, Index length) {
-    std::memcpy(part, dense + place, length);
+    copy_uncached(part, dense + place, length);
   });
+  finish_uncached_copies();
 }
 
 }  // namespace wefft

@@ -11,6 +11,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "runtime/host/uncached_copy.hpp"
+
 namespace wefft {
 namespace {
 
@@ -93,6 +95,21 @@ TEST_F(Staging, MovesEveryByteWheneverTheLinkCopies) {
       // Just two buffers, and then rows that are longer than one.
       expect_round_trip(mover, 1024, 1024);
       expect_round_trip(mover, 3, kMiB + 1);
+    }
+  }
+}
+
+TEST(UncachedCopy, WritesJustItsBytesAtAnyAlignment) {
+  std::vector<std::byte> source(9000);
+  for (std::size_t place = 0; place < source.size(); ++place) source[place] = static_cast<std::byte>(1 + place % 251);
+  for (std::size_t start = 0; start < 64; ++start) {
+    for (const std::size_t bytes : {0, 4095, 4096, 4097, 8255}) {
+      std::vector<std::byte> target(source.size());
+      std::vector<std::byte> expected(source.size());
+      copy_uncached(&target[start], &source[3], bytes);
+      finish_uncached_copies();
+      std::memcpy(&expected[start], &source[3], bytes);
+      EXPECT_TRUE(target == expected) << bytes << " bytes at " << start;
     }
   }
 }
