@@ -192,6 +192,10 @@ def test_a_tuning_is_saved_and_followed(context, tmp_path):
 
 
 def test_importing_needs_nothing_and_the_cpu_is_mentioned_once(monkeypatch):
+    try:
+        wefft.Context(1, "cpu")
+    except wefft.Unsupported as error:
+        pytest.skip(str(error))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     script = (
         "import sys, wefft; wefft.Context(); wefft.Context(2); print({'cupy', 'mpi4py', 'scipy'} & set(sys.modules))"

@@ -26,8 +26,8 @@ def array_at(address, shape, dtype, storage):
 class Model:
     """Does with memory what docs/layouts.md says a plan does."""
 
-    def __init__(self):
-        self.context = wefft.Context(1, "cpu")
+    def __init__(self, context):
+        self.context = context
         self.calls = []
 
     def run(self, key, problem, direction, source, target, library):
@@ -58,8 +58,8 @@ class Model:
 
 
 @pytest.fixture
-def model(monkeypatch):
-    model = Model()
+def model(context, monkeypatch):
+    model = Model(context)
     monkeypatch.setattr(execution, "host_plans", lambda gpus: model)
     return model
 
