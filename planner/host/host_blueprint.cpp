@@ -24,7 +24,7 @@ constexpr Index kUsualTiles = 32;
 constexpr Index kTilesOfLargeArray = 64;
 constexpr Index kLargeTileBytes = 256 * kMebibyte;
 // An array that stays on the GPUs crosses the link one way at a time, so only a tile's kernels overlap nothing, and
-// each copy within a GPU holds the link up for about 0.2 ms.
+// each further tile costs up to 0.4 ms.
 constexpr Index kTilesOfHeldArray = 8;
 constexpr Index kManyTiles = 512;
 constexpr Index kEnoughTilesToOverlap = 4;
