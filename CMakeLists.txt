@@ -35,6 +35,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 include(cmake/wefft-add-operators.cmake)
 include(cmake/wefft-add-plan.cmake)
 

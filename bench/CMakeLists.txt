@@ -21,6 +21,7 @@ add_library(wefft_bench STATIC
   suites.cpp
   trace.cpp
   tuning_suite.cpp)
+wefft_build_as_unit(wefft_bench)
 target_link_libraries(wefft_bench PUBLIC wefft_core)
 
 find_path(FFTW_INCLUDE_DIR fftw3.h)

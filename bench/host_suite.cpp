@@ -18,7 +18,6 @@ namespace {
 using Complex = std::complex<double>;
 
 constexpr Index kGibibyte = Index{1} << 30;
-constexpr double kMegabyte = 1e6;
 
 struct HostCase {
   std::string name;

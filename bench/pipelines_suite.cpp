@@ -15,8 +15,6 @@ namespace {
 
 using detail::Access;
 
-constexpr double kMegabyte = 1e6;
-
 // The best time and the least workspace of its variants.
 Row measure_baseline(const Context& alone, const Problem& problem, Workload workload) {
   Plan plan(alone, problem, {.effort = Effort::estimate});

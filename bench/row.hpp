@@ -8,6 +8,8 @@
 
 namespace wefft::bench {
 
+constexpr double kMegabyte = 1e6;
+
 struct StepTime {
   std::string label;
   /// Of all its chunks: on all ranks at once in a local context, and otherwise on the slowest.

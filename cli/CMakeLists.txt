@@ -37,7 +37,7 @@ add_library(wefft_commands STATIC
   tuning_run.cpp
   typed_bindings.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
-set_target_properties(wefft_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+wefft_build_as_unit(wefft_commands)
 if(WEFFT_HAVE_MPI)
   target_link_libraries(wefft_commands PRIVATE wefft::mpi)
 endif()
@@ -46,3 +46,5 @@ add_executable(wefft_cli command_line.cpp main.cpp)
 add_executable(wefft::cli ALIAS wefft_cli)
 set_target_properties(wefft_cli PROPERTIES OUTPUT_NAME wefft EXPORT_NAME cli)
 target_link_libraries(wefft_cli PRIVATE wefft_commands CLI11::CLI11)
+# It only parses flags, and optimising CLI11 takes as long as the rest of the command.
+target_compile_options(wefft_cli PRIVATE -O0)

@@ -30,6 +30,9 @@ add_library(wefft_codegen OBJECT
   sweep_shape.cpp
   sweep_source.cpp
   twiddles.cpp)
+wefft_build_as_unit(wefft_codegen)
+# So that a change to a template compiles nothing else.
+set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(wefft_codegen PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(wefft_codegen PUBLIC wefft_planner Threads::Threads ${CMAKE_DL_LIBS})
 if(WEFFT_HAVE_CUDA)

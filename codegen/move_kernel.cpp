@@ -25,16 +25,16 @@ device::Radix radix_of(Index count) {
 }
 
 // The dimensions that a move's points are numbered along, the fastest first.
-struct Walk {
+struct MoveWalk {
   std::vector<int> dims;
   Extents counts;
 };
 
 // It follows the target's memory. Dimensions that are one run in every piece become one.
-Walk walk_of(const std::vector<const Piece*>& pieces) {
+MoveWalk walk_of(const std::vector<const Piece*>& pieces) {
   const Piece& target = *pieces.front();
   const Order order = order_by(target.strides);
-  Walk walk;
+  MoveWalk walk;
   for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
     if (target.box.extent[*dim] == 1) continue;
     const auto continues = [&](const Piece* piece) {
@@ -51,7 +51,7 @@ Walk walk_of(const std::vector<const Piece*>& pieces) {
 }
 
 // The most neighbours that are one aligned vector, wherever the walk meets them.
-Index lanes_of(const std::vector<const Piece*>& pieces, const Walk& walk, Index most) {
+Index lanes_of(const std::vector<const Piece*>& pieces, const MoveWalk& walk, Index most) {
   if (walk.dims.empty()) return 1;
   Index bits = most | walk.counts.front();
   for (const Piece* piece : pieces) {
@@ -71,7 +71,7 @@ class LaunchWriter {
   void add(const Move& move) {
     std::vector<const Piece*> pieces{&move.target};
     for (const Piece& source : move.sources) pieces.push_back(&source);
-    const Walk walk = walk_of(pieces);
+    const MoveWalk walk = walk_of(pieces);
     const Index points = volume(move.target.box);
     const Index first_block = std::ssize(move_of_block_);
     const Index blocks = ceil_div(points * form_.element.bytes(), device::kMoveBlockBytes);
@@ -115,7 +115,7 @@ class LaunchWriter {
     return 1 + (found - ranks_of_arrays_.begin());
   }
 
-  void add_piece(const Piece& piece, const Walk& walk) {
+  void add_piece(const Piece& piece, const MoveWalk& walk) {
     const bool on_wire = form_.is_on_wire(piece);
     PieceEntry entry{};
     entry.head.offset = piece.offset * (on_wire ? form_.wire : form_.element).bytes();

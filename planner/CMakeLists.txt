@@ -74,5 +74,6 @@ add_library(wefft_planner OBJECT
   validate_storage.cpp
   variations.cpp
   verifier.cpp)
+wefft_build_as_unit(wefft_planner)
 target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(wefft_planner PUBLIC fmt::fmt nlohmann_json::nlohmann_json)

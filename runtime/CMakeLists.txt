@@ -1,14 +1,5 @@
 add_library(wefft_runtime OBJECT
   array.cpp
-  c/arrays.cpp
-  c/boundary.cpp
-  c/calls.cpp
-  c/context.cpp
-  c/keys.cpp
-  c/memory.cpp
-  c/options.cpp
-  c/plan.cpp
-  c/problem.cpp
   call_checks.cpp
   compile.cpp
   context.cpp
@@ -54,6 +45,7 @@ add_library(wefft_runtime OBJECT
   tuning/tuning_file.cpp
   watchdog.cpp
   whole_problem.cpp)
+wefft_build_as_unit(wefft_runtime)
 target_include_directories(wefft_runtime PUBLIC include)
 target_link_libraries(wefft_runtime PUBLIC wefft_codegen)
 
@@ -87,7 +79,21 @@ else()
   target_sources(wefft_runtime PRIVATE gpu/absent.cpp)
 endif()
 
-set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_codegen>)
+# A unit of its own, since its files open the namespaces for the functions of C.
+add_library(wefft_c OBJECT
+  c/arrays.cpp
+  c/boundary.cpp
+  c/calls.cpp
+  c/context.cpp
+  c/keys.cpp
+  c/memory.cpp
+  c/options.cpp
+  c/plan.cpp
+  c/problem.cpp)
+wefft_build_as_unit(wefft_c)
+target_link_libraries(wefft_c PRIVATE wefft_runtime)
+
+set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_codegen> $<TARGET_OBJECTS:wefft_c>)
 set(public_headers
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/planner/include>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

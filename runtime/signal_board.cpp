@@ -12,8 +12,8 @@ namespace {
 using Action = FlagOperation::Action;
 
 // A flag is two words. Its sender sets the first and its receiver clears it; the watchdog sets the second for good.
-constexpr std::size_t kWordBytes = sizeof(std::uint32_t);
-constexpr std::size_t kFlagBytes = 2 * kWordBytes;
+constexpr std::size_t kFlagWordBytes = sizeof(std::uint32_t);
+constexpr std::size_t kFlagBytes = 2 * kFlagWordBytes;
 constexpr std::size_t kGaugeBytes = 64;
 
 bool waits_in_nccl(const Step& step) {
@@ -58,7 +58,9 @@ std::size_t SignalBoard::flag(int from, int to, int step) const {
 }
 
 std::size_t SignalBoard::heartbeat() const { return index_of(program_.rank) * kGaugeBytes; }
-std::size_t SignalBoard::position(bool of_exchanges) const { return heartbeat() + (of_exchanges ? 2 : 1) * kWordBytes; }
+std::size_t SignalBoard::position(bool of_exchanges) const {
+  return heartbeat() + (of_exchanges ? 2 : 1) * kFlagWordBytes;
+}
 std::uint32_t SignalBoard::read(std::size_t offset) const { return word_at(memory_, offset).load(); }
 
 std::vector<FlagOperation> SignalBoard::before(int step) const {
@@ -87,7 +89,8 @@ std::vector<FlagOperation> SignalBoard::after(int step) const {
 }
 
 bool SignalBoard::try_apply(const FlagOperation& operation) const {
-  if (operation.action == Action::wait) return read(operation.offset) != 0 || read(operation.offset + kWordBytes) != 0;
+  if (operation.action == Action::wait)
+    return read(operation.offset) != 0 || read(operation.offset + kFlagWordBytes) != 0;
   word_at(memory_, operation.offset).store(operation.value);
   return true;
 }
@@ -123,7 +126,7 @@ void SignalBoard::release() {
   for (const Step& step : program_.steps) {
     for (const Dependency& after : step.after) {
       if (after.rank != program_.rank)
-        word_at(memory_, flag(after.rank, program_.rank, after.step) + kWordBytes).store(1);
+        word_at(memory_, flag(after.rank, program_.rank, after.step) + kFlagWordBytes).store(1);
     }
   }
 }

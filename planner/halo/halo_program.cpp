@@ -13,7 +13,7 @@ namespace {
 Box flat_box(Index size) { return {{0, 0}, {1, size}}; }
 
 // All that one rank sends another, or receives from it.
-struct Run {
+struct MessageRun {
   Index offset = 0;
   Index size = 0;
 };
@@ -70,13 +70,13 @@ class HaloWriter {
   }
 
   // By the other rank, in the inbox or the outbox of `rank`.
-  std::map<int, Run> runs_of(const std::vector<Contact>& contacts, int rank, bool of_inbox) const {
-    std::map<int, Run> runs;
+  std::map<int, MessageRun> runs_of(const std::vector<Contact>& contacts, int rank, bool of_inbox) const {
+    std::map<int, MessageRun> runs;
     Index end = 0;
     for (const Contact& contact : contacts) {
       const int other = of_inbox ? sender_of(contact) : receiver_of(contact);
       if (of_inbox ? is_direct(rank, other) : are_peers(rank, other)) continue;
-      Run& run = runs.try_emplace(other, Run{round_up(end, halo_.run_multiple())}).first->second;
+      MessageRun& run = runs.try_emplace(other, MessageRun{round_up(end, halo_.run_multiple())}).first->second;
       run.size += volume(contact.ghosts);
       end = run.offset + run.size;
     }
@@ -103,7 +103,7 @@ class HaloWriter {
       with_ghosts.extent[dim] += 2 * neighbourhood_.widths[dim];
     }
     std::vector<Value>& values = program_.values;
-    const auto add_list = [&](const char* name, const std::map<int, Run>& runs, Index start, bool by_peers) {
+    const auto add_list = [&](const char* name, const std::map<int, MessageRun>& runs, Index start, bool by_peers) {
       const Index size = runs.empty() ? 0 : runs.rbegin()->second.offset + runs.rbegin()->second.size;
       values.push_back(
           {name, halo_.wire, flat_box(size), size, Buffer::workspace, start * halo_.wire.bytes(), by_peers, true});
@@ -162,7 +162,7 @@ class HaloWriter {
   }
 
   void add_exchange() {
-    const auto messages = [&](const std::map<int, Run>& runs, int value) {
+    const auto messages = [&](const std::map<int, MessageRun>& runs, int value) {
       std::vector<Message> list;
       for (const auto& [other, run] : runs) {
         if (!are_peers(rank_, other)) list.push_back({other, {flat_box(run.size), rank_, value, run.offset, {0, 1}}});
@@ -177,7 +177,7 @@ class HaloWriter {
   void add_unpack() {
     std::vector<Move> moves;
     std::vector<Term> terms;
-    std::map<int, Run> rest = received_;
+    std::map<int, MessageRun> rest = received_;
     for (const Contact& contact : incoming_) {
       const int sender = sender_of(contact);
       if (fills_ && is_direct(rank_, sender)) continue;
@@ -217,8 +217,8 @@ class HaloWriter {
   bool fills_;
   std::vector<Contact> incoming_;
   std::vector<Contact> outgoing_;
-  std::map<int, Run> received_;
-  std::map<int, Run> sent_;
+  std::map<int, MessageRun> received_;
+  std::map<int, MessageRun> sent_;
 
   Program program_;
   // Its values.

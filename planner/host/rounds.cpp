@@ -26,7 +26,7 @@ Numbers numbers_of(const Problem& problem, Element element) {
 bool has(const std::vector<int>& dims, int dim) { return std::ranges::count(dims, dim) > 0; }
 
 // Consecutive stages that work on one group of axes.
-struct Run {
+struct StageRun {
   int group = 0;
   Space space = Space::real;
   std::vector<PipelineStage> stages = {};
@@ -42,7 +42,7 @@ class RoundMaker {
   RoundMaker(const Problem& problem, const AxisGroups& groups, std::optional<Fold> fold)
       : problem_(problem), dimensions_(problem), groups_(groups), fold_(fold) {}
 
-  std::vector<Run> runs(Direction direction) && {
+  std::vector<StageRun> runs(Direction direction) && {
     Space space = problem_.pipeline.empty() ? space_read_by(problem_, direction) : source_space(problem_);
     int fields = source_fields(problem_);
     for (const PipelineStage& stage :
@@ -59,7 +59,7 @@ class RoundMaker {
   }
 
   // `from` is the run's source. If the run changes the space, its result has `final_order`.
-  Round round(const Run& run, const DistributedArray& from, const Order& final_order) const {
+  Round round(const StageRun& run, const DistributedArray& from, const Order& final_order) const {
     const std::vector<int> own = run.transforms() > 0 ? groups_[run.group] : std::vector<int>{};
     const int groups_done = run.transforms() == 0 && run.space == Space::spectral ? count(groups_) : run.group;
     Round round{.problem = problem_, .from = from.dense(from.distribution, from.order)};
@@ -122,7 +122,7 @@ class RoundMaker {
     }
   }
 
-  bool needs_whole(const Run& run, const std::vector<int>& own, int dim) const {
+  bool needs_whole(const StageRun& run, const std::vector<int>& own, int dim) const {
     const auto spans_it = [&](const PipelineStage& stage) {
       const auto* user = std::get_if<Operator>(&stage);
       return user != nullptr && (dim == 0 ? std::ranges::count(user->ports, Role::batch_sum, &Port::role) > 0
@@ -131,7 +131,7 @@ class RoundMaker {
     return has(own, dim) || (dim > 0 && problem_.sphere) || std::ranges::any_of(run.stages, spans_it);
   }
 
-  void set_stages(const Run& run, Round& round) const {
+  void set_stages(const StageRun& run, Round& round) const {
     round.problem.in_place = false;
     round.problem.overwrite_source = true;
     round.problem.pipeline.clear();
@@ -156,7 +156,7 @@ class RoundMaker {
   Dimensions dimensions_;
   const AxisGroups& groups_;
   std::optional<Fold> fold_;
-  std::vector<Run> runs_;
+  std::vector<StageRun> runs_;
 };
 
 }  // namespace
@@ -197,7 +197,7 @@ std::vector<Round> rounds_of(const Problem& problem, Direction direction, const 
                              const DistributedArray& source, const DistributedArray& target, std::optional<Fold> fold) {
   const RoundMaker maker(problem, groups, fold);
   std::vector<Round> rounds;
-  for (const Run& run : RoundMaker(maker).runs(direction))
+  for (const StageRun& run : RoundMaker(maker).runs(direction))
     rounds.push_back(maker.round(run, rounds.empty() ? source : rounds.back().to, target.order));
   rounds.back().to = target.dense(target.distribution, target.order);
   return rounds;

@@ -18,7 +18,7 @@ constexpr Index kRowAlignment = 128;
 // Two slices are under way at once, so fewer would save little.
 constexpr int kLeastDefaultSlices = 6;
 
-struct Run {
+struct SlicedRun {
   int dim;
   int first;
   int last;
@@ -38,22 +38,22 @@ bool can_slice(const Schedule& schedule, int index, int dim) {
 }
 
 // Only its last kernel may store to other ranks.
-Run run_around(const Schedule& schedule, int index, int dim) {
-  Run run{dim, index, index};
+SlicedRun run_around(const Schedule& schedule, int index, int dim) {
+  SlicedRun run{dim, index, index};
   if (!can_slice(schedule, index, dim)) return run;
   while (can_slice(schedule, run.first - 1, dim) && !schedule.redistributes(run.first - 1)) --run.first;
   while (!schedule.redistributes(run.last) && can_slice(schedule, run.last + 1, dim)) ++run.last;
   return run;
 }
 
-Index most_bytes_within(const Schedule& schedule, const Run& run) {
+Index most_bytes_within(const Schedule& schedule, const SlicedRun& run) {
   Index bytes = 0;
   for (int array = run.first + 1; array <= run.last; ++array)
     bytes = std::max(bytes, schedule.arrays[array].most_bytes());
   return bytes;
 }
 
-Schedule sliced(Schedule schedule, const Run& run, int slices) {
+Schedule sliced(Schedule schedule, const SlicedRun& run, int slices) {
   for (int index = run.first; index <= run.last; ++index) {
     schedule.operations[index].chunks = {run.dim, slices};
     if (index == run.last) break;
@@ -65,12 +65,12 @@ Schedule sliced(Schedule schedule, const Run& run, int slices) {
   return schedule;
 }
 
-std::vector<Run> runs_around(const Schedule& schedule, int index) {
-  std::vector<Run> runs;
+std::vector<SlicedRun> runs_around(const Schedule& schedule, int index) {
+  std::vector<SlicedRun> runs;
   for (int dim = 0;
        find_node<Apply>(schedule.operations[index].body) != nullptr && dim < count(schedule.arrays[index].shape);
        ++dim) {
-    if (const Run run = run_around(schedule, index, dim); run.last > run.first) runs.push_back(run);
+    if (const SlicedRun run = run_around(schedule, index, dim); run.last > run.first) runs.push_back(run);
   }
   return runs;
 }
@@ -78,7 +78,7 @@ std::vector<Run> runs_around(const Schedule& schedule, int index) {
 Schedule in_slices(Schedule schedule, int most) {
   for (int index = 0; index < count(schedule.operations) && most > 1; ++index) {
     const Schedule whole = schedule;
-    for (const Run& run : runs_around(whole, index)) {
+    for (const SlicedRun& run : runs_around(whole, index)) {
       // The fewest that are no thicker, so that none is much thinner.
       const Index extent = whole.arrays[run.first].extent_bound(run.dim).most;
       const auto slices = static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
@@ -95,7 +95,7 @@ Schedule in_slices(Schedule schedule, int most) {
 int default_slices(const Schedule& schedule) {
   Index bytes = 0;
   for (int index = 0; index < count(schedule.operations); ++index) {
-    for (const Run& run : runs_around(schedule, index)) bytes = std::max(bytes, most_bytes_within(schedule, run));
+    for (const SlicedRun& run : runs_around(schedule, index)) bytes = std::max(bytes, most_bytes_within(schedule, run));
   }
   const auto most = static_cast<int>(std::min<Index>(ceil_div(bytes, kLeastSliceBytes), kMostSlices));
   if (most < kLeastDefaultSlices) return 1;

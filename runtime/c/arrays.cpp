@@ -40,9 +40,9 @@ void check_whole_block(const Array<std::byte>& array, int local, std::size_t byt
   fail<BadRequest>("the host array has {} bytes and the block {}; give the layout's bytes", bytes, array.size(local));
 }
 
-using Handle = const wefft_layout&;
+using LayoutHandle = const wefft_layout&;
 
-Answer coordinates_of(Handle handle) {
+Answer coordinates_of(LayoutHandle handle) {
   std::vector<std::int64_t> coordinates;
   for (const WaveVector& mode : handle.layout.wave_vectors()) {
     coordinates.insert(coordinates.end(), mode.begin(), mode.end());
@@ -51,20 +51,20 @@ Answer coordinates_of(Handle handle) {
 }
 
 constexpr Getter<wefft_layout> kLayoutGetters[] = {
-    {"axes", [](Handle h) { return number(h.layout.global_shape().size()); }},
-    {"global_shape", [](Handle h) { return Answer(h.layout.global_shape()); }},
-    {"lower", [](Handle h) { return Answer(h.layout.box().lower); }},
-    {"extent", [](Handle h) { return Answer(h.layout.box().extent); }},
-    {"strides", [](Handle h) { return Answer(h.layout.strides()); }},
-    {"ghosts", [](Handle h) { return Answer(h.layout.ghosts()); }},
-    {"batch", [](Handle h) { return number(h.layout.batch()); }},
-    {"batch_stride", [](Handle h) { return number(h.layout.batch_stride()); }},
-    {"offset", [](Handle h) { return number(h.layout.offset()); }},
-    {"precision", [](Handle h) { return Answer(std::string(name_of(h.layout.precision()))); }},
-    {"is_complex", [](Handle h) { return number(h.layout.is_complex()); }},
-    {"element_bytes", [](Handle h) { return number(h.layout.element_bytes()); }},
-    {"bytes", [](Handle h) { return number(h.layout.bytes()); }},
-    {"size", [](Handle h) { return number(h.layout.size()); }},
+    {"axes", [](LayoutHandle h) { return number(h.layout.global_shape().size()); }},
+    {"global_shape", [](LayoutHandle h) { return Answer(h.layout.global_shape()); }},
+    {"lower", [](LayoutHandle h) { return Answer(h.layout.box().lower); }},
+    {"extent", [](LayoutHandle h) { return Answer(h.layout.box().extent); }},
+    {"strides", [](LayoutHandle h) { return Answer(h.layout.strides()); }},
+    {"ghosts", [](LayoutHandle h) { return Answer(h.layout.ghosts()); }},
+    {"batch", [](LayoutHandle h) { return number(h.layout.batch()); }},
+    {"batch_stride", [](LayoutHandle h) { return number(h.layout.batch_stride()); }},
+    {"offset", [](LayoutHandle h) { return number(h.layout.offset()); }},
+    {"precision", [](LayoutHandle h) { return Answer(std::string(name_of(h.layout.precision()))); }},
+    {"is_complex", [](LayoutHandle h) { return number(h.layout.is_complex()); }},
+    {"element_bytes", [](LayoutHandle h) { return number(h.layout.element_bytes()); }},
+    {"bytes", [](LayoutHandle h) { return number(h.layout.bytes()); }},
+    {"size", [](LayoutHandle h) { return number(h.layout.size()); }},
     {"wave_vectors", coordinates_of},
 };
 

@@ -6,22 +6,22 @@ using namespace wefft::c;
 
 namespace {
 
-using Handle = const wefft_context&;
+using ContextHandle = const wefft_context&;
 
-Answer gpus_of(Handle handle) {
+Answer gpus_of(ContextHandle handle) {
   std::vector<std::int64_t> gpus;
   for (int local = 0; local < handle.context.local_ranks(); ++local) gpus.push_back(handle.context.gpu(local));
   return gpus;
 }
 
 constexpr Getter<wefft_context> kContextGetters[] = {
-    {"size", [](Handle h) { return number(h.context.size()); }},
-    {"first_rank", [](Handle h) { return number(h.context.first_rank()); }},
-    {"local_ranks", [](Handle h) { return number(h.context.local_ranks()); }},
-    {"on_gpu", [](Handle h) { return number(h.context.on_gpu()); }},
+    {"size", [](ContextHandle h) { return number(h.context.size()); }},
+    {"first_rank", [](ContextHandle h) { return number(h.context.first_rank()); }},
+    {"local_ranks", [](ContextHandle h) { return number(h.context.local_ranks()); }},
+    {"on_gpu", [](ContextHandle h) { return number(h.context.on_gpu()); }},
     {"gpus", gpus_of},
-    {"description", [](Handle h) { return Answer(h.context.describe()); }},
-    {"machine", [](Handle h) { return Answer(h.context.machine()); }},
+    {"description", [](ContextHandle h) { return Answer(h.context.describe()); }},
+    {"machine", [](ContextHandle h) { return Answer(h.context.machine()); }},
 };
 
 }  // namespace

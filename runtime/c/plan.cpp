@@ -19,18 +19,18 @@ const HostPlan& wefft_plan::on_host() const {
 
 namespace {
 
-using Handle = const wefft_plan&;
+using PlanHandle = const wefft_plan&;
 
 template <Direction direction>
-Answer description_of(Handle handle) {
+Answer description_of(PlanHandle handle) {
   return handle.either([](const auto& plan) { return plan.describe(direction); });
 }
 
-Answer problem_of(Handle handle) {
+Answer problem_of(PlanHandle handle) {
   return handle.either([](const auto& plan) { return to_json(plan.problem()); });
 }
 
-Answer ports_of(Handle handle) {
+Answer ports_of(PlanHandle handle) {
   std::string names;
   for (const Port& port : handle.either([](const auto& plan) { return plan.ports(); })) {
     names += (names.empty() ? "" : ",") + port.name;
@@ -41,15 +41,15 @@ Answer ports_of(Handle handle) {
 constexpr Getter<wefft_plan> kPlanGetters[] = {
     {"problem", problem_of},
     {"ports", ports_of},
-    {"choices", [](Handle h) { return Answer(h.on_ranks().choices()); }},
+    {"choices", [](PlanHandle h) { return Answer(h.on_ranks().choices()); }},
     {"forward.description", description_of<Direction::forward>},
     {"backward.description", description_of<Direction::backward>},
-    {"ranks", [](Handle h) { return number(h.on_host().ranks()); }},
-    {"device_bytes", [](Handle h) { return number(h.on_host().device_bytes()); }},
-    {"forward.rounds", [](Handle h) { return number(h.on_host().rounds(Direction::forward)); }},
-    {"backward.rounds", [](Handle h) { return number(h.on_host().rounds(Direction::backward)); }},
-    {"forward.scratch_bytes", [](Handle h) { return number(h.on_host().scratch_bytes(Direction::forward)); }},
-    {"backward.scratch_bytes", [](Handle h) { return number(h.on_host().scratch_bytes(Direction::backward)); }},
+    {"ranks", [](PlanHandle h) { return number(h.on_host().ranks()); }},
+    {"device_bytes", [](PlanHandle h) { return number(h.on_host().device_bytes()); }},
+    {"forward.rounds", [](PlanHandle h) { return number(h.on_host().rounds(Direction::forward)); }},
+    {"backward.rounds", [](PlanHandle h) { return number(h.on_host().rounds(Direction::backward)); }},
+    {"forward.scratch_bytes", [](PlanHandle h) { return number(h.on_host().scratch_bytes(Direction::forward)); }},
+    {"backward.scratch_bytes", [](PlanHandle h) { return number(h.on_host().scratch_bytes(Direction::backward)); }},
 };
 
 // `make` takes the context and the options, and returns one of the things that a handle holds.
