@@ -116,7 +116,7 @@ Row measure_case(const Context& context, const HostCase& one) {
                  {"share_of_link", *row.baseline_ms / row.ms},
                  {"link_gb_per_s", 1e-6 * (is_held ? 2 / link.up_then_down : 1 / link.both_at_once)},
                  {"device_mb", static_cast<double>(free_before - least_free) / kMegabyte},
-                 {"is_pinned", residence_of(input.get(), context.gpu()) == Residence::pinned ? 1 : 0}};
+                 {"is_pinned", is_pinned(input.get(), context.gpu()) ? 1 : 0}};
   return row;
 }
 

@@ -1,9 +1,11 @@
 add_library(wefft_runtime OBJECT
   array.cpp
+  array_checks.cpp
   call_checks.cpp
   compile.cpp
   context.cpp
   diagnosis.cpp
+  footprint.cpp
   host/host_execution.cpp
   host/host_plan.cpp
   host/host_state.cpp
@@ -26,6 +28,7 @@ add_library(wefft_runtime OBJECT
   measure/timer.cpp
   measure/tool_kernel.cpp
   memory.cpp
+  memory_map.cpp
   mpi_exchanges.cpp
   peer_memory.cpp
   plan.cpp
@@ -36,6 +39,7 @@ add_library(wefft_runtime OBJECT
   ready_made/multipliers.cpp
   ready_made/poisson.cpp
   signal_board.cpp
+  staging.cpp
   team.cpp
   topology.cpp
   tuning/compile_pool.cpp
@@ -63,8 +67,10 @@ if(WEFFT_HAVE_CUDA)
     gpu/cufft_library.cpp
     gpu/cufft_plan.cpp
     gpu/gpu_backend.cpp
+    gpu/gpu_copies.cpp
     gpu/gpu_executable.cpp
     gpu/gpu_link.cpp
+    gpu/gpu_memory_map.cpp
     gpu/gpu_sharing.cpp
     gpu/gpu_signals.cpp
     gpu/gpu_steps.cpp

@@ -88,10 +88,18 @@ Workspace::Workspace(const Context& context, const std::vector<void*>& memory, s
     fail<BadRequest>("the workspace has {} pointers; give one for each of this process's {} ranks", memory.size(),
                      context.local_ranks());
   }
-  for (void* pointer : memory) {
-    if ((pointer == nullptr && bytes > 0) || reinterpret_cast<std::uintptr_t>(pointer) % kBufferAlignment != 0) {
+  for (int local = 0; local < count(memory); ++local) {
+    void* pointer = memory[local];
+    const Address first = address_of(pointer);
+    if ((pointer == nullptr && bytes > 0) || first % kBufferAlignment != 0) {
       fail<BadRequest>("the workspace is at {}; it must not be null, and must be aligned to {} bytes", pointer,
                        kBufferAlignment);
+    }
+    if (bytes > 0) {
+      std::vector<StampedAddress> stamps;
+      const MemoryUse use{context.gpu(local), first, first + std::min(bytes, SIZE_MAX - first)};
+      if (const std::string obstacle = obstacle_to(use, drivers_memory_map(), stamps); !obstacle.empty())
+        fail<BadRequest>("the workspace {}", obstacle);
     }
     state_->memory.emplace_back(Memory(), static_cast<std::byte*>(pointer));  // borrowed, so nothing owns it
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -11,6 +12,7 @@
 #include "codegen/compiler.hpp"
 #include "planner/machine.hpp"
 #include "planner/program.hpp"
+#include "runtime/host/strided_copy.hpp"
 #include "runtime/signal_board.hpp"
 #include "runtime/team.hpp"
 #include "wefft/plan.hpp"
@@ -95,6 +97,20 @@ struct StagingCopy {
   std::size_t bytes;
 };
 
+/// The copies between the caller's arrays and their aligned stand-ins, around one execution.
+struct Staging {
+  struct Copy {
+    int local;
+    StridedCopy points;
+  };
+
+  /// The execution's, for their streams.
+  std::span<const Arguments> arguments = {};
+  Turnstile* turnstile = nullptr;
+  std::vector<Copy> in = {};
+  std::vector<Copy> out = {};
+};
+
 /// One execution. The arrays are checked and aligned.
 struct Call {
   std::span<const Arguments> arguments;
@@ -150,7 +166,11 @@ class Backend {
   virtual Memory allocate_for_call(int local, std::size_t bytes) { return allocate(local, bytes); }
   /// Between the host and a rank, after that rank's earlier work.
   virtual void copy(int local, void* to, const void* from, std::size_t bytes) = 0;
-  virtual void synchronize() = 0;
+  /// Waits for all work on the ranks' GPUs. A long wait calls `poll` every 20 ms, and ends if that throws.
+  virtual void synchronize(const std::function<void()>& poll = {}) = 0;
+  /// These are ordered on the ranks' streams. By default the host copies at once.
+  virtual void copy_in(const Staging& staging);
+  virtual void copy_out(const Staging& staging);
 
   /// These are for a process with one rank, and throw `DeviceError`.
   virtual SharedMemory allocate_shared(std::size_t bytes) = 0;

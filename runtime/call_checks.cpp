@@ -45,49 +45,26 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
     fail<BadRequest>("rank {} was given two arrays, and a halo works in place; pass the same array twice",
                      program.rank);
   }
-  if (in_place != (source == target)) {
+  if (in_place && source != target) {
     fail<BadRequest>(
-        "rank {} was given {}", program.rank,
-        in_place ? "two arrays, and the plan is in place; pass the same array twice, or unset the problem's in_place"
-                 : "one array twice, and the plan is out of place; set the problem's in_place");
-  }
-  if (!in_place && ByteRange{source, program.source_bytes}.overlaps({target, program.target_bytes})) {
-    fail<BadRequest>("the arrays of rank {} partly overlap; they need {} and {} bytes of their own", program.rank,
-                     program.source_bytes, program.target_bytes);
+        "rank {} was given two arrays, and the plan is in place; pass the same array twice, or unset the problem's "
+        "in_place",
+        program.rank);
   }
 }
 
-void check_ranks_apart(const Schedule& schedule, const std::vector<Program>& programs,
-                       const std::vector<Arguments>& arguments, const std::vector<Memory>& workspaces) {
-  struct Span {
-    std::uintptr_t start;
-    std::uintptr_t end;
-    bool is_written;
-    int rank;
-    std::string_view name;
-  };
-  std::vector<Span> spans;
-  spans.reserve(3 * programs.size());
-  for (int local = 0; local < count(programs); ++local) {
-    const Program& program = programs[local];
-    const auto add = [&](const void* memory, Index bytes, bool is_written, std::string_view name) {
-      const auto start = reinterpret_cast<std::uintptr_t>(memory);
-      if (bytes > 0) spans.push_back({start, start + bytes, is_written, program.rank, name});
-    };
-    add(workspaces[local].get(), program.workspace_bytes, true, "workspace");
-    if (!schedule.arrays.back().has_gaps() && !program.halo)
-      add(arguments[local].target, program.target_bytes, true, "target");
-    if (!schedule.arrays.front().has_gaps() && arguments[local].source != arguments[local].target)
-      add(arguments[local].source, program.source_bytes, program.may_overwrite_source, "source");
-  }
-  std::ranges::sort(spans, {}, &Span::start);
-  for (auto first = spans.begin(); first != spans.end(); ++first) {
-    for (auto second = first + 1; second != spans.end() && second->start < first->end; ++second) {
-      if (!first->is_written && !second->is_written) continue;
-      fail<BadRequest>("the {} of rank {} overlaps the {} of rank {}; give each memory of its own", first->name,
-                       first->rank, second->name, second->rank);
-    }
-  }
+void check_workspace_for_nccl(const Blueprint& blueprint, const MemoryMap& map, int gpu, const void* workspace) {
+  const Transport transport = blueprint.choices.transport;
+  if (transport != Transport::nccl && transport != Transport::peer_and_nccl) return;
+  const Index bytes = std::max(blueprint.schedules[0].workspace_bytes, blueprint.schedules[1].workspace_bytes);
+  const Address first = address_of(workspace);
+  std::vector<StampedAddress> mappings;
+  obstacle_to({gpu, first, first + bytes}, map, mappings);
+  if (mappings.size() <= 1) return;
+  fail<BadRequest>(
+      "the borrowed workspace spans {} virtual mappings, as PyTorch's expandable segments do, and NCCL needs one; "
+      "allocate it with cudaMalloc, or let the plan make its own",
+      mappings.size());
 }
 
 }  // namespace wefft

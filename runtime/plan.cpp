@@ -5,13 +5,13 @@
 #include "codegen/plan_file.hpp"
 #include "planner/choices_json.hpp"
 #include "planner/fail.hpp"
-#include "planner/line_layout.hpp"
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
 #include "planner/printer.hpp"
 #include "runtime/call_checks.hpp"
 #include "runtime/plan_request.hpp"
 #include "runtime/ports.hpp"
+#include "runtime/staging.hpp"
 
 namespace wefft {
 namespace {
@@ -57,49 +57,31 @@ const PortArray& array_port(const detail::PlanState& plan, std::string_view name
   return port;
 }
 
-// Neither cuFFT nor another stage's data ever touches an array with gaps, so only its own vectors count.
-Index alignment_of(const DistributedArray& array) {
-  if (!array.has_gaps()) return kBufferAlignment;
-  const MapForm form = array.form(array.distribution);
-  Index width = kVectorBytes / array.element.bytes();
-  while (width > 1 && !moves_vectors(form, form.fastest(), width)) width /= 2;
-  return width * array.element.bytes();
+// What the plan uses of its workspace: the values of either direction, and cuFFT's work area behind them.
+WorkArea work_area_of(const detail::PlanState& plan) {
+  constexpr Index kLibraryAlignment = 256;
+  Index values = 0;
+  Index library = 0;
+  for (const detail::PlanState::Half& half : plan.halves) {
+    if (!half.executable) continue;
+    values = std::max(values, half.programs.front().workspace_bytes);
+    library = std::max(library, static_cast<Index>(half.executable->library_bytes()));
+  }
+  return {"workspace", values + (library == 0 ? 0 : kLibraryAlignment + library), !plan.workspace->number};
 }
 
-// `pointer` is the array that `reader` reads.
-bool is_aligned(const Blueprint& blueprint, Direction reader, const void* pointer) {
-  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  const auto suits = [&](Direction side) {
-    return address % alignment_of(blueprint.schedule(side).arrays.front()) == 0;
-  };
-  return address % kBufferAlignment == 0 || (suits(reader) && (!blueprint.problem.in_place || suits(opposite(reader))));
-}
-
-// Vector accesses and cuFFT need more than an element's alignment, so such arrays go through aligned copies.
-void stage(detail::PlanState& plan, const Program& program, int local, Arguments& arguments, Call& call) {
-  const auto stand_in = [&](Direction reader, Index bytes) {
-    Memory& memory = plan.staging[local][plan.blueprint.problem.in_place ? 0 : static_cast<int>(reader)];
-    if (!memory) memory = plan.context->backend->allocate_for_call(local, bytes);
-    return memory.get();
-  };
-  if (!is_aligned(plan.blueprint, program.direction, arguments.source) && program.source_bytes > 0) {
-    std::byte* aligned = stand_in(program.direction, program.source_bytes);
-    call.before.push_back({aligned, arguments.source, static_cast<std::size_t>(program.source_bytes)});
-    arguments.source = aligned;
+void check_memory(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments) {
+  detail::PlanState::Half& half = plan.half(direction);
+  if (!half.checks) {
+    half.checks.emplace(plan.blueprint, direction, half.programs, plan.context->gpus, work_area_of(plan),
+                        drivers_memory_map());
   }
-  if (!is_aligned(plan.blueprint, opposite(program.direction), arguments.target) && program.target_bytes > 0) {
-    std::byte* aligned = stand_in(opposite(program.direction), program.target_bytes);
-    if (!plan.blueprint.problem.in_place && plan.blueprint.schedule(program.direction).arrays.back().has_gaps()) {
-      call.before.push_back({aligned, arguments.target, static_cast<std::size_t>(program.target_bytes)});
-    }
-    call.after.push_back({arguments.target, aligned, static_cast<std::size_t>(program.target_bytes)});
-    arguments.target = aligned;
-  }
+  half.checks->check(arguments, plan.workspace->memory);
 }
 
 // A halo's kernels take the array as it is, since the caller works in it meanwhile.
 void check_alignment(const HaloSchedule& halo, const Program& program, const void* array) {
-  if (program.source_bytes == 0 || reinterpret_cast<std::uintptr_t>(array) % halo.alignment == 0) return;
+  if (program.source_bytes == 0 || address_of(array) % halo.alignment == 0) return;
   fail<BadRequest>("the array of rank {} is at {}; it must be aligned to {} bytes", program.rank, array,
                    halo.alignment);
 }
@@ -148,6 +130,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
   std::vector<Arguments> arguments;
   PortValues ports(plan->blueprint.schedule(direction), half.programs);
   Call call{.arguments = {}, .owner = plan, .part = part};
+  Staging staging;
   const auto prepare = [&] {
     check_turn(*plan, direction, part);
     arguments = given();
@@ -163,22 +146,20 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
     for (int local = 0; local < count(arguments); ++local) {
       check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
       ports.complete(local, arguments[local]);
-    }
-    check_ranks_apart(plan->blueprint.schedule(direction), half.programs, arguments, plan->workspace->memory);
-    for (int local = 0; local < count(arguments); ++local) {
-      if (const std::optional<HaloSchedule>& halo = plan->blueprint.schedule(direction).halo) {
+      if (const std::optional<HaloSchedule>& halo = plan->blueprint.schedule(direction).halo)
         check_alignment(*halo, half.programs[local], arguments[local].source);
-      } else {
-        stage(*plan, half.programs[local], local, arguments[local], call);
-      }
     }
+    check_memory(*plan, direction, arguments);
+    staging = stage(*plan, direction, arguments);
     call.arguments = arguments;
   };
   if (context.checks_calls) context.team.together(prepare);
   try {
     if (!context.checks_calls) prepare();
     plan->workspace->started.reset();
+    context.backend->copy_in(staging);
     half.executable->run(call);
+    context.backend->copy_out(staging);
     if (part == Part::start) plan->workspace->started = {plan->number, plan, direction, std::move(arguments)};
   } catch (const Unsupported&) {
     throw;  // of the plan, and so the same on all ranks

@@ -6,6 +6,7 @@
 #include "planner/names.hpp"
 #include "planner/route.hpp"
 #include "planner/validate.hpp"
+#include "runtime/call_checks.hpp"
 #include "runtime/plan_builder.hpp"
 #include "runtime/whole_problem.hpp"
 
@@ -16,6 +17,13 @@ using detail::ContextState;
 
 bool is_borrowed(const std::optional<Workspace>& workspace) {
   return workspace && !detail::Access::state(*workspace)->number;
+}
+
+void check_borrowed(const ContextState& context, const Blueprint& blueprint,
+                    const std::optional<Workspace>& workspace) {
+  if (!is_borrowed(workspace)) return;
+  check_workspace_for_nccl(blueprint, drivers_memory_map(), context.gpus.front(),
+                           detail::Access::state(*workspace)->memory.front().get());
 }
 
 Machine machine_for(const ContextState& context, bool on_borrowed_memory) {
@@ -65,6 +73,7 @@ class Request {
         if (context->grids.contains(*layout_key_)) fixed_.grid = context->grids.at(*layout_key_);
       }
       usual_ = make_blueprint(problem, machine_for(*context, on_borrowed_memory), fixed_);
+      check_borrowed(*context, usual_, options.workspace);
     });
     if (team.size() == 1) return;
     require_same_problem(team, problem);
@@ -154,6 +163,7 @@ std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>
     file = parse_plan_file(contents, name);
     const Machine machine = machine_for(*context, is_borrowed(workspace));
     blueprint = file.plan(file.target_for(machine, on_gpu, name), machine);
+    check_borrowed(*context, blueprint, workspace);
   });
   std::map<int, int> arch_of_gpu;
   const KnownBinaries cubins = [&](const KernelSource& source, int local) {

@@ -7,7 +7,6 @@
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
 #include "planner/pipeline/outline.hpp"
-#include "runtime/call_checks.hpp"
 #include "runtime/element_tags.hpp"
 #include "runtime/state.hpp"
 
@@ -140,31 +139,16 @@ void PortValues::complete(int local, Arguments& arguments) {
     } else if (given == nullptr && (port.role == Role::parameter || bytes_of(programs_[local], number) > 0)) {
       fail<BadRequest>("rank {} was given null for the {} '{}'", programs_[local].rank, name_of(port.role), port.name);
     } else if (port.role != Role::parameter) {
-      check_array(local, number, arguments);
+      check_alignment(local, number, given);
     }
   }
 }
 
-void PortValues::check_array(int local, int port, const Arguments& arguments) const {
-  const Program& program = programs_[local];
+void PortValues::check_alignment(int local, int port, const void* array) const {
   const PortArray& own = schedule_.ports[port];
-  const ByteRange array{arguments.ports[port], bytes_of(program, port)};
-  if (array.count > 0 && reinterpret_cast<std::uintptr_t>(array.start) % own.array.element.bytes() != 0) {
-    fail<BadRequest>("'{}' is at {} on rank {}; it must be aligned to {} bytes", own.port.name, array.start,
-                     program.rank, own.array.element.bytes());
-  }
-  const auto require_apart = [&](ByteRange other, std::string_view name) {
-    if (!array.overlaps(other)) return;
-    fail<BadRequest>("on rank {}, '{}' overlaps {}, and the pipeline writes one of them; give it memory of its own",
-                     program.rank, own.port.name, name);
-  };
-  const bool writes = is_written(own.port.role);
-  require_apart({arguments.target, program.target_bytes}, "the output");
-  if (writes || program.may_overwrite_source) require_apart({arguments.source, program.source_bytes}, "the input");
-  for (int other = 0; writes && other < count(schedule_.ports); ++other) {
-    if (other != port)
-      require_apart({arguments.ports[other], bytes_of(program, other)}, schedule_.ports[other].port.name);
-  }
+  if (bytes_of(programs_[local], port) == 0 || address_of(array) % own.array.element.bytes() == 0) return;
+  fail<BadRequest>("'{}' is at {} on rank {}; it must be aligned to {} bytes", own.port.name, array,
+                   programs_[local].rank, own.array.element.bytes());
 }
 
 }  // namespace wefft

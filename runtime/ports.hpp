@@ -30,14 +30,14 @@ class PortValues {
 
   /// The bindings must outlive the call.
   void bind(const std::vector<Binding>& bindings, std::vector<Arguments>& arguments);
-  /// Gives each parameter that has no value its default, and checks the arrays.
+  /// Gives each parameter that has no value its default, and checks the arrays' alignment.
   void complete(int local, Arguments& arguments);
 
  private:
   template <class Number>
   const void* keep(int port, Number number);
   const void* parameter(int port, const Binding& binding);
-  void check_array(int local, int port, const Arguments& arguments) const;
+  void check_alignment(int local, int port, const void* array) const;
 
   const Schedule& schedule_;
   const std::vector<Program>& programs_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "planner/planner.hpp"
+#include "runtime/array_checks.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/peer_memory.hpp"
 #include "runtime/tuning/tuning_file.hpp"
@@ -74,6 +75,8 @@ class PlanState {
     std::vector<Program> programs;
     std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
+    /// Made by the first call.
+    std::optional<ArrayChecks> checks;
   };
 
   std::shared_ptr<ContextState> context;

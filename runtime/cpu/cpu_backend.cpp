@@ -48,13 +48,11 @@ class CpuExecutable : public Executable, private StepQueue {
   void run(const Call& call) override {
     arguments_ = call.arguments;
     if (call.timeline != nullptr) *call.timeline = Timeline(programs_.size(), std::vector<StepSpan>(kernels_.size()));
-    for (const StagingCopy& copy : call.before) std::memcpy(copy.to, copy.from, copy.bytes);
     if (driver_ && !call.only_step) {
       driver_->run(*this, call.timeline, call.part);
     } else {
       run_in_turn(call);
     }
-    for (const StagingCopy& copy : call.after) std::memcpy(copy.to, copy.from, copy.bytes);
   }
 
  private:
@@ -137,7 +135,7 @@ class CpuBackend : public Backend {
   }
 
   void copy(int /*local*/, void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
-  void synchronize() override {}
+  void synchronize(const std::function<void()>& /*poll*/) override {}
 
   SharedMemory allocate_shared(std::size_t bytes) override { return allocate_shared_on_host(bytes); }
   Memory map_shared(const std::string& handle) override { return map_shared_on_host(handle); }

@@ -3,11 +3,19 @@
 #include "runtime/backend.hpp"
 #include "runtime/gpu/versions.hpp"
 #include "runtime/host/link.hpp"
+#include "runtime/memory_map.hpp"
 
 namespace wefft {
 namespace {
 
 [[noreturn]] void refuse() { throw Unsupported(why_no_gpu()); }
+
+class NoMappings : public MemoryMap {
+ public:
+  std::optional<Mapping> mapping_at(Address /*address*/, int /*gpu*/, Stream /*stream*/) const override { refuse(); }
+  std::uint64_t stamp_at(Address /*address*/) const override { refuse(); }
+  bool reaches_pageable(int /*gpu*/) const override { refuse(); }
+};
 
 }  // namespace
 
@@ -19,7 +27,11 @@ Gpu describe_gpu(int /*gpu*/) { refuse(); }
 std::string identify_gpu(int /*gpu*/) { refuse(); }
 std::unique_ptr<Link> make_gpu_link(int /*gpu*/) { refuse(); }
 std::size_t free_bytes_on(int /*gpu*/) { refuse(); }
-Residence residence_of(const void* /*memory*/, int /*gpu*/) { return Residence::pageable; }
+bool is_pinned(const void* /*memory*/, int /*gpu*/) { return false; }
+const MemoryMap& drivers_memory_map() {
+  static const NoMappings kNone;
+  return kNone;
+}
 void try_to_pin(void* /*memory*/, std::size_t /*bytes*/) {}
 void unpin(void* /*memory*/) {}
 std::string cufft_version() { refuse(); }

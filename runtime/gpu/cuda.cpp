@@ -1,6 +1,10 @@
 #include "runtime/gpu/cuda.hpp"
 
+#include <chrono>
+#include <condition_variable>
+#include <future>
 #include <mutex>
+#include <thread>
 
 #include "codegen/activity.hpp"
 #include "planner/fail.hpp"
@@ -8,8 +12,14 @@
 namespace wefft::cuda {
 namespace {
 
-// The oldest driver interface that has all of `Driver`.
+// The oldest driver interface that has all that `Driver` needs.
 constexpr unsigned kDriverInterface = 12000;
+constexpr unsigned kInterfaceWithContextEvents = 12050;
+
+constexpr std::chrono::milliseconds kPollPeriod{20};
+// A wait spins, as CUDA's own do, until a nap would add under a thousandth to it.
+constexpr std::chrono::milliseconds kLongestSpin{200};
+constexpr std::chrono::microseconds kNap{100};
 
 template <class Function>
 void find_in_driver(const char* name, Function& function) {
@@ -24,10 +34,68 @@ void find_in_driver(const char* name, Function& function) {
   function = reinterpret_cast<Function>(address);
 }
 
-// CUDA forbids waiting for a whole GPU while any thread captures, so wefft's own threads take turns.
-std::recursive_mutex& capture_mutex() {
-  static std::recursive_mutex mutex;
-  return mutex;
+// CUDA forbids asking for a whole GPU's work while any thread captures. Captures run side by side, since one with NCCL
+// may wait for other processes, whose threads come in any order.
+struct Captures {
+  std::mutex mutex;
+  std::condition_variable ended;
+  int under_way = 0;
+};
+
+Captures& captures() {
+  static auto* const kNeverDestroyed = new Captures;
+  return *kNeverDestroyed;
+}
+
+class CaptureTurn {
+ public:
+  CaptureTurn() {
+    const std::lock_guard lock(captures().mutex);
+    ++captures().under_way;
+  }
+  CaptureTurn(const CaptureTurn&) = delete;
+  CaptureTurn& operator=(const CaptureTurn&) = delete;
+  ~CaptureTurn() {
+    const std::lock_guard lock(captures().mutex);
+    if (--captures().under_way == 0) captures().ended.notify_all();
+  }
+};
+
+// No capture begins while the result is held.
+std::unique_lock<std::mutex> wait_for_captures(const std::function<void()>& poll) {
+  while (true) {
+    std::unique_lock lock(captures().mutex);
+    if (captures().ended.wait_for(lock, kPollPeriod, [] { return captures().under_way == 0; })) return lock;
+    lock.unlock();
+    if (poll) poll();
+  }
+}
+
+int gpu_in_use() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "find the current GPU");
+  return gpu;
+}
+
+// For drivers that cannot put a whole GPU's work into an event. A capture spoils only the start of CUDA's wait.
+void wait_on_another_thread(std::unique_lock<std::mutex> no_capture, const std::function<void()>& poll) {
+  std::packaged_task<void()> wait([gpu = gpu_in_use()] {
+    const GpuScope scope(gpu);
+    check(cudaDeviceSynchronize(), "wait for the GPU");
+  });
+  std::future<void> done = wait.get_future();
+  std::thread(std::move(wait)).detach();
+  constexpr std::chrono::milliseconds kLongestStart{200};
+  done.wait_for(kLongestStart);
+  no_capture.unlock();
+  while (done.wait_for(kPollPeriod) != std::future_status::ready) {
+    if (poll) poll();
+  }
+  done.get();
+}
+
+[[noreturn]] void fail_in_capture(std::string_view action) {
+  fail<BadRequest>("cannot {} while a stream is being captured; do it before the capture begins", action);
 }
 
 }  // namespace
@@ -35,14 +103,13 @@ std::recursive_mutex& capture_mutex() {
 void check(cudaError_t error, std::string_view action) {
   if (error == cudaSuccess) return;
   cudaGetLastError();  // reported here, so not again by a later call
-  if (error == cudaErrorStreamCaptureUnsupported || error == cudaErrorStreamCaptureImplicit) {
-    fail<BadRequest>("cannot {} while a stream is being captured; do it before the capture begins", action);
-  }
+  if (error == cudaErrorStreamCaptureUnsupported || error == cudaErrorStreamCaptureImplicit) fail_in_capture(action);
   fail<DeviceError>("cannot {}: {}", action, cudaGetErrorString(error));
 }
 
 void check(CUresult error, std::string_view action) {
   if (error == CUDA_SUCCESS) return;
+  if (error == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) fail_in_capture(action);
   const char* text = "an unknown error";
   driver().error_string(error, &text);
   fail<DeviceError>("cannot {}: {}", action, text);
@@ -62,25 +129,27 @@ const Driver& driver() {
     find_in_driver("cuStreamBatchMemOp", found.batch_memory_operations);
     find_in_driver("cuCtxGetCurrent", found.get_context);
     find_in_driver("cuCtxSetCurrent", found.set_context);
+    find_in_driver("cuPointerGetAttributes", found.pointer_attributes);
+    find_in_driver("cuGraphDestroy", found.destroy_graph);
+    // The runtime of CUDA 12.4 knows no later interface, so the driver is asked itself.
+    decltype(&cuGetProcAddress) find = nullptr;
+    find_in_driver("cuGetProcAddress", find);
+    void* address = nullptr;
+    find("cuCtxRecordEvent", &address, kInterfaceWithContextEvents, CU_GET_PROC_ADDRESS_DEFAULT, nullptr);
+    found.record_context = reinterpret_cast<decltype(found.record_context)>(address);
     return found;
   }();
   return kFound;
 }
 
-GpuScope::GpuScope(int gpu) {
-  check(cudaGetDevice(&callers_), "find the current GPU");
+GpuScope::GpuScope(int gpu) : callers_(gpu_in_use()) {
   driver().get_context(&callers_context_);
   switch_to(gpu);
 }
 
 GpuScope::~GpuScope() {
-  if (current_ == callers_) return;
   // A thread that has used no GPU yet is on GPU 0 only in name. Setting that would take memory there.
-  if (callers_context_ == nullptr) {
-    driver().set_context(nullptr);
-  } else {
-    cudaSetDevice(callers_);
-  }
+  if (callers_context_ != nullptr || current_ != callers_) driver().set_context(callers_context_);
 }
 
 void GpuScope::switch_to(int gpu) {
@@ -89,9 +158,9 @@ void GpuScope::switch_to(int gpu) {
 }
 
 void release_on(int gpu, const std::function<void()>& release) noexcept {
-  const RelaxedCaptureScope relaxed;
   try {
     const GpuScope scope(gpu);
+    const RelaxedCaptureScope relaxed;
     release();
   } catch (const Error&) {
     // Nothing is left to release.
@@ -101,7 +170,7 @@ void release_on(int gpu, const std::function<void()>& release) noexcept {
 OwnedStream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
-  return OwnedStream(stream);
+  return {stream, {gpu_in_use()}};
 }
 
 OwnedStream make_urgent_stream() {
@@ -110,13 +179,13 @@ OwnedStream make_urgent_stream() {
   check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "make a stream");
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest), "make a stream");
-  return OwnedStream(stream);
+  return {stream, {gpu_in_use()}};
 }
 
 Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, flags), "make an event");
-  return Event(event);
+  return {event, {gpu_in_use()}};
 }
 
 void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event) {
@@ -137,14 +206,31 @@ double elapsed_ms(cudaEvent_t start, cudaEvent_t end) {
   return ms;
 }
 
-void synchronize_gpu() {
-  const std::lock_guard lock(capture_mutex());
-  check(cudaDeviceSynchronize(), "wait for the GPU");
+void synchronize_gpu(const std::function<void()>& poll) {
+  const Event done = make_event();
+  {
+    std::unique_lock no_capture = wait_for_captures(poll);
+    if (driver().record_context == nullptr) return wait_on_another_thread(std::move(no_capture), poll);
+    CUcontext context = nullptr;
+    driver().get_context(&context);
+    check(driver().record_context(context, done.get()), "wait for the GPU");
+  }
+  // The work may wait for other processes, so other threads go on meanwhile, and may capture.
+  const RelaxedCaptureScope relaxed;
+  const auto start = std::chrono::steady_clock::now();
+  for (auto polled = start; !has_passed(done.get());) {
+    const auto now = std::chrono::steady_clock::now();
+    if (poll && now - polled >= kPollPeriod) {
+      poll();
+      polled = now;
+    }
+    now - start < kLongestSpin ? std::this_thread::yield() : std::this_thread::sleep_for(kNap);
+  }
 }
 
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
   ++activity.captures;
-  const std::lock_guard lock(capture_mutex());
+  const CaptureTurn turn;
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
   cudaGraph_t graph = nullptr;
   try {
@@ -160,7 +246,7 @@ Graph capture(cudaStream_t stream, const std::function<void()>& enqueue) {
 GraphExec instantiate(const Graph& graph, unsigned flags) {
   cudaGraphExec_t exec = nullptr;
   check(cudaGraphInstantiate(&exec, graph.get(), flags), "instantiate the graph");
-  return GraphExec(exec);
+  return {exec, {gpu_in_use()}};
 }
 
 CaptureState capture_state(cudaStream_t stream) {

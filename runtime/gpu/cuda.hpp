@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -28,10 +29,22 @@ struct Driver {
   decltype(&cuStreamBatchMemOp) batch_memory_operations;
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxSetCurrent) set_context;
+  decltype(&cuPointerGetAttributes) pointer_attributes;
+  decltype(&cuGraphDestroy) destroy_graph;
+  /// `cuCtxRecordEvent`, which is null before the driver for CUDA 12.5.
+  CUresult (*record_context)(CUcontext, CUevent);
 };
 const Driver& driver();
 
-/// Gives the caller's current GPU back at the end of the scope.
+/// Asks for all attributes in one call, which starts no GPU. Those that the address lacks stay zero.
+template <CUpointer_attribute... kAttributes, class... Answer>
+void ask_about(CUdeviceptr address, Answer&... answers) {
+  std::array attributes{kAttributes...};
+  std::array<void*, sizeof...(kAttributes)> places{&answers...};
+  check(driver().pointer_attributes(attributes.size(), attributes.data(), places.data(), address), "look an array up");
+}
+
+/// Gives the caller's current context back at the end of the scope, be it a GPU's primary one or the caller's own.
 class GpuScope {
  public:
   explicit GpuScope(int gpu);
@@ -47,7 +60,8 @@ class GpuScope {
   int current_ = -1;
 };
 
-/// Lets this thread allocate, free and wait without spoiling a capture of the caller's.
+/// Lets this thread allocate, free and wait without spoiling a capture of the caller's. It starts the current GPU,
+/// so it belongs inside a `GpuScope`.
 class RelaxedCaptureScope {
  public:
   RelaxedCaptureScope() { cudaThreadExchangeStreamCaptureMode(&mode_); }
@@ -63,16 +77,22 @@ class RelaxedCaptureScope {
 /// it.
 void release_on(int gpu, const std::function<void()>& release) noexcept;
 
+/// The runtime would start the thread's current GPU, which need not be the handle's.
 template <auto kDestroy>
 struct Destroyer {
+  int gpu = 0;
+
   template <class Handle>
   void operator()(Handle handle) const {
-    kDestroy(handle);
+    release_on(gpu, [handle] { kDestroy(handle); });
   }
+};
+struct GraphDestroyer {
+  void operator()(cudaGraph_t graph) const { driver().destroy_graph(graph); }
 };
 using OwnedStream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
-using Graph = std::unique_ptr<CUgraph_st, Destroyer<cudaGraphDestroy>>;
+using Graph = std::unique_ptr<CUgraph_st, GraphDestroyer>;
 using GraphExec = std::unique_ptr<CUgraphExec_st, Destroyer<cudaGraphExecDestroy>>;
 
 /// On the current GPU.
@@ -87,7 +107,8 @@ void wait_for(cudaStream_t waiter, cudaStream_t stream, cudaEvent_t event);
 bool has_passed(cudaEvent_t event);
 double elapsed_ms(cudaEvent_t start, cudaEvent_t end);
 
-void synchronize_gpu();
+/// Waits for the work that the current GPU has now. A long wait calls `poll` every 20 ms, and ends if that throws.
+void synchronize_gpu(const std::function<void()>& poll);
 
 Graph capture(cudaStream_t stream, const std::function<void()>& enqueue);
 GraphExec instantiate(const Graph& graph, unsigned flags = 0);

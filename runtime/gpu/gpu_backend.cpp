@@ -226,13 +226,12 @@ Memory GpuBackend::allocate(int local, std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), fmt::format("allocate {} bytes ({}) on GPU {}", bytes,
                                                 readable_bytes(static_cast<Index>(bytes)), lanes_[local].gpu));
-  return {static_cast<std::byte*>(memory), [](std::byte* allocated) {
-            const cuda::RelaxedCaptureScope relaxed;
-            cudaFree(allocated);
-          }};
+  return {static_cast<std::byte*>(memory),
+          [gpu = lanes_[local].gpu](std::byte* allocated) { cuda::release_on(gpu, [&] { cudaFree(allocated); }); }};
 }
 
 Memory GpuBackend::allocate_for_call(int local, std::size_t bytes) {
+  const cuda::GpuScope scope(lanes_[local].gpu);
   const cuda::RelaxedCaptureScope relaxed;
   return allocate(local, bytes);
 }
@@ -245,10 +244,10 @@ void GpuBackend::copy(int local, void* to, const void* from, std::size_t bytes) 
   check(cudaStreamSynchronize(lanes_[local].stream.get()), "copy an array");
 }
 
-void GpuBackend::synchronize() {
+void GpuBackend::synchronize(const std::function<void()>& poll) {
   for (int gpu : distinct_gpus_) {
     const cuda::GpuScope scope(gpu);
-    cuda::synchronize_gpu();
+    cuda::synchronize_gpu(poll);
   }
 }
 

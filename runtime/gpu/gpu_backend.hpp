@@ -50,7 +50,9 @@ class GpuBackend : public Backend {
   Memory allocate(int local, std::size_t bytes) override;
   Memory allocate_for_call(int local, std::size_t bytes) override;
   void copy(int local, void* to, const void* from, std::size_t bytes) override;
-  void synchronize() override;
+  void synchronize(const std::function<void()>& poll = {}) override;
+  void copy_in(const Staging& staging) override;
+  void copy_out(const Staging& staging) override;
 
   SharedMemory allocate_shared(std::size_t bytes) override;
   Memory map_shared(const std::string& handle) override;

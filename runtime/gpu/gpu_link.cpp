@@ -1,8 +1,7 @@
 // Copies between the host's arrays and a GPU.
 #include <array>
-#include <limits>
 
-#include "runtime/gpu/cuda.hpp"
+#include "runtime/gpu/gpu_copies.hpp"
 #include "runtime/host/link.hpp"
 #include "wefft/host_plan.hpp"
 
@@ -11,23 +10,12 @@ namespace {
 
 using cuda::check;
 
-// Of cudaMemcpy2D.
-constexpr Index kLargestPitch = std::numeric_limits<int>::max();
-
 class GpuLink : public Link {
  public:
   explicit GpuLink(int gpu) : gpu_(gpu) {
     const cuda::GpuScope scope(gpu);
     stream_ = cuda::make_stream();
     for (cuda::Event& mark : marks_) mark = cuda::make_event();
-  }
-
-  GpuLink(const GpuLink&) = delete;
-  GpuLink& operator=(const GpuLink&) = delete;
-
-  // Pinning and unpinning start the thread's current GPU, which must not be one that the plan leaves alone.
-  ~GpuLink() override {
-    cuda::release_on(gpu_, [&] { staging_ = PinnedVector<std::byte>(); });
   }
 
   std::byte* staging(std::size_t bytes) override {
@@ -40,21 +28,7 @@ class GpuLink : public Link {
 
   void copy(const StridedCopy& copy) override {
     const cuda::GpuScope scope(gpu_);
-    StridedCopy outer = copy;
-    StridedCopy::Loop rows{1, copy.run_bytes, copy.run_bytes};
-    if (!copy.loops.empty()) {
-      const auto [least, most] = std::minmax(copy.loops.back().from_stride, copy.loops.back().to_stride);
-      if (least >= copy.run_bytes && most <= kLargestPitch) {
-        rows = copy.loops.back();
-        outer.loops.pop_back();
-      }
-    }
-    outer.for_each_run(0, outer.runs(), [&](std::byte* to, const std::byte* from) {
-      check(rows.count == 1 ? cudaMemcpyAsync(to, from, copy.run_bytes, cudaMemcpyDefault, stream())
-                            : cudaMemcpy2DAsync(to, rows.to_stride, from, rows.from_stride, copy.run_bytes, rows.count,
-                                                cudaMemcpyDefault, stream()),
-            "copy a tile");
-    });
+    enqueue_copy(copy, stream());
   }
 
   void set_mark(int mark) override {
@@ -80,12 +54,13 @@ bool succeeds(cudaError_t result) {
   return result == cudaSuccess;
 }
 
-Residence residence_of(const void* memory) {
-  cudaPointerAttributes attributes{};
-  if (!succeeds(cudaPointerGetAttributes(&attributes, memory))) return Residence::pageable;
-  return attributes.type == cudaMemoryTypeHost     ? Residence::pinned
-         : attributes.type == cudaMemoryTypeDevice ? Residence::device
-                                                   : Residence::pageable;
+// The GPU through which the memory was pinned. The driver tells that without starting the thread's current one.
+std::optional<int> gpu_that_pinned(const void* memory) {
+  unsigned type = 0;
+  int gpu = 0;
+  cuda::ask_about<CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL>(
+      reinterpret_cast<CUdeviceptr>(memory), type, gpu);
+  return type == CU_MEMORYTYPE_HOST ? std::optional(gpu) : std::nullopt;
 }
 
 }  // namespace
@@ -100,9 +75,10 @@ std::size_t free_bytes_on(int gpu) {
   return free;
 }
 
-Residence residence_of(const void* memory, int gpu) {
+bool is_pinned(const void* memory, int gpu) {
   const cuda::GpuScope scope(gpu);
-  return residence_of(memory);
+  cudaPointerAttributes attributes{};
+  return succeeds(cudaPointerGetAttributes(&attributes, memory)) && attributes.type == cudaMemoryTypeHost;
 }
 
 void try_to_pin(void* memory, std::size_t bytes) {
@@ -110,7 +86,13 @@ void try_to_pin(void* memory, std::size_t bytes) {
 }
 
 void unpin(void* memory) {
-  if (residence_of(memory) == Residence::pinned) succeeds(cudaHostUnregister(memory));
+  if (gpu_count() == 0) return;
+  try {
+    if (const std::optional<int> gpu = gpu_that_pinned(memory))
+      cuda::release_on(*gpu, [&] { succeeds(cudaHostUnregister(memory)); });
+  } catch (const Error&) {
+    // CUDA has shut down, and nothing is pinned any more.
+  }
 }
 
 }  // namespace wefft

@@ -55,10 +55,8 @@ Memory GpuBackend::allocate_pinned(std::size_t bytes) {
   const cuda::GpuScope scope(lanes_.front().gpu);
   void* memory = nullptr;
   check(cudaMallocHost(&memory, bytes), fmt::format("pin {} bytes of host memory for MPI", bytes));
-  return {static_cast<std::byte*>(memory), [](std::byte* pinned) {
-            const cuda::RelaxedCaptureScope relaxed;
-            cudaFreeHost(pinned);
-          }};
+  return {static_cast<std::byte*>(memory),
+          [gpu = lanes_.front().gpu](std::byte* pinned) { cuda::release_on(gpu, [&] { cudaFreeHost(pinned); }); }};
 }
 
 std::unique_ptr<Copy> GpuBackend::make_copy(CopyWay way) {

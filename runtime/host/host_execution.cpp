@@ -4,7 +4,6 @@
 #include "planner/fail.hpp"
 #include "planner/host/moved_operators.hpp"
 #include "planner/pipeline/outline.hpp"
-#include "runtime/call_checks.hpp"
 #include "runtime/host/host_state.hpp"
 #include "runtime/host/step_queues.hpp"
 #include "runtime/ports.hpp"
@@ -24,14 +23,11 @@ class HostPlanState::Execution {
         schedule_(plan.blueprint_.schedule(direction)),
         program_(plan.programs(direction).front()),
         arguments_(arguments),
-        scratch_(plan.scratch_for(program_)),
+        scratch_(plan.scratch_.data()),
         first_shares_(program_.result() + 1 + count(arguments.ports)) {
     for (int port = 0; port < count(arguments.ports); ++port)
       shares_.emplace_back(program_.values[first_shares_ + port].size);
-    for (int value = 0; value < first_shares_; ++value) {
-      require_apart_from_scratch(value);
-      is_pinned_.push_back(find_if_pinned(value));
-    }
+    for (int value = 0; value < first_shares_; ++value) is_pinned_.push_back(find_if_pinned(value));
     plan_.is_running_ = true;
   }
   Execution(const Execution&) = delete;
@@ -51,23 +47,12 @@ class HostPlanState::Execution {
   }
 
  private:
-  void require_apart_from_scratch(int number) {
-    const Value& value = program_.values[number];
-    const Index bytes = value.size * value.element.bytes();
-    if (value.buffer == Buffer::workspace || value.buffer == Buffer::scratch || bytes == 0) return;
-    if (!ByteRange{scratch_, program_.scratch_bytes}.overlaps({address_of(number), bytes})) return;
-    fail<BadRequest>("the scratch overlaps the array '{}'; lend it memory of its own", value.name);
-  }
-
   bool find_if_pinned(int number) {
     const Value& value = program_.values[number];
     const int gpu = plan_.lanes_.front().context.gpu();
     if (value.buffer == Buffer::workspace || value.size == 0 || gpu < 0) return false;
-    const Residence first = residence_of(address_of(number), gpu);
-    if (first == Residence::device)
-      fail<BadRequest>("the array '{}' is on a GPU, and a HostPlan takes the host's memory; use a Plan", value.name);
-    return first == Residence::pinned &&
-           residence_of(address_of(number) + value.size * value.element.bytes() - 1, gpu) == first;
+    const std::byte* first = address_of(number);
+    return is_pinned(first, gpu) && is_pinned(first + value.size * value.element.bytes() - 1, gpu);
   }
 
   std::byte* address_of(int number) {
@@ -175,6 +160,14 @@ class HostPlanState::Execution {
 
 void HostPlanState::execute(Direction direction, const Arguments& arguments) {
   require_idle();
+  const Memory scratch(Memory(), scratch_for(programs(direction).front()));
+  std::optional<ArrayChecks>& checks = checks_[static_cast<int>(direction)];
+  if (!checks) {
+    const WorkArea work_area{"scratch", programs(direction).front().scratch_bytes, true};
+    checks.emplace(blueprint_.layouts, direction, programs(direction), std::vector{kNoGpu}, work_area,
+                   drivers_memory_map());
+  }
+  checks->check({&arguments, 1}, {&scratch, 1});
   Execution(*this, direction, arguments).run();
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "planner/host/host_blueprint.hpp"
+#include "runtime/array_checks.hpp"
 #include "runtime/host/tile_mover.hpp"
 #include "runtime/memory.hpp"
 #include "wefft/host_plan.hpp"
@@ -18,7 +19,7 @@ class HostPlanState {
  public:
   HostPlanState(const Context& context, const Problem& problem, const HostOptions& options);
 
-  /// `arguments` are checked and complete.
+  /// `arguments` are complete. It checks their memory.
   void execute(Direction direction, const Arguments& arguments);
   void use_scratch(std::span<std::byte> memory);
 
@@ -45,6 +46,7 @@ class HostPlanState {
 
   HostBlueprint blueprint_;
   std::array<std::vector<Program>, 2> programs_;
+  std::array<std::optional<ArrayChecks>, 2> checks_;
   std::vector<Lane> lanes_;
   std::function<void(double)> progress_;
   std::span<std::byte> scratch_;

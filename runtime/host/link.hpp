@@ -34,9 +34,8 @@ class Link {
 std::unique_ptr<Link> make_gpu_link(int gpu);
 std::size_t free_bytes_on(int gpu);
 
-enum class Residence { pageable, pinned, device };
 /// It asks through `gpu`, so as to start no other.
-Residence residence_of(const void* memory, int gpu);
+bool is_pinned(const void* memory, int gpu);
 /// For all GPUs. It does nothing without one, or if the driver refuses.
 void try_to_pin(void* memory, std::size_t bytes);
 void unpin(void* memory);

@@ -1,6 +1,7 @@
 #include "runtime/host/strided_copy.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/host/uncached_copy.hpp"
 
@@ -46,6 +47,10 @@ Index StridedCopy::runs() const {
   Index all = 1;
   for (const Loop& loop : loops) all *= loop.count;
   return all;
+}
+
+void StridedCopy::run_on_host() const {
+  for_each_run(0, runs(), [&](std::byte* target, const std::byte* source) { std::memcpy(target, source, run_bytes); });
 }
 
 void StridedCopy::gather(Index first, Index end, std::byte* dense) const {

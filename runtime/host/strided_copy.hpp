@@ -48,6 +48,7 @@ struct StridedCopy {
     }
   }
 
+  void run_on_host() const;
   /// These two copy the bytes from `first` to before `end`, counted through all runs, to or from a dense buffer.
   void gather(Index first, Index end, std::byte* dense) const;
   void scatter(Index first, Index end, const std::byte* dense) const;

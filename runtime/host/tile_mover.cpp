@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <system_error>
 #include <utility>
 
@@ -15,10 +14,7 @@ constexpr Index kChunkBytes = Index{2} << 20;
 class HostLink : public Link {
  public:
   Stream stream() const override { return nullptr; }
-  void copy(const StridedCopy& copy) override {
-    copy.for_each_run(0, copy.runs(),
-                      [&](std::byte* to, const std::byte* from) { std::memcpy(to, from, copy.run_bytes); });
-  }
+  void copy(const StridedCopy& copy) override { copy.run_on_host(); }
   void set_mark(int /*mark*/) override {}
   void wait(int /*mark*/) override {}
   std::byte* staging(std::size_t bytes) override {

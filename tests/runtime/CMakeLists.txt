@@ -1,7 +1,9 @@
 wefft_add_test_program(runtime_tests
+  array_checks_test.cpp
   arrays_test.cpp
   cache_test.cpp
   context_test.cpp
+  footprint_test.cpp
   layout_test.cpp
   leak_test.cpp
   misuse_test.cpp
@@ -15,7 +17,8 @@ wefft_add_test_program(runtime_tests
   wire_test.cpp
   workspace_test.cpp)
 if(WEFFT_HAVE_CUDA)
-  target_sources(runtime_tests PRIVATE cuda/capture_test.cpp cuda/large_test.cpp cuda/streams_test.cpp)
+  target_sources(runtime_tests PRIVATE
+    cuda/capture_test.cpp cuda/large_test.cpp cuda/memory_test.cpp cuda/streams_test.cpp cuda/threads_test.cpp)
   target_link_libraries(runtime_tests PRIVATE CUDA::cudart_static)
 endif()
 wefft_discover_tests(runtime_tests)

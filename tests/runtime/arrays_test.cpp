@@ -1,6 +1,12 @@
 // What a plan promises about the caller's arrays.
-#include <limits>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <array>
+#include <limits>
+#include <numeric>
+
+#include "runtime/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/reference_dft.hpp"
 
@@ -142,6 +148,72 @@ TEST_P(Arrays, BatchMembersKeepTheirOwnAccuracy) {
     const std::vector<double> errors = trial.errors();
     for (int member : {0, kTinyMember, 3}) EXPECT_LE(errors[member], error_bound(f32)) << "in member " << member;
   }
+}
+
+class SharedArrays : public BackendTest {
+ protected:
+  static constexpr int kRows = 3;
+  static constexpr int kPitch = 66;
+
+  // Each of two ranks has 32 columns, in rows of `kPitch` doubles.
+  static Problem column_blocks() {
+    const Storage columns{.blocks = {{{{0, 0}, {kRows, 32}}, {kPitch, 1}}, {{{0, 32}, {kRows, 32}}, {kPitch, 1}}}};
+    return {.shape = {kRows, 64}, .kind = Kind::none, .input = columns, .output = columns, .element_bytes = 8};
+  }
+};
+WEFFT_TEST_ON(kEachDevice, SharedArrays);
+
+TEST_P(SharedArrays, GetOnlyEachRanksPointsBackFromStaging) {
+  const Context context = make_context(2);
+  Plan plan(context, column_blocks());
+  std::vector<double> numbers(2 * kRows * kPitch);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  Array<double> memory(detail::Blocks(context, {numbers.size() * sizeof(double), 0}));
+  memory.copy_from_host(numbers);
+  double* source = memory.data();
+  double* target = source + kRows * kPitch;
+
+  plan.execute(Direction::forward, std::array{Arguments{source + 1, target + 1}, Arguments{source + 33, target + 33}});
+  for (int row = 0; row < kRows; ++row)
+    std::iota(&numbers[(kRows + row) * kPitch + 1], &numbers[(kRows + row) * kPitch + 65], row * kPitch + 1);
+  EXPECT_EQ(memory.to_host(), numbers);
+  EXPECT_NE(detail::Access::state(plan)->staging[1][1], nullptr);
+}
+
+TEST_P(SharedArrays, MayInterleaveButNotOverlap) {
+  const Context context = make_context(2);
+  Plan plan(context, column_blocks());
+  Array<double> memory(detail::Blocks(context, {2 * kRows * kPitch * sizeof(double), 0}));
+  const auto run = [&](int first_source, int first_target, int second_source, int second_target) {
+    plan.execute(Direction::forward,
+                 std::array{Arguments{memory.data() + first_source, memory.data() + first_target},
+                            Arguments{memory.data() + second_source, memory.data() + second_target}});
+  };
+  constexpr int kBelow = kRows * kPitch;
+  EXPECT_NO_THROW(run(0, 32, kBelow + 34, kBelow + 2)) << "each rank's source and target share their rows";
+  EXPECT_TRUE(throws<BadRequest>([&] { run(0, 31, kBelow, kBelow + 32); }, {"target of rank 0 overlaps the source"}));
+  EXPECT_TRUE(throws<BadRequest>([&] { run(0, kBelow, 32, kBelow + 31); }, {"target of rank 1 overlaps the target"}));
+  EXPECT_TRUE(throws<BadRequest>([&] { run(0, 35, kBelow + 3, kBelow + 34); }, {"overlaps"})) << "in the next row";
+  context.synchronize();
+}
+
+// A GPU's memory looks the same from the host.
+TEST_P(SharedArrays, ThatTheHostCannotReadAreRefused) {
+  if (GetParam().device == Device::gpu) GTEST_SKIP() << "the tests of each kind of memory cover the GPU";
+  Plan plan(make_context(2), column_blocks());
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  auto* pages =
+      static_cast<std::byte*>(mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto u = plan.make_input<double>();
+  auto v = plan.make_output<double>();
+  const auto run = [&](void* target) {
+    plan.execute(Direction::forward, std::array{Arguments{u.data(0), v.data(0)}, Arguments{u.data(1), target}});
+  };
+  EXPECT_NO_THROW(run(pages + page));
+  mprotect(pages + page, page, PROT_NONE);
+  EXPECT_TRUE(throws<BadRequest>([&] { run(pages + page); }, {"the target of rank 1 is on a GPU or has been freed"}));
+  EXPECT_TRUE(throws<BadRequest>([&] { run(pages + page - 16); }, {"ends sooner"}));
+  munmap(pages, 2 * page);
 }
 
 }  // namespace

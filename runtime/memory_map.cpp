@@ -1,0 +1,77 @@
+#include "runtime/memory_map.hpp"
+
+#include <fmt/format.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace wefft {
+namespace {
+
+// Linux reads the mask before it finds that the action is invalid. So this changes nothing, and cannot fault.
+bool host_can_read(Address address) {
+  constexpr Address kMaskBytes = 8;
+  constexpr int kNoAction = -1;
+  const Address mask = address - address % kMaskBytes;
+  return mask != 0 && !(syscall(SYS_rt_sigprocmask, kNoAction, mask, nullptr, kMaskBytes) != 0 && errno == EFAULT);
+}
+
+std::string too_short(Address first, Address end) {
+  return fmt::format("needs {} bytes from {:#x}, and its memory ends sooner; allocate the size that the plan gives",
+                     end - first, first);
+}
+
+std::string without_access(const Mapping& mapping, int gpu, Address address) {
+  if (mapping.permission == Permission::read)
+    return fmt::format("is at {:#x}, which GPU {} may only read; give it memory that it may write", address, gpu);
+  if (mapping.owner != gpu && mapping.owner != kNoGpu) {
+    return fmt::format(
+        "is in memory of GPU {}, to which GPU {} has no access; allocate it with cudaMalloc on its rank's GPU. For "
+        "memory from a pool or a virtual mapping, grant the access or ask for the copy transport",
+        mapping.owner, gpu);
+  }
+  return fmt::format(
+      "is at {:#x}, to which GPU {} has no access; grant that with cuMemSetAccess or cudaMemPoolSetAccess, or "
+      "allocate it with cudaMalloc",
+      address, gpu);
+}
+
+std::string obstacle_on_host(Address first, Address end, std::vector<StampedAddress>& stamps) {
+  stamps.push_back({first, 0});
+  if (host_can_read(first)) return host_can_read(end - 1) ? "" : too_short(first, end);
+  return fmt::format(
+      "is on a GPU or has been freed, since the host cannot read {:#x}; give the host's memory, or use a Plan on that "
+      "GPU",
+      first);
+}
+
+}  // namespace
+
+std::string obstacle_to(const MemoryUse& use, const MemoryMap& map, std::vector<StampedAddress>& stamps) {
+  const auto [gpu, first, end, needed, stream] = use;
+  if (gpu == kNoGpu) return obstacle_on_host(first, end, stamps);
+  for (Address next = first; next < end;) {
+    const std::optional<Mapping> mapping = map.mapping_at(next, gpu, stream);
+    if (!mapping && map.reaches_pageable(gpu) && host_can_read(next)) return obstacle_on_host(next, end, stamps);
+    if (!mapping && next == first && host_can_read(first)) {
+      return fmt::format(
+          "is at {:#x} in pageable host memory, which GPU {} cannot reach; give device, pinned or managed memory, or "
+          "use a HostPlan",
+          first, gpu);
+    }
+    if (!mapping && next == first) {
+      return fmt::format(
+          "is at {:#x}, where there is no memory; it has been freed, or the graph that allocates it has not been "
+          "launched",
+          first);
+    }
+    if (!mapping || mapping->limit.value_or(end) < end) return too_short(first, end);
+    if (mapping->permission < needed) return without_access(*mapping, gpu, next);
+    stamps.push_back({next, mapping->stamp});
+    next = mapping->end;
+  }
+  return {};
+}
+
+}  // namespace wefft
