@@ -8,6 +8,7 @@
 #include "codegen/twiddles.hpp"
 #include "planner/pipeline/operator_sweeps.hpp"
 #include "planner/pipeline/outline.hpp"
+#include "planner/turns.hpp"
 
 namespace wefft {
 namespace {
@@ -65,7 +66,7 @@ void append_body_tables(KernelLaunch& launch, const Sweep& sweep) {
   const Precision precision = sweep.load_form.element.precision;
   if (const auto* transform = find_node<Transform>(sweep.body)) {
     open_table(launch);
-    append_twiddles(*transform, sweep.tile, precision, launch.tables.words);
+    append_twiddles(*transform, sweep.tile, scale_shares(sweep).stages, precision, launch.tables.words);
   }
   for (const auto& [end, is_feed] : ends_of(sweep.body)) {
     if (!has_roots(*end, is_feed)) continue;
@@ -118,6 +119,21 @@ Index append_operators(KernelLaunch& launch, const Sweep& sweep, const SweepShap
   return tiles * (shape.sums_batch ? 1 : members);
 }
 
+// The block that has the corner of the piece whose turn is the first.
+Index first_block(const Sweep& sweep, const SweepShape& shape, Index blocks) {
+  const Map& map = sweep.reach == Reach::loads ? sweep.load : sweep.store;
+  const Box walked = walked_box(sweep);
+  const Index tiles = blocks_for(shape, walked.extent);
+  if (map.empty() || tiles == 0) return 0;
+  const Box& piece = first_turn(map, &Piece::rank, sweep.rank)->box;
+  Index item = 0;
+  for (const Digit& digit : shape.walk) {
+    const Index along = std::max<Index>(0, piece.lower[digit.dim] - walked.lower[digit.dim]);
+    item = item * digit.count(walked.extent[digit.dim]) + along / digit.step;
+  }
+  return item / shape.items_per_block % tiles * (blocks / tiles);
+}
+
 }  // namespace
 
 void Relocatable::append(const void* data, Index bytes) {
@@ -152,6 +168,10 @@ KernelLaunch make_launch(const KernelStep& kernel) {
     const Index planes = items_in(shape.planes, kernel.sweeps[0].box.extent);
     launch.blocks *= planes + kernel.lead_planes;
     append_zeros(launch, planes * Index{sizeof(unsigned)});
+    append_zeros(launch, sizeof(unsigned));  // the tickets
+  }
+  if (shape.is_rotated) {
+    launch.arguments.words.push_back(first_block(kernel.sweeps[0], shape.sweeps[leading_part(kernel)], launch.blocks));
   }
   return launch;
 }

@@ -89,7 +89,7 @@ KernelSource generate_kernel(const Step& step) {
   const KernelShape shape = shape_of(kernel);
   const bool by_planes = kernel.sweeps.size() > 1;
   const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
-  const SweepKind kind = shape.sweeps[apply != nullptr && apply->before ? 1 : 0].kind;
+  const SweepKind kind = shape.sweeps[leading_part(kernel)].kind;
   const Template& chosen = kTemplates[static_cast<int>(kind)];
 
   KernelSource source{"wefft_" + step.label, {}, shape.sweeps[0].threads};
@@ -113,6 +113,7 @@ KernelSource generate_kernel(const Step& step) {
   } else {
     text += sweep_source(kernel.sweeps[0], shape.sweeps[0], shape.wide_indices, {});
   }
+  if (shape.is_rotated) instance = fmt::format("Rotated<{}>", instance);
   int resident_blocks = shape.sweeps[0].resident_blocks;
   for (const SweepShape& sweep : shape.sweeps) resident_blocks = std::min(resident_blocks, sweep.resident_blocks);
   text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {})\n", instance, source.name, source.threads,

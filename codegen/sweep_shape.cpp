@@ -208,6 +208,15 @@ bool needs_wide_indices(const Sweep& sweep) {
   return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
 }
 
+bool walks_over_peers(const Sweep& sweep, const Walk& walk) {
+  const MapForm& form = sweep.reach == Reach::loads ? sweep.load_form : sweep.store_form;
+  return sweep.reach != Reach::own && std::ranges::any_of(walk, [&](const Digit& digit) {
+           return std::ranges::count(form.cuts, digit.dim, &Cut::dim) +
+                      std::ranges::count(form.listed_dims, digit.dim) >
+                  0;
+         });
+}
+
 }  // namespace
 
 MapArguments map_arguments(const MapForm& form) {
@@ -249,6 +258,11 @@ std::vector<Sweep> parts_of(const KernelStep& kernel) {
   return parts;
 }
 
+int leading_part(const KernelStep& kernel) {
+  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
+  return apply != nullptr && apply->before ? 1 : 0;
+}
+
 KernelShape shape_of(const KernelStep& kernel) {
   KernelShape shape;
   std::vector<int> plane_dims;
@@ -263,6 +277,12 @@ KernelShape shape_of(const KernelStep& kernel) {
     shape.sweeps.push_back(shape_sweep(sweep, plane_dims));
     if (holds_lines) shape.sweeps.back().line_points = shared_layout(lines_of(first), first.tile).line_points;
     shape.wide_indices = shape.wide_indices || needs_wide_indices(sweep);
+  }
+  if (kernel.sweeps.size() > 1) {
+    // For the block's ticket.
+    shape.sweeps[0].shared_bytes = std::max<Index>(shape.sweeps[0].shared_bytes, sizeof(unsigned));
+  } else {
+    shape.is_rotated = walks_over_peers(first, shape.sweeps[leading_part(kernel)].walk);
   }
   return shape;
 }

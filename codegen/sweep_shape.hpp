@@ -77,6 +77,8 @@ struct KernelShape {
   Walk planes;
   /// Some offset or item number does not fit in 31 bits.
   bool wide_indices = false;
+  /// Its blocks reach one peer after another, so the last argument says with which block this rank begins.
+  bool is_rotated = false;
 };
 
 /// The vectors that each thread stores of a segment of a row.
@@ -87,7 +89,9 @@ constexpr int transposed_side(Index element_bytes) { return element_bytes < 4 ? 
 
 /// The sweeps that have a struct and arguments each: the kernel's, with the transforms beside operators on their own.
 std::vector<Sweep> parts_of(const KernelStep& kernel);
-/// It has a sweep for each of those.
+/// The one of them whose walk numbers the blocks.
+int leading_part(const KernelStep& kernel);
+/// It has a sweep for each part.
 KernelShape shape_of(const KernelStep& kernel);
 
 MapArguments map_arguments(const MapForm& form);

@@ -33,8 +33,10 @@ class SweepWriter {
     line("using Index = {};", wide_indices ? "long long" : "int");
     line("using Count = unsigned {};", wide_indices ? "long long" : "int");
     line("using Point = PointOf<Index, {}>;\n", sweep_.extents.size());
-    const auto* scale = find_node<Scale>(sweep_.body);
-    line("static constexpr Real kScale = Real({});", scale != nullptr ? scale->factor : 1);
+    const ScaleShares shares = scale_shares(sweep_);
+    line("static constexpr Real kLoadScale = Real({}), kStoreScale = Real({});", shares.load, shares.store);
+    if (!shares.stages.empty())
+      line("static constexpr double kStageScales[] = {{{}}};", fmt::join(shares.stages, ", "));
     line("static constexpr int kThreads = {}, kWidth = {};", shape_.threads, shape_.vector_width);
     line("static constexpr Reuse kLoadReuse = Reuse::{}, kStoreReuse = Reuse::{};", as.load_reuse, as.store_reuse);
     for (const std::string& constants : body_constants(sweep_, shape_)) line("{}", constants);

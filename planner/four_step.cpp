@@ -13,25 +13,25 @@ Fold fold_of(Index length) {
   return {rows, length / rows};
 }
 
-Operator four_step_twiddle(Fold fold, Direction direction) {
+Operator four_step_twiddle(Fold fold, Direction direction, bool is_real) {
   const Index length = fold.rows * fold.columns;
   const double step = (direction == Direction::forward ? -2 : 2) * std::numbers::pi / static_cast<double>(length);
   // The smaller angle has the smaller rounding error.
   return {.name = "twiddle",
           .body = fmt::format("const std::int64_t steps = at.index[0] * at.index[1];\n"
-                              "for (Complex& value : out) value *= std::polar(Real(1), Real({:#} * double(2 * steps > "
+                              "for (Complex& value : out) value *= std::polar(Real({}), Real({:#} * double(2 * steps > "
                               "{}LL ? steps - {}LL : steps)));",
-                              step, length, length)};
+                              is_real && direction == Direction::backward ? 2 : 1, step, length, length)};
 }
 
-// Each mode that has a mirror image is taken twice.
+// A mode that has a mirror image weighs twice as much as one without. Doubling it here could overflow.
 Operator mirror_weights(Fold fold) {
-  return {
-      .name = "weigh",
-      .body = fmt::format("const std::int64_t twice = 2 * (at.index[0] + at.index[1] * {0}LL);\n"
-                          "for (Complex& value : out) value = twice == 0 || twice == {1}LL ? Complex(value.real())\n"
-                          "                                   : twice < {1}LL ? value * Real(2) : Complex(0);",
-                          fold.rows, fold.rows * fold.columns)};
+  return {.name = "weigh",
+          .body = fmt::format(
+              "const std::int64_t twice = 2 * (at.index[0] + at.index[1] * {0}LL);\n"
+              "for (Complex& value : out) value = twice == 0 || twice == {1}LL ? Complex(value.real() / 2)\n"
+              "                                   : twice < {1}LL ? value : Complex(0);",
+              fold.rows, fold.rows * fold.columns)};
 }
 
 }  // namespace wefft

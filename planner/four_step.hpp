@@ -14,11 +14,11 @@ struct Fold {
 /// As square as can be, with `rows <= columns`. A prime has one row.
 Fold fold_of(Index length);
 
-/// For a complex array of the fold's shape, between its two transforms.
-Operator four_step_twiddle(Fold fold, Direction direction);
+/// For a complex array of the fold's shape, between its two transforms. After `mirror_weights` it also doubles.
+Operator four_step_twiddle(Fold fold, Direction direction, bool is_real);
 
-/// For a spectrum of the fold's shape whose first half is that of a real line: makes the line the real part of its
-/// backward transform. What lies past that half may be anything, NaN included.
+/// For a spectrum of the fold's shape whose first half is that of a real line: makes half the line the real part of
+/// its backward transform. What lies past that half may be anything, NaN included.
 Operator mirror_weights(Fold fold);
 
 }  // namespace wefft

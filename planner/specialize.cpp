@@ -10,6 +10,7 @@
 #include "planner/planner.hpp"
 #include "planner/sequence.hpp"
 #include "planner/sphere.hpp"
+#include "planner/turns.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft {
@@ -204,8 +205,10 @@ class Specializer {
 
   // Those of the array `own`, which go to or come from the ranks of the array `other`.
   std::vector<Message> messages(int exchange, int own, int other) const {
+    std::vector<Message> all = array(own).messages(array(other).distribution, rank_, value(own));
+    if (own == exchange) all = in_turns(std::move(all), rank_);
     std::vector<Message> kept;
-    for (Message& message : array(own).messages(array(other).distribution, rank_, value(own))) {
+    for (Message& message : all) {
       if (schedule_.operations[exchange].bypassed && is_peer(message.peer)) continue;
       if (keep_chunk(message.piece, chunks_, chunk_)) kept.push_back(std::move(message));
     }

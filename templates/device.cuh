@@ -31,15 +31,18 @@ constexpr int kSectorBytes = 32;
   extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
       name(const __grid_constant__ Kernel::Arguments arguments) {        \
     wefft::device::let_next_kernel_start();                              \
-    Kernel::run(arguments, wefft::device::Thread{});                     \
+    Kernel::run(arguments, wefft::device::Thread{blockIdx.x});           \
     wefft::device::outlast_previous_kernel();                            \
   }
 
 namespace wefft::device {
 
 struct Thread {
+  unsigned block_number;
+
   WEFFT_DEVICE unsigned index() const { return threadIdx.x; }
-  WEFFT_DEVICE unsigned block() const { return blockIdx.x; }
+  WEFFT_DEVICE unsigned block() const { return block_number; }
+  WEFFT_DEVICE unsigned blocks() const { return gridDim.x; }
   WEFFT_DEVICE void barrier() const { __syncthreads(); }
 
   template <class T>
@@ -125,8 +128,8 @@ WEFFT_DEVICE T load_constant(const T* from) {
 /// Has L2 fetch the sector, so that a store to part of it need not be merged in memory.
 WEFFT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
-/// Adds one, or returns the counter to 0 if it was `last`.
-WEFFT_DEVICE void count_up(unsigned* counter, unsigned last) { atomicInc(counter, last); }
+/// Adds one, or returns the counter to 0 if it was `last`. The result is what it was.
+WEFFT_DEVICE unsigned count_up(unsigned* counter, unsigned last) { return atomicInc(counter, last); }
 
 /// The same, after the stores that this thread has made or seen through a barrier.
 WEFFT_DEVICE void count_up_after_stores(unsigned* counter, unsigned last) {
@@ -142,12 +145,16 @@ WEFFT_DEVICE bool arrives_last(unsigned* counter, unsigned all) {
   return is_last;
 }
 
-/// Only blocks with lower indices may be waited for: they were dispatched first, so they are sure to finish.
-WEFFT_DEVICE void wait_for_count(const unsigned* counter, unsigned least) {
+/// This thread then sees the stores that came before the counts.
+WEFFT_DEVICE unsigned read_count(const unsigned* counter) {
   unsigned seen;
-  do {
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
-  } while (seen < least);
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  return seen;
+}
+
+/// Only blocks that are known to have started may be waited for, since CUDA starts them in any order.
+WEFFT_DEVICE void wait_for_count(const unsigned* counter, unsigned least) {
+  while (read_count(counter) < least) continue;
 }
 
 /// Lets L2 drop the 128 aligned bytes at `line` without writing them back. Their contents become undefined.

@@ -7,6 +7,7 @@ namespace wefft::device {
 struct HostThread {
   unsigned index;
   unsigned block;
+  unsigned blocks;
   void* shared;
   /// Switches away, and returns once all threads of the block have called it.
   void (*barrier)(HostThread* self);

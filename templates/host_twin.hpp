@@ -1,4 +1,4 @@
-// The names of device.cuh for the host's compiler. Blocks run one at a time, in the order of their indices.
+// The names of device.cuh for the host's compiler. Blocks run one at a time, in any order.
 #pragma once
 
 #include "templates/host_thread.hpp"
@@ -11,16 +11,18 @@
 #define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)                                       \
   extern "C" __attribute__((visibility("default"))) void name(const void* arguments,               \
                                                               wefft::device::HostThread* thread) { \
-    Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), wefft::device::Thread{thread}); \
+    Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), {thread, thread->block});       \
   }
 
 namespace wefft::device {
 
 struct Thread {
   HostThread* self;
+  unsigned block_number;
 
   unsigned index() const { return self->index; }
-  unsigned block() const { return self->block; }
+  unsigned block() const { return block_number; }
+  unsigned blocks() const { return self->blocks; }
   void barrier() const { self->barrier(self); }
 
   template <class T>
@@ -56,7 +58,11 @@ T load_constant(const T* from) {
 
 inline void prefetch(const void* /*address*/) {}
 
-inline void count_up(unsigned* counter, unsigned last) { *counter = *counter >= last ? 0 : *counter + 1; }
+inline unsigned count_up(unsigned* counter, unsigned last) {
+  const unsigned before = *counter;
+  *counter = before >= last ? 0 : before + 1;
+  return before;
+}
 inline void count_up_after_stores(unsigned* counter, unsigned last) { count_up(counter, last); }
 
 inline bool arrives_last(unsigned* counter, unsigned all) {
@@ -64,7 +70,9 @@ inline bool arrives_last(unsigned* counter, unsigned all) {
   return *counter == 0;
 }
 
-// Every earlier block is done, so a wait that is not over would be for a later one, and could hang a GPU.
+inline unsigned read_count(const unsigned* counter) { return *counter; }
+
+// Every block that has started is done, so a wait that is not over would be for another, and could hang a GPU.
 inline void wait_for_count(const unsigned* counter, unsigned least) {
   if (*counter < least) __builtin_trap();
 }

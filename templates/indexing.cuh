@@ -64,4 +64,19 @@ WEFFT_DEVICE Count block_of(Count index, Count first, Count last) {
   return block == last_block ? block : block_of<Count, kLength, kParts>(index);
 }
 
+/// Runs a kernel's blocks from `first_block` round to it again, so that each rank begins with another peer.
+template <class Kernel>
+struct Rotated {
+  struct Arguments {
+    typename Kernel::Arguments inner;
+    long long first_block;
+  };
+
+  static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
+    thread.block_number += unsigned(arguments.first_block);
+    if (thread.block_number >= thread.blocks()) thread.block_number -= thread.blocks();
+    Kernel::run(arguments.inner, thread);
+  }
+};
+
 }  // namespace wefft::device

@@ -96,7 +96,11 @@ class LineEnds {
       if (!k.is(0) && k.is_below(kN + 1)) put(k.plus(-1), -times_minus_i(own));
     } else if constexpr (kFormula == Formula::halfcomplex) {
       const bool is_sum = Out::kNyquist == NyquistRule::split && k.is(Out::kNyquistIndex);
-      put(k, (k.is_below(kN / 2 + 1) ? own + mirror() : times_minus_i(mirror() - own)) * Real(is_sum ? 1 : 0.5));
+      // It weighs first, since the sums could overflow.
+      const Real weight = is_sum ? 1 : 0.5;
+      const Value first = own * weight;
+      const Value second = mirror() * weight;
+      put(k, k.is_below(kN / 2 + 1) ? first + second : times_minus_i(second - first));
     } else if constexpr (kFormula == Formula::dct3 || kFormula == Formula::dst3) {
       // Each thread fetches what belongs at its own place, so that the stores coalesce.
       put(k, unshuffled(k.index / 2, k.index % 2 == 1, dft));

@@ -19,6 +19,10 @@ WEFFT_DEVICE Complex<Real> operator-(Complex<Real> a, Complex<Real> b) {
   return {a.re - b.re, a.im - b.im};
 }
 template <class Real>
+WEFFT_DEVICE Complex<Real> operator-(Complex<Real> a) {
+  return {-a.re, -a.im};
+}
+template <class Real>
 WEFFT_DEVICE Complex<Real> operator*(Complex<Real> a, Complex<Real> b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
@@ -33,6 +37,12 @@ WEFFT_DEVICE Complex<Real> conjugate(Complex<Real> a) {
 template <class Real>
 WEFFT_DEVICE Complex<Real> times_minus_i(Complex<Real> a) {
   return {a.im, -a.re};
+}
+
+/// It halves first, since the sum could overflow.
+template <class Real>
+WEFFT_DEVICE Complex<Real> mean(Complex<Real> a, Complex<Real> b) {
+  return a * Real(0.5) + b * Real(0.5);
 }
 
 /// A real number gains a zero imaginary part, and a complex one loses its own.
@@ -74,7 +84,7 @@ WEFFT_DEVICE Vector<T, kWidth> operator-(const Vector<T, kWidth>& a, const Vecto
 }
 template <class T, int kWidth>
 WEFFT_DEVICE Vector<T, kWidth> operator-(const Vector<T, kWidth>& a) {
-  return combine(a, a, [](T x, T) { return T{-x.re, -x.im}; });
+  return combine(a, a, [](T x, T) { return -x; });
 }
 template <class T, int kWidth, class Factor>
 WEFFT_DEVICE Vector<T, kWidth> operator*(const Vector<T, kWidth>& a, Factor factor) {
@@ -93,7 +103,16 @@ WEFFT_DEVICE Vector<T, kWidth> real_part(const Vector<T, kWidth>& a) {
   return combine(a, a, [](T x, T) { return T{x.re, 0}; });
 }
 
-/// Reads `Sweep::kWidth` neighbours at `point` through the sweep's load map, as `T`.
+template <class Sweep, class T>
+WEFFT_DEVICE T scaled_on_load(const T& value) {
+  if constexpr (Sweep::kLoadScale == 1) {
+    return value;
+  } else {
+    return value * Sweep::kLoadScale;
+  }
+}
+
+/// Reads `Sweep::kWidth` neighbours at `point` through the sweep's load map, as `T`, and scales them.
 template <class T, class Sweep>
 WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& arguments,
                                               const typename Sweep::Point& point) {
@@ -102,15 +121,15 @@ WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& a
   Vector<T, Sweep::kWidth> values;
   WEFFT_UNROLL
   for (int lane = 0; lane < Sweep::kWidth; ++lane) convert(stored.lane[lane], values.lane[lane]);
-  return values;
+  return scaled_on_load<Sweep>(values);
 }
 
 template <class Sweep, class T>
 WEFFT_DEVICE T scaled(const T& value) {
-  if constexpr (Sweep::kScale == 1) {
+  if constexpr (Sweep::kStoreScale == 1) {
     return value;
   } else {
-    return value * Sweep::kScale;
+    return value * Sweep::kStoreScale;
   }
 }
 

@@ -1,7 +1,8 @@
 // Two transforms in one launch, plane by plane, so that the second reads from L2 what the first has just written.
 //
 // Blocks go in rounds: the first sweep's tiles of one plane, then the second sweep's tiles of the plane `kLead`
-// rounds back. A counter for each plane orders the two, and ends at 0 again for the next launch.
+// rounds back. A counter for each plane orders the two. A block's place in the rounds is a ticket that it draws when it
+// starts, so it waits only for blocks that are running or done. All counters end at 0 again for the next launch.
 #pragma once
 
 #include "templates/transform.cuh"
@@ -14,12 +15,18 @@ struct TransformPlanes {
     typename First::Arguments first;
     typename Second::Arguments second;
     unsigned* counters;
+    unsigned* tickets;
   };
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    constexpr unsigned kRound = Planes::kFirstTiles + Planes::kSecondTiles;
-    const unsigned round = thread.block() / kRound;
-    const unsigned tile = thread.block() % kRound;
+    unsigned& shared_ticket = *thread.shared<unsigned>();
+    if (thread.index() == 0) shared_ticket = draw_ticket(arguments, thread);
+    thread.barrier();
+    const unsigned ticket = shared_ticket;
+    // The transform takes that word next. One of its own could cost a resident block.
+    thread.barrier();
+    const unsigned round = ticket / kRound;
+    const unsigned tile = ticket % kRound;
     typename First::Point origin = {};
     if (tile < Planes::kFirstTiles) {
       if (!Planes::locate(arguments.first, round, origin)) return;
@@ -27,13 +34,7 @@ struct TransformPlanes {
       thread.barrier();
       if (thread.index() == 0) count_up_after_stores(arguments.counters + round, kRound - 1);
     } else if (round >= Planes::kLead) {
-      const unsigned plane = round - Planes::kLead;
-      Planes::locate(arguments.first, plane, origin);
-      if (thread.index() == 0) {
-        wait_for_count(arguments.counters + plane, Planes::kFirstTiles);
-        count_up(arguments.counters + plane, kRound - 1);
-      }
-      thread.barrier();
+      Planes::locate(arguments.first, round - Planes::kLead, origin);
       TransformLines<Second>::run_tile(arguments.second, thread, tile - Planes::kFirstTiles, origin);
       // With several stages, a barrier has passed since the whole tile was loaded.
       if constexpr (Planes::kDiscards && Second::kStages > 1) {
@@ -43,6 +44,25 @@ struct TransformPlanes {
   }
 
  private:
+  static constexpr unsigned kRound = Planes::kFirstTiles + Planes::kSecondTiles;
+
+  static WEFFT_DEVICE bool reads_a_plane(unsigned place) {
+    return place % kRound >= Planes::kFirstTiles && place / kRound >= Planes::kLead;
+  }
+
+  /// It returns once the ticket's tile can be loaded.
+  static WEFFT_DEVICE unsigned draw_ticket(const Arguments& arguments, Thread thread) {
+    const auto counter_of = [&](unsigned place) { return arguments.counters + (place / kRound - Planes::kLead); };
+    const unsigned ticket = count_up(arguments.tickets, thread.blocks() - 1);
+    // A ticket is mostly near the block's index. Reading that plane's counter meanwhile saves a trip to L2.
+    const unsigned guess = thread.block();
+    const bool is_guess_ready = reads_a_plane(guess) && read_count(counter_of(guess)) >= Planes::kFirstTiles;
+    if (!reads_a_plane(ticket)) return ticket;
+    if (!is_guess_ready || ticket / kRound != guess / kRound) wait_for_count(counter_of(ticket), Planes::kFirstTiles);
+    count_up(counter_of(ticket), kRound - 1);
+    return ticket;
+  }
+
   /// Drops the lines of L2 that lie wholly within what one tile of the second sweep has loaded.
   static WEFFT_DEVICE void discard_tile(const typename Second::Arguments& arguments, Thread thread, unsigned tile,
                                         typename Second::Point origin) {

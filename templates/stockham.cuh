@@ -65,6 +65,11 @@ class Stockham {
           if (kStage > 0 && r > 0)
             v[r] = v[r] * load_constant(twiddles + (r - 1) * kDone + int(unsigned(number) % kDone));
         }
+        if constexpr (kStage > 0) {
+          // The twiddles scale the others.
+          constexpr Real kShare = Real(Tile::kStageScales[kStage - 1]);
+          if constexpr (kShare != 1) v[0] = v[0] * kShare;
+        }
         butterfly(v);
         WEFFT_UNROLL
         for (int r = 0; r < kRadix; ++r) points[round * kRadix + r].lane[lane] = v[r];

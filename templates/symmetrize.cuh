@@ -22,9 +22,9 @@ struct Symmetrize {
       if (own == mirror) {
         own->im = 0;
       } else if (own < mirror) {  // one thread of each pair does both
-        const Complex<Real> mean = (*own + conjugate(*mirror)) * Real(0.5);
-        *own = mean;
-        *mirror = conjugate(mean);
+        const Complex<Real> hermitian = mean(*own, conjugate(*mirror));
+        *own = hermitian;
+        *mirror = conjugate(hermitian);
       }
     }
   }

@@ -98,7 +98,8 @@ class TransformLines {
   WEFFT_DEVICE Value input(const Ends& ends, Place n) const {
     if constexpr (kHalved && kForward && Sweep::kRealPairs) {
       if (!has_pair<In>(n)) return {};
-      return load<Sweep::kLoadReuse>(reinterpret_cast<const Value*>(Sweep::source(arguments_, ends.at(n.doubled()))));
+      const auto* pair = reinterpret_cast<const Value*>(Sweep::source(arguments_, ends.at(n.doubled())));
+      return scaled_on_load<Sweep>(load<Sweep::kLoadReuse>(pair));
     } else if constexpr (kHalved && kForward) {
       return real_parts(ends.input(n.doubled()), ends.input(n.doubled().plus(1)));
     } else if constexpr (kHalved) {
@@ -131,9 +132,9 @@ class TransformLines {
     constexpr bool kMirrors = Sweep::kStoresMirrors;
     const Complex<Real> twiddle = real_twiddle(n);
     const Value result = combine(value, fft.shared(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
-      const Complex<Real> even = own + conjugate(mirror);
-      const Complex<Real> odd = times_minus_i((own - conjugate(mirror)) * twiddle);
-      return (kMirrors ? conjugate(even - odd) : even + odd) * Real(0.5);
+      const Complex<Real> even = mean(own, conjugate(mirror));
+      const Complex<Real> odd = times_minus_i(mean(own, -conjugate(mirror)) * twiddle);
+      return kMirrors ? conjugate(even - odd) : even + odd;
     });
     ends.output_half(kMirrors ? n.taken_from(kLength) : n, result);
     if (!n.is(0)) return;

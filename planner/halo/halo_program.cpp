@@ -5,6 +5,7 @@
 #include "planner/halo/ordered_sums.hpp"
 #include "planner/names.hpp"
 #include "planner/planner.hpp"
+#include "planner/turns.hpp"
 
 namespace wefft {
 namespace {
@@ -171,7 +172,7 @@ class HaloWriter {
     };
     const Transport link = schedule_.links.link;
     add_step(fmt::format("{} exchange", name_of(link)),
-             ExchangeStep{link, messages(sent_, outbox_), messages(received_, inbox_)});
+             ExchangeStep{link, in_turns(messages(sent_, outbox_), rank_), messages(received_, inbox_)});
   }
 
   void add_unpack() {

@@ -96,12 +96,13 @@ class RoundMaker {
       own.inputs = own.outputs = fields;
       add(group, Space::spectral, own);
     };
-    if (fold_ && dimensions_.real_dim && !forward) add_own(1, mirror_weights(*fold_));
+    const bool is_real = dimensions_.real_dim.has_value();
+    if (fold_ && is_real && !forward) add_own(1, mirror_weights(*fold_));
     for (int turn = 0; turn < count(groups_); ++turn) {
       const int group = forward ? turn : count(groups_) - 1 - turn;
-      if (fold_ && group == 0 && !forward) add_own(0, four_step_twiddle(*fold_, direction));
+      if (fold_ && group == 0 && !forward) add_own(0, four_step_twiddle(*fold_, direction, is_real));
       add(group, forward ? Space::real : Space::spectral, direction);
-      if (fold_ && group == 0 && forward) add_own(0, four_step_twiddle(*fold_, direction));
+      if (fold_ && group == 0 && forward) add_own(0, four_step_twiddle(*fold_, direction, is_real));
     }
   }
 

@@ -23,7 +23,7 @@ class FourStepLowering {
     }
     lowering_.run(columns_, columns_.order, Direction::forward);
     move_to(rows_.distribution, rows_.order);
-    apply(four_step_twiddle(fold_, Direction::forward));
+    apply(four_step_twiddle(fold_, Direction::forward, is_real()));
     lowering_.run(rows_, rows_.order, Direction::forward);
     return lowering_.finish(result);
   }
@@ -38,7 +38,7 @@ class FourStepLowering {
     lowering_.run(rows_, rows_.order, Direction::backward);
     // A kernel has operators on one side of its transform only.
     if (is_real()) move_to(columns_.distribution, loaded_order);
-    apply(four_step_twiddle(fold_, Direction::backward));
+    apply(four_step_twiddle(fold_, Direction::backward, is_real()));
     lowering_.run(columns_, loaded_order, Direction::backward);
     if (is_real()) convert(dimensions_.input_element);
     return lowering_.finish(result);

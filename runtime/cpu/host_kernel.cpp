@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <boost/context/fiber.hpp>
+#include <numeric>
 #include <vector>
 
 #include "build_config.hpp"
@@ -101,7 +102,8 @@ void LoadedHostKernel::launch(Index blocks, const void* arguments, std::minstd_r
   bool done = false;
   for (int index = 0; index < threads_; ++index) {
     Fiber& fiber = fibers[index];
-    static_cast<device::HostThread&>(fiber) = {static_cast<unsigned>(index), 0, shared.data(), Fiber::yield};
+    static_cast<device::HostThread&>(fiber) = {static_cast<unsigned>(index), 0, static_cast<unsigned>(blocks),
+                                               shared.data(), Fiber::yield};
     fiber.self =
         context::fiber(std::allocator_arg, BorrowedStack{stacks + index * kStackBytes}, [&](context::fiber&& from) {
           fiber.scheduler = std::move(from);
@@ -115,10 +117,14 @@ void LoadedHostKernel::launch(Index blocks, const void* arguments, std::minstd_r
     order.push_back(&fiber);
   }
 
-  for (Index block = 0; block < blocks; ++block) {
+  // CUDA promises no order of blocks either.
+  std::vector<unsigned> numbers(blocks);
+  std::iota(numbers.begin(), numbers.end(), 0U);
+  std::shuffle(numbers.begin(), numbers.end(), random);
+  for (unsigned block : numbers) {
     std::fill(shared.begin(), shared.end(), std::byte{0xff});  // NaNs, so that a read of what nothing wrote shows
     for (Fiber& fiber : fibers) {
-      fiber.block = static_cast<unsigned>(block);
+      fiber.block = block;
       fiber.finished = false;
     }
     // Each round takes every thread to its next barrier, in a new order, so that a missing barrier shows.

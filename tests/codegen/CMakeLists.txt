@@ -5,6 +5,7 @@ wefft_add_test_program(codegen_tests
   kernel_kinds_test.cpp
   lengths_test.cpp
   planes_test.cpp
+  range_test.cpp
   tile_model_test.cpp
   tiles_test.cpp)
 wefft_discover_tests(codegen_tests)

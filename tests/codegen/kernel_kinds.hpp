@@ -46,7 +46,7 @@ inline std::vector<KernelKind> small_kernel_kinds() {
       {"Planes", {"TransformPlanes<"}, {.shape = {5, 48, 40}, .kind = {Kind::none, c2c, c2c}}, 1, {.plane_lead = 2}},
       {"MapInTable", {"const* store"}, {.shape = {36, 35}}, 34},
       {"Segments",
-       {"CopySegments<", "store_along"},
+       {"Rotated<CopySegments<", "store_along"},
        {.shape = {5, 233}, .kind = Kind::none, .output = uneven, .element_bytes = 2},
        2},
       {"Turned",

@@ -10,6 +10,7 @@ wefft_add_test_program(planner_tests
   route_test.cpp
   stored_files_test.cpp
   time_model_test.cpp
+  turns_test.cpp
   validate_test.cpp
   verifier_test.cpp)
 wefft_discover_tests(planner_tests)

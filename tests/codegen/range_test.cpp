@@ -1,0 +1,89 @@
+// Transforms at both ends of the range of their numbers.
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "tests/codegen/common.hpp"
+#include "tests/support/reference_dft.hpp"
+
+namespace wefft::test {
+namespace {
+
+// A member of the batch for each: a constant, a spike, a wave and noise.
+constexpr Index kPatterns = 4;
+
+Field patterns(const Problem& problem, Direction direction) {
+  Field field = random_source(problem, direction, 1);
+  const Index points = field.points_per_member();
+  for (Index n = 0; n < points; ++n) {
+    field.values[n] = 1;
+    field.values[points + n] = n == 0 ? 1 : 0;
+    field.values[2 * points + n] =
+        std::cos(6 * std::numbers::pi * static_cast<double>(n) / static_cast<double>(points));
+  }
+  return field;
+}
+
+long double largest_in(const Field& field, Index member) {
+  long double largest = 0;
+  for (Index n = 0; n < field.points_per_member(); ++n) {
+    largest = std::max(largest, std::abs(field.values[member * field.points_per_member() + n]));
+  }
+  return largest;
+}
+
+class Range : public BackendTest {
+ protected:
+  static void expect_whole_range(Problem problem, int ranks = 1, Engine engine = Engine::generated) {
+    problem.precision = f32;
+    problem.batch = kPatterns;
+    const Context context = make_context(ranks);
+    Plan plan(context, problem, {.engine = engine});
+    for (Direction direction : kDirections) {
+      const Field result = reference_dft(problem, direction, patterns(problem, direction));
+      for (bool is_large : {true, false}) {
+        Field source = patterns(problem, direction);
+        for (Index member = 0; member < kPatterns; ++member) {
+          const std::pair sizes{largest_in(source, member), largest_in(result, member)};
+          // A complex number's parts can be smaller than it is by the root of 2.
+          const long double factor =
+              is_large ? 0.7L * std::numeric_limits<float>::max() / std::max(sizes.first, sizes.second)
+                       : 4.0L * std::numeric_limits<float>::min() / std::min(sizes.first, sizes.second);
+          for (Index n = 0; n < source.points_per_member(); ++n) {
+            Exact& value = source.values[member * source.points_per_member() + n];
+            value = std::complex<float>(value * factor);
+          }
+        }
+        SCOPED_TRACE(is_large ? "large" : "small");
+        Trial trial(context, plan, problem, direction, source);
+        trial.run(plan);
+        trial.expect_right();
+      }
+    }
+  }
+};
+WEFFT_TEST_ON(kEachDevice, Range);
+
+TEST_P(Range, TheSumOfARealLineMayFillIt) {
+  const Problem problem{.shape = {64}, .kind = r2c, .precision = f32, .batch = kPatterns};
+  const Context context = make_context(1);
+  Plan plan(context, problem);
+  for (float value : {4e36F, std::numeric_limits<float>::denorm_min()}) {
+    Trial trial(context, plan, problem, Direction::forward, Field(kPatterns, {64}, value));
+    trial.run(plan);
+    EXPECT_EQ(trial.result().values.front(), Exact(64.0L * value));
+  }
+}
+
+TEST_P(Range, OfRealLines) { expect_whole_range({.shape = {64}, .kind = r2c}); }
+
+TEST_P(Range, OfComplexLinesInSeveralStages) { expect_whole_range({.shape = {360}, .norm = Norm::forward}); }
+
+TEST_P(Range, OfHalfComplexLines) { expect_whole_range({.shape = {48}, .kind = Kind::halfcomplex}); }
+
+TEST_P(Range, OfCosines) { expect_whole_range({.shape = {48}, .kind = Kind::dct2, .norm = Norm::ortho}); }
+
+TEST_P(Range, OfFoldedRealLines) { expect_whole_range({.shape = {16}, .kind = r2c}, 2); }
+
+}  // namespace
+}  // namespace wefft::test
