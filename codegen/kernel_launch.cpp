@@ -1,6 +1,7 @@
 #include "codegen/kernel_launch.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "codegen/move_kernel.hpp"
 #include "codegen/piece_tables.hpp"
@@ -50,8 +51,11 @@ void append_map(KernelLaunch& launch, const Box& box, const Map& map, const MapF
   const Index start = count(out.words);
   const Index piece_words = 1 + count(arguments.stride_dims);
   out.words.resize(start + (is_listed && arguments.in_table ? count(map) : form.most_pieces()) * piece_words);
+  Index previous = -1;
   for (const Piece& piece : map) {
     const Index number = is_listed ? &piece - map.data() : piece_number(form, box, piece);
+    // To the kernel, the two pieces beside a missing corner are one.
+    if (std::exchange(previous, number) == number) continue;
     auto word = static_cast<int>(start + number * piece_words);
     // The map leaves out dimensions along which no piece has a second point, so the origin must too.
     Extents corner = piece.box.lower;
@@ -146,7 +150,7 @@ KernelLaunch make_launch(const KernelStep& kernel) {
   if (kernel.list) return make_move_launch(*kernel.list);
   KernelLaunch launch;
   const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
-  if (kernel.sweeps[0].load.empty() && (apply == nullptr || sums_of(*apply) == 0)) return launch;
+  if (volume(kernel.sweeps[0].box) == 0 && (apply == nullptr || sums_of(*apply) == 0)) return launch;
   const KernelShape shape = shape_of(kernel);
   const std::vector<Sweep> parts = parts_of(kernel);
   // In place of a transform that operators do not have, whose empty struct takes a word.

@@ -175,7 +175,9 @@ SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
   for (int dim = 0; dim < count(sweep.extents); ++dim) {
     if (!sweep.extents[dim].is_fixed()) shape.extent_dims.push_back(dim);
     const auto starts_inside = [&](const Cut& cut) { return cut.dim == dim && !cut.spans; };
-    if (apply != nullptr || std::any_of(sweep.load_form.cuts.begin(), sweep.load_form.cuts.end(), starts_inside) ||
+    const bool finds_corner = dim > 0 && (sweep.load_form.missing || sweep.store_form.missing);
+    if (apply != nullptr || finds_corner ||
+        std::any_of(sweep.load_form.cuts.begin(), sweep.load_form.cuts.end(), starts_inside) ||
         std::any_of(sweep.store_form.cuts.begin(), sweep.store_form.cuts.end(), starts_inside)) {
       shape.lower_dims.push_back(dim);
     }
@@ -198,6 +200,7 @@ bool needs_wide_indices(const Sweep& sweep) {
     for (int dim : form->order)
       offset += static_cast<double>(extents[dim] - 1) * static_cast<double>(form->strides[dim].most);
     reach = std::max(reach, offset);
+    if (form->missing) reach = std::max(reach, static_cast<double>(std::ranges::max(form->missing->lower)));
     for (const Cut& cut : form->cuts) reach = std::max(reach, static_cast<double>(cut.length));
   }
   if (const auto* apply = find_node<Apply>(sweep.body)) {

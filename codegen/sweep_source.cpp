@@ -51,6 +51,8 @@ class SweepWriter {
     }
     write_side("const Source* source", "Source", "load", sweep_.load_form, shape_.load);
     write_side("Target* target", "Target", "store", sweep_.store_form, shape_.store);
+    if (sweep_.load_form.missing) write_missing("source", *sweep_.load_form.missing);
+    if (sweep_.store_form.missing) write_missing("target", *sweep_.store_form.missing);
     if (const auto* apply = find_node<Apply>(sweep_.body)) write_operators(*apply);
     text_ += "};\n\n";
   }
@@ -169,6 +171,16 @@ class SweepWriter {
       if (digit.step > 1) conditions.push_back(fmt::format("p.at[{}] < {}", digit.dim, extent(digit.dim)));
     }
     line("static WEFFT_DEVICE bool contains(const Arguments& a, const Point& p) {{");
+    line("  return {};", fmt::join(conditions, " && "));
+    line("}}");
+  }
+
+  void write_missing(std::string_view side, const Box& corner) {
+    std::vector<std::string> conditions;
+    for (int dim = 1; dim < count(corner.lower); ++dim) {
+      conditions.push_back(fmt::format("p.at[{0}] >= Index({1} - a.lower_{0})", dim, corner.lower[dim]));
+    }
+    line("static WEFFT_DEVICE bool {}_lacks(const Arguments& a, const Point& p) {{", side);
     line("  return {};", fmt::join(conditions, " && "));
     line("}}");
   }

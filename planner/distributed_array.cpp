@@ -97,7 +97,7 @@ Index DistributedArray::size(int rank) const {
   Extents extents = with_ghosts(inner);
   if (own_strides) return Piece{{{}, extents}, 0, 0, 0, (*own_strides)[rank]}.span();
   extents[order.back()] = round_up(extents[order.back()] + row_slack, row_multiple);
-  return product(extents);
+  return product(extents) - missing_points(rank);
 }
 
 Index DistributedArray::most_bytes() const {
@@ -119,7 +119,10 @@ Extents DistributedArray::strides(const Extents& extents) const {
 }
 
 Extents DistributedArray::strides_of(int rank) const {
-  return own_strides ? (*own_strides)[rank] : strides(with_ghosts(box(rank).extent));
+  if (own_strides) return (*own_strides)[rank];
+  Extents dense = strides(with_ghosts(box(rank).extent));
+  dense.front() -= missing_points(rank) / std::max<Index>(1, shape.front());
+  return dense;
 }
 
 Index DistributedArray::offset_of(int rank) const {
@@ -232,6 +235,8 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
   result.has_gaps = has_gaps();
   if (!own_strides) result.ghosts = ghosts;
   result.strides = own_strides ? own_stride_bounds(*this) : stride_bounds(order, extents);
+  result.missing = missing;
+  if (missing) result.strides.front().divisor = 1;
   if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;
   for (int dim = 0; dim < count(ghosts); ++dim) {
     result.piece_divisor = std::gcd(result.piece_divisor, ghosts[dim] * result.strides[dim].divisor);
@@ -240,7 +245,7 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
 }
 
 bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim) {
-  if (a.distribution != b.distribution || a.is_packed() || b.is_packed()) return false;
+  if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.missing || b.missing) return false;
   if (a.element.wire != b.element.wire || (real_dim < 0 && a.element != b.element)) return false;
   for (int dim = 0; dim < count(a.shape); ++dim) {
     if (dim != real_dim && a.shape[dim] != b.shape[dim]) return false;
@@ -263,6 +268,7 @@ bool same_addresses(const DistributedArray& a, const DistributedArray& b, int re
 
 bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b) {
   if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.element != b.element) return false;
+  if (a.missing || b.missing) return false;
   return std::ranges::all_of(representative_ranks(a, b), [&](int rank) {
     Extents hull = a.box(rank).extent;
     std::ranges::transform(hull, b.box(rank).extent, hull.begin(), std::ranges::max);
@@ -276,7 +282,11 @@ std::vector<int> representative_ranks(const DistributedArray& a, const Distribut
   if (a.own_strides || b.own_strides || !share_grid(a.distribution, b.distribution)) {
     return natural_order(a.distribution.ranks());
   }
-  return representative_ranks(a.shape, a.distribution, b.shape, b.distribution);
+  std::vector<int> ranks = representative_ranks(a.shape, a.distribution, b.shape, b.distribution);
+  for (const DistributedArray* array : {&a, &b}) {
+    if (array->missing) ranks.push_back(owners_of(*array->missing, array->shape, array->distribution).front().rank);
+  }
+  return ranks;
 }
 
 bool fits_in(const DistributedArray& a, const DistributedArray& b) {

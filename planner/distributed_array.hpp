@@ -26,11 +26,14 @@ struct DistributedArray {
   Extents capacities = {};
   /// If set: the unused points behind each block along each dimension, into which a kernel pads it in place.
   Extents spare = {};
+  /// If set: the last points of each member of the batch, which the array does not have. A folded half spectrum ends
+  /// inside its last column.
+  std::optional<Box> missing = {};
 
   bool is_packed() const { return !packed_for.empty(); }
   /// Between its points is memory that belongs to the caller.
   bool has_gaps() const { return !ghosts.empty() || own_strides != nullptr; }
-  bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty(); }
+  bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty() && !missing; }
 
   Box box(int rank) const { return block_of(shape, distribution, rank); }
   /// And with the spare points.
@@ -39,6 +42,7 @@ struct DistributedArray {
   void make_room(const Extents& room);
   /// Pads its rows to a multiple of `bytes`, unless they are so short that padding would be most of them.
   void align_rows(Index bytes);
+  Index missing_points(int rank) const { return missing ? volume(intersect(*missing, box(rank))) : 0; }
   Index size(int rank) const;
   Index bytes(int rank) const { return size(rank) * element.bytes(); }
   /// Of the largest block.

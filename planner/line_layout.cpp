@@ -67,7 +67,7 @@ SharedLayout stage_layout(const Lines& lines, const Tile& tile) {
 }  // namespace
 
 bool moves_vectors(const MapForm& form, int dim, Index width) {
-  if (form.order.empty() || form.order.back() != dim || form.strides[dim].most != 1) return false;
+  if (form.missing || form.order.empty() || form.order.back() != dim || form.strides[dim].most != 1) return false;
   return form.piece_divisor % width == 0 && std::all_of(form.order.begin(), form.order.end() - 1, [&](int other) {
            return form.strides[other].divisor % width == 0;
          });

@@ -15,7 +15,18 @@ bool are_one_array(std::span<const Piece* const> pieces) {
       hull.extent[dim] = end - hull.lower[dim];
     }
   }
-  return is_one_to_one(hull.extent, pieces[0]->strides);
+  const Extents& strides = pieces[0]->strides;
+  if (is_one_to_one(hull.extent, strides)) return true;
+  // The next member of the batch may begin in a corner of the hull that no piece has.
+  Index end = 0;
+  for (const Piece* piece : pieces) {
+    Box last = piece->box;
+    for (int dim = 1; dim < count(last.lower); ++dim) last.lower[dim] += last.extent[dim] - 1;
+    last.lower.front() = hull.lower.front();
+    end = std::max(end, pieces[0]->offset_of(last.lower) + 1);
+  }
+  hull.extent.front() = 1;
+  return end - pieces[0]->offset_of(hull.lower) <= strides.front() && is_one_to_one(hull.extent, strides);
 }
 
 }  // namespace

@@ -112,6 +112,9 @@ struct MapForm {
   Extents ghosts = {};
   /// The points stay in the block, between a transform and the operators. It has no pieces.
   bool is_held = false;
+  /// A far corner of the array that is not in memory: loads give zeros there, and stores are left out. The pieces leave
+  /// it out too, which may cut one of them in two.
+  std::optional<Box> missing = {};
 
   Index most_pieces() const;
   int fastest(int if_one_point = 0) const { return order.empty() ? if_one_point : order.back(); }

@@ -49,6 +49,23 @@ bool keep_chunk(Piece& piece, const Chunks& chunks, int chunk) {
   return volume(piece.box) > 0;
 }
 
+Map without_missing(Map map, const MapForm& form) {
+  if (!form.missing) return map;
+  Map kept;
+  for (const Piece& piece : map) {
+    Box rest = piece.box;
+    const Box missing = intersect(rest, *form.missing);
+    if (volume(missing) == 0) kept.push_back(piece);
+    for (int dim = count(rest.lower) - 1; dim > 0 && volume(missing) > 0; --dim) {
+      rest.extent[dim] -= missing.extent[dim];
+      if (volume(rest) > 0) kept.push_back(piece.part(rest));
+      rest.lower[dim] = missing.lower[dim];
+      rest.extent[dim] = missing.extent[dim];
+    }
+  }
+  return kept;
+}
+
 std::string transform_label(const Body& body) {
   const Transform& transform = *find_node<Transform>(body);
   const std::string formula = formula_word(body);
@@ -164,8 +181,8 @@ class Specializer {
       sweep.stored = chunk_of(block_of(array(index + 1).shape, here, rank_), chunks_, chunk_);
     }
     sweep.rank = rank_;
-    sweep.load = in_chunk(array(index).map(here, rank_, value(index)), index);
-    sweep.store = in_chunk(store_map(index), index + 1);
+    sweep.load = without_missing(in_chunk(array(index).map(here, rank_, value(index)), index), sweep.load_form);
+    sweep.store = without_missing(in_chunk(store_map(index), index + 1), sweep.store_form);
     for (PortMap& port : sweep.ports) {
       const DistributedArray& held = schedule_.array_of_port(port.number);
       const std::optional<int> total = schedule_.ports[port.number].total;
@@ -243,6 +260,7 @@ void add_values(Program& program, const Schedule& schedule) {
         index > 0 && (schedule.stores_to_peers(index - 1) || schedule.operations[index - 1].reaches_peers);
     program.values.push_back({name, array.element, array.box(program.rank), array.size(program.rank), place.buffer,
                               place.byte_offset, by_peers});
+    program.values.back().lacks = array.missing_points(program.rank);
     program.largest_block_bytes = std::max(program.largest_block_bytes, array.most_bytes());
   }
 }

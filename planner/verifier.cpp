@@ -80,8 +80,8 @@ class Verifier {
     } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
       for (int index = 0; index < count(accesses); ++index) {
         const Sweep& sweep = kernel->sweeps[index];
-        require(tile(pointers_to(sweep.load), sweep.box), id, "has loads that do not tile its box");
-        require(tile(pointers_to(sweep.store), stored_box(sweep)), id, "has stores that do not tile its box");
+        require(covers(sweep.load, sweep.load_form, sweep.box), id, "has loads that do not tile its box");
+        require(covers(sweep.store, sweep.store_form, stored_box(sweep)), id, "has stores that do not tile its box");
         const Box walked = walked_box(sweep);
         for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
           require(sweep.extents[dim].admits(walked.extent[dim]), id, "has extents that its kernel was not made for");
@@ -130,9 +130,18 @@ class Verifier {
     for (auto& [key, group] : by_value) uses_[key.first].push_back({id, sweep, key.second, writes, std::move(group)});
   }
 
+  static bool covers(const Map& map, const MapForm& form, const Box& box) {
+    Pieces pieces = pointers_to(map);
+    Piece missing;
+    if (form.missing) missing.box = intersect(*form.missing, box);
+    if (form.missing && volume(missing.box) > 0) pieces.push_back(&missing);
+    return tile(pieces, box);
+  }
+
   // Generated source trusts the form, so the form must describe the pieces.
   void check_form(StepId id, const Map& map, const MapForm& form) const {
-    require(count(map) <= form.most_pieces(), id, "has more pieces than its kernel has room for");
+    require(count(map) <= form.most_pieces() + (form.missing ? 1 : 0), id,
+            "has more pieces than its kernel has room for");
     for (const Piece& piece : map) {
       for (int dim = 0; dim < count(piece.strides); ++dim) {
         require(form.strides[dim].admits(piece.strides[dim]), id, "has strides that its kernel was not made for");

@@ -116,6 +116,9 @@ WEFFT_DEVICE T scaled_on_load(const T& value) {
 template <class T, class Sweep>
 WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& arguments,
                                               const typename Sweep::Point& point) {
+  if constexpr (requires { Sweep::source_lacks(arguments, point); }) {
+    if (Sweep::source_lacks(arguments, point)) return {};
+  }
   using Stored = Vector<typename Sweep::Source, Sweep::kWidth>;
   const Stored stored = load<Sweep::kLoadReuse>(reinterpret_cast<const Stored*>(Sweep::source(arguments, point)));
   Vector<T, Sweep::kWidth> values;
@@ -137,6 +140,9 @@ WEFFT_DEVICE T scaled(const T& value) {
 template <class Sweep, class T>
 WEFFT_DEVICE void store_scaled(const typename Sweep::Arguments& arguments, const typename Sweep::Point& point,
                                const Vector<T, Sweep::kWidth>& values) {
+  if constexpr (requires { Sweep::target_lacks(arguments, point); }) {
+    if (Sweep::target_lacks(arguments, point)) return;
+  }
   using Stored = Vector<typename Sweep::Target, Sweep::kWidth>;
   Stored stored;
   WEFFT_UNROLL

@@ -49,7 +49,7 @@ std::string obstacle_to_folding(const Problem& problem) {
   const Kind kind = axis_kinds(problem).front();
   if (kind != c2c && kind != r2c) return "only c2c and r2c are folded";
   if (Dimensions(problem).lengths.back() != problem.shape.front()) return "a padded axis is not folded";
-  // The room behind its last mode would be no padded row, which is how a pipeline's arrays have it.
+  // The part of its last column that it lacks would not lie at the end of each member.
   if (kind == r2c && problem.output.interleaved) return "an interleaved half spectrum is not folded";
   for (const Storage* storage : {&problem.input, &problem.output}) {
     if (!storage->blocks.empty() || !ghosts_of(*storage, 1).empty()) {
@@ -77,7 +77,7 @@ Folding folding_of(const Problem& problem, const Machine& machine, const std::ve
   const int ranks = machine.ranks;
   if (std::string obstacle = obstacle_to_folding(problem); !obstacle.empty()) return {.obstacle = std::move(obstacle)};
   const bool is_real = axis_kinds(problem).front() == r2c;
-  // The caller of one rank expects n/2 + 1 modes to need no further room.
+  // Computed as a complex line, it would be slower than cuFFT's.
   if (ranks == 1 && is_real) return {};
   std::vector<Fold> folds = folds_of(problem.shape.front());
   if (folds.empty()) return {.obstacle = fmt::format("{} has no factors to fold it by", problem.shape.front())};
@@ -115,15 +115,16 @@ Dimensions folded_dimensions(const Problem& problem, const Problem& folded) {
 
 DistributedArray folded_array(const Problem& problem, const Problem& folded, int ranks, Direction reader) {
   const Dimensions dimensions = folded_dimensions(problem, folded);
-  return reader == Direction::forward ? callers_array(folded.input, dimensions.input_element, dimensions.real_space,
-                                                      grid_distribution({ranks}, 3))
-                                      : callers_array(folded.output, dimensions.output_element, dimensions.spectrum,
-                                                      grid_distribution({1, ranks}, 3));
-}
-
-Index multiple_of_modes(const Problem& problem, const Machine& machine) {
-  if (problem.shape.size() > 1 || axis_kinds(problem).front() != r2c) return 1;
-  return folding_of(problem, machine, {}).fold.value_or(Fold{}).rows;
+  if (reader == Direction::forward) {
+    return callers_array(folded.input, dimensions.input_element, dimensions.real_space, grid_distribution({ranks}, 3));
+  }
+  const Extents& shape = dimensions.spectrum;
+  DistributedArray array =
+      callers_array(folded.output, dimensions.output_element, shape, grid_distribution({1, ranks}, 3));
+  if (const Index beyond = shape[1] * shape[2] - Dimensions(problem).spectrum.back(); beyond > 0) {
+    array.missing = {{0, shape[1] - beyond, shape[2] - 1}, {shape.front(), beyond, 1}};
+  }
+  return array;
 }
 
 Range range_of(const Problem& problem, const DistributedArray& array, Direction reader, int rank) {

@@ -31,9 +31,6 @@ Dimensions folded_dimensions(const Problem& problem, const Problem& folded);
 /// The caller's array that `reader` reads, split over the ranks between rows or between columns.
 DistributedArray folded_array(const Problem& problem, const Problem& folded, int ranks, Direction reader);
 
-/// Each rank's part of a folded half spectrum has room for a multiple of this many modes. Otherwise it is 1.
-Index multiple_of_modes(const Problem& problem, const Machine& machine);
-
 inline bool is_folded(const Problem& problem, const DistributedArray& array) {
   return problem.shape.size() == 1 && array.shape.size() == 3;
 }

@@ -5,7 +5,6 @@
 #include "planner/axis_body.hpp"
 #include "planner/fail.hpp"
 #include "planner/names.hpp"
-#include "planner/one_axis/folding.hpp"
 #include "planner/pipeline/outline.hpp"
 #include "wefft/error.hpp"
 
@@ -64,9 +63,7 @@ class PipelineLowering {
  private:
   DistributedArray callers(Space space, Index batch) const {
     const Direction reader = space == Space::real ? Direction::forward : Direction::backward;
-    DistributedArray array = with_batch(source_array(transform_, stops_, reader), batch);
-    if (space == Space::spectral) array.row_multiple = multiple_of_modes(problem_, machine_);
-    return array;
+    return with_batch(source_array(transform_, stops_, reader), batch);
   }
 
   DistributedArray source() const { return callers(outline_.spaces.front(), problem_.batch * source_fields(problem_)); }

@@ -80,7 +80,7 @@ TEST(OneAxisPlans, AHalfSpectrumEndsInsideItsLastColumn) {
   EXPECT_EQ(range_lengths(blueprint, Direction::backward), (Extents{24, 9}));
   const Layout last = detail::Access::layout(blueprint, Direction::backward, 1);
   EXPECT_EQ(last.global_shape(), Extents{33});
-  EXPECT_EQ(last.size(), 16);
+  EXPECT_EQ(last.size(), 9);
   EXPECT_EQ(last.wavenumbers(0), (Extents{24, 25, 26, 27, 28, 29, 30, 31, 32}));
 }
 

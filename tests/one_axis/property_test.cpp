@@ -8,6 +8,7 @@
 #include "tests/pipelines/pipeline_trial.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/as_asked.hpp"
+#include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"
 #include "tests/support/random_storage.hpp"
 
@@ -79,6 +80,43 @@ TEST(RandomLines, PassTheVerifier) {
     if (random.one_in(5)) problem.wire = random.pick({Wire::f32, Wire::bf16, Wire::scaled16});
     SCOPED_TRACE(fmt::format("seed {}: {}; {}", seed, describe(problem), describe(machine)));
     EXPECT_NO_THROW(expect_sound_line(problem, machine, line_choices(random, problem, machine)));
+  }
+}
+
+// The verifier keeps a program within the bytes that its layouts ask for.
+void expect_box_is_enough_room(const Problem& problem, const Machine& machine, const Choices& fixed) {
+  const Blueprint blueprint = make_blueprint(problem, machine, fixed);
+  for (Direction direction : directions_of(problem)) {
+    const Programs programs = all_programs(blueprint, direction);
+    verify(programs);
+    const Direction opposite = direction == Direction::forward ? Direction::backward : Direction::forward;
+    for (const Program& program : programs) {
+      for (const auto& [reader, bytes] :
+           {std::pair(direction, program.source_bytes), {opposite, program.target_bytes}}) {
+        const Layout layout = detail::Access::layout(blueprint, reader, program.rank);
+        EXPECT_EQ(bytes, layout.batch() * volume(layout.box()) * static_cast<Index>(layout.element_bytes()));
+        EXPECT_EQ(layout.bytes(), bytes);
+      }
+    }
+  }
+}
+
+TEST(RandomProblems, NeedNoRoomButTheirBoxes) {
+  expect_box_is_enough_room({.shape = {4096}, .kind = r2c}, {.ranks = 4}, {});
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 20 : 200) && !HasFailure(); ++seed) {
+    Random random(seed);
+    const Machine machine = random_machine(random);
+    Problem problem = seed % 2 == 0
+                          ? random_line(random, machine.ranks, 40)
+                          : random_problem(random, kFamilies[seed / 2 % std::size(kFamilies)], machine.ranks, 2000);
+    problem.in_place = false;
+    for (Storage* storage : {&problem.input, &problem.output}) {
+      storage->ghosts.clear();
+      for (Block& block : storage->blocks) block = {block.box};
+    }
+    if (seed % 3 == 0 && problem.element_bytes == 0) problem = with_random_pipeline(random, problem);
+    SCOPED_TRACE(fmt::format("seed {}: {}; {}", seed, describe(problem), describe(machine)));
+    EXPECT_NO_THROW(expect_box_is_enough_room(problem, machine, random_choices(random, problem, machine)));
   }
 }
 

@@ -98,13 +98,6 @@ void Trial::expect_right() const {
   }
   if (!source_) return;
   EXPECT_TRUE(source_->guards_are_intact());
-  // The room behind a folded half spectrum is wefft's.
-  const Storage& output = problem_.output;
-  if (problem_.shape.size() == 1 && kinds_of(problem_).front() == r2c && output.blocks.empty() &&
-      output.ghosts.empty()) {
-    EXPECT_TRUE(problem_.overwrite_source || source_->contents() == source_before_) << "the source has changed";
-    return;
-  }
   EXPECT_TRUE(gaps_of(target_.contents(), target_layouts_, problem_.batch) == target_gaps_)
       << "the target's gaps or ghosts have changed";
   if (problem_.overwrite_source) {
