@@ -69,6 +69,7 @@ add_library(wefft_planner OBJECT
   tiling.cpp
   time_model.cpp
   topology_json.cpp
+  unused_choices.cpp
   validate.cpp
   validate_sphere.cpp
   validate_storage.cpp

@@ -9,7 +9,11 @@ Itinerary itinerary_of(const Problem& problem, const Machine& machine, const Cho
   if (problem.shape.size() == 1) return one_axis_itinerary(problem, machine, choices.engines);
   Problem transform = transform_of(problem);
   std::vector<Stop> stops = route(transform, choices.grid);
-  return {std::move(transform), std::move(stops)};
+  std::vector<std::string> notes;
+  if (bypasses_decomposition(transform, choices.grid, stops)) {
+    notes.emplace_back("the decomposition has no effect: the input has its own boxes, and no stage needs that grid");
+  }
+  return {std::move(transform), std::move(stops), std::move(notes)};
 }
 
 }  // namespace wefft

@@ -14,8 +14,8 @@ struct Itinerary {
   /// The problem itself, the transform of a pipeline, or the two axes that one is folded into.
   Problem transform;
   std::vector<Stop> stops;
-  /// What a user may wonder about, if anything.
-  std::string note = {};
+  /// What a user may wonder about.
+  std::vector<std::string> notes = {};
 };
 
 /// The choices must have their grid. Settling their engines does not change the result.

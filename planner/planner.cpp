@@ -18,6 +18,7 @@
 #include "planner/sphere.hpp"
 #include "planner/tile_model.hpp"
 #include "planner/tiling.hpp"
+#include "planner/unused_choices.hpp"
 #include "planner/validate.hpp"
 
 namespace wefft {
@@ -182,8 +183,8 @@ void plan_transforms(Blueprint& blueprint) {
   const Machine& machine = blueprint.machine;
   Choices& choices = blueprint.choices;
   const Itinerary itinerary = itinerary_of(problem, machine, choices);
-  const auto& [transform, stops, note] = itinerary;
-  if (!note.empty()) blueprint.notes.push_back(note);
+  const auto& [transform, stops, notes] = itinerary;
+  blueprint.notes = notes;
   settle_engines(transform, blueprint);
   settle_row_alignment(problem, choices);
   if (problem.sphere) blueprint.headroom = sphere_headroom(stops);
@@ -220,6 +221,7 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
     const std::vector<DistributedArray>& arrays = blueprint.schedules.front().arrays;
     blueprint.schedules.back() = {.in_place = problem.in_place, .arrays = {arrays.back(), arrays.front()}};
   }
+  note_unused_choices(blueprint, fixed);
   return blueprint;
 }
 

@@ -22,6 +22,26 @@ Distribution grid_on(std::vector<int> grid, const Order& dims, int all_dims) {
   return distribution;
 }
 
+// Where the decomposition would put the input.
+Distribution decomposed(const Problem& problem, const std::vector<int>& grid) {
+  const int dims = count(problem.shape) + 1;
+  return problem.decomposition.scheme == Scheme::grid ? grid_distribution(grid, dims)
+                                                      : grid_on(grid, axis_sequence(problem), dims);
+}
+
+bool has_boxes_and_decomposition(const Problem& problem) {
+  return !problem.input.blocks.empty() && problem.decomposition.scheme != Scheme::automatic;
+}
+
+// On whichever axes.
+bool has_sides(const Distribution& distribution, std::vector<int> grid) {
+  std::vector<int> sides;
+  for (const Split& split : distribution.splits) sides.push_back(split.parts);
+  std::erase(sides, 1);
+  std::erase(grid, 1);
+  return !distribution.partition && std::ranges::is_permutation(sides, grid);
+}
+
 Distribution on_first_rank(const Extents& shape, int ranks) {
   std::vector<Box> boxes(ranks, {Extents(shape.size()), Extents(shape.size())});
   boxes.front().extent = shape;
@@ -39,6 +59,15 @@ class Router {
     stops_ = {{input, {}}};
     output_ = given_distribution(problem.output, dimensions_.spectrum);
     if (problem.output_distribution == OutputDistribution::input) output_ = as_output(input);
+    if (has_boxes_and_decomposition(problem)) {
+      leaves_input_grid_ = !has_sides(input, grid);
+      // A reshape has no stages, so its decomposition is that of its output.
+      if (!output_ && pending_.empty()) {
+        output_ = decomposed(problem, grid);
+        if (whole_ && (*output_)[*whole_].parts > 1) output_ = gathered(*output_, *whole_);
+        whole_.reset();
+      }
+    }
     // One axis has no other to hand its split to.
     if (!output_ && !whole_ && sequence_.size() == 1) output_ = grid_distribution(grid, input.size());
     if (output_ && output_->partition && input.partition && has_same_boxes(input, *output_)) output_ = input;
@@ -60,7 +89,8 @@ class Router {
     Order others = sequence_;
     std::rotate(others.begin(), std::find(others.begin(), others.end(), dim), others.end());
     std::erase_if(others, [&](int other) { return from[other].parts > 1; });
-    if (from.partition || others.empty()) return on_new_grid(dim);
+    const bool needs_grid = from.partition || (leaves_input_grid_ && from == stops_.front().distribution);
+    if (needs_grid || others.empty()) return on_new_grid(dim);
     Distribution distribution = from;
     std::swap(distribution[dim], distribution[others.front() == whole_ && others.size() > 1 ? others[1] : others[0]]);
     return distribution;
@@ -116,6 +146,8 @@ class Router {
   Order sequence_;
   std::optional<int> whole_;
   std::optional<Distribution> output_;
+  /// The input's boxes may be those of a grid, but the problem names another.
+  bool leaves_input_grid_ = false;
   /// In the order in which they would be transformed if all were whole.
   std::vector<int> pending_;
   std::vector<Stop> stops_;
@@ -195,8 +227,13 @@ Order axis_sequence(const Problem& problem) {
 Distribution input_distribution(const Problem& problem, const std::vector<int>& grid) {
   const Extents shape = Dimensions(problem).real_space;
   if (std::optional<Distribution> given = given_distribution(problem.input, shape)) return *given;
-  return problem.decomposition.scheme == Scheme::grid ? grid_distribution(grid, count(shape))
-                                                      : grid_on(grid, axis_sequence(problem), count(shape));
+  return decomposed(problem, grid);
+}
+
+bool bypasses_decomposition(const Problem& problem, const std::vector<int>& grid, const std::vector<Stop>& stops) {
+  if (!has_boxes_and_decomposition(problem) || stops.front().distribution == decomposed(problem, grid)) return false;
+  return std::none_of(stops.begin() + 1, stops.end(),
+                      [&](const Stop& stop) { return has_sides(stop.distribution, grid); });
 }
 
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid) {

@@ -30,6 +30,9 @@ Distribution input_distribution(const Problem& problem, const std::vector<int>& 
 /// exchange between neighbours. Where the caller gives the boxes, `grid` is that of the stops between them.
 std::vector<Stop> route(const Problem& problem, const std::vector<int>& grid);
 
+/// Whether the problem names a decomposition that none of its stops has, since the caller's boxes serve.
+bool bypasses_decomposition(const Problem& problem, const std::vector<int>& grid, const std::vector<Stop>& stops);
+
 /// A distribution in which `dim` is whole, one exchange from `here`.
 Distribution gathered(const Problem& problem, const std::vector<int>& grid, const Distribution& here, int dim);
 

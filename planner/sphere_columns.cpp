@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "planner/dimensions.hpp"
 #include "planner/fail.hpp"
@@ -12,7 +13,9 @@
 namespace wefft {
 namespace {
 
-constexpr Index kMostCrossSection = Index{1} << 26;
+constexpr Index kMostCrossSection = Index{1} << 24;
+// Every rank then plans a message between each pair.
+constexpr int kMostRanksThatShareColumns = 4096;
 constexpr double kLargestCoordinate = 1 << 29;
 // Modes on the surface are inside, whichever way rounding goes, so that shells of equal length stay whole.
 constexpr double kSurfaceTolerance = 1e-12;
@@ -41,19 +44,40 @@ void require_fit(const Problem& problem, int dim, double lowest, double highest,
 
 void require_small_enough(const CrossSection& section) {
   if (section.size() > kMostCrossSection) {
-    fail<BadRequest>("the sphere's cross-section is over the limit of 2^26 columns");
+    fail<BadRequest>(
+        "the sphere's cross-section spans {} columns, and the limit is 2^24; make it smaller, or transform the whole "
+        "grid",
+        section.size());
   }
+}
+
+// The columns' places, in the order of a key from 0 up, and otherwise as they are. It counts, since there are millions.
+template <class Key>
+std::vector<int> places_by(const std::vector<Column>& columns, Key key) {
+  std::vector<int> next(key(std::ranges::max(columns, {}, key)) + 1);
+  for (const Column& column : columns) ++next[key(column)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
+  std::vector<int> places;
+  places.reserve(columns.size());
+  for (const Column& column : columns) places.push_back(next[key(column)]++);
+  return places;
 }
 
 // The longest first, back and forth over the ranks, which evens out both the columns and their modes.
 void deal(std::vector<Column>& columns, int ranks) {
-  std::vector<std::pair<int, int>> by_length;
-  for (int index = 0; ranks > 1 && index < count(columns); ++index)
-    by_length.emplace_back(-columns[index].length(), index);
-  std::sort(by_length.begin(), by_length.end());
-  for (int turn = 0; turn < count(by_length); ++turn) {
-    columns[by_length[turn].second].rank = turn / ranks % 2 == 0 ? turn % ranks : ranks - 1 - turn % ranks;
+  const int longest = std::ranges::max(columns, {}, &Column::length).length();
+  const std::vector<int> turns = places_by(columns, [&](const Column& column) { return longest - column.length(); });
+  for (int index = 0; index < count(columns); ++index) {
+    const int turn = turns[index];
+    columns[index].rank = turn / ranks % 2 == 0 ? turn % ranks : ranks - 1 - turn % ranks;
   }
+}
+
+std::vector<Column> sorted_by_rank(const std::vector<Column>& columns) {
+  const std::vector<int> places = places_by(columns, [](const Column& column) { return column.rank; });
+  std::vector<Column> sorted(columns.size());
+  for (int index = 0; index < count(columns); ++index) sorted[places[index]] = columns[index];
+  return sorted;
 }
 
 std::vector<Column> columns_within_cutoff(const Problem& problem, SphereDims dims, bool is_half) {
@@ -163,8 +187,14 @@ Columns columns_of(const Problem& problem, SphereDims dims, int ranks) {
   require_fit(problem, dims.plane, section.first_plane, section.last_plane, is_half);
   require_fit(problem, dims.along, std::ranges::min(columns, {}, &Column::lowest).lowest,
               std::ranges::max(columns, {}, &Column::highest).highest, is_half);
+  if (ranks == 1) return found;
+  if (found.are_scattered && ranks > kMostRanksThatShareColumns) {
+    fail<BadRequest>(
+        "the lists of {} ranks share columns, and the limit for that is {} ranks; give each column to one rank", ranks,
+        kMostRanksThatShareColumns);
+  }
   if (!is_listed || found.are_scattered) deal(columns, ranks);
-  if (ranks > 1) std::ranges::stable_sort(columns, {}, &Column::rank);
+  columns = sorted_by_rank(columns);
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/fail.hpp"
 #include "planner/halo/halo_problem.hpp"
 #include "planner/planner.hpp"
 
@@ -10,6 +11,17 @@ namespace {
 
 // Each is an argument of the kernel. Two sizes, which suit three axes and four, let most plans share their kernels.
 int filled_arrays_for(Index neighbours) { return neighbours < 32 ? 32 : neighbours < 128 ? 128 : 1; }
+
+// A rank plans each of its contacts, and looks through those of each neighbour for its place in that one's inbox.
+void require_plannable(const ContactBounds& bounds) {
+  constexpr Index kMostContacts = Index{1} << 15;
+  constexpr Index kMostOfNeighbours = Index{1} << 21;
+  if (bounds.contacts <= kMostContacts && bounds.contacts * bounds.neighbours <= kMostOfNeighbours) return;
+  fail<BadRequest>(
+      "a rank's ghosts fall into up to {} pieces of {} other ranks; the limits are {} pieces, and 2^21 for the pieces "
+      "times the ranks. Make the halo narrower, or the blocks larger",
+      bounds.contacts, bounds.neighbours, kMostContacts);
+}
 
 // It stops at the first pair of each kind, which on usual machines are among the first ranks.
 Pairs find_pairs(const Neighbourhood& halo, const Groups& peers, int ranks) {
@@ -41,6 +53,7 @@ void plan_halo(Blueprint& blueprint) {
   const Neighbourhood neighbourhood(problem, blueprint.choices.grid);
   const DistributedArray& array = neighbourhood.array;
   const ContactBounds bounds = neighbourhood.bounds();
+  require_plannable(bounds);
   Transport& transport = blueprint.choices.transport;
   const Pairs pairs =
       bounds.neighbours == 0 ? Pairs{} : find_pairs(neighbourhood, links_of(machine, transport).peers, machine.ranks);

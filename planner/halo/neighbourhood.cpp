@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "planner/fail.hpp"
 #include "planner/route.hpp"
 #include "planner/storage.hpp"
 
@@ -65,8 +66,34 @@ std::vector<Contact> sorted(std::vector<Contact> contacts) {
   return contacts;
 }
 
+void require_countable(Index contacts) {
+  constexpr Index kMostCountedContacts = Index{1} << 22;
+  if (contacts <= kMostCountedContacts) return;
+  fail<BadRequest>(
+      "with these boxes, the ghosts of all ranks fall into over the limit of 2^22 pieces; make the halo narrower, or "
+      "use a decomposition");
+}
+
+// Each has a contact or more.
+Index shifted_images(const Neighbourhood& halo, int rank) {
+  Index all = 0;
+  for (const Box& reach : halo.reaches(rank)) {
+    Index images = 1;
+    for (int dim = 0; dim < count(reach.lower); ++dim) {
+      const Index period = halo.periods[dim];
+      if (period == 0) continue;
+      images *= ceil_div(std::max<Index>(0, -reach.lower[dim]), period) +
+                ceil_div(reach.lower[dim] + reach.extent[dim], period);
+    }
+    all += images - 1;
+  }
+  return all;
+}
+
 ContactBounds counted_bounds(const Neighbourhood& halo) {
   const int ranks = halo.array.distribution.ranks();
+  Index least = 0;
+  for (int rank = 0; rank < ranks; ++rank) require_countable(least += shifted_images(halo, rank));
   // Of each list's boxes, the rank.
   std::array<std::vector<int>, 2> rank_of;
   std::array<std::vector<Box>, 2> boxes;
@@ -82,15 +109,19 @@ ContactBounds counted_bounds(const Neighbourhood& halo) {
   Extents held(ranks);
   Extents served(ranks);
   std::vector<std::set<int>> neighbours(ranks);
+  Extents contacts(ranks);
+  Index all_contacts = 0;
   ContactBounds most;
   for_each_overlap(pointers[0], pointers[1], [&](int image, int block) {
     const int holder = rank_of[0][image];
     const int owner = rank_of[1][block];
+    require_countable(++all_contacts);
+    most.contacts = std::max(most.contacts, ++contacts[holder]);
     if (holder == owner) return;
     const Index points = volume(intersect(boxes[0][image], boxes[1][block]));
     neighbours[holder].insert(owner);
     most = {std::max(most.held, held[holder] += points), std::max(most.served, served[owner] += points),
-            std::max<Index>(most.neighbours, count(neighbours[holder]))};
+            std::max<Index>(most.neighbours, count(neighbours[holder])), most.contacts};
   });
   return most;
 }
@@ -118,6 +149,7 @@ ContactBounds regular_bounds(const Neighbourhood& halo) {
   Extents held;
   Extents served;
   Index neighbours = halo.corners ? 1 : 0;
+  Index contacts = neighbours;
   for (int dim = 0; dim < count(halo.widths); ++dim) {
     const Index length = halo.array.shape[dim];
     const Index parts = std::min<Index>(halo.array.distribution[dim].parts, length);
@@ -130,9 +162,11 @@ ContactBounds regular_bounds(const Neighbourhood& halo) {
     served.push_back(2 * (width + (length % parts == 0 || width <= smallest ? 0 : blocks_each_side)));
     const Index blocks = std::min(parts, 1 + 2 * blocks_each_side);
     neighbours = halo.corners ? neighbours * blocks : neighbours + blocks - 1;
+    const Index reached = halo.periods[dim] == 0 ? blocks : 1 + 2 * blocks_each_side;
+    contacts = halo.corners ? contacts * reached : contacts + reached;
   }
-  return {traded_points(halo, extents, held), traded_points(halo, extents, served),
-          neighbours - (halo.corners ? 1 : 0)};
+  return {traded_points(halo, extents, held), traded_points(halo, extents, served), neighbours - (halo.corners ? 1 : 0),
+          contacts};
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ struct ContactBounds {
   Index held = 0;
   Index served = 0;
   Index neighbours = 0;
+  /// The contacts that it holds, those with itself included.
+  Index contacts = 0;
 };
 
 /// Being neighbours is mutual, since all ranks have the same widths on both sides.
@@ -46,7 +48,8 @@ struct Neighbourhood {
   /// The other ranks in either list, ascending.
   std::vector<int> neighbours_of(int rank) const;
 
-  /// On a regular grid it costs O(the dimensions).
+  /// On a regular grid it costs O(the dimensions). Throws `BadRequest` if a list of boxes has too many contacts to
+  /// count.
   ContactBounds bounds() const;
 };
 

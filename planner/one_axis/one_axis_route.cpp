@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "planner/names.hpp"
 #include "planner/one_axis/folding.hpp"
 #include "planner/pipeline/outline.hpp"
 
@@ -14,8 +15,8 @@ Itinerary in_four_steps(const Problem& problem, Fold fold, int ranks) {
   const Distribution columns = grid_distribution({1, ranks}, 3);
   return {folded(problem, fold),
           {{rows, {}}, {columns, {1}}, {rows, {2}}, {columns, {}}},
-          fmt::format("the axis is folded into {} rows of {} points, which are axes 0 and 1 of the steps", fold.rows,
-                      fold.columns)};
+          {fmt::format("the axis is folded into {} rows of {} points, which are axes 0 and 1 of the steps", fold.rows,
+                       fold.columns)}};
 }
 
 // A plain plan makes a pipeline's fields, so the two must have the same layouts.
@@ -43,9 +44,10 @@ Itinerary in_whole_lines(const Problem& problem, const std::string& reason, int 
   const bool splits_batch =
       problem.pipeline.empty() && !stops.front().distribution.partition && !stops.back().distribution.partition;
   if (splits_batch) stops[1].distribution = {Split{ranks, 1}, Split{}};
-  itinerary.note = fmt::format("{}, so {}", reason,
-                               splits_batch && problem.batch > 1 ? "each member of the batch is transformed on one rank"
-                                                                 : "one rank transforms the whole array");
+  itinerary.notes.push_back(fmt::format("{}, so {}", reason,
+                                        splits_batch && problem.batch > 1
+                                            ? "each member of the batch is transformed on one rank"
+                                            : "one rank transforms the whole array"));
   return itinerary;
 }
 
@@ -54,9 +56,19 @@ Itinerary in_whole_lines(const Problem& problem, const std::string& reason, int 
 Itinerary one_axis_itinerary(const Problem& problem, const Machine& machine, const std::vector<Engine>& engines) {
   const int ranks = machine.ranks;
   const auto [fold, obstacle] = folding_of(problem, machine, engines);
-  if (!fold) return in_whole_lines(problem, obstacle, ranks);
-  if (problem.pipeline.empty()) return in_four_steps(problem, *fold, ranks);
-  return in_whole_lines(ranks == 1 ? problem : in_ranges_of(problem, *fold, ranks), "a pipeline is not folded", ranks);
+  Itinerary itinerary = !fold ? in_whole_lines(problem, obstacle, ranks)
+                        : problem.pipeline.empty()
+                            ? in_four_steps(problem, *fold, ranks)
+                            : in_whole_lines(ranks == 1 ? problem : in_ranges_of(problem, *fold, ranks),
+                                             "a pipeline is not folded", ranks);
+  const Kind kind = axis_kinds(problem).front();
+  if (ranks > 1 && problem.batch >= ranks && kind != Kind::none) {
+    itinerary.notes.push_back(
+        fmt::format("each line is spread over the ranks. With the batch as an axis, as in the shape {}x{} with the "
+                    "kinds none,{}, each rank has whole lines and nothing is exchanged",
+                    problem.batch, problem.shape.front(), name_of(kind)));
+  }
+  return itinerary;
 }
 
 }  // namespace wefft

@@ -85,6 +85,48 @@ TEST(RequestedLayout, NamingAnAxisThatIsWholeAnywayChangesNothing) {
   EXPECT_EQ(result_box(forward_program(problem, 6, 5)), by_default);
 }
 
+bool has_note(const Blueprint& blueprint, std::string_view phrase) {
+  return std::ranges::any_of(blueprint.notes, [&](const std::string& note) { return note.find(phrase) != note.npos; });
+}
+
+Storage column_blocks(Index left) { return {.blocks = {{{{0, 0}, {8, left}}}, {{{0, left}, {8, 8 - left}}}}}; }
+
+TEST(RequestedLayout, AReshapeEndsInItsDecomposition) {
+  for (Index left : {4, 3}) {
+    Problem problem{.shape = {8, 8}, .kind = Kind::none, .decomposition = slab, .input = column_blocks(left)};
+    EXPECT_EQ(result_box(forward_program(problem, 2, 1)), (Box{{4, 0}, {4, 8}}));
+    EXPECT_TRUE(make_blueprint(problem, {.ranks = 2}).notes.empty());
+    problem.whole_axis = 0;
+    EXPECT_EQ(result_box(forward_program(problem, 2, 1)), (Box{{0, 4}, {8, 4}}));
+    problem = {.shape = {8, 8}, .kind = Kind::none, .input = column_blocks(left)};
+    EXPECT_EQ(result_box(forward_program(problem, 2, 1)), problem.input.blocks[1].box);
+  }
+}
+
+TEST(RequestedLayout, BoxesThatAreAnotherGridLeadToTheNamedOne) {
+  Problem problem{.shape = {8, 8, 8}, .decomposition = pencil};
+  for (Index rank = 0; rank < 4; ++rank) problem.input.blocks.push_back({{{2 * rank, 0, 0}, {2, 8, 8}}});
+  EXPECT_EQ(result_box(forward_program(problem, 4, 0)).extent, (Extents{8, 4, 4}));
+}
+
+TEST(RequestedLayout, WhatHasNoEffectIsNoted) {
+  const Problem in_columns{
+      .shape = {8, 8}, .kind = {c2c, Kind::none}, .decomposition = slab, .input = column_blocks(4)};
+  EXPECT_TRUE(has_note(make_blueprint(in_columns, {.ranks = 2}), "the decomposition has no effect"));
+  const Blueprint plain =
+      make_blueprint({.shape = {8, 8}}, {}, {.plane_lead = 2, .chunks = 2, .fusion = false, .slices = 2});
+  for (const char* key : {"'plane_lead'", "'chunks'", "'fusion'", "'slices'"}) EXPECT_TRUE(has_note(plain, key)) << key;
+  const Problem halo{.shape = {8, 8}, .input = {.ghosts = {1}}, .halo = Halo{}};
+  EXPECT_TRUE(has_note(make_blueprint(halo, {}, using_engine(Engine::cufft)), "'engines' has no effect"));
+}
+
+TEST(RequestedLayout, ABatchOfLinesIsToldHowToSpareItsExchanges) {
+  EXPECT_TRUE(
+      has_note(make_blueprint({.shape = {4096}, .batch = 4096}, {.ranks = 4}), "4096x4096 with the kinds none,c2c"));
+  EXPECT_FALSE(has_note(make_blueprint({.shape = {4096}, .batch = 3}, {.ranks = 4}), "none,c2c"));
+  EXPECT_EQ(cost_of(forward_program({.shape = {4096, 4096}, .kind = {Kind::none, c2c}}, 4, 0)).exchanges, 0);
+}
+
 // Splitting the second axis instead would balance these a little better, and cost the plane kernel.
 TEST(AutomaticGrids, KeepTheTwoFastestAxesTogether) {
   EXPECT_EQ(choose_grid({.shape = {500, 360, 294}, .kind = r2c}, 6), std::vector{6});
