@@ -18,13 +18,23 @@ constexpr int kSweepFormatVersion = 1;
 constexpr std::array<std::pair<const char*, const char*>, 3> kSweptKeys{
     {{"shapes", "shape"}, {"kinds", "kind"}, {"precisions", "precision"}}};
 
-// The keys of a problem that all cases share.
-std::vector<std::string> shared_keys() {
-  nlohmann::json problem = nlohmann::json::parse(to_json(Problem{}));
-  for (const auto& swept : kSweptKeys) problem.erase(swept.second);
-  std::vector<std::string> keys;
-  for (const auto& member : problem.items()) keys.push_back(member.key());
-  return keys;
+// What all cases share: the keys that are a problem's and not the sweep's own.
+Problem shared_problem(const JsonNode& root) {
+  std::vector<std::string_view> keys{"shapes", "precisions", "kinds", "ranks", "budget", "version"};
+  nlohmann::json shared = root.json;
+  for (std::string_view own : keys) shared.erase(std::string(own));
+  std::ranges::copy(problem_keys(), std::back_inserter(keys));
+  for (const auto& member : shared.items()) {
+    std::string name = member.key();
+    std::ranges::replace(name, '-', '_');
+    if (std::ranges::count(keys, name) == 0)
+      fail<BadRequest>("sweep has the unknown key '{:.60}'; the keys are {}", member.key(), fmt::join(keys, ", "));
+  }
+  for (const auto& [list, key] : kSweptKeys) {
+    if (root.json.contains(list) && shared.contains(key))
+      fail<BadRequest>("the sweep has both '{}' and '{}'; keep the list, or one value for all cases", list, key);
+  }
+  return parse_problem(shared.dump(), root.path);
 }
 
 std::vector<JsonNode> sweep_items(const JsonNode& list) {
@@ -85,12 +95,8 @@ SweepFile parse_sweep(std::string_view text, int ranks) {
   const nlohmann::json json = parse_json(text, "the sweep");
   const JsonNode root{json, "sweep"};
   root.expect(json.is_object(), R"(an object, such as {"shapes": ["256x256x256"], "ranks": [1, 2, 4]})");
-  const std::vector<std::string> shared = shared_keys();
-  std::vector<std::string_view> keys{"shapes", "precisions", "kinds", "ranks", "budget", "version"};
-  keys.insert(keys.end(), shared.begin(), shared.end());
-
-  SweepFile sweep{.problems = {Problem{}}, .ranks = {ranks}, .budget = {}};
-  for (const auto& [key, member] : root.members(keys)) {
+  SweepFile sweep{.problems = {shared_problem(root)}, .ranks = {ranks}, .budget = {}};
+  for (const auto& [key, member] : root.members()) {
     if (key == "version") {
       member.expect(member.json == kSweepFormatVersion,
                     fmt::format("{}, in this release of wefft", kSweepFormatVersion));
@@ -99,11 +105,10 @@ SweepFile parse_sweep(std::string_view text, int ranks) {
       sweep.budget = member.json.get<double>();
     } else if (key == "ranks") {
       sweep.ranks = rank_counts(member);
-    } else if (std::find(shared.begin(), shared.end(), key) != shared.end()) {
-      sweep.problems[0] = with_key(sweep.problems[0], key, member, root.path);
     }
   }
-  if (!json.contains("shapes")) throw BadRequest(R"(the sweep has no shapes; list them, as in "shapes": ["64x48x32"])");
+  if (!json.contains("shapes") && !json.contains("shape"))
+    throw BadRequest(R"(the sweep has no shapes; list them, as in "shapes": ["64x48x32"])");
 
   Index cases = count(sweep.ranks);
   for (const auto& [list, key] : kSweptKeys) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "planner/short_forms.hpp"
 #include "wefft/problem.hpp"
@@ -18,5 +19,7 @@ nlohmann::json json_without_lists(const Problem& problem);
 /// Replaces the members of `defaults` that `text` has keys for. The result is not yet validated.
 /// Throws `BadRequest`, with a message that starts with `what`.
 Problem parse_problem(std::string_view text, std::string_view what, Problem defaults = {});
+/// All that `parse_problem` takes. It takes '-' for their '_' too.
+std::vector<std::string_view> problem_keys();
 
 }  // namespace wefft

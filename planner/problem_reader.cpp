@@ -267,6 +267,12 @@ constexpr Key<Problem> kProblemKeys[] = {
 
 }  // namespace
 
+std::vector<std::string_view> problem_keys() {
+  std::vector<std::string_view> names;
+  for (const Key<Problem>& key : kProblemKeys) names.push_back(key.name);
+  return names;
+}
+
 Problem parse_problem(std::string_view text, std::string_view what, Problem defaults) {
   const Json root = parse_json(text, what);
   if (!root.is_object()) {

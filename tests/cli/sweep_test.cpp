@@ -11,6 +11,7 @@
 #include "cli/sweep_report.hpp"
 #include "planner/machine_json.hpp"
 #include "planner/names.hpp"
+#include "planner/problem_json.hpp"
 #include "tests/cli/tune_shell.hpp"
 
 namespace wefft::test {
@@ -29,6 +30,18 @@ TEST(SweepFile, CrossesItsListsAndSharesTheOtherKeys) {
   EXPECT_EQ(sweep.ranks, (std::vector{1, 4}));
   EXPECT_EQ(sweep.budget, 0.5);
   EXPECT_EQ(cli::parse_sweep(R"({"shapes": ["8x8"]})", 7).ranks, std::vector{7});
+}
+
+TEST(SweepFile, TakesEveryKeyOfAProblem) {
+  for (const std::string keys :
+       {R"("kind": "r2c", "precision": "f32", "pad": 1.5, "pad-in": "real_space", "nyquist": "zero")",
+        R"("padded_shape": "9x9x9", "numbers": "complex", "output": {"order": "fortran"})",
+        R"("kind": "none", "element_bytes": 4)", R"("halo": true, "input": {"ghosts": 1})",
+        R"("sphere": {"wave_vectors": [[[0, 0, 1]]]})", R"("pipeline": ["forward", {"body": "out[0] *= 2;"}])"}) {
+    const std::string problem = R"({"shape": "6x6x6", )" + keys + "}";
+    for (const std::string& text : {problem, R"({"shapes": ["6x6x6"], )" + keys + "}"})
+      EXPECT_EQ(to_json(cli::parse_sweep(text, 1).problems.at(0)), to_json(parse_problem(problem, "it")));
+  }
 }
 
 TEST(SweepFile, TheExampleHasTheCasesThatItSays) {
@@ -111,7 +124,8 @@ TEST_F(SweepCommand, RefusesMistakesBeforeAnyWork) {
   std::vector<int> many(600);
   std::iota(many.begin(), many.end(), 1);
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {R"({"shape": ["4x4"]})", "unknown key 'shape'; the keys are shapes, precisions, kinds, ranks, budget"},
+      {R"({"sizes": ["4x4"]})", "unknown key 'sizes'; the keys are shapes, precisions, kinds, ranks, budget"},
+      {R"({"shapes": ["4x4"], "kind": "r2c", "kinds": ["c2c"]})", "both 'kinds' and 'kind'"},
       {R"({"shapes": "4x4"})", R"(sweep.shapes is "4x4"; it must be a list)"},
       {R"({"shapes": [4, 4]})", "sweep.shapes[0]"},
       {R"({"shapes": []})", "sweep.shapes has 0 items"},
