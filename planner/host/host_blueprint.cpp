@@ -47,10 +47,12 @@ Problem on_one_rank(Problem problem) {
       (problem.sphere && problem.sphere->wave_vectors.size() > 1)) {
     fail<BadRequest>("a host array is whole, so give at most one block or list for it");
   }
-  if (problem.sphere && problem.in_place) fail<Unsupported>("a sphere in the host's memory cannot be in place");
-  for (const Storage* storage : {&problem.input, &problem.output}) {
-    if (problem.shape.size() == 1 && (!storage->blocks.empty() || !storage->ghosts.empty()))
-      fail<Unsupported>("a host array of one axis can have neither a block nor ghosts; leave them out");
+  if (problem.sphere && problem.in_place) fail<BadRequest>("a sphere in the host's memory cannot be in place");
+  for (Storage* storage : {&problem.input, &problem.output}) {
+    if (problem.shape.size() != 1) continue;
+    if (storage->ghosts == Extents{0}) storage->ghosts.clear();
+    if (!storage->blocks.empty() || !storage->ghosts.empty())
+      fail<BadRequest>("a host array of one axis can have neither a block nor ghosts; leave them out");
   }
   problem.decomposition = {};
   problem.output_distribution = OutputDistribution::transposed;
