@@ -2,6 +2,7 @@
 add_library(wefft_commands STATIC
   array_picture.cpp
   bench_command.cpp
+  block_runs.cpp
   bound_ports.cpp
   check_command.cpp
   compile_command.cpp
@@ -13,9 +14,11 @@ add_library(wefft_commands STATIC
   job.cpp
   markup.cpp
   measured_machine.cpp
+  mode_order.cpp
   npy_blocks.cpp
   npy_header.cpp
   output_file.cpp
+  own_outputs.cpp
   plan_command.cpp
   plan_contents.cpp
   plan_figure.cpp

@@ -3,6 +3,7 @@
 #include "bench/published.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "cli/own_outputs.hpp"
 #include "cli/request.hpp"
 
 namespace wefft::cli {
@@ -58,7 +59,9 @@ void bench_command(const CommandLine& line, const Job& job) {
   const Job first;
   std::optional<OutputFile> trace;
   job.together([&] {
-    if (line.trace && job.is_first()) trace.emplace(first, *line.trace, 1);
+    if (!line.trace || !job.is_first()) return;
+    require_own_outputs(line, {{"the trace", *line.trace}});
+    trace.emplace(first, *line.trace, 1);
   });
 
   const auto context_on = [&](const std::string& machine) {

@@ -1,17 +1,34 @@
 #include "cli/bound_ports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "cli/npy_blocks.hpp"
+#include "planner/fail.hpp"
 #include "planner/pipeline/outline.hpp"
 
 namespace wefft::cli {
 
-BoundPorts::BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed)
-    : context_(context), plan_(plan), typed_(typed) {
+BoundPorts::BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed, const ModeOrder& modes)
+    : context_(context), plan_(plan), typed_(typed), modes_(modes) {
   for (const Port& port : plan.ports()) {
     if (port.role != Role::parameter) bind_array(port);
   }
+}
+
+HostBlock BoundPorts::file_block(const Port& port, int local) const {
+  const Layout held = layout(port, local);
+  HostBlock block = block_for(held);
+  if (!plan_.problem().sphere || !typed_.is_spectral_field(port)) return block;
+  block.wave_vectors = held.wave_vectors();
+  modes_.locate(block);
+  for (std::size_t mode = 0; mode < block.places.size(); ++mode) {
+    if (!block.places[mode].is_negated) continue;
+    fail<BadRequest>(
+        "the plan file has the mode ({}) where '{}' has its negative, and a port's value at one says nothing of the "
+        "other; give the problem in place of --plan",
+        fmt::join(block.wave_vectors[mode], ", "), typed_.file_of(port));
+  }
+  return block;
 }
 
 void BoundPorts::bind_array(const Port& port) {
@@ -20,7 +37,7 @@ void BoundPorts::bind_array(const Port& port) {
   const File file = open_npy(typed_.file_of(port));
   const NpyHeader header = read_header_for(file, port, layout(port, 0));
   for (int local = 0; local < context_.local_ranks(); ++local) {
-    HostBlock block = block_for(layout(port, local));
+    HostBlock block = file_block(port, local);
     read_block(file, header, block);
     array.copy_from_host(block.bytes, local);
   }
@@ -41,13 +58,13 @@ void BoundPorts::reserve_sums(RunFiles& files) {
 
 void BoundPorts::write(const Job& job, const Port& port) const {
   const NpyHeader header = make_header_for(layout(port, 0));
-  job.together([&] {
-    for (int local = 0; local < context_.local_ranks(); ++local) {
-      HostBlock block = block_for(layout(port, local));
+  for (int local = 0; local < context_.local_ranks(); ++local) {
+    write_block(job, *sum_files_.at(port.name), header, job.together([&] {
+      HostBlock block = file_block(port, local);
       arrays_.at(port.name).copy_to_host(block.bytes, local);
-      write_block(*sum_files_.at(port.name), header, block, job.size() == 1);
-    }
-  });
+      return block;
+    }));
+  }
 }
 
 std::string BoundPorts::values_of(const Port& sum, int local) const {

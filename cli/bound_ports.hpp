@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/job.hpp"
+#include "cli/mode_order.hpp"
 #include "cli/run_files.hpp"
 #include "cli/typed_bindings.hpp"
 
@@ -14,7 +15,7 @@ namespace wefft::cli {
 class BoundPorts {
  public:
   /// It reads the files. Throws `BadRequest`.
-  BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed);
+  BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed, const ModeOrder& modes);
 
   std::vector<Binding> bindings();
   /// Before the run. Collective.
@@ -25,12 +26,15 @@ class BoundPorts {
  private:
   void bind_array(const Port& port);
   void write(const Job& job, const Port& port) const;
+  /// Zeros, with their places in the port's file.
+  HostBlock file_block(const Port& port, int local) const;
   std::string values_of(const Port& sum, int local) const;
   Layout layout(const Port& port, int local) const { return plan_.layout(port.name, context_.first_rank() + local); }
 
   const Context& context_;
   const Plan& plan_;
   const TypedBindings& typed_;
+  const ModeOrder& modes_;
   /// By port.
   std::map<std::string, Array<std::byte>> arrays_;
   std::map<std::string, const File*> sum_files_;

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "cli/own_outputs.hpp"
 #include "cli/request.hpp"
 #include "planner/names.hpp"
 
@@ -24,6 +25,7 @@ std::string compile(const CommandLine& line) {
   const int ranks = ranks_to_plan_for(line, problem, alone);
   const std::vector<int> archs = requested_archs(line);
   const Choices fixed = requested_choices(line);
+  require_own_outputs(line, {{"the output", line.output}});
   OutputFile output(alone, line.output, 1);  // the size is not known yet
 
   const PlanFile file = compile_plan_file(problem, ranks, line.machine, archs, fixed);

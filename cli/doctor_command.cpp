@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/measured_machine.hpp"
 #include "cli/output_file.hpp"
+#include "cli/own_outputs.hpp"
 #include "cli/request.hpp"
 #include "planner/names.hpp"
 #include "runtime/diagnosis.hpp"
@@ -111,6 +112,9 @@ void write_machine(const std::string& path, const Context& context, const std::v
 void doctor_command(const CommandLine& line, const Job& job) {
   const int ranks = job.together([&] { return requested_ranks(line, {}, job); });
   const Transport transport = job.together([&] { return parse_name<Transport>(line.transport); });
+  job.together([&] {
+    if (job.is_first() && !line.output.empty()) require_own_outputs(line, {{"the output", line.output}});
+  });
   job.print(job.together([&] { return job.is_first() ? describe_build(job) : ""; }));
   if (ranks == 1 && !line.ranks && line.output.empty()) return;
 

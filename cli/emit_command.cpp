@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "cli/own_outputs.hpp"
 #include "cli/request.hpp"
 #include "codegen/embedded_headers.hpp"
 #include "codegen/kernel_source.hpp"
@@ -33,7 +34,7 @@ std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
 
 void write_text(const std::filesystem::path& path, std::string_view text) {
   std::error_code error;
-  std::filesystem::create_directories(path.parent_path(), error);
+  std::filesystem::create_directories(destination_of(path.parent_path()), error);
   if (error) fail_on_file("make the folder", path.parent_path(), error.value());
   const Job alone;
   OutputFile output(alone, path, static_cast<Index>(text.size()));
@@ -42,24 +43,30 @@ void write_text(const std::filesystem::path& path, std::string_view text) {
 }
 
 // Returns what to tell the user.
-std::string emit(const Blueprint& blueprint, const std::filesystem::path& folder) {
-  if (folder.empty()) throw BadRequest("--output is empty; name a folder, or '.' for this one");
-  const auto kernels = kernels_of(blueprint);
-  for (const EmbeddedHeader& header : embedded_headers()) write_text(folder / header.name, header.text);
-  if (kernels.empty()) return "This plan has no generated kernels: the FFT library does all of it.\n";
+std::string emit(const CommandLine& line, const Blueprint& blueprint) {
+  if (line.output.empty()) throw BadRequest("--output is empty; name a folder, or '.' for this one");
+  refuse_standard_output(line.output);
+  const std::filesystem::path folder = line.output;
+  std::map<std::string, std::string> texts;
+  for (const EmbeddedHeader& header : embedded_headers()) texts[folder / header.name] = header.text;
   std::string paths;
-  for (const auto& [name, text] : kernels) {
-    const std::filesystem::path path = folder / (name + ".cu");
-    write_text(path, text);
-    paths += path.string() + '\n';
+  for (const auto& [name, text] : kernels_of(blueprint)) {
+    const std::string path = folder / (name + ".cu");
+    texts[path] = text;
+    paths += path + '\n';
   }
+  std::vector<NamedFile> outputs;
+  for (const auto& entry : texts) outputs.push_back({"the source", entry.first});
+  require_own_outputs(line, outputs);
+  for (const auto& [path, text] : texts) write_text(path, text);
+  if (paths.empty()) return "This plan has no generated kernels: the FFT library does all of it.\n";
   return paths;
 }
 
 }  // namespace
 
 void emit_command(const CommandLine& line, const Job& job) {
-  job.print(job.together([&] { return job.is_first() ? emit(requested_blueprint(line, job), line.output) : ""; }));
+  job.print(job.together([&] { return job.is_first() ? emit(line, requested_blueprint(line, job)) : ""; }));
 }
 
 }  // namespace wefft::cli

@@ -105,10 +105,24 @@ void require_type(const CommandLine& line, const Problem& problem, NpyType type,
                    line.plan_file ? "compile it with" : "give");
 }
 
+// A reshape keeps the file's type and bits, unless the request names another type.
+Conversion conversion_for(const CommandLine& line, const std::string& text, const Problem& problem, NpyType type) {
+  if (problem.element_bytes != 0) return Conversion::none;
+  const bool only_moves = std::ranges::count(problem.kind.list, Kind::none) == count(problem.kind.list) &&
+                          problem.pipeline.empty() && problem.wire == Wire::full;
+  // A native float is a block's own type, or else it is given another on purpose.
+  if (!only_moves || type == NpyType::of({type.precision(), type.is_complex()})) return Conversion::rounding;
+  const Precision other = problem.precision == f64 ? f32 : f64;
+  const bool names_precision = partial_problem(line, text, {.precision = other}).precision != other;
+  const bool is_promoted = Dimensions(problem).input_element.is_complex != type.is_complex();
+  return names_precision || is_promoted ? Conversion::exact_integers : Conversion::none;
+}
+
 }  // namespace
 
 FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job) {
-  Problem problem = partial_problem(line, {.precision = header.type.precision()});
+  const std::string text = read_problem(line);
+  Problem problem = partial_problem(line, text, {.precision = header.type.precision()});
   if (problem.halo) throw BadRequest("a halo works on ghosts, and a .npy file has none; try it with 'wefft check'");
   require_direction(problem, requested_direction(line));
   const bool has_batch = has_batch_axis(problem, reads_spectrum(problem, line), header.shape);
@@ -137,26 +151,20 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
     fail<BadRequest>("'{}' has shape {}, but the {} transform of {} reads {}; {}", line.input, as_tuple(header.shape),
                      name_of(requested_direction(line)), summary(problem), as_tuple(expected), remedy);
   }
-  return {std::move(problem), has_batch};
+  const Conversion conversion = conversion_for(line, text, problem, header.type);
+  if (conversion == Conversion::none) {
+    // Kernels move no less than two bytes.
+    problem.element_bytes = std::max(2, header.type.bytes);
+    problem.numbers = Numbers::automatic;
+  }
+  return {std::move(problem), has_batch, conversion};
 }
 
 NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type) {
   Extents shape = layout.global_shape();
   if (request.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
-  const bool keeps_type = request.problem.element_bytes != 0;
+  const bool keeps_type = request.conversion == Conversion::none;
   return make_npy_header(keeps_type ? source_type : NpyType::of({layout.precision(), layout.is_complex()}), shape);
-}
-
-void write_wave_vectors(const Job& job, RunFiles& files, const std::string& path, const std::vector<Layout>& layouts) {
-  const NpyHeader header = make_npy_header({'i', sizeof(int)}, {layouts.front().global_shape().front(), 3});
-  const File& file = files.add(path, header);
-  job.together([&] {
-    for (const Layout& layout : layouts) {
-      const std::vector<WaveVector> list = layout.wave_vectors();
-      file.write_at(header.data_offset + layout.box().lower.front() * Index{sizeof(WaveVector)},
-                    std::as_bytes(std::span(list)));
-    }
-  });
 }
 
 }  // namespace wefft::cli

@@ -3,8 +3,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/job.hpp"
-#include "cli/npy_header.hpp"
-#include "cli/run_files.hpp"
+#include "cli/npy_blocks.hpp"
 #include "wefft/layout.hpp"
 
 namespace wefft::cli {
@@ -13,6 +12,8 @@ struct FileProblem {
   Problem problem;
   /// The files' leading axis is the batch.
   bool has_batch_axis = false;
+  /// Of the input. With none, the output has the input's type.
+  Conversion conversion = Conversion::rounding;
 };
 
 /// The file gives the shape, precision and kind of numbers that the command line leaves open. Throws `BadRequest` if
@@ -21,8 +22,5 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
 
 /// For the file that gets the array of this layout.
 NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type);
-
-/// Row by row, the order of a sphere's modes in the other files. `layouts` are of this process's ranks. Collective.
-void write_wave_vectors(const Job& job, RunFiles& files, const std::string& path, const std::vector<Layout>& layouts);
 
 }  // namespace wefft::cli

@@ -11,6 +11,13 @@
 
 namespace wefft::cli {
 
+/// Where a sphere's file has one of its modes.
+struct ModePlace {
+  Index index = 0;
+  /// The file of a half sphere has -G in its place.
+  bool is_negated = false;
+};
+
 /// The batch is dimension 0, as in the planner.
 struct HostBlock {
   Element element;
@@ -21,6 +28,8 @@ struct HostBlock {
   Index first = 0;
   /// If it is part of a sphere.
   std::vector<WaveVector> wave_vectors = {};
+  /// One for each wave vector. If there are none, a file has the block where its box is.
+  std::vector<ModePlace> places = {};
 
   Index offset_of(const Extents& point) const {
     Index offset = first;
@@ -65,6 +74,13 @@ inline HostBlock block_for(const Layout& layout) {
           .strides = std::move(strides),
           .bytes = std::vector<std::byte>(layout.bytes()),
           .first = layout.offset()};
+}
+
+/// Zeros, in C order.
+inline HostBlock dense_block(const Box& box, Element element) {
+  Extents strides(box.extent.size(), 1);
+  for (int dim = count(strides) - 1; dim > 0; --dim) strides[dim - 1] = strides[dim] * box.extent[dim];
+  return {element, box, std::move(strides), std::vector<std::byte>(volume(box) * element.bytes())};
 }
 
 /// Calls `visit` with the first point of each of the box's rows along `order.back()`, in that order of dimensions.

@@ -36,7 +36,7 @@ HostTransform::HostTransform(const Job& job, const CommandLine& line, const Prob
 std::string HostTransform::describe() const { return fmt::format("{}: {}", summary(problem_), context_.describe()); }
 
 void HostTransform::execute(Direction direction, const std::function<void(HostBlock&)>& fill,
-                            const std::function<void(const HostBlock&)>& take, const std::vector<Binding>& bindings) {
+                            const std::function<void(HostBlock)>& take, const std::vector<Binding>& bindings) {
   const bool from_output = direction == Direction::backward;
   Array<std::byte> source = job_.together([&] { return make_array(from_output); });
   std::optional<Array<std::byte>> separate_target;
@@ -58,22 +58,13 @@ void HostTransform::execute(Direction direction, const std::function<void(HostBl
   }
   context_.synchronize();
 
-  job_.together([&] {
-    for (int local = 0; local < context_.local_ranks(); ++local) {
+  for (int local = 0; local < context_.local_ranks(); ++local) {
+    take(job_.together([&] {
       HostBlock block = make_block(!from_output, local);
       target.copy_to_host(block.bytes, local);
-      take(block);
-    }
-  });
-}
-
-std::vector<Layout> HostTransform::spectrum_layouts() const {
-  const bool of_output = space_read_by(problem_, Direction::backward) == Space::spectral;
-  std::vector<Layout> layouts;
-  if (!of_output && source_space(problem_) == Space::real) return layouts;
-  layouts.reserve(context_.local_ranks());
-  for (int local = 0; local < context_.local_ranks(); ++local) layouts.push_back(layout(of_output, local));
-  return layouts;
+      return block;
+    }));
+  }
 }
 
 Layout HostTransform::layout(bool of_output, int local) const {

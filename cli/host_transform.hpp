@@ -24,13 +24,12 @@ class HostTransform {
   /// The first local rank's layout of the array that `direction` writes.
   Layout target_layout(Direction direction) const { return layout(direction == Direction::forward, 0); }
 
-  /// Of this process's ranks. Empty if neither array is a spectrum.
-  std::vector<Layout> spectrum_layouts() const;
   const Context& context() const { return context_; }
 
-  /// Has `fill` make the source and shows `take` the result, for one local rank at a time. Collective.
+  /// Has `fill` make the source and gives `take` the result, for one local rank at a time. Collective; `take`
+  /// may be too.
   void execute(Direction direction, const std::function<void(HostBlock&)>& fill,
-               const std::function<void(const HostBlock&)>& take, const std::vector<Binding>& bindings = {});
+               const std::function<void(HostBlock)>& take, const std::vector<Binding>& bindings = {});
 
  private:
   Layout layout(bool of_output, int local) const;

@@ -138,7 +138,7 @@ Job::~Job() {
 }
 
 int Job::size() const { return team_->size(); }
-bool Job::is_first() const { return team_->rank() == 0; }
+int Job::rank() const { return team_->rank(); }
 
 std::string Job::describe() const {
 #if WEFFT_HAVE_MPI
@@ -197,6 +197,35 @@ void Job::print(std::string_view text) const {
 std::string Job::broadcast(std::string text, int root) const {
   abort_if_link_fails([&] { team_->broadcast(text, root); });
   return text;
+}
+
+std::vector<Job::Message> Job::exchange(const std::vector<Message>& outgoing) const {
+  if (size() == 1) return outgoing;
+  std::vector<Message> incoming(size());
+#if WEFFT_HAVE_MPI
+  constexpr int kTag = 1;
+  const MPI_Comm comm = processes_->comm;
+  std::vector<MPI_Request> requests;
+  const auto finish = [&] {
+    const auto since = Watchdog::Clock::now();
+    for (int done = 0; MPI_Testall(count(requests), requests.data(), &done, MPI_STATUSES_IGNORE), done == 0;)
+      team_->watchdog().be_patient(since, [] { return "for the other ranks' parts of a file"; });
+  };
+  std::vector<int> sent;
+  for (const Message& message : outgoing) sent.push_back(count(message));
+  std::vector<int> expected(size());
+  MPI_Ialltoall(sent.data(), 1, MPI_INT, expected.data(), 1, MPI_INT, comm, &requests.emplace_back());
+  abort_if_link_fails(finish);
+  for (int other = 0; other < size(); ++other) {
+    incoming[other].resize(expected[other]);
+    if (expected[other] > 0)
+      MPI_Irecv(incoming[other].data(), expected[other], MPI_BYTE, other, kTag, comm, &requests.emplace_back());
+    if (sent[other] > 0)
+      MPI_Isend(outgoing[other].data(), sent[other], MPI_BYTE, other, kTag, comm, &requests.emplace_back());
+  }
+  abort_if_link_fails(finish);
+#endif
+  return incoming;
 }
 
 void Job::sum(std::span<double> values) const {

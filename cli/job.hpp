@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "wefft/context.hpp"
 
@@ -36,6 +38,8 @@ class Failure : public std::runtime_error {
 /// context of the job, has given up on a process, the job is aborted with status 1.
 class Job {
  public:
+  using Message = std::vector<std::byte>;
+
   /// This process alone.
   Job();
   /// Starts MPI if the environment shows a launcher; starting it otherwise is slow, and fails on many login nodes.
@@ -45,7 +49,8 @@ class Job {
   ~Job();
 
   int size() const;
-  bool is_first() const;
+  int rank() const;
+  bool is_first() const { return rank() == 0; }
   /// The MPI library and this job, in a line.
   std::string describe() const;
 
@@ -68,6 +73,8 @@ class Job {
   void print(std::string_view text) const;
   /// Returns the `text` of `root`. Collective.
   std::string broadcast(std::string text, int root = 0) const;
+  /// Sends each process its message, of under 2 GiB, and returns the one from each. Collective.
+  std::vector<Message> exchange(const std::vector<Message>& outgoing) const;
   /// Replaces each value by its sum over the processes. Collective.
   void sum(std::span<double> values) const;
 

@@ -1,17 +1,29 @@
-// Moving one rank's block between a .npy file and memory. A file without a batch axis is a batch of one.
+// Moving one rank's block between a .npy file and memory.
 #pragma once
 
 #include "cli/file.hpp"
 #include "cli/host_block.hpp"
+#include "cli/job.hpp"
 #include "cli/npy_header.hpp"
 
 namespace wefft::cli {
 
-/// Converts to the block's element type, unless the elements are only moved.
-void read_block(const File& file, const NpyHeader& header, HostBlock& block, bool as_bits = false);
+/// What becomes of a file's elements whose type is not the block's.
+enum class Conversion {
+  /// They are rounded to the block's precision.
+  rounding,
+  /// The same, but an integer that would change is refused.
+  exact_integers,
+  /// Their bytes become the first of the block's elements, which may be larger.
+  none
+};
 
-/// `header` comes from `make_npy_header`, with elements of the block's size. If no other process writes the file, short
-/// rows go out in bulk, together with what lies between them.
-void write_block(const File& file, const NpyHeader& header, const HostBlock& block, bool is_only_writer);
+/// Throws `BadRequest` for a value that is beyond the block's range, and if the file has changed since it was opened.
+void read_block(const File& file, const NpyHeader& header, HostBlock& block,
+                Conversion conversion = Conversion::rounding);
+
+/// Each element of the file gets the first bytes of the block's. `header` comes from `make_npy_header`. Each process
+/// of a job has one block, and a process that is alone may call it for several. Collective.
+void write_block(const Job& job, const File& file, const NpyHeader& header, HostBlock block);
 
 }  // namespace wefft::cli

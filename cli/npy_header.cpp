@@ -49,7 +49,7 @@ NpyType parse_type(const File& file, std::string_view code) {
   constexpr std::array<std::string_view, 12> kReadable{"f4", "f8", "c8", "c16", "i1", "i2",
                                                        "i4", "i8", "u1", "u2",  "u4", "u8"};
   const std::string_view type = code.substr(code.find_first_of("<>|=") == 0 ? 1 : 0);
-  if (type == "b1") return {'u', 1};
+  if (type == "b1") return {'b', 1};
   if (std::find(kReadable.begin(), kReadable.end(), type) == kReadable.end()) refuse_type(file, describe_type(code));
   return {type.front(), std::stoi(std::string(type.substr(1))), code.front() == kSwappedOrder};
 }
@@ -171,9 +171,9 @@ void check_size(const File& file, const NpyHeader& header) {
 std::string encode(const NpyHeader& header) {
   constexpr Index kAlignment = 64;
   constexpr Index kPreamble = kVersionEnd + 2;
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                 header.type.is_swapped ? kSwappedOrder : kNativeOrder, header.type.kind,
-                                 header.type.bytes, as_tuple(header.shape));
+  const char order = header.type.bytes == 1 ? '|' : header.type.is_swapped ? kSwappedOrder : kNativeOrder;
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", order,
+                                 header.type.kind, header.type.bytes, as_tuple(header.shape));
   const Index length = round_up(kPreamble + std::ssize(text) + 1, kAlignment) - kPreamble;
   text.resize(length - 1, ' ');
   const std::string version_and_length{1, 0, static_cast<char>(length & 0xff), static_cast<char>(length >> 8)};
@@ -185,6 +185,7 @@ std::string encode(const NpyHeader& header) {
 Precision NpyType::precision() const { return (kind == 'f' && bytes == 4) || (kind == 'c' && bytes == 8) ? f32 : f64; }
 
 std::string NpyType::name() const {
+  if (kind == 'b') return "bool";
   const char* word = kind == 'f' ? "float" : kind == 'c' ? "complex" : kind == 'i' ? "int" : "uint";
   return fmt::format("{}{}", word, 8 * bytes);
 }

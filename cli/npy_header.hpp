@@ -9,7 +9,7 @@
 namespace wefft::cli {
 
 struct NpyType {
-  /// NumPy's letter: 'f' for real, 'c' for complex, 'i' or 'u' for an integer.
+  /// NumPy's letter: 'f' for real, 'c' for complex, 'i' or 'u' for an integer, 'b' for bool.
   char kind = 'f';
   int bytes = 8;
   /// The byte order is not this machine's.
@@ -30,7 +30,8 @@ struct NpyHeader {
   Extents shape;
   Index data_offset = 0;
 
-  Index file_bytes() const { return data_offset + product(shape) * type.bytes; }
+  Index offset_of(Index element) const { return data_offset + element * type.bytes; }
+  Index file_bytes() const { return offset_of(product(shape)); }
 };
 
 /// Throws `BadRequest` for what cannot be read at any offset.

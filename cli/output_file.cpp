@@ -7,6 +7,7 @@
 #include <csignal>
 #include <random>
 
+#include "codegen/files.hpp"
 #include "planner/fail.hpp"
 
 namespace wefft::cli {
@@ -14,18 +15,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void remove_and_end(int signal) {
+// A mapped file gives SIGBUS where it has been cut short, or where its disk fails.
+[[noreturn]] void end_for_lost_page(const FileMapping& mapping) {
+  // Several threads may meet it at once.
+  static std::atomic_flag is_reported;
+  while (is_reported.test_and_set()) ::pause();
+  for (std::string_view part : {"wefft: '", mapping.name.c_str(),
+                                "' was cut short during the run, or its disk failed; run again once it is whole\n"}) {
+    if (::write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+  }
+  ::_exit(mapping.is_writable ? 1 : 2);
+}
+
+void remove_and_end(int signal, siginfo_t* cause, void* /*context*/) {
   remove_unfinished_output();
+  if (signal == SIGBUS && cause->si_code == BUS_ADRERR) {
+    if (const FileMapping* mapping = mapping_at(cause->si_addr)) end_for_lost_page(*mapping);
+  }
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
-// Follows links, so that the rename replaces the file and not a link to it.
 fs::path checked_destination(const std::string& path) {
-  if (path.empty()) throw BadRequest("the output's name is empty; name a file");
-  std::error_code error;
-  fs::path destination = fs::weakly_canonical(fs::absolute(path), error);
-  if (error) fail_on_file("write", path, error.value());
+  fs::path destination = destination_of(path);
   if (!fs::exists(destination)) return destination;
   if (!fs::is_regular_file(destination)) {
     fail<BadRequest>("cannot write '{}': it is a folder, a pipe or a device; name an ordinary file", path);
@@ -41,6 +53,15 @@ std::string temporary_beside(const fs::path& destination) {
 }
 
 }  // namespace
+
+fs::path destination_of(const std::string& path) {
+  if (path.empty()) throw BadRequest("the output's name is empty; name a file");
+  try {
+    return without_links(path);
+  } catch (const std::system_error& error) {
+    fail_on_file("write", path, error.code().value());
+  }
+}
 
 File scratch_file_beside(const std::string& path, Index bytes) {
   const std::string temporary = temporary_beside(checked_destination(path));
@@ -61,9 +82,14 @@ void OutputFile::Cleanup::remove_all() {
 
 OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)), earlier_(latest) {
   latest = this;
-  // Those of terminals and schedulers, and SIGBUS, which a mapped file gives if it is cut short or cannot be read.
+  struct sigaction action {};
+  action.sa_sigaction = remove_and_end;
+  action.sa_flags = SA_SIGINFO;
+  // Those of terminals, schedulers and mapped files.
   for (int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS}) {
-    if (std::signal(signal, remove_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
+    struct sigaction earlier {};
+    ::sigaction(signal, &action, &earlier);
+    if (earlier.sa_handler == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
 }
 
@@ -84,12 +110,11 @@ OutputFile::OutputFile(const Job& job, const std::string& path, Index bytes)
       fs::permissions(temporary_.path(), fs::status(destination_).permissions(), unsupported);
     }
     file_->reserve(bytes);
-    file_->sync();
   });
   job.together([&] {
     if (job.is_first()) return;
     try {
-      file_.emplace(temporary_.path(), O_RDWR, path);
+      file_.emplace(temporary_.path(), O_WRONLY, path);
     } catch (const BadRequest& error) {
       fail<BadRequest>("{}; its folder must be on a file system that all ranks share", error.what());
     }

@@ -11,8 +11,8 @@
 
 namespace wefft::cli {
 
-/// Until `commit` it has a temporary name, which is removed on an error or an interrupt. Files end in the reverse
-/// of the order in which they were made.
+/// Only one process may write into each page, as `write_block` sees to. Until `commit` it has a temporary name, which
+/// is removed on an error or an interrupt. Files end in the reverse of the order in which they were made.
 class OutputFile {
  public:
   /// Reserves `bytes`. Collective.
@@ -51,6 +51,9 @@ class OutputFile {
   Cleanup temporary_;
   std::optional<File> file_;
 };
+
+/// The path without links, so that a rename replaces the file and not a link to it. Throws `BadRequest`.
+std::filesystem::path destination_of(const std::string& path);
 
 /// Has `bytes` reserved beside `path`, and no name, so it goes with its last mapping.
 File scratch_file_beside(const std::string& path, Index bytes);

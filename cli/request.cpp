@@ -141,11 +141,19 @@ Index listed_ranks(const Problem& problem) {
 
 }  // namespace
 
+std::string read_problem(const CommandLine& line) {
+  return line.problem_file ? read_json_file(*line.problem_file) : "";
+}
+
 Problem partial_problem(const CommandLine& line, Problem defaults) {
+  return partial_problem(line, read_problem(line), std::move(defaults));
+}
+
+Problem partial_problem(const CommandLine& line, const std::string& text, Problem defaults) {
   if (line.plan_file) return requested_plan_file(line).problem;
   Problem problem = std::move(defaults);
   if (const auto& path = line.problem_file) {
-    problem = parse_problem(read_json_file(*path), fmt::format("the problem file '{}'", *path), problem);
+    problem = parse_problem(text, fmt::format("the problem file '{}'", *path), problem);
   }
   if (line.shape) problem.shape = parse_shape(*line.shape);
   if (line.kind) problem.kind = parse_kinds(*line.kind);
@@ -177,6 +185,13 @@ std::string read_machine(const std::string& path) {
   std::string text = read_json_file(path);
   if (text.empty()) fail<BadRequest>(R"('{}' is empty; a machine is JSON, such as {{"ranks_per_node": 4}})", path);
   parse_file(path, [&] { return parse_machine(text); });
+  return text;
+}
+
+std::string read_choices_file(const std::string& path) {
+  std::string text = read_json_file(path);
+  if (text.empty()) fail<BadRequest>(R"('{}' is empty; choices are JSON, such as {{"grid": [2, 4]}})", path);
+  parse_file(path, [&] { return parse_choices(text); });
   return text;
 }
 
@@ -229,11 +244,8 @@ PlanOptions requested_options(const CommandLine& line) {
   PlanOptions options{.engine = parse_name<Engine>(line.engine), .transport = parse_name<Transport>(line.transport)};
   options.effort = line.effort.value_or(options.effort);
   options.tuning_budget = line.budget;
-  Choices choices;
-  if (line.choices_file) {
-    options.choices = read_json_file(*line.choices_file);
-    choices = parse_file(*line.choices_file, [&] { return parse_choices(options.choices); });
-  }
+  if (line.choices_file) options.choices = read_choices_file(*line.choices_file);
+  Choices choices = parse_choices(options.choices);
   if (line.chunks) {
     choices.chunks = parse_number<int>(*line.chunks, "--chunks");
     if (*choices.chunks < 1 || *choices.chunks > kMostChunks) {

@@ -11,10 +11,16 @@ namespace wefft::cli {
 
 /// The flags, over the problem file, over `defaults`. It may still lack a shape. Or the plan file's.
 Problem partial_problem(const CommandLine& line, Problem defaults);
+/// The same with the problem file's text, which can be read only once if it is a pipe.
+Problem partial_problem(const CommandLine& line, const std::string& text, Problem defaults);
+/// Empty if there is no problem file.
+std::string read_problem(const CommandLine& line);
 Problem requested_problem(const CommandLine& line);
 
 /// The text of a valid machine file.
 std::string read_machine(const std::string& path);
+/// The same for choices.
+std::string read_choices_file(const std::string& path);
 
 /// The bytes of a plan file, which only the first process reads. Collective.
 std::string read_plan(const std::string& path, const Job& job);

@@ -8,8 +8,8 @@
 #include "cli/request.hpp"
 #include "cli/run_files.hpp"
 #include "cli/streaming.hpp"
+#include "planner/dimensions.hpp"
 #include "planner/pipeline/outline.hpp"
-#include "planner/sphere.hpp"
 #include "planner/validate.hpp"
 #include "runtime/memory.hpp"
 
@@ -19,20 +19,26 @@ namespace {
 constexpr Index kConvertedAtOnce = Index{1} << 20;
 
 Memory data_of(const File& file, const NpyHeader& header, bool writable) {
-  const Memory whole = file.map(writable);
+  const Memory whole = file.map(header.file_bytes(), writable);
   return {whole, whole.get() + header.data_offset};
 }
 
 // The files are whole arrays in C order, however the ranks would have held them.
-Problem as_in_files(Problem problem, const Blueprint& on_ranks) {
+Problem as_in_files(Problem problem, const ModeOrder& modes) {
   problem.input = problem.output = {};
   problem.in_place = problem.overwrite_source = false;
-  if (!problem.sphere) return problem;
-  std::vector<WaveVector> all;
-  for (int rank = 0; rank < on_ranks.machine.ranks; ++rank)
-    std::ranges::copy(wave_vectors_of(on_ranks.problem, on_ranks.choices.grid, rank), std::back_inserter(all));
-  problem.sphere = Sphere{.wave_vectors = {all}};
+  if (problem.sphere) problem.sphere = modes.dealt_to(1);
   return problem;
+}
+
+// Calls `visit` with a header for the file as one axis, and with each of the blocks that cover it in turn.
+template <class Visit>
+void for_each_stretch(NpyHeader header, Element element, const Visit& visit) {
+  const Index points = product(header.shape);
+  header.shape = {points};
+  header.fortran_order = false;
+  for (Index first = 0; first < points; first += kConvertedAtOnce)
+    visit(header, dense_block({{0, first}, {1, std::min(kConvertedAtOnce, points - first)}}, element));
 }
 
 class StreamedRun {
@@ -40,25 +46,26 @@ class StreamedRun {
   StreamedRun(const CommandLine& line, const Job& job)
       : line_(line), job_(job), context_(streaming_context(line, job)) {}
 
-  RunReport run(const File& input, const NpyHeader& source, const FileProblem& request, const TypedBindings& typed,
-                const Blueprint& blueprint) {
+  RunReport run(const RunRequest& request) {
+    const TypedBindings& typed = request.ports;
     const Direction direction = requested_direction(line_);
     const bool forward = direction == Direction::forward;
-    const Problem problem = as_in_files(request.problem, blueprint);
+    const Problem problem = as_in_files(request.files.problem, request.modes);
     std::optional<HostPlan> plan(std::in_place, context_, problem, options("transforming"));
     const Layout from = forward ? plan->input_layout() : plan->output_layout();
     const Layout to = forward ? plan->output_layout() : plan->input_layout();
-    RunReport report{describe(*plan, context_, direction), header_of_result(request, to, source.type), {}};
+    RunReport report{
+        describe(*plan, context_, direction), header_of_result(request.files, to, request.source.type), {}};
 
     // All room on the disk is taken before the long work starts.
     RunFiles outputs(job_);
-    const auto add_output = [&](const std::string& path, const NpyHeader& header) {
-      return data_of(outputs.add(path, header), header, true);
-    };
-    const Memory target = add_output(line_.output, report.target);
-    if (line_.wave_vector_file)
-      write_wave_vectors(job_, outputs, *line_.wave_vector_file,
-                         {space_read_by(problem, direction) == Space::spectral ? from : to});
+    const Conversion conversion = request.files.conversion;
+    const Element element = conversion == Conversion::none ? Dimensions(problem).input_element : element_in(from);
+    const File& output = outputs.add(line_.output, report.target);
+    const bool is_widened = conversion == Conversion::none && report.target.type.bytes < element.bytes();
+    const Memory target =
+        is_widened ? scratch_of(static_cast<Index>(to.bytes())) : data_of(output, report.target, true);
+    if (request.modes_to_write) request.modes.write(job_, outputs, *request.modes_to_write);
     const auto scratch_bytes = static_cast<Index>(plan->scratch_bytes(direction));
     const Memory scratch = scratch_bytes > 0 ? scratch_of(scratch_bytes) : Memory();
     std::vector<std::pair<Port, Layout>> ports;
@@ -68,6 +75,7 @@ class StreamedRun {
     // Turning a file takes the GPUs' memory too.
     const auto make_room = [&] { plan.reset(); };
     std::vector<Binding> bindings = typed.parameters();
+    std::vector<File> port_files;
     std::vector<Memory> arrays;
     std::map<std::string, HostBlock> sums;
     for (const auto& [port, layout] : ports) {
@@ -76,14 +84,16 @@ class StreamedRun {
         continue;
       }
       if (is_written(port.role)) {
-        arrays.push_back(add_output(typed.file_of(port), make_header_for(layout)));
+        const NpyHeader header = make_header_for(layout);
+        arrays.push_back(data_of(outputs.add(typed.file_of(port), header), header, true));
       } else {
-        const File file = open_npy(typed.file_of(port));
-        arrays.push_back(array_in(file, read_header_for(file, port, layout), layout, false, make_room));
+        const File& file = port_files.emplace_back(open_npy(typed.file_of(port)));
+        arrays.push_back(
+            array_in(file, read_header_for(file, port, layout), element_in(layout), Conversion::rounding, make_room));
       }
       bindings.emplace_back(port.name, arrays.back().get());
     }
-    const Memory data = array_in(input, source, from, problem.element_bytes != 0, make_room);
+    const Memory data = array_in(request.input, request.source, element, conversion, make_room);
 
     if (!plan) plan.emplace(context_, problem, options("transforming"));
     if (plan->scratch_bytes(direction) > static_cast<std::size_t>(scratch_bytes))
@@ -94,7 +104,10 @@ class StreamedRun {
     } else {
       forward ? plan->forward(data.get(), target.get()) : plan->backward(data.get(), target.get());
     }
+    request.input.require_unchanged();
+    for (const File& file : port_files) file.require_unchanged();
     bar_.draw(1, "writing to the disk");
+    if (is_widened) write_narrowed(output, report.target, target, element);
     outputs.commit();
     for (const auto& [port, layout] : ports) {
       if (!is_written(port.role)) continue;
@@ -105,6 +118,8 @@ class StreamedRun {
   }
 
  private:
+  static Element element_in(const Layout& layout) { return {layout.precision(), layout.is_complex()}; }
+
   HostOptions options(const char* work) const {
     HostOptions all = streaming_options(line_);
     all.progress = [this, work](double share) { show(work, share); };
@@ -113,32 +128,36 @@ class StreamedRun {
 
   void show(const char* work, double share) const { bar_.draw(share, fmt::format("{:3.0f}% {}", 100 * share, work)); }
 
-  Memory scratch_of(Index bytes) const { return scratch_file_beside(line_.output, bytes).map(true); }
+  Memory scratch_of(Index bytes) const { return scratch_file_beside(line_.output, bytes).map(bytes, true); }
 
   // In the file's order.
-  Memory converted(const File& file, NpyHeader header, Element element) const {
+  Memory converted(const File& file, const NpyHeader& header, Element element, Conversion conversion) const {
     const Index points = product(header.shape);
-    header.shape = {points};
-    header.fortran_order = false;
     Memory memory = scratch_of(points * element.bytes());
-    for (Index first = 0; first < points; first += kConvertedAtOnce) {
-      const Index length = std::min(kConvertedAtOnce, points - first);
-      HostBlock block{
-          element, {{0, first}, {1, length}}, {length, 1}, std::vector<std::byte>(length * element.bytes())};
-      read_block(file, header, block);
-      std::ranges::copy(block.bytes, memory.get() + first * element.bytes());
-      show("converting", static_cast<double>(first) / static_cast<double>(points));
-    }
+    for_each_stretch(header, element, [&](const NpyHeader& flat, HostBlock block) {
+      read_block(file, flat, block, conversion);
+      std::ranges::copy(block.bytes, memory.get() + block.box.lower[1] * element.bytes());
+      show("converting", static_cast<double>(block.box.lower[1]) / static_cast<double>(points));
+    });
     return memory;
   }
 
-  // As the layout has it: the file's own bytes, or else a copy of the right type in C order.
-  Memory array_in(const File& file, const NpyHeader& header, const Layout& layout, bool as_bits,
+  // For a file whose elements are smaller than any that kernels move.
+  void write_narrowed(const File& file, const NpyHeader& header, const Memory& memory, Element element) const {
+    for_each_stretch(header, element, [&](const NpyHeader& flat, HostBlock block) {
+      std::copy_n(memory.get() + block.box.lower[1] * element.bytes(), block.bytes.size(), block.bytes.begin());
+      write_block(job_, file, flat, std::move(block));
+    });
+  }
+
+  // The file's own bytes, or else a copy of the right type in C order.
+  Memory array_in(const File& file, const NpyHeader& header, Element element, Conversion conversion,
                   const std::function<void()>& make_room) const {
-    const Element element{layout.precision(), layout.is_complex()};
-    const auto bytes = static_cast<Index>(layout.element_bytes());
-    const bool is_ready = as_bits || (header.type == NpyType::of(element) && header.data_offset % bytes == 0);
-    Memory memory = is_ready ? data_of(file, header, false) : converted(file, header, element);
+    const Index bytes = element.bytes();
+    const bool has_type =
+        conversion == Conversion::none ? header.type.bytes == bytes : header.type == NpyType::of(element);
+    const bool is_ready = has_type && header.data_offset % bytes == 0;
+    Memory memory = is_ready ? data_of(file, header, false) : converted(file, header, element, conversion);
     if (!header.fortran_order || header.shape.size() < 2) return memory;
 
     make_room();
@@ -164,9 +183,8 @@ class StreamedRun {
 
 }  // namespace
 
-RunReport run_streamed(const CommandLine& line, const Job& job, const File& input, const NpyHeader& source,
-                       const FileProblem& request, const TypedBindings& typed, const Blueprint& blueprint) {
-  return StreamedRun(line, job).run(input, source, request, typed, blueprint);
+RunReport run_streamed(const CommandLine& line, const Job& job, const RunRequest& request) {
+  return StreamedRun(line, job).run(request);
 }
 
 }  // namespace wefft::cli

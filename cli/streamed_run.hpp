@@ -1,9 +1,11 @@
 // `wefft run` on mapped files, which may be larger than the GPUs and than the host's memory.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/file_problem.hpp"
+#include "cli/mode_order.hpp"
 #include "cli/typed_bindings.hpp"
 
 namespace wefft::cli {
@@ -16,8 +18,18 @@ struct RunReport {
   std::string sums;
 };
 
-/// `job` has one process. `blueprint` is that of the run on ranks, whose files these must equal.
-RunReport run_streamed(const CommandLine& line, const Job& job, const File& input, const NpyHeader& source,
-                       const FileProblem& request, const TypedBindings& typed, const Blueprint& blueprint);
+/// What `wefft run` has read and checked before it plans.
+struct RunRequest {
+  const File& input;
+  const NpyHeader& source;
+  const FileProblem& files;
+  const TypedBindings& ports;
+  const ModeOrder& modes;
+  /// The file that gets the list of a sphere's modes.
+  std::optional<std::string> modes_to_write;
+};
+
+/// `job` has one process.
+RunReport run_streamed(const CommandLine& line, const Job& job, const RunRequest& request);
 
 }  // namespace wefft::cli

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "build_config.hpp"
+#include "cli/own_outputs.hpp"
 #include "cli/request.hpp"
 #include "cli/sweep_file.hpp"
 #include "cli/sweep_report.hpp"
@@ -45,6 +46,9 @@ class Sweep {
       machine_of_first(line_.machine, file.ranks.back());
     });
     on_first_process([&] {
+      refuse_standard_output(line_.output);
+      require_own_outputs(line_,
+                          {{"the table", csv_path_}, {"the report", html_path_}, {"the results", results_path_}});
       for (const std::string& path : {csv_path_, html_path_, results_path_}) require_writable_output(path);
       TuningFolder().require_writable();
       results_.emplace(results_path_);

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/file.hpp"
+#include "cli/own_outputs.hpp"
 #include "cli/request.hpp"
 #include "cli/sweep.hpp"
 #include "cli/tuning_run.hpp"
@@ -21,7 +22,10 @@ void tune_one_problem(const CommandLine& line, const Job& job) {
   const TuningRequest request = job.together([&] { return requested_tuning(line); });
   const bool writes_choices = job.is_first() && !line.output.empty();
   job.together([&] {
-    if (writes_choices) require_writable_output(line.output);
+    if (writes_choices) {
+      require_own_outputs(line, {{"the output", line.output}});
+      require_writable_output(line.output);
+    }
     if (job.is_first()) TuningFolder().require_writable();
   });
 
@@ -99,6 +103,7 @@ void merge_tuning_files(const CommandLine& line, const Job& job) {
     if (line.has_problem || line.ranks || line.start_file || line.choices_file) {
       throw BadRequest("--merge joins whole files and tunes nothing; leave out the problem, its ranks and choices");
     }
+    if (job.is_first()) require_own_outputs(line, {{"the output", line.output}});
     return job.is_first() ? merge_into(line.output, files_to_merge(line.merge_files)) : MergeTally{};
   });
   job.print(line.json ? json_text({{"files", tally.files}, {"damaged", tally.damaged}, {"tunings", tally.tunings}})

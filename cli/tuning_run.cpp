@@ -3,23 +3,16 @@
 #include <optional>
 
 #include "cli/output_file.hpp"
+#include "cli/request.hpp"
 #include "cli/tuning_progress.hpp"
-#include "codegen/files.hpp"
 #include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
 #include "runtime/plan_request.hpp"
 
 namespace wefft::cli {
 
 TuningRequest requested_tuning(const CommandLine& line) {
   TuningRequest request{.budget = line.budget, .times_steps = true};
-  if (!line.start_file) return request;
-  const std::string text = read_json_file(*line.start_file);
-  try {
-    request.start = parse_choices(text);
-  } catch (const BadRequest& error) {
-    fail<BadRequest>("in '{}': {}", *line.start_file, error.what());
-  }
+  if (line.start_file) request.start = parse_choices(read_choices_file(*line.start_file));
   return request;
 }
 

@@ -64,9 +64,13 @@ TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::st
     }
     if (port.role == Role::parameter) {
       parameters_.push_back(parameter_from(port, values.at(port.name)));
-    } else {
-      (is_written(port.role) ? written_ : read_).push_back(files_[port.name] = values.at(port.name));
+      continue;
     }
+    files_[port.name] = values.at(port.name);
+    (is_written(port.role) ? written_ : read_).push_back({fmt::format("{}'s file", port.name), file_of(port)});
+    if (!is_field(port.role) || array.space != Space::spectral) continue;
+    spectral_fields_.insert(port.name);
+    reads_spectral_field_ = reads_spectral_field_ || !is_written(port.role);
   }
 }
 

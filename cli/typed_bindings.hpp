@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/host_block.hpp"
 #include "cli/npy_header.hpp"
+#include "cli/own_outputs.hpp"
 #include "planner/schedule.hpp"
 #include "wefft/plan.hpp"
 
@@ -22,14 +24,20 @@ class TypedBindings {
   bool has_file(const Port& port) const { return files_.contains(port.name); }
   const std::string& file_of(const Port& port) const { return files_.at(port.name); }
   /// Those of the sums, or else those that are read.
-  const std::vector<std::string>& files(bool written) const { return written ? written_ : read_; }
+  const std::vector<NamedFile>& files(bool written) const { return written ? written_ : read_; }
+  /// Whether it has a value for each mode of a spectrum.
+  bool is_spectral_field(const Port& port) const { return spectral_fields_.contains(port.name); }
+  bool has_spectral_field() const { return !spectral_fields_.empty(); }
+  bool reads_spectral_field() const { return reads_spectral_field_; }
 
  private:
   std::vector<Binding> parameters_;
   /// By port.
   std::map<std::string, std::string> files_;
-  std::vector<std::string> read_;
-  std::vector<std::string> written_;
+  std::vector<NamedFile> read_;
+  std::vector<NamedFile> written_;
+  std::set<std::string> spectral_fields_;
+  bool reads_spectral_field_ = false;
 };
 
 /// Of a file that has the array of a port with this layout.

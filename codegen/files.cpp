@@ -48,8 +48,27 @@ void write_file(const std::filesystem::path& path, std::string_view contents) {
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
 }
 
+std::filesystem::path without_links(const std::filesystem::path& path) {
+  constexpr int kMostLinks = 40;  // as in Linux
+  std::filesystem::path place = std::filesystem::absolute(path);
+  for (int links = 0; links <= kMostLinks; ++links) {
+    // This stops following links at the first part that leads nowhere.
+    const std::filesystem::path known = std::filesystem::weakly_canonical(place);
+    bool has_link = false;
+    place.clear();
+    for (const std::filesystem::path& part : known) {
+      place /= part;
+      if (has_link || !std::filesystem::is_symlink(place)) continue;
+      place = place.parent_path() / std::filesystem::read_symlink(place);
+      has_link = true;
+    }
+    if (!has_link) return known;
+  }
+  throw std::system_error(ELOOP, std::generic_category(), path.string());
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view contents) {
-  const std::filesystem::path destination = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  const std::filesystem::path destination = without_links(path);
   if (std::filesystem::exists(destination) && !std::filesystem::is_regular_file(destination)) {
     throw std::system_error(std::make_error_code(std::errc::invalid_argument), path.string() + " is no ordinary file");
   }

@@ -22,6 +22,10 @@ std::string read_json_file(const std::filesystem::path& path);
 /// Makes the folders above it. Throws `std::system_error`.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
+/// The absolute path that a write would go to, also through a link to a file that is not there yet. Throws
+/// `std::system_error`.
+std::filesystem::path without_links(const std::filesystem::path& path);
+
 /// Readers see the old contents or all of the new, even after a crash. Makes the folders above it, and follows a link.
 /// Throws `std::system_error`.
 void replace_file(const std::filesystem::path& path, std::string_view contents);

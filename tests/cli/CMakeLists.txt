@@ -12,6 +12,7 @@ wefft_add_test_program(cli_tests
   nas_ft_test.cpp
   npy_test.cpp
   output_file_test.cpp
+  own_outputs_test.cpp
   plan_command_test.cpp
   plan_figure_test.cpp
   plan_file_command_test.cpp
@@ -19,10 +20,14 @@ wefft_add_test_program(cli_tests
   reference_test.cpp
   run_command_test.cpp
   shell.cpp
+  stored_arrays_test.cpp
   sweep_test.cpp
   tune_command_test.cpp)
 if(WEFFT_HAVE_MPI)
   target_sources(cli_tests PRIVATE bench_command_test.cpp mpi_command_test.cpp stalled_job_test.cpp)
+  add_library(write_log MODULE write_log.cpp)
+  target_compile_definitions(cli_tests PRIVATE WEFFT_WRITE_LOG="$<TARGET_FILE:write_log>")
+  add_dependencies(cli_tests write_log)
 endif()
 target_link_libraries(cli_tests PRIVATE wefft_commands)
 target_compile_definitions(cli_tests PRIVATE

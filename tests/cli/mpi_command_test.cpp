@@ -1,8 +1,13 @@
 // The command under an MPI launcher.
 
+#include <map>
+#include <numeric>
+#include <sstream>
+
 #include "planner/json_text.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/process.hpp"
 #include "tests/support/reference_dft.hpp"
 
 namespace wefft::test {
@@ -28,6 +33,35 @@ TEST_F(MpiCommand, RunsWithEachRankOnItsOwnBlock) {
   EXPECT_EQ(occurrences(outcome.out, "wrote"), 1) << outcome;
   EXPECT_TRUE(holds("a.npy", reference_dft(problem, Direction::forward, source), "<c16"));
   EXPECT_EQ(files(), std::set<std::string>{"a.npy"});
+}
+
+// NFS writes whole pages back, so nodes that shared one would undo each other's writes.
+TEST_F(MpiCommand, WritesEachPageFromOneProcess) {
+  constexpr Index kLargestPage = 1 << 16;
+  // Each rank has some columns of every row, and gathers its 5 MiB of the file in two steps.
+  std::vector<std::int64_t> counting(1201 * 1401);
+  std::iota(counting.begin(), counting.end(), 1);
+  const std::string file = npy_bytes("{'descr': '<i8', 'fortran_order': False, 'shape': (1201, 1401), }",
+                                     {reinterpret_cast<const char*>(counting.data()), 8 * counting.size()});
+  write("a.npy", file);
+  const ScopedVariable logger("LOGGER", WEFFT_WRITE_LOG);
+  ASSERT_TRUE(succeeds(
+      shell(R"(WRITE_LOG=log ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" launch 3 env LD_PRELOAD="$LOGGER" )"
+            "wefft run --device cpu --kind none --decomposition 1x3 --output-distribution input -i a.npy -o b.npy")));
+  EXPECT_TRUE(read("b.npy") == file);
+
+  std::map<Index, int> writer_of_page;
+  std::set<int> writers;
+  Index written = 0;
+  std::istringstream log(read("log"));
+  int process = 0;
+  for (Index offset = 0, bytes = 0; log >> process >> offset >> bytes; written += bytes) {
+    writers.insert(process);
+    for (Index page = offset / kLargestPage; page <= (offset + bytes - 1) / kLargestPage; ++page)
+      ASSERT_EQ(writer_of_page.try_emplace(page, process).first->second, process) << "page " << page;
+  }
+  EXPECT_EQ(written, std::ssize(file));
+  EXPECT_EQ(writers.size(), 3U);
 }
 
 TEST_F(MpiCommand, ChecksWithAnEmptyRank) {

@@ -91,7 +91,7 @@ class Npy : public ShellTest {
   }
 
   // Writes 0, 1, 2, ... from the blocks of a 2x3 grid over the last two axes, and returns the file.
-  std::string write_counting(const Extents& shape, bool is_only_writer) const {
+  std::string write_counting(const Extents& shape) const {
     const NpyHeader header = cli::make_npy_header(cli::NpyType::of({f64, false}), shape);
     const File file(path("b.npy"), O_RDWR | O_CREAT | O_TRUNC, "b.npy");
     file.reserve(header.file_bytes());
@@ -102,7 +102,7 @@ class Npy : public ShellTest {
         const Index first = (point[0] * shape[1] + point[1]) * shape[2] + point[2];
         for (Index i = 0; i < block.box.extent[2]; ++i) block.set(block.offset_of(point) + i, double(first + i));
       });
-      cli::write_block(file, header, block, is_only_writer);
+      cli::write_block(cli::Job(), file, header, std::move(block));
     }
     return read("b.npy");
   }
@@ -160,12 +160,37 @@ TEST_F(Npy, ReadsABlockInEitherOrder) {
   }
 }
 
+TEST_F(Npy, ReadsASpheresModesFromTheirPlacesInEitherOrder) {
+  for (bool fortran : {false, true}) {
+    const NpyHeader header = header_of(npy_bytes(dictionary("<c16", {2, 6}, fortran), raw(counting(24))));
+    HostBlock block = block_for({{0, 1}, {2, 4}}, {f64, true});
+    block.places = {{4, false}, {5, true}, {0, false}, {2, false}};
+    cli::read_block(File::for_reading(path("a.npy")), header, block);
+    for (Index member = 0; member < 2; ++member) {
+      for (Index mode = 0; mode < 4; ++mode) {
+        const auto [index, is_negated] = block.places[mode];
+        const auto real = static_cast<double>(2 * (fortran ? 2 * index + member : 6 * member + index));
+        EXPECT_EQ(block.get(block.offset_of({member, 1 + mode})),
+                  std::complex(real, is_negated ? -real - 1 : real + 1));
+      }
+    }
+  }
+}
+
+TEST_F(Npy, RefusesAFileThatChangesWhileItIsRead) {
+  const NpyHeader header = header_of(npy_bytes(dictionary("|u1", {1, 2}), "ab"));
+  const File file = File::for_reading(path("a.npy"));
+  std::filesystem::last_write_time(path("a.npy"),
+                                   std::filesystem::last_write_time(path("a.npy")) + std::chrono::hours(1));
+  HostBlock block = block_for({{0, 0, 0}, {1, 1, 2}}, {f64, false});
+  EXPECT_TRUE(throws<BadRequest>([&] { cli::read_block(file, header, block); }, {"a.npy", "changed"}));
+}
+
 TEST_F(Npy, WritesBlocksThatTileTheFile) {
   // With empty blocks; uneven; with rows longer than one write.
   for (const Extents& shape : {Extents{3, 1, 2}, Extents{4, 5, 7}, Extents{1, 2, 400000}}) {
     const std::string expected = npy_bytes(dictionary("<f8", shape), raw(counting(product(shape))));
-    EXPECT_TRUE(write_counting(shape, false) == expected) << cli::as_tuple(shape);
-    EXPECT_TRUE(write_counting(shape, true) == expected) << cli::as_tuple(shape);
+    EXPECT_TRUE(write_counting(shape) == expected) << cli::as_tuple(shape);
   }
 }
 
@@ -173,7 +198,7 @@ TEST_F(Npy, MovesShortRowsInBulk) {
   const Index before = system_calls();
   if (before == 0) GTEST_SKIP() << "this kernel does not count system calls";
   const Extents shape{20000, 2, 3};
-  load(write_counting(shape, true), {{0, 0, 0}, {shape[0], 1, 1}});
+  load(write_counting(shape), {{0, 0, 0}, {shape[0], 1, 1}});
   EXPECT_LT(system_calls() - before, 1000);
 }
 

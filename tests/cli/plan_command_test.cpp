@@ -67,6 +67,9 @@ TEST_F(Command, PlanTakesFiles) {
   EXPECT_EQ(json["output_box"]["extent"], Json({8, 2, 8}));
   write("c.json", R"({"grids": [1, 4]})");
   EXPECT_TRUE(fails(shell("wefft plan --problem p.json --choices c.json"), 2, {"c.json", "grids"}));
+  write("c.json", "");
+  for (const std::string command : {"plan --choices", "tune --start"})
+    EXPECT_TRUE(fails(shell("wefft " + command + " c.json --problem p.json"), 2, {"'c.json' is empty"}));
 }
 
 TEST_F(Command, PlanPrintsForPeopleAndForGraphviz) {

@@ -53,14 +53,6 @@ TEST_F(StreamedCommands, RunStreamsAPipelineWithItsFilesAndSums) {
   EXPECT_TRUE(holds("m.npy", Field(1, {1}, 432), "<f8"));
 }
 
-TEST_F(StreamedCommands, ASpheresFileHasTheOrderOfTheRunOnRanks) {
-  write("p.json", R"({"sphere": {"lattice": [[4, 0, 0], [0, 4, 0], [0, 0, 4]], "cutoff": 6}})");
-  const std::string run = "wefft run --device cpu --problem p.json --ranks 3 -i u.npy -o v.npy --wave-vectors ";
-  EXPECT_TRUE(succeeds(shell(run + "g.npy")));
-  EXPECT_TRUE(succeeds(shell(run + "streamed.npy --memory-limit 1MB")));
-  EXPECT_TRUE(read("g.npy") == read("streamed.npy"));
-}
-
 TEST_F(StreamedCommands, AFullDiskLeavesTheInputAndNoOutput) {
   save("v.npy", Field(1, {64, 64, 32}, 1), true);
   const std::string before = read("v.npy");
@@ -105,6 +97,25 @@ TEST_F(StreamedCommands, AnInterruptLeavesTheInputAndNoOutput) {
   EXPECT_EQ(outcome.status, 128 + SIGTERM) << outcome;
   EXPECT_TRUE(read("long.npy") == before);
   EXPECT_EQ(files(), (std::set<std::string>{"long.npy", "u.npy"}));
+}
+
+TEST_F(StreamedCommands, AnInputThatIsCutShortEndsTheRunWithOneLine) {
+  save("long.npy", Field(1, {64, 64, 128}, 1), true);
+  const Outcome outcome = shell(
+      "wefft run --device cpu --memory-limit 16KiB -i long.npy -o v.npy & pid=$!; "
+      "until ls -A | grep -q '^.wefft-'; do kill -0 $pid || exit 99; sleep 0.01; done; truncate -s 4096 long.npy; "
+      "wait $pid");
+  EXPECT_TRUE(fails(outcome, 2, {"'long.npy' was cut short"}));
+  EXPECT_EQ(occurrences(outcome.err, "\n"), 1) << outcome;
+  EXPECT_EQ(files(), (std::set<std::string>{"long.npy", "u.npy"}));
+}
+
+TEST_F(StreamedCommands, NoLayersAreNoGhosts) {
+  const auto plan = [&](const std::string& flags) {
+    return shell("wefft plan --shape 64 --memory-limit 1MB " + flags);
+  };
+  EXPECT_TRUE(succeeds(plan("--ghosts 0 --output-ghosts 0")));
+  EXPECT_TRUE(fails(plan("--ghosts 1"), 2, {"one axis", "ghosts"}));
 }
 
 TEST_F(StreamedCommands, PlanAndCheckTakeALimitToo) {
