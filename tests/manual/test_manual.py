@@ -1,8 +1,10 @@
 """Runs the manual's code on the CPU back end, and follows its links."""
 
+import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from blocks import PAGES, ROOT, blocks_of, pages_with, smaller
+from shell_lines import NOT_RUN, lines_of, quicker, reason_not_to_run
 
 BUILD = Path(os.environ["WEFFT_BUILD_DIR"])
 LAUNCH = ROOT / "tests/launch"
@@ -27,6 +30,13 @@ def alone(tmp_path, monkeypatch):
 def run(*words):
     outcome = subprocess.run(words, capture_output=True, text=True, timeout=280)
     assert outcome.returncode == 0, f"{shlex.join(map(str, words))}\n{outcome.stdout}{outcome.stderr}"
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home") / "wefft"
+    run("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
 
 
 def each(pages):
@@ -69,9 +79,7 @@ def test_cpp():
     run(LAUNCH, "1", "./pages")
 
 
-def test_programs_of_their_own():
-    prefix = Path("installed").resolve()
-    run("cmake", "--install", BUILD, "--prefix", prefix)
+def test_programs_of_their_own(prefix):
     Path("first.c").write_text(blocks_of(ROOT / "docs/c-and-fortran.md", "c")[0])
     run("cc", "first.c", f"-I{prefix}/include", f"-L{BUILD}/lib", "-lwefft", f"-Wl,-rpath,{BUILD}/lib", "-o", "first")
     run("./first")
@@ -95,31 +103,74 @@ def test_programs_in_fortran_are_the_examples(page):
     assert set("".join(blocks_of(page, "fortran")).split("\n")) <= lines
 
 
+def small_sweep(text):
+    """Keeps every key, and one case."""
+    sweep = json.loads(re.sub(r"//.*", "", smaller(text)))
+    first = {key: value[:1] if isinstance(value, list) else value for key, value in sweep.items()}
+    return json.dumps({**first, "budget": 1})
+
+
 @each(pages_with("json", "jsonc"))
 def test_problem_and_machine_files(page):
     for block in blocks_of(page, "json", "jsonc"):
-        Path("block.json").write_text(block)
-        if '"shape"' in block:
+        Path("block.json").write_text(small_sweep(block) if '"shapes"' in block else block)
+        if '"shapes"' in block:
+            run("wefft", "tune", "--sweep", "block.json", "-o", "swept")
+        elif '"shape"' in block:
             run("wefft", "plan", "--problem", "block.json")
-        elif '"shapes"' not in block:  # a sweep, which takes minutes
+        else:
             run("wefft", "plan", "--shape", "64x64x64", "--machine", "block.json")
 
 
-@each(pages_with("sh"))
-def test_commands(page):
-    """Those that time things, or need a cluster's files, have tests of their own."""
+@pytest.fixture(scope="session")
+def tunings(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tunings")
+    settings = f"WEFFT_TUNING_DIR={folder}", f"WEFFT_CACHE_DIR={BUILD}/test-cache"
+    run("env", *settings, BUILD / "bin/wefft", "tune", "--shape", "4", "--kind", "none", "--device", "cpu")
+    return folder
+
+
+@pytest.fixture
+def checkout(prefix, tunings, monkeypatch):
+    """Makes the current folder a checkout with a build, an installation and the files that the manual names."""
+    for name, target in {"build": BUILD, "scripts": ROOT / "scripts", "tests": ROOT / "tests"}.items():
+        Path(name).symlink_to(target)
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("examples/sweep.json").write_text(small_sweep((ROOT / "examples/sweep.json").read_text()))
+    Path("docs/figures").mkdir(parents=True)
+    for folder in ("cluster-a", "cluster-b", "their-folder"):
+        shutil.copytree(tunings, folder)
+    shutil.copy(next(tunings.glob("*.json")), "ours.json")
     np.save("u.npy", np.ones((16, 16, 16)))
     np.save("mask.npy", np.ones((16, 16, 9)))
     Path("p.json").write_text('{"shape": [16, 16, 16]}')
-    Path("tuned.json").write_text("{}")
     Path("cluster.json").write_text('{"arch": "sm_90", "ranks_per_node": 4}')
     Path("filter.json").write_text(smaller(blocks_of(ROOT / "docs/pipelines.md", "jsonc")[0]))
-    for line in "".join(blocks_of(page, "sh")).splitlines():
-        match = re.fullmatch(r"(mpirun -n \d+ )?(?:build/bin/)?(wefft (plan|emit|compile|run|check) [^#|>]*).*", line)
-        if not match:
-            continue
-        launcher = [LAUNCH, match[1].split()[-1]] if match[1] else []
-        run(*launcher, *shlex.split(match[2] if match[3] == "plan" else smaller(match[2])))
+    Path("tools").mkdir()
+    Path("tools/mpirun").write_text(f'#!/bin/sh\nshift\nexec "{LAUNCH}" "$@"\n')
+    Path("tools/mpirun").chmod(0o755)
+    Path("tools/python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    Path("tools/python3").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("tools").resolve()), prepend=os.pathsep)
+    monkeypatch.setenv("HOME", str(prefix.parent))
+    (library,) = prefix.glob("lib*/**/libwefft.so")
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(library.parent / "pkgconfig"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(library.parent), prepend=os.pathsep)
+
+
+@each(pages_with("sh"))
+def test_commands(page, request):
+    """A page's lines run in one shell, in their order."""
+    lines = [quicker(line) for line in lines_of(page) if not reason_not_to_run(line)]
+    if not lines:
+        pytest.skip("; ".join(dict.fromkeys(map(reason_not_to_run, lines_of(page)))))
+    request.getfixturevalue("checkout")
+    run("bash", "-euxo", "pipefail", "-c", "\n".join(lines))
+
+
+@pytest.mark.parametrize("pattern", NOT_RUN)
+def test_commands_need_every_reason_not_to_run(pattern):
+    assert any(re.search(pattern, line) for page in PAGES for line in lines_of(page))
 
 
 def anchors_of(page):
