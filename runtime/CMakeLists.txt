@@ -63,6 +63,7 @@ endif()
 
 if(WEFFT_HAVE_CUDA)
   target_sources(wefft_runtime PRIVATE
+    gpu/caller_streams.cpp
     gpu/cuda.cpp
     gpu/cufft_library.cpp
     gpu/cufft_plan.cpp

@@ -12,6 +12,7 @@
 #include "runtime/plan_request.hpp"
 #include "runtime/ports.hpp"
 #include "runtime/staging.hpp"
+#include "wefft/language_support.hpp"
 
 namespace wefft {
 namespace {
@@ -303,6 +304,19 @@ std::string Plan::describe(Direction direction) const {
   name_of(direction);
   require_direction(state().blueprint.problem, direction);
   return to_pseudocode(state().blueprint, state().half(direction).programs.front());
+}
+
+void detail::share_refusal(const Context& context, const std::string& call, const std::string& reason) {
+  ContextState& state = *Access::state(context);
+  state.begin_call([&] { return call; });
+  state.team.together([&] {
+    if (!reason.empty()) throw BadRequest(reason);
+  });
+}
+
+void detail::refuse_call(Plan& plan, Direction direction, bool is_start, const std::string& reason) {
+  const auto given = [&]() -> std::vector<Arguments> { throw BadRequest(reason); };
+  launch(Access::state(plan), direction, given, is_start ? Part::start : Part::whole);
 }
 
 }  // namespace wefft

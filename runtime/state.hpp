@@ -83,6 +83,8 @@ class PlanState {
   std::shared_ptr<WorkspaceState> workspace;
   int number = 0;
   Blueprint blueprint;
+  /// One of wefft's own that every call binds, which a graph of the caller's must keep alive with the plan.
+  std::shared_ptr<const void> bound_array;
   /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
   std::vector<std::array<Memory, 2>> staging;
   std::vector<std::shared_ptr<const CompiledKernel>> kernels;

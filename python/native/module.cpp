@@ -46,6 +46,7 @@ void define_contexts(nb::module_& module) {
       .def("machine", &Context::machine)
       .def("check", &Context::check)
       .def("synchronize", &Context::synchronize, WithoutGil());
+  module.def("share_refusal", detail::share_refusal, WithoutGil());
   nb::class_<Workspace>(module, "Workspace")
       .def(nb::init<const Context&, std::size_t>(), WithoutGil())
       .def_static("borrowing",
@@ -71,4 +72,5 @@ NB_MODULE(_core, module) {
   define_plans(module);
   define_host_plans(module);
   define_dlpack(module);
+  define_streams(module);
 }

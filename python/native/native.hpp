@@ -17,6 +17,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "wefft/language_support.hpp"
 #include "wefft/wefft.hpp"
 
 namespace wefft::python {
@@ -39,5 +40,6 @@ void define_problems(nb::module_& module);
 void define_plans(nb::module_& module);
 void define_host_plans(nb::module_& module);
 void define_dlpack(nb::module_& module);
+void define_streams(nb::module_& module);
 
 }  // namespace wefft::python

@@ -70,6 +70,12 @@ void define_plans(nb::module_& module) {
       .def_static("workspace_bytes_for", &Plan::workspace_bytes_for, WithoutGil())
       .def("execute", launch<&Plan::execute>)
       .def("start", launch<&Plan::start>)
+      .def(
+          "refuse_call",
+          [](Plan& plan, int direction, bool is_start, const std::string& reason) {
+            detail::refuse_call(plan, static_cast<Direction>(direction), is_start, reason);
+          },
+          WithoutGil())
       .def("finish", finish, WithoutGil())
       .def("input_layout", &Plan::input_layout)
       .def("output_layout", &Plan::output_layout)

@@ -13,6 +13,8 @@ from ._errors import BadRequest
 _T = TypeVar("_T")
 
 Seconds = float | datetime.timedelta
+#: Made once, since every call tests for them.
+SEQUENCES = (list, tuple)
 
 
 def number_of(word: str, words: Sequence[str], what: str) -> int:

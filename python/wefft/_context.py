@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import functools
 import importlib
 import json
@@ -11,20 +12,21 @@ import threading
 import traceback
 import warnings
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from . import _core
-from ._checks import Seconds, integer, integers, number_of, seconds, unsigned
-from ._errors import NoGpuWarning, Unsupported
+from ._checks import Seconds, instance, integer, integers, number_of, seconds, unsigned
+from ._copies import Remade
+from ._errors import BadRequest, Error, NoGpuWarning, Unsupported
 from ._problem import plain
+from ._processes import announce_crash, first_reason, reason_of, running_mpi
+from ._streams import keeper
 
 Device = Literal["auto", "gpu", "cpu"]
 #: An object as a mapping, or as its text.
 Json = Mapping[str, Any] | str
 
-#: In place of the number of a GPU.
-HOST = -1
 _USUAL_TIMEOUT = 1800.0
 _LAST_WAIT_SECONDS = 10
 
@@ -48,9 +50,10 @@ def json_text(value: Json | None, what: str) -> str:
 
 
 def _options(machine: Json | None, timeout: Seconds, check_calls: bool = False, nccl: int = 0) -> _core.ContextOptions:
-    return _core.ContextOptions(
-        json_text(machine, "machine"), seconds(timeout, "timeout"), bool(check_calls), unsigned(nccl, "nccl")
-    )
+    timeout = seconds(timeout, "timeout")
+    if not timeout > 0:
+        raise BadRequest(f"the time-out is {timeout:g} s; it must be above 0")
+    return _core.ContextOptions(json_text(machine, "machine"), timeout, bool(check_calls), unsigned(nccl, "nccl"))
 
 
 @functools.cache
@@ -72,6 +75,13 @@ def _let_calls_finish() -> None:
         context._turn.acquire(timeout=_LAST_WAIT_SECONDS)
 
 
+atexit.register(announce_crash)
+
+
+def close_contexts() -> None:
+    """Tells the other processes that this one makes no further calls."""
+
+
 def _mpi_module() -> Any:
     from mpi4py import MPI
 
@@ -86,12 +96,15 @@ def _mpi_module() -> Any:
     return module
 
 
-class Context:
+class Context(Remade):
     """`ranks` ranks in this process, dealt over its GPUs in turn. Without a GPU, they run on the CPU back end.
 
     `machine` overrides the topology that the context finds. `timeout` is how many seconds a rank waits for others.
     Threads may share a context, and take turns in it.
     """
+
+    #: The arguments of one that is within this process.
+    _recipe: dict[str, Any] | None = None
 
     def __init__(
         self, ranks: int = 1, device: Device = "auto", *, machine: Json | None = None, timeout: Seconds = _USUAL_TIMEOUT
@@ -99,6 +112,7 @@ class Context:
         number_of(device, get_args(Device), "device")
         ranks = integer(ranks, "ranks", 1, 2**20)
         options = _options(machine, timeout)
+        self._recipe = {"ranks": ranks, "device": device, "machine": json_text(machine, "machine"), "timeout": timeout}
         gpus = 0 if device == "cpu" else gpu_count()
         if gpus > 0 or device == "gpu":
             self._take(_core.Context.local([rank % max(gpus, 1) for rank in range(ranks)], options))
@@ -110,8 +124,9 @@ class Context:
     @classmethod
     def local(cls, gpus: Sequence[int], *, machine: Json | None = None, timeout: Seconds = _USUAL_TIMEOUT) -> Context:
         """One rank in this process for each entry of `gpus`. Entries may repeat."""
-        options = _options(machine, timeout)
-        return cls.__new__(cls)._take(_core.Context.local(integers(gpus, "gpus"), options))
+        context = cls.__new__(cls)
+        context._remake(gpus=integers(gpus, "gpus"), machine=json_text(machine, "machine"), timeout=timeout)
+        return context
 
     @classmethod
     def mpi(
@@ -131,12 +146,36 @@ class Context:
         """
         if not hasattr(comm, "py2f") or not hasattr(comm, "Get_rank"):
             raise TypeError(f"expected an mpi4py communicator, and got {type(comm).__name__}")
-        options = _options(machine, timeout, check_calls, nccl)
-        native = _mpi_module().make_context(comm.py2f(), number_of(device, get_args(Device), "device"), options)
-        context = cls.__new__(cls)._take(native)
+        # The library refuses a communicator that cannot carry a reason.
+        is_sound = running_mpi() is not None and bool(comm) and not comm.Is_inter()
+        try:
+            options = _options(machine, timeout, check_calls, nccl)
+            module, number = _mpi_module(), number_of(device, get_args(Device), "device")
+        except Exception as error:
+            if is_sound:
+                with contextlib.suppress(Error):
+                    first_reason(comm, reason_of(error), _USUAL_TIMEOUT)
+            raise
+        if is_sound and (reason := first_reason(comm, "", seconds(timeout, "timeout"))):
+            raise BadRequest(reason)
+        context = cls.__new__(cls)._take(module.make_context(comm.py2f(), number, options))
         if device == "auto" and not context.on_gpu and context.first_rank == 0:
             _say_there_is_no_gpu()
         return context
+
+    def _arguments(self) -> dict[str, Any]:
+        if self._recipe is None:
+            raise TypeError(
+                "a context of MPI processes, and whatever is made on it, cannot be pickled or deep-copied, since all "
+                "processes make it together; keep the plan's problem and choices, and plan again"
+            )
+        return self._recipe
+
+    def _remake(self, **arguments: Any) -> None:
+        if "gpus" not in arguments:
+            return super()._remake(**arguments)
+        self._take(_core.Context.local(arguments["gpus"], _options(arguments["machine"], arguments["timeout"])))
+        self._recipe = arguments
 
     def _take(self, native: _core.Context) -> Context:
         self._native = native
@@ -183,6 +222,26 @@ class Context:
         """Waits for all work on this process's GPUs, and checks."""
         with self._turn:
             self._native.synchronize()
+        keeper.release_finished()
 
     def __repr__(self) -> str:
         return f"<wefft.Context: {self._native.describe()}>"
+
+
+@contextlib.contextmanager
+def refused_by_all(context: Context, call: str) -> Iterator[None]:
+    """Collective. If the block raises on one process, the others raise `BadRequest` with its reason.
+
+    `call` names what follows the block, as in "makes a plan".
+    """
+    is_shared = instance(context, Context, "context").size > context.local_ranks
+    try:
+        yield
+    except Exception as error:
+        if is_shared:
+            with context._turn, contextlib.suppress(Error):
+                _core.share_refusal(context._native, call, reason_of(error))
+        raise
+    if is_shared:
+        with context._turn:
+            _core.share_refusal(context._native, call, "")

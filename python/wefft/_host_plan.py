@@ -15,11 +15,14 @@ from . import _core
 from ._bindings import port_of
 from ._calls import RankArrays
 from ._checks import instance, integer, unsigned
-from ._context import HOST, Context
+from ._context import Context
+from ._copies import Remade
 from ._errors import BadRequest
 from ._layout import Layout
 from ._options import BACKWARD, FORWARD, Engine, direction_number, engine_number
 from ._problem import Direction, Port, Problem, native_problem, problem_of
+from ._protocols import HOST
+from ._streams import Loan
 from ._workspace import lent_memory
 
 
@@ -47,7 +50,7 @@ def _empty_as(layout: Layout) -> NDArray[Any]:
     return np.ndarray(layout.shape, layout.dtype, empty_pinned(layout.nbytes, np.uint8), strides=layout.strides)
 
 
-class HostPlan:
+class HostPlan(Remade):
     """Takes a whole array in the host's memory through the GPUs of a context in one process, and gives the result.
 
     It allocates at most `memory_limit` bytes on each GPU, which is by default nearly all that is free. `ranks` says how
@@ -83,6 +86,10 @@ class HostPlan:
         layouts = {port.name: self.layout(port.name) for port in self._ports if port.role != "parameter"}
         self._arrays = RankArrays(self._native.problem(), HOST, (self.input_layout(), self.output_layout()), layouts)
         self._scratch: Any = None
+        self._options = {"memory_limit": memory_limit, "ranks": ranks, "engine": engine}
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"context": self._context, "problem": self.problem, "progress": self._progress, **self._options}
 
     def forward(self, source: Any, target: Any = None, /) -> Any:
         """Transforms `source`, and returns `target`."""
@@ -97,12 +104,12 @@ class HostPlan:
         return self._execute(FORWARD, source, target, bindings or {})
 
     def _execute(self, direction: int, source: Any, target: Any, bindings: Mapping[str, Any] | None) -> Any:
-        held: list[Any] = []
+        loan = Loan(HOST)
         values = self._arrays.values_for(self._ports, bindings)
-        call, target = self._arrays.call(direction, source, target, None, held)
-        self._arrays.bind(call, self._ports, values, held)
+        start, end, target = self._arrays.addresses(direction, source, target, loan)
+        ports = self._arrays.bind(self._ports, values, loan)
         with self._context._turn:
-            self._native.execute(direction, call[0], call[1], call[3])
+            self._native.execute(direction, start, end, ports)
         return target
 
     def input_layout(self) -> Layout:
@@ -135,10 +142,10 @@ class HostPlan:
 
     def use_scratch(self, array: Any) -> None:
         """Lends it the memory of `array` instead, such as a `numpy.memmap`. None frees the scratch."""
-        address, size = (0, 0) if array is None else lent_memory(array, HOST, "the scratch")
+        address, size, owner = (0, 0, None) if array is None else lent_memory(array, HOST, "the scratch")
         with self._context._turn:
             self._native.use_scratch(address, size)
-            self._scratch = array
+            self._scratch = owner
 
     def rounds(self, direction: Direction = "forward") -> int:
         """Returns the number of passes over the array."""

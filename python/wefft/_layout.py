@@ -92,9 +92,6 @@ class Layout:
         if self.batch != 1:
             self.shape = (self.batch, *self.shape)
             self.strides = (size * native.batch_stride, *self.strides)
-        # What a call compares first, as the array interfaces give it.
-        self._typestr = self.dtype.str
-        self._is_dense = self.strides == dense_strides(self.shape, size)
         self._span = span_of(self.shape, self.strides, size)
 
     @property

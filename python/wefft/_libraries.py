@@ -1,16 +1,19 @@
-"""What the array protocols leave out, for NumPy, CuPy and PyTorch: making arrays, current streams and allocations."""
+"""What the array protocols leave out: making arrays, current streams, allocations, derivatives and immutability."""
 
 from __future__ import annotations
 
 import functools
 import importlib
+import numbers
 import sys
 from typing import Any
 
 import numpy as np
 
+from ._checks import SEQUENCES
 from ._errors import BadRequest, Unsupported
 from ._layout import Layout
+from ._protocols import HOST, Memory, foreign_memory, stream_number
 
 _CUPY_POOL_UNIT = 512
 
@@ -23,7 +26,10 @@ class Library:
 
     def empty(self, layout: Layout, gpu: int, dtype: Any) -> Any:
         """Returns an array with the layout's strides and room. `dtype` is NumPy's or the library's own."""
-        raise BadRequest(f"wefft makes arrays of NumPy, CuPy and PyTorch, and not of {self.name}; give the output")
+        raise BadRequest(
+            f"wefft makes arrays of NumPy, CuPy and PyTorch, and not of {self.name}; "
+            "give the output, as an array that may be written, such as one from make_output"
+        )
 
     def view(self, array: Any, layout: Layout, dtype: Any) -> Any:
         """Returns the memory of `array`, which has room for it, as the layout has it."""
@@ -33,14 +39,38 @@ class Library:
         """Returns whether its allocation is just the `size` bytes from its first element, so that no other has them."""
         return False
 
-    def current_stream(self, gpu: int) -> int | None:
-        return None
+    def current_stream(self, gpu: int) -> int:
+        return 0
 
-    def check(self, array: Any, what: str) -> None:
-        """Refuses an array whose values are not those in its memory."""
+    def refuse_derivative(self, array: Any, what: str) -> None:
+        """Refuses an array that its library differentiates or traces, since the result would be cut off from that."""
+        if getattr(array, "requires_grad", False):
+            raise BadRequest(f"{what} requires a gradient, which wefft does not give; detach it")
+
+    def memory_of(self, array: Any, gpu: int, what: str) -> Memory:
+        """Refuses an array that is more than the values in its memory. `gpu` is where the array is expected."""
+        self.refuse_derivative(array, what)
+        return foreign_memory(array, gpu, what)
 
     def note_change(self, array: Any) -> None:
         """Tells the library that a call writes the array."""
+
+
+class Immutable(Library):
+    """One whose arrays never change, although their exports do not say so."""
+
+    def memory_of(self, array: Any, gpu: int, what: str) -> Memory:
+        memory = super().memory_of(array, gpu, what)
+        memory.is_read_only = True
+        return memory
+
+
+class Jax(Immutable):
+    def refuse_derivative(self, array: Any, what: str) -> None:
+        if any(base.__name__ == "Tracer" for base in type(array).__mro__):
+            raise BadRequest(
+                f"{what} is traced by JAX, and wefft has no rule for its derivatives, jit or vmap; call it outside them"
+            )
 
 
 class _Window:
@@ -70,11 +100,13 @@ class NumPy(Library):
             owner = owner.base.array if isinstance(owner.base, _Window) else owner.base
         return bool(owner.flags.forc and owner.nbytes == size and _data_of(owner)[0] == _data_of(array)[0])
 
-    def check(self, array: Any, what: str) -> None:
+    def memory_of(self, array: Any, gpu: int, what: str) -> Memory:
         if isinstance(array, np.ma.MaskedArray):
             raise BadRequest(f"{what} is a masked array; give its filled() or its data")
         if array.dtype.hasobject:
             raise BadRequest(f"{what} holds Python objects; give plain numbers")
+        address, is_read_only = _data_of(array)
+        return Memory(array, address, array.dtype, array.shape, array.strides, HOST, None, is_read_only)
 
 
 class CuPy(Library):
@@ -101,13 +133,20 @@ class CuPy(Library):
         return not is_part and array.data.ptr == memory.ptr and 0 <= memory.size - size < _CUPY_POOL_UNIT
 
     def current_stream(self, gpu: int) -> int:
-        return int(self._get_current_stream(gpu).ptr)
+        return stream_number(self._get_current_stream(gpu).ptr)
+
+    def memory_of(self, array: Any, gpu: int, what: str) -> Memory:
+        data = array.data
+        found = data.device_id
+        return Memory(array, data.ptr, array.dtype, array.shape, array.strides, found, self.current_stream(found))
 
 
 class PyTorch(Library):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._torch = sys.modules["torch"]
+        self._torch = torch = sys.modules["torch"]
+        names = ("float16", "float32", "float64", "complex64", "complex128", "uint8", "int8", "int16", "int32", "int64")
+        self._dtypes = {getattr(torch, name): np.dtype(name) for name in names}
 
     def _over(self, storage: Any, first_byte: int, layout: Layout, dtype: Any) -> Any:
         dtype = getattr(self._torch, dtype.name) if isinstance(dtype, np.dtype) else dtype
@@ -132,16 +171,57 @@ class PyTorch(Library):
             self._torch.autograd.graph.increment_version(array)
 
     def current_stream(self, gpu: int) -> int:
-        return int(self._torch.cuda.current_stream(gpu).cuda_stream)
+        # The public function makes an object, which takes longer than the rest of a call.
+        return stream_number(self._torch._C._cuda_getCurrentRawStream(gpu))
 
-    def check(self, array: Any, what: str) -> None:
-        if array.requires_grad:
+    def refuse_derivative(self, array: Any, what: str) -> None:
+        torch = self._torch
+        if torch._C._functorch.is_functorch_wrapped_tensor(array) or torch._C._is_tracing():
+            raise BadRequest(
+                f"{what} is traced by torch.func or torch.jit, and wefft has no rule for their derivatives, vmap or "
+                "graphs; call it outside them"
+            )
+        if array.requires_grad and torch.is_grad_enabled():
             raise BadRequest(f"{what} requires a gradient, which wefft does not give; use its detach()")
+        if torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+            raise BadRequest(f"{what} has a tangent, which wefft would drop; transform the parts of its unpack_dual()")
+
+    def gpu_of(self, array: Any, what: str) -> int:
+        """Refuses a tensor that has no plain memory."""
+        torch = self._torch
+        if array.layout != torch.strided or array.is_nested or not (array.is_cuda or array.is_cpu):
+            raise BadRequest(f"{what} is {array.layout} on {array.device}; give a dense tensor on the CPU or a GPU")
+        if array.is_quantized or type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise BadRequest(f"{what} is a {type(array).__name__} that its memory does not describe; give a plain one")
+        return int(array.get_device())
+
+    def memory_of(self, array: Any, gpu: int, what: str) -> Memory:
+        self.refuse_derivative(array, what)
+        found = self.gpu_of(array, what)
         if array.is_conj() or array.is_neg():
             raise BadRequest(f"{what} is a lazy conjugate or negative; use its resolve_conj().resolve_neg()")
+        size = array.element_size()
+        return Memory(
+            array,
+            array.data_ptr(),
+            self._dtypes[array.dtype] if array.dtype in self._dtypes else np.dtype(f"V{size}"),
+            tuple(array.shape),
+            tuple([size * stride for stride in array.stride()]),
+            found,
+            None if found == HOST else self.current_stream(found),
+            # Autograd's history of such a tensor would no longer be that of its values.
+            is_read_only=array.requires_grad,
+        )
 
 
-_KNOWN: dict[str, type[Library]] = {"numpy": NumPy, "cupy": CuPy, "torch": PyTorch}
+_KNOWN: dict[str, type[Library]] = {
+    "numpy": NumPy,
+    "cupy": CuPy,
+    "torch": PyTorch,
+    "jax": Jax,
+    "jaxlib": Jax,
+    "tensorflow": Immutable,
+}
 
 
 @functools.cache
@@ -158,3 +238,12 @@ def _library_of_class(kind: type) -> Library:
 def library_of(array: Any) -> Library:
     """Returns that of the array's class, or of one that it derives from."""
     return _library_of_class(array.__class__)
+
+
+def refuse_derivatives(given: Any, what: str) -> None:
+    """For anything that NumPy is about to convert, which may be a nest of lists with tensors in it."""
+    if not isinstance(given, SEQUENCES):
+        library_of(given).refuse_derivative(given, what)
+    elif not all(issubclass(kind, numbers.Number) for kind in set(map(type, given))):
+        for item in given:
+            refuse_derivatives(item, what)

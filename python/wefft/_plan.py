@@ -5,51 +5,33 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
 from . import _core
-from ._arrays import stream_address
 from ._bindings import port_of
 from ._calls import Call, RankArrays
-from ._checks import Seconds, instance, integer, integers
-from ._context import Context, Json, json_text
+from ._checks import SEQUENCES, Seconds, instance, integer, integers
+from ._context import Context, Json, json_text, refused_by_all
+from ._copies import Remade
 from ._errors import Error
 from ._layout import Layout
 from ._libraries import library_named
 from ._options import BACKWARD, FORWARD, USUAL_BUDGET, Effort, Engine, Transport, direction_number, native_options
 from ._problem import Direction, Port, Problem, native_problem, problem_of
+from ._processes import reason_of
+from ._streams import Loan, end_loans, stream_address
 from ._workspace import Workspace, one_for_each_rank
 
 
-def _plan_nothing(context: _core.Context) -> None:
-    _core.Plan(context, _core.Problem.parse(b"{}", []), native_options())
-
-
-def _load_nothing(context: _core.Context) -> None:
-    _core.Plan.load(context, b"", native_options())
-
-
-@contextlib.contextmanager
-def refused_by_all(context: Context, bad_request: Callable[[_core.Context], object] = _plan_nothing) -> Iterator[None]:
-    """If this process cannot even state its request, it makes one that fails, so that the others do not wait for it."""
-    instance(context, Context, "context")
-    try:
-        yield
-    except Exception:
-        if context.size > context.local_ranks:
-            with context._turn, contextlib.suppress(Error):
-                bad_request(context._native)
-        raise
-
-
-class Plan:
+class Plan(Remade):
     """Plans and compiles both directions of a problem. Collective: all ranks get the same plan, or all an error.
 
     A call takes an array for each rank of this process: a list, or the array itself where there is one rank. It copies
-    nothing and does not wait for the GPU. Its work goes on `stream`, which is by default the current one of the library
-    that made the array. Without an array for the result it makes one, or in place gives a view of the same memory.
+    nothing. Its work goes on `stream`, which is by default the current one of the source's library, and follows the
+    earlier work on every array. It waits for the GPU only if there is no `stream` and an array's library names none.
+    Without an array for the result it makes one, or in place gives a view of the same memory.
 
     `choices` is any part of what `Plan.choices` gives. With the effort "tune", it times candidates for about
     `tuning_budget` seconds, unless a tuning is saved, and saves the winner.
@@ -67,7 +49,7 @@ class Plan:
         effort: Effort = "saved",
         tuning_budget: Seconds = USUAL_BUDGET,
     ) -> None:
-        with refused_by_all(context):
+        with refused_by_all(context, "makes a plan"):
             request = (
                 native_problem(problem),
                 native_options(engine, transport, workspace, choices, effort, tuning_budget),
@@ -83,7 +65,7 @@ class Plan:
 
         Only the first process reads it, so the others may give None.
         """
-        with refused_by_all(context, _load_nothing):
+        with refused_by_all(context, "loads a plan"):
             if file is None and context.first_rank == 0:
                 raise TypeError("the file is None on the first process; give it a path or the file's bytes")
             source: str | bytes = b"" if file is None else file if isinstance(file, bytes) else os.fspath(file)
@@ -104,7 +86,7 @@ class Plan:
         tuning_budget: Seconds = USUAL_BUDGET,
     ) -> int:
         """Returns the size of the `Workspace` that such a plan needs. Collective."""
-        with refused_by_all(context):
+        with refused_by_all(context, "makes a plan"):
             request = native_problem(problem), native_options(engine, transport, None, choices, effort, tuning_budget)
         with context._turn:
             return _core.Plan.workspace_bytes_for(context._native, *request)
@@ -112,7 +94,8 @@ class Plan:
     def _take(self, context: Context, native: _core.Plan, workspace: Workspace | None) -> Plan:
         self._context = context
         self._native = native
-        self._workspace = workspace or Workspace._around(native.workspace())
+        self._workspace = workspace or Workspace._around(context, native.workspace())
+        self._given_workspace = workspace
         self._holds_bits = native.problem().element_bytes != 0
         self._ports = tuple(port_of(port) for port in native.ports())
         self._ranks = [
@@ -124,9 +107,14 @@ class Plan:
             )
             for rank, gpu in enumerate(context.gpus, context.first_rank)
         ]
-        #: The arrays and the streams of a halo that is under way.
-        self._started: tuple[Any, list[int]] | None = None
+        #: Those of a halo that is under way.
+        self._started: list[Loan] = []
         return self
+
+    def _arguments(self) -> dict[str, Any]:
+        # With the same choices it has the same layouts, whatever has been tuned since.
+        options = {"workspace": self._given_workspace, "choices": self.choices, "effort": "estimate"}
+        return {"context": self._context, "problem": self.problem, **options}
 
     def forward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
         """Transforms `source`, or fills a halo's ghosts, and returns `target`. Collective."""
@@ -144,22 +132,22 @@ class Plan:
 
     def start(self, direction: Direction, array: Any, *, stream: Any = None) -> None:
         """Starts a halo. Until `finish`, work on the stream overlaps the transfer. Collective."""
-
-        def start(number: int, calls: list[Call]) -> None:
-            self._native.start(number, calls)
-            self._started = tuple(array) if isinstance(array, list) else array, [call[2] for call in calls]
-
-        self._launch(start, direction_number(direction), array, array, None, stream)
+        self._launch(self._native.start, direction_number(direction), array, array, None, stream, is_start=True)
 
     def finish(self, *, stream: Any = None) -> None:
         """Finishes the halo that was started, by default on the stream on which it was. Collective."""
         with self._context._turn:
-            streams = self._started[1] if self._started else [0] * len(self._ranks)
-            self._native.finish(streams if stream is None else self._streams(stream))
-            self._started = None
+            loans = self._started or [Loan(rank.gpu) for rank in self._ranks]
+            streams = [loan.stream for loan in loans] if stream is None else self._streams(stream)
+            self._native.finish(streams)
+            self._started = []
+        if stream is not None and self._context.on_gpu:
+            for loan, own in zip(loans, streams, strict=True):
+                loan.move_to(own)
+        end_loans(loans, self._workspace._lent, self._context.check)
 
     def _streams(self, stream: Any) -> list[int]:
-        streams = stream if isinstance(stream, list | tuple) else [stream] * len(self._ranks)
+        streams = stream if isinstance(stream, SEQUENCES) else [stream] * len(self._ranks)
         return [stream_address(one) for one in one_for_each_rank(streams, self._context, "the stream")]
 
     def _launch(
@@ -170,41 +158,48 @@ class Plan:
         target: Any,
         bindings: Mapping[str, Any] | None,
         stream: Any,
+        is_start: bool = False,
     ) -> Any:
         context = self._context
-        held: list[Any] = []
         try:
-            calls, targets = self._calls(direction, source, target, bindings, stream, held)
-        except Exception:
+            calls, loans, targets = self._calls(direction, source, target, bindings, stream)
+        except Exception as error:
             # The other processes go ahead. A call that the library refuses tells them, as any bad call in C++ does.
             if context.size > context.local_ranks:
                 with context._turn, contextlib.suppress(Error):
-                    launch(direction, [])
+                    self._native.refuse_call(direction, is_start, reason_of(error))
             raise
         with context._turn:
             launch(direction, calls)
-        return target if target is not None else targets if isinstance(source, list | tuple) else targets[0]
+            if is_start:
+                self._started = loans
+                return None
+        end_loans(loans, self._workspace._lent, context.check)
+        return target if target is not None else targets if isinstance(source, SEQUENCES) else targets[0]
 
     def _calls(
-        self, direction: int, source: Any, target: Any, bindings: Mapping[str, Any] | None, stream: Any, held: list[Any]
-    ) -> tuple[list[Call], list[Any]]:
+        self, direction: int, source: Any, target: Any, bindings: Mapping[str, Any] | None, stream: Any
+    ) -> tuple[list[Call], list[Loan], list[Any]]:
         context, ports = self._context, self._ports
         values = self._ranks[0].values_for(ports, bindings)
         sources = one_for_each_rank(source, context, "the source")
         targets = [None] * len(sources) if target is None else list(one_for_each_rank(target, context, "the target"))
         streams = None if stream is None else self._streams(stream)
-        calls = []
+        calls, loans = [], []
         for local, rank in enumerate(self._ranks):
-            own_stream = None if streams is None else streams[local]
-            call, targets[local] = rank.call(direction, sources[local], targets[local], own_stream, held)
+            loan = Loan(rank.gpu)
+            start, end, targets[local] = rank.addresses(direction, sources[local], targets[local], loan)
+            bound = []
             if values:
                 own = [
                     value if port.role == "parameter" else one_for_each_rank(value, context, repr(port.name))[local]
                     for port, value in zip(ports, values, strict=True)
                 ]
-                rank.bind(call, ports, own, held)
-            calls.append(call)
-        return calls, targets
+                bound = rank.bind(ports, own, loan)
+            own_stream = loan.begin(None if streams is None else streams[local], context.synchronize)
+            calls.append((start, end, own_stream, bound))
+            loans.append(loan)
+        return calls, loans, targets
 
     def input_layout(self, rank: int | None = None) -> Layout:
         """Returns that of any rank of the context; by default, of this process's first."""

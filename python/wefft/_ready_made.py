@@ -10,9 +10,10 @@ import numpy as np
 
 from . import _core
 from ._checks import Seconds, integers, number_of
-from ._context import Context, Json
+from ._context import Context, Json, refused_by_all
+from ._copies import Remade
 from ._options import FORWARD, USUAL_BUDGET, Effort, Engine, Transport, native_options
-from ._plan import Plan, refused_by_all
+from ._plan import Plan
 from ._problem import Problem, native_problem, problem_of
 from ._workspace import Workspace
 
@@ -43,7 +44,7 @@ def derivatives(problem: Problem, lengths: float | Sequence[float], orders: Sequ
     )
 
 
-class Poisson:
+class Poisson(Remade):
     """Solves laplacian(u) = f. Collective.
 
     `grid` gives the shape, the precision, the batch and how f and u are held. `lengths` and `boundaries` have one entry
@@ -66,8 +67,8 @@ class Poisson:
         effort: Effort = "saved",
         tuning_budget: Seconds = USUAL_BUDGET,
     ) -> None:
-        with refused_by_all(context):
-            words = [boundaries] if isinstance(boundaries, str) else boundaries
+        with refused_by_all(context, "makes a plan"):
+            words = [boundaries] if isinstance(boundaries, str) else list(boundaries)
             walls = [number_of(word, get_args(Boundary), "boundary") for word in words]
             options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
             request = native_problem(grid), _per_axis(lengths), walls, bool(finite_differences), options
@@ -77,6 +78,15 @@ class Poisson:
         # The solver binds its Green's function itself.
         self._without_ports = copy.copy(self._plan)
         self._without_ports._ports = ()
+        self._domain = {
+            "grid": problem_of(request[0]),
+            "lengths": request[1],
+            "boundaries": words,
+            "finite_differences": request[3],
+        }
+
+    def _arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self._plan._arguments().items() if name != "problem"} | self._domain
 
     def solve(self, f: Any, u: Any = None, *, stream: Any = None) -> Any:
         """Returns `u`. It takes arrays and streams as `Plan.run` does. Collective."""

@@ -4,6 +4,7 @@
 #include "runtime/gpu/versions.hpp"
 #include "runtime/host/link.hpp"
 #include "runtime/memory_map.hpp"
+#include "wefft/language_support.hpp"
 
 namespace wefft {
 namespace {
@@ -40,5 +41,10 @@ std::unique_ptr<Backend> make_gpu_backend(Team& /*team*/, const std::vector<int>
                                           ncclComm* /*callers_nccl*/) {
   refuse();
 }
+
+std::uint64_t detail::capture_of(int /*gpu*/, Stream /*stream*/) { refuse(); }
+void detail::order_streams(int /*gpu*/, Stream /*waiting*/, Stream /*signalling*/) { refuse(); }
+Stream detail::idle_stream(int /*gpu*/) { refuse(); }
+std::function<bool()> detail::mark_stream(int /*gpu*/, Stream /*stream*/) { refuse(); }
 
 }  // namespace wefft

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "runtime/ready_made/axes.hpp"
+#include "runtime/state.hpp"
 #include "wefft/ready_made.hpp"
 
 namespace wefft {
@@ -112,11 +113,22 @@ Array<std::byte> green_function(const Context& context, const Plan& solver, cons
   return green;
 }
 
+// A process that refused its own grid or domain would leave the others waiting for its plan.
+Problem agreed_poisson_problem(const Context& context, const Problem& grid, const Domain& domain) {
+  detail::ContextState& state = *detail::Access::state(context);
+  state.begin_call([] { return "makes a plan"; });
+  Problem problem;
+  state.team.together([&] { problem = poisson_problem(grid, domain); });
+  return problem;
+}
+
 }  // namespace
 
 Poisson::Poisson(const Context& context, const Problem& grid, const Domain& domain, const PlanOptions& options)
-    : plan_(context, poisson_problem(grid, domain), options) {
-  if (is_free(domain)) green_ = green_function(context, plan_, domain);
+    : plan_(context, agreed_poisson_problem(context, grid, domain), options) {
+  if (!is_free(domain)) return;
+  green_ = std::make_shared<Array<std::byte>>(green_function(context, plan_, domain));
+  detail::Access::state(plan_)->bound_array = green_;
 }
 
 void Poisson::execute(std::span<const Arguments> arguments) {

@@ -170,7 +170,17 @@ def test_it_runs_the_steps_of_the_plain_plan(fft):
         assert plan.describe(direction).splitlines()[1:] == plain.describe(direction).splitlines()[1:]
 
 
-def test_given_arrays_go_to_the_plan_as_they_are(ours, fft, monkeypatch):
+@pytest.fixture
+def without_copies(ours):
+    """A transform that treats its arrays as it treats CuPy's."""
+    made = ours.PFFT(WORLD, SHAPE)
+    for end in made._route.ends:
+        end.keeps_values = False
+    return made
+
+
+def test_given_arrays_go_to_the_plan_as_they_are(ours, without_copies, monkeypatch):
+    fft = without_copies
     u, u_hat = ours.newDistArray(fft, False), ours.newDistArray(fft)
     u[...] = local(ours.xp, U, fft.local_slice(False))
     plan, calls = plan_of(fft), []
@@ -196,12 +206,106 @@ def test_calls_without_arrays_use_its_own(ours, fft):
     assert_same(backward(), U[fft.local_slice(False)])
 
 
-def test_a_call_without_an_input_is_refused_if_only_yours_were_used(ours, fft):
-    fresh = ours.PFFT(WORLD, fft.global_shape(), dtype=fft.dtype(False))
-    assert fresh.forward.output_array.dtype == complex
-    fresh.forward(ours.newDistArray(fresh, False), ours.newDistArray(fresh))
+def edit_the_output(library, fft, u, u_hat):
+    fft.forward(u, u_hat)
+    fft.forward.output_array[...] *= 2
+    return fft.backward()
+
+
+def overwrite_the_given_arrays(library, fft, u, u_hat):
+    fft.forward(u, u_hat)
+    u[...] = u_hat[...] = 0
+    return fft.forward.input_array
+
+
+def use_its_own_and_then_yours(library, fft, u, u_hat):
+    fft.forward(u)
+    fft.forward(3 * u, u_hat)
+    return fft.backward(fft.forward.output_array)
+
+
+def look_after_the_end(library, fft, u, u_hat):
+    fft.forward(u, u_hat)
+    fft.destroy()
+    return fft.forward.output_array
+
+
+def look_at_the_last_stage(library, fft, u, u_hat):
+    fft.forward(u, u_hat)
+    return fft.xfftn[-1].forward.output_array
+
+
+def feed_the_first_stage(library, fft, u, u_hat):
+    fft.xfftn[0].forward.input_array[...] = u
+    return fft.forward(normalize=None)
+
+
+def play(script, library, fft):
+    return script(library, fft, local(library.xp, U, fft.local_slice(False)), library.newDistArray(fft))
+
+
+@pytest.mark.parametrize(
+    ("script", "expected", "is_spectrum"),
+    [
+        (edit_the_output, 2 * U, False),
+        (overwrite_the_given_arrays, U, False),
+        (use_its_own_and_then_yours, 3 * U, False),
+        (look_after_the_end, U_HAT, True),
+        (look_at_the_last_stage, U_HAT, True),
+        (feed_the_first_stage, U.size * U_HAT, True),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_numpys_own_arrays_have_the_values_of_the_last_call(script, expected, is_spectrum):
+    for library in filter(None, (stand_in(np), REFERENCE)):
+        fft = library.PFFT(WORLD, SHAPE)
+        assert_same(play(script, library, fft), expected[fft.local_slice(is_spectrum)])
+
+
+def test_values_of_which_there_is_no_copy_are_nan_and_are_not_transformed(ours, without_copies):
+    fft = without_copies
+    assert fft.forward.output_array.dtype == complex
+    for script in (lambda _, fft, *arrays: (fft.forward(*arrays), fft.backward()), edit_the_output):
+        with pytest.raises(wefft.BadRequest, match="give this one its input"):
+            play(script, ours, fft)
     with pytest.raises(wefft.BadRequest, match="give this one its input"):
-        fresh.backward()
+        play(use_its_own_and_then_yours, ours, fft)
+    assert np.isnan(on_host(play(overwrite_the_given_arrays, ours, fft))).all()
+    assert_same(play(feed_the_first_stage, ours, fft), U.size * U_HAT[fft.local_slice()])
+
+
+def test_the_arrays_between_fused_stages_are_nan(ours, fft):
+    held = fft.xfftn[0].forward.output_array
+    fft.forward(local(ours.xp, U, fft.local_slice(False)))
+    assert np.isnan(on_host(held)).all() and np.isnan(on_host(fft.xfftn[1].forward.input_array)).all()
+    with pytest.raises(wefft.BadRequest, match="give this one its input"):
+        fft.xfftn[1].forward()
+
+
+def test_an_argument_that_would_be_ignored_is_refused(fft):
+    one_unfused = {"dtype": "D", "backend": "numpy", "transforms": {(1,): unknown_pairs(np, "fftn")[1,]}}
+    tracked = type("Tracked", (), {"requires_grad": True, "shape": fft.shape(False)})()
+    for call, message in [
+        (lambda: fft.forward(out=fft.forward.output_array), "not out"),
+        (lambda: fft.forward(tracked), "requires a gradient"),
+        (lambda: PFFT(WORLD, SHAPE, backend="pyfftw").forward(ortho=True), "not ortho"),
+        (lambda: PFFT(WORLD, (4, 4), **one_unfused).forward(norm="ortho"), "not norm"),
+        (lambda: PFFT(WORLD, SHAPE, backend="pyfftw", norm="ortho"), "no use for .* norm"),
+        (lambda: fftw.rfftn(U, s=(12,)), "neither pads nor cuts"),
+        (lambda: fftw.rfftn(U)(normalise=True), "not normalise"),
+    ]:
+        with pytest.raises(wefft.BadRequest, match=message):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"dtype": int}, "float32"), ({"grid": (3,)}, "do not make the grid"), ({"padding": 0.5}, "at least 1")]
+    + [({"transforms": {(2,): fftw.dctn}}, "a forward and a backward")],
+)
+def test_one_bad_argument_stops_all_with_its_reason(options, message):
+    with pytest.raises(wefft.BadRequest, match=message if WORLD.rank == 2 else f"on rank 2: .*{message}"):
+        PFFT(WORLD, SHAPE, **(options if WORLD.rank == 2 else {}))
 
 
 def test_its_own_arrays_are_filled_while_the_script_holds_them(ours, fft):

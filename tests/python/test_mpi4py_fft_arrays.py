@@ -124,6 +124,22 @@ def test_an_axis_that_is_whole_only_changes_the_alignment(ours):
     assert slabs.redistribute(1) is slabs and slabs.alignment == 1
 
 
+def test_out_is_always_filled(ours):
+    whole = random_array(SHAPE)
+    slabs, pencils = filled(ours, whole, subcomm=(0, 1, 1)), filled(ours, whole)
+    for array, axis, alignment in [(pencils, 2, 2), (pencils, 2, 0), (slabs, 1, 1), (slabs, 2, 2)]:
+        out = ours.DistArray(SHAPE, array.pencil.pencil(alignment).subcomm, 0, complex, alignment=alignment)
+        assert array.redistribute(axis, out=out) is out
+        assert_holds(out, whole)
+    first, second, third = pencils.subcomm
+    with pytest.raises(wefft.BadRequest, match="grids differ"):
+        pencils.redistribute(out=ours.DistArray(SHAPE, (second, first, third), dtype=complex))
+
+
+def test_any_value_fills_an_array(ours):
+    assert (ours.DistArray(SHAPE, val=np.array(3.0)).v == 3).all()
+
+
 @pytest.mark.parametrize("dtype", ["?", "i4", "G"])
 def test_numpys_arrays_of_any_type_go_between_all_alignments(dtype):
     whole = random_array((4, *SHAPE), float).clip(0).astype("f4").view("i4").astype(dtype)

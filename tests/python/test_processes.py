@@ -1,5 +1,8 @@
 """Run by every process of an MPI job."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from helpers import assert_close, random_array
@@ -23,15 +26,36 @@ def test_each_process_gets_its_block(device, xp):
 def test_one_bad_array_stops_all_when_calls_are_checked(device):
     plan = wefft.Plan(wefft.Context.mpi(MPI.COMM_WORLD, device, check_calls=True), PROBLEM)
     u = plan.make_input()
-    with pytest.raises(wefft.BadRequest, match="float32" if MPI.COMM_WORLD.rank == 1 else "rank 1"):
+    with pytest.raises(wefft.BadRequest, match="float32" if MPI.COMM_WORLD.rank == 1 else "rank 1: .*float32"):
         plan.forward(u.astype("f4") if MPI.COMM_WORLD.rank == 1 else u)
 
 
-def test_one_bad_problem_stops_all(device):
-    context = wefft.Context.mpi(MPI.COMM_WORLD, device, timeout=20)
-    with pytest.raises(wefft.BadRequest):
-        wefft.Plan(context, wefft.Problem((7, 6.5, 4), "r2c") if MPI.COMM_WORLD.rank == 1 else PROBLEM)
+def test_one_bad_argument_stops_all_with_its_reason(device):
+    world = MPI.COMM_WORLD
+    context = wefft.Context.mpi(world, device, timeout=20)
+    for make, good, bad, reason in [
+        (lambda shape: wefft.Plan(context, wefft.Problem(shape, "r2c")), U.shape, (7, 6.5, 4), "6.5"),
+        (lambda kind: wefft.Plan(context, wefft.Problem(U.shape, kind)), "r2c", "r2d2", "r2d2"),
+        (lambda problem: wefft.Plan(context, problem), PROBLEM, None, "expected a Problem"),
+        (lambda engine: wefft.Plan.workspace_bytes_for(context, PROBLEM, engine=engine), "auto", "V8", "V8"),
+        (lambda workspace: wefft.Plan.load(context, b"", workspace=workspace), None, 3, "expected a Workspace"),
+        (lambda wall: wefft.Poisson(context, wefft.Problem(U.shape), 1, wall), "periodic", "soft", "soft"),
+        (lambda length: wefft.Poisson(context, wefft.Problem(U.shape), length), 1, -3, "-3"),
+        (lambda size: wefft.Workspace(context, size), 64, -1, "nbytes is -1"),
+        (lambda word: wefft.Context.mpi(world, word), device, "tpu", "tpu"),
+        (lambda seconds: wefft.Context.mpi(world, device, timeout=seconds), 20, 0, "time-out is 0"),
+    ]:
+        pattern = reason if world.rank == 1 else f"on rank 1: .*{reason}"
+        with pytest.raises((wefft.BadRequest, TypeError) if world.rank == 1 else wefft.BadRequest, match=pattern):
+            make(bad if world.rank == 1 else good)
     assert wefft.Plan(context, PROBLEM).problem.shape == PROBLEM.shape
+
+
+def test_a_plan_of_several_processes_is_not_pickled(device):
+    plan = wefft.Plan(wefft.Context.mpi(MPI.COMM_WORLD, device), PROBLEM)
+    for duplicate in (pickle.dumps, copy.deepcopy):
+        with pytest.raises(TypeError, match="all processes make it together"):
+            duplicate(plan)
 
 
 def test_only_the_first_process_needs_a_plan_file(device, tmp_path):

@@ -6,9 +6,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._context import HOST
 from .._errors import BadRequest
 from .._libraries import library_of
+from .._protocols import HOST
+from .._streams import keep_if_captured
 from .libraries import NumPy, library_for
 from .plan_cache import GpuPlans, HostPlans, clear_plan_cache, gpu_plans, host_plans
 from .recipe import Allocation, Recipe, recipe_for
@@ -52,6 +53,8 @@ def _apply(transform: Transform, library: NumPy, x: Any, gpu: int, writes: bool,
         if recipe.conjugates_copy:
             library.conjugate(source)
     result = source if recipe.result is None else _allocate(library, gpu, recipe.result)
+    if gpu != HOST:
+        keep_if_captured(gpu, library.current_stream(gpu), (x, source, result))
     if recipe.problem is None:
         return result
     plans.run(recipe.key, recipe.problem, recipe.direction, library.address(source), library.address(result), library)

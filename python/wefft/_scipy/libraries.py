@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._context import HOST
-from .._errors import BadRequest
-from .._libraries import library_named, library_of
+from .. import _libraries
+from .._libraries import library_named, library_of, refuse_derivatives
+from .._protocols import HOST
 from .transform import NotServed
 
 # A plan would copy a GPU's array with less through memory that it then keeps.
@@ -45,6 +45,7 @@ class NumPy:
 
     def take(self, x: Any) -> tuple[Any, int]:
         """Returns the array, and its GPU."""
+        refuse_derivatives(x, "x")
         if hasattr(x, "__cuda_array_interface__") and not hasattr(x, "__array__"):
             raise TypeError(f"x is a {type(x).__name__} on a GPU; wrap it with cupy.asarray or torch.as_tensor")
         return np.asarray(x), HOST
@@ -124,7 +125,7 @@ class CuPy(NumPy):
             super().scale(x, factor)
 
     def current_stream(self, gpu: int) -> int:
-        return self._streams.current_stream(gpu) or 0
+        return self._streams.current_stream(gpu)
 
     def release_pool(self, gpu: int) -> None:
         with self._cupy.cuda.Device(gpu):
@@ -134,16 +135,13 @@ class CuPy(NumPy):
 class PyTorch(NumPy):
     def __init__(self) -> None:
         self._torch = torch = sys.modules["torch"]
-        self._streams = library_named("torch")
+        self._library = _libraries.PyTorch("torch")
         self._names = {getattr(torch, name): name for name in ("float32", "float64", "complex64", "complex128")}
         self.out_of_memory = torch.cuda.OutOfMemoryError
 
     def take(self, x: Any) -> tuple[Any, int]:
-        if x.requires_grad and self._torch.is_grad_enabled():
-            raise BadRequest("x requires a gradient, which wefft does not give; use its detach()")
-        if x.layout != self._torch.strided or not (x.is_cuda or x.is_cpu):
-            raise BadRequest(f"x is {x.layout} on {x.device}; give a dense tensor on the CPU or on an NVIDIA GPU")
-        return x, x.get_device() if x.is_cuda else HOST
+        self._library.refuse_derivative(x, "x")
+        return x, self._library.gpu_of(x, "x")
 
     def describe(self, x: Any) -> Source:
         size = x.element_size()
@@ -153,7 +151,8 @@ class PyTorch(NumPy):
             dtype = "complex64" if x.is_complex() else "float32" if x.is_floating_point() else "float64"
             return Source(tuple(x.shape), strides, dtype, False)
         is_aligned = x.data_ptr() % (_GPU_ALIGNMENT if x.is_cuda else size) == 0
-        return Source(tuple(x.shape), strides, dtype, is_aligned and not x.is_conj() and not x.is_neg())
+        is_lazy = x.is_conj() or x.is_neg() or x._is_zerotensor()
+        return Source(tuple(x.shape), strides, dtype, is_aligned and not is_lazy)
 
     def address(self, x: Any) -> int:
         return int(x.data_ptr())
@@ -172,7 +171,7 @@ class PyTorch(NumPy):
         x.conj_physical_()
 
     def current_stream(self, gpu: int) -> int:
-        return self._streams.current_stream(gpu) or 0
+        return self._library.current_stream(gpu)
 
     def release_pool(self, gpu: int) -> None:
         self._torch.cuda.empty_cache()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import Unsupported, gpu_count
+from .. import Unsupported, _libraries, gpu_count
 from ._checks import Shape
 
 
@@ -45,6 +45,19 @@ def is_dense(array: Any, form: Form) -> bool:
     return bool(array.shape == form.shape and array.dtype == form.dtype and array.flags.c_contiguous)
 
 
+def _is_on_gpu(array: Any) -> bool:
+    return hasattr(array, "__cuda_array_interface__")
+
+
+def _assign_foreign(target: Any, source: Any) -> None:
+    """`cupy.asarray` does not wait for another library's work, and that library does not wait for the copy."""
+    cupy, gpu = sys.modules["cupy"], target.data.device_id
+    memory = _libraries.library_of(source).memory_of(source, gpu, "the input")
+    cupy.cuda.Device(memory.gpu).synchronize()
+    target[...] = cupy.asarray(source)
+    cupy.cuda.get_current_stream().synchronize()
+
+
 def assign(target: Any, source: Any) -> None:
     """Does `target[...] = source`, also between the host and a GPU."""
     form = Form(target.shape, target.dtype)
@@ -52,8 +65,10 @@ def assign(target: Any, source: Any) -> None:
         with target.device:
             if isinstance(source, np.ndarray) and is_dense(source, form) and is_dense(target, form):
                 target.set(np.asarray(source))
-            else:
+            elif is_cupy(source) or not _is_on_gpu(source):
                 target[...] = sys.modules["cupy"].asarray(source)
+            else:
+                _assign_foreign(target, source)
     elif not is_cupy(source):
         target[...] = source
     else:

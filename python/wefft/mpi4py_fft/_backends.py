@@ -21,8 +21,6 @@ Pair = tuple[Callable[..., Any], Callable[..., Any]]
 @dataclass(frozen=True)
 class Backend:
     on_gpu: bool = False
-    #: Its functions return an object that transforms, and not the result.
-    plans: bool = False
     #: Without functions of the caller's, real numbers give half a spectrum.
     halves: bool = True
     #: The output of a caller's function is stored as complex numbers.
@@ -40,8 +38,8 @@ class Backend:
 
 _OVERWRITE = {"overwrite_x": True}
 _BACKENDS = {
-    "fftw": Backend(plans=True),
-    "pyfftw": Backend(plans=True),
+    "fftw": Backend(),
+    "pyfftw": Backend(),
     "numpy": Backend(stores_complex=True),
     "mkl_fft": Backend(),
     "scipy": Backend(halves=False, lengths_keyword="shape"),
@@ -88,6 +86,8 @@ def kind_of(pair: Pair) -> Kind | None:
     if not are_planners(pair):
         is_plain = not any(keywords) and all(module.partition(".")[0] in _FOURIER_PACKAGES for module in modules)
         return _FOURIER_PAIRS.get(names) if is_plain else None
+    if any(bound.keys() - {"type", "threads", "flags"} for bound in keywords):
+        return None
     if names not in _REAL_PAIRS:
         return _FOURIER_PAIRS.get(names)
     forward, backward = (bound.get("type", 2) for bound in keywords)

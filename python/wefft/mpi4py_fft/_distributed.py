@@ -11,6 +11,7 @@ from mpi4py import MPI
 
 from ._arrays import assign, is_cupy
 from ._checks import BadArgument, Shape, axis_of, integers, require
+from ._meetings import groups_of, meet
 from .pencil import Pencil, Subcomm, Transfer
 
 
@@ -54,6 +55,8 @@ class Distributed:
         self._p0, self._rank = pencil, rank
         if isinstance(val, Number):
             self._plain.fill(self, val)
+        elif val is not None:
+            assign(self.v, val)
 
     def __array_finalize__(self, parent: Any) -> None:
         if isinstance(parent, Distributed):
@@ -145,6 +148,7 @@ class Distributed:
         if has_values:
             values = self.v[tuple(index)]
             pieces.append((tuple(own[axis] for axis in kept), values.get() if is_cupy(values) else values))
+        meet(groups_of(self._pencil.subcomm))
         for comm in self._pencil.subcomm:
             pieces = [piece for some in comm.gather(pieces) or [] for piece in some]
         if any(comm.rank > 0 for comm in self._pencil.subcomm):
@@ -162,7 +166,7 @@ class Distributed:
     def redistribute(self, axis: int | None = None, out: Any = None) -> Any:
         """Returns the array with the alignment `axis`, or fills and returns `out`. Collective.
 
-        If `axis` is given and is already whole, this array takes that alignment and is returned.
+        If there is no `out` and `axis` is already whole, this array takes that alignment and is returned.
         """
         require(axis is not None or out is not None, "give an axis, or the array to fill")
         require(out is None or isinstance(out, Distributed), "out must be a DistArray")
@@ -170,7 +174,7 @@ class Distributed:
             axis = axis_of(axis, self.dimensions)
             is_sound = out is None or axis in (self.alignment, out.alignment)
             require(is_sound, f"out is not aligned along axis {axis}; give only one of them")
-            if self._pencil.subcomm[axis].size == 1:
+            if out is None and self._pencil.subcomm[axis].size == 1:
                 self._pencil.axis = axis
                 return self
             if out is None:
@@ -179,7 +183,8 @@ class Distributed:
                 subcomm = self._pencil.pencil(axis).subcomm
                 out = make(self.global_shape, subcomm, dtype=self.dtype, alignment=axis, rank=self._rank)
         require(out.global_shape == self.global_shape, f"out is part of {out.global_shape}, not {self.global_shape}")
-        if out.commsizes == self.commsizes:
+        require(out.rank == self._rank, f"out is a tensor of rank {out.rank}, and not {self._rank}")
+        if self._pencil._has_grid_of(out._pencil):
             assign(out.v, self.v)
         else:
             self._transfer_to(out._pencil).forward(self.v, out.v)

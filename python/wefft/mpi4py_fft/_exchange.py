@@ -13,6 +13,7 @@ from mpi4py import MPI
 from .. import Box, Problem
 from ._arrays import Form, assign, is_dense
 from ._checks import Shape, with_length
+from ._meetings import groups_of, meet
 from ._plan_step import PlanStep, storage_of
 from ._step import BACKWARD, FORWARD
 from ._team import Team
@@ -42,6 +43,7 @@ def _message(comm: MPI.Comm, array: Any, axis: int) -> list[Any]:
 
 def exchange_on_host(comm: MPI.Comm, source: Any, source_axis: int, target: Any, target_axis: int) -> None:
     """Each array is whole along its axis. MPI moves NumPy's faster than they would travel through GPUs."""
+    meet(groups_of([comm]))
     is_usable = is_dense(target, Form(target.shape, target.dtype)) and not np.may_share_memory(source, target)
     result = target if is_usable else np.empty(target.shape, target.dtype)
     sent, received = _message(comm, np.ascontiguousarray(source), source_axis), _message(comm, result, target_axis)

@@ -27,7 +27,7 @@ class PlanStep:
     """Plans at its first call, so that a transform which only gives its geometry costs nothing."""
 
     def __init__(self, team: Team, problem: Problem, forms: tuple[Form, Form]) -> None:
-        self._team = team
+        self.team = team
         self._problem = problem
         self._forms = forms
         self._plans: dict[bool, Plan] = {}
@@ -36,11 +36,11 @@ class PlanStep:
         """Scaling is part of a plan's kernels, so each direction that takes it has a plan."""
         if scales_forward not in self._plans:
             problem = dataclasses.replace(self._problem, norm="forward" if scales_forward else "backward")
-            self._plans[scales_forward] = Plan(self._team.context(), problem)
+            self._plans[scales_forward] = Plan(self.team.context(), problem)
         return self._plans[scales_forward]
 
     def run(self, direction: int, source: Any, target: Any, normalize: bool, **keywords: Any) -> Any:
-        team, read, written = self._team, self._forms[direction], self._forms[1 - direction]
+        team, read, written = self.team, self._forms[direction], self._forms[1 - direction]
         plan = self.plan(normalize == (direction == FORWARD))
         result = target if team.takes(target, written) else team.empty(written)
         if not team.takes(source, read) or team.library.may_share_memory(source, result):
@@ -49,9 +49,7 @@ class PlanStep:
         (plan.forward if direction == FORWARD else plan.backward)(source, result)
         if target is None or target is result:
             return result
-        assign(target, result)
-        # A copy to the host has waited for the result, which is undefined if a process has failed.
-        plan.context.check()
+        team.deliver(target, result)
         return target
 
 

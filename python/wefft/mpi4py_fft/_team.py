@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.util
 import math
@@ -13,9 +14,11 @@ import numpy as np
 from mpi4py import MPI
 
 from .. import Context, NoGpuWarning, gpu_count, select_gpu
-from .._context import HOST, Device
-from ._arrays import Form, import_cupy, is_dense
+from .._context import Device
+from .._protocols import HOST
+from ._arrays import Form, assign, import_cupy, is_cupy, is_dense
 from ._checks import require
+from ._meetings import groups_of, meet
 
 #: Of each process, its rank in MPI_COMM_WORLD and its GPU.
 Members = tuple[tuple[int, int], ...]
@@ -70,6 +73,9 @@ class Team:
         self.gpu: int = _gpu_for_numpy() if library is np else library.cuda.runtime.getDevice()
         #: That of the arrays which its plans take.
         self.library: Any = np if self.gpu == HOST else import_cupy()
+        self._context: Context | None = None
+        self._groups = groups_of(subcomm)
+        meet(self._groups)
         members = [(MPI.COMM_WORLD.rank, self.gpu)]
         for comm in subcomm:
             members = [member for some in comm.allgather(members) for member in some]
@@ -84,11 +90,18 @@ class Team:
         return hash(self.members)
 
     def context(self) -> Context:
-        members = tuple(sorted(self.members))
-        if self.gpu == HOST:
-            return _context_of(members, self.gpu)
-        with self.library.cuda.Device(self.gpu):
-            return _context_of(members, self.gpu)
+        if self._context is None:
+            meet(self._groups)
+            with contextlib.nullcontext() if self.gpu == HOST else self.library.cuda.Device(self.gpu):
+                self._context = _context_of(tuple(sorted(self.members)), self.gpu)
+        return self._context
+
+    def deliver(self, target: Any, result: Any) -> None:
+        """Copies a plan's result."""
+        if not is_cupy(target):
+            # The copy would wait too, but would neither let Ctrl-C through nor raise if a process has failed.
+            self.context().synchronize()
+        assign(target, result)
 
     def empty(self, form: Form) -> Any:
         if self.gpu == HOST:

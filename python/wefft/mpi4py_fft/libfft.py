@@ -12,6 +12,7 @@ from .._problem import Kind
 from ._arrays import Form
 from ._backends import Pair, are_planners, backend_named, kind_of
 from ._checks import axes_of, complex_type, floating_type, require, shape_of, with_length
+from ._own_array import OwnArray
 from ._padding import factors_of, length_with_same_modes
 from ._plan_step import AxisTransform, serial_step
 from ._step import BACKWARD, FORWARD, Step
@@ -20,6 +21,16 @@ from ._unfused import FunctionStep, bind_functions, bind_planners, bind_pyfftw_b
 from .fftw import dct_type, dst_type, get_normalization
 
 __all__ = ["FFT"]
+
+#: Those of FFTW and pyFFTW that change only how they compute.
+_PLANNING_KEYWORDS = {
+    "auto_align_input",
+    "auto_contiguous",
+    "avoid_copy",
+    "overwrite_input",
+    "planner_effort",
+    "threads",
+}
 
 
 def _pair_for(transforms: Mapping[Any, Pair] | None, axes: tuple[int, ...]) -> Pair | None:
@@ -70,10 +81,14 @@ class FFT:
         elif kind is not None:
             self._use_plan(kind, unpadded if is_padded else None)
 
-        self._takes_keywords = self._backend.plans or not self._fused
-        route = Route(self._backend.library, (self._input, self._output), [self._step], self._takes_keywords)
-        self.forward = SerialTransform(route, FORWARD)
-        self.backward = SerialTransform(route, BACKWARD)
+        # Only pyFFTW's builders are given keywords of their own.
+        unknown = sorted(kw.keys() - _PLANNING_KEYWORDS)
+        is_built = backend == "pyfftw" and not self._fused
+        require(is_built or not unknown, f"wefft has no use for the keyword(s) {', '.join(unknown)}; leave them out")
+        arrays = [OwnArray(self._backend.library, form) for form in (self._input, self._output)]
+        self._route = Route(arrays, [self._step], takes_keywords=not self._fused)
+        self.forward = SerialTransform(self._route, FORWARD)
+        self.backward = SerialTransform(self._route, BACKWARD)
 
     def _use_plan(self, kind: Kind, unpadded: int | None) -> None:
         shape, dtype = self._input

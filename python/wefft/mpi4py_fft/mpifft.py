@@ -17,7 +17,8 @@ from ._backends import Pair, backend_named
 from ._checks import Shape, floating_type, require, shape_of, with_length
 from ._distributed import Distributed
 from ._fusion import Stage, steps_for
-from ._grid import collapsed, groups_of, subcomm_for
+from ._grid import axis_groups, collapsed, sides_for
+from ._meetings import refused_by_all
 from ._padding import factors_of
 from ._step import BACKWARD, FORWARD
 from ._transform import Route, Transform
@@ -82,35 +83,39 @@ class PFFT:
         slab: bool | int | None = False,
         **kw: Any,
     ) -> None:
-        require(comm_backend in _COMM_BACKENDS, f"comm_backend is {comm_backend!r}, and not one of {_COMM_BACKENDS}")
-        require(shape is not None or darray is not None, "give a shape, or a darray")
-        require(darray is None or isinstance(darray, Distributed), "darray must be a DistArray")
-        if is_cupy(darray) and not backend_named(backend).on_gpu:
-            backend = "cupy"
-        self._library = backend_named(backend).library
-        lengths = shape_of(darray._pencil.shape if shape is None else shape)
-        require(len(lengths) >= 2, f"the shape {lengths} has one axis; use wefft.Plan, which can split it")
-        dtype = floating_type(dtype if darray is None else darray.dtype)
-        if axes is None:
-            last = -1 if darray is None else darray.alignment
-            axes = [(last + 1 + turn) % len(lengths) for turn in range(len(lengths))]
-        groups = groups_of(axes, len(lengths))
-        factors = factors_of(padding, len(lengths))
+        given = darray._pencil.subcomm if isinstance(darray, Distributed) else comm
+        with refused_by_all(given if isinstance(given, tuple) else [given]):
+            require(
+                comm_backend in _COMM_BACKENDS, f"comm_backend is {comm_backend!r}, and not one of {_COMM_BACKENDS}"
+            )
+            require(shape is not None or darray is not None, "give a shape, or a darray")
+            require(darray is None or isinstance(darray, Distributed), "darray must be a DistArray")
+            if is_cupy(darray) and not backend_named(backend).on_gpu:
+                backend = "cupy"
+            self._library = backend_named(backend).library
+            lengths = shape_of(darray._pencil.shape if shape is None else shape)
+            require(len(lengths) >= 2, f"the shape {lengths} has one axis; use wefft.Plan, which can split it")
+            dtype = floating_type(dtype if darray is None else darray.dtype)
+            if axes is None:
+                last = -1 if darray is None else darray.alignment
+                axes = [(last + 1 + turn) % len(lengths) for turn in range(len(lengths))]
+            groups = axis_groups(axes, len(lengths))
+            factors = factors_of(padding, len(lengths))
+            sides = None
+            if darray is None:
+                lengths, factors = _padded(lengths, factors, groups)
+                sides = sides_for(comm, len(lengths), groups[-1], grid, slab)
 
-        self.subcomm: tuple[MPI.Comm, ...]
-        if darray is None:
-            lengths, factors = _padded(lengths, factors, groups)
-            self.subcomm = subcomm_for(comm, len(lengths), groups[-1], grid, slab)
-        else:
-            self.subcomm = darray._pencil.subcomm
-        first = Pencil(self.subcomm, lengths, groups[-1][-1])
-        is_whole = all(first.subcomm[axis].size == 1 for axis in groups[-1])
-        require(is_whole, f"the grid splits one of the axes {groups[-1]}, which must be whole")
-        self.collapse = collapse
-        self.axes = tuple(collapsed(groups, first.subcomm) if collapse else groups)
+        self.subcomm: tuple[MPI.Comm, ...] = given if sides is None else Subcomm(comm, sides)
+        with refused_by_all(self.subcomm):
+            first = Pencil(self.subcomm, lengths, groups[-1][-1])
+            is_whole = all(first.subcomm[axis].size == 1 for axis in groups[-1])
+            require(is_whole, f"the grid splits one of the axes {groups[-1]}, which must be whole")
+            self.collapse = collapse
+            self.axes = tuple(collapsed(groups, first.subcomm) if collapse else groups)
 
-        make_fft = functools.partial(FFT, padding=factors, backend=backend, transforms=transforms, **kw)
-        stages = _stages(first, dtype, self.axes, make_fft)
+            make_fft = functools.partial(FFT, padding=factors, backend=backend, transforms=transforms, **kw)
+            stages = _stages(first, dtype, self.axes, make_fft)
         for stage in stages:
             if stage.split_axes:
                 message = f"the grid splits the axes {stage.split_axes} of the group {tuple(stage.fft.axes)}"
@@ -119,10 +124,9 @@ class PFFT:
         self.transfer = [stage.transfer for stage in stages if stage.transfer is not None]
         self.pencil = [first, stages[-1].after]
         self._route = Route(
-            self._library,
-            (self.xfftn[0]._input, self.xfftn[-1]._output),
+            [end for fft in self.xfftn for end in fft._route.ends],
             steps_for(stages, self._library),
-            any(fft._takes_keywords for fft in self.xfftn),
+            all(fft._route.takes_keywords for fft in self.xfftn),
         )
         self.forward = Transform(self._route, FORWARD, self.pencil)
         self.backward = Transform(self._route, BACKWARD, self.pencil)
@@ -152,4 +156,4 @@ class PFFT:
 
     def dtype(self, forward_output: bool = False) -> np.dtype[Any]:
         """Returns that of the input, or of the output."""
-        return self._route.forms[bool(forward_output)].dtype
+        return self._route.ends[bool(forward_output)].form.dtype

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from ._arrays import assign, library_of
 from ._checks import Shape, axis_of, integers, require, shape_of, with_length
 from ._exchange import exchange_by_plan, exchange_on_host, share_of
+from ._meetings import groups_of, refused_by_all
 from ._team import Team
 
 __all__ = ["Pencil", "Subcomm", "Transfer"]
@@ -43,11 +44,15 @@ class Subcomm(tuple[MPI.Comm, ...]):
             raise TypeError(f"expected an mpi4py intracommunicator, and got {type(comm).__name__}")
         require(comm != MPI.COMM_NULL, "the communicator is null")
         is_grid = comm.Get_topology() == MPI.CART
-        require(dims is None or not is_grid, "a Cartesian communicator has its own sides; give no grid, or another one")
-        grid = MPI.Cartcomm(comm) if is_grid else comm.Create_cart(_sides_of(comm.size, dims), reorder=reorder)
+        with refused_by_all([comm]):
+            require(dims is None or not is_grid, "a Cartesian communicator has its own sides; give no grid")
+            sides = [] if is_grid else _sides_of(comm.size, dims)
+        grid = MPI.Cartcomm(comm) if is_grid else comm.Create_cart(sides, reorder=reorder)
         lines = [grid.Sub([other == axis for other in range(grid.ndim)]) for axis in range(grid.ndim)]
         if not is_grid:
             grid.Free()
+        # All processes are here now, and can later tell each other if they leave.
+        groups_of(lines)
         return super().__new__(cls, lines)
 
     def destroy(self) -> None:
@@ -152,12 +157,15 @@ class Pencil:
     def transfer(self, pencil: Pencil, dtype: DTypeLike) -> Transfer:
         """Returns the transfer from this pencil to one that its method `pencil` gives."""
         require(pencil.shape == self.shape, f"the pencils are of different arrays: {self.shape} and {pencil.shape}")
-        pairs = zip(self.pencil(pencil.axis).subcomm, pencil.subcomm, strict=True)
-        is_next = all(MPI.Comm.Compare(ours, theirs) in (MPI.IDENT, MPI.CONGRUENT) for ours, theirs in pairs)
+        is_next = self.pencil(pencil.axis)._has_grid_of(pencil)
         require(is_next, f"the grids differ in more than a trade of the axes {self.axis} and {pencil.axis}")
         together = with_length(self.subshape, pencil.axis, self.shape[pencil.axis])
         comm = self.subcomm[pencil.axis]
         return Transfer(comm, together, dtype, self.subshape, self.axis, pencil.subshape, pencil.axis)
+
+    def _has_grid_of(self, pencil: Pencil) -> bool:
+        pairs = zip(self.subcomm, pencil.subcomm, strict=True)
+        return all(MPI.Comm.Compare(ours, theirs) in (MPI.IDENT, MPI.CONGRUENT) for ours, theirs in pairs)
 
     def _slices(self) -> tuple[slice, ...]:
         return tuple(slice(start, start + length) for start, length in zip(self.substart, self.subshape, strict=True))

@@ -50,7 +50,7 @@ class WEFFT_API Poisson {
 
  private:
   Plan plan_;
-  std::optional<Array<std::byte>> green_;
+  std::shared_ptr<Array<std::byte>> green_;
 };
 
 }  // namespace wefft

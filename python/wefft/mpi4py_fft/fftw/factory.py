@@ -63,12 +63,15 @@ class _PlannedFFT:
     ) -> Any:
         """Transforms `input_array`, which it keeps, and returns `output_array`.
 
-        Unless it is `implicit`, the call copies them into and out of the plan's own arrays.
+        Unless it is `implicit`, the call copies them into and out of the plan's own arrays. It always copies an input
+        that has another type or other strides.
         """
+        require(not kw, f"a planned transform takes only implicit and normalize, and not {', '.join(kw)}")
         source = self.input_array if input_array is None else input_array
         target = self.output_array if output_array is None else output_array
         self._check(source, target)
-        if not implicit and source is not self.input_array:
+        is_alike = (source.dtype, source.strides) == (self.input_array.dtype, self.input_array.strides)
+        if not (implicit and is_alike) and source is not self.input_array:
             assign(self.input_array, source)
         result = target if implicit else self.output_array
         self._step.run(self._direction, source, result, normalize=False)

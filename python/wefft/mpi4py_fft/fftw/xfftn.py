@@ -56,6 +56,10 @@ def _plan(kind: int, source: Any, s: Integers | None, axes: Integers, target: An
     require(takes_real == (dtype.kind == "f"), f"it takes {'real' if takes_real else 'complex'} numbers, not {dtype}")
     if kind == u.C2R:
         shape, dtype = _real_shape(shape, axes, s), np.dtype(dtype.char.lower())
+    lengths = tuple(shape[axis] for axis in axes)
+    require(
+        s is None or integers(s, "s") == lengths, f"s is {s}, and the lengths are {lengths}; it neither pads nor cuts"
+    )
     normalization = get_normalization(kind, shape, axes)
     if kind == u.R2C:
         shape, dtype = with_length(shape, axes[-1], shape[axes[-1]] // 2 + 1), complex_type(dtype)

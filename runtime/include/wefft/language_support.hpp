@@ -1,0 +1,32 @@
+// What the binding of a language with its own arrays, streams and checks needs. Not part of the public interface.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "wefft/plan.hpp"
+
+namespace wefft::detail {
+
+/// Collective, before a call that `call` names as in "makes a plan". If any process has a `reason` to refuse it, all
+/// throw `BadRequest` with the first one's.
+WEFFT_API void share_refusal(const Context& context, const std::string& call, const std::string& reason);
+
+/// Makes a call, or the start of a halo, that fails for `reason` as one with a bad argument does.
+WEFFT_API void refuse_call(Plan& plan, Direction direction, bool is_start, const std::string& reason);
+
+/// The number of the capture that a stream of `gpu` is in, or 0.
+WEFFT_API std::uint64_t capture_of(int gpu, Stream stream);
+
+/// Makes later work on `waiting` wait for the work that is now on `signalling`, a stream of `gpu`.
+WEFFT_API void order_streams(int gpu, Stream waiting, Stream signalling);
+
+/// One for each thread and GPU, on which no work runs. A library can be asked to make it wait for an array.
+WEFFT_API Stream idle_stream(int gpu);
+
+/// Returns a test, for any thread, of whether the work that is now on the stream is over. Work that is captured is over
+/// when no graph can replay it any more.
+WEFFT_API std::function<bool()> mark_stream(int gpu, Stream stream);
+
+}  // namespace wefft::detail
