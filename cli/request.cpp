@@ -97,9 +97,11 @@ std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const B
   const Context context = job.make_context(usual.machine.ranks, line.device);
   detail::ContextState& state = *detail::Access::state(context);
   state.tunings = std::move(tunings);
-  const std::vector<Blueprint> saved =
-      saved_blueprints(state, make_blueprint(usual.problem, state.machine, fixed), fixed);
-  return saved.empty() ? std::nullopt : std::optional(saved.front());
+  Blueprint here = make_blueprint(usual.problem, state.machine, fixed);
+  const std::size_t own_notes = here.notes.size();
+  const std::vector<SavedPlan> saved = saved_plans(state, here, fixed);
+  if (!saved.empty()) return saved.front().plan;
+  return here.notes.size() > own_notes ? std::optional(here) : std::nullopt;
 }
 
 void apply_storage_flags(const CommandLine& line, Problem& problem) {

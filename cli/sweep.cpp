@@ -129,7 +129,7 @@ class Sweep {
     }
     const auto lateness = [&](int index) { return std::max(cases_[index].interruptions, kInterruptionsToGoLast - 1); };
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return lateness(a) < lateness(b); });
-    say(fmt::format("{}: {} already tuned, and {} to tune for about {:g} s each", counted(count(cases_), "case"),
+    say(fmt::format("{}: {} already done, and {} to tune for about {:g} s each", counted(count(cases_), "case"),
                     count(cases_) - count(order), count(order), request_.budget.count()));
     return nlohmann::json::parse(job_.broadcast(nlohmann::json(order).dump()));
   }
@@ -143,7 +143,8 @@ class Sweep {
     try {
       with_context(one.ranks, [&](const Job& part, const Context& context) {
         one.record = run_tuning(part, context, one.problem, options_, request_);
-        if (part.is_first() && one.record->saved_to.empty()) throw DeviceError("its winner could not be saved");
+        if (part.is_first() && one.record->has_searched && one.record->saved_to.empty())
+          throw DeviceError("its winner could not be saved");
       });
     } catch (const Failure& failure) {
       one.record.reset();

@@ -199,20 +199,23 @@ std::string sweep_to_html(const std::vector<SweepCase>& cases, const std::string
   std::string sections;
   int tuned = 0;
   int failed = 0;
+  int unsearched = 0;
   for (int index = 0; index < count(cases); ++index) {
     const SweepCase& one = cases[index];
     if (one.record) sections += case_section(one, *one.record, index + 1);
-    tuned += one.record ? 1 : 0;
+    if (one.record) ++(one.record->has_searched ? tuned : unsearched);
     failed += one.failure.empty() ? 0 : 1;
   }
-  if (tuned > 0) {
+  if (!sections.empty()) {
     sections = R"(<h2>Each case</h2>
 <p class="dim">A candidate's time is from one short measurement. The fastest and the default were then timed again in
 turns, which picked the <span class="winner">winner</span> and gave its gain over the <span class="default">default</span>.
 Steps may overlap, so their sum can differ from the whole.</p>
 )" + sections;
   }
-  const int left = count(cases) - tuned - failed;
+  const auto tally = [](int number, std::string_view what) {
+    return number > 0 ? fmt::format(", {} {}", number, what) : "";
+  };
   return fmt::format(
       R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -225,8 +228,9 @@ the ideal time over the tuned one.</span></p>
 {9}{10}</body></html>
 )",
       escaped(title), kReportStyle, tuned, counted(count(cases), "case"),
-      failed > 0 ? fmt::format(", {} failed", failed) : "", left > 0 ? fmt::format(", {} still to do", left) : "",
-      cases.at(0).budget, build::kVersion, scaling_figures(cases), overview_table(cases), sections);
+      tally(unsearched, "without time to search") + tally(failed, "failed"),
+      tally(count(cases) - tuned - unsearched - failed, "still to do"), cases.at(0).budget, build::kVersion,
+      scaling_figures(cases), overview_table(cases), sections);
 }
 
 }  // namespace wefft::cli

@@ -16,7 +16,7 @@ constexpr int kResultsFormatVersion = 1;
 
 void read_progress(const nlohmann::json& entry, SweepCase& one) {
   one.interruptions = entry.at("interruptions");
-  if (entry.at("status") == "tuned") one.record = record_from_json(entry);
+  if (entry.at("status") == "tuned" || entry.at("status") == "unsearched") one.record = record_from_json(entry);
 }
 
 // A spreadsheet would run text that starts like a formula.
@@ -53,7 +53,7 @@ std::array<std::string, kRecordColumns.size()> record_cells(const std::optional<
 }  // namespace
 
 std::string_view SweepCase::status() const {
-  if (record) return "tuned";
+  if (record) return record->has_searched ? "tuned" : "unsearched";
   if (!failure.empty()) return "failed";
   return interruptions > 0 ? "interrupted" : "waiting";
 }

@@ -25,7 +25,7 @@ struct SweepCase {
   std::optional<TuningRecord> record = {};
   std::string failure = {};
 
-  /// "tuned", "failed", "interrupted" or "waiting".
+  /// "tuned", "unsearched", "failed", "interrupted" or "waiting".
   std::string_view status() const;
   /// Such as "64x48x32 r2c f64 on 4 ranks".
   std::string name() const;

@@ -45,7 +45,8 @@ void tune_one_problem(const CommandLine& line, const Job& job) {
   }
   job.together([&] {
     if (writes_choices) write_output(line.output, to_json(record.choices) + '\n');
-    if (job.is_first() && record.saved_to.empty()) throw DeviceError("later plans will not find this tuning");
+    if (job.is_first() && record.has_searched && record.saved_to.empty())
+      throw DeviceError("later plans will not find this tuning");
   });
 }
 

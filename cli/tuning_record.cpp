@@ -1,5 +1,7 @@
 #include "cli/tuning_record.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <sstream>
@@ -63,7 +65,9 @@ TuningRecord record_of(const TuningReport& report) {
                       .steps = report.steps,
                       .seconds = report.seconds,
                       .resumed = report.resumed,
-                      .saved_to = report.saved_to};
+                      .saved_to = report.saved_to,
+                      .has_searched = report.has_searched()};
+  if (report.best_in_same_boxes) record.same_boxes_ms = report.best_in_same_boxes->ms;
   if (std::isfinite(report.default_ms) && report.default_ms > 0) record.default_ms = report.default_ms;
   const std::string winning = to_json(report.winner.choices);
   for (const Candidate& candidate : report.candidates) {
@@ -95,6 +99,8 @@ OrderedJson record_to_json(const TuningRecord& record) {
           {"ms", record.ms},
           {"gain_percent", number_or_null(record.gain_percent())},
           {"choices", OrderedJson::parse(to_json(record.choices))},
+          {"searched", record.has_searched},
+          {"same_boxes_ms", number_or_null(record.same_boxes_ms)},
           {"steps", steps},
           {"seconds", record.seconds},
           {"resumed", record.resumed},
@@ -119,6 +125,9 @@ TuningRecord record_from_json(const nlohmann::json& json) {
       record.candidates.back().failure = item.at("failure");
     }
   }
+  record.has_searched = json.value("searched", true);
+  if (const auto ms = json.value("same_boxes_ms", nlohmann::json()); !ms.is_null())
+    record.same_boxes_ms = ms.get<double>();
   for (const nlohmann::json& item : json.at("steps")) {
     record.steps.push_back(
         {parse_name<Direction>(item.at("direction").get<std::string>()), item.at("label"), item.at("ms")});
@@ -139,6 +148,12 @@ std::string record_to_text(const TuningRecord& record) {
   if (record.resumed > 0) {
     text += fmt::format(", and resumed from {} of a run that was cut short", counted(record.resumed, "measurement"));
   }
+  if (record.same_boxes_ms) {
+    text += fmt::format(
+        "\nThe winner has other boxes than the default, so a plan takes it only if its choices set the grid to "
+        "[{}].\nOther plans get the best one with the default's boxes, at {} ms",
+        fmt::join(record.choices.grid, ", "), readable_ms(*record.same_boxes_ms));
+  }
   return text + (record.saved_to.empty() ? "\nnot saved\n" : fmt::format("\nsaved to {}\n", record.saved_to));
 }
 
@@ -146,6 +161,7 @@ std::string outcome_line(const TuningRecord& record) {
   const std::string winner = fmt::format("{} ms ({})", readable_ms(record.ms), record.candidates[record.winner].name);
   const std::optional<double> gain = record.gain_percent();
   if (!gain) return winner + "; the default failed";
+  if (!record.has_searched) return winner + "; the budget ended before any search, so raise it";
   if (*gain == 0) return winner + "; no other was clearly faster";
   return fmt::format("{}, {:.1f}% {} than the default's {} ms", winner, std::abs(*gain), *gain > 0 ? "less" : "more",
                      readable_ms(record.default_ms.value_or(0)));

@@ -36,6 +36,10 @@ struct TuningRecord {
   double seconds = 0;
   int resumed = 0;
   std::string saved_to = {};
+  /// False if the budget left time for nothing but the default, which is then not saved.
+  bool has_searched = true;
+  /// If the winner has other boxes than the default: the time of the plan that callers get who leave the grid open.
+  std::optional<double> same_boxes_ms = {};
 
   /// The share of the default's time that the winner saves.
   std::optional<double> gain_percent() const;

@@ -67,10 +67,14 @@ class Request {
       }
       fixed_ = with_options(parse_choices(options.choices), options.engine, options.transport);
       validate(problem, context->machine.ranks);
-      // Arrays may exist in the layout of an earlier plan, so a tuning must not move them.
+      // Arrays may exist in the layout of an earlier plan, which a plan file can have given another grid.
       if (problem.decomposition.scheme == Scheme::automatic && fixed_.grid.empty()) {
         layout_key_ = layout_key(*context, problem);
-        if (context->grids.contains(*layout_key_)) fixed_.grid = context->grids.at(*layout_key_);
+        const auto earlier = context->grids.find(*layout_key_);
+        if (earlier != context->grids.end() &&
+            earlier->second != choose_grid(problem, context->machine.ranks, context->machine.nodes)) {
+          fixed_.grid = earlier->second;
+        }
       }
       usual_ = make_blueprint(problem, machine_for(*context, on_borrowed_memory), fixed_);
       check_borrowed(*context, usual_, options.workspace);
@@ -93,20 +97,27 @@ class Request {
 
   // It gives up the blueprint, which can hold long lists.
   PlanBuilder builder() {
+    TuningRequest request{.budget = options_.tuning_budget};
     if (options_.effort != Effort::estimate) {
-      for (Blueprint& saved : saved_blueprints(*context_, usual_, fixed_)) {
+      for (auto& [saved, budget] : saved_plans(*context_, usual_, fixed_)) {
+        // A search that had less time than this caller gives is where the next one starts.
+        if (options_.effort == Effort::tune && budget < request.budget.count()) {
+          if (request.start.grid.empty()) request.start = saved.choices;
+          continue;
+        }
         PlanBuilder builder(context_, std::move(saved));
         const bool fits = !options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes();
         if (context_->team.minimum(fits ? 1 : 0) == 1) return builder;
       }
     }
     if (options_.effort != Effort::tune) return {context_, std::move(usual_)};
-    return {context_, tune({.budget = options_.tuning_budget}).winner};
+    return {context_, plan_from(tune(request), usual_, request.budget)};
   }
 
   std::shared_ptr<detail::PlanState> finish() {
+    std::vector<int> grid = usual_.choices.grid;
     std::shared_ptr<detail::PlanState> plan = builder().finish(options_.workspace);
-    if (layout_key_) context_->grids.try_emplace(*layout_key_, plan->blueprint.choices.grid);
+    if (layout_key_) context_->grids.try_emplace(*layout_key_, std::move(grid));
     return plan;
   }
 

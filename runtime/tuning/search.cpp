@@ -82,13 +82,16 @@ class Search {
     if (families_.empty()) try_instead_of_default();
     for (int round = 0; !families_.empty() && !out_of_time_; ++round) {
       const std::size_t probes = probes_;
-      try_structures(round);
-      for (int place = 0; place <= round && place < count(families_); ++place) {
-        if (ms_of(families_[place]) <= (1 + kTileGain) * ms_of(families_[0])) try_tiles(families_[place]);
-      }
+      has_put_off_ = false;
+      try_structures(round, Grids::any);
+      if (best_moves_boxes()) try_structures(round, Grids::usual);
+      for (Family* family : leaders(round, Grids::any)) try_tiles(*family);
+      for (Family* family : best_moves_boxes() ? leaders(round, Grids::usual) : std::vector<Family*>{})
+        try_tiles(*family);
       sort_families();
       if (probes_ == probes && margin(round) == kWidestModelMargin) break;
     }
+    result_.is_cut_short = out_of_time_ || has_put_off_;
     choose_winner();
     result_.pruned = count(pruned_);
     return std::move(result_);
@@ -103,6 +106,25 @@ class Search {
     int next = 0;
   };
 
+  // Plans take another grid only if their callers ask, so the usual one is searched even where another is faster.
+  enum class Grids { any, usual };
+
+  const Blueprint& plan_of(const Family& family) const { return result_.candidates[family.best].plan; }
+  bool is_among(Grids grids, const Blueprint& plan) const {
+    return grids == Grids::any || plan.choices.grid == usual_.choices.grid;
+  }
+  bool best_moves_boxes() const { return !have_same_boxes(plan_of(families_.front()), usual_); }
+
+  // The best family, and one more in each round if it is near the best.
+  std::vector<Family*> leaders(int round, Grids grids) {
+    std::vector<Family*> found;
+    for (Family& family : families_) {
+      if (!is_among(grids, plan_of(family)) || count(found) > round) continue;
+      if (found.empty() || ms_of(family) <= (1 + kTileGain) * ms_of(*found.front())) found.push_back(&family);
+    }
+    return found;
+  }
+
   static double margin(int round) { return std::min(kWidestModelMargin, kModelMargin * (round + 1)); }
   double ms_of(const Family& family) const { return result_.candidates[family.best].ms; }
 
@@ -114,6 +136,7 @@ class Search {
   std::optional<Measurement> probe(const Blueprint& plan, Probe kind, double share, int repeat = 0) {
     std::optional<Measurement> found = prober_.probe(plan, kind, repeat, share);
     if (found) ++probes_;
+    has_put_off_ = has_put_off_ || !found;
     out_of_time_ = out_of_time_ || (!found && share >= kSearchShare);
     return found;
   }
@@ -146,13 +169,15 @@ class Search {
   }
 
   // Varies the best plan or, once that has no variations left, the next ones that are near it.
-  void try_structures(int round) {
+  void try_structures(int round, Grids grids) {
     std::multimap<double, Blueprint> by_model;
     std::set<std::string> seen;
-    const double limit = (1 + margin(round)) * result_.candidates[families_[0].best].modelled_ms;
-    for (int place = 0; place <= round && place < count(families_) && by_model.empty(); ++place) {
-      if (ms_of(families_[place]) > (1 + kTileGain) * ms_of(families_[0])) break;
-      for (Blueprint& plan : vary_structure(result_.candidates[families_[place].best].plan, fixed_)) {
+    const std::vector<Family*> varied = leaders(round, grids);
+    if (varied.empty()) return;
+    const double limit = (1 + margin(round)) * result_.candidates[varied.front()->best].modelled_ms;
+    for (auto family = varied.begin(); family != varied.end() && by_model.empty(); ++family) {
+      for (Blueprint& plan : vary_structure(plan_of(**family), fixed_)) {
+        if (!is_among(grids, plan)) continue;
         const std::string print = fingerprint(plan);
         if (tried_.contains(print) || !seen.insert(print).second) continue;
         const double modelled = modelled_round_trip_ms(plan);
@@ -254,25 +279,35 @@ class Search {
     std::vector<Candidate>& candidates = result_.candidates;
     const bool usual_runs = candidates[usual_index_].failure.empty();
     std::vector<int> finalists;
+    const auto has_usual_grid = [&](int index) { return is_among(Grids::usual, candidates[index].plan); };
     for (const Family& family : families_) {
       const bool may_win = !usual_runs || ms_of(family) < candidates[usual_index_].ms;
-      if (may_win && count(finalists) < kFinalists) finalists.push_back(family.best);
+      const bool is_first_on_usual_grid =
+          has_usual_grid(family.best) && std::ranges::none_of(finalists, has_usual_grid);
+      if (may_win && (count(finalists) < kFinalists || is_first_on_usual_grid)) finalists.push_back(family.best);
     }
     if (usual_runs) finalists.push_back(usual_index_);
     const std::map<int, double> times = time_finalists(finalists);
     const auto handicapped = [&](int index) { return times.at(index) * (index == usual_index_ ? 1 - kLeastGain : 1); };
     std::stable_sort(finalists.begin(), finalists.end(), [&](int a, int b) { return handicapped(a) < handicapped(b); });
 
-    for (int index : finalists) {
-      if (!candidates[index].failure.empty()) continue;
-      candidates[index].failure = probe(candidates[index].plan, Probe::check, kWhateverItTakes).value().failure;
-      if (!candidates[index].failure.empty()) continue;
-      result_.winner = candidates[index].plan;
-      result_.ms = times.at(index);
-      result_.default_ms = candidates[usual_index_].failure.empty() ? times.at(usual_index_) : 0;
-      return;
+    const auto first_right = [&](Grids grids) {
+      return std::ranges::find_if(finalists, [&](int index) {
+        Candidate& candidate = candidates[index];
+        if (!is_among(grids, candidate.plan) || !candidate.failure.empty()) return false;
+        candidate.failure = probe(candidate.plan, Probe::check, kWhateverItTakes).value().failure;
+        return candidate.failure.empty();
+      });
+    };
+    const auto winner = first_right(Grids::any);
+    if (winner == finalists.end()) {
+      fail<DeviceError>("the tuner found no plan that works; the default one: {}", candidates[usual_index_].failure);
     }
-    fail<DeviceError>("the tuner found no plan that works; the default one: {}", candidates[usual_index_].failure);
+    result_.winner = candidates[*winner].plan;
+    result_.ms = times.at(*winner);
+    const auto second = have_same_boxes(result_.winner, usual_) ? finalists.end() : first_right(Grids::usual);
+    if (second != finalists.end()) result_.best_in_same_boxes.emplace(candidates[*second]).ms = times.at(*second);
+    result_.default_ms = candidates[usual_index_].failure.empty() ? times.at(usual_index_) : 0;
   }
 
   const Blueprint& usual_;
@@ -289,9 +324,30 @@ class Search {
   std::set<std::string> pruned_;
   std::size_t probes_ = 0;
   bool out_of_time_ = false;
+  /// The budget has refused a probe of this round.
+  bool has_put_off_ = false;
 };
 
 }  // namespace
+
+bool have_same_boxes(const Blueprint& a, const Blueprint& b) {
+  if (a.choices.grid == b.choices.grid) return true;
+  const auto are_alike = [&](const DistributedArray& one, const DistributedArray& other) {
+    for (int rank = 0; rank < a.machine.ranks; ++rank) {
+      if (one.box(rank) != other.box(rank)) return false;
+    }
+    return true;
+  };
+  const Schedule& first = a.schedules.front();
+  const Schedule& second = b.schedules.front();
+  // Which points a rank sums is not among the arrays.
+  const auto are_alike_ports = [&](const PortArray& one, const PortArray& other) {
+    return one.port.role != Role::rank_sum && are_alike(one.array, other.array);
+  };
+  return are_alike(first.arrays.front(), second.arrays.front()) &&
+         are_alike(first.arrays.back(), second.arrays.back()) &&
+         std::ranges::equal(first.ports, second.ports, are_alike_ports);
+}
 
 SearchResult search(const Blueprint& usual, const Blueprint& start, const Choices& fixed, Prober& prober,
                     const std::function<void(const SearchResult&)>& progress) {

@@ -60,7 +60,17 @@ struct SearchResult {
   /// Plans that the model ruled out, and tiles whose kernels were timed alone.
   int pruned = 0;
   int tiles_timed = 0;
+  /// If the winner has other boxes than the default: the best plan on the default's grid, unless none works.
+  std::optional<Candidate> best_in_same_boxes = {};
+  /// The budget ended it while there was more to try.
+  bool is_cut_short = false;
+
+  /// False if it was cut short with nothing timed but the default.
+  bool has_searched() const { return !is_cut_short || candidates.size() > 1 || tiles_timed > 0; }
 };
+
+/// Whether two plans of one problem give each rank the same points of the caller's arrays.
+bool have_same_boxes(const Blueprint& a, const Blueprint& b);
 
 /// `usual` is the heuristics' plan, which wins unless another is clearly faster. `start` is timed first, and may be the
 /// same. Throws `DeviceError` if no candidate gives the right result.

@@ -1,5 +1,8 @@
 #include "runtime/tuning/tuner.hpp"
 
+#include <fmt/ranges.h>
+
+#include <charconv>
 #include <cmath>
 #include <sstream>
 
@@ -244,6 +247,52 @@ Blueprint start_of(const TuningRequest& request) {
   return start;
 }
 
+// The winner and, as if from a search on the usual grid, the plan for callers who keep their boxes.
+std::vector<Tuning> tunings_from(const SearchResult& result, const TuningRequest& request, const TuningKey& key,
+                                 const std::filesystem::path& file) {
+  Tuning tuning{.key = key,
+                .fixed = request.fixed,
+                .choices = result.winner.choices,
+                .ms = result.ms,
+                .default_ms = result.default_ms,
+                .file = file};
+  if (result.is_cut_short) tuning.budget = request.budget.count();
+  std::vector tunings{tuning};
+  if (const std::optional<Candidate>& second = result.best_in_same_boxes) {
+    tuning.choices = second->plan.choices;
+    tuning.fixed.grid = tuning.choices.grid;
+    tuning.ms = second->ms;
+    tunings.push_back(tuning);
+  }
+  return tunings;
+}
+
+// Those for `fixed`, and those of searches that also kept the usual grid. The fastest come first.
+std::vector<const Tuning*> tunings_on_any_grid(const std::vector<Tuning>& tunings, const TuningKey& key, Choices fixed,
+                                               const std::vector<int>& usual_grid) {
+  std::vector<const Tuning*> found = tunings_for(tunings, key, fixed);
+  fixed.grid = usual_grid;
+  for (const Tuning* tuning : tunings_for(tunings, key, fixed)) {
+    if (std::ranges::count(found, tuning) == 0) found.push_back(tuning);
+  }
+  std::ranges::stable_sort(found, {}, &Tuning::ms);
+  return found;
+}
+
+constexpr std::string_view kFasterGrid = "a tuning found the grid";
+
+std::string note_on_grid(const std::vector<int>& grid, double ms) {
+  return fmt::format(
+      "{} {} faster, at {:.3g} ms. Its boxes differ, so a plan takes it only if its choices set the grid to [{}]",
+      kFasterGrid, crossed(grid), ms, fmt::join(grid, ", "));
+}
+
+std::string note_on_search(double budget) {
+  const std::string note = "the choices are those of a saved tuning";
+  if (budget == 0) return note + ", which may have timed only the default";
+  return std::isinf(budget) ? note : fmt::format("{}, whose search ended with its budget of {:g} s", note, budget);
+}
+
 }  // namespace
 
 TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequest& request) {
@@ -282,14 +331,16 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
 
   if (request.times_steps) report.steps = prober.steps_of(report.winner, report.ms);
 
-  if (team.rank() == 0) {
-    const Tuning tuning{key,       request.fixed,     report.winner.choices,
-                        report.ms, report.default_ms, folder.file_for(key, request.fixed, limit + ".json")};
+  if (!report.has_searched()) {
+    prober.remove_journal();
+  } else if (team.rank() == 0) {
+    const std::vector<Tuning> found =
+        tunings_from(report, request, key, folder.file_for(key, request.fixed, limit + ".json"));
     std::vector<Tuning>& known = tunings_of(*context);
-    std::erase_if(known, [&](const Tuning& other) { return other.file == tuning.file; });
-    known.push_back(tuning);
+    std::erase_if(known, [&](const Tuning& other) { return other.file == found.front().file; });
+    known.insert(known.end(), found.begin(), found.end());
     try {
-      if (obstacle.empty()) report.saved_to = folder.save(tuning, limit);
+      if (obstacle.empty()) report.saved_to = folder.save(found, limit);
       prober.remove_journal();
     } catch (const DeviceError& error) {
       team.watchdog().log(error.what());
@@ -300,29 +351,53 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
   return report;
 }
 
-std::vector<Blueprint> saved_blueprints(ContextState& context, const Blueprint& usual, const Choices& fixed) {
+Blueprint plan_from(const TuningReport& report, const Blueprint& usual, std::chrono::duration<double> budget) {
+  const bool moves_boxes = !have_same_boxes(report.winner, usual);
+  Blueprint plan = !moves_boxes ? report.winner : report.best_in_same_boxes ? report.best_in_same_boxes->plan : usual;
+  plan.notes = usual.notes;
+  if (!report.has_searched()) {
+    plan.notes.push_back(
+        fmt::format("the tuning's budget of {:g} s ended once the default was timed, so nothing was searched or saved",
+                    budget.count()));
+    return plan;
+  }
+  // What an earlier tuning found is out of date.
+  std::erase_if(plan.notes, [](const std::string& note) { return note.starts_with(kFasterGrid); });
+  if (moves_boxes) plan.notes.push_back(note_on_grid(report.winner.choices.grid, report.ms));
+  return plan;
+}
+
+std::vector<SavedPlan> saved_plans(ContextState& context, Blueprint& usual, const Choices& fixed) {
+  std::string note;
   std::string lines;
   context.team.together([&] {
     if (context.team.rank() != 0 || tunings_of(context).empty()) return;
     const TuningKey key = tuning_key(usual.problem, usual.machine, context.backend->name());
-    for (const Tuning* tuning : tunings_for(*context.tunings, key, fixed)) {
+    for (const Tuning* tuning : tunings_on_any_grid(*context.tunings, key, fixed, usual.choices.grid)) {
       try {
-        make_blueprint(usual.problem, usual.machine, tuning->choices);
-        lines += to_json(tuning->choices) + '\n';
+        if (have_same_boxes(make_blueprint(usual.problem, usual.machine, tuning->choices), usual)) {
+          lines += fmt::format("{} {}\n", tuning->budget, to_json(tuning->choices));
+        } else if (lines.empty() && note.empty()) {
+          note = note_on_grid(tuning->choices.grid, tuning->ms);
+        }
       } catch (const Error& error) {
         context.team.watchdog().log(
             fmt::format("the tuning of {} in '{}' cannot be followed, so it is left out; delete it and tune again: {}",
                         summary(usual.problem), tuning->file.string(), error.what()));
       }
     }
+    lines.insert(0, note + '\n');
   });
   context.team.broadcast(lines);
-  std::vector<Blueprint> plans;
   std::istringstream stream(lines);
+  if (std::getline(stream, note) && !note.empty()) usual.notes.push_back(note);
+  std::vector<SavedPlan> plans;
   for (std::string line; std::getline(stream, line);) {
-    Blueprint& tuned = plans.emplace_back(make_blueprint(usual.problem, usual.machine, parse_choices(line)));
-    tuned.notes = usual.notes;
-    tuned.notes.emplace_back("the choices are those of a saved tuning");
+    SavedPlan& saved = plans.emplace_back();
+    const char* choices = std::from_chars(line.data(), line.data() + line.size(), saved.budget).ptr;
+    saved.plan = make_blueprint(usual.problem, usual.machine, parse_choices(choices));
+    saved.plan.notes = usual.notes;
+    saved.plan.notes.push_back(note_on_search(saved.budget));
   }
   return plans;
 }

@@ -45,14 +45,25 @@ struct TuningReport : SearchResult {
   double seconds = 0;
   /// The measurements that a run which was cut short had left.
   int resumed = 0;
-  /// On the first process: the file, or an empty path if it could not be written, which the context's log then says.
+  /// On the first process: the file, or an empty path if nothing was searched or it could not be written. The context's
+  /// log says the latter.
   std::filesystem::path saved_to = {};
 };
 
-/// Collective. Searches, checks the winner and saves it.
+/// Collective. Searches, checks the winner and saves it, unless the budget left time for nothing but the default.
 TuningReport tune(const std::shared_ptr<detail::ContextState>& context, const TuningRequest& request);
 
-/// The fastest first. Collective. The first process reads the tuning folder, once for each context.
-std::vector<Blueprint> saved_blueprints(detail::ContextState& context, const Blueprint& usual, const Choices& fixed);
+/// What a caller who asked for a tuning gets of it: the best plan with the boxes of `usual`, and notes on the search.
+Blueprint plan_from(const TuningReport& report, const Blueprint& usual, std::chrono::duration<double> budget);
+
+struct SavedPlan {
+  Blueprint plan;
+  /// As in `Tuning`.
+  double budget = 0;
+};
+
+/// Those with the boxes of `usual`, the fastest first. If one with other boxes is faster, they and `usual` get a note.
+/// Collective. The first process reads the tuning folder, once for each context.
+std::vector<SavedPlan> saved_plans(detail::ContextState& context, Blueprint& usual, const Choices& fixed);
 
 }  // namespace wefft

@@ -1,6 +1,7 @@
 #include "runtime/tuning/tuning_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "codegen/files.hpp"
@@ -65,9 +66,13 @@ Tuning parse_tuning(const JsonNode& node) {
   }
   Tuning tuning;
   for (const auto& [key, member] :
-       node.members({"problem", "gpu", "topology", "fixed", "choices", "ms", "default_ms"})) {
+       node.members({"problem", "gpu", "topology", "fixed", "choices", "ms", "default_ms", "budget"})) {
     if (key == "ms") tuning.ms = milliseconds(member);
     if (key == "default_ms") tuning.default_ms = milliseconds(member);
+    if (key == "budget" && !member.json.is_null()) {
+      member.expect(member.json.is_number() && member.json.get<double>() >= 0, "a time in seconds, or null");
+      tuning.budget = member.json.get<double>();
+    }
     if (key == "fixed") tuning.fixed = parse_choices(member.json.dump());
     if (key == "choices") tuning.choices = parse_choices(member.json.dump());
     if (key == "gpu") {
@@ -87,6 +92,8 @@ Tuning parse_tuning(const JsonNode& node) {
       tuning.key.problem = canonical.dump();
     }
   }
+  // Without that key, a default that won looks the same as one that had no rival.
+  if (!node.json.contains("budget") && tuning.ms == tuning.default_ms) tuning.budget = 0;
   return tuning;
 }
 
@@ -150,11 +157,13 @@ std::string to_json(const std::vector<Tuning>& tunings) {
       "fixed": {},
       "choices": {},
       "ms": {:.6g},
-      "default_ms": {:.6g}
+      "default_ms": {:.6g},
+      "budget": {}
     }})",
                                   tuning.key.problem, Json(tuning.key.gpu).dump(), tuning.key.topology,
                                   choices_text(tuning.fixed), choices_text(tuning.choices), tuning.ms,
-                                  tuning.default_ms));
+                                  tuning.default_ms,
+                                  std::isinf(tuning.budget) ? "null" : fmt::format("{}", tuning.budget)));
   }
   return fmt::format("{{\n  \"version\": {},\n  \"tunings\": [{}\n  ]\n}}\n", kTuningFormatVersion,
                      fmt::join(entries, ","));
@@ -163,7 +172,8 @@ std::string to_json(const std::vector<Tuning>& tunings) {
 std::vector<Tuning> merged(std::vector<Tuning> tunings) {
   const auto place = [](const Tuning& tuning) { return std::tuple(tuning.key, to_json(tuning.fixed)); };
   std::sort(tunings.begin(), tunings.end(), [&](const Tuning& a, const Tuning& b) {
-    return std::tuple(place(a), a.ms, to_json(a.choices)) < std::tuple(place(b), b.ms, to_json(b.choices));
+    return std::tuple(place(a), a.ms, -a.budget, to_json(a.choices)) <
+           std::tuple(place(b), b.ms, -b.budget, to_json(b.choices));
   });
   const auto same_place = [&](const Tuning& a, const Tuning& b) { return place(a) == place(b); };
   tunings.erase(std::unique(tunings.begin(), tunings.end(), same_place), tunings.end());
@@ -223,11 +233,11 @@ void TuningFolder::require_writable() const {
   }
 }
 
-fs::path TuningFolder::save(const Tuning& tuning, const std::string& suffix) const {
+fs::path TuningFolder::save(const std::vector<Tuning>& tunings, const std::string& suffix) const {
   require_writable();
-  fs::path file = file_for(tuning.key, tuning.fixed, suffix + ".json");
+  fs::path file = file_for(tunings.front().key, tunings.front().fixed, suffix + ".json");
   try {
-    replace_file(file, to_json(std::vector{tuning}));
+    replace_file(file, to_json(tunings));
   } catch (const std::system_error& error) {
     fail<DeviceError>("cannot save the tuning: {}", error.what());
   }

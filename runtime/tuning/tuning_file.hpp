@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,8 @@ struct Tuning {
   /// A forward and a backward transform, with the choices and with the heuristics'.
   double ms = 0;
   double default_ms = 0;
+  /// The seconds at which its search was cut short. Infinite if it left nothing to try, and 0 if it may not have begun.
+  double budget = std::numeric_limits<double>::infinity();
   /// Where it was read from.
   std::filesystem::path file = {};
 };
@@ -60,9 +63,9 @@ class TuningFolder {
   /// The file for such a tuning. `suffix` ends in ".json" for its winner.
   std::filesystem::path file_for(const TuningKey& key, const Choices& fixed, std::string_view suffix) const;
 
-  /// These throw `DeviceError` if the folder cannot be written. `save` returns the file.
+  /// These throw `DeviceError` if the folder cannot be written. `save` returns the file, which the first tuning names.
   void require_writable() const;
-  std::filesystem::path save(const Tuning& tuning, const std::string& suffix = {}) const;
+  std::filesystem::path save(const std::vector<Tuning>& tunings, const std::string& suffix = {}) const;
 
  private:
   std::filesystem::path path_;

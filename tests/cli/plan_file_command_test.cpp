@@ -149,10 +149,10 @@ TEST_F(PlanFileCommand, PlanShowsASavedTuningUnlessItIsToldToEstimate) {
   const Problem problem{.shape = {8, 6}, .kind = r2c};
   const Machine machine{.ranks = 2};
   TuningFolder(path("tunings"))
-      .save({.key = tuning_key(problem, machine, "the CPU"),
-             .fixed = {},
-             .choices = make_blueprint(problem, machine, {.transport = Transport::copy}).choices,
-             .ms = 1});
+      .save({{.key = tuning_key(problem, machine, "the CPU"),
+              .fixed = {},
+              .choices = make_blueprint(problem, machine, {.transport = Transport::copy}).choices,
+              .ms = 1}});
   const std::string flags = "--shape 8x6 --kind r2c --ranks 2 --device cpu ";
   const std::string plan = "WEFFT_TUNING_DIR=tunings wefft plan " + flags;
   const std::string bench = "WEFFT_TUNING_DIR=tunings wefft bench " + flags;

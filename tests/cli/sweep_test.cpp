@@ -92,7 +92,7 @@ class SweepCommand : public TuneShell {
  protected:
   // Makes the tuning that `command` does hang when it is next begun: its journal becomes a pipe, which is returned.
   std::string stall(const std::string& command) const {
-    const auto report = nlohmann::json::parse(shell(command + kFlags + "--budget 0.01 --json").out);
+    const auto report = nlohmann::json::parse(shell(command + kFlags + "--budget 600 --json").out);
     std::string pipe = std::filesystem::path(report["saved_to"].get<std::string>()).replace_extension(".journal");
     EXPECT_EQ(mkfifo(pipe.c_str(), 0600), 0);
     return pipe;
@@ -154,7 +154,7 @@ TEST_F(SweepCommand, RefusesMistakesBeforeAnyWork) {
 }
 
 TEST_F(SweepCommand, GoesOnAfterACaseFails) {
-  write("s.json", R"({"shapes": ["4x4"], "ranks": [1, 2], "decomposition": [2], "budget": 0.01})");
+  write("s.json", R"({"shapes": ["4x4"], "ranks": [1, 2], "decomposition": [2], "budget": 600})");
   const Outcome outcome = shell(kSweep + "--json");
   EXPECT_TRUE(fails(outcome, 1, {"1 of 2 cases failed"}));
   const auto cases = nlohmann::json::parse(outcome.out);
@@ -165,7 +165,7 @@ TEST_F(SweepCommand, GoesOnAfterACaseFails) {
 }
 
 TEST_F(SweepCommand, ResumesAfterAKillAndPutsOffACaseThatKeepsEndingIt) {
-  write("s.json", R"({"shapes": ["4x4", "4x6", "4x8"], "budget": 0.01})");
+  write("s.json", R"({"shapes": ["4x4", "4x6", "4x8"], "budget": 1e-6})");
   const std::string pipe = stall("wefft tune --shape 4x6");
   ASSERT_EQ(kill_at("case 2 of 3", kSweep).status, kKilled) << read("log");
   ASSERT_EQ(statuses(), "tuned waiting waiting ");
@@ -178,7 +178,7 @@ TEST_F(SweepCommand, ResumesAfterAKillAndPutsOffACaseThatKeepsEndingIt) {
   std::filesystem::remove(pipe);
   const Outcome last = shell(kSweep);
   ASSERT_TRUE(succeeds(last));
-  EXPECT_EQ(occurrences(last.err, "2 already tuned"), 1) << last;
+  EXPECT_EQ(occurrences(last.err, "2 already done"), 1) << last;
   EXPECT_EQ(occurrences(last.err, "candidate 1 "), 1) << last;
   EXPECT_EQ(statuses(), "tuned tuned tuned ");
   EXPECT_EQ(rows().at(0), first_row);
@@ -186,9 +186,9 @@ TEST_F(SweepCommand, ResumesAfterAKillAndPutsOffACaseThatKeepsEndingIt) {
 
   // Another budget is another case, and takes nothing from the first.
   const std::string html = read("out.html");
-  write("other.json", R"({"shapes": ["4x4"], "budget": 0.02})");
-  EXPECT_EQ(occurrences(shell("wefft tune --sweep other.json -o out" + kFlags).err, "0 already tuned"), 1);
-  EXPECT_EQ(occurrences(shell(kSweep).err, "3 already tuned"), 1);
+  write("other.json", R"({"shapes": ["4x4"], "budget": 2e-6})");
+  EXPECT_EQ(occurrences(shell("wefft tune --sweep other.json -o out" + kFlags).err, "0 already done"), 1);
+  EXPECT_EQ(occurrences(shell(kSweep).err, "3 already done"), 1);
   EXPECT_EQ(read("out.html"), html);
 }
 
@@ -197,7 +197,7 @@ TEST_F(SweepCommand, RunsOnPartsOfAJobAndResumesAfterALostLink) {
   write("s.json", R"({"shapes": ["6x6"], "ranks": [1, 4]})");
   EXPECT_TRUE(fails(shell("launch 3 " + kSweep), 2, {"sweep.ranks has 4, but this job has 3 processes"}));
 
-  write("s.json", R"({"shapes": ["6x6"], "ranks": [1, 2, 3], "budget": 0.01})");
+  write("s.json", R"({"shapes": ["6x6"], "ranks": [1, 2, 3], "budget": 1e-6})");
   write("three.json", R"({"node_of_rank": [0, 1, 1]})");
   write("two.json", R"({"node_of_rank": [0, 1]})");
   const std::string pipe = stall("launch 2 wefft tune --shape 6x6 --machine two.json");
@@ -209,16 +209,17 @@ TEST_F(SweepCommand, RunsOnPartsOfAJobAndResumesAfterALostLink) {
   std::filesystem::remove(pipe);
   const Outcome outcome = shell("launch 3 " + kSweep + "--machine three.json --json");
   ASSERT_TRUE(succeeds(outcome));
-  EXPECT_EQ(occurrences(outcome.err, "1 already tuned"), 1) << outcome;
+  EXPECT_EQ(occurrences(outcome.err, "1 already done"), 1) << outcome;
   EXPECT_EQ(occurrences(outcome.err, "candidate 1 "), 2) << outcome;
   const auto cases = nlohmann::json::parse(outcome.out);
   EXPECT_TRUE(cases.at(0)["context"].get<std::string>().starts_with("1 rank over MPI"));
+  EXPECT_EQ(statuses(), "tuned unsearched unsearched ") << "only one rank leaves nothing to try";
   EXPECT_EQ(cases.at(1)["choices"]["grid"][0], 2);
   EXPECT_EQ(cases.at(2)["choices"]["grid"][0], 3);
 }
 
 TEST_F(SweepCommand, IdleProcessesOutwaitTheTimeOut) {
-  write("s.json", R"({"shapes": ["6x6"], "ranks": [1], "budget": 0.01})");
+  write("s.json", R"({"shapes": ["6x6"], "ranks": [1], "budget": 1e-6})");
   const ScopedVariable pipe("PIPE", stall("launch 1 wefft tune --shape 6x6"));
   EXPECT_TRUE(succeeds(shell("launch 2 " + kSweep + R"(--timeout 2 2>log & job=$!
       until grep -qs 'case 1 of 1' log; do kill -0 $job || exit 99; sleep 0.01; done

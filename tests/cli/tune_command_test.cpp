@@ -12,7 +12,7 @@ namespace {
 
 using TuneCommand = TuneShell;
 
-const std::string kQuickTuning = "wefft tune --device cpu --engine cufft --budget 0.01 ";
+const std::string kQuickTuning = "wefft tune --device cpu --engine cufft --budget 1e-6 ";
 
 TEST_F(TuneCommand, ReportsItsCandidatesAndLaterPlansFollowTheWinner) {
   write("start.json", R"({"grid": [1, 2]})");
@@ -40,12 +40,14 @@ TEST_F(TuneCommand, ReportsItsCandidatesAndLaterPlansFollowTheWinner) {
 TEST_F(TuneCommand, DrawsABarOnATerminal) {
   if (shell("script --version").status != 0) GTEST_SKIP() << "util-linux's script is missing";
   const Outcome outcome =
-      shell(fmt::format("TERM=xterm script -qec '{} --shape 4x4' /dev/null </dev/null", kQuickTuning));
+      shell(fmt::format("TERM=xterm script -qec '{} --shape 4x4 --ranks 2' /dev/null </dev/null", kQuickTuning));
   ASSERT_TRUE(succeeds(outcome));
   EXPECT_GE(occurrences(outcome.out, "\033[K\r"), 2) << outcome;
   EXPECT_EQ(occurrences(outcome.out, " s  candidate "), 0) << outcome;
-  for (const char* phrase : {"1 plan, 0 tiles, best", "modelled ms", "winner's time goes", "winner: ", "saved to "})
+  for (const char* phrase :
+       {"1 plan, 0 tiles, best", "modelled ms", "winner's time goes", "winner: ", "before any search", "not saved"})
     EXPECT_GE(occurrences(outcome.out, phrase), 1) << phrase << outcome;
+  EXPECT_EQ(tuning_files(".json"), 0);
 }
 
 TEST_F(TuneCommand, RefusesBeforeItMeasures) {
@@ -63,7 +65,9 @@ TEST_F(TuneCommand, RefusesBeforeItMeasures) {
 }
 
 TEST_F(TuneCommand, ResumesAfterAKill) {
-  const std::string command = "wefft tune --device cpu --engine cufft --shape 4x6x4 --ranks 2 --budget ";
+  const std::string command =
+      "wefft tune --device cpu --engine cufft --shape 4x6x4 --ranks 2 --start start.json --budget ";
+  write("start.json", R"({"grid": [1, 2]})");
   ASSERT_EQ(kill_at("candidate 1 ", command + "600").status, kKilled) << read("log");
   ASSERT_EQ(tuning_files(".json"), 0);
   const Outcome outcome = shell(command + "0.01");

@@ -4,6 +4,7 @@
 #include "codegen/files.hpp"
 #include "planner/accuracy.hpp"
 #include "runtime/measure/plan_arrays.hpp"
+#include "runtime/plan_request.hpp"
 #include "runtime/tuning/tuning_file.hpp"
 #include "tests/layouts/samples.hpp"
 #include "tests/support/process.hpp"
@@ -33,7 +34,9 @@ TEST_P(Measuring, TunesAndLaterPlansFollow) {
   const ScratchFolder folder(std::filesystem::temp_directory_path());
   const ScopedVariable variable("WEFFT_TUNING_DIR", folder.path());
   const Context context = make_context();
-  Plan plan(context, problem(), {.effort = Effort::tune, .tuning_budget = std::chrono::milliseconds(500)});
+  tune_plan(detail::Access::state(context), problem(), {},
+            {.budget = std::chrono::milliseconds(1), .start = {.transport = Transport::copy}});
+  Plan plan(context, problem());
   expect_right(context, plan, problem());
 
   Problem later = problem();

@@ -5,6 +5,7 @@
 
 #include "codegen/activity.hpp"
 #include "codegen/files.hpp"
+#include "runtime/plan_request.hpp"
 #include "runtime/state.hpp"
 #include "tests/pipelines/arrays.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
@@ -266,7 +267,9 @@ TEST_P(Pipelines, ATuningIsRightAndBelongsToItsOperators) {
   const ScopedVariable tunings("WEFFT_TUNING_DIR", folder.path());
   Problem problem = with_every_role();
   const Context context = make_context(2);
-  Plan plan(context, problem, {.effort = Effort::tune, .tuning_budget = std::chrono::seconds(4)});
+  tune_plan(detail::Access::state(context), problem, {},
+            {.budget = std::chrono::milliseconds(1), .start = {.fusion = false}});
+  Plan plan(context, problem);
   expect_right_pipeline(context, plan, problem);
   const auto follows = [&] {
     return Plan(make_context(2), problem).describe().find("saved tuning") != std::string::npos;

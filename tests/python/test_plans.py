@@ -183,9 +183,9 @@ def test_a_compiled_plan_loads(context, xp, tmp_path):
 
 def test_a_tuning_is_saved_and_followed(context, tmp_path):
     problem = Problem((6, 10), "r2c")
-    tuned = wefft.Plan(context, problem, effort="tune", tuning_budget=0.5)
+    tuned = wefft.Plan(context, problem, engine="cufft", effort="tune", tuning_budget=600)  # it runs out of candidates
     assert list((tmp_path / "tunings").glob("*.json"))
-    assert wefft.Plan(context, problem).choices == tuned.choices
+    assert wefft.Plan(context, problem, engine="cufft").choices == tuned.choices
     assert (
         wefft.Plan(context, dataclasses.replace(problem, norm="ortho"), choices=tuned.choices).choices == tuned.choices
     )

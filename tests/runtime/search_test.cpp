@@ -67,6 +67,17 @@ TEST_F(Searching, FindsABetterStructureAndThenItsTiles) {
   EXPECT_EQ(machine.probed.back().second, Probe::check);
 }
 
+TEST_F(Searching, AlsoFindsTheBestPlanWithTheDefaultsBoxes) {
+  machine.structure_cost = [](const Choices& choices) { return choices.grid == std::vector{2, 2} ? 0.5 : 1; };
+  machine.tile_ms = [](const Tile& tile) { return tile.lines == 8 ? 0.9 : 1; };
+  const SearchResult result = run();
+  EXPECT_EQ(result.winner.choices.grid, (std::vector{2, 2}));
+  ASSERT_TRUE(result.best_in_same_boxes);
+  EXPECT_EQ(result.best_in_same_boxes->plan.choices.grid, std::vector{4});
+  EXPECT_NEAR(result.best_in_same_boxes->ms, 0.9 * 6, 1e-9);
+  EXPECT_TRUE(result.is_cut_short && result.has_searched());
+}
+
 TEST_F(Searching, KeepsTheDefaultUnlessAnotherIsClearlyFaster) {
   machine.structure_cost = [](const Choices& choices) { return choices.grid == std::vector{2, 2} ? 0.995 : 1; };
   const SearchResult result = run();
@@ -139,6 +150,7 @@ TEST_F(Searching, LeavesAPoorStartBehind) {
 TEST_F(Searching, WithNoTimeStillGivesACheckedDefault) {
   machine.most_probes = 0;
   const SearchResult result = run();
+  EXPECT_FALSE(result.has_searched());
   ASSERT_EQ(machine.probed.size(), 2U);
   EXPECT_EQ(machine.probed[1].second, Probe::check);
   EXPECT_EQ(to_json(result.winner.choices), to_json(plan_with({}).choices));
@@ -147,7 +159,7 @@ TEST_F(Searching, WithNoTimeStillGivesACheckedDefault) {
 TEST_F(Searching, EndsWhenNothingIsLeftToTry) {
   problem = {.shape = {2, 3}};
   machine.most_probes = 1'000'000;
-  run();
+  EXPECT_FALSE(run().is_cut_short);
   EXPECT_LT(machine.probed.size(), 2'000U);
 }
 

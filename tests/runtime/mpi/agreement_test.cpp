@@ -173,7 +173,7 @@ TEST_P(RanksDisagree, ATuningThatFitsTheWorkspaceOfOneRankOnlyIsLeftOut) {
   const detail::ContextState& state = *detail::Access::state(context);
   const Blueprint larger = make_blueprint(problem, state.machine, {.transport = Transport::mpi});
   if (rank() == 0)
-    TuningFolder().save({tuning_key(problem, state.machine, state.backend->name()), {}, larger.choices, 1, 2});
+    TuningFolder().save({{tuning_key(problem, state.machine, state.backend->name()), {}, larger.choices, 1, 2}});
   const std::size_t least = Plan::workspace_bytes_for(context, problem, {.transport = Transport::peer});
   EXPECT_GT(larger.schedules[0].workspace_bytes, static_cast<Index>(least));
   Plan plan(context, problem, {.workspace = Workspace(context, rank() == 0 ? 4 * least : least)});
