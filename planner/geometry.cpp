@@ -19,27 +19,73 @@ bool meet(const Box& a, const Box& b) {
   return true;
 }
 
-// The dimension along which the boxes are thinnest for their span, where an interval rules out the most.
-int most_selective_dimension(std::span<const Box* const> boxes) {
-  int best = 0;
-  double best_slices = 0;
-  for (int dim = 0; dim < count(boxes.front()->lower); ++dim) {
-    Index first = boxes.front()->lower[dim];
-    Index last = first;
-    Index widest = 1;
-    for (const Box* box : boxes) {
-      first = std::min(first, box->lower[dim]);
-      last = std::max(last, box->lower[dim]);
-      widest = std::max(widest, box->extent[dim]);
-    }
-    const double slices = static_cast<double>(last - first) / static_cast<double>(widest);
-    if (slices > best_slices) {
-      best = dim;
-      best_slices = slices;
+// Boxes that are halved again and again, with the hull of each part, so that a search skips the parts that it misses.
+class BoxTree {
+ public:
+  explicit BoxTree(std::span<const Box* const> boxes) : boxes_(boxes), numbers_(boxes.size()) {
+    std::iota(numbers_.begin(), numbers_.end(), 0);
+    add_node(0, count(boxes));
+  }
+
+  void find_overlaps(const Box& box, std::vector<int>& found, int node = 0) const {
+    const Node& part = nodes_[node];
+    if (part.second_half == 0) {
+      for (int place = part.begin; place < part.end; ++place) {
+        if (meet(box, *boxes_[numbers_[place]])) found.push_back(numbers_[place]);
+      }
+    } else if (meet(box, part.hull)) {
+      find_overlaps(box, found, node + 1);
+      find_overlaps(box, found, part.second_half);
     }
   }
-  return best;
-}
+
+ private:
+  static constexpr int kMostInLeaf = 8;
+
+  // Its first half is the next node.
+  struct Node {
+    int begin = 0;
+    int end = 0;
+    int second_half = 0;
+    Box hull = {};
+  };
+
+  int add_node(int begin, int end) {
+    const int node = count(nodes_);
+    nodes_.push_back({begin, end});
+    if (end - begin <= kMostInLeaf) return node;
+    Box hull = *boxes_[numbers_[begin]];
+    // It cuts along the dimension in which the boxes are thinnest for their span.
+    int cut = 0;
+    double most_slices = 0;
+    for (int dim = 0; dim < count(hull.lower); ++dim) {
+      Index upper = hull.lower[dim];
+      double extents = 0;
+      for (int place = begin; place < end; ++place) {
+        const Box& box = *boxes_[numbers_[place]];
+        hull.lower[dim] = std::min(hull.lower[dim], box.lower[dim]);
+        upper = std::max(upper, box.lower[dim] + box.extent[dim]);
+        extents += static_cast<double>(box.extent[dim]);
+      }
+      hull.extent[dim] = upper - hull.lower[dim];
+      if (const double slices = static_cast<double>(hull.extent[dim]) / std::max(extents, 1.0); slices > most_slices) {
+        cut = dim;
+        most_slices = slices;
+      }
+    }
+    const int middle = std::midpoint(begin, end);
+    std::nth_element(numbers_.begin() + begin, numbers_.begin() + middle, numbers_.begin() + end,
+                     [&](int a, int b) { return boxes_[a]->lower[cut] < boxes_[b]->lower[cut]; });
+    add_node(begin, middle);
+    const int second_half = add_node(middle, end);
+    nodes_[node] = {begin, end, second_half, std::move(hull)};
+    return node;
+  }
+
+  std::span<const Box* const> boxes_;
+  std::vector<int> numbers_;
+  std::vector<Node> nodes_;
+};
 
 }  // namespace
 
@@ -64,20 +110,13 @@ Box without_batch(const Box& box) {
 void for_each_overlap(std::span<const Box* const> a, std::span<const Box* const> b,
                       const std::function<void(int, int)>& visit) {
   if (a.empty() || b.empty()) return;
-  const int dim = most_selective_dimension(b);
-  std::vector<std::pair<Index, int>> starts;
-  Index widest = 0;
-  for (int j = 0; j < count(b); ++j) {
-    starts.emplace_back(b[j]->lower[dim], j);
-    widest = std::max(widest, b[j]->extent[dim]);
-  }
-  std::sort(starts.begin(), starts.end());
+  const BoxTree tree(b);
+  std::vector<int> found;
   for (int i = 0; i < count(a); ++i) {
-    const Index lower = a[i]->lower[dim];
-    auto candidate = std::lower_bound(starts.begin(), starts.end(), std::pair(lower - widest + 1, 0));
-    for (; candidate != starts.end() && candidate->first < lower + a[i]->extent[dim]; ++candidate) {
-      if (meet(*a[i], *b[candidate->second])) visit(i, candidate->second);
-    }
+    found.clear();
+    tree.find_overlaps(*a[i], found);
+    std::ranges::sort(found);
+    for (int j : found) visit(i, j);
   }
 }
 

@@ -89,10 +89,10 @@ class Printer {
 
   std::string waits(const Step& step) const {
     std::map<int, std::vector<int>> ranks_by_step;
+    std::set<std::pair<int, int>> seen;
     for (const Dependency& after : step.after) {
-      if (after.rank == program_.rank) continue;
-      std::vector<int>& ranks = ranks_by_step[after.step];
-      if (std::ranges::count(ranks, after.rank) == 0) ranks.push_back(after.rank);
+      if (after.rank != program_.rank && seen.emplace(after.step, after.rank).second)
+        ranks_by_step[after.step].push_back(after.rank);
     }
     std::string text;
     for (const Dependency& after : step.after) {

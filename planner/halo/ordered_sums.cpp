@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "planner/fail.hpp"
+
 namespace wefft {
 namespace {
+
+constexpr Index kMostSummedBoxes = Index{1} << 18;
 
 class Cutter {
  public:
@@ -34,6 +38,9 @@ class Cutter {
   static Index end_of(const Term& term, int dim) { return term.cells.lower[dim] + term.cells.extent[dim]; }
 
   void add_move(const Box& box, const std::vector<const Term*>& terms) {
+    if ((summed_boxes_ += count(terms)) > kMostSummedBoxes) {
+      fail<BadRequest>("a rank's sums cut its ghosts into over the limit of 2^18 boxes; make the halo narrower");
+    }
     Move& move = moves.emplace_back(Move{before_.part(box), {before_.part(box)}});
     move.target.value = result_;
     for (const Term* term : terms) {
@@ -46,6 +53,7 @@ class Cutter {
   const Piece& before_;
   int result_;
   Order order_;
+  Index summed_boxes_ = 0;
 };
 
 }  // namespace

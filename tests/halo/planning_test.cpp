@@ -214,5 +214,26 @@ TEST_F(HaloVerifier, CatchesWrongOrdersAndMessages) {
   }
 }
 
+TEST(HaloLimits, RefuseWhatWouldTakeMinutesToPlan) {
+  const auto is_refused = [](const Problem& problem, int ranks, std::string_view limit) {
+    return throws<BadRequest>([&] { make_blueprint(problem, {.ranks = ranks}); }, {limit, "narrower"});
+  };
+  Problem problem{.shape = {64, 64, 64}, .input = {.ghosts = {700}}, .halo = Halo{}};
+  EXPECT_TRUE(is_refused(problem, 4096, "32768 pieces"));
+  problem.decomposition = {16, 16, 16};
+  problem.input.ghosts = {30};
+  EXPECT_TRUE(is_refused(problem, 4096, "2^20"));
+  problem.input.ghosts = {12};
+  EXPECT_NO_THROW(make_blueprint(problem, {.ranks = 4096}));
+
+  const Blueprint wrapped = make_blueprint({.shape = Extents(6, 8), .input = {.ghosts = {9}}, .halo = Halo{}}, {});
+  EXPECT_TRUE(throws<BadRequest>([&] { make_program(wrapped, Direction::backward, 0); }, {"2^18 boxes"}));
+
+  Problem listed{.shape = {2, 2, 1025}, .input = {.ghosts = {20, 20, 10'000}}, .halo = Halo{}};
+  for (Index rank = 0; rank < 1024; ++rank)
+    listed.input.blocks.push_back({{{0, 0, rank}, {2, 2, rank < 1023 ? 1 : 2}}});
+  EXPECT_TRUE(is_refused(listed, 1024, "2^22 pieces"));
+}
+
 }  // namespace
 }  // namespace wefft::test

@@ -1,5 +1,6 @@
 // Each refusal names the value and the rule.
 #include <limits>
+#include <numbers>
 
 #include "tests/layouts/samples.hpp"
 #include "tests/planner/programs.hpp"
@@ -93,6 +94,24 @@ TEST(LayoutRefusals, OfSpheres) {
   EXPECT_TRUE(is_refused(listing(r2c, {{{0, 0, 3}}}), {"axis 2", "+3 and -3"}));
   EXPECT_TRUE(is_refused(listing(c2c, {{{std::numeric_limits<int>::min(), 0, 0}}}), {"2^29"}));
   EXPECT_TRUE(is_refused(listing(c2c, {{{0, 0, 0}}}), {"1 lists", "2 ranks"}, 2));
+}
+
+TEST(SphereLimits, RefuseWhatWouldTakeMinutesToPlan) {
+  constexpr double kTurn = 2 * std::numbers::pi;
+  const Sphere huge{.lattice = {{{kTurn, 0, 0}, {0, kTurn, 0}, {0, 0, kTurn}}}, .cutoff = 4095.0 * 4095 / 2};
+  EXPECT_TRUE(throws<BadRequest>(
+      [&] {
+        make_blueprint({.shape = {8192, 8192, 8192}, .sphere = huge}, {.ranks = 65536});
+      },
+      {"limit is 2^24"}));
+
+  Sphere shared{.wave_vectors = {{{0, 0, 0}}, {{1, 0, 0}}}};
+  shared.wave_vectors.resize(4097);
+  EXPECT_TRUE(throws<BadRequest>(
+      [&] {
+        make_blueprint({.shape = {4, 4, 4}, .sphere = shared}, {.ranks = 4097});
+      },
+      {"share columns", "4096 ranks"}));
 }
 
 }  // namespace
