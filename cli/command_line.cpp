@@ -252,6 +252,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   check.may_tune();
   check.flag("--backward", line.backward, "Check only the backward transform");
   check.option("--seed", "N", line.seed, "Chooses the random data. Default: 1");
+  check.option("--repeat", "N", line.repeat,
+               "Check so many runs, back to back and each with the next seed. Default: 1");
 
   Command bench(program, line, bench_command, "bench", "Time a problem or a suite, and check each result",
                 "wefft bench --shape 512x512x512 --precision f32 --decomposition 2x4");

@@ -84,6 +84,7 @@ struct CommandLine {
   Word wave_vector_file;
   std::vector<std::string> bindings;
   std::string seed = "1";
+  std::string repeat = "1";
   std::string suite;
   std::string filter;
   Word trace;

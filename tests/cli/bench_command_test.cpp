@@ -139,7 +139,9 @@ class Qualify : public BenchJob {
 TEST_F(Qualify, WritesOneReport) {
   ASSERT_TRUE(succeeds(qualify("--launcher 'launch {n}' --ranks 1,2 --output r.md")));
   const std::string report = read("r.md");
-  EXPECT_EQ(occurrences(report, "**Passed: 7 passed, 0 failed, 2 skipped.**"), 1) << report;
+  EXPECT_EQ(occurrences(report, "**Passed: 11 passed, 0 failed, 2 skipped.**"), 1) << report;
+  EXPECT_EQ(occurrences(report, "| repeat peer+mpi on 2 processes | passed |"), 1) << report;
+  EXPECT_EQ(occurrences(report, ", the worst of 20 runs"), 8) << report;
   EXPECT_EQ(occurrences(report, "| check nccl on 2 processes | skipped |"), 1) << report;
   EXPECT_EQ(occurrences(report, "| 4³ | wefft on "), 2) << report;
   EXPECT_EQ(occurrences(report, "| cuFFTMp | 8 A100, NVSwitch | 78 | 18,171 |  | published, not measured here"), 1);
