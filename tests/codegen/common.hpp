@@ -55,7 +55,7 @@ inline Sweep only_sweep(const Blueprint& blueprint, Direction direction) {
 /// The kernels of both directions whose source has each of `phrases`.
 inline std::vector<KernelSource> kernels_with(const Blueprint& blueprint, const std::vector<std::string>& phrases) {
   std::vector<KernelSource> found;
-  for (Direction direction : kDirections) {
+  for (Direction direction : directions_of(blueprint.problem)) {
     for (const Step& step : make_program(blueprint, direction, 0).steps) {
       if (!std::holds_alternative<KernelStep>(step.work)) continue;
       const KernelSource source = generate_kernel(step);

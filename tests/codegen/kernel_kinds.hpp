@@ -59,7 +59,7 @@ inline std::vector<KernelKind> small_kernel_kinds() {
   };
 }
 
-/// With those that need more memory than a test should take, or lose accuracy.
+/// With those that need more memory than a test should take, lose accuracy, or are no plain transform.
 inline std::vector<KernelKind> all_kernel_kinds() {
   std::vector<KernelKind> kinds = small_kernel_kinds();
   const Problem huge{.shape = {2048, 2048, 1024}, .precision = f32};
@@ -70,6 +70,14 @@ inline std::vector<KernelKind> all_kernel_kinds() {
                    2});
   kinds.push_back({"ScaledWire", {"ScaledPair"}, {.shape = {6, 4}, .precision = f32, .wire = Wire::scaled16}, 2});
   kinds.push_back({"Halo", {"MovePieces<"}, {.shape = {8, 6}, .input = {.ghosts = {2}}, .halo = Halo{}}, 2});
+  const auto add_pipeline = [&](const char* name, const char* kernel, std::vector<PipelineStage> stages) {
+    kinds.push_back({name, {kernel}, {.shape = {6, 8}, .kind = {c2c, Kind::none}, .pipeline = std::move(stages)}});
+  };
+  const Operator damp{.body = "out[0] *= std::exp(-rate * std::abs(in[0])); total += std::norm(out[0]);",
+                      .ports = {{"rate"}, {"total", Role::sum}}};
+  add_pipeline("PointOperator", "ApplyToPoints<", {damp});
+  add_pipeline("LineOperator", "ApplyToLines<", {Operator{.line_axis = 1}});
+  add_pipeline("FusedOperator", "ApplyBetweenTransforms<", {Direction::forward, damp, Direction::backward});
   return kinds;
 }
 

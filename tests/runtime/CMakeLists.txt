@@ -25,4 +25,5 @@ wefft_discover_tests(runtime_tests)
 
 if(WEFFT_HAVE_MPI)
   add_subdirectory(mpi)
+  include(mpich.cmake)
 endif()
