@@ -71,10 +71,13 @@ void ArrayChecks::add_peers(const std::vector<Program>& programs, const std::vec
   for (int local = 0; local < count(programs); ++local) {
     const auto add = [&](const Piece* piece) {
       const Value& value = programs[local].values[piece->value];
-      for (Block& block : std::ranges::equal_range(blocks_, piece->rank - programs.front().rank, {}, &Block::local)) {
-        const bool is_its = block.buffer == value.buffer && (value.buffer != Buffer::port || block.port == value.port);
-        if (is_its && !block.gpus.empty() && std::ranges::count(block.gpus, gpus[local]) == 0)
-          block.gpus.push_back(gpus[local]);
+      const int owner = piece->rank - programs.front().rank;
+      for (auto block = std::ranges::lower_bound(blocks_, owner, {}, &Block::local);
+           block != blocks_.end() && block->local == owner; ++block) {
+        const bool is_its =
+            block->buffer == value.buffer && (value.buffer != Buffer::port || block->port == value.port);
+        if (is_its && !block->gpus.empty() && std::ranges::count(block->gpus, gpus[local]) == 0)
+          block->gpus.push_back(gpus[local]);
       }
     };
     for (const Step& step : programs[local].steps) {

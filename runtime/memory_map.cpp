@@ -7,7 +7,6 @@
 #include <cerrno>
 
 namespace wefft {
-namespace {
 
 // Linux reads the mask before it finds that the action is invalid. So this changes nothing, and cannot fault.
 bool host_can_read(Address address) {
@@ -16,6 +15,8 @@ bool host_can_read(Address address) {
   const Address mask = address - address % kMaskBytes;
   return mask != 0 && !(syscall(SYS_rt_sigprocmask, kNoAction, mask, nullptr, kMaskBytes) != 0 && errno == EFAULT);
 }
+
+namespace {
 
 std::string too_short(Address first, Address end) {
   return fmt::format("needs {} bytes from {:#x}, and its memory ends sooner; allocate the size that the plan gives",

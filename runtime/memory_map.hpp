@@ -14,6 +14,9 @@ using Address = std::uintptr_t;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
+/// False for a GPU's memory, and where there is none.
+bool host_can_read(Address address);
+
 /// Stands for the host among the numbers of GPUs.
 constexpr int kNoGpu = -1;
 

@@ -105,7 +105,7 @@ void PortValues::bind(const std::vector<Binding>& bindings, std::vector<Argument
     if (is_bound[number]) fail<BadRequest>("the call binds '{}' twice; keep one", binding.name());
     is_bound[number] = true;
     if (port.port.role == Role::parameter) {
-      const void* value = parameter(number, binding);
+      const void* value = readable_[number] = parameter(number, binding);
       for (Arguments& own : arguments) own.ports[number] = value;
       continue;
     }
@@ -140,6 +140,13 @@ void PortValues::complete(int local, Arguments& arguments) {
       fail<BadRequest>("rank {} was given null for the {} '{}'", programs_[local].rank, name_of(port.role), port.name);
     } else if (port.role != Role::parameter) {
       check_alignment(local, number, given);
+    } else if (given != readable_[number]) {
+      if (!host_can_read(address_of(given))) {
+        fail<BadRequest>(
+            "the parameter '{}' is at {}, which the host cannot read; give the address of a value on the host",
+            port.name, given);
+      }
+      readable_[number] = given;
     }
   }
 }

@@ -26,11 +26,11 @@ class PortValues {
  public:
   /// `programs` are those of the local ranks.
   PortValues(const Schedule& schedule, const std::vector<Program>& programs)
-      : schedule_(schedule), programs_(programs), numbers_(schedule.ports.size()) {}
+      : schedule_(schedule), programs_(programs), numbers_(schedule.ports.size()), readable_(schedule.ports.size()) {}
 
   /// The bindings must outlive the call.
   void bind(const std::vector<Binding>& bindings, std::vector<Arguments>& arguments);
-  /// Gives each parameter that has no value its default, and checks the arrays' alignment.
+  /// Gives each parameter that has no value its default, and checks the others' addresses.
   void complete(int local, Arguments& arguments);
 
  private:
@@ -42,6 +42,8 @@ class PortValues {
   const Schedule& schedule_;
   const std::vector<Program>& programs_;
   std::vector<std::variant<std::int64_t, double, std::complex<double>>> numbers_;
+  /// By port: a parameter's address that need not be checked again for the next rank.
+  std::vector<const void*> readable_;
 };
 
 }  // namespace wefft

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "runtime/call_checks.hpp"
+#include "runtime/ports.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {
@@ -211,6 +212,18 @@ TEST_F(CallersMemory, IncludesPortsAndBorrowedWorkspaces) {
   EXPECT_TRUE(refuses(second(kWork + kBytes, sum + 8), {"the port 'f' of rank 1", "no memory"}));
   memory_.free(kWork);
   EXPECT_TRUE(refuses(second(field, sum + 8), {"the workspace of rank 0", "freed"}));
+}
+
+TEST_F(CallersMemory, OfAParameterIsOnTheHost) {
+  const Blueprint blueprint = make_blueprint({.shape = {4, 4}, .pipeline = {Operator{.ports = {{"p"}}}}}, {});
+  const std::vector programs{make_program(blueprint, Direction::forward, 0)};
+  const auto give = [&](const void* value) {
+    Arguments arguments{.ports = {value}};
+    PortValues(blueprint.schedule(Direction::forward), programs).complete(0, arguments);
+  };
+  const double value = 1;
+  EXPECT_NO_THROW(give(&value));
+  EXPECT_TRUE(throws<BadRequest>([&] { give(reinterpret_cast<const void*>(kA)); }, {"'p'", "a value on the host"}));
 }
 
 TEST_F(CallersMemory, OfAHaloHasTheGhostsThatTakePart) {
