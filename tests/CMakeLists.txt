@@ -11,11 +11,13 @@ function(wefft_add_test_program name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 endfunction()
 
-# Registers each test of a program with ctest. Those with "Gpu" in their name get the label `gpu`.
+# Registers each test of a program with ctest. It gets the label `gpu` if its suite's name starts or ends with "Gpu", or
+# its parameter starts with that.
 function(wefft_discover_tests name)
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
-  gtest_discover_tests(${name} ${common} TEST_FILTER "-*Gpu*")
-  gtest_discover_tests(${name} ${common} TEST_FILTER "*Gpu*" PROPERTIES LABELS gpu)
+  set(on_gpu "Gpu*:*Gpu.*:*/Gpu*")
+  gtest_discover_tests(${name} ${common} TEST_FILTER "-${on_gpu}")
+  gtest_discover_tests(${name} ${common} TEST_FILTER "${on_gpu}" PROPERTIES LABELS gpu)
 endfunction()
 
 add_subdirectory(support)

@@ -1,6 +1,6 @@
 // Fixtures that run a test on the CPU back end and on a GPU, and skip it where that device is missing.
 //
-// A test that needs a GPU has "Gpu" in its full name, and no other does: that is how ctest labels them.
+// ctest takes a test to need a GPU if its suite's name starts or ends with "Gpu", or its parameter starts with that.
 #pragma once
 
 #include <gtest/gtest.h>
