@@ -57,7 +57,7 @@ void measure_loading(const Context& context, const Plan& plan, Row& row) {
   std::filesystem::path file;
   detail::Access::state(context)->team.together([&] {
     if (context.first_rank() != 0) return;
-    file = folder.emplace(std::filesystem::temp_directory_path()).path() / "timed.plan";
+    file = folder.emplace(temporary_folder()).path() / "timed.plan";
     compile_plan(file, plan.problem(), {.machine = context.machine(), .choices = plan.choices()});
   });
   std::vector<double> times(kLoads);

@@ -22,7 +22,7 @@ class ScratchVariable {
  private:
   const char* name_;
   std::optional<std::string> before_;
-  ScratchFolder folder_{std::filesystem::temp_directory_path()};
+  ScratchFolder folder_{temporary_folder()};
 };
 
 }  // namespace wefft::bench

@@ -90,6 +90,17 @@ std::filesystem::path folder_from_environment(std::initializer_list<std::pair<co
   return {};
 }
 
+std::filesystem::path temporary_folder() {
+  const char* named = std::getenv("TMPDIR");
+  std::filesystem::path folder = named != nullptr && *named != '\0' ? named : "/tmp";
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored)) {
+    fail<DeviceError>("there is no folder '{}' for temporary files; make it, or set TMPDIR to another",
+                      folder.string());
+  }
+  return folder;
+}
+
 ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
   std::filesystem::create_directories(parent);
   std::string name = parent / ".wefft-XXXXXX";

@@ -33,6 +33,9 @@ void replace_file(const std::filesystem::path& path, std::string_view contents);
 /// The environment variable of the first place that has one set, with its path below it. Empty if none is.
 std::filesystem::path folder_from_environment(std::initializer_list<std::pair<const char*, const char*>> places);
 
+/// `$TMPDIR`, or the system's. Throws `DeviceError` if it is no folder.
+std::filesystem::path temporary_folder();
+
 /// A new folder with a unique name, removed with all that it holds.
 class ScratchFolder {
  public:

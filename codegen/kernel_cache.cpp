@@ -74,25 +74,28 @@ std::vector<std::string> KernelCache::binaries(const Compiler& compiler,
   const std::string context = compiler.identity() + "\n" + templates_digest() + "\n";
   std::vector<std::string> keys;
   std::vector<std::string> found(sources.size());
-  std::vector<int> missing;
+  // Each job is one call of the compiler. The first has the kernels that it can join.
+  std::vector<std::vector<int>> jobs(1);
   for (int index = 0; index < count(sources); ++index) {
     keys.push_back(sources[index].name + "-" + digest(context + sources[index].text));
     if (std::optional<std::string> binary = find(keys.back())) {
       found[index] = std::move(*binary);
     } else {
-      missing.push_back(index);
+      (compiler.can_join(sources[index]) ? jobs.front() : jobs.emplace_back()).push_back(index);
     }
   }
+  if (jobs.front().empty()) jobs.erase(jobs.begin());
 
   std::atomic<int> next = 0;
   const auto work = [&] {
-    for (int turn = next++; turn < count(missing); turn = next++) {
-      const int index = missing[turn];
-      found[index] = compiler.compile(sources[index]);
-      store(keys[index], found[index]);
+    for (int turn = next++; turn < count(jobs); turn = next++) {
+      std::vector<KernelSource> joined;
+      for (int index : jobs[turn]) joined.push_back(sources[index]);
+      const std::string binary = compiler.compile_joined(joined);
+      for (int index : jobs[turn]) store(keys[index], found[index] = binary);
     }
   };
-  std::vector<std::future<void>> workers(std::min(usable_cores(), count(missing)));
+  std::vector<std::future<void>> workers(std::min(usable_cores(), count(jobs)));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();
   return found;

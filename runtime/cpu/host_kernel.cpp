@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "build_config.hpp"
+#include "codegen/compiler.hpp"
 #include "codegen/files.hpp"
 #include "planner/fail.hpp"
 
@@ -85,7 +86,7 @@ LoadedHostKernel::LoadedHostKernel(const KernelSource& source, const std::string
       fail_to_compile("the CPU back end", source, error.what());
     fail<DeviceError>("cannot load the kernel {}: {}", source.name, error.what());
   }
-  entry_ = reinterpret_cast<device::HostKernel>(dlsym(library_, source.name.c_str()));
+  entry_ = reinterpret_cast<device::HostKernel>(dlsym(library_, host_entry_point(source).c_str()));
 }
 
 LoadedHostKernel::~LoadedHostKernel() {
