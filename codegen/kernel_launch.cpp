@@ -172,7 +172,8 @@ KernelLaunch make_launch(const KernelStep& kernel) {
     const Index planes = items_in(shape.planes, kernel.sweeps[0].box.extent);
     launch.blocks *= planes + kernel.lead_planes;
     append_zeros(launch, planes * Index{sizeof(unsigned)});
-    append_zeros(launch, sizeof(unsigned));  // the tickets
+    append_zeros(launch,
+                 2 * Index{sizeof(unsigned)} + round_up(ceil_div(launch.blocks, 8), sizeof(unsigned)));  // the backlog
   }
   if (shape.is_rotated) {
     launch.arguments.words.push_back(first_block(kernel.sweeps[0], shape.sweeps[leading_part(kernel)], launch.blocks));

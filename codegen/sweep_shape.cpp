@@ -281,12 +281,7 @@ KernelShape shape_of(const KernelStep& kernel) {
     if (holds_lines) shape.sweeps.back().line_points = shared_layout(lines_of(first), first.tile).line_points;
     shape.wide_indices = shape.wide_indices || needs_wide_indices(sweep);
   }
-  if (kernel.sweeps.size() > 1) {
-    // For the block's ticket.
-    shape.sweeps[0].shared_bytes = std::max<Index>(shape.sweeps[0].shared_bytes, sizeof(unsigned));
-  } else {
-    shape.is_rotated = walks_over_peers(first, shape.sweeps[leading_part(kernel)].walk);
-  }
+  shape.is_rotated = kernel.sweeps.size() == 1 && walks_over_peers(first, shape.sweeps[leading_part(kernel)].walk);
   return shape;
 }
 

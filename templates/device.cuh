@@ -44,6 +44,10 @@ struct Thread {
   WEFFT_DEVICE unsigned block() const { return block_number; }
   WEFFT_DEVICE unsigned blocks() const { return gridDim.x; }
   WEFFT_DEVICE void barrier() const { __syncthreads(); }
+  /// A barrier that tells whether any thread of the block brought `true` to it.
+  WEFFT_DEVICE bool any(bool own) const { return __syncthreads_or(own) != 0; }
+  /// For a long wait, in which at most one block of a kernel may be.
+  WEFFT_DEVICE void let_other_blocks_run() const { __nanosleep(1000); }
 
   template <class T>
   WEFFT_DEVICE T* shared() const {
@@ -52,17 +56,20 @@ struct Thread {
   }
 };
 
-/// These two let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
+/// These let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
 /// the launch asks for that.
 WEFFT_DEVICE void let_next_kernel_start() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
-WEFFT_DEVICE void outlast_previous_kernel() {
+WEFFT_DEVICE void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
-  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
+}
+WEFFT_DEVICE void outlast_previous_kernel() {
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) wait_for_previous_kernel();
 }
 
 template <int kBytes>
@@ -128,8 +135,8 @@ WEFFT_DEVICE T load_constant(const T* from) {
 /// Has L2 fetch the sector, so that a store to part of it need not be merged in memory.
 WEFFT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
-/// Adds one, or returns the counter to 0 if it was `last`. The result is what it was.
-WEFFT_DEVICE unsigned count_up(unsigned* counter, unsigned last) { return atomicInc(counter, last); }
+/// Adds one, or returns the counter to 0 if it was `last`.
+WEFFT_DEVICE void count_up(unsigned* counter, unsigned last) { atomicInc(counter, last); }
 
 /// The same, after the stores that this thread has made or seen through a barrier.
 WEFFT_DEVICE void count_up_after_stores(unsigned* counter, unsigned last) {
@@ -152,10 +159,16 @@ WEFFT_DEVICE unsigned read_count(const unsigned* counter) {
   return seen;
 }
 
-/// Only blocks that are known to have started may be waited for, since CUDA starts them in any order.
-WEFFT_DEVICE void wait_for_count(const unsigned* counter, unsigned least) {
-  while (read_count(counter) < least) continue;
+/// Returns what the word was. Other blocks see it after this thread's earlier accesses, and before its later ones.
+WEFFT_DEVICE unsigned add_in_order(unsigned* word, unsigned addend) {
+  __threadfence();
+  const unsigned before = atomicAdd(word, addend);
+  __threadfence();
+  return before;
 }
+
+/// Of a counter, by a block that may be waiting in vain. They take some 20 ms, and a block's work some 20 us.
+constexpr int kMostPolls = 1 << 16;
 
 /// Lets L2 drop the 128 aligned bytes at `line` without writing them back. Their contents become undefined.
 WEFFT_DEVICE void discard_line([[maybe_unused]] const void* line) {

@@ -11,6 +11,11 @@ struct HostThread {
   void* shared;
   /// Switches away, and returns once all threads of the block have called it.
   void (*barrier)(HostThread* self);
+  /// Two words that the block shares: the last even and the last odd vote in which a thread said yes.
+  unsigned long long* last_yes;
+  unsigned long long votes = 0;
+  /// It has switched away until another block has run, and is at no barrier.
+  bool waits_for_blocks = false;
 };
 
 using HostKernel = void (*)(const void* arguments, HostThread* thread);

@@ -1,4 +1,4 @@
-// The names of device.cuh for the host's compiler. Blocks run one at a time, in any order.
+// The names of device.cuh for the host's compiler. Blocks run in any order, and one at a time unless one waits.
 #pragma once
 
 #include "templates/host_thread.hpp"
@@ -24,6 +24,17 @@ struct Thread {
   unsigned block() const { return block_number; }
   unsigned blocks() const { return self->blocks; }
   void barrier() const { self->barrier(self); }
+  bool any(bool own) const {
+    // Votes are numbered, so nothing needs clearing. A thread may be one vote ahead of another.
+    const unsigned long long vote = ++self->votes;
+    if (own) self->last_yes[vote % 2] = vote;
+    barrier();
+    return self->last_yes[vote % 2] == vote;
+  }
+  void let_other_blocks_run() const {
+    self->waits_for_blocks = true;
+    barrier();
+  }
 
   template <class T>
   T* shared() const {
@@ -58,11 +69,7 @@ T load_constant(const T* from) {
 
 inline void prefetch(const void* /*address*/) {}
 
-inline unsigned count_up(unsigned* counter, unsigned last) {
-  const unsigned before = *counter;
-  *counter = before >= last ? 0 : before + 1;
-  return before;
-}
+inline void count_up(unsigned* counter, unsigned last) { *counter = *counter >= last ? 0 : *counter + 1; }
 inline void count_up_after_stores(unsigned* counter, unsigned last) { count_up(counter, last); }
 
 inline bool arrives_last(unsigned* counter, unsigned all) {
@@ -72,10 +79,12 @@ inline bool arrives_last(unsigned* counter, unsigned all) {
 
 inline unsigned read_count(const unsigned* counter) { return *counter; }
 
-// Every block that has started is done, so a wait that is not over would be for another, and could hang a GPU.
-inline void wait_for_count(const unsigned* counter, unsigned least) {
-  if (*counter < least) __builtin_trap();
-}
+inline unsigned add_in_order(unsigned* word, unsigned addend) { return (*word += addend) - addend; }
+
+// No other block runs meanwhile.
+constexpr int kMostPolls = 1;
+
+inline void wait_for_previous_kernel() {}
 
 // NaNs, so that a read of discarded data shows.
 inline void discard_line(const void* line) { __builtin_memset(const_cast<void*>(line), 0xff, kL2LineBytes); }

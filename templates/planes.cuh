@@ -1,8 +1,11 @@
 // Two transforms in one launch, plane by plane, so that the second reads from L2 what the first has just written.
 //
 // Blocks go in rounds: the first sweep's tiles of one plane, then the second sweep's tiles of the plane `kLead`
-// rounds back. A counter for each plane orders the two. A block's place in the rounds is a ticket that it draws when it
-// starts, so it waits only for blocks that are running or done. All counters end at 0 again for the next launch.
+// rounds back. A counter for each plane orders the two.
+//
+// GPUs start blocks in order, but CUDA does not promise that, so waiting blocks must not fill the GPU for ever. A block
+// that loses patience leaves its tile to the first that did so, which alone stays. (Tickets from an atomic counter
+// would also do, but make every block wait for one.) All counters end at 0 again for the next launch.
 #pragma once
 
 #include "templates/transform.cuh"
@@ -15,52 +18,77 @@ struct TransformPlanes {
     typename First::Arguments first;
     typename Second::Arguments second;
     unsigned* counters;
-    unsigned* tickets;
+    /// The number of tiles that were left, the one that is being caught up on, and a bit for each block that left one.
+    unsigned* backlog;
   };
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    unsigned& shared_ticket = *thread.shared<unsigned>();
-    if (thread.index() == 0) shared_ticket = draw_ticket(arguments, thread);
-    thread.barrier();
-    const unsigned ticket = shared_ticket;
-    // The transform takes that word next. One of its own could cost a resident block.
-    thread.barrier();
-    const unsigned round = ticket / kRound;
-    const unsigned tile = ticket % kRound;
-    typename First::Point origin = {};
+    const unsigned round = thread.block() / kRound;
+    const unsigned tile = thread.block() % kRound;
     if (tile < Planes::kFirstTiles) {
+      typename First::Point origin = {};
       if (!Planes::locate(arguments.first, round, origin)) return;
       TransformLines<First>::run_tile(arguments.first, thread, tile, origin);
       thread.barrier();
       if (thread.index() == 0) count_up_after_stores(arguments.counters + round, kRound - 1);
     } else if (round >= Planes::kLead) {
-      Planes::locate(arguments.first, round - Planes::kLead, origin);
-      TransformLines<Second>::run_tile(arguments.second, thread, tile - Planes::kFirstTiles, origin);
-      // With several stages, a barrier has passed since the whole tile was loaded.
-      if constexpr (Planes::kDiscards && Second::kStages > 1) {
-        discard_tile(arguments.second, thread, tile - Planes::kFirstTiles, origin);
+      if (thread.any(thread.index() == 0 && awaits_plane(arguments, thread.block()))) {
+        read_tile(arguments, thread, thread.block());
+      } else if (thread.any(thread.index() == 0 && is_first_to_leave(arguments, thread.block()))) {
+        clear_backlog(arguments, thread);
       }
     }
   }
 
  private:
   static constexpr unsigned kRound = Planes::kFirstTiles + Planes::kSecondTiles;
+  static constexpr unsigned kWordBits = 32;
 
-  static WEFFT_DEVICE bool reads_a_plane(unsigned place) {
-    return place % kRound >= Planes::kFirstTiles && place / kRound >= Planes::kLead;
+  static WEFFT_DEVICE unsigned* word_of(const Arguments& arguments, unsigned block) {
+    return arguments.backlog + 2 + block / kWordBits;
   }
 
-  /// It returns once the ticket's tile can be loaded.
-  static WEFFT_DEVICE unsigned draw_ticket(const Arguments& arguments, Thread thread) {
-    const auto counter_of = [&](unsigned place) { return arguments.counters + (place / kRound - Planes::kLead); };
-    const unsigned ticket = count_up(arguments.tickets, thread.blocks() - 1);
-    // A ticket is mostly near the block's index. Reading that plane's counter meanwhile saves a trip to L2.
-    const unsigned guess = thread.block();
-    const bool is_guess_ready = reads_a_plane(guess) && read_count(counter_of(guess)) >= Planes::kFirstTiles;
-    if (!reads_a_plane(ticket)) return ticket;
-    if (!is_guess_ready || ticket / kRound != guess / kRound) wait_for_count(counter_of(ticket), Planes::kFirstTiles);
-    count_up(counter_of(ticket), kRound - 1);
-    return ticket;
+  /// False if the block loses patience.
+  static WEFFT_DEVICE bool awaits_plane(const Arguments& arguments, unsigned block) {
+    unsigned* counter = arguments.counters + (block / kRound - Planes::kLead);
+    WEFFT_UNROLL_BY(1)
+    for (int polls = 0; polls < kMostPolls; ++polls) {
+      if (read_count(counter) < Planes::kFirstTiles) continue;
+      count_up(counter, kRound - 1);
+      return true;
+    }
+    return false;
+  }
+
+  static WEFFT_DEVICE void read_tile(const Arguments& arguments, Thread thread, unsigned block) {
+    const unsigned tile = block % kRound - Planes::kFirstTiles;
+    typename First::Point origin = {};
+    Planes::locate(arguments.first, block / kRound - Planes::kLead, origin);
+    TransformLines<Second>::run_tile(arguments.second, thread, tile, origin);
+    // With several stages, a barrier has passed since the whole tile was loaded.
+    if constexpr (Planes::kDiscards && Second::kStages > 1) discard_tile(arguments.second, thread, tile, origin);
+  }
+
+  /// A tile's bit is set before it is counted, so there is a bit for each that the backlog counts.
+  static WEFFT_DEVICE bool is_first_to_leave(const Arguments& arguments, unsigned block) {
+    add_in_order(word_of(arguments, block), 1U << block % kWordBits);
+    return add_in_order(arguments.backlog, 1) == 0;
+  }
+
+  static WEFFT_DEVICE void clear_backlog(const Arguments& arguments, Thread thread) {
+    unsigned block = thread.block();
+    do {
+      if (thread.index() == 0) {
+        while ((read_count(word_of(arguments, block)) >> block % kWordBits) % 2 == 0)
+          block = (block + 1) % thread.blocks();
+        add_in_order(word_of(arguments, block), -(1U << block % kWordBits));
+        while (!awaits_plane(arguments, block)) thread.let_other_blocks_run();
+        arguments.backlog[1] = block;
+      }
+      thread.barrier();
+      block = read_count(arguments.backlog + 1);
+      read_tile(arguments, thread, block);
+    } while (thread.any(thread.index() == 0 && add_in_order(arguments.backlog, -1U) > 1));
   }
 
   /// Drops the lines of L2 that lie wholly within what one tile of the second sweep has loaded.

@@ -5,8 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/context/fiber.hpp>
+#include <functional>
 #include <numeric>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "build_config.hpp"
@@ -56,16 +60,80 @@ struct Fiber : device::HostThread {
   void resume() { self = std::move(self).resume(); }
 };
 
-// Mapped once for each thread, and only touched as far as fibers reach.
-std::byte* stack_memory(int fibers) {
-  thread_local std::unique_ptr<std::byte[]> memory;
-  thread_local int capacity = 0;
-  if (capacity < fibers) {
-    memory = std::make_unique_for_overwrite<std::byte[]>(fibers * kStackBytes);
-    capacity = fibers;
+// The room for one block at a time: a fiber for each of its threads, and its shared memory.
+class BlockSlot {
+ public:
+  static constexpr int kSlots = 2;
+
+  BlockSlot(int number, device::HostKernel entry, const void* arguments, int threads, Index shared_bytes, Index blocks)
+      : shared_(shared_bytes), fibers_(threads) {
+    std::byte* stacks = stack_memory(number, threads);
+    for (int index = 0; index < threads; ++index) {
+      Fiber& fiber = fibers_[index];
+      static_cast<device::HostThread&>(fiber) = {static_cast<unsigned>(index),
+                                                 0,
+                                                 static_cast<unsigned>(blocks),
+                                                 shared_.data(),
+                                                 Fiber::yield,
+                                                 last_yes_.data()};
+      fiber.self = context::fiber(std::allocator_arg, BorrowedStack{stacks + index * kStackBytes},
+                                  [this, &fiber, entry, arguments](context::fiber&& from) {
+                                    fiber.scheduler = std::move(from);
+                                    while (!done_) {
+                                      entry(arguments, &fiber);
+                                      fiber.finished = true;
+                                      Fiber::yield(&fiber);
+                                    }
+                                    return std::move(fiber.scheduler);
+                                  });
+      order_.push_back(&fiber);
+    }
   }
-  return memory.get();
-}
+  BlockSlot(const BlockSlot&) = delete;
+  BlockSlot& operator=(const BlockSlot&) = delete;
+
+  ~BlockSlot() {
+    done_ = true;
+    for (Fiber& fiber : fibers_) fiber.resume();
+  }
+
+  void run(unsigned block, std::minstd_rand& random, const std::function<void()>& run_another_block) {
+    std::fill(shared_.begin(), shared_.end(), std::byte{0xff});  // NaNs, so that a read of what nothing wrote shows
+    for (Fiber& fiber : fibers_) {
+      fiber.block = block;
+      fiber.finished = false;
+    }
+    // Each round takes every thread to its next barrier, in a new order, so that a missing barrier shows.
+    while (!std::all_of(fibers_.begin(), fibers_.end(), [](const Fiber& fiber) { return fiber.finished; })) {
+      std::shuffle(order_.begin(), order_.end(), random);
+      for (Fiber* fiber : order_) {
+        if (fiber->finished) continue;
+        for (fiber->resume(); std::exchange(fiber->waits_for_blocks, false); fiber->resume()) run_another_block();
+      }
+    }
+  }
+
+ private:
+  // Mapped once for each thread, and only touched as far as fibers reach.
+  static std::byte* stack_memory(int slot, int fibers) {
+    thread_local std::array<std::unique_ptr<std::byte[]>, kSlots> memory;
+    thread_local std::array<int, kSlots> capacity{};
+    if (capacity[slot] < fibers) {
+      memory[slot] = std::make_unique_for_overwrite<std::byte[]>(fibers * kStackBytes);
+      capacity[slot] = fibers;
+    }
+    return memory[slot].get();
+  }
+
+  std::vector<std::byte> shared_;
+  std::array<unsigned long long, 2> last_yes_{};
+  std::vector<Fiber> fibers_;
+  std::vector<Fiber*> order_;
+  bool done_ = false;
+};
+
+// Such a kernel could hang a GPU. Its fibers cannot be unwound, so no exception can report it.
+[[noreturn]] void trap_deadlock() { __builtin_trap(); }
 
 }  // namespace
 
@@ -96,48 +164,23 @@ LoadedHostKernel::~LoadedHostKernel() {
 
 void LoadedHostKernel::launch(Index blocks, const void* arguments, std::minstd_rand& random) const {
   if (blocks == 0) return;
-  std::vector<std::byte> shared(shared_bytes_);
-  std::byte* stacks = stack_memory(threads_);
-  std::vector<Fiber> fibers(threads_);
-  std::vector<Fiber*> order;
-  bool done = false;
-  for (int index = 0; index < threads_; ++index) {
-    Fiber& fiber = fibers[index];
-    static_cast<device::HostThread&>(fiber) = {static_cast<unsigned>(index), 0, static_cast<unsigned>(blocks),
-                                               shared.data(), Fiber::yield};
-    fiber.self =
-        context::fiber(std::allocator_arg, BorrowedStack{stacks + index * kStackBytes}, [&](context::fiber&& from) {
-          fiber.scheduler = std::move(from);
-          while (!done) {
-            entry_(arguments, &fiber);
-            fiber.finished = true;
-            Fiber::yield(&fiber);
-          }
-          return std::move(fiber.scheduler);
-        });
-    order.push_back(&fiber);
-  }
-
   // CUDA promises no order of blocks either.
-  std::vector<unsigned> numbers(blocks);
-  std::iota(numbers.begin(), numbers.end(), 0U);
-  std::shuffle(numbers.begin(), numbers.end(), random);
-  for (unsigned block : numbers) {
-    std::fill(shared.begin(), shared.end(), std::byte{0xff});  // NaNs, so that a read of what nothing wrote shows
-    for (Fiber& fiber : fibers) {
-      fiber.block = block;
-      fiber.finished = false;
-    }
-    // Each round takes every thread to its next barrier, in a new order, so that a missing barrier shows.
-    while (!std::all_of(fibers.begin(), fibers.end(), [](const Fiber& fiber) { return fiber.finished; })) {
-      std::shuffle(order.begin(), order.end(), random);
-      for (Fiber* fiber : order) {
-        if (!fiber->finished) fiber->resume();
-      }
-    }
-  }
-  done = true;
-  for (Fiber& fiber : fibers) fiber.resume();
+  std::vector<unsigned> waiting(blocks);
+  std::iota(waiting.begin(), waiting.end(), 0U);
+  std::shuffle(waiting.begin(), waiting.end(), random);
+  const auto take_next = [&] {
+    if (waiting.empty()) trap_deadlock();
+    const unsigned block = waiting.back();
+    waiting.pop_back();
+    return block;
+  };
+  BlockSlot first(0, entry_, arguments, threads_, shared_bytes_, blocks);
+  std::optional<BlockSlot> second;
+  const std::function<void()> run_another_block = [&] {
+    if (!second) second.emplace(1, entry_, arguments, threads_, shared_bytes_, blocks);
+    second->run(take_next(), random, trap_deadlock);
+  };
+  while (!waiting.empty()) first.run(take_next(), random, run_another_block);
 }
 
 }  // namespace wefft
