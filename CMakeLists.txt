@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(wefft VERSION 0.1.0 DESCRIPTION "A plan compiler for distributed FFTs on NVIDIA GPUs" LANGUAGES CXX)
+# The number in the soname. It goes up in a release in which a public C++ struct or class has changed its layout.
+set(WEFFT_ABI_VERSION 1)
 
 option(WEFFT_CUDA "Build the GPU back end if the CUDA toolkit is found" ON)
 option(WEFFT_MPI "Build wefft::mpi if MPI is found" ON)

@@ -265,15 +265,28 @@ void Job::on_first([[maybe_unused]] int processes, const std::function<void(cons
 }
 
 Context Job::make_context(int ranks, Device device, ContextOptions options) const {
-  // The log also gets warnings about tuning files, which end nothing.
-  const auto watchdog = std::make_shared<std::atomic<Watchdog*>>(nullptr);
-  options.log = [watchdog](const std::string& text) {
-    if (*watchdog == nullptr || watchdog->load()->has_failed()) return give_reason(text);
+  // The log also gets warnings, which end nothing. Until there is a context, only an error tells the two apart.
+  struct Log {
+    std::mutex mutex;
+    Watchdog* watchdog = nullptr;
+    std::vector<std::string> held;
+  };
+  const auto log = std::make_shared<Log>();
+  options.log = [log](const std::string& text) {
+    std::unique_lock lock(log->mutex);
+    if (log->watchdog == nullptr) return log->held.push_back(text);
+    lock.unlock();
+    if (log->watchdog->has_failed()) return give_reason(text);
     std::fprintf(stderr, "wefft: %s\n", text.c_str());
   };
   Context context = together([&] {
 #if WEFFT_HAVE_MPI
-    if (processes_ && ranks == size()) return Context::mpi(processes_->comm, device, options);
+    try {
+      if (processes_ && ranks == size()) return Context::mpi(processes_->comm, device, options);
+    } catch (const LinkError&) {
+      if (!log->held.empty()) give_reason(log->held.back());
+      throw;
+    }
 #endif
     const int gpus = device == Device::cpu ? 0 : gpu_count();
     if (gpus == 0 && device == Device::gpu) {
@@ -284,7 +297,10 @@ Context Job::make_context(int ranks, Device device, ContextOptions options) cons
     for (int rank = 0; rank < ranks; ++rank) gpu_of_rank[rank] = rank % gpus;
     return Context::local(gpu_of_rank, options);
   });
-  *watchdog = &detail::Access::state(context)->team.watchdog();
+  std::unique_lock lock(log->mutex);
+  log->watchdog = &detail::Access::state(context)->team.watchdog();
+  lock.unlock();
+  for (const std::string& text : log->held) options.log(text);
   return context;
 }
 

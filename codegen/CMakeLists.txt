@@ -15,6 +15,7 @@ add_library(wefft_codegen OBJECT
   ${embedded}
   body_source.cpp
   files.cpp
+  guard_kernels.cpp
   host_compiler.cpp
   kernel_cache.cpp
   kernel_launch.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/guard_kernels.hpp"
 #include "codegen/move_kernel.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_source.hpp"
@@ -122,13 +123,15 @@ KernelSource generate_kernel(const Step& step) {
 }
 
 std::vector<KernelSource> generate_kernels(const Blueprint& blueprint, std::vector<KernelSource> sources) {
+  const auto add = [&](const KernelSource& source) {
+    if (std::ranges::find(sources, source.text, &KernelSource::text) == sources.end()) sources.push_back(source);
+  };
   for (Direction direction : directions_of(blueprint.problem)) {
-    for (const Step& step : make_program(blueprint, direction, 0).steps) {
-      if (step.chunk > 0 || !std::holds_alternative<KernelStep>(step.work)) continue;
-      KernelSource source = generate_kernel(step);
-      const auto is_same = [&](const KernelSource& other) { return other.text == source.text; };
-      if (std::none_of(sources.begin(), sources.end(), is_same)) sources.push_back(std::move(source));
+    const Program program = make_program(blueprint, direction, 0);
+    for (const Step& step : program.steps) {
+      if (step.chunk == 0 && std::holds_alternative<KernelStep>(step.work)) add(generate_kernel(step));
     }
+    std::ranges::for_each(guard_sources(blueprint.machine, program), add);
   }
   return sources;
 }

@@ -117,7 +117,10 @@ Blueprint PlanFile::plan(const Target& target, const Machine& actual) const {
   Choices choices = target.choices;
   choices.transport = fixed.transport;
   try {
-    return make_blueprint(problem, actual, choices);
+    // The file has the kernels of one way only, and both ways work between any peers.
+    Machine as_planned = actual;
+    as_planned.peer_loads = machine_of(target).peer_loads;
+    return make_blueprint(problem, as_planned, choices);
   } catch (const Error&) {
     Blueprint blueprint =
         make_blueprint(problem, actual, {.grid = choices.grid, .transport = fixed.transport, .engines = fixed.engines});

@@ -18,11 +18,6 @@ constexpr std::array<Mix, 3> kMixes{{{Transport::nccl, Transport::peer_and_nccl}
                                      {Transport::mpi, Transport::peer_and_mpi},
                                      {Transport::copy, Transport::peer_and_copy}}};
 
-Transport best_link(const Machine& machine) {
-  if (machine.shares_graph()) return Transport::copy;
-  return machine.driven_as == Ranks::gpu_processes && machine.why_no_nccl.empty() ? Transport::nccl : Transport::mpi;
-}
-
 const Mix& mix_of(const Machine& machine, Transport transport) {
   if (transport == Transport::automatic || transport == Transport::peer) transport = best_link(machine);
   return *std::find_if(kMixes.begin(), kMixes.end(),
@@ -43,6 +38,12 @@ void require_link(const Machine& machine, Transport link) {
 }
 
 }  // namespace
+
+Transport best_link(const Machine& machine) {
+  if (machine.shares_graph()) return Transport::copy;
+  const bool has_nccl = machine.driven_as == Ranks::gpu_processes && machine.why_no_nccl.empty();
+  return has_nccl && !machine.prefers_mpi ? Transport::nccl : Transport::mpi;
+}
 
 Partners::Partners(const Distribution& from, const Distribution& to) {
   if (!share_grid(from, to)) {
@@ -87,7 +88,7 @@ Links links_of(const Machine& machine, Transport transport) {
   name_of(transport);
   const Transport link = mix_of(machine, transport).link;
   require_link(machine, link);
-  return {transport == link ? Groups::of_size(1) : machine.peers, link};
+  return {transport == link ? Groups::of_size(1) : machine.peers, link, machine.peer_loads};
 }
 
 Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport asked) {

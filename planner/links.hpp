@@ -40,9 +40,14 @@ struct Links {
   Groups peers;
   /// What joins all other pairs: `nccl`, `mpi` or `copy`.
   Transport link = Transport::copy;
+  /// See `Machine::peer_loads`.
+  bool peer_loads = true;
 
   Transport between(int a, int b) const { return peers.joins(a, b) ? Transport::peer : link; }
 };
+
+/// What joins the ranks that are not peers, unless the caller says.
+Transport best_link(const Machine& machine);
 
 /// `transport` may be automatic. Throws `Unsupported` with the reason if the machine lacks its link.
 Links links_of(const Machine& machine, Transport transport);

@@ -98,6 +98,10 @@ struct Machine {
   Speeds speeds = {};
   /// Free text from a machine file.
   std::string name = {};
+  /// MPI is far faster than NCCL here, so it carries the messages unless the caller asks for NCCL.
+  bool prefers_mpi = false;
+  /// Kernels may load from peers. Over PCIe a load waits for its answer, and is far slower than a store.
+  bool peer_loads = true;
 
   /// All ranks are in one graph, so that edges order their steps and an execution ends on all before the next starts.
   bool shares_graph() const { return driven_as == Ranks::local; }

@@ -5,6 +5,7 @@
 
 #include "planner/json_node.hpp"
 #include "planner/json_text.hpp"
+#include "planner/links.hpp"
 #include "planner/problem_json.hpp"
 #include "planner/validate.hpp"
 
@@ -63,6 +64,7 @@ class MachineReader {
                                                    "peer_group_of_rank",
                                                    "nccl",
                                                    "gpu_aware_mpi",
+                                                   "peer_loads",
                                                    "ranks_per_gpu",
                                                    "gpu_of_rank",
                                                    "name",
@@ -88,6 +90,7 @@ class MachineReader {
       }
       if (key == "nccl") file_.nccl = member.boolean();
       if (key == "gpu_aware_mpi") file_.gpu_aware_mpi = member.boolean();
+      if (key == "peer_loads") file_.peer_loads = member.boolean();
       if (key == "arch") {
         member.expect(member.json.is_string(), R"(a name such as "sm_90")");
         file_.arch = parse_arch(member.json.get<std::string>(), member.path);
@@ -190,6 +193,7 @@ Machine overridden(Machine found, const MachineFile& file) {
   }
   if (file.nccl == false) found.why_no_nccl = "the machine says that it has none";
   found.gpu_aware_mpi = file.gpu_aware_mpi.value_or(found.gpu_aware_mpi);
+  found.peer_loads = file.peer_loads.value_or(found.peer_loads);
   found.gpus = file.gpus.value_or(found.gpus);
   found.gpu.memory_bytes_per_s = file.memory_bytes_per_s.value_or(found.gpu.memory_bytes_per_s);
   found.gpu.peer_bytes_per_s = file.peer_bytes_per_s.value_or(found.gpu.peer_bytes_per_s);
@@ -204,8 +208,9 @@ std::string to_json(const Machine& machine) {
       {"version", kFormatVersion}, {"ranks", machine.ranks}, {"arch", fmt::format("sm_{}", machine.gpu.arch)}};
   write_groups(json, "node", machine.nodes, machine.ranks);
   write_groups(json, "peer_group", machine.peers, machine.ranks);
-  if (machine.driven_as == Ranks::gpu_processes) json["nccl"] = machine.why_no_nccl.empty();
+  if (machine.driven_as == Ranks::gpu_processes) json["nccl"] = best_link(machine) == Transport::nccl;
   if (!machine.shares_graph()) json["gpu_aware_mpi"] = machine.gpu_aware_mpi;
+  if (!machine.peer_loads) json["peer_loads"] = false;
   return json.dump();
 }
 

@@ -17,6 +17,7 @@ struct MachineFile {
   std::optional<Groups> peers;
   std::optional<bool> nccl;
   std::optional<bool> gpu_aware_mpi;
+  std::optional<bool> peer_loads;
   std::optional<Groups> gpus;
   std::string name;
   /// In bytes a second. They replace the GPU's.

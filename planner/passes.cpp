@@ -114,6 +114,7 @@ void align_rows_in_peers(Schedule& schedule) {
 }
 
 void pull_ragged_rows(Schedule& schedule) {
+  if (!schedule.links.peer_loads) return;
   // Only the last redistribution, and not straight after another, so that steps wait only for their own peers.
   int index = count(schedule.operations) - 1;
   const auto moves_data = [](const Schedule& chain, int operation) {

@@ -70,6 +70,12 @@ std::optional<Transport> link_of(const Program& program) {
   return {};
 }
 
+bool waits_for_ranks(const Program& program) {
+  return program.ranks > 1 && std::ranges::any_of(program.steps, [](const Step& step) {
+           return step.is_exchange() || std::holds_alternative<SignalStep>(step.work);
+         });
+}
+
 std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
   std::vector<std::vector<int>> groups;
   for (int index = 0; index < count(program.steps); ++index) {

@@ -340,6 +340,9 @@ const MoveList* move_list_of(const Step& step);
 /// The transport of its exchange steps, if it has any.
 std::optional<Transport> link_of(const Program& program);
 
+/// Whether it has exchanges, or signals to other processes.
+bool waits_for_ranks(const Program& program);
+
 /// For each step that does work, the indices of its chunks.
 std::vector<std::vector<int>> chunks_of_steps(const Program& program);
 

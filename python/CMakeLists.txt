@@ -26,7 +26,7 @@ target_compile_options(${nanobind_library} PRIVATE -w)
 
 if(SKBUILD)
   # A wheel cannot hold symbolic links.
-  set_target_properties(wefft PROPERTIES VERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(wefft PROPERTIES VERSION ${WEFFT_ABI_VERSION} INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS wefft LIBRARY DESTINATION wefft/lib COMPONENT python NAMELINK_SKIP)
   if(WEFFT_HAVE_CLI)
     set_target_properties(wefft_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

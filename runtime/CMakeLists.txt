@@ -42,6 +42,14 @@ add_library(wefft_runtime OBJECT
   staging.cpp
   team.cpp
   topology.cpp
+  transport/call_log.cpp
+  transport/failure_detector.cpp
+  transport/launcher.cpp
+  transport/lifelines.cpp
+  transport/link_probe.cpp
+  transport/peer_probe.cpp
+  transport/peer_speed.cpp
+  transport/probe_queue.cpp
   tuning/compile_pool.cpp
   tuning/journal.cpp
   tuning/search.cpp
@@ -70,8 +78,10 @@ if(WEFFT_HAVE_CUDA)
     gpu/gpu_backend.cpp
     gpu/gpu_copies.cpp
     gpu/gpu_executable.cpp
+    gpu/gpu_guard.cpp
     gpu/gpu_link.cpp
     gpu/gpu_memory_map.cpp
+    gpu/gpu_probe_queue.cpp
     gpu/gpu_sharing.cpp
     gpu/gpu_signals.cpp
     gpu/gpu_steps.cpp
@@ -119,7 +129,7 @@ target_link_options(wefft PRIVATE LINKER:--version-script=${exports})
 target_include_directories(wefft PUBLIC ${public_headers})
 target_compile_features(wefft PUBLIC cxx_std_20)
 set_target_properties(wefft PROPERTIES
-                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+                      VERSION ${PROJECT_VERSION} SOVERSION ${WEFFT_ABI_VERSION} LINK_DEPENDS ${exports})
 
 # It links neither library, so it serves either. Its installed package finds MPI for the user's own languages.
 if(WEFFT_HAVE_MPI)

@@ -78,7 +78,7 @@ std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<Context
 Workspace::Workspace(std::shared_ptr<detail::WorkspaceState> state) : state_(std::move(state)) {}
 
 Workspace::Workspace(const Context& context, std::size_t bytes) {
-  detail::Access::state(context)->begin_call([] { return "makes a workspace"; });
+  detail::Access::state(context)->begin_collective("makes a workspace");
   state_ = detail::allocate_workspace(detail::Access::state(context), bytes);
 }
 

@@ -15,6 +15,7 @@
 #include "runtime/host/strided_copy.hpp"
 #include "runtime/signal_board.hpp"
 #include "runtime/team.hpp"
+#include "runtime/transport/probe_queue.hpp"
 #include "wefft/plan.hpp"
 
 namespace wefft {
@@ -63,6 +64,7 @@ struct Wiring {
   SignalBoard* board = nullptr;
   /// MPI messages go through pinned memory.
   bool stages_messages = false;
+  Stamp stamp = kNoPlan;
 };
 
 struct StepSpan {
@@ -84,17 +86,14 @@ class Copy {
   virtual bool is_done() = 0;
 };
 
+/// A link is timed by the best of so many, since the first pays for connecting.
+constexpr int kMessagesInProbe = 3;
+
 struct NcclReadiness {
   /// Empty if this process can use NCCL.
   std::string obstacle;
   /// Two ranks of a node with the same one cannot join.
   std::string device;
-};
-
-struct StagingCopy {
-  void* to;
-  const void* from;
-  std::size_t bytes;
 };
 
 /// The copies between the caller's arrays and their aligned stand-ins, around one execution.
@@ -114,8 +113,6 @@ struct Staging {
 /// One execution. The arrays are checked and aligned.
 struct Call {
   std::span<const Arguments> arguments;
-  std::vector<StagingCopy> before = {};
-  std::vector<StagingCopy> after = {};
   /// What a graph of the caller's must keep alive, if the call is captured into one.
   std::shared_ptr<void> owner = {};
   /// Only this step, for profiling: nothing orders it against other executions. Between processes, not an exchange.
@@ -137,7 +134,8 @@ class Executable {
   virtual ~Executable() = default;
 
   virtual std::size_t library_bytes() const = 0;
-  /// Local, and may fail. `kernels` has an entry for each step, which is empty for other kinds.
+  /// Local, and may fail. `kernels` has an entry for each step, which is empty for other kinds, and then any of
+  /// `guard_sources`.
   virtual void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) = 0;
   /// Collective.
   virtual void connect() = 0;
@@ -154,8 +152,13 @@ class Backend {
   virtual Gpu gpu() const = 0;
   /// Equal in processes whose first ranks share a GPU.
   virtual std::string gpu_id() const { return {}; }
-  /// Turns on peer access within the groups of `allowed`, and returns the local ranks that then have it.
-  virtual Groups local_peers(const Groups& /*allowed*/) const { return {}; }
+  /// Lets one local rank reach another's memory, if the driver allows that, and takes it away again.
+  virtual bool open_peer(int /*local*/, int /*other*/) { return true; }
+  virtual void close_peer(int /*local*/, int /*other*/) {}
+  /// `flags` is host memory that outlives the queue, and may be empty.
+  virtual std::unique_ptr<ProbeQueue> make_probe_queue(int /*local*/, std::span<std::byte> flags) {
+    return std::make_unique<HostProbeQueue>(flags);
+  }
   virtual NcclReadiness nccl_readiness() const { return {"the ranks are on the CPU", {}}; }
   virtual std::string name() const = 0;
   virtual std::unique_ptr<Compiler> compiler(int local) const = 0;
@@ -180,8 +183,14 @@ class Backend {
 
   /// Throws if plans cannot be made now.
   virtual void begin_planning() {}
-  /// Collective, before a plan with NCCL messages connects.
+  /// These two are collective. If they fail anywhere, all ranks throw `Unsupported`, and should then drop NCCL.
   virtual void open_nccl() {}
+  /// The best of `kMessagesInProbe` exchanges, in seconds. `memory` holds both messages.
+  virtual double time_nccl(const detail::Transfer& /*send*/, const detail::Transfer& /*receive*/,
+                           const Memory& /*memory*/) {
+    throw Unsupported(nccl_readiness().obstacle);
+  }
+  virtual void drop_nccl() {}
   virtual std::unique_ptr<Turnstile> make_turnstile() = 0;
   /// `programs` must outlive the result.
   virtual std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) = 0;

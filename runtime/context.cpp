@@ -1,29 +1,26 @@
 #include "wefft/context.hpp"
 
-#include <algorithm>
-#include <cstdlib>
+#include <utility>
 
 #include "planner/fail.hpp"
+#include "planner/links.hpp"
 #include "planner/validate.hpp"
 #include "runtime/state.hpp"
 #include "runtime/topology.hpp"
+#include "runtime/transport/launcher.hpp"
 
 namespace wefft {
 namespace {
 
 using detail::ContextState;
 
+constexpr std::string_view kSameCalls = "all must make the same calls in the same order";
+
 std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_gpu, const ContextOptions& options) {
   if (options.nccl != nullptr) fail<BadRequest>("a local context does not use NCCL; leave ContextOptions::nccl null");
   auto state = std::make_shared<ContextState>(nullptr, options);
   state->backend = on_gpu ? make_gpu_backend(state->team, gpus, nullptr) : make_cpu_backend(state->team);
-  const MachineFile file = parse_machine(options.machine);
-  Machine found{.ranks = count(gpus),
-                .gpu = on_gpu || !file.arch ? state->backend->gpu() : typical_gpu(*file.arch),
-                .why_no_peers = "their GPUs have no peer access",
-                .gpus = on_gpu ? Groups::labelled(gpus) : Groups::of_size(1)};
-  found.peers = state->backend->local_peers(overridden(found, file).peers);
-  state->machine = overridden(found, file);
+  state->machine = find_local_machine(state->team, *state->backend, gpus, parse_machine(options.machine));
   state->gpus = gpus;
   return state;
 }
@@ -33,21 +30,38 @@ std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_g
 int select_gpu() {
   const int gpus = gpu_count();
   if (gpus == 0) return -1;
-  long local_rank = 0;
-  // Slurm's comes last, since it is also set under an mpirun that Slurm started.
-  for (const char* variable :
-       {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
-    if (const char* value = std::getenv(variable)) {
-      local_rank = std::max(0L, std::strtol(value, nullptr, 10));
-      break;
-    }
-  }
-  const auto gpu = static_cast<int>(local_rank % gpus);
+  const int gpu = rank_on_node() % gpus;
   set_current_gpu(gpu);
   return gpu;
 }
 
-ContextState::~ContextState() { free_unmapped_memory(); }
+ContextState::~ContextState() {
+  close(false);
+  free_unmapped_memory();
+}
+
+void ContextState::close(bool is_interruptible) {
+  if (std::exchange(is_closed_, true)) return;
+  Watchdog& watchdog = team.watchdog();
+  try {
+    watchdog.leave([&] {
+      backend->synchronize([&] {
+        watchdog.check();
+        if (is_interruptible) watchdog.look_up();
+      });
+    });
+  } catch (const Error&) {
+    // The others learn of it as a failure, or when this process ends.
+  }
+}
+
+void ContextState::try_links() { probe_links(team, *backend, std::exchange(untried_links, {}), machine); }
+
+void ContextState::require_nccl() {
+  try_links();
+  links_of(machine, Transport::nccl);
+  backend->open_nccl();
+}
 
 void ContextState::check_local(int local) const {
   if (local < 0 || local >= local_ranks()) {
@@ -55,9 +69,21 @@ void ContextState::check_local(int local) const {
   }
 }
 
-void ContextState::begin_call(const std::function<std::string()>& call) {
+void ContextState::require_open() {
   team.watchdog().check();
-  if (checks_calls) team.require_same(call(), "all must make the same calls in the same order");
+  if (is_closed_) fail<BadRequest>("the context has been closed, or MPI has ended; make a new context");
+}
+
+void ContextState::begin_call(const std::function<std::string()>& call) {
+  require_open();
+  if (checks_calls) team.require_same(call(), kSameCalls);
+}
+
+void ContextState::begin_collective(const std::string& call, bool on_borrowed_memory) {
+  require_open();
+  team.require_same(call, kSameCalls);
+  // Such a plan sends messages even between peers.
+  if (untried_links.are_open() && team.minimum(on_borrowed_memory ? 1 : 0) == 1) try_links();
 }
 
 Context::Context(std::shared_ptr<ContextState> state) : state_(std::move(state)) {}
@@ -96,7 +122,12 @@ Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device
     state->gpus = {on_gpu ? current_gpu() : -1};
     state->backend = on_gpu ? make_gpu_backend(team, state->gpus, options.nccl) : make_cpu_backend(team);
   });
-  state->machine = find_machine(team, *state->backend, on_gpu, file);
+  const Topology topology = find_topology(team, *state->backend, on_gpu, options.nccl != nullptr, file);
+  state->machine = topology.machine;
+  if (team.size() > 1) state->untried_links = topology.untried_links;
+  if (state->machine.peers.first_outsider(team.size()) < team.size()) state->try_links();
+  overridden(state->machine, file);  // throws if the file insists on a link that has failed
+  team.communicator().before_end([context = state.get()] { context->close(false); });
   return Context(std::move(state));
 }
 
@@ -108,9 +139,11 @@ std::string Context::machine() const { return to_json(state_->machine); }
 void Context::check() const { state_->team.watchdog().check(); }
 
 void Context::synchronize() const {
-  state_->backend->synchronize();
+  state_->backend->synchronize([&] { state_->team.watchdog().look_up(); });
   check();
 }
+
+void Context::close() const { state_->close(true); }
 
 int Context::gpu(int local) const {
   state_->check_local(local);

@@ -13,7 +13,7 @@ HostDriver::HostDriver(Team& team, Backend& backend, const Addresses& addresses,
       board_(wiring.board),
       before_(program_.steps.size()),
       after_(program_.steps.size()),
-      exchanges_(team, backend, addresses, wiring.stages_messages) {
+      exchanges_(team, backend, addresses, wiring.stages_messages, wiring.stamp) {
   for (int step = 0; board_ != nullptr && step < count(program_.steps); ++step) {
     before_[step] = board_->before(step);
     after_[step] = board_->after(step);

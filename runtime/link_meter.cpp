@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "planner/fail.hpp"
+#include "runtime/transport/pattern.hpp"
 
 namespace wefft {
 namespace {
@@ -66,15 +67,6 @@ class MessageRunner {
   std::unique_ptr<Executable> executable_;
 };
 
-// No word repeats, within a message or between measurements.
-std::vector<std::uint64_t> message_words(std::size_t bytes, int measurement) {
-  constexpr std::uint64_t kOddScrambler = 0x9e3779b97f4a7c15;
-  std::vector<std::uint64_t> words(bytes / sizeof(std::uint64_t));
-  std::uint64_t serial = measurement * words.size();
-  for (std::uint64_t& word : words) word = serial++ * kOddScrambler;
-  return words;
-}
-
 void add_evenly_spread(const std::vector<int>& ranks, std::vector<RankPair>& pairs) {
   const Index taken = std::min(count(ranks), kMostRanksMeasured);
   for (Index index = 0; index < taken; ++index) {
@@ -118,7 +110,7 @@ LinkMeter::LinkMeter(const Context& context, Transport transport)
   workspace_->peers =
       std::make_unique<PeerMemory>(context_->team, *context_->backend, links_.peers, workspace_->shared);
   workspace_->shared = {};
-  if (links_.link == Transport::nccl && outsider < machine.ranks) context_->backend->open_nccl();
+  if (links_.link == Transport::nccl && outsider < machine.ranks) context_->require_nccl();
 }
 
 bool LinkMeter::is_local(int rank) const {
@@ -181,7 +173,7 @@ LinkReading LinkMeter::measure(RankPair pair) {
   std::vector<std::uint64_t> words;
   ++measurements_;
   team.together([&] {
-    if (is_local(pair.from) || is_local(pair.to)) words = message_words(message_bytes(), measurements_);
+    if (is_local(pair.from) || is_local(pair.to)) words = pattern_words(message_bytes(), measurements_);
     if (!is_local(pair.from)) return;
     backend.copy(pair.from - context_->first_rank(), buffer(pair.from), words.data(), message_bytes());
   });

@@ -12,7 +12,7 @@ constexpr int kSegmentsInFlight = 4;
 
 }  // namespace
 
-MpiExchanges::MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged)
+MpiExchanges::MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged, Stamp stamp)
     : staged_(staged), workspace_(addresses.scratch.front().values) {
   const Program& program = addresses.programs.front();
   for (int step = 0; step < count(program.steps); ++step) channels_.push_back(cut_into_segments(addresses, step));
@@ -21,7 +21,7 @@ MpiExchanges::MpiExchanges(Team& team, Backend& backend, const Addresses& addres
     for (Channel& channel : channels) {
       if (channel.peer == program.rank) continue;
       for (Segment& segment : channel.segments) {
-        const detail::Transfer transfer{channel.peer, staged ? segment.stage : segment.data, segment.bytes};
+        const detail::Transfer transfer{channel.peer, staged ? segment.stage : segment.data, segment.bytes, stamp};
         segment.request = channel.receives ? team.communicator().receive(transfer) : team.communicator().send(transfer);
       }
     }

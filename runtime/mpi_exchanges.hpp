@@ -15,7 +15,7 @@ namespace wefft {
 class MpiExchanges {
  public:
   /// `addresses` needs no arguments.
-  MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged);
+  MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged, Stamp stamp);
   MpiExchanges(const MpiExchanges&) = delete;
   MpiExchanges& operator=(const MpiExchanges&) = delete;
   ~MpiExchanges();

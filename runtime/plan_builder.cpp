@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "codegen/guard_kernels.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/fail.hpp"
 #include "planner/verifier.hpp"
@@ -85,6 +86,9 @@ std::array<std::vector<CompiledKernel>, 2> PlanBuilder::gather_kernels(const Kno
       kernel.source = generate_kernel(step);
       by_text.try_emplace(kernel.source.text, kernel);
     }
+    for (const KernelSource& source :
+         guard_sources(plan_->blueprint.machine, plan_->halves[direction].programs.front()))
+      by_text.try_emplace(source.text, kernels[direction].emplace_back(CompiledKernel{source, {}}));
   }
 
   const auto is_known = [&](CompiledKernel& kernel) {
@@ -178,14 +182,17 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
   for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     detail::PlanState::Half& half = plan_->halves[direction];
     const Program& program = half.programs.front();
+    half.waits_for_processes = team.size() > 1 && waits_for_ranks(program);
+    wiring.stamp = stamp_of(plan_->number, program.direction);
     if (SignalBoard::is_needed(program)) {
       const Groups& groups = plan_->blueprint.schedules[direction].links.peers;
       const std::vector<int> peers = groups.members(team.rank(), team.size());
-      half.board.emplace(program, peers, team.share_memory(groups, SignalBoard::bytes_for(program, count(peers))));
+      half.board.emplace(program, peers, team.share_memory(groups, SignalBoard::bytes_for(program, count(peers))),
+                         wiring.stamp);
     }
     wiring.board = half.board ? &*half.board : nullptr;
+    if (link_of(program) == Transport::nccl) context_.require_nccl();
     team.together([&] { half.executable->load(kernels[direction], wiring); });
-    if (link_of(program) == Transport::nccl) context_.backend->open_nccl();
     team.together([&] { half.executable->connect(); });
   }
   return std::move(plan_);

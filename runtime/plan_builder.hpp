@@ -29,7 +29,7 @@ class PlanBuilder {
  private:
   std::vector<Scratch> divide_workspace() const;
   void take_workspace(const std::optional<Workspace>& workspace);
-  /// By direction and step.
+  /// By direction and step. Those of `guard_sources` follow the steps'.
   std::array<std::vector<CompiledKernel>, 2> gather_kernels(const KnownBinaries& known) const;
   void compile(const std::vector<CompiledKernel*>& kernels) const;
 

@@ -57,7 +57,7 @@ class Request {
   Request(const std::shared_ptr<ContextState>& context, const Problem& own, const PlanOptions& options,
           bool on_borrowed_memory)
       : context_(context), options_(options) {
-    context->begin_call([] { return "makes a plan"; });
+    context->begin_collective("makes a plan", on_borrowed_memory);
     Team& team = context->team;
     const std::optional<Problem> gathered = whole_problem(team, own);
     const Problem& problem = gathered ? *gathered : own;
@@ -158,7 +158,7 @@ TuningReport tune_plan(const std::shared_ptr<ContextState>& context, const Probl
 std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>& context,
                                              const std::function<std::string()>& bytes, const std::string& name,
                                              const std::optional<Workspace>& workspace) {
-  context->begin_call([] { return "loads a plan"; });
+  context->begin_collective("loads a plan", is_borrowed(workspace));
   Team& team = context->team;
   std::string contents;
   team.together([&] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "codegen/guard_kernels.hpp"
 #include "planner/names.hpp"
 #include "planner/printer.hpp"
 
@@ -11,20 +12,25 @@ namespace {
 
 using Action = FlagOperation::Action;
 
-// A flag is two words. Its sender sets the first and its receiver clears it; the watchdog sets the second for good.
-constexpr std::size_t kFlagWordBytes = sizeof(std::uint32_t);
-constexpr std::size_t kFlagBytes = 2 * kFlagWordBytes;
+constexpr std::size_t kFlagWordBytes = kFlagBytes / 2;
 constexpr std::size_t kGaugeBytes = 64;
 
 bool waits_in_nccl(const Step& step) {
   return step.is_exchange() && std::get<ExchangeStep>(step.work).transport == Transport::nccl;
 }
 
-std::atomic_ref<std::uint32_t> word_at(const Memory& memory, std::size_t offset) {
-  return std::atomic_ref(*reinterpret_cast<std::uint32_t*>(memory.get() + offset));
+template <class Word = std::uint32_t>
+std::atomic_ref<Word> word_at(std::byte* memory, std::size_t offset) {
+  return std::atomic_ref(*reinterpret_cast<Word*>(memory + offset));
 }
 
 }  // namespace
+
+bool FlagOperation::try_on(std::byte* flags) const {
+  if (action == Action::wait) return word_at(flags, offset) != 0 || word_at(flags, offset + kFlagWordBytes) != 0;
+  word_at(flags, offset).store(value);
+  return true;
+}
 
 std::string describe_wait(const Program& program, int step, std::string_view verb, std::vector<int> ranks) {
   std::sort(ranks.begin(), ranks.end());
@@ -43,8 +49,8 @@ std::size_t SignalBoard::bytes_for(const Program& program, int peers) {
   return peers * (kGaugeBytes + peers * program.steps.size() * kFlagBytes);
 }
 
-SignalBoard::SignalBoard(const Program& program, std::vector<int> peers, Memory memory)
-    : program_(program), peers_(std::move(peers)), memory_(std::move(memory)) {}
+SignalBoard::SignalBoard(const Program& program, std::vector<int> peers, Memory memory, Stamp stamp)
+    : program_(program), peers_(std::move(peers)), memory_(std::move(memory)), stamp_(stamp) {}
 
 std::span<std::byte> SignalBoard::memory() const { return {memory_.get(), bytes_for(program_, count(peers_))}; }
 
@@ -61,7 +67,12 @@ std::size_t SignalBoard::heartbeat() const { return index_of(program_.rank) * kG
 std::size_t SignalBoard::position(bool of_exchanges) const {
   return heartbeat() + (of_exchanges ? 2 : 1) * kFlagWordBytes;
 }
-std::uint32_t SignalBoard::read(std::size_t offset) const { return word_at(memory_, offset).load(); }
+std::uint32_t SignalBoard::read(std::size_t offset) const { return word_at(memory_.get(), offset).load(); }
+
+SignalBoard::GuardWords SignalBoard::guard_words() const {
+  return {3 * kFlagWordBytes, heartbeat() + 4 * kFlagWordBytes, heartbeat() + 6 * kFlagWordBytes,
+          heartbeat() + 8 * kFlagWordBytes};
+}
 
 std::vector<FlagOperation> SignalBoard::before(int step) const {
   const Step& own = program_.steps[step];
@@ -88,24 +99,21 @@ std::vector<FlagOperation> SignalBoard::after(int step) const {
   return operations;
 }
 
-bool SignalBoard::try_apply(const FlagOperation& operation) const {
-  if (operation.action == Action::wait)
-    return read(operation.offset) != 0 || read(operation.offset + kFlagWordBytes) != 0;
-  word_at(memory_, operation.offset).store(operation.value);
-  return true;
-}
-
 // The same step at two looks could be of two executions, so only the heartbeat tells that nothing has moved.
 bool SignalBoard::is_stalled() {
   const bool waits = read(position(false)) != 0 || read(position(true)) != 0;
-  return word_at(memory_, heartbeat()).exchange(0) == 0 && waits;
+  return word_at(memory_.get(), heartbeat()).exchange(0) == 0 && waits;
+}
+
+std::optional<int> SignalBoard::waiting_step() const {
+  const std::uint32_t number = std::min(read(position(false)) - 1, read(position(true)) - 1);
+  return number < program_.steps.size() ? std::optional<int>(number) : std::nullopt;
 }
 
 std::string SignalBoard::wait() const {
-  // If both queues wait, the earlier step is the cause.
-  const std::uint32_t number = std::min(read(position(false)) - 1, read(position(true)) - 1);
-  if (number >= program_.steps.size()) return "for the other ranks";
-  const auto step = static_cast<int>(number);
+  const std::optional<int> waiting = waiting_step();
+  if (!waiting) return "for the other ranks";
+  const int step = *waiting;
   std::vector<int> missing;
   for (const Dependency& after : program_.steps[step].after) {
     if (after.rank != program_.rank && read(flag(after.rank, program_.rank, after.step)) == 0)
@@ -122,11 +130,28 @@ std::string SignalBoard::wait() const {
   return describe_wait(program_, step, "for its messages with", missing);
 }
 
+std::string SignalBoard::fault() const {
+  const std::uint64_t mismatch = word_at<std::uint64_t>(memory_.get(), guard_words().mismatch);
+  if (mismatch == 0) return {};
+  return describe_mismatch(program_.rank, describe_call(stamp_), link_partners(program_).at((mismatch >> 32) - 1),
+                           describe_call(static_cast<Stamp>(mismatch)));
+}
+
+// The count is read first, so an execution that ends meanwhile is not counted twice.
+std::int64_t SignalBoard::executions() const {
+  const std::int64_t counted = word_at<std::int64_t>(memory_.get(), guard_words().executions);
+  const std::optional<int> waiting = waiting_step();
+  return counted + (waiting && *waiting <= last_writing_step(program_) ? 1 : 0);
+}
+
+void SignalBoard::spoil() { word_at(memory_.get(), guard_words().alarm).store(1); }
+
 void SignalBoard::release() {
+  word_at(memory_.get(), guard_words().released).store(1);
   for (const Step& step : program_.steps) {
     for (const Dependency& after : step.after) {
       if (after.rank != program_.rank)
-        word_at(memory_, flag(after.rank, program_.rank, after.step) + kFlagWordBytes).store(1);
+        word_at(memory_.get(), flag(after.rank, program_.rank, after.step) + kFlagWordBytes).store(1);
     }
   }
 }

@@ -9,6 +9,7 @@
 #include "runtime/array_checks.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/peer_memory.hpp"
+#include "runtime/transport/link_probe.hpp"
 #include "runtime/tuning/tuning_file.hpp"
 
 namespace wefft::detail {
@@ -26,6 +27,7 @@ class ContextState {
   int plans = 0;
   std::unique_ptr<Backend> backend;
   Machine machine;
+  LinkQuestions untried_links;
   /// The automatic grids that plans have taken, by what decides their layouts.
   std::map<std::string, std::vector<int>> grids;
   /// By source: the kernels of its plans, which further plans share.
@@ -39,9 +41,22 @@ class ContextState {
   int first_rank() const { return team.rank(); }
   /// Throws `BadRequest` unless this process has such a rank.
   void check_local(int local) const;
-  /// Starts a collective call, which `call` names as in "makes a plan". Throws if the context has failed or, in the
-  /// checking mode, if another rank makes another call.
+  /// Starts an execution, which `call` names as in "runs plan 1". Throws if the context has failed or is closed or, in
+  /// the checking mode, if another rank makes another call.
   void begin_call(const std::function<std::string()>& call);
+  /// The same for a call that waits for all ranks anyway, and so always checks.
+  void begin_collective(const std::string& call, bool on_borrowed_memory = false);
+
+  /// These two are collective. The second throws `Unsupported` unless NCCL works.
+  void try_links();
+  void require_nccl();
+  /// The caller's interrupt may be gone by the time that MPI ends.
+  void close(bool is_interruptible);
+
+ private:
+  void require_open();
+
+  bool is_closed_ = false;
 };
 
 class WorkspaceState {
@@ -75,6 +90,7 @@ class PlanState {
     std::vector<Program> programs;
     std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
+    bool waits_for_processes = false;
     /// Made by the first call.
     std::optional<ArrayChecks> checks;
   };

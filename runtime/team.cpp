@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <system_error>
 
 #include "planner/fail.hpp"
@@ -38,7 +39,7 @@ Team::Team(std::unique_ptr<detail::Communicator> communicator, const ContextOpti
     : communicator_(std::move(communicator)),
       rank_(communicator_ ? communicator_->rank() : 0),
       size_(communicator_ ? communicator_->size() : 1),
-      watchdog_(rank_, options) {
+      watchdog_(rank_, options, size_ == 1) {
   if (!(options.timeout.count() > 0)) {
     fail<BadRequest>("the time-out is {} s; it must be above 0", options.timeout.count());
   }
@@ -52,6 +53,7 @@ Team::Team(std::unique_ptr<detail::Communicator> communicator, const ContextOpti
 }
 
 Team::~Team() {
+  if (communicator_) communicator_->before_end({});
   // Freeing a communicator is collective.
   if (watchdog_.has_failed()) keep_forever(std::move(communicator_));
 }
@@ -68,29 +70,34 @@ void Team::finish(const Start& start, const std::shared_ptr<void>& buffer, std::
   }
 }
 
+void Team::finish_with_all(const Start& start, const std::shared_ptr<void>& buffer) {
+  watchdog_.note_call(kNoPlan);
+  finish(start, buffer, kForAll);
+}
+
 std::int64_t Team::minimum(std::int64_t value) {
   if (!communicator_) return value;
   const auto buffer = std::make_shared<std::int64_t>(value);
-  finish([&] { return communicator_->minimum(*buffer); }, buffer, kForAll);
+  finish_with_all([&] { return communicator_->minimum(*buffer); }, buffer);
   return *buffer;
 }
 
 std::vector<std::int64_t> Team::gather(std::int64_t value) {
   const auto buffer = std::make_shared<std::vector<std::int64_t>>(size_, value);
-  if (communicator_) finish([&] { return communicator_->gather(*buffer); }, buffer, kForAll);
+  if (communicator_) finish_with_all([&] { return communicator_->gather(*buffer); }, buffer);
   return std::move(*buffer);
 }
 
 void Team::broadcast(std::string& text, int root) {
   if (!communicator_) return;
   const auto size = std::make_shared<std::uint64_t>(text.size());
-  finish([&] { return communicator_->broadcast(std::as_writable_bytes(std::span(size.get(), 1)), root); }, size,
-         kForAll);
+  finish_with_all([&] { return communicator_->broadcast(std::as_writable_bytes(std::span(size.get(), 1)), root); },
+                  size);
   const auto buffer = std::make_shared<std::string>(std::move(text));
   buffer->resize(*size);
   for (std::span rest = std::as_writable_bytes(std::span(*buffer)); !rest.empty();) {
     const std::span part = rest.first(std::min(rest.size(), detail::Communicator::kMostBytes));
-    finish([&] { return communicator_->broadcast(part, root); }, buffer, kForAll);
+    finish_with_all([&] { return communicator_->broadcast(part, root); }, buffer);
     rest = rest.subspan(part.size());
   }
   text = std::move(*buffer);
@@ -163,6 +170,30 @@ void Team::together(const std::function<void()>& work) {
     case 'D': throw DeviceError(message);
     default: throw InternalError(message);
   }
+}
+
+std::string Team::attempt(std::chrono::seconds limit, std::function<void()> call) {
+  constexpr std::chrono::milliseconds kPollPeriod{10};
+  enum State { failed, running, done };
+  std::packaged_task<std::string()> task([call = std::move(call)] { return outcome_of(call); });
+  std::future<std::string> outcome = task.get_future();
+  std::thread(std::move(task)).detach();
+  const auto deadline = Watchdog::Clock::now() + limit;
+  std::string error;
+  State own = running;
+  // A rank that fails often leaves the others stuck, so none waits for its own call once any has failed.
+  do {
+    if (own == running && outcome.wait_for(kPollPeriod) == std::future_status::ready) {
+      error = outcome.get();
+      own = error.empty() ? done : failed;
+      error.erase(0, 1);
+    } else if (own == running && Watchdog::Clock::now() > deadline) {
+      error = fmt::format("there was no answer within {} s", limit.count());
+      own = failed;
+    }
+    watchdog_.look_up([] { return "for a link to answer"; });
+  } while (minimum(own) == running);
+  return first_text(error.empty() ? "" : fmt::format("on rank {}, {}", rank_, error));
 }
 
 void Team::require_same(const std::string& text, std::string_view remedy) {

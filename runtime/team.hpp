@@ -1,6 +1,7 @@
 // The processes of a context, kept in step: they all go on, they all get the same error, or they time out.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
@@ -22,6 +23,10 @@ class Team {
   int rank() const { return rank_; }
   int size() const { return size_; }
   Watchdog& watchdog() { return watchdog_; }
+  /// Sends a line to the log of rank 0 alone. It is not collective.
+  void log_once(const std::string& message) const {
+    if (rank_ == 0) watchdog_.log(message);
+  }
   /// The process must not be alone.
   detail::Communicator& communicator() { return *communicator_; }
 
@@ -40,12 +45,17 @@ class Team {
 
   /// Runs `work`, which must not use the team. If it throws anywhere, all processes throw the lowest rank's error.
   void together(const std::function<void()>& work);
+  /// Tries something that may fail or hang on any rank, without failing the context. Returns the first error, or
+  /// nothing. `call` runs on a thread that may be left behind, so it must own all that it uses.
+  std::string attempt(std::chrono::seconds limit, std::function<void()> call);
   /// Throws `BadRequest` on all, unless all have rank 0's text. That completes "this one ...".
   void require_same(const std::string& text, std::string_view remedy);
 
  private:
   using Start = std::function<std::unique_ptr<detail::Request>()>;
 
+  /// For a request that all ranks start.
+  void finish_with_all(const Start& start, const std::shared_ptr<void>& buffer);
   /// `buffer` is kept if the request is given up.
   void finish(const Start& start, const std::shared_ptr<void>& buffer, std::string_view wait);
 

@@ -6,10 +6,12 @@
 #include <array>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/fail.hpp"
+#include "runtime/transport/peer_probe.hpp"
 
 namespace wefft {
 namespace {
@@ -32,15 +34,8 @@ std::string node_name() {
   return host.data() + read_file("/proc/sys/kernel/random/boot_id");
 }
 
-// One kind of memory that processes may be able to share.
-struct Sharing {
-  std::function<SharedMemory(std::size_t)> allocate;
-  std::function<Memory(const std::string&)> map;
-  std::function<void(void*, const void*, std::size_t)> copy;
-};
-
-// Cuts each of `candidates` into groups whose ranks all read each other's memory. `obstacle` gets this rank's first.
-Groups try_sharing(Team& team, const Groups& candidates, const Sharing& sharing, std::string& obstacle) {
+// Cuts each of `candidates` into groups whose ranks can share host memory. `obstacle` gets this rank's first.
+Groups find_neighbours(Team& team, const Groups& candidates, std::string& obstacle) {
   const auto attempt = [&](const std::function<void()>& work) {
     try {
       work();
@@ -48,34 +43,43 @@ Groups try_sharing(Team& team, const Groups& candidates, const Sharing& sharing,
       if (obstacle.empty()) obstacle = fmt::format("on rank {}, {}", team.rank(), error.what());
     }
   };
-  const auto token_of = [](int rank) { return 0x5eed0000 + rank; };
   const std::vector<int> members = candidates.members(team.rank(), team.size());
   SharedMemory own{{}, std::string(kHandleBytes, '\0')};
-  if (members.size() > 1) {
-    attempt([&] {
-      const int token = token_of(team.rank());
-      own = sharing.allocate(sizeof token);
-      sharing.copy(own.memory.get(), &token, sizeof token);
-    });
-  }
+  if (members.size() > 1) attempt([&] { own = allocate_shared_on_host(1); });
   const std::vector<std::string> handles = team.share(members, own.handle);
   std::string reached(members.size(), 0);
   for (int index = 0; index < count(members); ++index) {
     if (members[index] == team.rank() || handles[index] == std::string(kHandleBytes, '\0')) continue;
-    attempt([&] {
-      int token = 0;
-      sharing.copy(&token, sharing.map(handles[index]).get(), sizeof token);
-      if (token != token_of(members[index])) {
-        fail<DeviceError>("the memory of rank {} maps but reads wrong; check the IOMMU and PCIe ACS", members[index]);
-      }
-      reached[index] = 1;
-    });
+    attempt([&] { reached[index] = map_shared_on_host(handles[index]) != nullptr ? 1 : 0; });
   }
   const std::vector<std::string> table = team.share(members, reached);
   const std::vector<int> labels = label_cliques(count(members), [&](int from, int to) { return table[from][to] != 0; });
   const auto own_index = std::find(members.begin(), members.end(), team.rank()) - members.begin();
   const std::vector<std::int64_t> leaders = team.gather(members[labels[own_index]]);
   return Groups::labelled({leaders.begin(), leaders.end()});
+}
+
+void join_watchdogs(Team& team, const Groups& hosts, const Groups& neighbours) {
+  team.watchdog().share_verdict(team.share_memory(neighbours, Watchdog::kVerdictBytes));
+  if (team.size() == 1) return;
+  std::string obstacle;
+  team.watchdog().hold(Lifelines(team, hosts, obstacle));
+  if (obstacle.empty()) return;
+  team.log_once(fmt::format(
+      "a rank that dies or leaves will be noticed only after the time-out: {}. Allow TCP between the job's nodes",
+      obstacle));
+}
+
+// `found` with these peers, as the file describes it.
+Machine with_peers(Team& team, Machine found, const PeerFindings& findings, const MachineFile& file) {
+  found.peers = findings.peers;
+  found.why_no_peers = findings.obstacle;
+  found.peer_loads = !findings.are_on_pcie;
+  if (findings.are_on_pcie) found.gpu.peer_bytes_per_s = found.gpu.host_bytes_per_s;
+  Machine machine = overridden(found, file);
+  if (!findings.obstacle.empty())
+    team.log_once("messages take the place of peer stores between some ranks: " + findings.obstacle);
+  return machine;
 }
 
 std::string why_no_nccl(Team& team, Backend& backend, const std::string& node) {
@@ -92,9 +96,35 @@ std::string why_no_nccl(Team& team, Backend& backend, const std::string& node) {
 
 }  // namespace
 
-Machine find_machine(Team& team, Backend& backend, bool on_gpu, const MachineFile& file) {
+std::string note_on_idle_gpus(const Machine& machine, const Groups& hosts, int rank, int visible) {
+  const int first = machine.gpus.leader(rank);
+  if (first == rank) return {};
+  std::set<int> used;
+  for (int other : hosts.members(rank, machine.ranks)) used.insert(machine.gpus.leader(other));
+  if (count(used) >= visible) return {};
+  return fmt::format(
+      "ranks {} and {} share a GPU, though their node has {} and the ranks use {}; call select_gpu before making the "
+      "context",
+      first, rank, visible, used.size());
+}
+
+Machine find_local_machine(Team& team, Backend& backend, const std::vector<int>& gpus, const MachineFile& file) {
+  const bool on_gpu = gpus.front() >= 0;
+  const Groups devices = Groups::labelled(gpus);
+  const Machine found{.ranks = count(gpus),
+                      .gpu = on_gpu || !file.arch ? backend.gpu() : typical_gpu(*file.arch),
+                      .gpus = on_gpu ? devices : Groups::of_size(1)};
+  const PeerCandidates candidates{found.ranks, overridden(found, file).peers, devices, file.peers.has_value()};
+  return with_peers(team, found, probe_peers(team, backend, candidates), file);
+}
+
+Topology find_topology(Team& team, Backend& backend, bool on_gpu, bool has_callers_nccl, const MachineFile& file) {
   Gpu own_gpu;
-  team.together([&] { own_gpu = on_gpu || !file.arch ? backend.gpu() : typical_gpu(*file.arch); });
+  std::string gpu_id;
+  team.together([&] {
+    own_gpu = on_gpu || !file.arch ? backend.gpu() : typical_gpu(*file.arch);
+    gpu_id = backend.gpu_id();
+  });
   Machine found{team.size(), on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes,
                 map_limits(own_gpu, [&](auto /*limit*/, Index own) { return team.minimum(own); })};
   const std::string node = node_name();
@@ -104,24 +134,33 @@ Machine find_machine(Team& team, Backend& backend, bool on_gpu, const MachineFil
   const Machine allowed = overridden(found, file);
 
   std::string obstacle;
-  const Sharing on_host{allocate_shared_on_host, map_shared_on_host,
-                        [](void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }};
-  const Groups neighbours = try_sharing(team, hosts.within(allowed.nodes, team.size()), on_host, obstacle);
-  team.watchdog().share_verdict(team.share_memory(neighbours, Watchdog::kVerdictBytes));
+  const Groups neighbours = find_neighbours(team, hosts.within(allowed.nodes, team.size()), obstacle);
+  join_watchdogs(team, hosts, neighbours);
 
-  const Sharing on_device{[&](std::size_t bytes) { return backend.allocate_shared(bytes); },
-                          [&](const std::string& handle) { return backend.map_shared(handle); },
-                          [&](void* to, const void* from, std::size_t bytes) { backend.copy(0, to, from, bytes); }};
-  found.peers = try_sharing(team, neighbours.within(allowed.peers, team.size()), on_device, obstacle);
-  found.why_no_peers = team.first_text(obstacle);
-  if (on_gpu) {
-    std::string gpu_id;
-    team.together([&] { gpu_id = backend.gpu_id(); });
-    found.gpus = groups_with_equal(team, node + gpu_id);
-    found.why_no_nccl = file.nccl == false ? "" : why_no_nccl(team, backend, node);
-    found.gpu_aware_mpi = team.minimum(team.communicator().takes_gpu_pointers() ? 1 : 0) == 1;
+  const Groups devices = groups_with_equal(team, node + gpu_id);
+  PeerFindings peers;
+  if (team.size() > 1) {
+    peers = probe_peers(team, backend,
+                        {team.size(), neighbours.within(allowed.peers, team.size()), devices, file.peers.has_value()});
   }
-  return overridden(found, file);
+  if (obstacle = team.first_text(obstacle); !obstacle.empty()) peers.obstacle = obstacle;
+  if (!on_gpu) return {with_peers(team, found, peers, file), {}};
+
+  found.gpus = devices;
+  if (const std::string note = team.first_text(note_on_idle_gpus(found, hosts, team.rank(), gpu_count()));
+      !note.empty())
+    team.log_once(note);
+  found.why_no_nccl = file.nccl == false ? "" : why_no_nccl(team, backend, node);
+  if (!file.gpu_aware_mpi) {
+    // Within a node MPI would take the path that has just failed, and may crash in it.
+    found.gpu_aware_mpi = team.minimum(!peers.has_broken_link && team.communicator().takes_gpu_pointers() ? 1 : 0) == 1;
+  }
+  // The caller's own communicator is not wefft's to abort. Within one host, a comparison says nothing of the network.
+  const bool spans_hosts = hosts.first_outsider(team.size()) < team.size();
+  return {with_peers(team, found, peers, file),
+          {.nccl_works = file.nccl != false && !has_callers_nccl,
+           .mpi_is_faster = !file.nccl && !has_callers_nccl && spans_hosts,
+           .mpi_takes_gpu_pointers = !file.gpu_aware_mpi}};
 }
 
 }  // namespace wefft

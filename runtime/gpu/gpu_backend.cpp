@@ -60,16 +60,6 @@ Gpu ask_driver_about(int gpu) {
           typical.host_bytes_per_s};
 }
 
-bool map_peer(int gpu, int peer) {
-  int possible = 0;
-  check(cudaDeviceCanAccessPeer(&possible, gpu, peer), "ask for peer access");
-  if (possible == 0) return false;
-  const cuda::GpuScope scope(gpu);
-  const cudaError_t result = cudaDeviceEnablePeerAccess(peer, 0);
-  cudaGetLastError();
-  return result == cudaSuccess || result == cudaErrorPeerAccessAlreadyEnabled;
-}
-
 void require_gpu() {
   if (const std::string reason = why_no_gpu(); !reason.empty()) throw Unsupported(reason);
 }
@@ -163,24 +153,6 @@ GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* calle
   if (callers_nccl != nullptr) link_ = std::make_unique<NcclLink>(team, gpus.front(), callers_nccl);
 }
 
-Groups GpuBackend::local_peers(const Groups& allowed) const {
-  std::map<int, std::set<int>> gpus_of_group;
-  for (int local = 0; local < count(lanes_); ++local) gpus_of_group[allowed.leader(local)].insert(lanes_[local].gpu);
-  const std::vector<int> cliques = label_cliques(count(distinct_gpus_), [&](int from, int to) {
-    const auto has_both = [&](const auto& group) {
-      return group.second.contains(distinct_gpus_[from]) && group.second.contains(distinct_gpus_[to]);
-    };
-    return std::any_of(gpus_of_group.begin(), gpus_of_group.end(), has_both) &&
-           map_peer(distinct_gpus_[from], distinct_gpus_[to]);
-  });
-  std::vector<int> labels;
-  for (const Lane& lane : lanes_) {
-    labels.push_back(
-        cliques[std::find(distinct_gpus_.begin(), distinct_gpus_.end(), lane.gpu) - distinct_gpus_.begin()]);
-  }
-  return Groups::labelled(labels);
-}
-
 NcclReadiness GpuBackend::nccl_readiness() const {
   if (has_callers_nccl_) return {{}, std::to_string(team_.rank())};
   try {
@@ -238,7 +210,7 @@ Memory GpuBackend::allocate_for_call(int local, std::size_t bytes) {
 
 void GpuBackend::copy(int local, void* to, const void* from, std::size_t bytes) {
   // A rank's block may be written from any of the context's GPUs, on any stream.
-  synchronize();
+  synchronize([this] { team_.watchdog().look_up(); });
   const cuda::GpuScope scope(lanes_[local].gpu);
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, lanes_[local].stream.get()), "copy an array");
   check(cudaStreamSynchronize(lanes_[local].stream.get()), "copy an array");
@@ -259,6 +231,15 @@ void GpuBackend::begin_planning() {
 
 void GpuBackend::open_nccl() {
   if (!link_) link_ = std::make_unique<NcclLink>(team_, lanes_.front().gpu);
+}
+
+double GpuBackend::time_nccl(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) {
+  return link_->time(send, receive, memory);
+}
+
+void GpuBackend::drop_nccl() {
+  if (link_) link_->abandon();
+  link_.reset();
 }
 
 std::unique_ptr<Turnstile> GpuBackend::make_turnstile() {

@@ -42,7 +42,9 @@ class GpuBackend : public Backend {
 
   Gpu gpu() const override;
   std::string gpu_id() const override;
-  Groups local_peers(const Groups& allowed) const override;
+  bool open_peer(int local, int other) override;
+  void close_peer(int local, int other) override;
+  std::unique_ptr<ProbeQueue> make_probe_queue(int local, std::span<std::byte> flags) override;
   NcclReadiness nccl_readiness() const override;
   std::string name() const override;
   std::unique_ptr<Compiler> compiler(int local) const override;
@@ -61,6 +63,8 @@ class GpuBackend : public Backend {
 
   void begin_planning() override;
   void open_nccl() override;
+  double time_nccl(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) override;
+  void drop_nccl() override;
   std::unique_ptr<Turnstile> make_turnstile() override;
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override;
 

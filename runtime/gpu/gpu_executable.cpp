@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/guard_kernels.hpp"
 #include "planner/fail.hpp"
 #include "runtime/gpu/graph_writer.hpp"
 #include "runtime/gpu/nvtx_range.hpp"
@@ -15,12 +16,6 @@ constexpr std::size_t kStandInBytes = 512;
 
 bool is_default(cudaStream_t stream) {
   return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-}
-
-void enqueue_copies(const std::vector<StagingCopy>& copies, cudaStream_t stream) {
-  for (const StagingCopy& copy : copies) {
-    check(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream), "copy an unaligned array");
-  }
 }
 
 // Launches one rank's steps straight onto a stream.
@@ -53,10 +48,11 @@ GpuExecutable::GpuExecutable(GpuBackend& backend, const std::vector<Program>& pr
     : backend_(backend), steps_(backend, programs) {}
 
 GpuExecutable::~GpuExecutable() {
-  const cuda::RelaxedCaptureScope relaxed;
-  if (turnstile_ != nullptr) turnstile_->wait_on_host();
-  if (steps_.signals() != nullptr) backend_.team().watchdog().forget(steps_.signals()->board());
-  graphs_.clear();
+  cuda::release_on(steps_.gpu(0), [&] {
+    if (turnstile_ != nullptr) turnstile_->wait_on_host();
+    graphs_.clear();
+  });
+  if (steps_.board() != nullptr) backend_.team().watchdog().forget(*steps_.board());
 }
 
 void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) {
@@ -72,18 +68,10 @@ void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const Wirin
 }
 
 void GpuExecutable::greet_peers() {
-  const auto peers_of = [&](const std::vector<Message>& messages) {
-    std::vector<int> peers;
-    for (const detail::Transfer& transfer : steps_.addresses({}).remote(messages)) peers.push_back(transfer.peer);
-    return peers;
-  };
-  for (const Step& step : steps_.programs().front().steps) {
-    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
-    // The first chunk is the largest, so it has every peer.
-    if (exchange == nullptr || exchange->transport != Transport::nccl || step.chunk > 0) continue;
-    // Not in the workspace, which another plan may be using.
-    backend_.link()->greet(peers_of(exchange->sends), peers_of(exchange->receives), stand_ins_[0]);
-  }
+  const Program& program = steps_.programs().front();
+  if (link_of(program) != Transport::nccl) return;
+  // Not in the workspace, which another plan may be using.
+  backend_.link()->greet(link_partners(program), stand_ins_[0]);
 }
 
 cuda::GraphExec GpuExecutable::instantiate(const cuda::Graph& graph) const {
@@ -139,6 +127,9 @@ void GpuExecutable::launch(const Call& call, cudaStream_t stream, cuda::GpuScope
       }
     }
     scope.switch_to(steps_.gpu(0));
+    const GpuGuard* guard = steps_.guard();
+    if (guard != nullptr && guard->last_step() >= range.first && guard->last_step() < range.end)
+      guard->spoiler().repoint(steps_.addresses(arguments), graph.captured.get(), graph.exec.get());
     graph.arrays.assign(arguments.begin(), arguments.end());
   }
   check(cudaGraphLaunch(graph.exec.get(), stream), "launch the graph");
@@ -222,9 +213,7 @@ void GpuExecutable::run(const Call& call) {
   } else {
     turnstile_->enter(stream, capture);
   }
-  enqueue_copies(call.before, stream);
   run_steps(call, stream, capture, scope);
-  enqueue_copies(call.after, stream);
   // After a start too, since its finish may never come.
   turnstile_->leave(stream, capture);
   for (int local = 1; local < steps_.ranks() && call.part != Part::start; ++local)

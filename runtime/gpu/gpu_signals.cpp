@@ -10,15 +10,20 @@ constexpr std::size_t kMostInBatch = 255;
 
 }  // namespace
 
-GpuSignals::GpuSignals(SignalBoard& board) : board_(board) {
-  const std::span<std::byte> memory = board.memory();
-  cuda::check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped), "let the GPU reach the signals");
+GpuSignals::GpuSignals(std::span<std::byte> flags) : flags_(flags.data()) {
+  int gpu = 0;
+  int can_flush = 0;
+  cuda::check(cudaGetDevice(&gpu), "find the current GPU");
+  cuda::check(cudaDeviceGetAttribute(&can_flush, cudaDevAttrCanFlushRemoteWrites, gpu), "read the GPU's properties");
+  // Such a device may otherwise see a peer's signal before the stores that came first.
+  if (can_flush != 0) wait_flags_ |= CU_STREAM_WAIT_VALUE_FLUSH;
+  cuda::check(cudaHostRegister(flags.data(), flags.size(), cudaHostRegisterMapped), "let the GPU reach the signals");
   void* on_gpu = nullptr;
-  cuda::check(cudaHostGetDevicePointer(&on_gpu, memory.data(), 0), "let the GPU reach the signals");
+  cuda::check(cudaHostGetDevicePointer(&on_gpu, flags.data(), 0), "let the GPU reach the signals");
   base_ = reinterpret_cast<CUdeviceptr>(on_gpu);
 }
 
-GpuSignals::~GpuSignals() { cudaHostUnregister(board_.memory().data()); }
+GpuSignals::~GpuSignals() { cudaHostUnregister(flags_); }
 
 void GpuSignals::enqueue(std::span<const FlagOperation> operations, cudaStream_t stream) const {
   std::vector<CUstreamBatchMemOpParams> batch(operations.size());
@@ -29,7 +34,7 @@ void GpuSignals::enqueue(std::span<const FlagOperation> operations, cudaStream_t
       wait.operation = CU_STREAM_MEM_OP_WAIT_VALUE_64;
       wait.address = base_ + operation.offset;
       wait.value64 = 1;
-      wait.flags = CU_STREAM_WAIT_VALUE_GEQ;
+      wait.flags = wait_flags_;
     } else {
       auto& write = batch[index].writeValue = {};
       write.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32;

@@ -12,19 +12,20 @@ namespace wefft {
 /// Made, used and destroyed with its GPU current.
 class GpuSignals {
  public:
-  explicit GpuSignals(SignalBoard& board);
+  explicit GpuSignals(std::span<std::byte> flags);
   GpuSignals(const GpuSignals&) = delete;
   GpuSignals& operator=(const GpuSignals&) = delete;
   ~GpuSignals();
 
-  SignalBoard& board() const { return board_; }
+  CUdeviceptr address_of(std::size_t offset) const { return base_ + offset; }
 
   /// A write is seen only after all that the stream has stored before it.
   void enqueue(std::span<const FlagOperation> operations, cudaStream_t stream) const;
 
  private:
-  SignalBoard& board_;
+  std::byte* flags_;
   CUdeviceptr base_ = 0;
+  unsigned wait_flags_ = CU_STREAM_WAIT_VALUE_GEQ;
 };
 
 }  // namespace wefft

@@ -37,6 +37,7 @@ GpuSteps::GpuSteps(GpuBackend& backend, const std::vector<Program>& programs)
 GpuSteps::~GpuSteps() {
   for (int local = 0; local < ranks(); ++local) {
     cuda::release_on(gpu(local), [&] {
+      guard_.reset();
       signals_.reset();
       slots_[local].clear();
     });
@@ -45,9 +46,15 @@ GpuSteps::~GpuSteps() {
 
 void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) {
   scratch_ = wiring.scratch;
+  board_ = wiring.board;
   for (int local = 0; local < ranks(); ++local) {
     const cuda::GpuScope scope(gpu(local));
-    if (wiring.board != nullptr) signals_ = std::make_unique<GpuSignals>(*wiring.board);
+    if (board_ != nullptr) signals_ = std::make_unique<GpuSignals>(board_->memory());
+    // With MPI messages the host sees a failure before it starts the next step, and throws.
+    if (count(kernels) > size() && board_ != nullptr && link_of(programs_[local]) != Transport::mpi) {
+      guard_ =
+          std::make_unique<GpuGuard>(backend_, std::span(kernels).subspan(size()), addresses({}), *board_, *signals_);
+    }
     for (int step = 0; step < size(); ++step) {
       const auto* kernel = std::get_if<KernelStep>(&programs_[local].steps[step].work);
       if (kernel == nullptr) continue;

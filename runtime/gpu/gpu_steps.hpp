@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/gpu/gpu_guard.hpp"
 #include "runtime/gpu/gpu_signals.hpp"
 #include "runtime/gpu/gpu_tasks.hpp"
 
@@ -35,8 +36,11 @@ class GpuSteps {
   int size() const { return count(programs_.front().steps); }
   int gpu(int local) const { return backend_.lane(local).gpu; }
   const Slot& slot(int local, int step) const { return slots_[local][step]; }
-  /// Null unless the program has a signal board.
+  /// Both are null unless the program waits for other processes in its graph, or signals them.
+  SignalBoard* board() const { return board_; }
   const GpuSignals* signals() const { return signals_.get(); }
+  /// Null unless it is a plan's, and its graph waits for other processes.
+  const GpuGuard* guard() const { return guard_.get(); }
   Addresses addresses(std::span<const Arguments> arguments) const { return {programs_, scratch_, arguments}; }
 
   std::size_t library_bytes() const { return library_bytes_; }
@@ -50,7 +54,9 @@ class GpuSteps {
   std::vector<KernelResources> resources_;
   /// By local rank and step.
   std::vector<std::vector<Slot>> slots_;
+  SignalBoard* board_ = nullptr;
   std::unique_ptr<GpuSignals> signals_;
+  std::unique_ptr<GpuGuard> guard_;
 };
 
 /// Events around each step of one execution.

@@ -13,7 +13,7 @@ namespace wefft {
 struct NodeOptions {
   /// It becomes the one node that `repoint` changes in the graph that is being captured.
   bool repointable = false;
-  /// The stream's last node is another rank's share of the same step, which a kernel need not wait for.
+  /// A kernel may start beside the stream's last one: that is another rank's share of the step, or it waits itself.
   bool overlaps_previous = false;
 };
 

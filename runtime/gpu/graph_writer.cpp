@@ -76,14 +76,16 @@ class GraphWriter {
   void write_step(int step) {
     const NvtxRange range(step_of(0, step).label.c_str());
     const GpuSignals* signals = options_.only_step ? nullptr : steps_.signals();
+    const GpuGuard* guard = steps_.guard();
+    const bool is_guarded = !options_.only_step && guard != nullptr && guard->last_step() == step;
     if (!options_.only_step) add_edges(step);
     std::vector<bool> branch_started(steps_.ranks());
     for (int local = 0; local < steps_.ranks(); ++local) {
       scope_.switch_to(steps_.gpu(local));
       cudaStream_t stream = queue(local, is_on_link_queue(step));
       const GpuSteps::Slot& slot = steps_.slot(local, step);
-      if (signals != nullptr) add_signals(signals->board().before(step));
-      if (slot.task || step_of(local, step).is_exchange()) flush_signals(stream);
+      if (signals != nullptr) add_signals(steps_.board()->before(step));
+      if (slot.task || step_of(local, step).is_exchange() || is_guarded) flush_signals(stream);
       if (options_.clock != nullptr) options_.clock->mark_start(local, step, stream);
       if (step_of(local, step).is_exchange()) {
         write_exchange(local, step, stream);
@@ -95,7 +97,11 @@ class GraphWriter {
         branch_started[branches_[local]] = true;
       }
       if (options_.clock != nullptr) options_.clock->mark_end(local, step, stream);
-      if (signals != nullptr) add_signals(signals->board().after(step));
+      if (is_guarded) {
+        const bool follows_kernel = slot.kernel && options_.clock == nullptr;
+        guard->spoiler().enqueue(addresses_, stream, {options_.repointable, kernels_overlap_ && follows_kernel});
+      }
+      if (signals != nullptr) add_signals(steps_.board()->after(step));
       // CUDA cannot see that a wait needs a signal, so whatever follows a step must follow its signals too.
       if (has_link_queue_) flush_signals(stream);
       check(cudaEventRecord(slot.done.get(), stream), "order the steps");
@@ -147,8 +153,13 @@ class GraphWriter {
                             addresses_.bytes(send), cudaMemcpyDefault, copying),
             "copy a message");
     }
-    if (by_nccl)
-      backend_.link()->enqueue(addresses_.remote(exchange.sends), addresses_.remote(exchange.receives), stream);
+    if (by_nccl) {
+      std::vector<detail::Transfer> sends = addresses_.remote(exchange.sends);
+      std::vector<detail::Transfer> receives = addresses_.remote(exchange.receives);
+      GpuTask* comparer = steps_.guard() != nullptr ? steps_.guard()->add_stamps(step, sends, receives) : nullptr;
+      backend_.link()->enqueue(sends, receives, stream);
+      if (comparer != nullptr) comparer->enqueue(addresses_, stream, {});
+    }
     cuda::wait_for(stream, copying, own.event.get());
   }
 

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "codegen/shared_library.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/gpu/cuda.hpp"
 
 namespace wefft {
@@ -20,6 +21,9 @@ constexpr int kOldestNccl = 21800;
 // An abort stops NCCL's kernels at once, but returns only when the graphs that hold them are gone.
 constexpr std::chrono::milliseconds kAbortHeadStart{300};
 constexpr std::chrono::seconds kLongestAbort{2};
+// NCCL takes a minute to start on ten thousand GPUs.
+constexpr std::chrono::minutes kLongestStart{5};
+constexpr std::chrono::seconds kLongestProbe{30};
 
 struct Nccl {
   SharedLibrary library{{"libnccl.so.2", build::kNcclLibrary}, "Install NCCL, or add its folder to LD_LIBRARY_PATH"};
@@ -51,6 +55,17 @@ void check(ncclResult_t result, std::string_view action) {
                     nccl().ncclGetLastError(nullptr));
 }
 
+void require_success(const std::string& error) {
+  if (!error.empty()) throw Unsupported(error);
+}
+
+// NCCL reports the network's errors in no other way.
+ncclResult_t state_of(ncclComm_t comm) {
+  ncclResult_t state = ncclSuccess;
+  const ncclResult_t asked = nccl().ncclCommGetAsyncError(comm, &state);
+  return asked != ncclSuccess ? asked : state == ncclInProgress ? ncclSuccess : state;
+}
+
 void exchange(ncclComm_t comm, std::span<const detail::Transfer> sends, std::span<const detail::Transfer> receives,
               cudaStream_t stream) {
   if (sends.empty() && receives.empty()) return;
@@ -76,27 +91,26 @@ std::string nccl_version() {
   return text;
 }
 
-NcclLink::NcclLink(Team& team, int gpu) : watchdog_(team.watchdog()), gpu_(gpu) {
+NcclLink::NcclLink(Team& team, int gpu) : team_(team), watchdog_(team.watchdog()), gpu_(gpu) {
   ncclUniqueId id{};
-  team.together([&] {
-    if (team.rank() == 0) check(nccl().ncclGetUniqueId(&id), "start");
-  });
-  std::string bytes(id.internal, sizeof id);
+  const auto first_id = std::make_shared<ncclUniqueId>();
+  require_success(team.attempt(kLongestStart, [first_id, rank = team.rank()] {
+    if (rank == 0) check(nccl().ncclGetUniqueId(first_id.get()), "start");
+  }));
+  std::string bytes(first_id->internal, sizeof id);
   team.broadcast(bytes);
   std::memcpy(&id, bytes.data(), sizeof id);
   const auto comm = std::make_shared<ncclComm_t>();
-  team.together([&] {
-    watchdog_.run_patiently("for the other ranks to join NCCL", [=, ranks = team.size(), rank = team.rank()] {
-      cuda::check(cudaSetDevice(gpu), "use the GPU");
-      check(nccl().ncclCommInitRank(comm.get(), ranks, id, rank), "join the ranks");
-    });
-  });
+  require_success(team.attempt(kLongestStart, [=, ranks = team.size(), rank = team.rank()] {
+    cuda::check(cudaSetDevice(gpu), "use the GPU");
+    check(nccl().ncclCommInitRank(comm.get(), ranks, id, rank), "join the ranks");
+  }));
   comm_ = *comm;
   watchdog_.watch(*this, Watchdog::Role::link);
 }
 
 NcclLink::NcclLink(Team& team, int gpu, ncclComm* callers)
-    : watchdog_(team.watchdog()), gpu_(gpu), comm_(callers), kept_open_(true) {
+    : team_(team), watchdog_(team.watchdog()), gpu_(gpu), comm_(callers), kept_open_(true) {
   nccl_version();
   int ranks = 0;
   int rank = 0;
@@ -119,13 +133,51 @@ NcclLink::~NcclLink() {
   if (aborting_.valid()) aborting_.wait_for(kLongestAbort);
   if (failed || aborting_.valid() || kept_open_) return;
   try {
-    watchdog_.run_patiently("for the other ranks to leave NCCL", [comm = comm_] { nccl().ncclCommDestroy(comm); });
+    watchdog_.run_patiently("for the other ranks to leave NCCL", [comm = comm_, gpu = gpu_] {
+      cudaSetDevice(gpu);
+      nccl().ncclCommDestroy(comm);
+    });
   } catch (const std::exception&) {
     // The watchdog has logged it.
   }
 }
 
+std::string NcclLink::fault() const {
+  const ncclResult_t state = state_of(comm_);
+  if (state == ncclSuccess) return {};
+  return fmt::format("NCCL has lost a link of rank {}: {} ({}). NCCL_DEBUG=WARN shows more", team_.rank(),
+                     nccl().ncclGetErrorString(state), nccl().ncclGetLastError(nullptr));
+}
+
+double NcclLink::time(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) const {
+  const auto best = std::make_shared<std::chrono::duration<double>>(std::chrono::duration<double>::max());
+  require_success(team_.attempt(kLongestProbe, [=, held = memory, comm = comm_, gpu = gpu_, abort = abort_] {
+    cuda::check(cudaSetDevice(gpu), "use the GPU");
+    const cuda::OwnedStream stream = cuda::make_stream();
+    const cuda::Event arrived = cuda::make_event();
+    for (int message = 0; message < kMessagesInProbe; ++message) {
+      const auto start = Watchdog::Clock::now();
+      exchange(comm, {&send, 1}, {&receive, 1}, stream.get());
+      cuda::check(cudaEventRecord(arrived.get(), stream.get()), "try NCCL");
+      for (bool has_arrived = false; !has_arrived; std::this_thread::yield()) {
+        has_arrived = cuda::has_passed(arrived.get());
+        const std::lock_guard lock(abort->mutex);
+        if (abort->has_begun) return;
+        check(state_of(comm), "deliver a message");
+      }
+      *best = std::min<std::chrono::duration<double>>(*best, Watchdog::Clock::now() - start);
+    }
+  }));
+  return best->count();
+}
+
+void NcclLink::abandon() {
+  watchdog_.forget(*this);
+  release();
+}
+
 void NcclLink::release() {
+  if (const std::lock_guard lock(abort_->mutex); std::exchange(abort_->has_begun, true)) return;
   std::packaged_task<void()> task([comm = comm_, gpu = gpu_] {
     cudaSetDevice(gpu);
     nccl().ncclCommAbort(comm);
@@ -135,7 +187,7 @@ void NcclLink::release() {
   aborting_.wait_for(kAbortHeadStart);
 }
 
-void NcclLink::greet(const std::vector<int>& receivers, const std::vector<int>& senders, const Memory& scratch) const {
+void NcclLink::greet(const std::vector<int>& partners, const Memory& scratch) const {
   watchdog_.run_patiently("for the other ranks to connect over NCCL", [=, comm = comm_, gpu = gpu_] {
     // What the bytes hold is of no interest.
     const auto one_byte_each = [](const std::vector<int>& peers, std::byte* byte) {
@@ -146,7 +198,7 @@ void NcclLink::greet(const std::vector<int>& receivers, const std::vector<int>& 
     };
     cuda::check(cudaSetDevice(gpu), "use the GPU");
     const cuda::OwnedStream stream = cuda::make_stream();
-    exchange(comm, one_byte_each(receivers, scratch.get()), one_byte_each(senders, scratch.get() + 1), stream.get());
+    exchange(comm, one_byte_each(partners, scratch.get()), one_byte_each(partners, scratch.get() + 1), stream.get());
     cuda::check(cudaStreamSynchronize(stream.get()), "connect the ranks");
   });
 }
@@ -165,16 +217,21 @@ namespace wefft {
 std::string nccl_version() { fail<Unsupported>("this build has no NCCL; set NCCL_ROOT and build wefft again"); }
 
 NcclLink::NcclLink(Team& team, int gpu) : NcclLink(team, gpu, nullptr) {}
-NcclLink::NcclLink(Team& team, int gpu, ncclComm* /*callers*/) : watchdog_(team.watchdog()), gpu_(gpu) {
+NcclLink::NcclLink(Team& team, int gpu, ncclComm* /*callers*/) : team_(team), watchdog_(team.watchdog()), gpu_(gpu) {
   nccl_version();
 }
 NcclLink::~NcclLink() = default;
+std::string NcclLink::fault() const { return {}; }
+void NcclLink::abandon() {}
 void NcclLink::release() {}
 
-void NcclLink::greet(const std::vector<int>& /*receivers*/, const std::vector<int>& /*senders*/,
-                     const Memory& /*scratch*/) const {
+double NcclLink::time(const detail::Transfer& /*send*/, const detail::Transfer& /*receive*/,
+                      const Memory& /*memory*/) const {
   nccl_version();
+  return 0;
 }
+
+void NcclLink::greet(const std::vector<int>& /*partners*/, const Memory& /*scratch*/) const { nccl_version(); }
 
 void NcclLink::enqueue(std::span<const detail::Transfer> /*sends*/, std::span<const detail::Transfer> /*receives*/,
                        cudaStream_t /*stream*/) const {

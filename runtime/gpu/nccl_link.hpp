@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <future>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace wefft {
 
 class NcclLink : private Watched {
  public:
-  /// Collective.
+  /// Collective. If it fails anywhere, all ranks throw `Unsupported`, and the context stays usable.
   NcclLink(Team& team, int gpu);
   /// Borrows the caller's. Throws `BadRequest` unless it has the same ranks and GPU.
   NcclLink(Team& team, int gpu, ncclComm* callers);
@@ -27,16 +28,31 @@ class NcclLink : private Watched {
 
   /// NCCL connects two ranks when they first exchange, which must not happen inside a capture. This exchanges a byte
   /// with each, from and into `scratch` on the GPU, and waits.
-  void greet(const std::vector<int>& receivers, const std::vector<int>& senders, const Memory& scratch) const;
+  void greet(const std::vector<int>& partners, const Memory& scratch) const;
+
+  /// Exchanges `kMessagesInProbe` times, and returns the best time in seconds. `memory` holds both messages. It fails
+  /// as the constructor does, and the link is then good only for `abandon`.
+  double time(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) const;
+  /// Aborts it without the other ranks.
+  void abandon();
 
   /// The data is on the GPU.
   void enqueue(std::span<const detail::Transfer> sends, std::span<const detail::Transfer> receives,
                cudaStream_t stream) const;
 
  private:
+  std::string fault() const override;
   void release() override;
 
+  /// A probe's thread must not ask a communicator that another has aborted.
+  struct Abort {
+    std::mutex mutex;
+    bool has_begun = false;
+  };
+
+  Team& team_;
   Watchdog& watchdog_;
+  std::shared_ptr<Abort> abort_ = std::make_shared<Abort>();
   int gpu_;
   ncclComm* comm_ = nullptr;
   bool kept_open_ = false;

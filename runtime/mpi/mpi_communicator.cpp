@@ -1,9 +1,10 @@
 #include <dlfcn.h>
 
-#include <cstdlib>
+#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "gpu_support.hpp"
 #include "wefft/mpi.hpp"
 
 namespace wefft::detail {
@@ -25,14 +26,27 @@ bool mpi_is_running() {
   return initialized != 0 && finalized == 0;
 }
 
-void require_mpi() {
-  if (!mpi_is_running()) throw BadRequest("MPI is not running; use an MPI context between MPI_Init and MPI_Finalize");
+// Below MPI_THREAD_MULTIPLE, the contexts of several threads take turns. No call here blocks, so none waits long.
+std::unique_lock<std::recursive_mutex> take_turn() {
+  static auto* const kMutex = new std::recursive_mutex;  // contexts may outlive the statics
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE ? std::unique_lock<std::recursive_mutex>() : std::unique_lock(*kMutex);
 }
 
-bool test(MPI_Request& request) {
-  int done = 0;
-  check(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
-  return done != 0;
+// The turn lasts as long as the result.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> enter_mpi() {
+  if (!mpi_is_running()) throw BadRequest("MPI is not running; use an MPI context between MPI_Init and MPI_Finalize");
+  int level = MPI_THREAD_SINGLE;
+  int is_main = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  if (level < MPI_THREAD_SERIALIZED && is_main == 0) {
+    throw BadRequest(
+        "MPI was started for its main thread alone, and this is another; call wefft on that thread, or start MPI with "
+        "MPI_Init_thread and MPI_THREAD_MULTIPLE");
+  }
+  return take_turn();
 }
 
 // MPI can neither cancel nor free an unfinished collective, so one that is given up is simply left.
@@ -40,46 +54,71 @@ class Collective : public Request {
  public:
   template <class Start>
   explicit Collective(Start start) {
-    require_mpi();
+    const auto turn = enter_mpi();
     check(start(&request_));
   }
 
-  bool is_done() override { return test(request_); }
+  bool is_done() override {
+    const auto turn = take_turn();
+    int done = 0;
+    check(MPI_Test(&request_, &done, MPI_STATUS_IGNORE));
+    return done != 0;
+  }
 
  private:
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
 
+// A receive takes any tag and then compares it. Waiting for its own would turn mismatched calls into a hang.
 class Message : public PersistentRequest {
  public:
-  Message(const Transfer& transfer, bool receives, MPI_Comm comm) : receives_(receives) {
-    require_mpi();
+  Message(const Transfer& transfer, bool receives, MPI_Comm comm)
+      : receives_(receives), peer_(transfer.peer), tag_(static_cast<int>(transfer.stamp % kTags)) {
+    const auto turn = enter_mpi();
     const auto bytes = static_cast<int>(transfer.bytes);
-    check(receives ? MPI_Recv_init(transfer.data, bytes, MPI_BYTE, transfer.peer, 0, comm, &request_)
-                   : MPI_Send_init(transfer.data, bytes, MPI_BYTE, transfer.peer, 0, comm, &request_));
+    check(receives ? MPI_Recv_init(transfer.data, bytes, MPI_BYTE, peer_, MPI_ANY_TAG, comm, &request_)
+                   : MPI_Send_init(transfer.data, bytes, MPI_BYTE, peer_, tag_, comm, &request_));
   }
   Message(const Message&) = delete;
   Message& operator=(const Message&) = delete;
 
   ~Message() override {
-    if (!mpi_is_running()) return;
+    if (!mpi_is_running() || request_ == MPI_REQUEST_NULL) return;
+    const auto turn = take_turn();
     if (active_ && receives_) MPI_Cancel(&request_);
     MPI_Request_free(&request_);
   }
 
   void start() override {
-    require_mpi();
+    const auto turn = enter_mpi();
     check(MPI_Start(&request_));
     active_ = true;
   }
 
   bool is_done() override {
-    active_ = active_ && !test(request_);
+    if (!active_) return true;
+    const auto turn = take_turn();
+    int done = 0;
+    MPI_Status status{};
+    const int code = MPI_Test(&request_, &done, &status);
+    active_ = code == MPI_SUCCESS && done == 0;
+    int kind = MPI_SUCCESS;
+    if (code != MPI_SUCCESS) MPI_Error_class(code, &kind);
+    if (receives_ && (code == MPI_SUCCESS ? done != 0 && status.MPI_TAG != tag_ : kind == MPI_ERR_TRUNCATE)) {
+      throw LinkError("rank " + std::to_string(peer_) +
+                      " and this one have made different calls. All must make the same calls in the same order");
+    }
+    check(code);
     return !active_;
   }
 
  private:
+  /// Every MPI has this many.
+  static constexpr std::uint32_t kTags = 32768;
+
   bool receives_;
+  int peer_;
+  int tag_;
   bool active_ = false;
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
@@ -87,7 +126,7 @@ class Message : public PersistentRequest {
 class MpiCommunicator : public Communicator {
  public:
   explicit MpiCommunicator(MPI_Comm callers) : callers_(callers) {
-    require_mpi();
+    const auto turn = enter_mpi();
     int joins_two_groups = 0;
     if (callers != MPI_COMM_NULL) check(MPI_Comm_test_inter(callers, &joins_two_groups));
     if (callers == MPI_COMM_NULL || joins_two_groups != 0) {
@@ -100,25 +139,41 @@ class MpiCommunicator : public Communicator {
   MpiCommunicator& operator=(const MpiCommunicator&) = delete;
 
   ~MpiCommunicator() override {
-    if (comm_ != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm_);
+    if (!mpi_is_running()) return;
+    const auto turn = take_turn();
+    before_end_ = {};
+    if (end_key_ != MPI_KEYVAL_INVALID) {
+      MPI_Comm_delete_attr(MPI_COMM_SELF, end_key_);
+      MPI_Comm_free_keyval(&end_key_);
+    }
+    if (comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
   }
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
 
   bool takes_gpu_pointers() const override {
-    // Open MPI and MPICH have the function; Cray's MPICH and MVAPICH are switched on by a variable.
-    if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) return reinterpret_cast<int (*)()>(query)() == 1;
-    for (const char* variable : {"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA"}) {
-      const char* value = std::getenv(variable);
-      if (value != nullptr && std::string_view(value) == "1") return true;
-    }
-    return false;
+    return mpi_takes_gpu_pointers([](const char* name) { return dlsym(RTLD_DEFAULT, name); });
   }
 
   void progress() override {
+    if (!mpi_is_running()) return;
+    const auto turn = enter_mpi();
     int found = 0;
-    if (mpi_is_running()) check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, MPI_STATUS_IGNORE));
+    check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, MPI_STATUS_IGNORE));
+  }
+
+  // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
+  void before_end(std::function<void()> callback) override {
+    before_end_ = std::move(callback);
+    if (!before_end_ || end_key_ != MPI_KEYVAL_INVALID) return;
+    const auto deleted = [](MPI_Comm, int, void* self, void*) -> int {
+      if (const auto& call = static_cast<MpiCommunicator*>(self)->before_end_) call();
+      return MPI_SUCCESS;
+    };
+    const auto turn = enter_mpi();
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, deleted, &end_key_, nullptr));
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, end_key_, this));
   }
 
   std::unique_ptr<Request> open() override { return std::make_unique<Opening>(callers_, comm_); }
@@ -157,6 +212,7 @@ class MpiCommunicator : public Communicator {
 
     bool is_done() override {
       if (!Collective::is_done()) return false;
+      const auto turn = take_turn();
       check(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN));
       return true;
     }
@@ -169,6 +225,8 @@ class MpiCommunicator : public Communicator {
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
+  std::function<void()> before_end_;
+  int end_key_ = MPI_KEYVAL_INVALID;
 };
 
 }  // namespace

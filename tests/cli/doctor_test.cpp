@@ -8,6 +8,7 @@
 #include "runtime/link_meter.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/forwarding_backend.hpp"
 
 namespace wefft::test {
 namespace {
@@ -117,32 +118,19 @@ TEST(PairsToMeasure, AreAllOfASmallJobAndSpreadOverALargeOne) {
 }
 
 // The CPU back end, with messages that lose their last element.
-class LossyBackend : public wefft::Backend {
+class LossyBackend : public ForwardingBackend {
  public:
-  explicit LossyBackend(Team& team) : real_(make_cpu_backend(team)) {}
+  using ForwardingBackend::ForwardingBackend;
 
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override {
     programs_ = programs;
     for (Step& step : programs_.front().steps) {
       if (auto* exchange = std::get_if<ExchangeStep>(&step.work)) --exchange->sends.at(0).piece.box.extent[0];
     }
-    return real_->prepare(programs_);
+    return ForwardingBackend::prepare(programs_);
   }
 
-  Gpu gpu() const override { return real_->gpu(); }
-  std::string name() const override { return real_->name(); }
-  std::unique_ptr<Compiler> compiler(int local) const override { return real_->compiler(local); }
-  Memory allocate(int local, std::size_t bytes) override { return real_->allocate(local, bytes); }
-  void copy(int local, void* to, const void* from, std::size_t bytes) override { real_->copy(local, to, from, bytes); }
-  void synchronize() override { real_->synchronize(); }
-  SharedMemory allocate_shared(std::size_t bytes) override { return real_->allocate_shared(bytes); }
-  Memory map_shared(const std::string& handle) override { return real_->map_shared(handle); }
-  Memory allocate_pinned(std::size_t bytes) override { return real_->allocate_pinned(bytes); }
-  std::unique_ptr<Copy> make_copy(CopyWay way) override { return real_->make_copy(way); }
-  std::unique_ptr<Turnstile> make_turnstile() override { return real_->make_turnstile(); }
-
  private:
-  std::unique_ptr<wefft::Backend> real_;
   std::vector<Program> programs_;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "codegen/files.hpp"
+#include "codegen/guard_kernels.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/choices_json.hpp"
 #include "tests/plan_files/same_bits.hpp"
@@ -125,15 +126,20 @@ TEST_F(PlanCompiler, HoldsEveryKernelOfEveryContext) {
     Machine staged = with_nccl;
     staged.why_no_nccl = "there is none";
     staged.gpu_aware_mpi = false;
+    staged.peer_loads = false;
     for (const Machine& machine : {local, with_nccl, staged}) {
       const PlanFile::Target& target = file.target_for(machine, true, "it");
       const Blueprint blueprint = file.plan(target, machine);
       for (Direction direction : kDirections) {
         for (int rank = 0; rank < machine.ranks; ++rank) {
-          for (const Step& step : make_program(blueprint, direction, rank).steps) {
-            if (!std::holds_alternative<KernelStep>(step.work)) continue;
-            const auto cubin = file.cubin_for(generate_kernel(step), arch);
-            ASSERT_NE(cubin, nullptr) << step.label << " of rank " << rank << " on " << to_json(machine);
+          const Program program = make_program(blueprint, direction, rank);
+          std::vector<KernelSource> sources = guard_sources(machine, program);
+          for (const Step& step : program.steps) {
+            if (std::holds_alternative<KernelStep>(step.work)) sources.push_back(generate_kernel(step));
+          }
+          for (const KernelSource& source : sources) {
+            const auto cubin = file.cubin_for(source, arch);
+            ASSERT_NE(cubin, nullptr) << source.name << " of rank " << rank << " on " << to_json(machine);
             used.insert(cubin.get());
           }
         }

@@ -12,10 +12,14 @@ wefft_add_test_program(runtime_tests
   search_test.cpp
   shapes_test.cpp
   signal_test.cpp
+  topology_test.cpp
   tuning_test.cpp
   watchdog_test.cpp
   wire_test.cpp
   workspace_test.cpp)
+if(WEFFT_HAVE_CPU)
+  target_sources(runtime_tests PRIVATE guard_test.cpp)
+endif()
 if(WEFFT_HAVE_CUDA)
   target_sources(runtime_tests PRIVATE
     cuda/capture_test.cpp cuda/large_test.cpp cuda/memory_test.cpp cuda/streams_test.cpp cuda/threads_test.cpp)

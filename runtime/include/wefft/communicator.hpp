@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -12,6 +13,8 @@ struct Transfer {
   int peer;
   std::byte* data;
   std::size_t bytes;
+  /// Names the call that it belongs to. A receive that meets another throws `LinkError`.
+  std::uint32_t stamp = 0;
 };
 
 /// Something that goes on while the process does other things. It may be dropped unfinished, if its buffers stay.
@@ -43,6 +46,9 @@ class Communicator {
 
   /// Lets the MPI move the caller's own messages, which another rank may be waiting for.
   virtual void progress() = 0;
+
+  /// Has `MPI_Finalize` call this first, in place of any earlier one.
+  virtual void before_end(std::function<void()> callback) = 0;
 
   /// Must finish before any of the rest.
   virtual std::unique_ptr<Request> open() = 0;

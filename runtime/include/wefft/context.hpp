@@ -34,20 +34,24 @@ WEFFT_API int gpu_count();
 /// no GPU. It may be called before `MPI_Init`.
 WEFFT_API int select_gpu();
 
-/// All ranks give the same, apart from `log` and their own `nccl`.
+/// All ranks give the same, apart from `log`, `interrupted` and their own `nccl`.
 struct ContextOptions {
   /// JSON as `Context::machine` gives it, or any part of that. It overrides what the context finds.
   std::string machine = {};
   /// How long a rank waits for others, with no progress, before it fails the context. It may be infinite.
   std::chrono::duration<double> timeout = std::chrono::minutes(30);
-  /// Each call first makes sure that all ranks make the same one. That blocks the host until they have.
+  /// Each call first makes sure that all ranks make the same one, so that a mismatch or a bad argument leaves the
+  /// context usable. That blocks the host until they have.
   bool check_calls = false;
   /// An `ncclComm_t` with the same ranks on the same GPUs, to use instead of a new one. It must outlive the context.
   /// A failure of the context aborts it.
   ncclComm* nccl = nullptr;
-  /// Gets the reason when the context fails, on any thread, and warnings about tuning files. By default they go to
-  /// standard error.
+  /// Gets the reason when the context fails, on any thread, and warnings about links and tuning files. By default they
+  /// go to standard error.
   std::function<void(const std::string&)> log = {};
+  /// The caller's thread asks this about every 50 ms while it waits for other ranks or in `Context::synchronize`. If it
+  /// returns true, the call throws `LinkError`, and a context of several processes fails.
+  std::function<bool()> interrupted = {};
 };
 
 /// A shared handle. A context and its plans take one thread at a time, in the same order on all ranks.
@@ -83,10 +87,13 @@ class WEFFT_API Context {
   /// Which ranks share a node, which can map each other's memory, and what else joins them, as JSON.
   std::string machine() const;
 
-  /// Throws `LinkError` if the context has failed. Call it after waiting for a stream, before trusting a result.
+  /// Throws `LinkError` with the reason if the context has failed. The calls that were under way then give NaN.
   void check() const;
   /// Waits for all work on this process's GPUs, and checks.
   void synchronize() const;
+  /// Ends this process's calls, so that a rank which still waits for one fails at once. It is not collective.
+  /// Destroying the context and its plans does the same, and so does `MPI_Finalize`.
+  void close() const;
 
  private:
   friend struct detail::Access;

@@ -6,6 +6,7 @@ wefft_add_test_program(mpi_tests
   layouts_test.cpp
   main.cpp
   plan_file_test.cpp
+  probe_test.cpp
   same_bits_test.cpp
   stress_test.cpp
   transform_test.cpp
@@ -50,7 +51,7 @@ function(wefft_add_mpi_job name processes device filter)
 endfunction()
 
 set(suites_with_jobs "SameBits.*:Transports.*:CallersNccl.*:Stress.*:NoFalseAlarm.*:HugeMessage.*:PlanFiles.*")
-string(APPEND suites_with_jobs ":OwnLayouts.*")
+string(APPEND suites_with_jobs ":OwnLayouts.*:*Probes.*")
 foreach(device IN ITEMS Cpu Gpu)
   foreach(processes RANGE 2 4)
     wefft_add_mpi_job(Mpi ${processes} ${device} "*/${device}*-${suites_with_jobs}")
@@ -59,6 +60,7 @@ foreach(device IN ITEMS Cpu Gpu)
   wefft_add_mpi_job(MpiStress 4 ${device} "Stress.*/${device}:NoFalseAlarm.*/${device}")
   wefft_add_mpi_job(MpiPlanFiles 4 ${device} "PlanFiles.*/${device}")
   wefft_add_mpi_job(MpiLayouts 4 ${device} "OwnLayouts.*/${device}")
+  wefft_add_mpi_job(MpiProbes 4 ${device} "*Probes.*/${device}")
   wefft_add_mpi_job(MpiHugeMessage 2 ${device} "HugeMessage.*/${device}")
 endforeach()
 

@@ -1,7 +1,9 @@
 // A stream of the caller's on a GPU, and nothing on the CPU, so that one test serves both in any build.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "build_config.hpp"
 #include "wefft/context.hpp"
@@ -24,10 +26,23 @@ class CallersStream {
   void wait() const {
     if (stream_) check_cuda(cudaStreamSynchronize(get()));
   }
+  /// Returns what replays the work as a graph.
+  std::function<void()> capture(const std::function<void()>& work) const {
+    return [graph = CallersGraph(get(), work), stream = get()] { graph.launch(stream); };
+  }
+  /// Past wefft, which refuses to copy once its context has failed.
+  std::vector<double> read(const void* array, std::size_t bytes) const {
+    std::vector<double> values(bytes / sizeof(double));
+    check_cuda(cudaMemcpyAsync(values.data(), array, bytes, cudaMemcpyDefault, get()));
+    wait();
+    return values;
+  }
 #else
   explicit CallersStream(const Context& /*context*/) {}
   void hold_back() const {}
   void wait() const {}
+  std::function<void()> capture(const std::function<void()>& work) const { return work; }
+  std::vector<double> read(const void* /*array*/, std::size_t /*bytes*/) const { return {}; }
 #endif
 
  private:

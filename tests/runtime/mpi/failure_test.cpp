@@ -1,4 +1,5 @@
-// Jobs that lose a rank. Each is a run of failure_job.cpp, which makes the checks that need its context.
+// Jobs in which one rank is lost, or makes other calls. Each is a run of failure_job.cpp, which makes the checks that
+// need its context.
 #include <fmt/format.h>
 #include <sys/wait.h>
 
@@ -29,6 +30,7 @@ class LostRank : public BackendTest {
   static void expect_others_to_report(const std::string& transport, const std::string& fault) {
     const bool on_gpu = GetParam().device == Device::gpu;
     if (transport.ends_with("nccl") && !(on_gpu && WEFFT_HAVE_NCCL)) GTEST_SKIP() << "there is no NCCL here";
+    if (fault.ends_with("replayed") && !on_gpu) GTEST_SKIP() << "only a GPU has graphs";
     const ScopedVariable mpiexec("WEFFT_MPIEXEC", WEFFT_MPIEXEC);
     const ScopedVariable programs("PROGRAMS", this_program().parent_path());
     const ScopedVariable launcher("LAUNCHER", this_program().parent_path() / WEFFT_RELATIVE_LAUNCHER);
@@ -57,6 +59,7 @@ class LostRank : public BackendTest {
         std::puts(line.c_str());
       }
     }
+    EXPECT_EQ(output.find("Failure"), std::string::npos);
     EXPECT_EQ(started, kProcesses);
     EXPECT_EQ(passed, kProcesses - 1);
   }
@@ -74,6 +77,21 @@ TEST_P(LostRank, StalledWithMpi) { expect_others_to_report("mpi", "stalled"); }
 TEST_P(LostRank, StalledWithPeerAndNccl) { expect_others_to_report("peer+nccl", "stalled"); }
 TEST_P(LostRank, StalledWithPeerAndMpi) { expect_others_to_report("peer+mpi", "stalled"); }
 TEST_P(LostRank, AbsentFromPlanning) { expect_others_to_report("peer", "absent"); }
+TEST_P(LostRank, StalledInAReplayWithPeer) { expect_others_to_report("peer", "stalled replayed"); }
+TEST_P(LostRank, StalledInAReplayWithPeerAndNccl) { expect_others_to_report("peer+nccl", "stalled replayed"); }
+TEST_P(LostRank, ClosedWithPeer) { expect_others_to_report("peer", "closed"); }
+TEST_P(LostRank, ClosedWithMpi) { expect_others_to_report("mpi", "closed"); }
+TEST_P(LostRank, ClosedInAReplayWithNccl) { expect_others_to_report("nccl", "closed replayed"); }
+TEST_P(LostRank, ClosedInAReplayWithPeer) { expect_others_to_report("peer", "closed replayed"); }
+TEST_P(LostRank, FinalizedWithPeer) { expect_others_to_report("peer", "finalized"); }
+TEST_P(LostRank, InterruptedWithPeer) { expect_others_to_report("peer", "interrupted"); }
+TEST_P(LostRank, RunsAnotherPlanWithPeer) { expect_others_to_report("peer", "other-plan"); }
+TEST_P(LostRank, RunsAnotherPlanWithMpi) { expect_others_to_report("mpi", "other-plan"); }
+TEST_P(LostRank, RunsAnotherPlanWithPeerAndNccl) { expect_others_to_report("peer+nccl", "other-plan"); }
+TEST_P(LostRank, ReplaysAnotherPlanWithNccl) { expect_others_to_report("nccl", "other-plan replayed"); }
+TEST_P(LostRank, RunsTheOtherDirectionWithPeerAndMpi) { expect_others_to_report("peer+mpi", "other-direction"); }
+TEST_P(LostRank, RunsTheOtherDirectionWithNccl) { expect_others_to_report("nccl", "other-direction"); }
+TEST_P(LostRank, PlansWhileTheOthersRun) { expect_others_to_report("peer", "planning"); }
 
 }  // namespace
 }  // namespace wefft::test

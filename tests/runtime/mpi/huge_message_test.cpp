@@ -53,7 +53,7 @@ class HugeMessage : public MpiTest {
     }
     MPI_Barrier(MPI_COMM_WORLD);
 
-    MpiExchanges exchanges(context.team, backend, {programs, scratch, {}}, staged);
+    MpiExchanges exchanges(context.team, backend, {programs, scratch, {}}, staged, kNoPlan);
     for (exchanges.start(0); !exchanges.is_done();) {
       if (!exchanges.advance()) std::this_thread::yield();
     }

@@ -1,0 +1,9 @@
+// What the program that started this process says about it.
+#pragma once
+
+namespace wefft {
+
+/// This process's number among those of its node; 0 without a launcher.
+int rank_on_node();
+
+}  // namespace wefft

@@ -1,0 +1,24 @@
+// Tries the links between GPUs that are not peers with real data, before a plan relies on them.
+#pragma once
+
+#include "planner/machine_json.hpp"
+#include "runtime/backend.hpp"
+
+namespace wefft {
+
+/// What the caller has left for the probe to find out.
+struct LinkQuestions {
+  /// NCCL works. It is started for that.
+  bool nccl_works = false;
+  /// If so, MPI is far faster, as where NCCL lacks the network's plug-in and falls back to TCP.
+  bool mpi_is_faster = false;
+  /// MPI takes pointers into GPUs as it says, if it turns out to be the link.
+  bool mpi_takes_gpu_pointers = false;
+
+  bool are_open() const { return nccl_works || mpi_takes_gpu_pointers; }
+};
+
+/// Collective. It takes from `machine` what fails, and logs a line for each with the cause and the remedy.
+void probe_links(Team& team, Backend& backend, const LinkQuestions& questions, Machine& machine);
+
+}  // namespace wefft
