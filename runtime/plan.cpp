@@ -307,7 +307,7 @@ std::string Plan::describe(Direction direction) const {
 
 void detail::share_refusal(const Context& context, const std::string& call, const std::string& reason) {
   ContextState& state = *Access::state(context);
-  state.begin_call([&] { return call; });
+  state.begin_collective(call);
   state.team.together([&] {
     if (!reason.empty()) throw BadRequest(reason);
   });

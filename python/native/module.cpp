@@ -4,11 +4,38 @@
 namespace wefft::python {
 namespace {
 
+// What a signal's handler has raised during a wait. Only the main thread, which runs the handlers, ever has one.
+thread_local std::optional<nb::python_error> interruption;
+
+// Returns -1 if it has set the exception, as Python's pending calls do.
+int raise_interruption(void* /*payload*/) {
+  if (!interruption) return 0;
+  interruption->restore();
+  interruption.reset();
+  return -1;
+}
+
+// Other threads must not take the GIL, since Python ends a daemon thread that does so at exit.
+std::function<bool()> signal_check() {
+  const auto main = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  return [main] {
+    if (PyThread_get_thread_ident() != main || !nb::is_alive()) return false;
+    const nb::gil_scoped_acquire gil;
+    if (!interruption && PyErr_CheckSignals() != 0) {
+      interruption.emplace();
+      // In case the library goes on without the wait, and throws nothing.
+      Py_AddPendingCall(raise_interruption, nullptr);
+    }
+    return interruption.has_value();
+  };
+}
+
 // The classes are Python's, so that they can have two bases.
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
-  const auto raise = [](const char* name, const Error& error) {
+  if (raise_interruption(nullptr) != 0) return;
+  const auto raise = [](const char* name, const Error& error, const std::string& more = "") {
     // A message may quote a file's name, or a compiler's output.
-    const std::string_view text = error.what();
+    const std::string text = error.what() + more;
     const nb::object message = nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
     PyErr_SetObject(nb::module_::import_("wefft._errors").attr(name).ptr(), message.ptr());
   };
@@ -19,7 +46,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Unsupported& error) {
     raise("Unsupported", error);
   } catch (const LinkError& error) {
-    raise("LinkError", error);
+    raise("LinkError", error, nb::cast<std::string>(nb::module_::import_("wefft._processes").attr("crash_note")()));
   } catch (const DeviceError& error) {
     raise("DeviceError", error);
   } catch (const Error& error) {
@@ -32,8 +59,11 @@ void define_contexts(nb::module_& module) {
   module.def("select_gpu", select_gpu, WithoutGil());
   nb::class_<ContextOptions>(module, "ContextOptions")
       .def("__init__", [](ContextOptions* self, std::string machine, double timeout, bool check_calls, Address nccl) {
-        new (self) ContextOptions{std::move(machine), std::chrono::duration<double>(timeout), check_calls,
-                                  pointer_to<ncclComm>(nccl)};
+        new (self) ContextOptions{.machine = std::move(machine),
+                                  .timeout = std::chrono::duration<double>(timeout),
+                                  .check_calls = check_calls,
+                                  .nccl = pointer_to<ncclComm>(nccl),
+                                  .interrupted = signal_check()};
       });
   nb::class_<Context>(module, "Context")
       .def_static("local", &Context::local, WithoutGil())
@@ -45,6 +75,7 @@ void define_contexts(nb::module_& module) {
       .def("describe", &Context::describe)
       .def("machine", &Context::machine)
       .def("check", &Context::check)
+      .def("close", &Context::close, WithoutGil())
       .def("synchronize", &Context::synchronize, WithoutGil());
   module.def("share_refusal", detail::share_refusal, WithoutGil());
   nb::class_<Workspace>(module, "Workspace")

@@ -20,7 +20,7 @@ from ._checks import Seconds, instance, integer, integers, number_of, seconds, u
 from ._copies import Remade
 from ._errors import BadRequest, Error, NoGpuWarning, Unsupported
 from ._problem import plain
-from ._processes import announce_crash, first_reason, reason_of, running_mpi
+from ._processes import announce_crash, first_reason, reason_of, running_mpi, uncaught_error
 from ._streams import keeper
 
 Device = Literal["auto", "gpu", "cpu"]
@@ -68,18 +68,22 @@ def _say_there_is_no_gpu() -> None:
 _contexts: weakref.WeakSet[Context] = weakref.WeakSet()
 
 
+def leave_job() -> None:
+    """Tells the other processes that this one makes no further calls, and of its crash if that is why."""
+    announce_crash()
+    for context in list(_contexts):
+        if context.size > context.local_ranks and context._turn.acquire(timeout=_LAST_WAIT_SECONDS):
+            context.close()
+
+
 @atexit.register
-def _let_calls_finish() -> None:
-    """Python ends a daemon thread when it takes the GIL back, and within a call that would abort the process."""
+def _at_exit() -> None:
+    # Otherwise MPI_Finalize tells them, and the exit handlers that come after this one can still transform.
+    if uncaught_error() is not None:
+        leave_job()
+    # Python ends a daemon thread when it takes the GIL back, and within a call that would abort the process.
     for context in list(_contexts):
         context._turn.acquire(timeout=_LAST_WAIT_SECONDS)
-
-
-atexit.register(announce_crash)
-
-
-def close_contexts() -> None:
-    """Tells the other processes that this one makes no further calls."""
 
 
 def _mpi_module() -> Any:
@@ -215,7 +219,7 @@ class Context(Remade):
         return dict(json.loads(self._native.machine()))
 
     def check(self) -> None:
-        """Raises `LinkError` if the context has failed. Call it after waiting for a stream."""
+        """Raises `LinkError` with the reason if the context has failed. The calls that were under way then give NaN."""
         self._native.check()
 
     def synchronize(self) -> None:
@@ -223,6 +227,11 @@ class Context(Remade):
         with self._turn:
             self._native.synchronize()
         keeper.release_finished()
+
+    def close(self) -> None:
+        """Ends this process's calls, so that a process which waits for one fails at once. Exiting does the same."""
+        with self._turn:
+            self._native.close()
 
     def __repr__(self) -> str:
         return f"<wefft.Context: {self._native.describe()}>"

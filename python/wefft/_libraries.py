@@ -6,7 +6,7 @@ import functools
 import importlib
 import numbers
 import sys
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -145,6 +145,7 @@ class PyTorch(Library):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._torch = torch = sys.modules["torch"]
+        self._fx_mode = torch._C._TorchDispatchModeKey.PROXY
         names = ("float16", "float32", "float64", "complex64", "complex128", "uint8", "int8", "int16", "int32", "int64")
         self._dtypes = {getattr(torch, name): np.dtype(name) for name in names}
 
@@ -176,10 +177,15 @@ class PyTorch(Library):
 
     def refuse_derivative(self, array: Any, what: str) -> None:
         torch = self._torch
-        if torch._C._functorch.is_functorch_wrapped_tensor(array) or torch._C._is_tracing():
+        # `torch.compile` would look at a stand-in for the tensor, and only once.
+        if torch.compiler.is_dynamo_compiling():
+            torch.compiler.disable(self.refuse_derivative)(array, what)
+            return
+        is_recorded = torch._C._is_tracing() or torch._C._get_dispatch_mode(self._fx_mode) is not None
+        if is_recorded or torch._C._functorch.is_functorch_wrapped_tensor(array):
             raise BadRequest(
-                f"{what} is traced by torch.func or torch.jit, and wefft has no rule for their derivatives, vmap or "
-                "graphs; call it outside them"
+                f"{what} is traced by torch.func, torch.jit or make_fx, and wefft has no rule for their derivatives, "
+                "vmap or graphs; call it outside them"
             )
         if array.requires_grad and torch.is_grad_enabled():
             raise BadRequest(f"{what} requires a gradient, which wefft does not give; use its detach()")
@@ -196,6 +202,8 @@ class PyTorch(Library):
         return int(array.get_device())
 
     def memory_of(self, array: Any, gpu: int, what: str) -> Memory:
+        if self._torch.compiler.is_dynamo_compiling():
+            return cast(Memory, self._torch.compiler.disable(self.memory_of)(array, gpu, what))
         self.refuse_derivative(array, what)
         found = self.gpu_of(array, what)
         if array.is_conj() or array.is_neg():

@@ -118,21 +118,21 @@ class Plan(Remade):
 
     def forward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
         """Transforms `source`, or fills a halo's ghosts, and returns `target`. Collective."""
-        return self._launch(self._native.execute, FORWARD, source, target, None, stream)
+        return self._launch(self._execute, FORWARD, source, target, None, stream)
 
     def backward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
         """Transforms `source` back, or adds a halo's ghosts into their owners, and returns `target`. Collective."""
-        return self._launch(self._native.execute, BACKWARD, source, target, None, stream)
+        return self._launch(self._execute, BACKWARD, source, target, None, stream)
 
     def run(
         self, source: Any, target: Any = None, /, *, bindings: Mapping[str, Any] | None = None, stream: Any = None
     ) -> Any:
         """Runs a pipeline, and returns `target`. Collective. `bindings` gives each port its number or its arrays."""
-        return self._launch(self._native.execute, FORWARD, source, target, bindings or {}, stream)
+        return self._launch(self._execute, FORWARD, source, target, bindings or {}, stream)
 
     def start(self, direction: Direction, array: Any, *, stream: Any = None) -> None:
         """Starts a halo. Until `finish`, work on the stream overlaps the transfer. Collective."""
-        self._launch(self._native.start, direction_number(direction), array, array, None, stream, is_start=True)
+        self._launch(self._start, direction_number(direction), array, array, None, stream, is_start=True)
 
     def finish(self, *, stream: Any = None) -> None:
         """Finishes the halo that was started, by default on the stream on which it was. Collective."""
@@ -145,6 +145,13 @@ class Plan(Remade):
             for loan, own in zip(loans, streams, strict=True):
                 loan.move_to(own)
         end_loans(loans, self._workspace._lent, self._context.check)
+
+    # `torch.compile` loses the object of a native method that is passed around.
+    def _execute(self, direction: int, calls: list[Call]) -> None:
+        self._native.execute(direction, calls)
+
+    def _start(self, direction: int, calls: list[Call]) -> None:
+        self._native.start(direction, calls)
 
     def _streams(self, stream: Any) -> list[int]:
         streams = stream if isinstance(stream, SEQUENCES) else [stream] * len(self._ranks)

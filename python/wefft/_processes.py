@@ -73,12 +73,22 @@ def crash_among(comm: Any) -> str:
     """Returns a sentence about a process of `comm` that has announced a crash, if there is one."""
     mpi = running_mpi()
     status = mpi.Status()
+    # The first probe may only make MPI fetch what has arrived.
+    mpi.COMM_WORLD.Iprobe(mpi.ANY_SOURCE, _CRASH_TAG)
     while mpi.COMM_WORLD.Iprobe(mpi.ANY_SOURCE, _CRASH_TAG, status) and status.Get_count() == REASON_BYTES:
         notice = bytearray(REASON_BYTES)
         mpi.COMM_WORLD.Recv(notice, status.source, _CRASH_TAG)
         _crashes[status.source] = notice.decode(errors="replace").rstrip()
     crashed = [rank for rank in world_ranks(comm) if rank in _crashes] if _crashes else []
     return f"rank {crashed[0]} of MPI_COMM_WORLD has ended with {_crashes[crashed[0]]}" if crashed else ""
+
+
+def crash_note() -> str:
+    """Returns the end of a `LinkError`'s message: the library sees that a process has left, and not why."""
+    mpi = running_mpi()
+    may_call = mpi is not None and (mpi.Query_thread() == mpi.THREAD_MULTIPLE or mpi.Is_thread_main())
+    crash = crash_among(mpi.COMM_WORLD) if may_call else ""
+    return crash and f" ({crash})"
 
 
 def finish(comm: Any, request: Any, buffers: object, timeout: float = math.inf) -> None:

@@ -116,7 +116,7 @@ Array<std::byte> green_function(const Context& context, const Plan& solver, cons
 // A process that refused its own grid or domain would leave the others waiting for its plan.
 Problem agreed_poisson_problem(const Context& context, const Problem& grid, const Domain& domain) {
   detail::ContextState& state = *detail::Access::state(context);
-  state.begin_call([] { return "makes a plan"; });
+  state.begin_collective("makes a plan");
   Problem problem;
   state.team.together([&] { problem = poisson_problem(grid, domain); });
   return problem;

@@ -1,5 +1,7 @@
 """How arrays and streams pass, and which are refused."""
 
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -176,6 +178,20 @@ def test_works_on_the_callers_stream_and_does_not_wait(plan, cupy, is_given):
     assert not stream.done
     stream.synchronize()
     assert_close(result, np.fft.rfftn(U))
+
+
+def test_ctrl_c_ends_a_wait_for_the_gpu(plan, cupy):
+    spin = cupy.RawKernel(
+        'extern "C" __global__ void spin() { for (auto t = clock64(); clock64() - t < 3000000000;) {} }', "spin"
+    )
+    # A process that a script has started in the background would ignore the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    spin((1,), (1,), ())
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        plan.context.synchronize()
+    assert not cupy.cuda.get_current_stream().done
+    assert_close(plan.forward(cupy.asarray(U)), np.fft.rfftn(U))
 
 
 def test_threads_share_a_plan(plan, xp):

@@ -152,6 +152,7 @@ def test_jax_is_waited_for(plan, context, jax):
 
 def test_pytorch_derivatives_are_refused(plan, torch, place):
     u, forward_ad = torch.asarray(U, device=place), torch.autograd.forward_ad
+    make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
     for call in (wefft.rfftn, plan.forward, lambda x: wefft.fft([x])):
         with forward_ad.dual_level(), pytest.raises(wefft.BadRequest, match="tangent"):
             call(forward_ad.make_dual(u, u.clone()))
@@ -161,6 +162,7 @@ def test_pytorch_derivatives_are_refused(plan, torch, place):
             torch.func.grad(call),
             torch.vmap(call),
             torch.func.functionalize(call),
+            lambda x, f=call: make_fx(lambda y: f(y))(x),
             lambda x, f=call: torch.func.jvp(f, (x,), (x,)),
             lambda x, f=call: torch.jit.trace(f, x),
         ):
@@ -183,6 +185,13 @@ def test_a_function_of_your_own_gives_pytorch_its_derivatives(torch, place):
     with forward_ad.dual_level():
         tangent = forward_ad.unpack_dual(Transform.apply(forward_ad.make_dual(x, x.clone()))).tangent
     assert_close(tangent.cpu(), np.array([10, -2 + 2j, -2, -2 - 2j]))
+
+
+def test_a_compiled_function_may_transform(plan, torch, place):
+    for call in (wefft.rfftn, plan.forward):
+        compiled = torch.compile(lambda x, f=call: 2 * f(x + x), backend="aot_eager")
+        for factor in (1, 3):
+            assert_close(compiled(torch.asarray(factor * U, device=place)).cpu(), 4 * factor * SPECTRUM)
 
 
 def test_pytorch_values_that_are_not_in_memory(plan, torch, place):

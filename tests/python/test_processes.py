@@ -79,6 +79,15 @@ def test_a_bad_array_fails_the_context(device):
         plan.forward(plan.make_input())
 
 
+def test_a_process_that_closes_its_context_fails_those_that_wait(device):
+    context = wefft.Context.mpi(MPI.COMM_WORLD, device)
+    MPI.COMM_WORLD.Barrier()
+    if context.first_rank == 1:
+        context.close()
+    with pytest.raises(wefft.Error, match="closed" if context.first_rank == 1 else "rank 1"):
+        wefft.Plan(context, PROBLEM)
+
+
 def test_only_a_communicator_will_do():
     with pytest.raises(TypeError, match="mpi4py communicator"):
         wefft.Context.mpi(0)

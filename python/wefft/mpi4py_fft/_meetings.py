@@ -18,8 +18,8 @@ import numpy as np
 from mpi4py import MPI
 
 from .. import Error, LinkError
-from .._context import close_contexts
-from .._processes import REASON_BYTES, announce_crash, crash_among, finish, reason_of, running_mpi, world_ranks
+from .._context import leave_job
+from .._processes import REASON_BYTES, crash_among, finish, reason_of, running_mpi, world_ranks
 from .._streams import wait_until
 from ._checks import BadArgument
 
@@ -126,9 +126,8 @@ def refused_by_all(comms: Iterable[Any]) -> Iterator[None]:
 def _leave() -> None:
     if not _groups or running_mpi() is None:
         return
-    announce_crash()
     # The others may be waiting in a plan, and not in a meeting.
-    close_contexts()
+    leave_job()
     # After an error, `python -m mpi4py` ends the job when this returns.
     deadline = time.monotonic() + (_PATIENCE_BEFORE_ABORT_SECONDS if "mpi4py.run" in sys.modules else math.inf)
     wait_until(lambda: all([group.has_left() for group in _groups.values()]) or time.monotonic() > deadline)
