@@ -6,6 +6,7 @@ endif()
 
 wefft_add_test_program(cli_tests
   cost_model_test.cpp
+  cpu_compiler_test.cpp
   doctor_test.cpp
   layouts_command_test.cpp
   machine_file_test.cpp
