@@ -1,5 +1,6 @@
 #include "wefft/context.hpp"
 
+#include <atomic>
 #include <utility>
 
 #include "planner/fail.hpp"
@@ -55,12 +56,10 @@ void ContextState::close(bool is_interruptible) {
   }
 }
 
-void ContextState::try_links() { probe_links(team, *backend, std::exchange(untried_links, {}), machine); }
-
-void ContextState::require_nccl() {
-  try_links();
-  links_of(machine, Transport::nccl);
-  backend->open_nccl();
+void ContextState::require_link(Transport link) {
+  probe_links(team, *backend, link, untried_links, machine);
+  links_of(machine, link);
+  if (link == Transport::nccl) backend->open_nccl();
 }
 
 void ContextState::check_local(int local) const {
@@ -83,7 +82,8 @@ void ContextState::begin_collective(const std::string& call, bool on_borrowed_me
   require_open();
   team.require_same(call, kSameCalls);
   // Such a plan sends messages even between peers.
-  if (untried_links.are_open() && team.minimum(on_borrowed_memory ? 1 : 0) == 1) try_links();
+  if (untried_links.nccl_works && team.minimum(on_borrowed_memory ? 1 : 0) == 1)
+    probe_links(team, *backend, Transport::automatic, untried_links, machine);
 }
 
 Context::Context(std::shared_ptr<ContextState> state) : state_(std::move(state)) {}
@@ -108,6 +108,8 @@ Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device
   if (team.minimum(on_gpu ? 1 : 0) != -team.minimum(on_gpu ? -1 : 0)) {
     fail<Unsupported>("some ranks would run on a GPU and some on the CPU; give each a GPU, or ask for the CPU on all");
   }
+  static std::atomic<int> contexts_joined = 0;
+  state->number = static_cast<int>(team.minimum(contexts_joined++));
   MachineFile file;
   team.together([&] { file = parse_machine(options.machine); });
   for (const std::string& option :
@@ -125,7 +127,8 @@ Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device
   const Topology topology = find_topology(team, *state->backend, on_gpu, options.nccl != nullptr, file);
   state->machine = topology.machine;
   if (team.size() > 1) state->untried_links = topology.untried_links;
-  if (state->machine.peers.first_outsider(team.size()) < team.size()) state->try_links();
+  if (state->machine.peers.first_outsider(team.size()) < team.size())
+    probe_links(team, *state->backend, Transport::automatic, state->untried_links, state->machine);
   overridden(state->machine, file);  // throws if the file insists on a link that has failed
   team.communicator().before_end([context = state.get()] { context->close(false); });
   return Context(std::move(state));

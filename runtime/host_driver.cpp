@@ -11,6 +11,7 @@ HostDriver::HostDriver(Team& team, Backend& backend, const Addresses& addresses,
       communicator_(team.communicator()),
       program_(addresses.programs.front()),
       board_(wiring.board),
+      stamp_(waits_for_ranks(program_) ? wiring.stamp : kNoPlan),
       before_(program_.steps.size()),
       after_(program_.steps.size()),
       exchanges_(team, backend, addresses, wiring.stages_messages, wiring.stamp) {
@@ -79,6 +80,7 @@ std::string HostDriver::wait() const {
 }
 
 void HostDriver::run(StepQueue& queue, Timeline* timeline, Part part) {
+  if (stamp_ != kNoPlan) watchdog_.calls().add(stamp_, part, CallLog::Waiter::host);
   timeline_ = timeline;
   if (part != Part::finish) {
     move_on(kernels_ = {}, false);

@@ -50,6 +50,8 @@ class HostDriver {
   const Program& program_;
   /// Null if the program has no signals.
   const SignalBoard* board_;
+  /// `kNoPlan` if its runs are no calls that all ranks make.
+  Stamp stamp_;
   /// By step.
   std::vector<std::vector<FlagOperation>> before_;
   std::vector<std::vector<FlagOperation>> after_;

@@ -110,7 +110,7 @@ LinkMeter::LinkMeter(const Context& context, Transport transport)
   workspace_->peers =
       std::make_unique<PeerMemory>(context_->team, *context_->backend, links_.peers, workspace_->shared);
   workspace_->shared = {};
-  if (links_.link == Transport::nccl && outsider < machine.ranks) context_->require_nccl();
+  if (outsider < machine.ranks) context_->require_link(links_.link);
 }
 
 bool LinkMeter::is_local(int rank) const {

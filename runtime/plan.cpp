@@ -123,9 +123,9 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
   name_of(direction);
   detail::ContextState& context = *plan->context;
   detail::PlanState::Half& half = plan->half(direction);
-  const Stamp stamp = stamp_of(plan->number, direction);
-  context.begin_call(
-      [&] { return fmt::format("{} ({})", describe_call(stamp, part), summary(plan->blueprint.problem)); });
+  context.begin_call([&] {
+    return fmt::format("{} ({})", describe_call(plan->stamp(direction), part), summary(plan->blueprint.problem));
+  });
   std::vector<Arguments> arguments;
   PortValues ports(plan->blueprint.schedule(direction), half.programs);
   Call call{.arguments = {}, .owner = plan, .part = part};
@@ -156,7 +156,6 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
   try {
     if (!context.checks_calls) prepare();
     plan->workspace->started.reset();
-    if (half.waits_for_processes) context.team.watchdog().note_call(stamp, part);
     context.backend->copy_in(staging);
     half.executable->run(call);
     context.backend->copy_out(staging);

@@ -178,12 +178,11 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
   const std::array<std::vector<CompiledKernel>, 2> kernels = gather_kernels(known);
 
   Team& team = context_.team;
-  Wiring wiring{divide_workspace(), plan_->workspace->turnstile.get(), nullptr, !context_.machine.gpu_aware_mpi};
+  Wiring wiring{divide_workspace(), plan_->workspace->turnstile.get()};
   for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     detail::PlanState::Half& half = plan_->halves[direction];
     const Program& program = half.programs.front();
-    half.waits_for_processes = team.size() > 1 && waits_for_ranks(program);
-    wiring.stamp = stamp_of(plan_->number, program.direction);
+    wiring.stamp = plan_->stamp(program.direction);
     if (SignalBoard::is_needed(program)) {
       const Groups& groups = plan_->blueprint.schedules[direction].links.peers;
       const std::vector<int> peers = groups.members(team.rank(), team.size());
@@ -191,7 +190,8 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
                          wiring.stamp);
     }
     wiring.board = half.board ? &*half.board : nullptr;
-    if (link_of(program) == Transport::nccl) context_.require_nccl();
+    if (const std::optional<Transport> link = link_of(program)) context_.require_link(*link);
+    wiring.stages_messages = !context_.machine.gpu_aware_mpi;
     team.together([&] { half.executable->load(kernels[direction], wiring); });
     team.together([&] { half.executable->connect(); });
   }

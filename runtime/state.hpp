@@ -22,6 +22,8 @@ class ContextState {
 
   Team team;
   bool checks_calls;
+  /// The same on all ranks, and higher than that of any earlier context of the same processes.
+  int number = 0;
   /// The workspaces and plans that have been made, by which all ranks know each under the same number.
   int workspaces = 0;
   int plans = 0;
@@ -47,9 +49,8 @@ class ContextState {
   /// The same for a call that waits for all ranks anyway, and so always checks.
   void begin_collective(const std::string& call, bool on_borrowed_memory = false);
 
-  /// These two are collective. The second throws `Unsupported` unless NCCL works.
-  void try_links();
-  void require_nccl();
+  /// Collective. Makes the link ready for a plan, and throws `Unsupported` if it does not work.
+  void require_link(Transport link);
   /// The caller's interrupt may be gone by the time that MPI ends.
   void close(bool is_interruptible);
 
@@ -90,7 +91,6 @@ class PlanState {
     std::vector<Program> programs;
     std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
-    bool waits_for_processes = false;
     /// Made by the first call.
     std::optional<ArrayChecks> checks;
   };
@@ -106,6 +106,7 @@ class PlanState {
   std::vector<std::shared_ptr<const CompiledKernel>> kernels;
   std::array<Half, 2> halves;
 
+  Stamp stamp(Direction direction) const { return stamp_of(context->number, number, direction); }
   Half& half(Direction direction) { return halves[static_cast<int>(direction)]; }
   /// The room that a local rank's array needs. A plan that runs only forward has the other's all the same.
   Index bytes_read_by(Direction direction, int local) const {

@@ -71,7 +71,7 @@ void Team::finish(const Start& start, const std::shared_ptr<void>& buffer, std::
 }
 
 void Team::finish_with_all(const Start& start, const std::shared_ptr<void>& buffer) {
-  watchdog_.note_call(kNoPlan);
+  watchdog_.calls().add(kNoPlan, Part::whole, CallLog::Waiter::host);
   finish(start, buffer, kForAll);
 }
 

@@ -207,6 +207,10 @@ void Watchdog::be_patient(Clock::time_point since, const std::function<std::stri
   std::this_thread::yield();
 }
 
+void Watchdog::wait_until(const std::function<bool()>& is_over, const char* wait) {
+  for (const Clock::time_point since = Clock::now(); !is_over();) be_patient(since, [wait] { return wait; });
+}
+
 void Watchdog::run_patiently(const std::string& wait, std::function<void()> call) {
   std::packaged_task<void()> task(std::move(call));
   std::future<void> result = task.get_future();

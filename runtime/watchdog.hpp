@@ -54,7 +54,7 @@ class Watchdog {
   void log(const std::string& message) const { log_(message); }
 
   /// Each call that involves other ranks is noted before it waits.
-  void note_call(Stamp stamp, Part part = Part::whole) { calls_.add(stamp, part); }
+  CallLog& calls() { return calls_; }
   /// Tells the others that this rank makes no more calls. `drain` waits for the GPU, where that may still be at work.
   void leave(const std::function<void()>& drain);
   /// For the caller's thread in a long wait: throws `LinkError` if the caller interrupts it.
@@ -76,6 +76,8 @@ class Watchdog {
   /// For a loop that polls: gives up if `since` is too long ago, the wait is hopeless, or it is interrupted.
   /// `wait` completes "waited 5 s ...".
   void be_patient(Clock::time_point since, const std::function<std::string()>& wait);
+  /// Such a loop.
+  void wait_until(const std::function<bool()>& is_over, const char* wait);
   /// For a call that cannot be polled. It runs on a thread that may be left behind, so it must own all that it uses.
   /// An error fails the context, since the other ranks are then stuck in the same call.
   void run_patiently(const std::string& wait, std::function<void()> call);

@@ -165,6 +165,11 @@ void GpuExecutable::run_timed(const Call& call, cudaStream_t stream) {
 
 void GpuExecutable::run_steps(const Call& call, cudaStream_t stream, const cuda::CaptureState& capture,
                               cuda::GpuScope& scope) {
+  if (steps_.guard() != nullptr) {
+    CallLog& calls = backend_.team().watchdog().calls();
+    if (capture.graph != nullptr) calls.note_capture();
+    calls.add(steps_.board()->stamp(), call.part, CallLog::Waiter::graph);
+  }
   if (call.timeline != nullptr) return run_timed(call, stream);
   if (driver_) {
     StreamQueue queue(steps_, call.arguments, stream, nullptr);

@@ -32,8 +32,7 @@ constexpr const char* kProbeKernel = R"(
 class GpuProbeQueue : public ProbeQueue {
  public:
   // With `gpu` current.
-  GpuProbeQueue(int gpu, std::span<std::byte> flags)
-      : gpu_(gpu), kernel_(std::in_place, KernelSource{"wefft_probe", {}, kProbeThreads}, kProbeKernel) {
+  GpuProbeQueue(int gpu, std::span<std::byte> flags) : gpu_(gpu) {
     if (!flags.empty()) signals_.emplace(flags);
   }
   GpuProbeQueue(const GpuProbeQueue&) = delete;
@@ -48,6 +47,7 @@ class GpuProbeQueue : public ProbeQueue {
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
     const cuda::GpuScope scope(gpu_);
+    if (!kernel_) kernel_.emplace(KernelSource{"wefft_probe", {}, kProbeThreads}, kProbeKernel);
     const auto blocks = static_cast<unsigned>(bytes / kProbeBlockBytes);
     const CUlaunchConfig config{blocks, 1, 1, kProbeThreads, 1, 1, 0, stream_.get(), nullptr, 0};
     std::array<void*, 2> arguments{&to, &from};

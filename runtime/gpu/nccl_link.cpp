@@ -157,7 +157,12 @@ double NcclLink::time(const detail::Transfer& send, const detail::Transfer& rece
     const cuda::Event arrived = cuda::make_event();
     for (int message = 0; message < kMessagesInProbe; ++message) {
       const auto start = Watchdog::Clock::now();
+      std::unique_lock not_aborted(abort->mutex);
+      if (abort->has_begun) return;
+      // The first exchange connects, and only an abort ends that if it hangs.
+      if (message == 0) not_aborted.unlock();
       exchange(comm, {&send, 1}, {&receive, 1}, stream.get());
+      not_aborted = {};
       cuda::check(cudaEventRecord(arrived.get(), stream.get()), "try NCCL");
       for (bool has_arrived = false; !has_arrived; std::this_thread::yield()) {
         has_arrived = cuda::has_passed(arrived.get());

@@ -16,7 +16,7 @@ constexpr std::uint64_t kParts = 4;
 std::string describe_call(Stamp stamp, Part part) {
   if (stamp == kNoPlan) return "makes a plan or another collective call";
   constexpr std::array kVerbs{"runs", "starts", "finishes"};
-  return fmt::format("{} plan {} {}", kVerbs.at(static_cast<int>(part)), stamp / 2,
+  return fmt::format("{} plan {} {}", kVerbs.at(static_cast<int>(part)), stamp % kStampsInContext / 2,
                      name_of(static_cast<Direction>(stamp % 2)));
 }
 
@@ -28,7 +28,8 @@ std::string describe_mismatch(int rank, const std::string& call, int other, cons
                      rank, other, place);
 }
 
-void CallLog::add(Stamp stamp, Part part) {
+void CallLog::add(Stamp stamp, Part part, Waiter waiter) {
+  if (waiter == Waiter::host) ++host_calls_;
   constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
   const std::int64_t calls = size_.load(std::memory_order_relaxed);
   const std::uint64_t before = fingerprints_[calls % kKept].load(std::memory_order_relaxed);
@@ -41,7 +42,7 @@ std::optional<std::uint64_t> CallLog::fingerprint(std::int64_t calls) const {
   if (calls > size()) return {};
   const std::uint64_t found = fingerprints_[calls % kKept].load(std::memory_order_acquire);
   // The entry may have been written again meanwhile.
-  return size() + 1 - calls < kKept ? std::optional(found) : std::nullopt;
+  return size() + 1 - calls < kKept && !has_captured_ ? std::optional(found) : std::nullopt;
 }
 
 std::string CallLog::describe(std::uint64_t fingerprint) {

@@ -16,9 +16,12 @@ using Stamp = std::uint32_t;
 
 /// That of wefft's own messages, such as those that make a plan.
 constexpr Stamp kNoPlan = 0;
+constexpr Stamp kStampsInContext = 1 << 24;
 
-/// Plans count from 1.
-constexpr Stamp stamp_of(int plan, Direction direction) { return 2 * Stamp(plan) + static_cast<Stamp>(direction); }
+/// Plans count from 1. The context's number tells apart those that share the caller's NCCL communicator.
+constexpr Stamp stamp_of(int context, int plan, Direction direction) {
+  return Stamp(context) * kStampsInContext + (2 * Stamp(plan) + static_cast<Stamp>(direction)) % kStampsInContext;
+}
 
 /// Completes "rank 3 ...", as "runs plan 2 forward" does.
 std::string describe_call(Stamp stamp, Part part = Part::whole);
@@ -29,10 +32,19 @@ std::string describe_mismatch(int rank, const std::string& call, int other, cons
 /// One thread adds to it, and any may read.
 class CallLog {
  public:
-  void add(Stamp stamp, Part part);
+  /// Who waits for the other ranks during a call.
+  enum class Waiter { host, graph };
+
+  void add(Stamp stamp, Part part, Waiter waiter);
+  /// A rank may capture a call once and replay it where another calls each time, so their logs no longer compare.
+  void note_capture() { has_captured_ = true; }
+
   std::int64_t size() const { return size_.load(std::memory_order_acquire); }
 
-  /// Of the first `calls` calls together. Empty if the last of them is still to come, or long ago.
+  /// The GPU counts the others, with their replays.
+  std::int64_t host_calls() const { return host_calls_.load(std::memory_order_relaxed); }
+
+  /// Of the first `calls` calls together. Empty if the last of them is still to come or long ago, or after a capture.
   std::optional<std::uint64_t> fingerprint(std::int64_t calls) const;
   /// The last of the calls that a fingerprint stands for.
   static std::string describe(std::uint64_t fingerprint);
@@ -43,6 +55,8 @@ class CallLog {
 
   std::array<std::atomic<std::uint64_t>, kKept> fingerprints_{};
   std::atomic<std::int64_t> size_ = 0;
+  std::atomic<std::int64_t> host_calls_ = 0;
+  std::atomic<bool> has_captured_ = false;
 };
 
 }  // namespace wefft

@@ -23,7 +23,7 @@ void FailureDetector::announce_failure(const std::string& reason) {
 }
 
 void FailureDetector::announce_leaving(std::int64_t executions) {
-  lifelines_.send({Notice::Kind::leaves, rank_, calls_.size(), executions});
+  lifelines_.send({Notice::Kind::leaves, rank_, calls_.host_calls(), executions});
 }
 
 std::string FailureDetector::take(const Lifelines::Arrival& arrival) {
@@ -62,11 +62,12 @@ std::string FailureDetector::poll(const Progress& progress) {
   }
   if (std::string reason = compare_calls(); !reason.empty()) return reason;
   if (!progress.waited) return {};
-  const std::int64_t calls = calls_.size();
-  if (calls > most_calls_.count || progress.executions > most_executions_.count) {
-    return fmt::format("rank {} has left without making this call; look for its own message",
-                       (calls > most_calls_.count ? most_calls_ : most_executions_).rank);
+  for (const auto& [own, most] :
+       {std::pair{calls_.host_calls(), most_calls_}, {progress.executions, most_executions_}}) {
+    if (own <= most.count) continue;
+    return fmt::format("rank {} has left without making this call; look for its own message", most.rank);
   }
+  const std::int64_t calls = calls_.size();
   const std::optional<std::uint64_t> fingerprint = calls_.fingerprint(calls);
   if (*progress.waited > kSuspiciousWait && fingerprint && std::exchange(calls_reported_, calls) != calls) {
     lifelines_.send({.kind = Notice::Kind::waits, .rank = rank_, .calls = calls, .fingerprint = *fingerprint});

@@ -25,7 +25,7 @@ class FailureDetector {
   struct Progress {
     /// How long it has been in one wait for other ranks, if it is in one.
     std::optional<std::chrono::duration<double>> waited = {};
-    /// Those that its GPU has begun. They show the replays of a caller's graph, which are no calls.
+    /// The graphs that its GPU has begun, the caller's replays included.
     std::int64_t executions = 0;
   };
 

@@ -1,15 +1,19 @@
 #include "runtime/transport/lifelines.hpp"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <random>
+#include <set>
 
 #include "planner/fail.hpp"
 #include "runtime/team.hpp"
@@ -33,6 +37,26 @@ struct Greeting {
   std::array<std::uint32_t, 4> secret{};
   int rank = 0;
 };
+
+struct OpenSockets {
+  std::mutex mutex;
+  std::set<int> descriptors;
+};
+
+OpenSockets& open_sockets() {
+  static OpenSockets* const kNeverDestroyed = [] {
+    pthread_atfork([] { open_sockets().mutex.lock(); }, [] { open_sockets().mutex.unlock(); },
+                   [] {
+                     // Their numbers stay taken, since the child's copies of the objects still close them.
+                     const int unconnected = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+                     for (int descriptor : open_sockets().descriptors) dup3(unconnected, descriptor, O_CLOEXEC);
+                     close(unconnected);
+                     open_sockets().mutex.unlock();
+                   });
+    return new OpenSockets;
+  }();
+  return *kNeverDestroyed;
+}
 
 void check_socket(bool worked, std::string_view action) {
   if (!worked) fail<DeviceError>("cannot {}: {}", action, errno == EINPROGRESS ? "no answer" : std::strerror(errno));
@@ -103,13 +127,22 @@ std::pair<int, Socket> accept_child(const Socket& listener, const Invitation& in
 
 }  // namespace
 
+Socket::Socket(int descriptor) : descriptor_(descriptor) {
+  if (descriptor < 0) return;
+  const std::lock_guard lock(open_sockets().mutex);
+  open_sockets().descriptors.insert(descriptor);
+}
+
 Socket& Socket::operator=(Socket&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   return *this;
 }
 
 Socket::~Socket() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ < 0) return;
+  const std::lock_guard lock(open_sockets().mutex);
+  open_sockets().descriptors.erase(descriptor_);
+  close(descriptor_);
 }
 
 Lifelines::Lifelines(Team& team, const Groups& hosts, std::string& obstacle) {

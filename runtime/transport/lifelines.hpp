@@ -20,7 +20,7 @@ class Team;
 struct Notice {
   enum class Kind : std::int32_t {
     waits,   ///< The sender has waited a while, after so many `calls`.
-    leaves,  ///< `rank` makes no more than these `calls` and `executions`.
+    leaves,  ///< `rank` makes no more than these `calls` on the host, and `executions` of graphs.
     failed,
   };
 
@@ -33,9 +33,10 @@ struct Notice {
   std::array<char, 480> reason = {};
 };
 
+/// A child that the process forks does not get it, since it would keep it open after the process has died.
 class Socket {
  public:
-  explicit Socket(int descriptor = -1) : descriptor_(descriptor) {}
+  explicit Socket(int descriptor = -1);
   Socket(Socket&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
   Socket& operator=(Socket&& other) noexcept;
   ~Socket();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "planner/fail.hpp"
 #include "planner/links.hpp"
@@ -124,9 +125,26 @@ void compare_links(Team& team, Backend& backend, Machine& machine) {
                   rate(by_nccl), rate(by_mpi)));
 }
 
+// A plan's graph shows the watchdog where it waits in NCCL through flags in the host's memory.
+void try_flags(Team& team, Backend& backend) {
+  team.together([&] {
+    try {
+      const Memory flag = allocate_shared_on_host(kFlagBytes).memory;
+      const std::unique_ptr<ProbeQueue> queue = backend.make_probe_queue(0, {flag.get(), kFlagBytes});
+      queue->signal(std::array{FlagOperation{FlagOperation::Action::write, 0, 1}});
+      team.watchdog().wait_until(queue->mark(), "for its GPU to write a flag");
+      if (!FlagOperation{FlagOperation::Action::wait, 0}.try_on(flag.get()))
+        throw DeviceError("the GPU's writes into the host's memory do not arrive");
+    } catch (const DeviceError& error) {
+      throw Unsupported(error.what());
+    }
+  });
+}
+
 void try_nccl(Team& team, Backend& backend, bool compares, Machine& machine) {
   try {
     if (!machine.why_no_nccl.empty()) throw Unsupported(machine.why_no_nccl);
+    try_flags(team, backend);
     backend.open_nccl();
     for (int shift : shifts_for(machine)) Shift(team, backend, shift, kTriedBytes).by_nccl();
     if (compares) compare_links(team, backend, machine);
@@ -151,9 +169,12 @@ void try_gpu_aware_mpi(Team& team, Backend& backend, Machine& machine) {
 
 }  // namespace
 
-void probe_links(Team& team, Backend& backend, const LinkQuestions& questions, Machine& machine) {
-  if (questions.nccl_works) try_nccl(team, backend, questions.mpi_is_faster, machine);
-  if (questions.mpi_takes_gpu_pointers && machine.gpu_aware_mpi && best_link(machine) == Transport::mpi)
+void probe_links(Team& team, Backend& backend, Transport link, LinkQuestions& questions, Machine& machine) {
+  if (link != Transport::mpi && std::exchange(questions.nccl_works, false))
+    try_nccl(team, backend, questions.mpi_is_faster, machine);
+  // An MPI that only claims to take GPU memory may crash on it, so it gets none unless a plan would give it some.
+  const bool takes_mpi = (link == Transport::automatic ? best_link(machine) : link) == Transport::mpi;
+  if (takes_mpi && std::exchange(questions.mpi_takes_gpu_pointers, false) && machine.gpu_aware_mpi)
     try_gpu_aware_mpi(team, backend, machine);
 }
 

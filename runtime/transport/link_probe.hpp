@@ -12,13 +12,12 @@ struct LinkQuestions {
   bool nccl_works = false;
   /// If so, MPI is far faster, as where NCCL lacks the network's plug-in and falls back to TCP.
   bool mpi_is_faster = false;
-  /// MPI takes pointers into GPUs as it says, if it turns out to be the link.
+  /// MPI takes pointers into GPUs as it says.
   bool mpi_takes_gpu_pointers = false;
-
-  bool are_open() const { return nccl_works || mpi_takes_gpu_pointers; }
 };
 
-/// Collective. It takes from `machine` what fails, and logs a line for each with the cause and the remedy.
-void probe_links(Team& team, Backend& backend, const LinkQuestions& questions, Machine& machine);
+/// Collective. Settles the questions that matter for `link`, which may be automatic. It takes from `machine` what
+/// fails, and logs a line for each with the cause and the remedy.
+void probe_links(Team& team, Backend& backend, Transport link, LinkQuestions& questions, Machine& machine);
 
 }  // namespace wefft

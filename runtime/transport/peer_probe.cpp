@@ -104,8 +104,10 @@ class PeerProbe {
     words.resize(slot(timed) / sizeof words[0]);
     backend_.copy(site.local, site.buffer.get(), words.data(), slot(timed));
     site.queue = backend_.make_probe_queue(site.local, {flags_.get(), flags_ ? flag_of(size(), 0) : 0});
+    // The empty inbox is read first, so that a cache which keeps it would show. A device that cannot run the kernel
+    // or signal at all also shows here, before any rank waits for it.
+    read_inbox(site);
     if (is_local_) return;
-    // Where a device cannot signal at all, that shows here, before any rank waits for it.
     site.queue->signal(std::array{FlagOperation{FlagOperation::Action::write, flag_of(site.member, site.member), 1}});
   }
 
@@ -168,8 +170,7 @@ class PeerProbe {
   }
 
   void wait_until(const std::function<bool()>& is_over) const {
-    const auto since = Watchdog::Clock::now();
-    while (!is_over()) team_.watchdog().be_patient(since, [] { return "for its GPU to try the links to its peers"; });
+    team_.watchdog().wait_until(is_over, "for its GPU to try the links to its peers");
   }
 
   // Has every site enqueue something, and waits until all ranks have done what they marked.
@@ -188,11 +189,7 @@ class PeerProbe {
   }
 
   void exchange_patterns() {
-    // The empty inbox is read first, so that a cache which keeps it would show.
-    all_do([&](Site& site) {
-      read_inbox(site);
-      return site.queue->mark();
-    });
+    all_do([](Site& site) { return site.queue->mark(); });
     std::function<bool()> has_heard = [] { return true; };
     const auto receive = [&](Site& site) {
       read_inbox(site);
@@ -276,11 +273,14 @@ class PeerProbe {
         return site.queue->seconds_to_copy(to, from, kTimedBytes);
       };
     };
+    // The yardstick is PCIe, even where the host's link is faster, as on Grace Hopper.
+    const double over_pcie = kTimedBytes / (Efficiency().peer * static_cast<double>(backend_.gpu().host_bytes_per_s));
+    const auto to_host = [&] { return std::max(over_pcie, timer(pinned.get())()); };
     for (int other : partners_of(site)) {
       // Links are as fast one way as the other.
       if (other < site.member || !is_far(members_[site.member], members_[other])) continue;
       const PeerSpeed speed =
-          classify_peer_link(timer(site.buffers.at(other).get() + slot(timed) + kTimedBytes), timer(pinned.get()));
+          classify_peer_link(timer(site.buffers.at(other).get() + slot(timed) + kTimedBytes), to_host);
       if (speed != PeerSpeed::nvlink) site.states[other] = on_pcie;
       if (speed != PeerSpeed::crawling || candidates_.keeps_slow_links) continue;
       blame(site, other, crawls,

@@ -23,7 +23,9 @@ class TwoSockets : public ForwardingBackend {
   using ForwardingBackend::ForwardingBackend;
 
   bool drops_stores = false;
-  /// Over the rate of a link to the host.
+  static constexpr double kPcieRate = 50e9;
+  /// Over that rate.
+  double host_rate = 1;
   double near_rate = 6;
   double far_rate = 6;
   std::set<std::pair<int, int>> closed;
@@ -51,9 +53,12 @@ class TwoSockets : public ForwardingBackend {
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
       if (!backend.drops_stores || backend.owner_of(to) / 2 == local / 2) HostProbeQueue::copy(to, from, bytes);
     }
-    double seconds_to_copy(std::byte* to, const std::byte* /*from*/, std::size_t /*bytes*/) override {
+    double seconds_to_copy(std::byte* to, const std::byte* /*from*/, std::size_t bytes) override {
       const int owner = backend.owner_of(to);
-      return owner < 0 ? 1 : 1 / (owner / 2 == local / 2 ? backend.near_rate : backend.far_rate);
+      return static_cast<double>(bytes) / kPcieRate /
+             (owner < 0                ? backend.host_rate
+              : owner / 2 == local / 2 ? backend.near_rate
+                                       : backend.far_rate);
     }
 
     const TwoSockets& backend;
@@ -98,6 +103,14 @@ TEST_F(LocalPeers, OnNvlinkAreOneGroupThatLoads) {
   EXPECT_EQ(machine.peers.first_outsider(4), 4);
   EXPECT_TRUE(loads_from_peers(machine));
   EXPECT_TRUE(log_.empty());
+}
+
+TEST_F(LocalPeers, OnNvlinkStaySoBesideAFasterLinkToTheHost) {
+  backend_->host_rate = 7;
+  backend_->near_rate = backend_->far_rate = 2.4;
+  const Machine machine = find();
+  EXPECT_EQ(machine.peers.first_outsider(4), 4);
+  EXPECT_TRUE(machine.peer_loads);
 }
 
 TEST_F(LocalPeers, WhoseStoresAreDroppedSendMessages) {

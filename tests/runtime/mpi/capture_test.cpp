@@ -39,6 +39,22 @@ WEFFT_TEST_ON(kGpuOnly, CaptureAcrossProcesses);
 
 TEST_P(CaptureAcrossProcesses, ReplaysPeerStores) { expect_replays(world(), options(Transport::peer)); }
 
+TEST_P(CaptureAcrossProcesses, OneRankMayReplayWhileTheOthersCall) {
+  const Context context = Context::mpi(MPI_COMM_WORLD, Device::gpu);
+  const OwnedStream stream = make_stream();
+  Plan plan(context, pencils(), options(Transport::peer));
+  Trial trial(context, plan, pencils(), Direction::forward);
+  std::optional<CallersGraph> graph;
+  if (is_last_rank()) graph.emplace(stream.get(), [&] { trial.run(plan, stream.get()); });
+  for (int execution = 0; execution < 3; ++execution) {
+    // Long enough for the others to compare their calls.
+    if (graph && execution == 2) std::this_thread::sleep_for(std::chrono::milliseconds(800));
+    graph ? graph->launch(stream.get()) : trial.run(plan, stream.get());
+  }
+  context.close();
+  trial.expect_right();
+}
+
 TEST_P(CaptureAcrossProcesses, ReplaysPeerStoresBesideNccl) {
   if (!has_nccl()) GTEST_SKIP() << "this build has no NCCL";
   for (int chunks : {1, 3}) expect_replays(world(even_nodes(ranks())), in_chunks(Transport::peer_and_nccl, chunks));

@@ -119,13 +119,13 @@ class FailingJob {
     const Meeting after(team);
     before.attend(ranks_);
     if (is_culprit()) {
-      misbehave();
+      misbehave([&] { after.attend(ranks_); });
     } else {
       if (fault_.takes_time_out) team.watchdog().set_timeout(std::chrono::duration<double>(timeout_seconds_));
       survive();
     }
     // No process ends before all have their verdicts, since that could release the others.
-    after.attend(fault_.name == "killed" ? ranks_ - 1 : ranks_);
+    after.attend(ranks_);
     // The lost rank's own context may not have failed, and would then wait for the others as it closes NCCL.
     if (is_culprit()) _exit(0);
   }
@@ -133,8 +133,16 @@ class FailingJob {
  private:
   bool is_culprit() const { return rank_ == ranks_ - 1; }
 
-  void misbehave() {
-    if (fault_.name == "killed") std::raise(SIGKILL);
+  void misbehave(const std::function<void()>& all_survivors) {
+    if (fault_.name == "killed") {
+      // A worker that it has forked outlives it.
+      if (fork() == 0) {
+        alarm(kLongestLifeSeconds);
+        all_survivors();
+        _exit(0);
+      }
+      std::raise(SIGKILL);
+    }
     if (fault_.name == "closed") context_->close();
     if (fault_.name == "finalized") MPI_Finalize();
     if (fault_.name == "planning") {
