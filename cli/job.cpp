@@ -92,7 +92,9 @@ Failure Failure::from(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     return {1, "out of host memory; use a smaller problem, or more ranks on more nodes"};
   }
-  return {dynamic_cast<const BadRequest*>(&error) != nullptr ? 2 : 1, error.what()};
+  const bool is_refused =
+      dynamic_cast<const BadRequest*>(&error) != nullptr || dynamic_cast<const OverLimit*>(&error) != nullptr;
+  return {is_refused ? 2 : 1, error.what()};
 }
 
 Job::Job() : team_(std::make_unique<Team>(nullptr, ContextOptions{})) {}

@@ -76,7 +76,7 @@ class LaunchWriter {
     const Index first_block = std::ssize(move_of_block_);
     const Index blocks = ceil_div(points * form_.element.bytes(), device::kMoveBlockBytes);
     if (first_block + blocks > std::numeric_limits<int>::max()) {
-      fail<Unsupported>("a kernel needs more blocks than CUDA's limit of 2^31 - 1; use more ranks");
+      fail<OverLimit>("a kernel needs more blocks than CUDA's limit of 2^31 - 1; use more ranks");
     }
     move_of_block_.resize(first_block + blocks, launch_.tables.words.size() * kWordBytes / alignof(MoveEntry));
 

@@ -18,7 +18,7 @@ std::vector<std::vector<int>> piece_tables(const Box& box, const Map& map, const
     table.front() = 0;
     const Index slices = 1 + count(table) - std::count(table.begin(), table.end(), 0);
     if (slices > std::numeric_limits<int>::max() / cells) {
-      fail<Unsupported>("the other ranks' boxes cut one rank's into over 2^31 cells; let more of their faces line up");
+      fail<OverLimit>("the other ranks' boxes cut one rank's into over 2^31 cells; let more of their faces line up");
     }
     std::partial_sum(table.begin(), table.end(), table.begin());
     radices.push_back(cells);

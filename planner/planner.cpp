@@ -69,8 +69,8 @@ void settle_engines(const Problem& problem, Blueprint& blueprint) {
     const std::string obstacle =
         transform ? why_not_generated(*transform, problem.precision, blueprint.machine.gpu) : "";
     if (!obstacle.empty() && engines[axis] == Engine::generated) {
-      fail<Unsupported>("axis {} cannot use the generated engine: {}. The engine 'auto' gives such axes to cuFFT", axis,
-                        obstacle);
+      fail<OverLimit>("axis {} cannot use the generated engine: {}. The engine 'auto' gives such axes to cuFFT", axis,
+                      obstacle);
     }
     if (!obstacle.empty()) blueprint.notes.push_back(fmt::format("axis {} uses cuFFT: {}", axis, obstacle));
     engines[axis] = obstacle.empty() ? Engine::generated : Engine::cufft;

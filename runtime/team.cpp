@@ -20,6 +20,8 @@ std::string outcome_of(const std::function<void()>& work) {
     return {};
   } catch (const BadRequest& error) {
     return std::string("B") + error.what();
+  } catch (const OverLimit& error) {
+    return std::string("L") + error.what();
   } catch (const Unsupported& error) {
     return std::string("U") + error.what();
   } catch (const DeviceError& error) {
@@ -166,6 +168,7 @@ void Team::together(const std::function<void()>& work) {
   const std::string message = (everywhere ? "" : fmt::format("on rank {}: ", culprit)) + outcome.substr(1);
   switch (outcome.front()) {
     case 'B': throw BadRequest(message);
+    case 'L': throw OverLimit(message);
     case 'U': throw Unsupported(message);
     case 'D': throw DeviceError(message);
     default: throw InternalError(message);

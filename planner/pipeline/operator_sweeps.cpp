@@ -65,9 +65,9 @@ Tile line_operator_tile(const Apply& apply, const Gpu& gpu) {
   int lines = kThreads;
   while (lines > 1 && is_too_many(lines)) lines /= 2;
   if (is_too_many(lines)) {
-    fail<Unsupported>("the lines and scratch of the operator '{}' take {}, and a block has {} of shared memory",
-                      apply.operators.front()->name, readable_bytes(bytes(1)),
-                      readable_bytes(gpu.shared_bytes_per_block));
+    fail<OverLimit>("the lines and scratch of the operator '{}' take {}, and a block has {} of shared memory",
+                    apply.operators.front()->name, readable_bytes(bytes(1)),
+                    readable_bytes(gpu.shared_bytes_per_block));
   }
   return {.radices = {}, .threads_per_line = kThreads / lines, .lines = lines};
 }

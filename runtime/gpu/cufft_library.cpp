@@ -13,8 +13,8 @@ const Cufft& cufft() {
 void check(cufftResult result, std::string_view action) {
   if (result == CUFFT_SUCCESS) return;
   if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED) {
-    fail<Unsupported>("cuFFT cannot {}: the size is beyond its limits. Use more ranks, or lengths with smaller factors",
-                      action);
+    fail<OverLimit>("cuFFT cannot {}: the size is beyond its limits. Use more ranks, or lengths with smaller factors",
+                    action);
   }
   fail<DeviceError>("cuFFT cannot {}: {}", action,
                     result == CUFFT_ALLOC_FAILED ? "out of memory" : fmt::format("error {}", static_cast<int>(result)));

@@ -16,7 +16,7 @@ class KernelTask : public GpuTask {
   KernelTask(GpuBackend& backend, int local, const GpuKernel& kernel, KernelLaunch launch, const Addresses& addresses)
       : local_(local), parameters_(kernel.parameters()), arguments_(std::move(launch.arguments)) {
     if (launch.blocks > std::numeric_limits<int>::max()) {
-      fail<Unsupported>("a kernel needs {} blocks, and CUDA's limit is 2^31 - 1; use more ranks", launch.blocks);
+      fail<OverLimit>("a kernel needs {} blocks, and CUDA's limit is 2^31 - 1; use more ranks", launch.blocks);
     }
     parameters_.gridDimX = static_cast<unsigned>(launch.blocks);
     std::vector<std::uint64_t>& tables = launch.tables.words;

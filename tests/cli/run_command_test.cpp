@@ -98,6 +98,11 @@ TEST_F(CheckCommand, UsesTheBoundOfThePrecision) {
   EXPECT_EQ(occurrences(outcome.out, "(bound 2.0e-06)  ok"), 1) << outcome;
 }
 
+TEST_F(CheckCommand, CountsALimitOfTheKernelsAsABadRequest) {
+  for (const std::string command : {"plan", "check", "bench"})
+    EXPECT_TRUE(fails(shell("wefft " + command + " --device cpu --shape 131x4 --engine generated"), 2, {"131"}));
+}
+
 using BenchCommand = RunCommand;
 
 TEST_F(BenchCommand, GivesACheckedRow) {
