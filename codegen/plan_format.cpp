@@ -61,6 +61,9 @@ Json member_of(const JsonNode& node, const char* key) {
   return node.json[key];
 }
 
+// The JSON library would cast any other number, or a truth value, without a word.
+int integer_of(const Json& object, const char* key) { return JsonNode{object.at(key), key}.integer(); }
+
 // Another wefft's choices may have keys that this one lacks. Those that decide the layouts and links still serve.
 Choices read_choices(const Json& choices) {
   try {
@@ -77,14 +80,15 @@ void read_header(PlanFile& file, const Json& header, std::string_view cubins) {
   file.machine = member_of(root, "machine").dump();
   file.fixed = read_choices(member_of(root, "fixed"));
   for (const Json& target : member_of(root, "targets")) {
-    file.targets.push_back(
-        {target.at("arch").get<int>(), target.at("context") == "local", read_choices(target.at("choices"))});
+    const JsonNode context{target.at("context"), "context"};
+    context.expect(context.json == "local" || context.json == "mpi", "local or mpi");
+    file.targets.push_back({integer_of(target, "arch"), context.json == "local", read_choices(target.at("choices"))});
   }
   root.expect(!file.targets.empty() && parse_machine(file.machine).ranks, "a header with targets and ranks");
   for (const Json& kernel : member_of(root, "kernels")) {
-    const auto size = kernel.at("bytes").get<std::size_t>();
+    const std::size_t size = integer_of(kernel, "bytes");
     root.expect(size <= cubins.size(), "a header whose kernels are all there");
-    file.kernels.push_back({kernel.at("arch").get<int>(), kernel.at("name").get<std::string>(),
+    file.kernels.push_back({integer_of(kernel, "arch"), kernel.at("name").get<std::string>(),
                             kernel.at("source").get<std::string>(),
                             std::make_shared<const std::string>(cubins.substr(0, size))});
     cubins.remove_prefix(size);

@@ -81,6 +81,17 @@ TEST(PlanFormat, RefusesAChangedByte) {
   EXPECT_TRUE(is_refused(bytes.substr(0, bytes.size() - 1) + 'x', "checksum"));
 }
 
+TEST(PlanFormat, RefusesAHeaderWhoseValuesHaveOtherTypes) {
+  const auto with = [](std::string_view from, std::string to) {
+    to.resize(from.size(), ' ');
+    return sealed(replaced(read_file(stored_file()), from, to));
+  };
+  for (const std::string arch : {"1e30", "90.5", "true", "4294967386"})
+    EXPECT_TRUE(is_refused(with(R"(90,"choices":{"chunks":1,)", arch + R"(,"choices":{)"), "a whole number")) << arch;
+  EXPECT_TRUE(is_refused(with(R"("arch":90,"bytes")", R"("arch":-9,"bytes")"), "a whole number"));
+  EXPECT_TRUE(is_refused(with(R"("context":"local")", R"("context":"lcl")"), "local or mpi"));
+}
+
 TEST(PlanFormat, RefusesALaterVersion) {
   std::string bytes = read_file(stored_file());
   bytes[kVersionAt] = 99;
