@@ -71,6 +71,12 @@ std::unique_lock<std::mutex> wait_for_captures(const std::function<void()>& poll
   }
 }
 
+// The primary context that this thread last made current.
+thread_local struct {
+  int gpu = -1;
+  CUcontext context = nullptr;
+} last_primary;
+
 int gpu_in_use() {
   int gpu = 0;
   check(cudaGetDevice(&gpu), "find the current GPU");
@@ -142,19 +148,28 @@ const Driver& driver() {
   return kFound;
 }
 
-GpuScope::GpuScope(int gpu) : callers_(gpu_in_use()) {
+// Every call makes one, so the usual case, in which the GPU is current already, asks the driver just once.
+GpuScope::GpuScope(int gpu) {
   driver().get_context(&callers_context_);
+  if (callers_context_ != nullptr && callers_context_ == last_primary.context && gpu == last_primary.gpu) {
+    current_ = callers_ = gpu;
+    return;
+  }
+  callers_ = gpu_in_use();
   switch_to(gpu);
 }
 
 GpuScope::~GpuScope() {
   // A thread that has used no GPU yet is on GPU 0 only in name. Setting that would take memory there.
-  if (callers_context_ != nullptr || current_ != callers_) driver().set_context(callers_context_);
+  if (has_switched_ && (callers_context_ != nullptr || current_ != callers_)) driver().set_context(callers_context_);
 }
 
 void GpuScope::switch_to(int gpu) {
-  if (gpu != current_) check(cudaSetDevice(gpu), "use the GPU");
-  current_ = gpu;
+  if (gpu == current_) return;
+  check(cudaSetDevice(gpu), "use the GPU");
+  has_switched_ = true;
+  current_ = last_primary.gpu = gpu;
+  driver().get_context(&last_primary.context);
 }
 
 void release_on(int gpu, const std::function<void()>& release) noexcept {

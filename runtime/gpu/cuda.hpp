@@ -58,6 +58,7 @@ class GpuScope {
   int callers_ = 0;
   CUcontext callers_context_ = nullptr;
   int current_ = -1;
+  bool has_switched_ = false;
 };
 
 /// Lets this thread allocate, free and wait without spoiling a capture of the caller's. It starts the current GPU,
