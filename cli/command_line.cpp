@@ -240,7 +240,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
   run.option("--wave-vectors", "FILE.npy", line.wave_vector_file,
-             "Also write a sphere's modes, in the spectrum's order");
+             "A sphere's modes, in the spectrum's order. Written, unless it lists them already");
   run.list("--bind", "NAME=VALUE", line.bindings, "For a pipeline's ports: a number, as in 0.5 or 1,-2, or a FILE.npy");
   run.flag("--backward", line.backward, "The input is a spectrum");
 

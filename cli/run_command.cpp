@@ -31,7 +31,17 @@ void require_own_files(const CommandLine& line, const RunRequest& request, bool 
   require_own_outputs(line, outputs, inputs);
 }
 
-// Whether --wave-vectors names a file to read. It does if a sphere is read, whose order only that file can tell.
+bool lists_modes_of(const Problem& problem, const std::string& path) {
+  try {
+    const ModeOrder listed(problem, path);
+    return true;
+  } catch (const BadRequest&) {
+    return false;
+  }
+}
+
+// Whether --wave-vectors names a file to read. It does if a sphere is read, whose order only that file can tell, and if
+// the file lists these modes already, since the spectra that were stored with it depend on its order.
 bool reads_wave_vectors(const CommandLine& line, const Problem& problem, const TypedBindings& ports) {
   if (!line.wave_vector_file) return false;
   const auto is_spectrum = [&](Direction reader) { return space_read_by(problem, reader) == Space::spectral; };
@@ -39,7 +49,8 @@ bool reads_wave_vectors(const CommandLine& line, const Problem& problem, const T
       !(is_spectrum(Direction::forward) || is_spectrum(Direction::backward) || ports.has_spectral_field())) {
     throw BadRequest("--wave-vectors lists a sphere's modes, and no file is a sphere; leave it out");
   }
-  return is_spectrum(requested_direction(line)) || ports.reads_spectral_field();
+  return is_spectrum(requested_direction(line)) || ports.reads_spectral_field() ||
+         lists_modes_of(problem, *line.wave_vector_file);
 }
 
 // Ranks may hold the mode -G of a half sphere where the files have G. That conjugates a spectrum, but what it does to

@@ -83,6 +83,20 @@ TEST_F(SphereFiles, AreReadInTheOrderOfTheirList) {
   EXPECT_TRUE(read("g.npy") == modes_file());
 }
 
+TEST_F(SphereFiles, AreWrittenInTheOrderOfAListThatIsThere) {
+  const Field grid = random_source(listed(), Direction::forward, 1);
+  save("u.npy", grid, false);
+  const auto expect_spectrum = [&](const std::string& flags) {
+    ASSERT_TRUE(succeeds(run("--problem p.json -i u.npy -o v.npy --wave-vectors g.npy " + flags)));
+    EXPECT_TRUE(read("g.npy") == modes_file()) << flags;
+    EXPECT_TRUE(holds("v.npy", reference_dft(listed(), Direction::forward, grid), "<c16")) << flags;
+  };
+  write("g.npy", array_file("<i4", "1, 3", std::vector{0, 0, 0}));  // another sphere's, which is replaced
+  expect_spectrum(kAcross);
+  scramble();
+  for (const char* flags : {kAcross, "--memory-limit 1MB"}) expect_spectrum(flags);
+}
+
 TEST_F(SphereFiles, GiveAPortTheValueOfItsOwnMode) {
   // The port is odd in G, and the operator makes it the derivative.
   write("d.json", fmt::format(R"({{{}, "pipeline": ["forward", {{"body": "out[0] *= Complex(0, gx);",
