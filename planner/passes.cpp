@@ -50,6 +50,32 @@ bool stores_ragged_lines(const Schedule& schedule, int index) {
          stored.strides[transform->dim].divisor * stored.element.bytes() % kSectorBytes != 0;
 }
 
+// Adds a copy for the scaling. It comes first if the values shrink and that takes no more workspace, and else last.
+int add_scaling_copy(Schedule& schedule, double factor) {
+  const Schedule unscaled = schedule;
+  schedule.arrays.push_back(schedule.arrays.back());
+  schedule.operations.emplace_back();
+  const int last = count(schedule.operations) - 1;
+  if (factor > 1 || last == 0) return last;
+  // With padded rows, real numbers can wait in the target and be transformed there.
+  DistributedArray padded = unscaled.arrays.front();
+  if (!padded.element.is_complex) {
+    padded.row_slack = 1;
+    padded.row_multiple = 2;
+  }
+  const Operation& first = unscaled.operations.front();
+  for (const DistributedArray& scaled : {unscaled.arrays.front(), padded}) {
+    if (first.kind == OperationKind::library && !library_batching(scaled, first.body, unscaled.arrays[1])) continue;
+    Schedule early = unscaled;
+    early.arrays.insert(early.arrays.begin() + 1, scaled);
+    early.operations.emplace(early.operations.begin());
+    if (!can_place(early) || least_workspace(early) > least_workspace(schedule)) continue;
+    schedule = std::move(early);
+    return 0;
+  }
+  return last;
+}
+
 }  // namespace
 
 void store_to_peers(Schedule& schedule, int ranks) {
@@ -150,8 +176,8 @@ void place_scale(Schedule& schedule, double factor) {
   auto host = std::find_if(schedule.operations.begin(), schedule.operations.end(),
                            [](const Operation& operation) { return operation.is_full_sweep(); });
   if (host == schedule.operations.end()) {
-    schedule.arrays.push_back(schedule.arrays.back());
-    host = schedule.operations.emplace(host);
+    const int added = add_scaling_copy(schedule, factor);
+    host = schedule.operations.begin() + added;
   }
   if (find_node<Apply>(host->body) != nullptr) {
     std::get<Apply>(host->body.front()).input_scale = factor;

@@ -75,6 +75,21 @@ TEST_P(Range, TheSumOfARealLineMayFillIt) {
   }
 }
 
+TEST_P(Range, TheScalingPrecedesCufft) {
+  const Context context = make_context(1);
+  for (Kind kind : {c2c, r2c}) {
+    for (bool in_place : {false, true}) {
+      const Problem problem{.shape = {17}, .kind = kind, .precision = f32, .norm = Norm::forward, .in_place = in_place};
+      Plan plan(context, problem);
+      for (float value : {1e38F, 1e-30F}) {
+        Trial trial(context, plan, problem, Direction::forward, Field(1, {17}, value));
+        trial.run(plan);
+        trial.expect_right();
+      }
+    }
+  }
+}
+
 TEST_P(Range, OfRealLines) { expect_whole_range({.shape = {64}, .kind = r2c}); }
 
 TEST_P(Range, OfComplexLinesInSeveralStages) { expect_whole_range({.shape = {360}, .norm = Norm::forward}); }

@@ -63,6 +63,19 @@ TEST(Sweeps, OneRankWithCufftIsOneLibraryCall) {
   EXPECT_EQ(program.workspace_bytes, 0);
 }
 
+TEST(Sweeps, TheOneThatOnlyScalesPrecedesCufftAndTakesNoWorkspace) {
+  for (const Extents& shape : {Extents{1009}, {34, 38}}) {
+    for (Kind kind : {c2c, r2c}) {
+      const Blueprint blueprint = make_blueprint({.shape = shape, .kind = kind, .norm = Norm::forward}, {});
+      const Program program = make_program(blueprint, Direction::forward, 0);
+      ASSERT_EQ(program.steps.size(), 2U);
+      EXPECT_TRUE(std::holds_alternative<LibraryStep>(program.steps[1].work));
+      EXPECT_EQ(program.workspace_bytes, 0);
+      EXPECT_NO_THROW(verify(program));
+    }
+  }
+}
+
 TEST(WorkspaceSize, AtMostTwoBlocks) {
   for (const Decomposition& decomposition : {Decomposition(slab), Decomposition{2, 4}}) {
     for (Engine engine : {Engine::cufft, Engine::generated}) {
