@@ -20,7 +20,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view kMagic = "WEFFTPLN";
-constexpr int kPlanFormatVersion = 1;
+constexpr int kPlanFormatVersion = 2;
 constexpr std::size_t kVersionAt = 8;
 constexpr std::size_t kHeaderSizeAt = 12;
 constexpr std::size_t kFileSizeAt = 16;
@@ -95,6 +95,13 @@ void read_header(PlanFile& file, const Json& header, std::string_view cubins) {
   }
 }
 
+// In version 1, a decomposition beside the input's own boxes only chose the grid. Now it would move the output's boxes.
+void migrate_from_version_1(PlanFile& file) {
+  if (file.problem.input.blocks.empty() || file.problem.decomposition.scheme == Scheme::automatic) return;
+  file.problem.decomposition = {};
+  file.fixed.grid = file.targets.front().choices.grid;
+}
+
 }  // namespace
 
 std::string plan_file_name(const std::filesystem::path& path) {
@@ -139,9 +146,10 @@ PlanFile parse_plan_file(std::string_view bytes, std::string_view name) {
 
   PlanFile file;
   const std::uint64_t version = number_at(bytes, kVersionAt, kHeaderSizeAt);
-  if (version != kPlanFormatVersion) {
-    fail<Unsupported>("{} has format version {}, and this wefft knows {}; update wefft, or run 'wefft compile' again",
-                      name, version, kPlanFormatVersion);
+  if (version < 1 || version > kPlanFormatVersion) {
+    fail<Unsupported>(
+        "{} has format version {}, and this wefft knows 1 to {}; update wefft, or run 'wefft compile' again", name,
+        version, kPlanFormatVersion);
   }
   file.format_version = static_cast<int>(version);
   body.remove_prefix(kHeaderAt);
@@ -153,6 +161,7 @@ PlanFile parse_plan_file(std::string_view bytes, std::string_view name) {
   } catch (const BadRequest& error) {
     fail<BadRequest>("{} cannot be read, perhaps because a later wefft wrote it: {}", name, error.what());
   }
+  if (version == 1) migrate_from_version_1(file);
   return file;
 }
 

@@ -83,7 +83,7 @@ TEST_F(PlanFileCommand, ShowsWhatIsInside) {
   ASSERT_TRUE(succeeds(shell(compile() + "--arch sm_80 -o a.plan")));
   const Outcome text = shell("wefft plan --plan a.plan");
   for (const char* phrase :
-       {"format version 1", "8x6 r2c", "2 ranks that are all peers, on sm_80 or sm_90", "loading compiles nothing"}) {
+       {"format version 2", "8x6 r2c", "2 ranks that are all peers, on sm_80 or sm_90", "loading compiles nothing"}) {
     EXPECT_GT(occurrences(text.out, phrase), 0) << phrase << '\n' << text;
   }
 
