@@ -15,10 +15,10 @@ int filled_arrays_for(Index neighbours) { return neighbours < 32 ? 32 : neighbou
 // A rank plans each of its contacts, and looks through those of each neighbour for its place in that one's inbox.
 void require_plannable(const ContactBounds& bounds) {
   constexpr Index kMostContacts = Index{1} << 15;
-  constexpr Index kMostOfNeighbours = Index{1} << 20;
+  constexpr Index kMostOfNeighbours = Index{1} << 23;
   if (bounds.contacts <= kMostContacts && bounds.contacts * bounds.neighbours <= kMostOfNeighbours) return;
   fail<BadRequest>(
-      "a rank's ghosts fall into up to {} pieces of {} other ranks; the limits are {} pieces, and 2^20 for the pieces "
+      "a rank's ghosts fall into up to {} pieces of {} other ranks; the limits are {} pieces, and 2^23 for the pieces "
       "times the ranks. Make the halo narrower, or the blocks larger",
       bounds.contacts, bounds.neighbours, kMostContacts);
 }

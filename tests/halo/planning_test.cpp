@@ -222,9 +222,11 @@ TEST(HaloLimits, RefuseWhatWouldTakeMinutesToPlan) {
   EXPECT_TRUE(is_refused(problem, 4096, "32768 pieces"));
   problem.decomposition = {16, 16, 16};
   problem.input.ghosts = {30};
-  EXPECT_TRUE(is_refused(problem, 4096, "2^20"));
-  problem.input.ghosts = {12};
-  EXPECT_NO_THROW(make_blueprint(problem, {.ranks = 4096}));
+  EXPECT_TRUE(is_refused(problem, 4096, "2^23"));
+  for (Index ghosts : {12, 20, 24}) {
+    problem.input.ghosts = {ghosts};
+    EXPECT_NO_THROW(make_blueprint(problem, {.ranks = 4096}));
+  }
 
   const Blueprint wrapped = make_blueprint({.shape = Extents(6, 8), .input = {.ghosts = {9}}, .halo = Halo{}}, {});
   EXPECT_TRUE(throws<BadRequest>([&] { make_program(wrapped, Direction::backward, 0); }, {"2^18 boxes"}));
