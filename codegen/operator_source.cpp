@@ -69,7 +69,8 @@ namespace wefft_end {{}}
 }}
 )source";
 
-// Compilers only warn of code whose result is undefined, and nobody reads the log of a kernel that compiles.
+// Compilers only warn of code whose result is undefined, and nobody reads the log of a kernel that compiles. NVRTC's
+// warning of a division by zero stays one, since it covers `x / 0.0` too. It has none for the host's last two.
 constexpr const char* kUndefinedIsAnError = R"source(#ifdef WEFFT_HOST_TWIN
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wreturn-type"

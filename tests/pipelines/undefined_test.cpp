@@ -50,7 +50,7 @@ void expect_undefined_refused(const Compiler& compiler) {
 
   EXPECT_EQ(complaints(compiler,
                        {.body = "double last;\nfor (int n = 0; n <= at.index[0]; ++n) last = n;\n"
-                                "out[0] *= std::min(last + one<1>(), 1.0 / 0.0);",
+                                "out[0] *= std::min(last + one<1>(), 1.0 / 0.0) + 1 / (last / 0.0);",
                         .declarations = "template <int n> int one() { if constexpr (n) return n; else return 1; }"}),
             "");
 }
@@ -62,7 +62,12 @@ TEST(UndefinedOperators, AreRefusedByNvrtc) {
 
 TEST(UndefinedOperators, AreRefusedByTheHostsCompiler) {
   skip_without(Device::cpu);
-  if (!IsSkipped()) expect_undefined_refused(*make_host_compiler());
+  if (IsSkipped()) return;
+  const auto compiler = make_host_compiler();
+  expect_undefined_refused(*compiler);
+  const std::string log = complaints(*compiler, {.declarations = "int part(int n) { return n / 0; }\n"
+                                                                 "int both(int n) { return n++ + n++; }"});
+  for (int line : {1, 2}) EXPECT_TRUE(has_error_at(log, "mine (declarations)", line));
 }
 
 }  // namespace
