@@ -38,23 +38,43 @@ std::string without_access(const Mapping& mapping, int gpu, Address address) {
       address, gpu);
 }
 
-std::string obstacle_on_host(Address first, Address end, std::vector<StampedAddress>& stamps) {
+// Linux prepares the page as a write would, and changes no byte. It refuses to prepare for a read too if it is older
+// than 5.14 or the page is a driver's, and then nothing is known.
+bool is_read_only_on_host(Address address) {
+  // MADV_POPULATE_READ and MADV_POPULATE_WRITE, which older headers lack.
+  constexpr int kPopulateRead = 22;
+  constexpr int kPopulateWrite = 23;
+  const Address page = address - address % static_cast<Address>(sysconf(_SC_PAGESIZE));
+  const auto populates = [&](int advice) { return syscall(SYS_madvise, page, std::size_t{1}, advice) == 0; };
+  return !populates(kPopulateWrite) && errno == EINVAL && populates(kPopulateRead);
+}
+
+std::string obstacle_on_host(Address first, Address end, Permission needed, std::vector<StampedAddress>& stamps) {
   stamps.push_back({first, 0});
-  if (host_can_read(first)) return host_can_read(end - 1) ? "" : too_short(first, end);
-  return fmt::format(
-      "is on a GPU or has been freed, since the host cannot read {:#x}; give the host's memory, or use a Plan on that "
-      "GPU",
-      first);
+  if (!host_can_read(first)) {
+    return fmt::format(
+        "is on a GPU or has been freed, since the host cannot read {:#x}; give the host's memory, or use a Plan on "
+        "that "
+        "GPU",
+        first);
+  }
+  if (!host_can_read(end - 1)) return too_short(first, end);
+  for (Address address : {first, end - 1}) {
+    if (needed == Permission::write && is_read_only_on_host(address))
+      return fmt::format("is read-only at {:#x}, and the plan writes it; give it memory that it may write", address);
+  }
+  return {};
 }
 
 }  // namespace
 
 std::string obstacle_to(const MemoryUse& use, const MemoryMap& map, std::vector<StampedAddress>& stamps) {
   const auto [gpu, first, end, needed, stream] = use;
-  if (gpu == kNoGpu) return obstacle_on_host(first, end, stamps);
+  if (gpu == kNoGpu) return obstacle_on_host(first, end, needed, stamps);
   for (Address next = first; next < end;) {
     const std::optional<Mapping> mapping = map.mapping_at(next, gpu, stream);
-    if (!mapping && map.reaches_pageable(gpu) && host_can_read(next)) return obstacle_on_host(next, end, stamps);
+    if (!mapping && map.reaches_pageable(gpu) && host_can_read(next))
+      return obstacle_on_host(next, end, needed, stamps);
     if (!mapping && next == first && host_can_read(first)) {
       return fmt::format(
           "is at {:#x} in pageable host memory, which GPU {} cannot reach; give device, pinned or managed memory, or "

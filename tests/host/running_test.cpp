@@ -170,6 +170,23 @@ TEST_P(HostPlans, ProgressEndsAtOneAndCanStopTheCall) {
   expect_right_on_host(plan, real_problem());
 }
 
+TEST_P(HostPlans, ReadOnlyMemoryIsOnlyASource) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* pages = mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(pages, MAP_FAILED);
+  const std::shared_ptr<void> owner(pages, [&](void* start) { munmap(start, 2 * page); });
+  constexpr int kPopulateRead = 22;
+  if (madvise(pages, page, kPopulateRead) != 0) GTEST_SKIP() << "Linux tells this from 5.14 on";
+  std::byte* read_only = static_cast<std::byte*>(pages) + page;
+  ASSERT_EQ(mprotect(read_only, page, PROT_READ), 0);
+
+  HostPlan plan(make_context(1), {.shape = {4, 4}});
+  const std::vector<Complex> source(16);
+  for (void* target : {read_only, read_only - sizeof(Complex)})
+    EXPECT_TRUE(throws<BadRequest>([&] { plan.forward(source, target); }, {"the target is read-only"}));
+  EXPECT_NO_THROW(plan.forward(static_cast<const void*>(read_only), pages));
+}
+
 TEST_P(HostPlans, BadCallsAreRefused) {
   HostPlan plan = streaming();
   std::vector<double> input(plan.input_layout().size());
