@@ -112,11 +112,21 @@ WEFFT_DEVICE T scaled_on_load(const T& value) {
   }
 }
 
+/// Whether a map leaves out a corner of its box. Kernels without operators stay within C++17, which has no `requires`.
+template <class Sweep, class = void>
+constexpr bool kSourceLacksCorner = false;
+template <class Sweep>
+constexpr bool kSourceLacksCorner<Sweep, decltype(void(&Sweep::source_lacks))> = true;
+template <class Sweep, class = void>
+constexpr bool kTargetLacksCorner = false;
+template <class Sweep>
+constexpr bool kTargetLacksCorner<Sweep, decltype(void(&Sweep::target_lacks))> = true;
+
 /// Reads `Sweep::kWidth` neighbours at `point` through the sweep's load map, as `T`, and scales them.
 template <class T, class Sweep>
 WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& arguments,
                                               const typename Sweep::Point& point) {
-  if constexpr (requires { Sweep::source_lacks(arguments, point); }) {
+  if constexpr (kSourceLacksCorner<Sweep>) {
     if (Sweep::source_lacks(arguments, point)) return {};
   }
   using Stored = Vector<typename Sweep::Source, Sweep::kWidth>;
@@ -140,7 +150,7 @@ WEFFT_DEVICE T scaled(const T& value) {
 template <class Sweep, class T>
 WEFFT_DEVICE void store_scaled(const typename Sweep::Arguments& arguments, const typename Sweep::Point& point,
                                const Vector<T, Sweep::kWidth>& values) {
-  if constexpr (requires { Sweep::target_lacks(arguments, point); }) {
+  if constexpr (kTargetLacksCorner<Sweep>) {
     if (Sweep::target_lacks(arguments, point)) return;
   }
   using Stored = Vector<typename Sweep::Target, Sweep::kWidth>;

@@ -25,8 +25,10 @@ WEFFT_API void order_streams(int gpu, Stream waiting, Stream signalling);
 /// One for each thread and GPU, on which no work runs. A library can be asked to make it wait for an array.
 WEFFT_API Stream idle_stream(int gpu);
 
+using IsOver = std::function<bool()>;
+
 /// Returns a test, for any thread, of whether the work that is now on the stream is over. Work that is captured is over
 /// when no graph can replay it any more.
-WEFFT_API std::function<bool()> mark_stream(int gpu, Stream stream);
+WEFFT_API IsOver mark_stream(int gpu, Stream stream);
 
 }  // namespace wefft::detail
