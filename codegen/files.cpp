@@ -53,7 +53,7 @@ std::filesystem::path without_links(const std::filesystem::path& path) {
   std::filesystem::path place = std::filesystem::absolute(path);
   for (int links = 0; links <= kMostLinks; ++links) {
     // This stops following links at the first part that leads nowhere.
-    const std::filesystem::path known = std::filesystem::weakly_canonical(place);
+    std::filesystem::path known = std::filesystem::weakly_canonical(place);
     bool has_link = false;
     place.clear();
     for (const std::filesystem::path& part : known) {

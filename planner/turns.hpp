@@ -23,7 +23,7 @@ auto first_turn(Items& items, Peer peer, int rank) {
 }
 
 inline std::vector<Message> in_turns(std::vector<Message> sends, int rank) {
-  std::ranges::rotate(sends, first_turn(sends, &Message::peer, rank));
+  std::rotate(sends.begin(), first_turn(sends, &Message::peer, rank), sends.end());
   return sends;
 }
 
