@@ -1,4 +1,7 @@
 import numpy as np
+import pytest
+
+import wefft
 
 
 def random_array(shape, dtype=complex, seed=1):
@@ -31,3 +34,10 @@ def gather(arrays, layout_of):
     for rank, array in enumerate(arrays):
         whole[layout_of(rank).slices] = on_host(array[layout_of(rank).interior])
     return whole
+
+
+def cpu_context():
+    try:
+        return wefft.Context(1, "cpu")
+    except wefft.Unsupported:
+        pytest.skip("this build has no CPU back end")

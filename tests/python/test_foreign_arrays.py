@@ -7,7 +7,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import assert_close, random_array
+from helpers import assert_close, cpu_context, random_array
 
 import wefft
 
@@ -77,7 +77,7 @@ def assert_never_written(context, make):
     result, real = make(np.zeros((6, 6), complex)), make(np.zeros(SHAPE))
     total = wefft.Operator("total += std::norm(out[0]);", ports=[wefft.Port("total", "sum")])
     summing = wefft.HostPlan(context, wefft.Problem(SHAPE, "r2c", pipeline=["forward", total]))
-    cpu = wefft.Context(1, "cpu")
+    cpu = cpu_context()
     for call in [
         lambda: wefft.HostPlan(context, PROBLEM).forward(U, result),
         lambda: wefft.HostPlan(context, wefft.Problem(SHAPE, "r2c", overwrite_source=True)).backward(result, U.copy()),

@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import assert_close, random_array
+from helpers import assert_close, cpu_context, random_array
 
 import wefft
 from wefft import _core, _libraries, _protocols, _streams
@@ -46,7 +46,7 @@ class Cuda:
         self.log.append(f"the host waits for {query.stream}")
 
     def on_gpu(self, problem):
-        plan = wefft.Plan(wefft.Context(1, "cpu"), problem)
+        plan = wefft.Plan(cpu_context(), problem)
         native = plan._native
 
         def noting(name):

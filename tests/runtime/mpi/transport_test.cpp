@@ -162,7 +162,7 @@ TEST_P(CallersNccl, IsUsedAndLeftOpen) {
   // NCCL refuses so short an address unread, and can then make no new communicator.
   const ScopedVariable no_new_ones("NCCL_COMM_ID", "?");
   EXPECT_TRUE(
-      throws<DeviceError>([] { Plan(Context::mpi(MPI_COMM_WORLD, Device::gpu), pencils(), options(Transport::nccl)); },
+      throws<Unsupported>([] { Plan(Context::mpi(MPI_COMM_WORLD, Device::gpu), pencils(), options(Transport::nccl)); },
                           {"NCCL cannot start"}));
   for (int number = 0; number < 2; ++number) {
     const Context context = Context::mpi(MPI_COMM_WORLD, Device::gpu, given);
