@@ -73,11 +73,12 @@ TEST_F(RunCommand, LeavesTheOutputAloneWhenItRefuses) {
 }
 
 TEST_F(RunCommand, LeavesTheOutputAloneWhenThereIsNoRoom) {
-  save("a.npy", Field(1, {64, 64, 64}), false);
+  // The limit on files must leave room for the plan's compiled kernels, with the sanitizers too.
+  save("a.npy", Field(1, {128, 64, 64}), false);
   const std::string command = "wefft run --device cpu --input a.npy --output ";
   EXPECT_TRUE(fails(shell(command + "absent/b.npy"), 2, {"absent/b.npy"}));
   write("b.npy", "precious");
-  EXPECT_TRUE(fails(shell("ulimit -f 2048 && " + command + "b.npy"), 1, {"reserve 4.00 MiB", "b.npy"}));
+  EXPECT_TRUE(fails(shell("ulimit -f 8000 && " + command + "b.npy"), 1, {"reserve 8.00 MiB", "b.npy"}));
   EXPECT_EQ(read("b.npy"), "precious");
   EXPECT_EQ(files(), (std::set<std::string>{"a.npy", "b.npy"}));
 }
