@@ -99,13 +99,12 @@ class StreamedRun {
     if (plan->scratch_bytes(direction) > static_cast<std::size_t>(scratch_bytes))
       throw DeviceError("the GPUs have less free memory than when the run began; give --memory-limit");
     plan->use_scratch({scratch.get(), static_cast<std::size_t>(scratch_bytes)});
-    if (!problem.pipeline.empty()) {
-      plan->run(data.get(), target.get(), bindings);
-    } else {
+    std::vector<const File*> inputs{&request.input};
+    for (const File& file : port_files) inputs.push_back(&file);
+    read_mapped(inputs, [&] {
+      if (!problem.pipeline.empty()) return plan->run(data.get(), target.get(), bindings);
       forward ? plan->forward(data.get(), target.get()) : plan->backward(data.get(), target.get());
-    }
-    request.input.require_unchanged();
-    for (const File& file : port_files) file.require_unchanged();
+    });
     bar_.draw(1, "writing to the disk");
     if (is_widened) write_narrowed(output, report.target, target, element);
     outputs.commit();
@@ -119,6 +118,18 @@ class StreamedRun {
 
  private:
   static Element element_in(const Layout& layout) { return {layout.precision(), layout.is_complex()}; }
+
+  // A plan refuses the mapping of a file that has been cut short, but cannot name the file.
+  static void read_mapped(const std::vector<const File*>& files, const std::function<void()>& call) {
+    const auto require_unchanged = [&] { std::ranges::for_each(files, &File::require_unchanged); };
+    try {
+      call();
+    } catch (const BadRequest&) {
+      require_unchanged();
+      throw;
+    }
+    require_unchanged();
+  }
 
   HostOptions options(const char* work) const {
     HostOptions all = streaming_options(line_);
@@ -171,7 +182,8 @@ class StreamedRun {
       turn.input.interleaved = true;
     }
     Memory turned = scratch_of(product(header.shape) * bytes);
-    HostPlan(context_, turn, options("turning to C order")).forward(memory.get(), turned.get());
+    read_mapped({&file},
+                [&] { HostPlan(context_, turn, options("turning to C order")).forward(memory.get(), turned.get()); });
     return turned;
   }
 
