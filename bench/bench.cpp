@@ -4,21 +4,21 @@
 #include <cmath>
 #include <cstdio>
 
-#include "bench/accuracy.hpp"
-#include "bench/compile_together.hpp"
-#include "bench/halo_rows.hpp"
-#include "bench/host_costs.hpp"
-#include "bench/host_suite.hpp"
-#include "bench/job_suites.hpp"
-#include "bench/layouts_suite.hpp"
-#include "bench/pipelines_suite.hpp"
-#include "bench/room.hpp"
-#include "bench/trace.hpp"
-#include "bench/tuning_suite.hpp"
-#include "planner/dimensions.hpp"
-#include "planner/fail.hpp"
-#include "planner/machine_json.hpp"
-#include "planner/validate.hpp"
+#include "bench/harness/compile_together.hpp"
+#include "bench/harness/halo_rows.hpp"
+#include "bench/harness/room.hpp"
+#include "bench/harness/trace.hpp"
+#include "bench/suites/accuracy.hpp"
+#include "bench/suites/host_costs.hpp"
+#include "bench/suites/host_suite.hpp"
+#include "bench/suites/job_suites.hpp"
+#include "bench/suites/layouts_suite.hpp"
+#include "bench/suites/pipelines_suite.hpp"
+#include "bench/suites/tuning_suite.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/problem/dimensions.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "planner/problem/validate.hpp"
 
 namespace wefft::bench {
 namespace {

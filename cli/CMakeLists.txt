@@ -1,51 +1,53 @@
 # All but the flags and main, so that tests can link it.
 add_library(wefft_commands STATIC
-  array_picture.cpp
-  bench_command.cpp
-  block_runs.cpp
-  bound_ports.cpp
-  check_command.cpp
-  compile_command.cpp
-  doctor_command.cpp
-  emit_command.cpp
-  file.cpp
-  file_problem.cpp
-  host_transform.cpp
-  job.cpp
-  markup.cpp
-  measured_machine.cpp
-  mode_order.cpp
-  npy_blocks.cpp
-  npy_header.cpp
-  output_file.cpp
-  own_outputs.cpp
-  plan_command.cpp
-  plan_contents.cpp
-  plan_figure.cpp
-  progress_bar.cpp
-  reference.cpp
-  request.cpp
-  run_command.cpp
-  run_files.cpp
-  streamed_run.cpp
-  streaming.cpp
-  sweep.cpp
-  sweep_file.cpp
-  sweep_plots.cpp
-  sweep_report.cpp
-  sweep_results.cpp
-  tune_command.cpp
-  tuning_progress.cpp
-  tuning_record.cpp
-  tuning_run.cpp
-  typed_bindings.cpp)
-target_link_libraries(wefft_commands PUBLIC wefft_core PRIVATE wefft_bench)
+  commands/bench_command.cpp
+  commands/check_command.cpp
+  commands/compile_command.cpp
+  commands/doctor_command.cpp
+  commands/emit_command.cpp
+  commands/plan_command.cpp
+  commands/run_command.cpp
+  commands/tune_command.cpp
+  commands/tuning_sweep.cpp
+  job/file.cpp
+  job/job.cpp
+  job/output_file.cpp
+  job/progress_bar.cpp
+  machine/diagnosis.cpp
+  machine/link_meter.cpp
+  machine/measured_machine.cpp
+  npy/block_runs.cpp
+  npy/npy_blocks.cpp
+  npy/npy_header.cpp
+  reports/array_picture.cpp
+  reports/markup.cpp
+  reports/plan_contents.cpp
+  reports/plan_figure.cpp
+  reports/sweep_plots.cpp
+  reports/sweep_report.cpp
+  request/own_outputs.cpp
+  request/request.cpp
+  request/streaming.cpp
+  run/bound_ports.cpp
+  run/file_problem.cpp
+  run/host_transform.cpp
+  run/mode_order.cpp
+  run/reference.cpp
+  run/run_files.cpp
+  run/streamed_run.cpp
+  run/typed_bindings.cpp
+  tune/sweep_file.cpp
+  tune/sweep_results.cpp
+  tune/tuning_progress.cpp
+  tune/tuning_record.cpp
+  tune/tuning_run.cpp)
+target_link_libraries(wefft_commands PUBLIC wefft_inspect PRIVATE wefft_bench)
 wefft_build_as_unit(wefft_commands)
 if(WEFFT_HAVE_MPI)
   target_link_libraries(wefft_commands PRIVATE wefft::mpi)
 endif()
 
-add_executable(wefft_cli command_line.cpp main.cpp)
+add_executable(wefft_cli flags.cpp main.cpp)
 add_executable(wefft::cli ALIAS wefft_cli)
 set_target_properties(wefft_cli PROPERTIES OUTPUT_NAME wefft EXPORT_NAME cli)
 target_link_libraries(wefft_cli PRIVATE wefft_commands CLI11::CLI11)

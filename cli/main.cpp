@@ -3,9 +3,9 @@
 #include <csignal>
 #include <cstdio>
 
-#include "cli/command_line.hpp"
-#include "cli/job.hpp"
-#include "cli/request.hpp"
+#include "cli/job/job.hpp"
+#include "cli/request/command_line.hpp"
+#include "cli/request/request.hpp"
 
 namespace wefft::cli {
 namespace {

@@ -13,7 +13,7 @@ function(wefft_install_program target folder component)
   install(TARGETS ${target} ${ARGN} RUNTIME DESTINATION ${folder} COMPONENT ${component})
 endfunction()
 
-install(DIRECTORY planner/include/wefft runtime/include/wefft TYPE INCLUDE COMPONENT development)
+install(DIRECTORY include/wefft TYPE INCLUDE COMPONENT development)
 install(FILES LICENSE TYPE DOC COMPONENT development)
 install(DIRECTORY machines DESTINATION ${data_dir} COMPONENT runtime)
 

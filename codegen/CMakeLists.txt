@@ -1,5 +1,5 @@
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/templates/*pp
-     ${PROJECT_SOURCE_DIR}/templates/*.cuh ${PROJECT_SOURCE_DIR}/runtime/include/wefft/operator_arguments.hpp)
+     ${PROJECT_SOURCE_DIR}/templates/*.cuh ${PROJECT_SOURCE_DIR}/include/wefft/operator_arguments.hpp)
 list(JOIN templates "," template_names)
 list(TRANSFORM templates PREPEND ${PROJECT_SOURCE_DIR}/)
 set(embedded ${PROJECT_BINARY_DIR}/generated/embedded_headers.cpp)
@@ -14,9 +14,9 @@ add_custom_command(
 add_library(wefft_codegen OBJECT
   ${embedded}
   body_source.cpp
+  cpu_compiler.cpp
   files.cpp
   guard_kernels.cpp
-  host_compiler.cpp
   kernel_cache.cpp
   kernel_launch.cpp
   kernel_source.cpp

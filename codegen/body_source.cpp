@@ -4,8 +4,8 @@
 
 #include "codegen/operator_source.hpp"
 #include "codegen/twiddles.hpp"
-#include "planner/line_layout.hpp"
-#include "planner/names.hpp"
+#include "planner/ir/line_layout.hpp"
+#include "planner/problem/names.hpp"
 
 namespace wefft {
 namespace {
@@ -46,9 +46,9 @@ class BodyWriter {
   }
 
   void write_ends() {
-    const auto* drain = find_node<Drain>(sweep_.body);
-    write_end("In", find_node<Feed>(sweep_.body), false);
-    write_end("Out", drain, drain != nullptr && drain->reads_others());
+    const auto* epilogue = find_node<Epilogue>(sweep_.body);
+    write_end("In", find_node<Prologue>(sweep_.body), false);
+    write_end("Out", epilogue, epilogue != nullptr && epilogue->reads_others());
   }
 
   void write_end(std::string_view name, const LineEnd* end, bool reads_others) {
@@ -77,7 +77,7 @@ class BodyWriter {
     const bool forward = transform.direction == Direction::forward;
     const MapForm& form = forward ? sweep_.load_form : sweep_.store_form;
     const LineEnd* end =
-        forward ? static_cast<const LineEnd*>(find_node<Feed>(sweep_.body)) : find_node<Drain>(sweep_.body);
+        forward ? static_cast<const LineEnd*>(find_node<Prologue>(sweep_.body)) : find_node<Epilogue>(sweep_.body);
     return transform.is_real && !form.element.is_complex && form.element.wire == Wire::full &&
            (form.is_held ? form.piece_divisor % 2 == 0 : moves_vectors(form, transform.dim, 2)) &&
            (end == nullptr || end->formula == Kind::none || !forward);

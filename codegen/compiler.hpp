@@ -27,9 +27,9 @@ class Compiler {
 std::unique_ptr<Compiler> make_nvrtc_compiler(int arch);
 
 /// `$WEFFT_CXX`, or else the compiler that built wefft, or else `c++`.
-std::unique_ptr<Compiler> make_host_compiler();
+std::unique_ptr<Compiler> make_cpu_compiler();
 
 /// What the host's compiler calls a kernel, since kernels of one binary may have the same name.
-std::string host_entry_point(const KernelSource& source);
+std::string cpu_entry_point(const KernelSource& source);
 
 }  // namespace wefft

@@ -9,8 +9,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "planner/fail.hpp"
-#include "planner/json_text.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/base/json_text.hpp"
 
 namespace wefft {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "planner/pipeline/outline.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "templates/guard_arguments.hpp"
 
 namespace wefft {

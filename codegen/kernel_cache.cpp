@@ -9,7 +9,7 @@
 #include "codegen/activity.hpp"
 #include "codegen/embedded_headers.hpp"
 #include "codegen/files.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 
 namespace wefft {
 namespace {

@@ -7,9 +7,9 @@
 #include "codegen/piece_tables.hpp"
 #include "codegen/sweep_shape.hpp"
 #include "codegen/twiddles.hpp"
-#include "planner/pipeline/operator_sweeps.hpp"
-#include "planner/pipeline/outline.hpp"
-#include "planner/turns.hpp"
+#include "planner/emit/turns.hpp"
+#include "planner/ir/operator_sweeps.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
 namespace {
@@ -34,7 +34,7 @@ void append_table(KernelLaunch& launch, const std::vector<Item>& items) {
 Index piece_number(const MapForm& form, const Box& box, const Piece& piece) {
   Index number = 0;
   for (const Cut& cut : form.cuts) {
-    const Split split{cut.parts};
+    const GridSide split{cut.parts};
     number = number * cut.most_pieces + split.block_of_point(cut.length, piece.box.lower[cut.dim]) -
              split.block_of_point(cut.length, box.lower[cut.dim]);
   }
@@ -72,10 +72,10 @@ void append_body_tables(KernelLaunch& launch, const Sweep& sweep) {
     open_table(launch);
     append_twiddles(*transform, sweep.tile, scale_shares(sweep).stages, precision, launch.tables.words);
   }
-  for (const auto& [end, is_feed] : ends_of(sweep.body)) {
-    if (!has_roots(*end, is_feed)) continue;
+  for (const auto& [end, is_prologue] : ends_of(sweep.body)) {
+    if (!has_roots(*end, is_prologue)) continue;
     open_table(launch);
-    append_roots(*end, is_feed, precision, launch.tables.words);
+    append_roots(*end, is_prologue, precision, launch.tables.words);
   }
   if (const Selection* selection = selection_of(sweep.body)) {
     append_table(launch, selection->table_of(sweep.rank).runs);

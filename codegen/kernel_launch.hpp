@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "planner/program.hpp"
+#include "planner/ir/program.hpp"
 
 namespace wefft {
 

@@ -9,7 +9,7 @@
 #include "codegen/move_kernel.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_source.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 #include "wefft/error.hpp"
 
 namespace wefft {
@@ -26,8 +26,8 @@ constexpr std::array<Template, 10> kTemplates{{{"copy", "CopyRows"},
                                                {"copy", "CopyTransposed"},
                                                {"symmetrize", "Symmetrize"},
                                                {"transform", "TransformLines"},
-                                               {"lone_ends", "FeedLines"},
-                                               {"lone_ends", "DrainLines"},
+                                               {"lone_ends", "PrologueLines"},
+                                               {"lone_ends", "EpilogueLines"},
                                                {"operators", "ApplyToPoints"},
                                                {"line_operator", "ApplyToLines"},
                                                {"fused", "ApplyBetweenTransforms"}}};

@@ -6,8 +6,8 @@
 #include <bit>
 #include <limits>
 
-#include "planner/distributed_array.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/ir/distributed_array.hpp"
 #include "templates/move_table.hpp"
 
 namespace wefft {

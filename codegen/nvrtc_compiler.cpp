@@ -1,6 +1,6 @@
 #include "build_config.hpp"
 #include "codegen/compiler.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 
 #if WEFFT_HAVE_CUDA
 #include <cuda.h>

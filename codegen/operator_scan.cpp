@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 #include "wefft/error.hpp"
 
 namespace wefft {

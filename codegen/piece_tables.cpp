@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 
 namespace wefft {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "planner/program.hpp"
+#include "planner/ir/program.hpp"
 
 namespace wefft {
 

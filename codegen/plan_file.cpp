@@ -8,12 +8,12 @@
 
 #include "build_config.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "planner/json_text.hpp"
-#include "planner/links.hpp"
-#include "planner/names.hpp"
-#include "planner/topology_json.hpp"
-#include "planner/validate.hpp"
-#include "planner/verifier.hpp"
+#include "planner/base/json_text.hpp"
+#include "planner/problem/links.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/topology_json.hpp"
+#include "planner/problem/validate.hpp"
+#include "planner/verify/verifier.hpp"
 
 namespace wefft {
 namespace {

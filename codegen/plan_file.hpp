@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "codegen/kernel_source.hpp"
-#include "planner/machine_json.hpp"
+#include "planner/problem/machine_json.hpp"
 
 namespace wefft {
 

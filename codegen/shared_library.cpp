@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 
 namespace wefft {
 

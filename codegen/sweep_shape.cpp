@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "planner/line_layout.hpp"
-#include "planner/pipeline/operator_sweeps.hpp"
+#include "planner/ir/line_layout.hpp"
+#include "planner/ir/operator_sweeps.hpp"
 
 namespace wefft {
 namespace {
@@ -124,7 +124,7 @@ void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> pla
     walk_over_ghosts(shape, sweep, lines.transform.dim);
     // Only then is each output stored by the thread that loaded its line, at its own index.
     shape.has_ragged_gaps =
-        !shape.walk.empty() && !lines.turns() && !lines.transform.is_real && find_node<Drain>(sweep.body) == nullptr;
+        !shape.walk.empty() && !lines.turns() && !lines.transform.is_real && find_node<Epilogue>(sweep.body) == nullptr;
   }
   shape.threads = sweep.tile.threads();
   shape.resident_blocks = sweep.tile.resident_blocks;
@@ -163,7 +163,7 @@ SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
     shape.walk = walk_except(sweep, {symmetrize->dims.back()});
     shape.items_per_block = shape.threads = kCopyThreads;
   } else if (first_end_of(sweep.body) != nullptr) {
-    shape.kind = find_node<Feed>(sweep.body) != nullptr ? SweepKind::feed : SweepKind::drain;
+    shape.kind = find_node<Prologue>(sweep.body) != nullptr ? SweepKind::prologue : SweepKind::epilogue;
     shape.walk = walk_except(sweep, {});
     shape.threads = kCopyThreads;
     shape.resident_blocks = kResidentCopyBlocks;
@@ -238,8 +238,8 @@ Index items_in(const Walk& walk, const Extents& extents) {
 
 std::vector<std::pair<const LineEnd*, bool>> ends_of(const Body& body) {
   std::vector<std::pair<const LineEnd*, bool>> ends;
-  if (const auto* feed = find_node<Feed>(body)) ends.emplace_back(feed, true);
-  if (const auto* drain = find_node<Drain>(body)) ends.emplace_back(drain, false);
+  if (const auto* prologue = find_node<Prologue>(body)) ends.emplace_back(prologue, true);
+  if (const auto* epilogue = find_node<Epilogue>(body)) ends.emplace_back(epilogue, false);
   return ends;
 }
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "planner/program.hpp"
+#include "planner/ir/program.hpp"
 
 namespace wefft {
 
@@ -13,8 +13,8 @@ enum class SweepKind {
   copy_transposed,
   symmetrize,
   transform,
-  feed,
-  drain,
+  prologue,
+  epilogue,
   on_points,
   on_lines,
   between_transforms
@@ -96,7 +96,7 @@ KernelShape shape_of(const KernelStep& kernel);
 
 MapArguments map_arguments(const MapForm& form);
 
-/// The body's ends, each with whether it is a feed.
+/// The body's ends, each with whether it is a prologue.
 std::vector<std::pair<const LineEnd*, bool>> ends_of(const Body& body);
 
 /// The largest extents of any rank.

@@ -9,8 +9,8 @@
 #include "codegen/kernel_source.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/twiddles.hpp"
-#include "planner/pipeline/operator_sweeps.hpp"
-#include "planner/pipeline/outline.hpp"
+#include "planner/ir/operator_sweeps.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
 namespace {
@@ -106,8 +106,8 @@ class SweepWriter {
     for (int dim : shape_.extent_dims) line("  long long extent_{};", dim);
     for (int dim : shape_.lower_dims) line("  long long lower_{};", dim);
     if (shape_.kind == SweepKind::transform) line("  const Complex<Real>* twiddles;");
-    for (const auto& [end, is_feed] : ends_of(sweep_.body)) {
-      if (has_roots(*end, is_feed)) line("  const Complex<Real>* {}_roots;", is_feed ? "in" : "out");
+    for (const auto& [end, is_prologue] : ends_of(sweep_.body)) {
+      if (has_roots(*end, is_prologue)) line("  const Complex<Real>* {}_roots;", is_prologue ? "in" : "out");
     }
     if (const Selection* selection = selection_of(sweep_.body)) {
       line("  const Run* runs;");

@@ -74,14 +74,14 @@ void append_twiddles(const Transform& transform, const Tile& tile, const std::ve
   }
 }
 
-bool has_roots(const LineEnd& end, bool is_feed) {
-  return is_type_4(end) || end.formula == (is_feed ? Kind::dct3 : Kind::dct2) ||
-         end.formula == (is_feed ? Kind::dst3 : Kind::dst2);
+bool has_roots(const LineEnd& end, bool is_prologue) {
+  return is_type_4(end) || end.formula == (is_prologue ? Kind::dct3 : Kind::dct2) ||
+         end.formula == (is_prologue ? Kind::dst3 : Kind::dst2);
 }
 
-void append_roots(const LineEnd& end, bool is_feed, Precision precision, std::vector<std::uint64_t>& words) {
+void append_roots(const LineEnd& end, bool is_prologue, Precision precision, std::vector<std::uint64_t>& words) {
   for (Index k = 0; k < end.points; ++k) {
-    const Index eighths = is_type_4(end) ? (is_feed ? 4 * k : 2 * k + 1) : (is_feed ? -2 * k : 2 * k);
+    const Index eighths = is_type_4(end) ? (is_prologue ? 4 * k : 2 * k + 1) : (is_prologue ? -2 * k : 2 * k);
     append_root(eighths, 8 * end.points, 1, precision, words);
   }
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "planner/program.hpp"
+#include "planner/ir/program.hpp"
 
 namespace wefft {
 
@@ -26,7 +26,7 @@ void append_twiddles(const Transform& transform, const Tile& tile, const std::ve
                      Precision precision, std::vector<std::uint64_t>& words);
 
 /// Whether the end's formula has a root for each point, and those roots.
-bool has_roots(const LineEnd& end, bool is_feed);
-void append_roots(const LineEnd& end, bool is_feed, Precision precision, std::vector<std::uint64_t>& words);
+bool has_roots(const LineEnd& end, bool is_prologue);
+void append_roots(const LineEnd& end, bool is_prologue, Precision precision, std::vector<std::uint64_t>& words);
 
 }  // namespace wefft

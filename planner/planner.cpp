@@ -2,24 +2,24 @@
 
 #include <algorithm>
 
-#include "planner/fail.hpp"
-#include "planner/itinerary.hpp"
-#include "planner/library_layout.hpp"
-#include "planner/line_layout.hpp"
-#include "planner/lowering.hpp"
-#include "planner/names.hpp"
-#include "planner/one_axis/four_step_lowering.hpp"
-#include "planner/overlap.hpp"
-#include "planner/passes.hpp"
-#include "planner/pipeline/fusion.hpp"
-#include "planner/pipeline/pipeline_lowering.hpp"
-#include "planner/pipeline/slices.hpp"
-#include "planner/placement.hpp"
-#include "planner/sphere.hpp"
-#include "planner/tile_model.hpp"
-#include "planner/tiling.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/ir/library_layout.hpp"
+#include "planner/ir/line_layout.hpp"
+#include "planner/ir/tile_model.hpp"
+#include "planner/lower/four_step_lowering.hpp"
+#include "planner/lower/itinerary.hpp"
+#include "planner/lower/lowering.hpp"
+#include "planner/lower/pipeline_lowering.hpp"
+#include "planner/lower/sphere.hpp"
+#include "planner/passes/fusion.hpp"
+#include "planner/passes/overlap.hpp"
+#include "planner/passes/passes.hpp"
+#include "planner/passes/placement.hpp"
+#include "planner/passes/slices.hpp"
+#include "planner/passes/tiling.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/validate.hpp"
 #include "planner/unused_choices.hpp"
-#include "planner/validate.hpp"
 
 namespace wefft {
 namespace {
@@ -33,7 +33,7 @@ std::vector<int> settle_grid(const Problem& problem, const Machine& machine, con
   validate_grid(fixed, count(problem.shape), ranks);
   if (problem.decomposition.scheme != Scheme::automatic && fixed != choose_grid(problem, ranks)) {
     fail<BadRequest>("the choices have the grid {} and the problem {}; make the decomposition automatic, or drop one",
-                     crossed(fixed), crossed(choose_grid(problem, ranks)));
+                     shape_text(fixed), shape_text(choose_grid(problem, ranks)));
   }
   return fixed;
 }
@@ -77,9 +77,9 @@ void settle_engines(const Problem& problem, Blueprint& blueprint) {
   }
 }
 
-void settle_orders(std::vector<Stage>& stages, Choices& choices) {
+void settle_orders(std::vector<LocalTransform>& stages, Choices& choices) {
   if (choices.orders.empty()) {
-    for (const Stage& stage : stages) choices.orders.push_back(stage.order);
+    for (const LocalTransform& stage : stages) choices.orders.push_back(stage.order);
   }
   if (choices.orders.size() != stages.size()) {
     fail<BadRequest>("the choices have {} orders, and the plan has {} stages", choices.orders.size(), stages.size());
@@ -165,17 +165,17 @@ void run_passes(Schedule& schedule, Blueprint& blueprint) {
   }
 }
 
-Schedule naive_schedule(const Blueprint& blueprint, const Itinerary& itinerary, const std::vector<Stage>& stages,
-                        Direction direction) {
+Schedule naive_schedule(const Blueprint& blueprint, const Itinerary& itinerary,
+                        const std::vector<LocalTransform>& stages, Direction direction) {
   const Problem& problem = blueprint.problem;
   const Problem& transform = itinerary.transform;
   if (!problem.pipeline.empty()) {
-    return lower_pipeline(problem, transform, blueprint.machine, blueprint.choices, itinerary.stops, stages);
+    return lower_pipeline(problem, transform, blueprint.machine, blueprint.choices, itinerary.phases, stages);
   }
   if (transform.shape != problem.shape) {
     return lower_four_steps(problem, transform, blueprint.machine, blueprint.choices, stages, direction);
   }
-  return lower(problem, blueprint.machine, blueprint.choices, itinerary.stops, stages, direction);
+  return lower(problem, blueprint.machine, blueprint.choices, itinerary.phases, stages, direction);
 }
 
 void plan_transforms(Blueprint& blueprint) {
@@ -183,12 +183,12 @@ void plan_transforms(Blueprint& blueprint) {
   const Machine& machine = blueprint.machine;
   Choices& choices = blueprint.choices;
   const Itinerary itinerary = itinerary_of(problem, machine, choices);
-  const auto& [transform, stops, notes] = itinerary;
+  const auto& [transform, phases, notes] = itinerary;
   blueprint.notes = notes;
   settle_engines(transform, blueprint);
   settle_row_alignment(problem, choices);
-  if (problem.sphere) blueprint.headroom = sphere_headroom(stops);
-  std::vector<Stage> stages = make_stages(transform, stops, choices.engines);
+  if (problem.sphere) blueprint.headroom = sphere_headroom(phases);
+  std::vector<LocalTransform> stages = make_stages(transform, phases, choices.engines);
   settle_orders(stages, choices);
 
   for (Direction direction : directions_of(problem)) {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "planner/choices.hpp"
-#include "planner/machine.hpp"
-#include "planner/program.hpp"
-#include "planner/schedule.hpp"
+#include "planner/ir/program.hpp"
+#include "planner/ir/schedule.hpp"
+#include "planner/problem/choices.hpp"
+#include "planner/problem/machine.hpp"
 #include "wefft/problem.hpp"
 
 namespace wefft {

@@ -1,22 +1,12 @@
 add_library(wefft_runtime OBJECT
   array.cpp
-  array_checks.cpp
-  call_checks.cpp
+  backend/host_driver.cpp
+  backend/mpi_exchanges.cpp
+  backend/peer_memory.cpp
+  backend/probe_queue.cpp
   compile.cpp
   context.cpp
-  diagnosis.cpp
-  footprint.cpp
-  host/host_execution.cpp
-  host/host_plan.cpp
-  host/host_state.cpp
-  host/pinned.cpp
-  host/step_queues.cpp
-  host/strided_copy.cpp
-  host/tile_mover.cpp
-  host/uncached_copy.cpp
-  host_driver.cpp
   layout.cpp
-  link_meter.cpp
   measure/array_tools.cpp
   measure/fingerprint.cpp
   measure/halo_check.cpp
@@ -27,42 +17,49 @@ add_library(wefft_runtime OBJECT
   measure/timeline.cpp
   measure/timer.cpp
   measure/tool_kernel.cpp
-  memory.cpp
-  memory_map.cpp
-  mpi_exchanges.cpp
-  peer_memory.cpp
+  memory/footprint.cpp
+  memory/memory.cpp
+  memory/memory_map.cpp
+  memory/strided_copy.cpp
+  memory/uncached_copy.cpp
   plan.cpp
-  plan_builder.cpp
+  plan/array_checks.cpp
+  plan/call_checks.cpp
+  plan/plan_builder.cpp
+  plan/ports.cpp
+  plan/staging.cpp
+  plan/tuning_file.cpp
+  plan/whole_problem.cpp
   plan_request.cpp
-  ports.cpp
   ready_made/axes.cpp
   ready_made/multipliers.cpp
   ready_made/poisson.cpp
-  signal_board.cpp
-  staging.cpp
-  team.cpp
-  topology.cpp
-  transport/call_log.cpp
-  transport/failure_detector.cpp
-  transport/launcher.cpp
-  transport/lifelines.cpp
+  streaming/host_execution.cpp
+  streaming/host_plan.cpp
+  streaming/host_state.cpp
+  streaming/pinned.cpp
+  streaming/slice_mover.cpp
+  streaming/step_queues.cpp
+  team/call_log.cpp
+  team/failure_detector.cpp
+  team/launcher.cpp
+  team/lifelines.cpp
+  team/signal_board.cpp
+  team/team.cpp
+  team/watchdog.cpp
   transport/link_probe.cpp
   transport/peer_probe.cpp
   transport/peer_speed.cpp
-  transport/probe_queue.cpp
+  transport/topology.cpp
   tuning/compile_pool.cpp
   tuning/journal.cpp
   tuning/search.cpp
-  tuning/tuner.cpp
-  tuning/tuning_file.cpp
-  watchdog.cpp
-  whole_problem.cpp)
+  tuning/tuner.cpp)
 wefft_build_as_unit(wefft_runtime)
-target_include_directories(wefft_runtime PUBLIC include)
 target_link_libraries(wefft_runtime PUBLIC wefft_codegen)
 
 if(WEFFT_HAVE_CPU)
-  target_sources(wefft_runtime PRIVATE cpu/cpu_backend.cpp cpu/host_fft.cpp cpu/host_kernel.cpp)
+  target_sources(wefft_runtime PRIVATE cpu/cpu_backend.cpp cpu/cpu_fft.cpp cpu/cpu_kernel.cpp)
   target_include_directories(wefft_runtime SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
   target_link_libraries(wefft_runtime PUBLIC Boost::context)
 else()
@@ -111,10 +108,7 @@ wefft_build_as_unit(wefft_c)
 target_link_libraries(wefft_c PRIVATE wefft_runtime)
 
 set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_codegen> $<TARGET_OBJECTS:wefft_c>)
-set(public_headers
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/planner/include>
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 # With its internals open, for the command, the benchmarks and the tests.
 add_library(wefft_core STATIC ${objects})

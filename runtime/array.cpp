@@ -1,7 +1,7 @@
 #include "wefft/array.hpp"
 
-#include "planner/fail.hpp"
-#include "runtime/state.hpp"
+#include "planner/base/fail.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft {
 namespace detail {

@@ -2,8 +2,8 @@
 
 #include "codegen/files.hpp"
 #include "codegen/plan_file.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/problem/choices_json.hpp"
 
 namespace wefft {
 

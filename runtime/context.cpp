@@ -3,12 +3,12 @@
 #include <atomic>
 #include <utility>
 
-#include "planner/fail.hpp"
-#include "planner/links.hpp"
-#include "planner/validate.hpp"
-#include "runtime/state.hpp"
-#include "runtime/topology.hpp"
-#include "runtime/transport/launcher.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/problem/links.hpp"
+#include "planner/problem/validate.hpp"
+#include "runtime/plan/state.hpp"
+#include "runtime/team/launcher.hpp"
+#include "runtime/transport/topology.hpp"
 
 namespace wefft {
 namespace {

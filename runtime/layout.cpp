@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "planner/fail.hpp"
-#include "planner/one_axis/folding.hpp"
-#include "planner/pipeline/outline.hpp"
-#include "planner/sphere.hpp"
-#include "planner/validate.hpp"
-#include "runtime/element_tags.hpp"
-#include "runtime/state.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/lower/folding.hpp"
+#include "planner/lower/sphere.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "planner/problem/validate.hpp"
+#include "runtime/memory/element_tags.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft {
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "codegen/plan_file.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
-#include "planner/names.hpp"
+#include "planner/base/fail.hpp"
 #include "planner/planner.hpp"
-#include "planner/printer.hpp"
-#include "runtime/call_checks.hpp"
+#include "planner/print/program_printer.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/names.hpp"
+#include "runtime/plan/call_checks.hpp"
+#include "runtime/plan/ports.hpp"
+#include "runtime/plan/staging.hpp"
 #include "runtime/plan_request.hpp"
-#include "runtime/ports.hpp"
-#include "runtime/staging.hpp"
 #include "wefft/language_support.hpp"
 
 namespace wefft {

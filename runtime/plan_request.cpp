@@ -1,14 +1,14 @@
 #include "runtime/plan_request.hpp"
 
 #include "codegen/plan_file.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
-#include "planner/names.hpp"
-#include "planner/route.hpp"
-#include "planner/validate.hpp"
-#include "runtime/call_checks.hpp"
-#include "runtime/plan_builder.hpp"
-#include "runtime/whole_problem.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/lower/route.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/validate.hpp"
+#include "runtime/plan/call_checks.hpp"
+#include "runtime/plan/plan_builder.hpp"
+#include "runtime/plan/whole_problem.hpp"
 
 namespace wefft {
 namespace {
@@ -47,8 +47,8 @@ void require_same_workspace(Team& team, const std::optional<Workspace>& workspac
 
 // Plans that the heuristics would lay out alike have the same.
 std::string layout_key(const ContextState& context, const Problem& problem) {
-  return fmt::format("{} in {} on {}", crossed(problem.shape), crossed(axis_sequence(problem)),
-                     crossed(choose_grid(problem, context.machine.ranks, context.machine.nodes)));
+  return fmt::format("{} in {} on {}", shape_text(problem.shape), shape_text(axis_sequence(problem)),
+                     shape_text(choose_grid(problem, context.machine.ranks, context.machine.nodes)));
 }
 
 // A problem and its options, which all ranks have been found to share.

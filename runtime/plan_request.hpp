@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "runtime/tuning/tuner.hpp"
 
 namespace wefft {

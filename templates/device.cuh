@@ -1,4 +1,4 @@
-// All that the templates know of the hardware. host_twin.hpp has the same names for the CPU back end.
+// All that the templates know of the hardware. cpu_twin.hpp has the same names for the CPU back end.
 #pragma once
 
 namespace wefft::device {
@@ -16,8 +16,8 @@ constexpr int kSectorBytes = 32;
 
 }  // namespace wefft::device
 
-#ifdef WEFFT_HOST_TWIN
-#include "templates/host_twin.hpp"
+#ifdef WEFFT_CPU_TWIN
+#include "templates/cpu_twin.hpp"
 #else
 
 #define WEFFT_DEVICE __device__ __forceinline__

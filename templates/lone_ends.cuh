@@ -5,7 +5,7 @@
 
 namespace wefft::device {
 
-template <class Sweep, bool kFeeds>
+template <class Sweep, bool kIsPrologue>
 struct LoneEnd {
   using Arguments = typename Sweep::Arguments;
   using Count = typename Sweep::Count;
@@ -15,7 +15,7 @@ struct LoneEnd {
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
     constexpr int kRounds = Sweep::kVectorsPerThread;
-    constexpr Index kLast = (kFeeds ? Ends::In::kDftLength : Ends::Out::kDftLength) - 1;
+    constexpr Index kLast = (kIsPrologue ? Ends::In::kDftLength : Ends::Out::kDftLength) - 1;
     const Count first = Count(thread.block()) * (Sweep::kThreads * kRounds) + thread.index();
     typename Sweep::Point points[kRounds] = {};
     bool inside[kRounds];
@@ -24,7 +24,7 @@ struct LoneEnd {
     for (int round = 0; round < kRounds; ++round) {
       inside[round] = Sweep::locate(arguments, first + round * Sweep::kThreads, points[round]);
       if (!inside[round]) continue;
-      if constexpr (kFeeds) {
+      if constexpr (kIsPrologue) {
         values[round] = Ends(arguments, points[round]).input({points[round].at[Sweep::kDim], 0, kLast});
       } else {
         values[round] = read(arguments, points[round], points[round].at[Sweep::kDim]);
@@ -34,7 +34,7 @@ struct LoneEnd {
     for (int round = 0; round < kRounds; ++round) {
       if (!inside[round]) continue;
       const typename Sweep::Point& point = points[round];
-      if constexpr (kFeeds) {
+      if constexpr (kIsPrologue) {
         store_scaled<Sweep>(arguments, point, values[round]);
       } else if constexpr (Ends::Out::kIsHalf) {
         Ends(arguments, point).output_half({point.at[Sweep::kDim], 0, kLast}, values[round]);
@@ -54,8 +54,8 @@ struct LoneEnd {
 };
 
 template <class Sweep>
-using FeedLines = LoneEnd<Sweep, true>;
+using PrologueLines = LoneEnd<Sweep, true>;
 template <class Sweep>
-using DrainLines = LoneEnd<Sweep, false>;
+using EpilogueLines = LoneEnd<Sweep, false>;
 
 }  // namespace wefft::device

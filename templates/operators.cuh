@@ -8,7 +8,7 @@
 #include "templates/standard_complex.cuh"
 #include "templates/sums.cuh"
 // After the standard library.
-#include "runtime/include/wefft/operator_arguments.hpp"
+#include "include/wefft/operator_arguments.hpp"
 
 namespace wefft::device {
 

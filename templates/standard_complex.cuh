@@ -222,7 +222,7 @@ WEFFT_DEVICE complex<T> tan(const complex<T>& z) {
   return {turned.imag(), -turned.real()};
 }
 
-#ifdef WEFFT_HOST_TWIN
+#ifdef WEFFT_CPU_TWIN
 #pragma GCC system_header  // only those may define literals without an underscore
 #endif
 inline namespace literals {

@@ -6,7 +6,7 @@
 
 #include "templates/device.cuh"
 
-#ifdef WEFFT_HOST_TWIN
+#ifdef WEFFT_CPU_TWIN
 using size_t = decltype(sizeof 0);
 using ptrdiff_t = long;
 #define WEFFT_OFFSET_OF __builtin_offsetof
@@ -103,7 +103,7 @@ concept floating_point = is_floating_point_v<T>;
 template <class T>
 concept integral = is_integral_v<T>;
 
-#ifdef WEFFT_HOST_TWIN  // NVRTC has these three built in
+#ifdef WEFFT_CPU_TWIN  // NVRTC has these three built in
 template <class T>
 constexpr T&& move(T& value) {
   return static_cast<T&&>(value);

@@ -4,7 +4,7 @@
 
 #include "templates/standard_library.cuh"
 
-#ifdef WEFFT_HOST_TWIN
+#ifdef WEFFT_CPU_TWIN
 #define WEFFT_OF_ONE(name)                  \
   extern "C" double name(double) noexcept;  \
   extern "C" float name##f(float) noexcept; \

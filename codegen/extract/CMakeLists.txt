@@ -1,7 +1,7 @@
 # Only the headers that operators see, so that a change to a kernel's template does not extract them all again.
-set(library_headers templates/device.cuh templates/host_thread.hpp templates/host_twin.hpp
+set(library_headers templates/device.cuh templates/cpu_thread.hpp templates/cpu_twin.hpp
     templates/standard_complex.cuh templates/standard_library.cuh templates/standard_math.cuh
-    runtime/include/wefft/operator_arguments.hpp)
+    include/wefft/operator_arguments.hpp)
 list(JOIN library_headers "," header_names)
 list(TRANSFORM library_headers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_custom_command(
@@ -33,7 +33,7 @@ add_executable(wefft_extract
   tokens.cpp
   wrapper.cpp)
 add_executable(wefft::extract ALIAS wefft_extract)
-target_include_directories(wefft_extract PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/planner/include)
+target_include_directories(wefft_extract PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(wefft_extract SYSTEM PRIVATE ${CLANG_PREFIX}/include)
 target_compile_definitions(wefft_extract PRIVATE WEFFT_CLANG_HEADERS="${CLANG_BUILTIN_HEADERS}")
 target_link_libraries(wefft_extract PRIVATE fmt::fmt ${CLANG_LIBRARY} ${CLANG_LLVM_LIBRARY})

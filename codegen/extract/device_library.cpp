@@ -16,9 +16,8 @@ std::unique_ptr<clang::ASTUnit> parse_as_kernel(const std::string& source) {
   clang::tooling::FileContentMappings files;
   for (const EmbeddedHeader& header : embedded_headers()) files.emplace_back(folder + header.name, header.text);
   std::unique_ptr<clang::ASTUnit> unit = clang::tooling::buildASTFromCodeWithArgs(
-      "#include \"templates/standard_complex.cuh\"\n#include \"runtime/include/wefft/operator_arguments.hpp\"\n" +
-          source,
-      {"-std=c++20", "-nostdinc", "-ffreestanding", "-w", "-Wno-c++11-narrowing", "-DWEFFT_HOST_TWIN", "-I" + folder},
+      "#include \"templates/standard_complex.cuh\"\n#include \"include/wefft/operator_arguments.hpp\"\n" + source,
+      {"-std=c++20", "-nostdinc", "-ffreestanding", "-w", "-Wno-c++11-narrowing", "-DWEFFT_CPU_TWIN", "-I" + folder},
       folder + "kernel.cpp", "wefft-extract", std::make_shared<clang::PCHContainerOperations>(),
       clang::tooling::getClangStripDependencyFileAdjuster(), files);
   return unit != nullptr && !unit->getDiagnostics().hasErrorOccurred() ? std::move(unit) : nullptr;

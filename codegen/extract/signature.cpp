@@ -7,8 +7,8 @@
 #include <set>
 
 #include "codegen/extract/spelling.hpp"
-#include "planner/pipeline/outline.hpp"
-#include "planner/validate.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "planner/problem/validate.hpp"
 
 namespace wefft::extract {
 namespace {

@@ -1,7 +1,7 @@
 // A plan's arrays by name: their layouts, and memory for them.
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
-#include "runtime/element_tags.hpp"
+#include "runtime/memory/element_tags.hpp"
 
 using namespace wefft;
 using namespace wefft::c;

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 #include "wefft/problem.hpp"
 #include "wefft/wefft.h"
 

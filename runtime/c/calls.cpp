@@ -3,9 +3,9 @@
 
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
-#include "runtime/call_checks.hpp"
-#include "runtime/ports.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/call_checks.hpp"
+#include "runtime/plan/ports.hpp"
+#include "runtime/plan/state.hpp"
 
 using namespace wefft;
 using namespace wefft::c;

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "runtime/c/boundary.hpp"
 
 namespace wefft::c {

@@ -1,5 +1,5 @@
 // Making plans, and asking them about themselves.
-#include "planner/problem_json.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
 

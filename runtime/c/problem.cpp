@@ -1,4 +1,4 @@
-#include "planner/problem_json.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
 

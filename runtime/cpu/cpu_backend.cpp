@@ -3,12 +3,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "planner/fail.hpp"
-#include "runtime/addresses.hpp"
-#include "runtime/backend.hpp"
-#include "runtime/cpu/host_fft.hpp"
-#include "runtime/cpu/host_kernel.hpp"
-#include "runtime/host_driver.hpp"
+#include "planner/base/fail.hpp"
+#include "runtime/backend/addresses.hpp"
+#include "runtime/backend/backend.hpp"
+#include "runtime/backend/host_driver.hpp"
+#include "runtime/cpu/cpu_fft.hpp"
+#include "runtime/cpu/cpu_kernel.hpp"
 
 namespace wefft {
 namespace {
@@ -34,7 +34,7 @@ class CpuExecutable : public Executable, private StepQueue {
     for (int step = 0; step < count(kernels); ++step) {
       if (kernels[step].binaries.empty()) continue;
       Kernel& kernel = kernels_[step];
-      kernel.code = kernels[step].load<LoadedHostKernel>(0, 0);
+      kernel.code = kernels[step].load<LoadedCpuKernel>(0, 0);
       for (const Program& program : programs_) {
         kernel.launches.push_back(make_launch(std::get<KernelStep>(program.steps[step].work)));
         Relocatable& tables = kernel.launches.back().tables;
@@ -57,7 +57,7 @@ class CpuExecutable : public Executable, private StepQueue {
 
  private:
   struct Kernel {
-    std::shared_ptr<const LoadedHostKernel> code;
+    std::shared_ptr<const LoadedCpuKernel> code;
     // For each local rank.
     std::vector<KernelLaunch> launches;
   };
@@ -90,8 +90,8 @@ class CpuExecutable : public Executable, private StepQueue {
     const Program& program = programs_[local];
     if (const auto* library = std::get_if<LibraryStep>(&program.steps[step].work)) {
       if (library->load.empty()) return;
-      run_host_fft(*library, program.values[0].element.precision, addresses.of(library->load[0]),
-                   addresses.of(library->store[0]));
+      run_cpu_fft(*library, program.values[0].element.precision, addresses.of(library->load[0]),
+                  addresses.of(library->store[0]));
     } else if (const auto* exchange = std::get_if<ExchangeStep>(&program.steps[step].work)) {
       for (const Message& send : exchange->sends) {
         std::memcpy(addresses.of(addresses.receive_for(send, step).piece), addresses.of(send.piece),
@@ -123,7 +123,7 @@ class CpuBackend : public Backend {
 
   Gpu gpu() const override { return {}; }
   std::string name() const override { return "the CPU"; }
-  std::unique_ptr<Compiler> compiler(int /*local*/) const override { return make_host_compiler(); }
+  std::unique_ptr<Compiler> compiler(int /*local*/) const override { return make_cpu_compiler(); }
 
   Memory allocate(int /*local*/, std::size_t bytes) override {
     if (bytes == 0) return {};

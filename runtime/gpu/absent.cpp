@@ -1,9 +1,9 @@
 // Takes the place of the GPU back end in a build without CUDA.
-#include "planner/fail.hpp"
-#include "runtime/backend.hpp"
-#include "runtime/gpu/versions.hpp"
-#include "runtime/host/link.hpp"
-#include "runtime/memory_map.hpp"
+#include "planner/base/fail.hpp"
+#include "runtime/backend/backend.hpp"
+#include "runtime/backend/host_link.hpp"
+#include "runtime/backend/versions.hpp"
+#include "runtime/memory/memory_map.hpp"
 #include "wefft/language_support.hpp"
 
 namespace wefft {

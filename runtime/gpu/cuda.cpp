@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "codegen/activity.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 
 namespace wefft::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #include "runtime/gpu/cufft_library.hpp"
 
-#include "planner/fail.hpp"
-#include "runtime/gpu/versions.hpp"
+#include "planner/base/fail.hpp"
+#include "runtime/backend/versions.hpp"
 
 namespace wefft {
 

@@ -1,6 +1,6 @@
 #include "runtime/gpu/cufft_plan.hpp"
 
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "runtime/gpu/cufft_library.hpp"
 
 namespace wefft {
@@ -45,7 +45,7 @@ CufftPlan::CufftPlan(const LibraryStep& step, Precision precision) : direction_(
                                                      source.stride, source.distance, target.sizes.data(), target.stride,
                                                      target.distance, type, step.batch.count, &work_bytes_);
   if (result != CUFFT_SUCCESS) api.cufftDestroy(handle_);
-  check(result, fmt::format("plan {} transforms of {} points", step.batch.count, crossed(lengths)));
+  check(result, fmt::format("plan {} transforms of {} points", step.batch.count, shape_text(lengths)));
 }
 
 CufftPlan::~CufftPlan() { cufft().cufftDestroy(handle_); }

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include "planner/program.hpp"
+#include "planner/ir/program.hpp"
 
 namespace wefft {
 

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <set>
 
-#include "planner/fail.hpp"
-#include "planner/names.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/problem/names.hpp"
+#include "runtime/backend/versions.hpp"
 #include "runtime/gpu/gpu_executable.hpp"
-#include "runtime/gpu/versions.hpp"
 
 namespace wefft {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/backend.hpp"
+#include "runtime/backend/backend.hpp"
 #include "runtime/gpu/cuda.hpp"
 #include "runtime/gpu/nccl_link.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/gpu/cuda.hpp"
-#include "runtime/host/strided_copy.hpp"
+#include "runtime/memory/strided_copy.hpp"
 
 namespace wefft {
 

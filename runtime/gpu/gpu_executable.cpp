@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codegen/guard_kernels.hpp"
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 #include "runtime/gpu/graph_writer.hpp"
 #include "runtime/gpu/nvtx_range.hpp"
 

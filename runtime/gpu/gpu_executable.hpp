@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/backend/host_driver.hpp"
 #include "runtime/gpu/gpu_steps.hpp"
-#include "runtime/host_driver.hpp"
 
 namespace wefft {
 

@@ -1,8 +1,8 @@
 // Copies between the host's arrays and a GPU.
 #include <array>
 
+#include "runtime/backend/host_link.hpp"
 #include "runtime/gpu/gpu_copies.hpp"
-#include "runtime/host/link.hpp"
 #include "wefft/host_plan.hpp"
 
 namespace wefft {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "runtime/gpu/cuda.hpp"
-#include "runtime/memory_map.hpp"
+#include "runtime/memory/memory_map.hpp"
 
 namespace wefft {
 namespace {

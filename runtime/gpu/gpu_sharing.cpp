@@ -1,7 +1,7 @@
 // The GPU back end's memory for other processes: over CUDA IPC, and through the host.
 #include <cstring>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 #include "runtime/gpu/gpu_backend.hpp"
 
 namespace wefft {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "runtime/gpu/cuda.hpp"
-#include "runtime/signal_board.hpp"
+#include "runtime/team/signal_board.hpp"
 
 namespace wefft {
 

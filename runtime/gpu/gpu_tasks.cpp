@@ -3,7 +3,7 @@
 #include <limits>
 #include <map>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 
 namespace wefft {
 namespace {

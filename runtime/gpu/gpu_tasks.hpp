@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/addresses.hpp"
+#include "runtime/backend/addresses.hpp"
 #include "runtime/gpu/cufft_plan.hpp"
 #include "runtime/gpu/gpu_backend.hpp"
 

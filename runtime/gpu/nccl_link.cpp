@@ -1,8 +1,8 @@
 #include "runtime/gpu/nccl_link.hpp"
 
 #include "build_config.hpp"
-#include "planner/fail.hpp"
-#include "runtime/gpu/versions.hpp"
+#include "planner/base/fail.hpp"
+#include "runtime/backend/versions.hpp"
 
 #if WEFFT_HAVE_NCCL
 #include <nccl.h>
@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "codegen/shared_library.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/backend/backend.hpp"
 #include "runtime/gpu/cuda.hpp"
 
 namespace wefft {

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/team.hpp"
+#include "runtime/team/team.hpp"
 
 namespace wefft {
 

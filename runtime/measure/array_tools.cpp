@@ -9,7 +9,7 @@
 #include "runtime/measure/tool_kernel.hpp"
 
 // For the argument types.
-#define WEFFT_HOST_TWIN
+#define WEFFT_CPU_TWIN
 #include "templates/arrays.cuh"
 
 namespace wefft {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/measure/known_values.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft {
 

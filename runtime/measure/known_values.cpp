@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "planner/pipeline/outline.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "runtime/measure/precise_axis.hpp"
 
 namespace wefft {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "planner/geometry.hpp"
+#include "planner/base/geometry.hpp"
 #include "runtime/measure/precise_dft.hpp"
 #include "wefft/layout.hpp"
 

@@ -5,11 +5,11 @@
 #include <limits>
 #include <optional>
 
-#include "planner/accuracy.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
-#include "planner/lowering.hpp"
-#include "planner/pipeline/outline.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/lower/lowering.hpp"
+#include "planner/problem/accuracy.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "runtime/measure/halo_check.hpp"
 #include "runtime/measure/timeline.hpp"
 

@@ -1,7 +1,7 @@
 // What a problem does along one of its axes, in long double: its kind, padding and scaling.
 #pragma once
 
-#include "planner/dimensions.hpp"
+#include "planner/problem/dimensions.hpp"
 #include "runtime/measure/precise_dft.hpp"
 
 namespace wefft {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft {
 

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "build_config.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 
 #if WEFFT_HAVE_CUDA
 #include "runtime/gpu/cuda.hpp"

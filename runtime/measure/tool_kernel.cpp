@@ -4,13 +4,13 @@
 
 #include "build_config.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 
 #if WEFFT_HAVE_CUDA
 #include "runtime/gpu/gpu_tasks.hpp"
 #endif
 #if WEFFT_HAVE_CPU
-#include "runtime/cpu/host_kernel.hpp"
+#include "runtime/cpu/cpu_kernel.hpp"
 #endif
 
 namespace wefft {
@@ -37,7 +37,7 @@ ToolKernel make_tool_kernel(const Context& context, int local, std::string_view 
   }
 #endif
 #if WEFFT_HAVE_CPU
-  return [kernel = std::make_shared<LoadedHostKernel>(source, binary)](Index blocks, void* arguments, Stream) {
+  return [kernel = std::make_shared<LoadedCpuKernel>(source, binary)](Index blocks, void* arguments, Stream) {
     std::minstd_rand random;
     kernel->launch(blocks, arguments, random);
   };

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-#include "planner/geometry.hpp"
+#include "planner/base/geometry.hpp"
 #include "wefft/context.hpp"
 
 namespace wefft {

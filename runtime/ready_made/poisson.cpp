@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "runtime/plan/state.hpp"
 #include "runtime/ready_made/axes.hpp"
-#include "runtime/state.hpp"
 #include "wefft/ready_made.hpp"
 
 namespace wefft {

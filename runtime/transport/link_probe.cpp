@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "planner/fail.hpp"
-#include "planner/links.hpp"
-#include "runtime/mpi_exchanges.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/problem/links.hpp"
+#include "runtime/backend/mpi_exchanges.hpp"
 #include "runtime/transport/pattern.hpp"
 
 namespace wefft {

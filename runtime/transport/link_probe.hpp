@@ -1,8 +1,8 @@
 // Tries the links between GPUs that are not peers with real data, before a plan relies on them.
 #pragma once
 
-#include "planner/machine_json.hpp"
-#include "runtime/backend.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "runtime/backend/backend.hpp"
 
 namespace wefft {
 

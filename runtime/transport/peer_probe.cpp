@@ -4,7 +4,7 @@
 #include <cstring>
 #include <set>
 
-#include "planner/fail.hpp"
+#include "planner/base/fail.hpp"
 #include "runtime/transport/pattern.hpp"
 #include "runtime/transport/peer_speed.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/backend.hpp"
+#include "runtime/backend/backend.hpp"
 
 namespace wefft {
 

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/plan_builder.hpp"
+#include "runtime/plan/plan_builder.hpp"
 
 namespace wefft {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "codegen/kernel_cache.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
-#include "planner/printer.hpp"
-#include "planner/time_model.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/model/time_model.hpp"
+#include "planner/print/program_printer.hpp"
+#include "planner/problem/choices_json.hpp"
 
 namespace wefft {
 namespace {

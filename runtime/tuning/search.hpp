@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "planner/variations.hpp"
+#include "planner/model/variations.hpp"
 
 namespace wefft {
 

@@ -8,12 +8,12 @@
 
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "planner/accuracy.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/fail.hpp"
-#include "planner/links.hpp"
-#include "planner/names.hpp"
+#include "planner/base/fail.hpp"
 #include "planner/planner.hpp"
+#include "planner/problem/accuracy.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/links.hpp"
+#include "planner/problem/names.hpp"
 #include "runtime/measure/plan_arrays.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/tuning/compile_pool.hpp"
@@ -284,7 +284,7 @@ constexpr std::string_view kFasterGrid = "a tuning found the grid";
 std::string note_on_grid(const std::vector<int>& grid, double ms) {
   return fmt::format(
       "{} {} faster, at {:.3g} ms. Its boxes differ, so a plan takes it only if its choices set the grid to [{}]",
-      kFasterGrid, crossed(grid), ms, fmt::join(grid, ", "));
+      kFasterGrid, shape_text(grid), ms, fmt::join(grid, ", "));
 }
 
 std::string note_on_search(double budget) {

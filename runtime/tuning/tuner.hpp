@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "runtime/tuning/search.hpp"
 
 namespace wefft {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "planner/json_text.hpp"
+#include "planner/base/json_text.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/process.hpp"

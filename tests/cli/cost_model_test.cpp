@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "cli/measured_machine.hpp"
-#include "planner/machine_json.hpp"
-#include "planner/time_model.hpp"
+#include "cli/machine/measured_machine.hpp"
+#include "planner/model/time_model.hpp"
+#include "planner/problem/machine_json.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "build_config.hpp"
-#include "runtime/link_meter.hpp"
+#include "cli/machine/link_meter.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/forwarding_backend.hpp"

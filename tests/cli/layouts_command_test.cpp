@@ -1,9 +1,9 @@
 // Storage, kinds, padding, spheres and reshapes on the command line.
 #include <cstring>
 
-#include "cli/request.hpp"
-#include "planner/json_text.hpp"
-#include "planner/problem_json.hpp"
+#include "cli/request/request.hpp"
+#include "planner/base/json_text.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/reference_dft.hpp"

@@ -1,6 +1,6 @@
 // The flags that describe the machine and what travels over its links.
 
-#include "planner/json_text.hpp"
+#include "planner/base/json_text.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 

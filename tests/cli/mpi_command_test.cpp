@@ -4,7 +4,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "planner/json_text.hpp"
+#include "planner/base/json_text.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/process.hpp"

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <limits>
 
-#include "cli/npy_blocks.hpp"
+#include "cli/npy/npy_blocks.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/errors.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/output_file.hpp"
+#include "cli/job/output_file.hpp"
 
 #include <sys/stat.h>
 

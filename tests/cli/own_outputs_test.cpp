@@ -1,7 +1,7 @@
 // No output of a command replaces another of its files, and each goes where its name says.
 #include <fmt/core.h>
 
-#include "runtime/tuning/tuning_file.hpp"
+#include "runtime/plan/tuning_file.hpp"
 #include "tests/cli/tune_shell.hpp"
 
 namespace wefft::test {

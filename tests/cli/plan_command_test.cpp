@@ -1,6 +1,6 @@
 // The commands that execute nothing: plan, emit, doctor and help.
 
-#include "planner/json_text.hpp"
+#include "planner/base/json_text.hpp"
 #include "tests/cli/shell.hpp"
 
 namespace wefft::test {

@@ -1,7 +1,7 @@
-#include "cli/plan_figure.hpp"
+#include "cli/reports/plan_figure.hpp"
 
 #include "build_config.hpp"
-#include "cli/array_picture.hpp"
+#include "cli/reports/array_picture.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "build_config.hpp"
+#include "cli/machine/diagnosis.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "codegen/plan_file.hpp"
-#include "planner/json_text.hpp"
-#include "runtime/diagnosis.hpp"
-#include "runtime/tuning/tuning_file.hpp"
+#include "planner/base/json_text.hpp"
+#include "runtime/plan/tuning_file.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/reference_dft.hpp"

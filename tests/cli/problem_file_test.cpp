@@ -1,6 +1,6 @@
-#include "cli/request.hpp"
-#include "planner/json_text.hpp"
-#include "planner/problem_json.hpp"
+#include "cli/request/request.hpp"
+#include "planner/base/json_text.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/errors.hpp"
 

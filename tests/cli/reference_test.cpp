@@ -1,11 +1,11 @@
-#include "cli/reference.hpp"
+#include "cli/run/reference.hpp"
 
 #include <gtest/gtest.h>
 
 #include <limits>
 
 #include "build_config.hpp"
-#include "planner/problem_json.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/reference_dft.hpp"
 

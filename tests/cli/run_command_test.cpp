@@ -1,6 +1,6 @@
 // The commands that execute a plan, in one process.
 
-#include "planner/json_text.hpp"
+#include "planner/base/json_text.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/reference_dft.hpp"

@@ -7,11 +7,11 @@
 #include <sstream>
 
 #include "build_config.hpp"
-#include "cli/sweep_file.hpp"
-#include "cli/sweep_report.hpp"
-#include "planner/machine_json.hpp"
-#include "planner/names.hpp"
-#include "planner/problem_json.hpp"
+#include "cli/reports/sweep_report.hpp"
+#include "cli/tune/sweep_file.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "tests/cli/tune_shell.hpp"
 
 namespace wefft::test {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "planner/choices_json.hpp"
-#include "runtime/tuning/tuning_file.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "runtime/plan/tuning_file.hpp"
 #include "tests/cli/tune_shell.hpp"
 #include "wefft/plan.hpp"
 

@@ -7,7 +7,7 @@
 #include "tests/support/random.hpp"
 
 // All of them, so that the compiler's warnings and the linter see each.
-#define WEFFT_HOST_TWIN
+#define WEFFT_CPU_TWIN
 #include "templates/copy.cuh"
 #include "templates/planes.cuh"
 #include "templates/symmetrize.cuh"

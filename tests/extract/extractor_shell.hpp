@@ -18,8 +18,7 @@ class ExtractorShell : public ShellTest {
     const ScopedVariable compiler("COMPILER", build::kCxxCompiler);
     const ScopedVariable system("SYSTEM", WEFFT_SYSTEM_FOLDERS);
     return shell(fmt::format(R"(IFS=:; for folder in $SYSTEM; do set -- "$@" "--system=$folder"; done
-        wefft-extract "$@" -- "$COMPILER" -std=c++20 -DWEFFT_HAS_OPERATORS -I"$ROOT/planner/include" \
-          -I"$ROOT/runtime/include" {} -o a.o -c {})",
+        wefft-extract "$@" -- "$COMPILER" -std=c++20 -DWEFFT_HAS_OPERATORS -I"$ROOT/include" {} -o a.o -c {})",
                              flags, source));
   }
 

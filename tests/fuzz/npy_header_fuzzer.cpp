@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/npy_header.hpp"
+#include "cli/npy/npy_header.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 void wefft::fuzz::try_input(std::string_view bytes) {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/short_forms.hpp"
+#include "planner/problem/short_forms.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 void wefft::fuzz::try_input(std::string_view text) {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <map>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/support/random.hpp"
 
 namespace wefft::test {

@@ -1,11 +1,11 @@
 // Halos in the planner: their rules, their programs, and what the verifier makes of damaged ones.
 #include "build_config.hpp"
+#include "cli/inspect/program_json.hpp"
 #include "codegen/kernel_source.hpp"
-#include "planner/cost.hpp"
-#include "planner/printer.hpp"
-#include "planner/program_json.hpp"
-#include "planner/time_model.hpp"
-#include "planner/verifier.hpp"
+#include "planner/model/cost.hpp"
+#include "planner/model/time_model.hpp"
+#include "planner/print/program_printer.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/halo/random_halo.hpp"
 #include "tests/planner/programs.hpp"
 

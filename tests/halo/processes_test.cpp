@@ -2,7 +2,7 @@
 #include <chrono>
 #include <thread>
 
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "tests/halo/halo_trial.hpp"
 #include "tests/halo/random_halo.hpp"
 #include "tests/runtime/mpi/callers_stream.hpp"

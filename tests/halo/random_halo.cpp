@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "planner/geometry.hpp"
+#include "planner/base/geometry.hpp"
 
 namespace wefft::test {
 namespace {

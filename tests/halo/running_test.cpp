@@ -4,7 +4,7 @@
 
 #include "codegen/files.hpp"
 #include "runtime/measure/halo_check.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/halo/halo_trial.hpp"
 #include "tests/halo/random_halo.hpp"
 #include "tests/runtime/common.hpp"

@@ -1,5 +1,5 @@
 wefft_add_test_program(host_tests host_trial.cpp planning_test.cpp property_test.cpp running_test.cpp
-  tile_mover_test.cpp)
+  slice_mover_test.cpp)
 target_link_libraries(host_tests PRIVATE wefft_pipeline_trials)
 if(WEFFT_HAVE_CLI)
   target_sources(host_tests PRIVATE commands_test.cpp ../cli/shell.cpp)

@@ -2,9 +2,9 @@
 
 #include <regex>
 
-#include "planner/host/host_blueprint.hpp"
-#include "planner/pipeline/outline.hpp"
-#include "planner/sphere.hpp"
+#include "planner/lower/sphere.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "planner/streaming/streaming_blueprint.hpp"
 #include "tests/support/reference_dft.hpp"
 
 namespace wefft::test {
@@ -138,7 +138,7 @@ std::size_t least_memory_limit(const Problem& problem, int gpus) {
   // Each refusal speaks of one direction.
   for (Index limit = 0;;) {
     try {
-      make_host_blueprint(problem, {.gpus = gpus, .must_use_all = true, .memory_limit = limit});
+      make_streaming_blueprint(problem, {.gpus = gpus, .must_use_all = true, .memory_limit = limit});
       return limit;
     } catch (const BadRequest& error) {
       std::cmatch needed;

@@ -1,8 +1,8 @@
 // The rounds, places and GPUs that the planner chooses for host arrays, and what the verifier makes of faults in them.
 #include <algorithm>
 
-#include "planner/host/host_blueprint.hpp"
-#include "planner/verifier.hpp"
+#include "planner/streaming/streaming_blueprint.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/host/host_trial.hpp"
 
 namespace wefft::test {
@@ -11,13 +11,13 @@ namespace {
 constexpr Index kMiB = Index{1} << 20;
 constexpr Index kGiB = Index{1} << 30;
 
-HostSchedule schedule_under(Index limit, const Problem& problem, Direction direction = Direction::forward) {
-  return make_host_blueprint(problem, {.memory_limit = limit}).schedule(direction);
+StreamingSchedule schedule_under(Index limit, const Problem& problem, Direction direction = Direction::forward) {
+  return make_streaming_blueprint(problem, {.memory_limit = limit}).schedule(direction);
 }
 
 TEST(HostRounds, AreAsFewAsTheLimitAllows) {
   const Problem cube{.shape = {1024, 1024, 1024}};
-  const HostSchedule usual = schedule_under(2 * kGiB, cube);
+  const StreamingSchedule usual = schedule_under(2 * kGiB, cube);
   EXPECT_EQ(usual.rounds.size(), 2U);
   EXPECT_EQ(usual.between.scratch_bytes, 0);
   EXPECT_LE(usual.device_bytes, 2 * kGiB);
@@ -42,7 +42,8 @@ TEST(HostPlaces, AnArrayThatFitsStaysOnTheGpusBetweenRounds) {
   const Problem problem{.shape = {1024, 1024, 1024}};
   EXPECT_EQ(schedule_under(17 * kGiB, problem).between.resident_bytes, 16 * kGiB);
   const auto on_four = [&](bool are_peers) {
-    return make_host_blueprint(problem, {.gpus = 4, .are_peers = are_peers, .memory_limit = 5 * kGiB}).schedules[0];
+    return make_streaming_blueprint(problem, {.gpus = 4, .are_peers = are_peers, .memory_limit = 5 * kGiB})
+        .schedules[0];
   };
   EXPECT_EQ(on_four(true).between.resident_bytes, 4 * kGiB);
   EXPECT_EQ(on_four(false).between.resident_bytes, 0);
@@ -63,11 +64,11 @@ TEST(HostPlaces, ScratchIsOnlyForWhatTheCallersArraysCannotHold) {
 }
 
 TEST(HostGpus, ASmallArrayTakesOneAndSaysSo) {
-  const HostMachine eight{.gpus = 8, .memory_limit = 70 * kGiB};
-  const HostBlueprint small = make_host_blueprint({.shape = {64, 64, 64}}, eight);
+  const StreamingMachine eight{.gpus = 8, .memory_limit = 70 * kGiB};
+  const StreamingBlueprint small = make_streaming_blueprint({.shape = {64, 64, 64}}, eight);
   EXPECT_EQ(small.schedules[0].gpus, 1);
   EXPECT_NE(describe(small, Direction::forward).find("1 of the 8 GPUs: more would be slower"), std::string::npos);
-  EXPECT_EQ(make_host_blueprint({.shape = {512, 512, 512}}, eight).schedules[0].gpus, 8);
+  EXPECT_EQ(make_streaming_blueprint({.shape = {512, 512, 512}}, eight).schedules[0].gpus, 8);
 }
 
 TEST(HostRefusals, SayWhatIsNeeded) {
@@ -82,8 +83,9 @@ TEST(HostRefusals, SayWhatIsNeeded) {
 }
 
 TEST(HostPrograms, TheVerifierFindsEachMissingWaitBetweenQueues) {
-  const HostBlueprint blueprint = make_host_blueprint({.shape = {8, 8, 8}, .in_place = true}, {.memory_limit = 6000});
-  const Program right = make_host_program(blueprint, Direction::forward);
+  const StreamingBlueprint blueprint =
+      make_streaming_blueprint({.shape = {8, 8, 8}, .in_place = true}, {.memory_limit = 6000});
+  const Program right = make_streaming_program(blueprint, Direction::forward);
   verify(right);
   int dropped = 0;
   for (int step = 0; step < count(right.steps); ++step) {

@@ -1,8 +1,8 @@
 // Seeded random problems and pipelines in the host's memory, under random limits. A test's number is its seed.
 #include <fmt/core.h>
 
-#include "planner/host/host_blueprint.hpp"
-#include "planner/verifier.hpp"
+#include "planner/streaming/streaming_blueprint.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/host/host_trial.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"
@@ -33,10 +33,11 @@ TEST(RandomHostPlans, PassTheVerifierWithinTheirLimits) {
     SCOPED_TRACE(seed);
     const auto [problem, ranks, limit] = random_host_case(seed, 300);
     SCOPED_TRACE(fmt::format("{} on {} under {}", describe(problem), ranks, limit));
-    const HostBlueprint blueprint =
-        make_host_blueprint(problem, {ranks, true, seed % 4 != 0, static_cast<Index>(limit)});
+    const StreamingBlueprint blueprint =
+        make_streaming_blueprint(problem, {ranks, true, seed % 4 != 0, static_cast<Index>(limit)});
     EXPECT_LE(blueprint.device_bytes(), limit);
-    for (Direction direction : directions_of(problem)) EXPECT_NO_THROW(verify(make_host_program(blueprint, direction)));
+    for (Direction direction : directions_of(problem))
+      EXPECT_NO_THROW(verify(make_streaming_program(blueprint, direction)));
   }
 }
 

@@ -14,7 +14,7 @@ endif()
 
 # The classes and functions, without their namespaces. Those of wefft_mpi.h are in wefft::mpi.
 set(marked "")
-file(GLOB headers ${SOURCE_DIR}/planner/include/wefft/* ${SOURCE_DIR}/runtime/include/wefft/*)
+file(GLOB headers ${SOURCE_DIR}/include/wefft/*)
 list(FILTER headers EXCLUDE REGEX "/wefft_mpi\\.h$")
 foreach(header IN LISTS headers)
   file(READ ${header} text)

@@ -1,6 +1,6 @@
 // What layouts cost in sweeps and bytes, counted from the programs.
-#include "planner/cost.hpp"
-#include "planner/scaling.hpp"
+#include "cli/inspect/scaling.hpp"
+#include "planner/model/cost.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -1,7 +1,7 @@
 // The spheres of one grid: how their modes are spread, and what their plans share.
 #include "codegen/kernel_source.hpp"
-#include "planner/cost.hpp"
-#include "runtime/state.hpp"
+#include "planner/model/cost.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/layouts/samples.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/random.hpp"

@@ -1,7 +1,7 @@
 // Ways through the kernels that small random problems seldom take.
 #include <limits>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {

@@ -2,10 +2,10 @@
 #include <filesystem>
 
 #include "codegen/files.hpp"
-#include "planner/accuracy.hpp"
+#include "planner/problem/accuracy.hpp"
 #include "runtime/measure/plan_arrays.hpp"
+#include "runtime/plan/tuning_file.hpp"
 #include "runtime/plan_request.hpp"
-#include "runtime/tuning/tuning_file.hpp"
 #include "tests/layouts/samples.hpp"
 #include "tests/support/process.hpp"
 

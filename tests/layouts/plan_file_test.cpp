@@ -3,8 +3,8 @@
 
 #include "codegen/files.hpp"
 #include "codegen/plan_file.hpp"
-#include "planner/problem_json.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/problem_json.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/layouts/samples.hpp"
 
 namespace wefft::test {

@@ -1,10 +1,10 @@
 // Seeded random problems of each family. A test's number is its seed, so a failure can be run again by name.
 #include <fmt/core.h>
 
-#include "planner/accuracy.hpp"
-#include "planner/choices_json.hpp"
+#include "planner/problem/accuracy.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "runtime/measure/plan_arrays.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/as_asked.hpp"
 #include "tests/support/random_layouts.hpp"

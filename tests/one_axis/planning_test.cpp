@@ -1,8 +1,8 @@
 // Folds, layouts, notes and refusals of 1-D problems.
-#include "planner/cost.hpp"
-#include "planner/variations.hpp"
-#include "planner/verifier.hpp"
-#include "runtime/state.hpp"
+#include "planner/model/cost.hpp"
+#include "planner/model/variations.hpp"
+#include "planner/verify/verifier.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -1,5 +1,5 @@
 // 1-D transforms between processes, on each transport.
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 
 namespace wefft::test {

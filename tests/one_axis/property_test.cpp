@@ -1,10 +1,10 @@
 // Seeded random 1-D problems and pipelines. A test's number is its seed.
 #include <fmt/core.h>
 
-#include "planner/choices_json.hpp"
-#include "planner/program_json.hpp"
-#include "planner/verifier.hpp"
-#include "runtime/state.hpp"
+#include "cli/inspect/program_json.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/verify/verifier.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/as_asked.hpp"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "planner/geometry.hpp"
-#include "planner/pipeline/outline.hpp"
+#include "planner/base/geometry.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "tests/support/reference_dft.hpp"
 
 namespace wefft::test {

@@ -1,8 +1,8 @@
 #include "tests/pipelines/pipeline_trial.hpp"
 
-#include "planner/pipeline/outline.hpp"
-#include "planner/sphere.hpp"
-#include "runtime/state.hpp"
+#include "planner/lower/sphere.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft::test {
 namespace {

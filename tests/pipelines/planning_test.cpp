@@ -1,8 +1,8 @@
 // What pipelines cost, what the planner says about them, and what it refuses.
 #include <algorithm>
 
-#include "planner/cost.hpp"
-#include "planner/problem_json.hpp"
+#include "planner/model/cost.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
 #include "tests/planner/programs.hpp"
 

@@ -1,5 +1,5 @@
 // Pipelines between processes, on each transport.
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/runtime/mpi/transports.hpp"

@@ -1,9 +1,9 @@
 // Seeded random pipelines on problems of each family. A test's number is its seed.
 #include <fmt/core.h>
 
-#include "planner/choices_json.hpp"
-#include "planner/verifier.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/verify/verifier.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/random_layouts.hpp"

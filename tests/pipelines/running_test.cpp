@@ -5,8 +5,8 @@
 
 #include "codegen/activity.hpp"
 #include "codegen/files.hpp"
+#include "runtime/plan/state.hpp"
 #include "runtime/plan_request.hpp"
-#include "runtime/state.hpp"
 #include "tests/pipelines/arrays.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
 #include "tests/support/process.hpp"

@@ -63,7 +63,7 @@ TEST(UndefinedOperators, AreRefusedByNvrtc) {
 TEST(UndefinedOperators, AreRefusedByTheHostsCompiler) {
   skip_without(Device::cpu);
   if (IsSkipped()) return;
-  const auto compiler = make_host_compiler();
+  const auto compiler = make_cpu_compiler();
   expect_undefined_refused(*compiler);
   const std::string log = complaints(*compiler, {.declarations = "int part(int n) { return n / 0; }\n"
                                                                  "int both(int n) { return n++ + n++; }"});

@@ -8,7 +8,7 @@
 #include "codegen/files.hpp"
 #include "codegen/guard_kernels.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "planner/choices_json.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "tests/plan_files/same_bits.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/random.hpp"

@@ -1,7 +1,7 @@
 // Compares a loaded plan with one that is compiled on the spot.
 #pragma once
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {

@@ -1,5 +1,5 @@
 // Choices: as JSON, as the caller fixes them, and as the planner fills them in.
-#include "planner/choices_json.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

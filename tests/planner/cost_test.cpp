@@ -1,9 +1,9 @@
 // The targets for sweeps, workspace and planning cost, which follow from the program alone.
-#include "planner/cost.hpp"
+#include "planner/model/cost.hpp"
 
 #include <cmath>
 
-#include "planner/verifier.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/random_problem.hpp"
 

@@ -1,4 +1,4 @@
-#include "planner/geometry.hpp"
+#include "planner/base/geometry.hpp"
 
 #include <set>
 #include <utility>
@@ -29,7 +29,7 @@ TEST(Geometry, IntersectsBoxes) {
 TEST(Geometry, TheFirstBlocksHoldOnePointMore) {
   for (int parts = 1; parts <= 9; ++parts) {
     for (Index length = 1; length <= 30; ++length) {
-      const Split split{parts, 1};
+      const GridSide split{parts, 1};
       Index point = 0;
       for (int block = 0; block < parts; ++block) {
         ASSERT_EQ(split.block_start(length, block), point);
@@ -43,7 +43,7 @@ TEST(Geometry, TheFirstBlocksHoldOnePointMore) {
 
 TEST(Geometry, SplitsLengthsBeyond32Bits) {
   const Index length = (Index{1} << 47) + 1;
-  const Split split{1 << 20, 1};
+  const GridSide split{1 << 20, 1};
   EXPECT_EQ(split.block_start(length, split.parts - 1), length - (Index{1} << 27));
   EXPECT_EQ(split.block_of_point(length, length - 1), split.parts - 1);
 }

@@ -1,8 +1,8 @@
 // Which transport joins each pair of ranks.
 #include <set>
 
-#include "planner/cost.hpp"
-#include "planner/machine_json.hpp"
+#include "planner/model/cost.hpp"
+#include "planner/problem/machine_json.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -1,5 +1,5 @@
 // Machine files, and what they may change in a machine that was found.
-#include "planner/machine_json.hpp"
+#include "planner/problem/machine_json.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

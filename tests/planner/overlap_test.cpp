@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "planner/cost.hpp"
+#include "planner/model/cost.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

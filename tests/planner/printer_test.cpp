@@ -1,10 +1,10 @@
 // A program as pseudocode, Graphviz and JSON. Only the JSON keys are a promise, so the rest checks for facts.
-#include "planner/printer.hpp"
+#include "planner/print/program_printer.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "planner/choices_json.hpp"
-#include "planner/program_json.hpp"
+#include "cli/inspect/program_json.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "codegen/kernel_source.hpp"
-#include "planner/names.hpp"
 #include "planner/planner.hpp"
-#include "planner/validate.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/validate.hpp"
 #include "tests/support/errors.hpp"
 
 namespace wefft {
 
 inline std::ostream& operator<<(std::ostream& out, const Box& box) {
-  return out << crossed(box.extent) << " at " << crossed(box.lower);
+  return out << shape_text(box.extent) << " at " << shape_text(box.lower);
 }
 
 }  // namespace wefft

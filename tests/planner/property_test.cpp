@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "build_config.hpp"
-#include "planner/choices_json.hpp"
-#include "planner/program_json.hpp"
-#include "planner/verifier.hpp"
+#include "cli/inspect/program_json.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/as_asked.hpp"
 #include "tests/support/field.hpp"

@@ -1,5 +1,5 @@
 // Which rank holds what, before and after a transform. The defaults are mpi4py-fft's.
-#include "planner/cost.hpp"
+#include "planner/model/cost.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {
@@ -46,8 +46,8 @@ TEST(DefaultLayout, AutomaticIsSlabsWhileEveryRankGetsOne) {
 TEST(DefaultLayout, AutomaticLeavesNoRankIdleThatCouldWork) {
   for (const auto& [shape, ranks] : {std::pair(Extents{64, 64, 64}, 256), {{8, 8, 1}, 4}, {{2, 512, 512}, 8}}) {
     const Program last = forward_program({.shape = shape}, ranks, ranks - 1);
-    EXPECT_GT(volume(source_box(last)), 0) << crossed(shape);
-    EXPECT_GT(volume(result_box(last)), 0) << crossed(shape);
+    EXPECT_GT(volume(source_box(last)), 0) << shape_text(shape);
+    EXPECT_GT(volume(result_box(last)), 0) << shape_text(shape);
   }
 }
 

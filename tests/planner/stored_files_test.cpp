@@ -1,6 +1,6 @@
 // Problem and machine files of the first release, with every key. Later ones must read them, so their text is fixed.
-#include "planner/machine_json.hpp"
-#include "planner/problem_json.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "planner/problem/problem_json.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -1,7 +1,7 @@
 // The cost model: its arithmetic on round numbers, and that it sees what a tuner varies.
-#include "planner/time_model.hpp"
+#include "planner/model/time_model.hpp"
 
-#include "planner/scaling.hpp"
+#include "cli/inspect/scaling.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

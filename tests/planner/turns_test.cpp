@@ -2,7 +2,7 @@
 #include <set>
 
 #include "codegen/kernel_launch.hpp"
-#include "planner/turns.hpp"
+#include "planner/emit/turns.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -1,9 +1,9 @@
 // A refusal gives the value and the rule.
-#include "planner/validate.hpp"
+#include "planner/problem/validate.hpp"
 
 #include <limits>
 
-#include "planner/verifier.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/planner/programs.hpp"
 
 namespace wefft::test {

@@ -1,5 +1,5 @@
 // Each test breaks a sound program in one way, and expects the verifier to refuse it for that reason.
-#include "planner/verifier.hpp"
+#include "planner/verify/verifier.hpp"
 
 #include <algorithm>
 #include <utility>

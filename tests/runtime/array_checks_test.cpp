@@ -1,11 +1,11 @@
 // Which memory a call may use, with made-up GPUs and addresses. Nothing runs.
-#include "runtime/array_checks.hpp"
+#include "runtime/plan/array_checks.hpp"
 
 #include <array>
 #include <map>
 
-#include "runtime/call_checks.hpp"
-#include "runtime/ports.hpp"
+#include "runtime/plan/call_checks.hpp"
+#include "runtime/plan/ports.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/reference_dft.hpp"
 

@@ -1,11 +1,11 @@
 // Whether arrays overlap, against a list of their bytes.
-#include "runtime/footprint.hpp"
+#include "runtime/memory/footprint.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "planner/distributed_array.hpp"
+#include "planner/ir/distributed_array.hpp"
 #include "tests/support/random.hpp"
 
 namespace wefft::test {

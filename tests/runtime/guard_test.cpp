@@ -3,9 +3,9 @@
 
 #include "codegen/guard_kernels.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "runtime/addresses.hpp"
-#include "runtime/cpu/host_kernel.hpp"
-#include "runtime/state.hpp"
+#include "runtime/backend/addresses.hpp"
+#include "runtime/cpu/cpu_kernel.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {
@@ -23,7 +23,7 @@ class SpoilingKernel : public testing::Test {
     const Blueprint blueprint = make_blueprint(problem, machine);
     const std::vector<Program> programs{make_program(blueprint, direction, rank)};
     const KernelSource source = guard_sources(machine, programs[0]).at(0);
-    static const LoadedHostKernel kKernel(source, KernelCache().binaries(*make_host_compiler(), {source})[0]);
+    static const LoadedCpuKernel kKernel(source, KernelCache().binaries(*make_cpu_compiler(), {source})[0]);
 
     std::vector<Bytes> arrays(1 + blueprint.schedules[0].ports.size(), Bytes(kPortBytes));
     arrays[0].assign(2 * programs[0].target_bytes, std::byte{});

@@ -1,8 +1,8 @@
 // Seeded random problems. A test's number is its seed, so a failure can be run again by name.
 #include <fmt/core.h>
 
-#include "planner/choices_json.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/random_problem.hpp"
 

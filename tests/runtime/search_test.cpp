@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/choices_json.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {

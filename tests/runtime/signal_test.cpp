@@ -7,11 +7,11 @@
 #include <deque>
 #include <numeric>
 
-#include "planner/choices_json.hpp"
-#include "planner/machine_json.hpp"
 #include "planner/planner.hpp"
-#include "planner/step_order.hpp"
-#include "runtime/signal_board.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "planner/verify/step_order.hpp"
+#include "runtime/team/signal_board.hpp"
 #include "tests/support/random_problem.hpp"
 
 namespace wefft::test {

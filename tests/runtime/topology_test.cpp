@@ -1,12 +1,12 @@
 // What a context finds out about its machine, with back ends and libraries that have the faults of real clusters.
-#include "runtime/topology.hpp"
+#include "runtime/transport/topology.hpp"
 
 #include <set>
 
 #include "planner/planner.hpp"
 #include "runtime/mpi/gpu_support.hpp"
-#include "runtime/state.hpp"
-#include "runtime/transport/launcher.hpp"
+#include "runtime/plan/state.hpp"
+#include "runtime/team/launcher.hpp"
 #include "runtime/transport/peer_probe.hpp"
 #include "runtime/transport/peer_speed.hpp"
 #include "tests/runtime/common.hpp"
@@ -47,11 +47,11 @@ class TwoSockets : public ForwardingBackend {
     int local;
   };
 
-  struct Queue : HostProbeQueue {
-    Queue(const TwoSockets& host, int rank) : HostProbeQueue({}), backend(host), local(rank) {}
+  struct Queue : CpuProbeQueue {
+    Queue(const TwoSockets& host, int rank) : CpuProbeQueue({}), backend(host), local(rank) {}
 
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-      if (!backend.drops_stores || backend.owner_of(to) / 2 == local / 2) HostProbeQueue::copy(to, from, bytes);
+      if (!backend.drops_stores || backend.owner_of(to) / 2 == local / 2) CpuProbeQueue::copy(to, from, bytes);
     }
     double seconds_to_copy(std::byte* to, const std::byte* /*from*/, std::size_t bytes) override {
       const int owner = backend.owner_of(to);

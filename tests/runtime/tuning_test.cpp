@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "codegen/files.hpp"
-#include "planner/choices_json.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "runtime/plan_request.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/support/process.hpp"

@@ -1,5 +1,5 @@
 // The watchdog, and the signal boards that it watches, with the host in the place of a GPU.
-#include "runtime/watchdog.hpp"
+#include "runtime/team/watchdog.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@
 #include <map>
 
 #include "planner/planner.hpp"
-#include "runtime/signal_board.hpp"
+#include "runtime/team/signal_board.hpp"
 #include "tests/support/errors.hpp"
 
 namespace wefft::test {

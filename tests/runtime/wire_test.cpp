@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "planner/accuracy.hpp"
-#include "planner/names.hpp"
+#include "planner/problem/accuracy.hpp"
+#include "planner/problem/names.hpp"
 #include "tests/runtime/common.hpp"
 
 namespace wefft::test {

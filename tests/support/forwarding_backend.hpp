@@ -1,7 +1,7 @@
 // The CPU back end, as a base for those with one fault.
 #pragma once
 
-#include "runtime/backend.hpp"
+#include "runtime/backend/backend.hpp"
 
 namespace wefft::test {
 

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "planner/machine_json.hpp"
-#include "planner/names.hpp"
 #include "planner/planner.hpp"
-#include "planner/problem_json.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/problem_json.hpp"
 
 namespace wefft::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "planner/choices.hpp"
-#include "planner/machine.hpp"
+#include "planner/problem/choices.hpp"
+#include "planner/problem/machine.hpp"
 #include "tests/support/random.hpp"
 #include "wefft/problem.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "planner/geometry.hpp"
+#include "planner/base/geometry.hpp"
 #include "tests/support/random.hpp"
 
 namespace wefft::test {

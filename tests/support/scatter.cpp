@@ -5,7 +5,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "planner/geometry.hpp"
+#include "planner/base/geometry.hpp"
 
 namespace wefft::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "tests/support/random_problem.hpp"
 #include "tests/support/reference_dft.hpp"
 

@@ -1,6 +1,6 @@
 // Each kind of memory that a caller may give to a plan on a GPU.
-#include "runtime/call_checks.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/call_checks.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/runtime/cuda/cuda_tools.hpp"
 #include "tests/runtime/cuda/driver_tools.hpp"

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <future>
 
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/runtime/cuda/cuda_tools.hpp"
 #include "tests/runtime/cuda/driver_tools.hpp"

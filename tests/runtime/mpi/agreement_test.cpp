@@ -8,7 +8,7 @@
 #include <string>
 
 #include "codegen/files.hpp"
-#include "runtime/state.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/support/process.hpp"
 

@@ -17,9 +17,9 @@
 #include <optional>
 #include <thread>
 
-#include "planner/links.hpp"
-#include "planner/names.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/links.hpp"
+#include "planner/problem/names.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/common.hpp"
 #include "tests/runtime/mpi/callers_stream.hpp"
 #include "tests/runtime/mpi/transports.hpp"

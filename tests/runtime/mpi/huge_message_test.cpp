@@ -2,9 +2,9 @@
 #include <thread>
 #include <vector>
 
-#include "planner/machine_json.hpp"
-#include "runtime/mpi_exchanges.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "runtime/backend/mpi_exchanges.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 
 namespace wefft::test {

@@ -1,7 +1,7 @@
 // Layouts between processes, each of which knows only its own blocks and wave vectors.
 #include <fmt/format.h>
 
-#include "planner/names.hpp"
+#include "planner/problem/names.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/runtime/mpi/transports.hpp"
 #include "tests/support/as_asked.hpp"

@@ -1,9 +1,9 @@
 // Links between processes that are reported and do not work, or work slowly.
 #include <thread>
 
-#include "planner/links.hpp"
-#include "runtime/state.hpp"
-#include "runtime/topology.hpp"
+#include "planner/problem/links.hpp"
+#include "runtime/plan/state.hpp"
+#include "runtime/transport/topology.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/support/forwarding_backend.hpp"
 #include "tests/support/process.hpp"
@@ -50,19 +50,19 @@ class FaultyGpu : public ForwardingBackend {
   }
 
  private:
-  struct Queue : HostProbeQueue {
-    Queue(const FaultyGpu& owner, std::span<std::byte> flags) : HostProbeQueue(flags), gpu(owner) {}
+  struct Queue : CpuProbeQueue {
+    Queue(const FaultyGpu& owner, std::span<std::byte> flags) : CpuProbeQueue(flags), gpu(owner) {}
 
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
       // The probe's memory is small, and what a rank stores lies near its start.
       const auto is_in = [&](const Memory& peers) { return to > peers.get() && to <= peers.get() + (4096 * 8); };
       if (gpu.fault_ != Fault::drops_stores || std::ranges::none_of(gpu.mapped_, is_in))
-        HostProbeQueue::copy(to, from, bytes);
+        CpuProbeQueue::copy(to, from, bytes);
     }
     void signal(std::span<const FlagOperation> operations) override {
       for (const FlagOperation& operation : operations) {
         if (gpu.fault_ != Fault::drops_signals || operation.action == FlagOperation::Action::wait)
-          HostProbeQueue::signal({&operation, 1});
+          CpuProbeQueue::signal({&operation, 1});
       }
     }
 

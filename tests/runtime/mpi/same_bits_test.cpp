@@ -7,10 +7,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "planner/choices_json.hpp"
-#include "planner/machine_json.hpp"
-#include "planner/names.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "planner/problem/names.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/runtime/mpi/transports.hpp"
 #include "tests/support/random_problem.hpp"

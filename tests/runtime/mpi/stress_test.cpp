@@ -6,8 +6,8 @@
 #include <cstring>
 #include <thread>
 
-#include "planner/names.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/names.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/mpi/callers_stream.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/runtime/mpi/transports.hpp"

@@ -6,9 +6,9 @@
 #include <optional>
 #include <thread>
 
-#include "planner/choices_json.hpp"
-#include "planner/machine_json.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/machine_json.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/runtime/mpi/callers_nccl.hpp"
 #include "tests/runtime/mpi/callers_stream.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"

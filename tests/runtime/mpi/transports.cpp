@@ -5,9 +5,9 @@
 
 #include <vector>
 
-#include "planner/choices_json.hpp"
-#include "planner/names.hpp"
-#include "runtime/state.hpp"
+#include "planner/problem/choices_json.hpp"
+#include "planner/problem/names.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft::test {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "planner/program.hpp"
+#include "planner/ir/program.hpp"
 #include "wefft/wefft.hpp"
 
 namespace wefft::test {

@@ -1,0 +1,133 @@
+#include "bench/baselines/pipeline_baselines.hpp"
+
+#include <fmt/core.h>
+
+#include "bench/baselines/layout_baselines.hpp"
+#include "planner/problem/dimensions.hpp"
+#include "runtime/measure/tool_kernel.hpp"
+#include "runtime/plan/state.hpp"
+
+// For the argument types.
+#define WEFFT_CPU_TWIN
+#include "templates/baselines.cuh"
+
+namespace wefft::bench {
+namespace {
+
+using device::kBaselineRounds;
+using device::kBaselineThreads;
+
+class BaselineMaker {
+ public:
+  BaselineMaker(const Context& alone, const Plan& plan) : alone_(alone), plan_(plan), problem_(plan.problem()) {}
+
+  PipelineBaseline convolution() {
+    const Index modes = product(plan_.layout("kernel").global_shape());
+    const Memory spectrum = allocate(modes * Element{problem_.precision}.bytes());
+    const auto scale = 1 / static_cast<double>(product(problem_.shape));
+    return finish([spectrum, forward = transform(1, Direction::forward), backward = transform(1, Direction::backward),
+                   multiply = multiplying(modes, plan_.layout("kernel").is_complex(), scale)](const Arguments& call) {
+      forward(const_cast<void*>(call.source), spectrum.get(), call.stream);
+      multiply(const_cast<void*>(call.ports.front()), spectrum.get(), call.stream);
+      backward(spectrum.get(), call.target, call.stream);
+    });
+  }
+
+  PipelineBaseline navier_stokes(bool in_place) {
+    constexpr int kInputs = 6;
+    constexpr int kOutputs = 3;
+    const Index side = Dimensions(problem_).lengths.back();
+    const Index spectrum_bytes = side * side * (side / 2 + 1) * Element{problem_.precision}.bytes();
+    const Index real_bytes =
+        in_place ? spectrum_bytes : side * side * side * Element{problem_.precision, false}.bytes();
+    const Memory spectra = allocate(kInputs * spectrum_bytes);
+    const Memory fields = in_place ? spectra : allocate(kInputs * real_bytes);
+    const Index pairs = real_bytes / Element{problem_.precision}.bytes();
+    const ToolKernel cross = kernel(fmt::format("CrossProduct<{}, {}>", real_type(problem_), pairs));
+    return finish([=, stride = plan_.input_layout().bytes() / kInputs, pad = resizing(alone_, problem_, side, true),
+                   truncate = resizing(alone_, problem_, side, false),
+                   backward = transform(kInputs, Direction::backward),
+                   forward = transform(kOutputs, Direction::forward)](const Arguments& call) {
+      auto* source = static_cast<std::byte*>(const_cast<void*>(call.source));
+      for (int field = 0; field < kInputs; ++field)
+        pad(source + field * stride, spectra.get() + field * spectrum_bytes, call.stream);
+      backward(spectra.get(), fields.get(), call.stream);
+      void* arguments = fields.get();
+      cross(ceil_div(pairs, kBaselineThreads), &arguments, call.stream);
+      forward(fields.get(), spectra.get(), call.stream);
+      for (int field = 0; field < kOutputs; ++field) {
+        truncate(spectra.get() + field * spectrum_bytes, static_cast<std::byte*>(call.target) + field * stride,
+                 call.stream);
+      }
+    });
+  }
+
+  PipelineBaseline local_potential() {
+    const Index points = product(problem_.shape);
+    const Memory grids = allocate(problem_.batch * points * Element{problem_.precision}.bytes());
+    return finish([grids, scatter = picking(alone_, plan_, true), gather = picking(alone_, plan_, false),
+                   backward = transform(problem_.batch, Direction::backward),
+                   forward = transform(problem_.batch, Direction::forward),
+                   multiply = multiplying(points, false, 1)](const Arguments& call) {
+      scatter(const_cast<void*>(call.source), grids.get(), call.stream);
+      backward(grids.get(), grids.get(), call.stream);
+      multiply(const_cast<void*>(call.ports.front()), grids.get(), call.stream);
+      forward(grids.get(), grids.get(), call.stream);
+      gather(grids.get(), call.target, call.stream);
+    });
+  }
+
+ private:
+  PipelineBaseline finish(std::function<void(const Arguments&)> run) const {
+    return {std::move(run), array_bytes_ + work_bytes_};
+  }
+
+  Memory allocate(Index bytes) {
+    array_bytes_ += bytes;
+    return detail::Access::state(alone_)->backend->allocate(0, bytes);
+  }
+
+  ToolKernel kernel(const std::string& instance) const {
+    return make_tool_kernel(alone_, 0, "baselines.cuh", instance, kBaselineThreads);
+  }
+
+  Baseline transform(Index batch, Direction direction) {
+    const Extents lengths = Dimensions(problem_).lengths;
+    const Problem whole{.shape = {lengths.begin() + 1, lengths.end()},
+                        .kind = problem_.kind,
+                        .precision = problem_.precision,
+                        .batch = batch};
+    std::size_t bytes = 0;
+    Baseline made = make_baseline(alone_, whole, direction, &bytes);
+    work_bytes_ = std::max(work_bytes_, bytes);
+    return made;
+  }
+
+  // Its source is the factors.
+  Baseline multiplying(Index points, bool is_complex, double scale) const {
+    const std::string instance = fmt::format(
+        "MultiplyBands<{0}, {1}, {2}, {3}>", real_type(problem_),
+        is_complex ? fmt::format("Complex<{}>", real_type(problem_)) : real_type(problem_), points, problem_.batch);
+    const Index blocks = ceil_div(points, Index{kBaselineThreads} * kBaselineRounds) * problem_.batch;
+    return [=, multiply = kernel(instance)](void* factors, void* bands, Stream stream) {
+      device::MultiplyArguments arguments{bands, factors, scale};
+      multiply(blocks, &arguments, stream);
+    };
+  }
+
+  const Context& alone_;
+  const Plan& plan_;
+  const Problem& problem_;
+  std::size_t array_bytes_ = 0;
+  std::size_t work_bytes_ = 0;
+};
+
+}  // namespace
+
+PipelineBaseline make_pipeline_baseline(const Context& alone, const Plan& plan, Workload workload, bool in_place) {
+  BaselineMaker maker(alone, plan);
+  if (workload == Workload::convolution) return maker.convolution();
+  return workload == Workload::navier_stokes ? maker.navier_stokes(in_place) : maker.local_potential();
+}
+
+}  // namespace wefft::bench

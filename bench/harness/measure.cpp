@@ -1,0 +1,95 @@
+#include "bench/harness/measure.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planner/model/cost.hpp"
+#include "planner/model/time_model.hpp"
+#include "planner/problem/accuracy.hpp"
+#include "planner/problem/dimensions.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "runtime/measure/timer.hpp"
+
+namespace wefft::bench {
+namespace {
+
+using detail::Access;
+
+// For each member of the batch.
+int transforms_in(const Problem& problem) {
+  if (problem.pipeline.empty()) return 1;
+  int transforms = 0;
+  int fields = source_fields(problem);
+  for (const PipelineStage& stage : problem.pipeline) {
+    const auto* user = std::get_if<Operator>(&stage);
+    if (user != nullptr) fields = user->outputs;
+    if (user == nullptr) transforms += fields;
+  }
+  return transforms;
+}
+
+// By the usual count of 5 N log2 N, and half of that for real data. Zeros that are skipped count too.
+double nominal_flops(const Problem& problem) {
+  const Dimensions dimensions(problem);
+  double levels = 0;
+  for (int dim = 0; dim < count(dimensions.kinds); ++dim) {
+    if (dimensions.kinds[dim] != Kind::none) levels += std::log2(dimensions.lengths[dim]);
+  }
+  return transforms_in(problem) * (dimensions.input_element.is_complex ? 5 : 2.5) * levels *
+         static_cast<double>(product(dimensions.lengths));
+}
+
+}  // namespace
+
+Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
+    : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference), arrays_(plan) {}
+
+double Trial::check(Direction direction) { return reference_.error_of(arrays_, direction); }
+
+void Trial::time_steps(Direction direction, Row& row) {
+  const detail::PlanState::Half& half = state_.half(direction);
+  const Program& program = half.programs.front();
+  const StepTimes times = arrays_.time_steps(direction, row.ms);
+  int most_chunks = 1;
+  for (const auto& [chunks, ms] : times.steps) {
+    const KernelResources resources = half.executable->resources(chunks.front());
+    row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
+    most_chunks = std::max(most_chunks, count(chunks));
+  }
+  if (program.shares_graph || !link_of(program)) return;
+  row.figures["chunks"] = most_chunks;
+  if (most_chunks > 1) return;
+  const Shares shares = shares_of(program, times.timeline);
+  row.figures["compute_ms"] = shares.compute_ms;
+  row.figures["transfer_ms"] = shares.transfer_ms;
+}
+
+Row Trial::measure(const std::string& name, Direction direction) {
+  Row row{.name = name,
+          .transport = std::string(name_of(state_.blueprint.choices.transport)),
+          .baseline_ms = reference_.baseline_ms(direction),
+          .pass_ms = reference_.pass_ms(),
+          .error = check(direction),
+          .tolerance = error_bound(state_.blueprint.problem)};
+  std::vector<Arguments> timed = arguments(direction);
+  row.ms = time_ms(context_, [&](Stream stream) {
+    for (Arguments& rank : timed) rank.stream = stream;
+    plan_.execute(direction, timed);
+  });
+  time_steps(direction, row);
+  const Program& program = state_.half(direction).programs.front();
+  const Cost cost = cost_of(program);
+  row.figures["gflops"] = nominal_flops(state_.blueprint.problem) / row.ms / 1e6;
+  // The model is of GPUs, or of the machine that a file names.
+  if (context_.on_gpu() || !state_.blueprint.machine.name.empty()) {
+    row.figures["modelled_ms"] = modelled_ms(state_.blueprint, direction);
+  }
+  row.figures["sent_bytes"] = static_cast<double>(cost.sent_bytes);
+  row.figures["sweeps"] = cost.sweeps;
+  row.figures["workspace_in_L"] =
+      static_cast<double>(program.workspace_bytes) / static_cast<double>(program.largest_block_bytes);
+  return row;
+}
+
+}  // namespace wefft::bench

@@ -1,0 +1,103 @@
+#include "bench/suites/pipelines_suite.hpp"
+
+#include <algorithm>
+
+#include "bench/baselines/pipeline_baselines.hpp"
+#include "bench/harness/compile_together.hpp"
+#include "bench/harness/measure.hpp"
+#include "bench/harness/scratch_variable.hpp"
+#include "codegen/activity.hpp"
+#include "planner/problem/accuracy.hpp"
+#include "planner/problem/problem_json.hpp"
+
+namespace wefft::bench {
+namespace {
+
+using detail::Access;
+
+// The best time and the least workspace of its variants.
+Row measure_baseline(const Context& alone, const Problem& problem, Workload workload) {
+  Plan plan(alone, problem, {.effort = Effort::estimate});
+  PlanArrays arrays(plan);
+  Row best{.name = {}, .ms = HUGE_VAL, .tolerance = error_bound(problem), .figures = {{"workspace_mb", HUGE_VAL}}};
+  for (bool in_place : workload == Workload::navier_stokes ? std::vector{false, true} : std::vector{false}) {
+    const PipelineBaseline baseline = make_pipeline_baseline(alone, plan, workload, in_place);
+    const Work work = [&](Stream stream) { baseline.run(arrays.arguments(Direction::forward, stream).front()); };
+    if (best.is_right()) best.error = arrays.error_of(Direction::forward, work);
+    best.ms = std::min(best.ms, graph_ms(alone, work));
+    double& megabytes = best.figures["workspace_mb"];
+    megabytes = std::min(megabytes, static_cast<double>(baseline.workspace_bytes) / kMegabyte);
+  }
+  return best;
+}
+
+Row measure_case(int gpu, const PipelineCase& one, const Row& baseline) {
+  const Context context = Context::local(std::vector(one.ranks, gpu));
+  const Reference reference(context, one.problem, false);
+  const ScratchVariable tunings("WEFFT_TUNING_DIR");
+  Plan plan(context, one.problem, {.effort = one.is_tuned ? Effort::tune : Effort::estimate});
+  Row row = Trial(context, plan, reference).measure(one.name, Direction::forward);
+  row.baseline_ms = baseline.ms;
+  if (!baseline.is_right()) row.error = baseline.error;
+  // Not the room that a sphere's workspace keeps for other k-points.
+  const Index bytes = one.ranks * Access::state(plan)->half(Direction::forward).programs.front().workspace_bytes;
+  row.figures.erase("workspace_in_L");
+  row.figures["speed_up"] = baseline.ms / row.ms;
+  row.figures["workspace_mb"] = static_cast<double>(bytes) / kMegabyte;
+  row.figures["baseline_workspace_mb"] = baseline.figures.at("workspace_mb");
+  return row;
+}
+
+Row measure_parameter_changes(const Context& alone, const std::string& name) {
+  constexpr int kCalls = 101;
+  Plan plan(alone, diffusion_problem(), {.effort = Effort::estimate});
+  PlanArrays arrays(plan);
+  Row row{.name = name, .error = arrays.error_of(Direction::forward), .tolerance = error_bound(plan.problem())};
+  const Arguments ends = arrays.arguments(Direction::forward).front();
+  const auto run = [&](double time, Stream stream) { plan.run(ends.source, ends.target, {{"time", time}}, stream); };
+  row.baseline_ms = time_ms(alone, [&](Stream stream) { run(0.5, stream); });
+  double time = 0;
+  row.ms = time_ms(alone, [&](Stream stream) { run(time += 1e-6, stream); });
+
+  const long kernels = activity.kernels;
+  const long captures = activity.captures;
+  for (const double change : {0.0, 1e-6}) {
+    std::vector<double> times(kCalls);
+    for (double& ms : times) ms = host_ms([&] { run(time += change, nullptr); });
+    alone.synchronize();
+    row.figures[change == 0 ? "call_us" : "call_with_new_value_us"] = 1e3 * median(times);
+  }
+  row.figures["compilations"] = static_cast<double>(activity.kernels - kernels);
+  row.figures["captures"] = static_cast<double>(activity.captures - captures);
+  return row;
+}
+
+}  // namespace
+
+void run_pipelines_suite(const Context& context, const std::string& filter, const std::function<void(Row)>& add) {
+  const auto is_left_out = [&](const std::string& name) { return name.find(filter) == std::string::npos; };
+  std::vector<PipelineCase> cases = pipeline_cases();
+  std::erase_if(cases, [&](const PipelineCase& one) { return is_left_out(one.name); });
+  std::vector<Blueprint> blueprints;
+  for (const PipelineCase& one : cases) {
+    const Machine machine{one.ranks, Ranks::local, Access::state(context)->machine.gpu};
+    blueprints.push_back(make_blueprint(one.problem, machine));
+    blueprints.push_back(
+        make_blueprint(one.problem, machine, {.engines = {Engine::cufft}, .fusion = false, .slices = 1}));
+  }
+  compile_together(context, blueprints);
+
+  const Context alone = Context::local({context.gpu()});
+  std::map<std::string, Row> baselines;
+  for (const PipelineCase& one : cases) {
+    Problem on_one_rank = one.problem;
+    on_one_rank.decomposition = {};
+    const std::string key = wefft::to_json(on_one_rank);
+    if (!baselines.contains(key)) baselines.emplace(key, measure_baseline(alone, on_one_rank, one.workload));
+    add(measure_case(context.gpu(), one, baselines.at(key)));
+  }
+  const std::string name = "changing a parameter: 64^3 r2c f64, against keeping it";
+  if (!is_left_out(name)) add(measure_parameter_changes(alone, name));
+}
+
+}  // namespace wefft::bench

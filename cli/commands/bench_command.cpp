@@ -1,0 +1,95 @@
+#include "bench/bench.hpp"
+#include "bench/suites/job_suites.hpp"
+#include "bench/suites/published.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/job/output_file.hpp"
+#include "cli/request/own_outputs.hpp"
+#include "cli/request/request.hpp"
+
+namespace wefft::cli {
+namespace {
+
+// Empty if a suite brings its own.
+std::optional<Problem> problem_to_time(const CommandLine& line) {
+  if (line.suite.empty() && !line.has_problem && !line.plan_file) {
+    throw BadRequest("there is nothing to time; give a problem, as in --shape 256x256x256, or --suite core");
+  }
+  if (line.suite.empty()) return requested_problem(line);
+  if (line.trace) throw BadRequest("--trace follows one problem; give it with --shape, and leave --suite out");
+  if (line.effort.value_or(Effort::estimate) != Effort::estimate) {
+    throw BadRequest("a suite measures the heuristics' plans; leave --effort out, or time one problem with --shape");
+  }
+  if (bench::is_job_suite(line.suite)) {
+    if (line.ranks || line.backward) {
+      throw BadRequest("this suite has a rank for each process, and its own directions; pick among them with --filter");
+    }
+    return line.has_problem ? std::optional(requested_problem(line)) : std::nullopt;
+  }
+  const bool has_options = line.ranks || line.choices_file || line.chunks || line.machine_file ||
+                           line.engine != "auto" || line.transport != "auto";
+  if (line.has_problem || has_options || line.backward) {
+    throw BadRequest("this suite has its own problems, ranks, options and directions; pick among them with --filter");
+  }
+  return std::nullopt;
+}
+
+// Not `together`, since it executes plans. Refusals come from planning, and so reach every process.
+bench::Outcome run_on_all(const bench::Request& request) {
+  try {
+    return bench::run(request);
+  } catch (const BadRequest& refusal) {
+    throw Failure::from(refusal);
+  } catch (const Unsupported& refusal) {
+    throw Failure::from(refusal);
+  }
+}
+
+}  // namespace
+
+void bench_command(const CommandLine& line, const Job& job) {
+  const auto problem = job.together([&] { return problem_to_time(line); });
+  if (line.suite == "published") {
+    return job.print(job.together([&] { return bench::published_report(line.filter, line.json); }));
+  }
+  const PlanOptions options = job.together([&] { return requested_options(line); });
+  const int ranks =
+      line.suite.empty() ? job.together([&] { return requested_ranks(line, problem.value(), job); }) : job.size();
+
+  // The first process writes it alone, so the others need not see its folder. The size is not known yet.
+  const Job first;
+  std::optional<OutputFile> trace;
+  job.together([&] {
+    if (!line.trace || !job.is_first()) return;
+    require_own_outputs(line, {{"the trace", *line.trace}});
+    trace.emplace(first, *line.trace, 1);
+  });
+
+  const auto context_on = [&](const std::string& machine) {
+    ContextOptions context_options = requested_context_options(line);
+    context_options.machine = machine;
+    return job.make_context(ranks, line.device, context_options);
+  };
+  const auto make_plan = [&](const Context& context, const Problem& timed, const PlanOptions& chosen) {
+    return requested_plan(line, context, timed, chosen);
+  };
+  const bench::Outcome outcome = run_on_all({.context = context_on(line.machine),
+                                             .context_on = context_on,
+                                             .make_plan = make_plan,
+                                             .problem = problem,
+                                             .options = options,
+                                             .direction = requested_direction(line),
+                                             .suite = line.suite,
+                                             .filter = line.filter,
+                                             .json = line.json,
+                                             .prints = job.is_first(),
+                                             .traces = line.trace.has_value()});
+  job.print("");  // flushes
+  job.together([&] {
+    if (!trace) return;
+    trace->file().write_at(0, std::as_bytes(std::span(outcome.trace)));
+    trace->commit();
+  });
+  if (!outcome.all_right) throw Failure(1, "a result was wrong; please report this command and 'wefft doctor'");
+}
+
+}  // namespace wefft::cli

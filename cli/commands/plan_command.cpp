@@ -1,0 +1,51 @@
+#include "cli/commands/commands.hpp"
+#include "cli/inspect/forecast.hpp"
+#include "cli/inspect/program_json.hpp"
+#include "cli/reports/plan_contents.hpp"
+#include "cli/reports/plan_figure.hpp"
+#include "cli/request/request.hpp"
+#include "cli/request/streaming.hpp"
+#include "planner/base/fail.hpp"
+#include "planner/print/program_printer.hpp"
+#include "planner/problem/problem_json.hpp"
+#include "planner/verify/verifier.hpp"
+
+namespace wefft::cli {
+namespace {
+
+std::string with_forecast(const CommandLine& line, const Blueprint& blueprint, const Program& program) {
+  const Forecast forecast = make_forecast(blueprint, program, parse_machine(line.machine), requested_choices(line));
+  if (line.json) return to_json(blueprint, program, to_json(forecast, blueprint.machine, program));
+  return to_pseudocode(blueprint, program) + "\n" + to_text(forecast, blueprint.machine, program);
+}
+
+std::string program_text(const CommandLine& line, const Blueprint& blueprint, const Program& program) {
+  if (line.dot) return to_graphviz(program);
+  if (line.machine_file) return with_forecast(line, blueprint, program);
+  return line.json ? to_json(blueprint, program) : to_pseudocode(blueprint, program);
+}
+
+}  // namespace
+
+void plan_command(const CommandLine& line, const Job& job) {
+  job.print(job.together([&] {
+    if (asks_to_stream(line, job)) return streaming_plan_text(line);
+    const Blueprint blueprint = requested_blueprint(line, job);
+    if (line.svg) return plan_figure(blueprint, requested_direction(line));
+    const int rank = parse_number<int>(line.rank, "--rank");
+    if (rank >= blueprint.machine.ranks) {
+      fail<BadRequest>("--rank is {}, but the ranks are 0 to {}; choose one of them, or raise --ranks", rank,
+                       blueprint.machine.ranks - 1);
+    }
+    const Program program = make_program(blueprint, requested_direction(line), rank);
+    verify(program);
+    std::string text = program_text(line, blueprint, program);
+    if (!text.ends_with('\n')) text += '\n';
+    if (!line.plan_file || line.dot) return text;
+    const PlanFile file = requested_plan_file(line);
+    if (line.json) return text.insert(1, fmt::format(R"("plan_file":{},)", contents_as_json(file)));
+    return contents_as_text(file) + '\n' + text;
+  }));
+}
+
+}  // namespace wefft::cli

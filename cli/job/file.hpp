@@ -1,0 +1,69 @@
+// An open file, whose errors name it.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "planner/base/geometry.hpp"
+
+namespace wefft::cli {
+
+/// Throws "cannot <action> '<path>': <reason>", as a `BadRequest` if the path is at fault and not the machine.
+[[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int error_number);
+
+/// A file that is in this process's memory.
+struct FileMapping {
+  std::span<const std::byte> memory;
+  std::string name;
+  bool is_writable = false;
+};
+
+/// Null if no file is mapped there. A signal handler may call it.
+const FileMapping* mapping_at(const void* address);
+
+class File {
+ public:
+  static File for_reading(const std::string& path);
+  /// Opens `path` with the flags of open(2). Messages call it `name`.
+  File(const std::string& path, int flags, std::string name);
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  /// When it was opened.
+  Index size() const { return opened_.size; }
+  /// Throws `BadRequest` if it has been written to since it was opened.
+  void require_unchanged() const;
+
+  /// Reads on to the end, or until there are `most` bytes. This works on pipes too.
+  std::string read_up_to(Index most) const;
+  void read_at(Index offset, std::span<std::byte> bytes) const;
+  void write_at(Index offset, std::span<const std::byte> bytes) const;
+
+  /// Takes the disk space now, so that no later write can run out of it.
+  void reserve(Index bytes) const;
+  void sync() const;
+  /// Its first `bytes`. The memory outlives this object, and `sync` covers what is written to it.
+  std::shared_ptr<std::byte> map(Index bytes, bool writable) const;
+
+ private:
+  struct Version {
+    Index size = 0;
+    /// Of the last write.
+    Index seconds = 0;
+    Index nanoseconds = 0;
+    bool operator==(const Version&) const = default;
+  };
+
+  Version version() const;
+
+  int descriptor_;
+  std::string name_;
+  Version opened_;
+};
+
+}  // namespace wefft::cli

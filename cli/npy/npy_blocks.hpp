@@ -1,0 +1,29 @@
+// Moving one rank's block between a .npy file and memory.
+#pragma once
+
+#include "cli/job/file.hpp"
+#include "cli/job/job.hpp"
+#include "cli/npy/host_block.hpp"
+#include "cli/npy/npy_header.hpp"
+
+namespace wefft::cli {
+
+/// What becomes of a file's elements whose type is not the block's.
+enum class Conversion {
+  /// They are rounded to the block's precision.
+  rounding,
+  /// The same, but an integer that would change is refused.
+  exact_integers,
+  /// Their bytes become the first of the block's elements, which may be larger.
+  none
+};
+
+/// Throws `BadRequest` for a value that is beyond the block's range, and if the file has changed since it was opened.
+void read_block(const File& file, const NpyHeader& header, HostBlock& block,
+                Conversion conversion = Conversion::rounding);
+
+/// Each element of the file gets the first bytes of the block's. `header` comes from `make_npy_header`. Each process
+/// of a job has one block, and a process that is alone may call it for several. Collective.
+void write_block(const Job& job, const File& file, const NpyHeader& header, HostBlock block);
+
+}  // namespace wefft::cli

@@ -1,0 +1,50 @@
+// The header of NumPy's .npy format, versions 1 to 3.
+#pragma once
+
+#include <string>
+
+#include "cli/job/file.hpp"
+#include "planner/ir/program.hpp"
+
+namespace wefft::cli {
+
+struct NpyType {
+  /// NumPy's letter: 'f' for real, 'c' for complex, 'i' or 'u' for an integer, 'b' for bool.
+  char kind = 'f';
+  int bytes = 8;
+  /// The byte order is not this machine's.
+  bool is_swapped = false;
+
+  static NpyType of(Element element) { return {element.is_complex ? 'c' : 'f', static_cast<int>(element.bytes())}; }
+  bool is_complex() const { return kind == 'c'; }
+  /// Integers count as f64.
+  Precision precision() const;
+  /// Such as "complex128".
+  std::string name() const;
+  bool operator==(const NpyType&) const = default;
+};
+
+struct NpyHeader {
+  NpyType type;
+  bool fortran_order = false;
+  Extents shape;
+  Index data_offset = 0;
+
+  Index offset_of(Index element) const { return data_offset + element * type.bytes; }
+  Index file_bytes() const { return offset_of(product(shape)); }
+};
+
+/// Throws `BadRequest` for what cannot be read at any offset.
+File open_npy(const std::string& path);
+
+/// Throws `BadRequest` unless the file holds a whole array of a type that wefft reads.
+NpyHeader read_npy_header(const File& file);
+
+/// The header of a new file, in C order.
+NpyHeader make_npy_header(NpyType type, const Extents& shape);
+void write_npy_header(const File& file, const NpyHeader& header);
+
+/// As NumPy prints a shape: "(64, 48, 32)".
+std::string as_tuple(const Extents& shape);
+
+}  // namespace wefft::cli

@@ -1,0 +1,14 @@
+// A sweep as one HTML page, which needs no scripts and no other files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/tune/sweep_results.hpp"
+
+namespace wefft::cli {
+
+/// The cases of one problem must be neighbours, with their ranks ascending.
+std::string sweep_to_html(const std::vector<SweepCase>& cases, const std::string& title);
+
+}  // namespace wefft::cli

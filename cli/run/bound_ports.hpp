@@ -1,0 +1,43 @@
+// A pipeline's arrays on the ranks, from the files of `wefft run --bind`, and what becomes of its sums.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cli/job/job.hpp"
+#include "cli/run/mode_order.hpp"
+#include "cli/run/run_files.hpp"
+#include "cli/run/typed_bindings.hpp"
+
+namespace wefft::cli {
+
+class BoundPorts {
+ public:
+  /// It reads the files. Throws `BadRequest`.
+  BoundPorts(const Context& context, const Plan& plan, const TypedBindings& typed, const ModeOrder& modes);
+
+  std::vector<Binding> bindings();
+  /// Before the run. Collective.
+  void reserve_sums(RunFiles& files);
+  /// After the run: writes the sums that have files, and returns a line for each sum. Collective.
+  std::string report(const Job& job) const;
+
+ private:
+  void bind_array(const Port& port);
+  void write(const Job& job, const Port& port) const;
+  /// Zeros, with their places in the port's file.
+  HostBlock file_block(const Port& port, int local) const;
+  std::string values_of(const Port& sum, int local) const;
+  Layout layout(const Port& port, int local) const { return plan_.layout(port.name, context_.first_rank() + local); }
+
+  const Context& context_;
+  const Plan& plan_;
+  const TypedBindings& typed_;
+  const ModeOrder& modes_;
+  /// By port.
+  std::map<std::string, Array<std::byte>> arrays_;
+  std::map<std::string, const File*> sum_files_;
+};
+
+}  // namespace wefft::cli

@@ -1,0 +1,108 @@
+#include "cli/run/typed_bindings.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "runtime/plan/ports.hpp"
+
+namespace wefft::cli {
+namespace {
+
+template <class Number>
+Number number_for(const Port& port, std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin() + (text.starts_with('+') ? 1 : 0), text.end(), number);
+  if (error == std::errc() && end == text.end() && std::isfinite(number)) return number;
+  fail<BadRequest>("--bind gives the {} parameter '{}' the value '{}'; write it as in {}", name_of(port.type),
+                   port.name, text,
+                   port.type == PortType::integer ? "3"
+                   : port.type == PortType::real  ? "0.5 or 1e-3"
+                                                  : "0.5 or 0.5,-2");
+}
+
+Binding parameter_from(const Port& port, std::string_view text) {
+  if (port.type == PortType::integer) return {port.name, number_for<std::int64_t>(port, text)};
+  const std::size_t comma = port.type == PortType::complex ? text.find(',') : std::string_view::npos;
+  const auto real = number_for<double>(port, text.substr(0, comma));
+  if (comma == std::string_view::npos) return {port.name, real};
+  return {port.name, std::complex(real, number_for<double>(port, text.substr(comma + 1)))};
+}
+
+Extents shape_in_file(const Layout& layout) {
+  Extents shape = layout.global_shape();
+  if (layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
+  return shape;
+}
+
+}  // namespace
+
+TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::string>& typed) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : typed) {
+    const std::size_t sign = text.find('=');
+    if (sign == std::string::npos) fail<BadRequest>("--bind has '{}'; write NAME=VALUE, as in viscosity=0.01", text);
+    const std::string name = text.substr(0, sign);
+    port_number(schedule, name);
+    if (!values.emplace(name, text.substr(sign + 1)).second)
+      fail<BadRequest>("--bind names '{}' twice; keep one", name);
+  }
+  for (const PortArray& array : schedule.ports) {
+    const Port& port = array.port;
+    const bool is_given = values.contains(port.name);
+    if (port.type == PortType::structure) {
+      fail<BadRequest>("the parameter '{}' is a structure, which only a program can bind", port.name);
+    }
+    if (!is_given && !port.value && !sums_points(port.role)) {
+      fail<BadRequest>("the pipeline has the {0} '{1}'; add --bind {1}={2}", name_of(port.role), port.name,
+                       port.role == Role::parameter ? "NUMBER" : "FILE.npy");
+    }
+    if (!is_given) continue;
+    if (port.role == Role::rank_sum) {
+      fail<BadRequest>("'{}' has a value on each rank, which is printed; leave its --bind out", port.name);
+    }
+    if (port.role == Role::parameter) {
+      parameters_.push_back(parameter_from(port, values.at(port.name)));
+      continue;
+    }
+    files_[port.name] = values.at(port.name);
+    (is_written(port.role) ? written_ : read_).push_back({fmt::format("{}'s file", port.name), file_of(port)});
+    if (!is_field(port.role) || array.space != Space::spectral) continue;
+    spectral_fields_.insert(port.name);
+    reads_spectral_field_ = reads_spectral_field_ || !is_written(port.role);
+  }
+}
+
+NpyHeader read_header_for(const File& file, const Port& port, const Layout& layout) {
+  NpyHeader header = read_npy_header(file);
+  Extents with_batch = layout.global_shape();
+  with_batch.insert(with_batch.begin(), layout.batch());
+  if ((header.shape != shape_in_file(layout) && header.shape != with_batch) ||
+      (header.type.is_complex() && !layout.is_complex())) {
+    fail<BadRequest>("'{}' is {} of shape {}, and the {} '{}' is {} of shape {}", file.name(), header.type.name(),
+                     as_tuple(header.shape), name_of(port.role), port.name, name_of(port.type),
+                     as_tuple(shape_in_file(layout)));
+  }
+  return header;
+}
+
+NpyHeader make_header_for(const Layout& layout) {
+  return make_npy_header(NpyType::of({layout.precision(), layout.is_complex()}), shape_in_file(layout));
+}
+
+std::string sum_as_text(const std::string& title, const HostBlock& values) {
+  std::string text = title + ":";
+  for (Index index = 0; index < volume(values.box); ++index) {
+    const std::complex<double> value = values.get(index);
+    text += values.element.is_complex ? fmt::format(" {},{}", value.real(), value.imag())
+                                      : fmt::format(" {}", value.real());
+  }
+  return text + '\n';
+}
+
+std::string sum_in_file(const Port& sum, const std::string& path) {
+  return fmt::format("wrote the sum '{}' to {}\n", sum.name, path);
+}
+
+}  // namespace wefft::cli

@@ -1,0 +1,238 @@
+#include "planner/base/geometry.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "planner/base/partition.hpp"
+
+namespace wefft {
+namespace {
+
+bool meet(const Box& a, const Box& b) {
+  for (int dim = 0; dim < count(a.lower); ++dim) {
+    if (std::max(a.lower[dim], b.lower[dim]) >= std::min(a.lower[dim] + a.extent[dim], b.lower[dim] + b.extent[dim])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Boxes that are halved again and again, with the hull of each part, so that a search skips the parts that it misses.
+class BoxTree {
+ public:
+  explicit BoxTree(std::span<const Box* const> boxes) : boxes_(boxes), numbers_(boxes.size()) {
+    std::iota(numbers_.begin(), numbers_.end(), 0);
+    add_node(0, count(boxes));
+  }
+
+  void find_overlaps(const Box& box, std::vector<int>& found, int node = 0) const {
+    const Node& part = nodes_[node];
+    if (part.second_half == 0) {
+      for (int place = part.begin; place < part.end; ++place) {
+        if (meet(box, *boxes_[numbers_[place]])) found.push_back(numbers_[place]);
+      }
+    } else if (meet(box, part.hull)) {
+      find_overlaps(box, found, node + 1);
+      find_overlaps(box, found, part.second_half);
+    }
+  }
+
+ private:
+  static constexpr int kMostInLeaf = 8;
+
+  // Its first half is the next node.
+  struct Node {
+    int begin = 0;
+    int end = 0;
+    int second_half = 0;
+    Box hull = {};
+  };
+
+  int add_node(int begin, int end) {
+    const int node = count(nodes_);
+    nodes_.push_back({begin, end});
+    if (end - begin <= kMostInLeaf) return node;
+    Box hull = *boxes_[numbers_[begin]];
+    // It cuts along the dimension in which the boxes are thinnest for their span.
+    int cut = 0;
+    double most_slices = 0;
+    for (int dim = 0; dim < count(hull.lower); ++dim) {
+      Index upper = hull.lower[dim];
+      double extents = 0;
+      for (int place = begin; place < end; ++place) {
+        const Box& box = *boxes_[numbers_[place]];
+        hull.lower[dim] = std::min(hull.lower[dim], box.lower[dim]);
+        upper = std::max(upper, box.lower[dim] + box.extent[dim]);
+        extents += static_cast<double>(box.extent[dim]);
+      }
+      hull.extent[dim] = upper - hull.lower[dim];
+      if (const double slices = static_cast<double>(hull.extent[dim]) / std::max(extents, 1.0); slices > most_slices) {
+        cut = dim;
+        most_slices = slices;
+      }
+    }
+    const int middle = std::midpoint(begin, end);
+    std::nth_element(numbers_.begin() + begin, numbers_.begin() + middle, numbers_.begin() + end,
+                     [&](int a, int b) { return boxes_[a]->lower[cut] < boxes_[b]->lower[cut]; });
+    add_node(begin, middle);
+    const int second_half = add_node(middle, end);
+    nodes_[node] = {begin, end, second_half, std::move(hull)};
+    return node;
+  }
+
+  std::span<const Box* const> boxes_;
+  std::vector<int> numbers_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace
+
+Index product(const Extents& extents) {
+  return std::accumulate(extents.begin(), extents.end(), Index{1}, std::multiplies<>());
+}
+
+Box intersect(const Box& a, const Box& b) {
+  Box common = a;
+  for (int dim = 0; dim < count(a.lower); ++dim) {
+    common.lower[dim] = std::max(a.lower[dim], b.lower[dim]);
+    const Index end = std::min(a.lower[dim] + a.extent[dim], b.lower[dim] + b.extent[dim]);
+    common.extent[dim] = std::max<Index>(0, end - common.lower[dim]);
+  }
+  return common;
+}
+
+Box without_batch(const Box& box) {
+  return {{box.lower.begin() + 1, box.lower.end()}, {box.extent.begin() + 1, box.extent.end()}};
+}
+
+void for_each_overlap(std::span<const Box* const> a, std::span<const Box* const> b,
+                      const std::function<void(int, int)>& visit) {
+  if (a.empty() || b.empty()) return;
+  const BoxTree tree(b);
+  std::vector<int> found;
+  for (int i = 0; i < count(a); ++i) {
+    found.clear();
+    tree.find_overlaps(*a[i], found);
+    std::ranges::sort(found);
+    for (int j : found) visit(i, j);
+  }
+}
+
+Index GridSide::block_start(Index length, int block) const {
+  return block * (length / parts) + std::min<Index>(block, length % parts);
+}
+
+int GridSide::block_of_point(Index length, Index point) const {
+  const Index small = length / parts;
+  const Index large_blocks = length % parts;
+  return static_cast<int>(point < large_blocks * (small + 1) ? point / (small + 1) : (point - large_blocks) / small);
+}
+
+int Distribution::ranks() const {
+  if (partition) return count(partition->boxes);
+  int ranks = 1;
+  for (const GridSide& split : splits) ranks *= split.parts;
+  return ranks;
+}
+
+bool share_grid(const Distribution& a, const Distribution& b) {
+  return !a.partition && !b.partition && std::is_permutation(a.splits.begin(), a.splits.end(), b.splits.begin());
+}
+
+Distribution grid_distribution(const std::vector<int>& grid, int dims) {
+  Distribution distribution(dims);
+  int stride = 1;
+  for (int axis = count(grid) - 1; axis >= 0; --axis) {
+    if (grid[axis] > 1) distribution[axis + 1] = {grid[axis], stride};
+    stride *= grid[axis];
+  }
+  return distribution;
+}
+
+Box block_of(const Extents& shape, const Distribution& distribution, int rank) {
+  if (distribution.partition) {
+    const Partition& partition = distribution.partition->for_shape(shape);
+    Box box = partition.boxes[rank];
+    for (int dim = 1; dim < count(shape) && volume(box) > 0; ++dim) {
+      if (partition.is_whole(dim)) box.extent[dim] = shape[dim];
+    }
+    box.extent.front() = shape.front();
+    return box;
+  }
+  Box box{shape, shape};
+  for (int dim = 0; dim < count(shape); ++dim) {
+    const GridSide& split = distribution[dim];
+    const int block = split.block_of_rank(rank);
+    box.lower[dim] = split.block_start(shape[dim], block);
+    box.extent[dim] = split.block_start(shape[dim], block + 1) - box.lower[dim];
+  }
+  return box;
+}
+
+bool is_whole(const Extents& shape, const Distribution& distribution, int dim) {
+  return distribution.partition ? distribution.partition->for_shape(shape).is_whole(dim) : distribution[dim].parts == 1;
+}
+
+Extents block_extents(const Extents& shape, const Distribution& distribution, int dim) {
+  if (is_whole(shape, distribution, dim)) return {shape[dim]};
+  if (distribution.partition) return distribution.partition->for_shape(shape).extents[dim];
+  return {std::max<Index>(1, shape[dim] / distribution[dim].parts), ceil_div(shape[dim], distribution[dim].parts)};
+}
+
+std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distribution& distribution) {
+  if (volume(box) == 0) return {};
+  if (distribution.partition) {
+    std::vector<Overlap> owners;
+    for (int rank = 0; rank < distribution.ranks(); ++rank) {
+      const Box block = block_of(shape, distribution, rank);
+      if (meet(box, block)) owners.push_back({rank, intersect(box, block)});
+    }
+    return owners;
+  }
+  std::vector<Overlap> owners{{0, box}};
+  for (int dim = 0; dim < count(shape); ++dim) {
+    const GridSide& split = distribution[dim];
+    if (split.parts == 1) continue;
+    const Index begin = box.lower[dim];
+    const Index end = begin + box.extent[dim];
+    const int last = split.block_of_point(shape[dim], end - 1);
+    std::vector<Overlap> finer;
+    for (const Overlap& coarse : owners) {
+      for (int block = split.block_of_point(shape[dim], begin); block <= last; ++block) {
+        Overlap& part = finer.emplace_back(coarse);
+        part.rank += block * split.rank_stride;
+        part.box.lower[dim] = std::max(begin, split.block_start(shape[dim], block));
+        part.box.extent[dim] = std::min(end, split.block_start(shape[dim], block + 1)) - part.box.lower[dim];
+      }
+    }
+    owners = std::move(finer);
+  }
+  return owners;
+}
+
+std::vector<int> representative_ranks(const Extents& shape_a, const Distribution& a, const Extents& shape_b,
+                                      const Distribution& b) {
+  // Along each side of the process grid, a block's size changes only where the larger blocks end.
+  std::map<int, std::set<int>> blocks_by_stride;
+  const auto add = [&](const Extents& shape, const Distribution& distribution) {
+    for (int dim = 0; dim < count(shape); ++dim) {
+      const GridSide& split = distribution[dim];
+      blocks_by_stride[split.rank_stride].insert({0, static_cast<int>(shape[dim] % split.parts)});
+    }
+  };
+  add(shape_a, a);
+  add(shape_b, b);
+  std::vector<int> ranks{0};
+  for (const auto& [stride, blocks] : blocks_by_stride) {
+    std::vector<int> more;
+    for (int rank : ranks) {
+      for (int block : blocks) more.push_back(rank + block * stride);
+    }
+    ranks = std::move(more);
+  }
+  return ranks;
+}
+
+}  // namespace wefft

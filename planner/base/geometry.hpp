@@ -1,0 +1,93 @@
+// Boxes, and how ranks divide an array into them.
+//
+// Inside the planner an array has *dimensions*: the batch is dimension 0, and axis `a` is dimension `a + 1`.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "wefft/problem.hpp"
+
+namespace wefft {
+
+using Index = std::int64_t;
+using Extents = std::vector<Index>;
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
+template <class Container>
+int count(const Container& items) {
+  return static_cast<int>(items.size());
+}
+
+Index product(const Extents& extents);
+inline Index volume(const Box& box) { return product(box.extent); }
+Box intersect(const Box& a, const Box& b);
+Box without_batch(const Box& box);
+
+/// Calls `visit(i, j)` for each `a[i]` that shares a point with `b[j]`, without trying every pair.
+void for_each_overlap(std::span<const Box* const> a, std::span<const Box* const> b,
+                      const std::function<void(int, int)>& visit);
+
+/// One dimension cut into `parts` blocks, of which the first `length % parts` hold one point more.
+struct GridSide {
+  int parts = 1;
+  /// The difference between the ranks that hold neighbouring blocks.
+  int rank_stride = 0;
+
+  int block_of_rank(int rank) const { return parts == 1 ? 0 : rank / rank_stride % parts; }
+  Index block_start(Index length, int block) const;
+  int block_of_point(Index length, Index point) const;
+  bool operator==(const GridSide&) const = default;
+};
+
+struct Partition;
+
+/// Which rank has which box: the blocks of a process grid, with a split for each dimension, or a list of boxes.
+struct Distribution {
+  Distribution() = default;
+  /// All of them whole.
+  explicit Distribution(std::size_t dims) : splits(dims) {}
+  Distribution(std::initializer_list<GridSide> each) : splits(each) {}
+
+  std::vector<GridSide> splits;
+  /// If it is set, the splits say only whether a dimension is whole.
+  std::shared_ptr<const Partition> partition;
+
+  GridSide& operator[](int dim) { return splits[dim]; }
+  const GridSide& operator[](int dim) const { return splits[dim]; }
+  int size() const { return count(splits); }
+  bool empty() const { return splits.empty(); }
+  int ranks() const;
+  bool operator==(const Distribution&) const = default;
+};
+
+/// Whether both put the sides of one process grid on some dimensions.
+bool share_grid(const Distribution& a, const Distribution& b);
+
+/// The process grid over the leading axes, with ranks in row-major order.
+Distribution grid_distribution(const std::vector<int>& grid, int dims);
+
+Box block_of(const Extents& shape, const Distribution& distribution, int rank);
+bool is_whole(const Extents& shape, const Distribution& distribution, int dim);
+/// The extents along `dim` that blocks with points have.
+Extents block_extents(const Extents& shape, const Distribution& distribution, int dim);
+
+struct Overlap {
+  int rank;
+  Box box;
+};
+
+/// The ranks whose blocks meet `box`, and where, in the row-major order of regular blocks, which costs O(the
+/// result), and otherwise by rank.
+std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distribution& distribution);
+
+/// A few ranks that between them have every pair of block sizes that any rank has in two distributed arrays
+/// on one process grid.
+std::vector<int> representative_ranks(const Extents& shape_a, const Distribution& a, const Extents& shape_b,
+                                      const Distribution& b);
+
+}  // namespace wefft

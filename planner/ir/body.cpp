@@ -1,0 +1,83 @@
+#include "planner/ir/body.hpp"
+
+#include <algorithm>
+
+namespace wefft {
+
+Index Transform::stored_length() const { return is_real && direction == Direction::forward ? length / 2 + 1 : length; }
+
+bool Epilogue::reads_others() const {
+  if (is_half || formula == Kind::dct1 || formula == Kind::dst1) return false;
+  return formula != Kind::none || nyquist == Nyquist::split;
+}
+
+AxisBody AxisBody::of(const Body& body) {
+  const auto copy_of = []<class Node>(const Node* node) {
+    return node != nullptr ? std::optional(*node) : std::nullopt;
+  };
+  return {copy_of(find_node<Prologue>(body)), copy_of(find_node<Transform>(body)), copy_of(find_node<Epilogue>(body))};
+}
+
+Body AxisBody::nodes() const {
+  Body body;
+  body.reserve(3);
+  if (prologue) body.emplace_back(*prologue);
+  if (transform) body.emplace_back(*transform);
+  if (epilogue) body.emplace_back(*epilogue);
+  return body;
+}
+
+const Transform* Apply::first_transform() const {
+  return before ? &before->transform.value() : after ? &after->transform.value() : nullptr;
+}
+
+std::optional<int> Apply::whole_dim() const {
+  if (takes_lines()) return *operators.front()->line_axis + 1;
+  return first_transform() != nullptr ? std::optional(first_transform()->dim) : std::nullopt;
+}
+
+std::vector<Port> Apply::ports() const {
+  std::vector<Port> all;
+  for (const auto& user : operators) {
+    for (const Port& port : user->ports) {
+      if (port.role != Role::scratch && std::ranges::count(all, port.name, &Port::name) == 0) all.push_back(port);
+    }
+  }
+  return all;
+}
+
+bool Apply::has_port(bool (*of_role)(Role)) const { return std::ranges::any_of(ports(), of_role, &Port::role); }
+
+const Transform* first_transform_of(const Body& body) {
+  const auto* apply = find_node<Apply>(body);
+  return apply != nullptr ? apply->first_transform() : find_node<Transform>(body);
+}
+
+bool works_along(const Body& body, int dim) {
+  if (const LineEnd* end = first_end_of(body)) return end->dim == dim;
+  if (const auto* apply = find_node<Apply>(body)) {
+    return apply->whole_dim() == dim || (dim == 0 && (apply->inputs() != 1 || apply->outputs() != 1));
+  }
+  return std::any_of(body.begin(), body.end(), [&](const BodyNode& node) {
+    if (const auto* transform = std::get_if<Transform>(&node)) return transform->dim == dim;
+    const auto* symmetrize = std::get_if<Symmetrize>(&node);
+    return symmetrize != nullptr && std::count(symmetrize->dims.begin(), symmetrize->dims.end(), dim) > 0;
+  });
+}
+
+const LineEnd* first_end_of(const Body& body) {
+  const LineEnd* prologue = find_node<Prologue>(body);
+  return prologue != nullptr ? prologue : find_node<Epilogue>(body);
+}
+
+const Selection* selection_of(const Body& body) {
+  const LineEnd* end = first_end_of(body);
+  return end != nullptr ? end->selection.get() : nullptr;
+}
+
+bool walks_stored_box(const Body& body) {
+  const auto* prologue = find_node<Prologue>(body);
+  return prologue != nullptr && (prologue->selection || find_node<Transform>(body) == nullptr);
+}
+
+}  // namespace wefft

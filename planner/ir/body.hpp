@@ -1,0 +1,149 @@
+// Body nodes: all of a kernel's arithmetic.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "planner/base/element.hpp"
+#include "planner/problem/selection.hpp"
+
+namespace wefft {
+
+/// Unnormalised 1-D transforms along `dim`. A real one is r2c going forward and c2r going backward.
+struct Transform {
+  int dim = 0;
+  /// In real space.
+  Index length = 0;
+  bool is_real = false;
+  Direction direction = Direction::forward;
+  /// It serves the other direction of the plan, as a backward DFT computes a forward DCT-III.
+  bool is_reversed = false;
+  /// Its place among a pipeline's stages.
+  std::optional<int> stage = {};
+
+  /// The length of the complex transform that computes it: an even real line is packed into half as many points.
+  Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
+  Index stored_length() const;
+  auto operator<=>(const Transform&) const = default;
+};
+
+/// What lies between a line in memory and one end of its DFT. Next to the DFT is a formula, whose other side is a line
+/// of `points`. Of those, memory holds the first `head` and the last `tail`, or a selection; the rest are zeros.
+struct LineEnd {
+  int dim = 0;
+  Index dft_length = 0;
+  /// This end of the DFT is a half spectrum.
+  bool is_half = false;
+  /// As it is computed: the inverse of a DCT-II is a DCT-III.
+  Kind formula = Kind::none;
+  /// The line is real, whatever the array's element.
+  bool is_real = false;
+  Index points = 0;
+  /// Of the first and the last point.
+  double first_weight = 1;
+  double last_weight = 1;
+
+  Index stored = 0;
+  Index head = 0;
+  Index tail = 0;
+  /// Set if the stored modes end in a Nyquist mode, and the DFT's go on.
+  std::optional<Nyquist> nyquist = {};
+  Index nyquist_index = 0;
+  std::shared_ptr<const Selection> selection = {};
+
+  Index dft_points() const { return is_half ? dft_length / 2 + 1 : dft_length; }
+  bool is_identity() const { return formula == Kind::none && stored == points && !nyquist && !selection; }
+};
+
+/// Makes the DFT's input.
+struct Prologue : LineEnd {};
+
+/// Takes the DFT's output.
+struct Epilogue : LineEnd {
+  /// Whether a stored point needs an output other than the one of its own index.
+  bool reads_others() const;
+};
+
+struct Scale {
+  double factor = 1;
+};
+
+/// Replaces the zero and Nyquist planes along the last of `dims` by their Hermitian parts over the others, in place.
+/// cuFFT's c2r is undefined without it, and NumPy's result with it.
+struct Symmetrize {
+  std::vector<int> dims;
+  Index real_length = 0;
+};
+
+struct Apply;
+using BodyNode = std::variant<Prologue, Transform, Epilogue, Scale, Symmetrize, Apply>;
+using Body = std::vector<BodyNode>;
+
+/// The nodes of one axis's transform.
+struct AxisBody {
+  std::optional<Prologue> prologue;
+  /// None for a line of one point.
+  std::optional<Transform> transform;
+  std::optional<Epilogue> epilogue;
+
+  static AxisBody of(const Body& body);
+  Body nodes() const;
+};
+
+/// The user's operators, one after another, with the transforms that have joined them. It is its body's only node.
+/// Along dimension 0, its arrays have the fields of each member of the batch side by side.
+struct Apply {
+  /// A line operator is alone.
+  std::vector<std::shared_ptr<const Operator>> operators = {};
+  /// The place of the first in the pipeline.
+  int stage = 0;
+  Space space = Space::real;
+  /// Of the fields.
+  Element element = {};
+  /// What the operators are told of their array. A sphere has the shape of its grid.
+  Extents shape = {};
+  std::vector<Kind> kinds = {};
+  /// The real points whose half spectrum the r2c dimension holds.
+  Index real_length = 0;
+  bool is_sphere = false;
+  /// The scalings of the transforms before and after it.
+  double input_scale = 1;
+  double output_scale = 1;
+  /// Along one dimension, in opposite directions.
+  std::optional<AxisBody> before = {};
+  std::optional<AxisBody> after = {};
+
+  int inputs() const { return operators.front()->inputs; }
+  int outputs() const { return operators.back()->outputs; }
+  bool takes_lines() const { return operators.front()->line_axis.has_value(); }
+  /// Null if none has joined.
+  const Transform* first_transform() const;
+  /// The dimension along which a block has whole lines, for its transforms or a line operator.
+  std::optional<int> whole_dim() const;
+  /// All but scratch, each once.
+  std::vector<Port> ports() const;
+  bool has_port(bool (*of_role)(Role)) const;
+};
+
+template <class Node>
+const Node* find_node(const Body& body) {
+  for (const BodyNode& node : body) {
+    if (const auto* found = std::get_if<Node>(&node)) return found;
+  }
+  return nullptr;
+}
+
+/// Its prologue, or else its epilogue, or null.
+const LineEnd* first_end_of(const Body& body);
+/// Null if it has none.
+const Selection* selection_of(const Body& body);
+/// The first that its kernel computes, beside operators or not; or null.
+const Transform* first_transform_of(const Body& body);
+/// Whether a point of its result depends on others along `dim`.
+bool works_along(const Body& body, int dim);
+/// Whether the body stores more lines than it loads, or makes points without a transform.
+bool walks_stored_box(const Body& body);
+
+}  // namespace wefft

@@ -1,0 +1,303 @@
+#include "planner/ir/distributed_array.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "planner/ir/pieces.hpp"
+
+namespace wefft {
+namespace {
+
+// Of the numbers, after `resize`.
+template <class Resize = std::identity>
+Bound bound_of(const Extents& numbers, Resize resize = {}) {
+  Bound bound{0, 0};
+  for (Index number : numbers) bound = {std::max(bound.most, resize(number)), std::gcd(bound.divisor, resize(number))};
+  return bound;
+}
+
+// Whether arithmetic can tell which block of `other` has a point of a block of `own`.
+bool cuts_regularly(const Extents& shape, const Distribution& own, const Distribution& other) {
+  for (int dim = 0; own.partition && dim < count(shape); ++dim) {
+    if (other[dim].parts > 1 && !is_whole(shape, own, dim)) return false;
+  }
+  return !other.partition;
+}
+
+// Where the blocks of `other` cut a block of `own`.
+std::vector<Cut> cuts_between(const Extents& shape, const Distribution& own, const Distribution& other) {
+  std::vector<Cut> cuts;
+  for (int dim = 0; dim < count(shape); ++dim) {
+    const Index length = shape[dim];
+    const int parts = other[dim].parts;
+    if (parts == 1 || other[dim] == own[dim] || length == 1) continue;
+    const bool spans = is_whole(shape, own, dim);
+    Index pieces = std::min<Index>(parts, length);
+    if (!spans) {
+      pieces = std::min(pieces, (ceil_div(length, own[dim].parts) - 1) / std::max<Index>(1, length / parts) + 2);
+    }
+    cuts.push_back({dim, length, parts, static_cast<int>(pieces), spans});
+  }
+  return cuts;
+}
+
+Piece plain_piece(const DistributedArray& array, const Box& box, int owner, int value) {
+  return Piece{array.box(owner), owner, value, array.offset_of(owner), array.strides_of(owner)}.part(box);
+}
+
+// The strides of dense blocks, or of dense messages, whose extents have these bounds.
+std::vector<Bound> stride_bounds(const Order& order, const std::vector<Bound>& extents) {
+  std::vector<Bound> strides(extents.size());
+  Bound stride;
+  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+    strides[*dim] = stride;
+    stride = stride * extents[*dim];
+  }
+  return strides;
+}
+
+std::vector<Bound> own_stride_bounds(const DistributedArray& array) {
+  std::vector<Extents> by_dim(array.shape.size());
+  for (int rank = 0; rank < count(*array.own_strides); ++rank) {
+    if (volume(array.box(rank)) == 0) continue;
+    for (int dim = 0; dim < count(by_dim); ++dim) by_dim[dim].push_back((*array.own_strides)[rank][dim]);
+  }
+  std::vector<Bound> strides;
+  for (const Extents& along : by_dim) strides.push_back(bound_of(along));
+  if (!array.capacities.empty() && array.order.front() == 0) {
+    strides.front() = {std::max(strides.front().most, bound_of(array.capacities).most), 1};
+  }
+  return strides;
+}
+
+}  // namespace
+
+Extents DistributedArray::with_ghosts(Extents extents) const {
+  for (int dim = 0; dim < count(ghosts); ++dim) extents[dim] += 2 * ghosts[dim];
+  for (int dim = 0; dim < count(spare); ++dim) extents[dim] += spare[dim];
+  return extents;
+}
+
+void DistributedArray::make_room(const Extents& room) {
+  // Nothing lies behind the slowest dimension.
+  spare = Extents(shape.size());
+  for (int dim = 0; dim < count(shape); ++dim) spare[dim] = dim == order.front() ? 0 : room[dim] - shape[dim];
+  if (std::ranges::count(spare, 0) == count(spare)) spare.clear();
+}
+
+void DistributedArray::align_rows(Index bytes) {
+  const Index multiple = std::max<Index>(1, bytes / element.bytes());
+  const Bound row = extent_bound(order.back());
+  if (row.most >= 2 * multiple && row.divisor % multiple != 0) row_multiple = std::max(row_multiple, multiple);
+}
+
+Index DistributedArray::size(int rank) const {
+  const Extents inner = box(rank).extent;
+  if (product(inner) == 0) return 0;
+  Extents extents = with_ghosts(inner);
+  if (own_strides) return Piece{{{}, extents}, 0, 0, 0, (*own_strides)[rank]}.span();
+  extents[order.back()] = round_up(extents[order.back()] + row_slack, row_multiple);
+  return product(extents) - missing_points(rank);
+}
+
+Index DistributedArray::most_bytes() const {
+  Index most = bytes(0);
+  // Of regular dense blocks, the first is the largest.
+  if (!own_strides && !distribution.partition) return most;
+  for (int rank = 1; rank < distribution.ranks(); ++rank) most = std::max(most, bytes(rank));
+  return most;
+}
+
+Extents DistributedArray::strides(const Extents& extents) const {
+  Extents result(extents.size());
+  Index stride = 1;
+  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
+    result[*dim] = stride;
+    stride *= dim == order.rbegin() ? round_up(extents[*dim] + row_slack, row_multiple) : extents[*dim];
+  }
+  return result;
+}
+
+Extents DistributedArray::strides_of(int rank) const {
+  if (own_strides) return (*own_strides)[rank];
+  Extents dense = strides(with_ghosts(box(rank).extent));
+  dense.front() -= missing_points(rank) / std::max<Index>(1, shape.front());
+  return dense;
+}
+
+Index DistributedArray::offset_of(int rank) const {
+  if (ghosts.empty() || volume(box(rank)) == 0) return 0;
+  return std::inner_product(ghosts.begin(), ghosts.end(), strides_of(rank).begin(), Index{0});
+}
+
+Bound DistributedArray::extent_bound(int dim, const Distribution& blocks) const {
+  if (!capacities.empty() && capacities[dim] > 0) return {capacities[dim], 1};
+  return bound_of(block_extents(shape, blocks, dim));
+}
+
+Order DistributedArray::effective_order() const {
+  Order effective = order;
+  std::erase_if(effective, [&](int dim) { return extent_bound(dim).most == 1; });
+  return effective;
+}
+
+DistributedArray DistributedArray::dense(const Distribution& blocks, const Order& memory_order) const {
+  DistributedArray array{element, shape, blocks, memory_order};
+  array.capacities = capacities;
+  return array;
+}
+
+DistributedArray DistributedArray::packed(const Distribution& other, const Order& wire_order) const {
+  DistributedArray wire = dense(distribution, wire_order);
+  if (!cuts_regularly(shape, distribution, other)) {
+    wire.packed_for = other;
+    return wire;
+  }
+  const Order effective = wire.effective_order();
+  for (const Cut& cut : cuts_between(shape, distribution, other)) {
+    if (extent_bound(cut.dim).most > 1 && cut.dim != effective.front()) wire.packed_for = other;
+  }
+  return wire;
+}
+
+Map DistributedArray::map(const Distribution& kernel, int rank, int value) const {
+  Map pieces;
+  if (is_packed()) {
+    for (Message& message : messages(packed_for, rank, value)) pieces.push_back(std::move(message.piece));
+    return pieces;
+  }
+  for (const Overlap& owner : owners_of(block_of(shape, kernel, rank), shape, distribution)) {
+    pieces.push_back(plain_piece(*this, owner.box, owner.rank, value));
+  }
+  return pieces;
+}
+
+std::vector<Message> DistributedArray::messages(const Distribution& other, int rank, int value) const {
+  std::vector<Message> runs;
+  Index offset = 0;
+  for (Overlap& peer : owners_of(box(rank), shape, other)) {
+    const Index points = volume(peer.box);
+    Extents packed_strides = strides(peer.box.extent);
+    runs.push_back({peer.rank, {std::move(peer.box), rank, value, offset, std::move(packed_strides)}});
+    offset += points;
+  }
+  return runs;
+}
+
+Index DistributedArray::message_offset(const Distribution& other, const Box& box, int rank) const {
+  Box rest = this->box(rank);
+  Index offset = 0;
+  if (other.partition) {
+    for (const Overlap& peer : owners_of(rest, shape, other)) {
+      if (peer.box == box) break;
+      offset += volume(peer.box);
+    }
+    return offset;
+  }
+  // The runs before it are those that come earlier along one dimension, and are level with it along all slower ones.
+  for (int dim = 0; dim < count(shape); ++dim) {
+    rest.extent[dim] = box.lower[dim] - rest.lower[dim];
+    offset += volume(rest);
+    rest.extent[dim] = box.extent[dim];
+  }
+  return offset;
+}
+
+MapForm DistributedArray::form(const Distribution& kernel) const {
+  const Distribution& cutter = is_packed() ? packed_for : distribution;
+  MapForm result{element, {}, {}, effective_order(), row_multiple};
+  if (cuts_regularly(shape, kernel, cutter)) {
+    result.cuts = cuts_between(shape, kernel, cutter);
+  } else if (kernel != cutter) {
+    result.most_listed_pieces = cutter.ranks();
+    for (int dim = 0; dim < count(shape); ++dim) {
+      if (!is_whole(shape, cutter, dim)) result.listed_dims.push_back(dim);
+    }
+  }
+
+  std::vector<Bound> extents;
+  for (int dim = 0; dim < count(shape); ++dim) {
+    const Bound own = extent_bound(dim, kernel);
+    const Bound cut = extent_bound(dim, cutter);
+    result.most_extents.push_back(own.most);
+    const Bound common =
+        is_whole(shape, kernel, dim) ? cut : Bound{std::min(own.most, cut.most), std::gcd(own.divisor, cut.divisor)};
+    if (!result.order.empty() && dim == result.order.back()) result.piece_divisor = common.divisor;
+    const auto stored = [&](Index extent) {
+      extent += with_ghosts(Extents(shape.size()))[dim];
+      return dim == order.back() ? round_up(extent + row_slack, row_multiple) : extent;
+    };
+    const bool is_open = !capacities.empty() && capacities[dim] > 0;
+    extents.push_back(is_packed() ? common
+                      : is_open   ? Bound{stored(cut.most), stored(1)}
+                                  : bound_of(block_extents(shape, distribution, dim), stored));
+  }
+  result.has_gaps = has_gaps();
+  if (!own_strides) result.ghosts = ghosts;
+  result.strides = own_strides ? own_stride_bounds(*this) : stride_bounds(order, extents);
+  result.missing = missing;
+  if (missing) result.strides.front().divisor = 1;
+  if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;
+  for (int dim = 0; dim < count(ghosts); ++dim) {
+    result.piece_divisor = std::gcd(result.piece_divisor, ghosts[dim] * result.strides[dim].divisor);
+  }
+  return result;
+}
+
+bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim) {
+  if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.missing || b.missing) return false;
+  if (a.element.wire != b.element.wire || (real_dim < 0 && a.element != b.element)) return false;
+  for (int dim = 0; dim < count(a.shape); ++dim) {
+    if (dim != real_dim && a.shape[dim] != b.shape[dim]) return false;
+  }
+  for (int rank : representative_ranks(a, b)) {
+    const Extents extents = a.box(rank).extent;
+    if (product(extents) == 0) continue;
+    if (a.offset_of(rank) * a.element.bytes() != b.offset_of(rank) * b.element.bytes()) return false;
+    const Extents strides_a = a.strides_of(rank);
+    const Extents strides_b = b.strides_of(rank);
+    for (int dim = 0; dim < count(extents); ++dim) {
+      const bool same = dim == real_dim ? strides_a[dim] == 1 && strides_b[dim] == 1
+                                        : extents[dim] == 1 ||
+                                              strides_a[dim] * a.element.bytes() == strides_b[dim] * b.element.bytes();
+      if (!same) return false;
+    }
+  }
+  return true;
+}
+
+bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b) {
+  if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.element != b.element) return false;
+  if (a.missing || b.missing) return false;
+  return std::ranges::all_of(representative_ranks(a, b), [&](int rank) {
+    Extents hull = a.box(rank).extent;
+    std::ranges::transform(hull, b.box(rank).extent, hull.begin(), std::ranges::max);
+    const Extents strides = a.strides_of(rank);
+    return product(hull) == 0 ||
+           (a.offset_of(rank) == b.offset_of(rank) && strides == b.strides_of(rank) && is_one_to_one(hull, strides));
+  });
+}
+
+std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b) {
+  if (a.own_strides || b.own_strides || !share_grid(a.distribution, b.distribution)) {
+    return natural_order(a.distribution.ranks());
+  }
+  std::vector<int> ranks = representative_ranks(a.shape, a.distribution, b.shape, b.distribution);
+  for (const DistributedArray* array : {&a, &b}) {
+    if (array->missing) ranks.push_back(owners_of(*array->missing, array->shape, array->distribution).front().rank);
+  }
+  return ranks;
+}
+
+bool fits_in(const DistributedArray& a, const DistributedArray& b) {
+  const std::vector<int> ranks = representative_ranks(a, b);
+  return std::all_of(ranks.begin(), ranks.end(), [&](int rank) { return a.bytes(rank) <= b.bytes(rank); });
+}
+
+Order natural_order(int dims) {
+  Order order(dims);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+}  // namespace wefft

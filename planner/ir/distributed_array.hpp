@@ -1,0 +1,91 @@
+// An array as all ranks hold it, described without naming any of them.
+#pragma once
+
+#include <memory>
+
+#include "planner/ir/program.hpp"
+
+namespace wefft {
+
+struct DistributedArray {
+  Element element;
+  Extents shape = {};
+  Distribution distribution = {};
+  Order order = {};
+  /// A row along the fastest dimension takes `round_up(extent + row_slack, row_multiple)` elements.
+  Index row_slack = 0;
+  Index row_multiple = 1;
+  /// If set, a rank stores one dense block after another, one for each rank of this distribution that shares points
+  /// with it: the form of a send or receive buffer.
+  Distribution packed_for = {};
+  /// Of a caller's array, if it has them: the layers around each block by dimension, and each rank's strides.
+  Extents ghosts = {};
+  std::shared_ptr<const std::vector<Extents>> own_strides = {};
+  /// If set: along each dimension where this is not 0, kernels are made for any extent up to it. So the spheres on
+  /// one grid share theirs.
+  Extents capacities = {};
+  /// If set: the unused points behind each block along each dimension, into which a kernel pads it in place.
+  Extents spare = {};
+  /// If set: the last points of each member of the batch, which the array does not have. A folded half spectrum ends
+  /// inside its last column.
+  std::optional<Box> missing = {};
+
+  bool is_packed() const { return !packed_for.empty(); }
+  /// Between its points is memory that belongs to the caller.
+  bool has_gaps() const { return !ghosts.empty() || own_strides != nullptr; }
+  bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty() && !missing; }
+
+  Box box(int rank) const { return block_of(shape, distribution, rank); }
+  /// And with the spare points.
+  Extents with_ghosts(Extents extents) const;
+  /// Gives it the strides of an array of `room`, which differs only along whole dimensions.
+  void make_room(const Extents& room);
+  /// Pads its rows to a multiple of `bytes`, unless they are so short that padding would be most of them.
+  void align_rows(Index bytes);
+  Index missing_points(int rank) const { return missing ? volume(intersect(*missing, box(rank))) : 0; }
+  Index size(int rank) const;
+  Index bytes(int rank) const { return size(rank) * element.bytes(); }
+  /// Of the largest block.
+  Index most_bytes() const;
+  /// Of a block with these extents and no gaps.
+  Extents strides(const Extents& extents) const;
+  Extents strides_of(int rank) const;
+  /// The element of the first point of the rank's box.
+  Index offset_of(int rank) const;
+
+  Bound extent_bound(int dim) const { return extent_bound(dim, distribution); }
+  /// If it were distributed as `blocks`.
+  Bound extent_bound(int dim, const Distribution& blocks) const;
+  /// `order` without the dimensions along which no rank has a second point.
+  Order effective_order() const;
+
+  /// The same points, without gaps or padded rows.
+  DistributedArray dense(const Distribution& blocks, const Order& memory_order) const;
+  /// The array as messages to or from the ranks of `other`. Plain if those are runs of the plain array.
+  DistributedArray packed(const Distribution& other, const Order& wire_order) const;
+
+  /// The map through which a kernel on `rank` reaches its block of `kernel`, which may lie on other ranks.
+  Map map(const Distribution& kernel, int rank, int value) const;
+  MapForm form(const Distribution& kernel) const;
+
+  /// The runs that `rank` sends to, or receives from, the ranks of `other`.
+  std::vector<Message> messages(const Distribution& other, int rank, int value) const;
+  /// Where the run that holds `box` starts on `rank`. It takes constant time if `other` is regular.
+  Index message_offset(const Distribution& other, const Box& box, int rank) const;
+};
+
+/// Whether every line along `real_dim` (or, if that is -1, every point) has the same bytes in both, on every rank.
+bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim = -1);
+
+/// Whether both are parts of one array on every rank, with the same corner. Their shapes may differ.
+bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b);
+
+/// Ranks that between them have every pair of blocks that any rank has of the two.
+std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b);
+
+/// Whether `a` needs no more room than `b` on any rank.
+bool fits_in(const DistributedArray& a, const DistributedArray& b);
+
+Order natural_order(int dims);
+
+}  // namespace wefft

@@ -1,0 +1,21 @@
+// Which pairs of arrays cuFFT can transform between.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "planner/ir/distributed_array.hpp"
+
+namespace wefft {
+
+/// The untransformed dimensions, as at most two runs that each have one stride in both arrays. Slowest first.
+struct LibraryBatching {
+  std::vector<int> batch_dims;
+  std::vector<int> loop_dims;
+};
+
+/// Empty if the library cannot address the arrays, or could only slowly.
+std::optional<LibraryBatching> library_batching(const DistributedArray& input, const Body& transforms,
+                                                const DistributedArray& output);
+
+}  // namespace wefft

@@ -1,0 +1,145 @@
+#include "planner/ir/line_layout.hpp"
+
+#include <algorithm>
+
+#include "planner/ir/operator_sweeps.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr Index kBankRowBytes = 128;
+
+// Of the loads and of the stores. A selection's compact side has no lines, so the other one stands for both.
+std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
+  for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
+    if (form->is_held) return {form->fastest(line_dim), form->fastest(line_dim)};
+  }
+  const int loaded = sweep.load_form.fastest(sweep.store_form.fastest(line_dim));
+  const int stored = sweep.store_form.fastest(loaded);
+  if (selection_of(sweep.body) == nullptr) return {loaded, stored};
+  const int expanded = walks_stored_box(sweep.body) ? stored : loaded;
+  return {expanded, expanded};
+}
+
+// Only zeros and a change of index lie between its DFT and the operators.
+template <class End>
+bool is_plain(const std::optional<End>& end) {
+  return !end || (end->formula == Kind::none && !end->selection && end->nyquist != Nyquist::split);
+}
+
+Lines lines_beside_operators(const Sweep& sweep, const Apply& apply) {
+  Lines lines = lines_of(leg_of(sweep, apply.before.has_value()));
+  lines.count /= apply.inputs();
+  lines.widest_vector = 1;
+  HeldFields& held = lines.held.emplace();
+  held.before = apply.before ? apply.inputs() : 0;
+  held.after = apply.after ? apply.outputs() : 0;
+  held.points = static_cast<int>(ceil_div(apply.shape[lines.transform.dim], apply.element.is_complex ? 1 : 2));
+  held.has_spare = apply.before && lines.shares_outputs;
+  if (!apply.before || !apply.after) return lines;
+  lines.shares_outputs = lines.shares_outputs || lines_of(leg_of(sweep, false)).shares_outputs;
+  held.in_registers = held.most() == 1 && !lines.transform.is_real && apply.element.is_complex &&
+                      is_plain(apply.before->epilogue) && is_plain(apply.after->prologue);
+  return lines;
+}
+
+// Of one transform.
+SharedLayout stage_layout(const Lines& lines, const Tile& tile) {
+  const auto length = static_cast<int>(lines.transform.complex_length());
+  SharedLayout layout;
+  layout.line_points = lines.shares_outputs ? length : 0;
+  // The points of one line that fill a row of banks. With enough lines side by side, no two can collide.
+  const Index bank_points = kBankRowBytes / lines.point_bytes() / (lines.has_rows() ? 1 : tile.lines);
+  int done = 1;
+  for (int stage = 0; stage + 1 < count(tile.radices); ++stage) {
+    const int group = done * tile.radices[stage];
+    const bool collides = tile.padded && done < bank_points && tile.radices[stage] % 2 == 0;
+    layout.gaps.push_back(collides ? done : 0);
+    layout.line_points = std::max(layout.line_points, length / group * (group + layout.gaps.back()));
+    done = group;
+  }
+  // Threads that run across the lines must meet different banks too.
+  if (lines.turns() && tile.padded && layout.line_points > 0) layout.line_points |= 1;
+  layout.bytes = Index{layout.line_points} * tile.lines * lines.point_bytes();
+  return layout;
+}
+
+}  // namespace
+
+bool moves_vectors(const MapForm& form, int dim, Index width) {
+  if (form.missing || form.order.empty() || form.order.back() != dim || form.strides[dim].most != 1) return false;
+  return form.piece_divisor % width == 0 && std::all_of(form.order.begin(), form.order.end() - 1, [&](int other) {
+           return form.strides[other].divisor % width == 0;
+         });
+}
+
+bool has_ragged_pieces(const MapForm& form) { return form.piece_divisor * form.element.bytes() % kSectorBytes != 0; }
+
+const MapForm& leading_form(const Sweep& sweep) {
+  if (const auto* apply = find_node<Apply>(sweep.body)) {
+    return apply->before || apply->outputs() == 0 ? sweep.load_form : sweep.store_form;
+  }
+  if (selection_of(sweep.body) != nullptr) return walks_stored_box(sweep.body) ? sweep.store_form : sweep.load_form;
+  const auto* transform = find_node<Transform>(sweep.body);
+  if (transform == nullptr) return sweep.store_form;
+  const auto [loaded, stored] = fastest_dims(sweep, transform->dim);
+  return stored == transform->dim && loaded != stored ? sweep.load_form : sweep.store_form;
+}
+
+Lines lines_of(const Sweep& sweep) {
+  if (const auto* apply = find_node<Apply>(sweep.body)) return lines_beside_operators(sweep, *apply);
+  Lines lines{*find_node<Transform>(sweep.body), sweep.load_form.element.precision};
+  const Transform& transform = lines.transform;
+  const auto [loaded, stored] = fastest_dims(sweep, transform.dim);
+  lines.contiguous = loaded == transform.dim;
+  lines.stores_contiguous = stored == transform.dim;
+  const int fastest = lines.stores_contiguous ? loaded : stored;
+  const auto* prologue = find_node<Prologue>(sweep.body);
+  lines.loads_parts = prologue != nullptr && prologue->is_half && prologue->is_real;
+  const auto* epilogue = find_node<Epilogue>(sweep.body);
+  lines.shares_outputs =
+      (transform.complex_length() != transform.length && transform.direction == Direction::forward) ||
+      (epilogue != nullptr && epilogue->reads_others());
+  for (int dim = 0; dim < count(sweep.extents); ++dim) {
+    if (dim != lines.transform.dim) lines.count *= sweep.extents[dim].most;
+  }
+  const MapForm& spectrum = lines.transform.direction == Direction::forward ? sweep.store_form : sweep.load_form;
+  lines.cut = std::any_of(spectrum.cuts.begin(), spectrum.cuts.end(),
+                          [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
+  lines.ragged = lines.is_strided() && sweep.extents[fastest].divisor * lines.point_bytes() % kSectorBytes != 0;
+  for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
+    lines.stride_bytes = std::max(lines.stride_bytes, form->strides[lines.transform.dim].most * form->element.bytes());
+  }
+  const Index width = kVectorBytes / lines.point_bytes();
+  if (!lines.has_rows() && selection_of(sweep.body) == nullptr && moves_vectors(sweep.load_form, fastest, width) &&
+      moves_vectors(sweep.store_form, fastest, width)) {
+    lines.widest_vector = static_cast<int>(width);
+  }
+  return lines;
+}
+
+SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
+  if (!lines.held) return stage_layout(lines, tile);
+  const HeldFields& held = *lines.held;
+  Tile lanes = tile;
+  lanes.lines *= tile.fields;
+  SharedLayout layout = stage_layout(lines, lanes);
+  std::ranges::reverse(lanes.radices);
+  layout.line_points = std::max(layout.line_points, stage_layout(lines, lanes).line_points);
+  const auto length = static_cast<int>(lines.transform.complex_length());
+  if (!held.in_registers || lines.shares_outputs)
+    layout.line_points = std::max({layout.line_points, held.points, length});
+  layout.slabs = static_cast<int>(ceil_div(held.most(), tile.fields)) + (held.has_spare ? 1 : 0);
+  layout.bytes = Index{layout.line_points} * lanes.lines * layout.slabs * lines.point_bytes();
+  return layout;
+}
+
+int points_per_thread(const Lines& lines, const Tile& tile) {
+  Index most = 1;
+  for (int radix : tile.radices) {
+    most = std::max(most, radix * ceil_div(lines.transform.complex_length() / radix, tile.threads_per_line));
+  }
+  return static_cast<int>(most);
+}
+
+}  // namespace wefft

@@ -1,0 +1,250 @@
+#include "planner/ir/neighbourhood.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <tuple>
+
+#include "planner/base/fail.hpp"
+#include "planner/lower/route.hpp"
+#include "planner/problem/storage.hpp"
+
+namespace wefft {
+namespace {
+
+Extents negated(Extents numbers) {
+  for (Index& number : numbers) number = -number;
+  return numbers;
+}
+
+// A part of one of a rank's reaches, brought back into the array by taking `shift` away.
+struct Image {
+  int reach = 0;
+  Box cells;
+  Extents shift;
+
+  bool is_shifted() const { return shift != Extents(shift.size()); }
+};
+
+std::vector<Image> images_of(const Neighbourhood& halo, int rank) {
+  const Extents& shape = halo.array.shape;
+  std::vector<Image> images;
+  for (Box& reach : halo.reaches(rank)) images.push_back({count(images), std::move(reach), Extents(shape.size())});
+  for (int dim = 0; dim < count(shape); ++dim) {
+    const Index period = halo.periods[dim];
+    std::vector<Image> finer;
+    for (const Image& coarse : images) {
+      const Index begin = coarse.cells.lower[dim];
+      const Index end = begin + coarse.cells.extent[dim];
+      for (Index shift = period == 0 || begin >= 0 ? 0 : -round_up(-begin, period); shift < end; shift += period) {
+        Image& part = finer.emplace_back(coarse);
+        part.shift[dim] = shift;
+        part.cells.lower[dim] = std::max<Index>(0, begin - shift);
+        part.cells.extent[dim] = std::min(shape[dim], end - shift) - part.cells.lower[dim];
+        if (period == 0) break;
+      }
+    }
+    images = std::move(finer);
+  }
+  return images;
+}
+
+// Calls `visit(image, owner)` for each of the rank's contacts.
+template <class Visit>
+void for_each_owner(const Neighbourhood& halo, int rank, Visit visit) {
+  for (const Image& image : images_of(halo, rank)) {
+    for (const Overlap& owner : owners_of(image.cells, halo.array.shape, halo.array.distribution)) {
+      if (owner.rank != rank || image.is_shifted()) visit(image, owner);
+    }
+  }
+}
+
+std::vector<Contact> sorted(std::vector<Contact> contacts) {
+  std::sort(contacts.begin(), contacts.end(), [](const Contact& a, const Contact& b) {
+    return std::tie(a.holder, a.owner, a.shift) < std::tie(b.holder, b.owner, b.shift);
+  });
+  return contacts;
+}
+
+void require_countable(Index contacts) {
+  constexpr Index kMostCountedContacts = Index{1} << 22;
+  if (contacts <= kMostCountedContacts) return;
+  fail<BadRequest>(
+      "with these boxes, the ghosts of all ranks fall into over the limit of 2^22 pieces; make the halo narrower, or "
+      "use a decomposition");
+}
+
+// Each has a contact or more.
+Index shifted_images(const Neighbourhood& halo, int rank) {
+  Index all = 0;
+  for (const Box& reach : halo.reaches(rank)) {
+    Index images = 1;
+    for (int dim = 0; dim < count(reach.lower); ++dim) {
+      const Index period = halo.periods[dim];
+      if (period == 0) continue;
+      images *= ceil_div(std::max<Index>(0, -reach.lower[dim]), period) +
+                ceil_div(reach.lower[dim] + reach.extent[dim], period);
+    }
+    all += images - 1;
+  }
+  return all;
+}
+
+ContactBounds counted_bounds(const Neighbourhood& halo) {
+  const int ranks = halo.array.distribution.ranks();
+  Index least = 0;
+  for (int rank = 0; rank < ranks; ++rank) require_countable(least += shifted_images(halo, rank));
+  // Of each list's boxes, the rank.
+  std::array<std::vector<int>, 2> rank_of;
+  std::array<std::vector<Box>, 2> boxes;
+  for (int rank = 0; rank < ranks; ++rank) {
+    for (Image& image : images_of(halo, rank)) boxes[0].push_back(std::move(image.cells));
+    if (Box own = halo.array.box(rank); volume(own) > 0) boxes[1].push_back(std::move(own));
+    for (int list = 0; list < 2; ++list) rank_of[list].resize(boxes[list].size(), rank);
+  }
+  std::array<std::vector<const Box*>, 2> pointers;
+  for (int list = 0; list < 2; ++list) {
+    for (const Box& box : boxes[list]) pointers[list].push_back(&box);
+  }
+  Extents held(ranks);
+  Extents served(ranks);
+  std::vector<std::set<int>> neighbours(ranks);
+  Extents contacts(ranks);
+  Index all_contacts = 0;
+  ContactBounds most;
+  for_each_overlap(pointers[0], pointers[1], [&](int image, int block) {
+    const int holder = rank_of[0][image];
+    const int owner = rank_of[1][block];
+    require_countable(++all_contacts);
+    most.contacts = std::max(most.contacts, ++contacts[holder]);
+    if (holder == owner) return;
+    const Index points = volume(intersect(boxes[0][image], boxes[1][block]));
+    neighbours[holder].insert(owner);
+    most = {std::max(most.held, held[holder] += points), std::max(most.served, served[owner] += points),
+            std::max<Index>(most.neighbours, count(neighbours[holder])), most.contacts};
+  });
+  return most;
+}
+
+// The points that trade with other ranks, if along each dimension a block has `extents` and trades `layers` more.
+Index traded_points(const Neighbourhood& halo, Extents extents, const Extents& layers) {
+  const auto is_split = [&](int dim) { return halo.array.distribution[dim].parts > 1; };
+  if (!halo.corners) {
+    Index points = 0;
+    for (int dim = 0; dim < count(extents); ++dim) {
+      if (is_split(dim)) points += product(extents) / extents[dim] * layers[dim];
+    }
+    return points;
+  }
+  Extents grown = extents;
+  for (int dim = 0; dim < count(extents); ++dim) {
+    grown[dim] += layers[dim];
+    if (!is_split(dim)) extents[dim] = grown[dim];
+  }
+  return product(grown) - product(extents);
+}
+
+ContactBounds regular_bounds(const Neighbourhood& halo) {
+  Extents extents;
+  Extents held;
+  Extents served;
+  Index neighbours = halo.corners ? 1 : 0;
+  Index contacts = neighbours;
+  for (int dim = 0; dim < count(halo.widths); ++dim) {
+    const Index length = halo.array.shape[dim];
+    const Index parts = std::min<Index>(halo.array.distribution[dim].parts, length);
+    const Index smallest = length / parts;
+    const Index width = halo.periods[dim] == 0 ? std::min(halo.widths[dim], length - smallest) : halo.widths[dim];
+    const Index blocks_each_side = ceil_div(width, smallest);
+    extents.push_back(ceil_div(length, parts));
+    held.push_back(2 * width);
+    // A large block gives each small one that it reaches a point more than it takes.
+    served.push_back(2 * (width + (length % parts == 0 || width <= smallest ? 0 : blocks_each_side)));
+    const Index blocks = std::min(parts, 1 + 2 * blocks_each_side);
+    neighbours = halo.corners ? neighbours * blocks : neighbours + blocks - 1;
+    const Index reached = halo.periods[dim] == 0 ? blocks : 1 + 2 * blocks_each_side;
+    contacts = halo.corners ? contacts * reached : contacts + reached;
+  }
+  return {traded_points(halo, extents, held), traded_points(halo, extents, served), neighbours - (halo.corners ? 1 : 0),
+          contacts};
+}
+
+}  // namespace
+
+Box shifted(Box box, const Extents& shift) {
+  for (int dim = 0; dim < count(shift); ++dim) box.lower[dim] += shift[dim];
+  return box;
+}
+
+Box Contact::cells() const { return shifted(ghosts, negated(shift)); }
+
+Extents halo_widths(const Problem& problem) {
+  const std::vector<Index>& given = problem.halo->widths.empty() ? problem.input.ghosts : problem.halo->widths;
+  Extents widths(problem.shape.size() + 1);
+  for (int axis = 0; axis < count(problem.shape) && !given.empty(); ++axis) {
+    widths[axis + 1] = given[given.size() == 1 ? 0 : axis];
+  }
+  return widths;
+}
+
+Extents halo_periods(const Problem& problem) {
+  const std::vector<bool>& periodic = problem.halo->periodic;
+  Extents periods{0};
+  for (int axis = 0; axis < count(problem.shape); ++axis) {
+    periods.push_back(periodic[periodic.size() == 1 ? 0 : axis] ? problem.shape[axis] : 0);
+  }
+  return periods;
+}
+
+Neighbourhood::Neighbourhood(const Problem& problem, const std::vector<int>& grid)
+    : array(callers_array(problem.input, Dimensions(problem).input_element, Dimensions(problem).real_space,
+                          input_distribution(problem, grid))),
+      widths(halo_widths(problem)),
+      periods(halo_periods(problem)),
+      corners(problem.halo->corners) {}
+
+std::vector<Box> Neighbourhood::reaches(int rank) const {
+  const Box own = array.box(rank);
+  std::vector<Box> boxes;
+  for (int dim = 0; dim < count(widths) && volume(own) > 0; ++dim) {
+    if (widths[dim] == 0) continue;
+    Box& reach = corners && !boxes.empty() ? boxes.back() : boxes.emplace_back(own);
+    const Index end = own.lower[dim] + own.extent[dim] + widths[dim];
+    const bool wraps = periods[dim] > 0;
+    reach.lower[dim] -= wraps ? widths[dim] : std::min(widths[dim], own.lower[dim]);
+    reach.extent[dim] = (wraps ? end : std::min(end, array.shape[dim])) - reach.lower[dim];
+  }
+  return boxes;
+}
+
+std::vector<Contact> Neighbourhood::held_by(int rank) const {
+  std::vector<Contact> contacts;
+  for_each_owner(*this, rank, [&](const Image& image, const Overlap& owner) {
+    contacts.push_back({rank, owner.rank, shifted(owner.box, image.shift), image.shift});
+  });
+  return sorted(std::move(contacts));
+}
+
+// Each mirrors one that the rank holds.
+std::vector<Contact> Neighbourhood::served_by(int rank) const {
+  const Box own = array.box(rank);
+  std::vector<Contact> contacts;
+  for_each_owner(*this, rank, [&](const Image& image, const Overlap& holder) {
+    const Extents shift = negated(image.shift);
+    contacts.push_back({holder.rank, rank, intersect(reaches(holder.rank)[image.reach], shifted(own, shift)), shift});
+  });
+  return sorted(std::move(contacts));
+}
+
+std::vector<int> Neighbourhood::neighbours_of(int rank) const {
+  std::set<int> ranks;
+  for_each_owner(*this, rank, [&](const Image& /*image*/, const Overlap& owner) { ranks.insert(owner.rank); });
+  ranks.erase(rank);
+  return {ranks.begin(), ranks.end()};
+}
+
+ContactBounds Neighbourhood::bounds() const {
+  return array.distribution.partition ? counted_bounds(*this) : regular_bounds(*this);
+}
+
+}  // namespace wefft

@@ -1,0 +1,86 @@
+#include "planner/ir/operator_sweeps.hpp"
+
+#include <algorithm>
+
+#include "planner/base/fail.hpp"
+#include "planner/ir/line_layout.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
+#include "wefft/error.hpp"
+
+namespace wefft {
+
+MapForm held_form(const Sweep& sweep) {
+  const Apply& apply = *find_node<Apply>(sweep.body);
+  MapForm form{apply.element, {}, std::vector<Bound>(sweep.extents.size(), Bound{0, 0}), leading_form(sweep).order};
+  std::erase(form.order, 0);
+  form.is_held = true;
+  form.most_extents = Extents(sweep.extents.size(), 1);
+  if (apply.whole_dim()) form.piece_divisor = apply.shape[*apply.whole_dim()];
+  return form;
+}
+
+Sweep leg_of(const Sweep& sweep, bool is_before) {
+  const Apply& apply = *find_node<Apply>(sweep.body);
+  Sweep leg = sweep;
+  leg.body = (is_before ? apply.before : apply.after).value().nodes();
+  leg.ports.clear();
+  (is_before ? leg.store_form : leg.load_form) = held_form(sweep);
+  (is_before ? leg.store : leg.load).clear();
+  leg.tile.lines *= std::exchange(leg.tile.fields, 1);
+  // So the second transform starts with the points that each thread has at the end of the first.
+  if (!is_before) std::ranges::reverse(leg.tile.radices);
+  return leg;
+}
+
+int sums_of(const Apply& apply) {
+  int sums = 0;
+  for (const Port& port : apply.ports()) sums += sums_points(port.role) ? parts_of(port) : 0;
+  return sums;
+}
+
+WholeLines whole_lines(const Apply& apply, int lines) {
+  WholeLines layout{.pitch = lines | 1, .offsets = {}};
+  const Index slots = layout.pitch * apply.shape[apply.whole_dim().value()];
+  const auto room = [&](int arrays, Element element) {
+    return round_up(arrays * slots * element.bytes(), kVectorBytes);
+  };
+  layout.offsets = {room(std::max(apply.inputs(), apply.outputs()), apply.element)};
+  for (const Port& port : apply.operators.front()->ports) {
+    const Element element{apply.element.precision, port.type == PortType::complex};
+    layout.offsets.push_back(layout.offsets.back() + (port.role == Role::scratch ? room(port.count, element) : 0));
+  }
+  return layout;
+}
+
+Tile line_operator_tile(const Apply& apply, const Gpu& gpu) {
+  constexpr int kThreads = 128;
+  // Enough blocks that some load and store while others compute, unless their rows would be less than two sectors.
+  constexpr int kResidentBlocks = 4;
+  const auto bytes = [&](int lines) { return whole_lines(apply, lines).offsets.back(); };
+  const auto is_too_many = [&](int lines) {
+    const bool has_long_rows = lines * apply.element.bytes() > 2 * kSectorBytes;
+    return bytes(lines) > gpu.shared_bytes_per_block / (has_long_rows ? kResidentBlocks : 1);
+  };
+  int lines = kThreads;
+  while (lines > 1 && is_too_many(lines)) lines /= 2;
+  if (is_too_many(lines)) {
+    fail<OverLimit>("the lines and scratch of the operator '{}' take {}, and a block has {} of shared memory",
+                    apply.operators.front()->name, readable_bytes(bytes(1)),
+                    readable_bytes(gpu.shared_bytes_per_block));
+  }
+  return {.radices = {}, .threads_per_line = kThreads / lines, .lines = lines};
+}
+
+std::string mode_source(Kind kind, int axis, Index length) {
+  const std::string index = fmt::format("at.index[{}]", axis);
+  const std::string wavenumber =
+      kind == c2c                 ? fmt::format("{0} < {1} ? {0} : {0} - {2}", index, ceil_div(length, 2), length)
+      : kind == Kind::halfcomplex ? fmt::format("{0} <= {1} ? {0} : {2} - {0}", index, length / 2, length)
+                                  : index;
+  std::string text = fmt::format("at.k[{}] = double({});", axis, wavenumber);
+  if (kind != r2c && kind != Kind::halfcomplex) return text;
+  return text + fmt::format(" if ({0} != 0 && {0} != {1}) at.weight *= 2;", index, length % 2 == 0 ? length / 2 : 0);
+}
+
+}  // namespace wefft

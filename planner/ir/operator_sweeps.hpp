@@ -1,0 +1,35 @@
+// A sweep with operators, seen as its parts: the transforms on their two sides, and the lines that a block holds.
+#pragma once
+
+#include "planner/ir/program.hpp"
+#include "planner/problem/machine.hpp"
+
+namespace wefft {
+
+/// The map of a side whose points stay in the block, in the order of the sweep's leading map.
+MapForm held_form(const Sweep& sweep);
+
+/// The transform before or after the operators, as a plain sweep between one of the sweep's maps and the block.
+Sweep leg_of(const Sweep& sweep, bool is_before);
+
+/// The real numbers that its operators sum over points.
+int sums_of(const Apply& apply);
+
+/// How a block holds the lines of a line operator.
+struct WholeLines {
+  /// Between the points of a line, in elements. It is odd, so that threads along the lines meet different banks too.
+  Index pitch = 1;
+  /// Where each of the operator's ports starts if it is scratch, and then the end, in bytes.
+  std::vector<Index> offsets;
+};
+
+WholeLines whole_lines(const Apply& apply, int lines);
+
+/// One thread works on each line, and all load and store them. Throws `Unsupported` if a block cannot hold one.
+Tile line_operator_tile(const Apply& apply, const Gpu& gpu);
+
+/// Statements that set `at.k[axis]` and double `at.weight` where due, from `at.index[axis]`. `length` is that of the
+/// axis in real space.
+std::string mode_source(Kind kind, int axis, Index length);
+
+}  // namespace wefft

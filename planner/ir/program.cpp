@@ -1,0 +1,127 @@
+#include "planner/ir/program.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "planner/problem/pipeline_outline.hpp"
+
+namespace wefft {
+std::vector<const Piece*> pointers_to(const Map& map) {
+  std::vector<const Piece*> pieces;
+  pieces.reserve(map.size());
+  for (const Piece& piece : map) pieces.push_back(&piece);
+  return pieces;
+}
+
+Index Element::bytes() const {
+  if (is_short) return 2;
+  const Index parts = is_complex ? 2 : 1;
+  if (wire == Wire::scaled16) return 4;  // a real number takes the room of a pair
+  if (wire == Wire::bf16) return 2 * parts;
+  return (wire == Wire::full && precision == f64 ? 8 : 4) * parts;
+}
+
+Element Element::narrowed(Wire format) const {
+  const Element narrow{precision, is_complex, format};
+  return narrow.bytes() < bytes() ? narrow : *this;
+}
+
+Index Piece::offset_of(const Extents& point) const {
+  Index result = offset;
+  for (int dim = 0; dim < count(point); ++dim) result += (point[dim] - box.lower[dim]) * strides[dim];
+  return result;
+}
+
+Index Piece::span() const {
+  Index last = 0;
+  for (int dim = 0; dim < count(strides); ++dim) last += (box.extent[dim] - 1) * strides[dim];
+  return last + 1;
+}
+
+Order order_by(const Extents& strides) {
+  Order order(strides.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return strides[a] > strides[b]; });
+  return order;
+}
+
+bool MoveForm::is_on_wire(const Piece& piece) const { return std::count(lists.begin(), lists.end(), piece.value) > 0; }
+
+Index MapForm::most_pieces() const {
+  Index pieces = most_listed_pieces;
+  for (const Cut& cut : cuts) pieces *= cut.most_pieces;
+  return pieces;
+}
+
+StepRange steps_of(const Program& program, Part part) {
+  return {part == Part::finish ? program.halo.value().started_steps : 0,
+          part == Part::start ? program.halo.value().started_steps : count(program.steps)};
+}
+
+const MoveList* move_list_of(const Step& step) {
+  const auto* kernel = std::get_if<KernelStep>(&step.work);
+  return kernel != nullptr && kernel->list ? &*kernel->list : nullptr;
+}
+
+std::optional<Transport> link_of(const Program& program) {
+  for (const Step& step : program.steps) {
+    if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange->transport;
+  }
+  return {};
+}
+
+bool waits_for_ranks(const Program& program) {
+  return program.ranks > 1 && std::ranges::any_of(program.steps, [](const Step& step) {
+           return step.is_exchange() || std::holds_alternative<SignalStep>(step.work);
+         });
+}
+
+std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
+  std::vector<std::vector<int>> groups;
+  for (int index = 0; index < count(program.steps); ++index) {
+    const Step& step = program.steps[index];
+    if (std::holds_alternative<SignalStep>(step.work)) continue;
+    // Two exchanges have one label, and their chunks may alternate.
+    const auto continued = std::find_if(groups.begin(), groups.end(), [&](const std::vector<int>& group) {
+      const Step& first = program.steps[group.front()];
+      return first.label == step.label && first.chunks == step.chunks && count(group) == step.chunk;
+    });
+    (continued == groups.end() ? groups.emplace_back() : *continued).push_back(index);
+  }
+  return groups;
+}
+
+Box stored_box(const Sweep& sweep) { return sweep.stored.value_or(sweep.box); }
+
+Box walked_box(const Sweep& sweep) { return walks_stored_box(sweep.body) ? stored_box(sweep) : sweep.box; }
+
+std::vector<Accesses> accesses_of(const Step& step) {
+  std::vector<Accesses> all;
+  const auto* transfer = std::get_if<TransferStep>(&step.work);
+  if (const MoveList* list = move_list_of(step); list != nullptr || transfer != nullptr) {
+    Accesses& accesses = all.emplace_back();
+    for (const Move& move : list != nullptr ? list->moves : transfer->moves) {
+      for (const Piece& source : move.sources) accesses.reads.push_back(&source);
+      accesses.writes.push_back(&move.target);
+    }
+  } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
+    for (const Sweep& sweep : kernel->sweeps) {
+      Accesses& accesses = all.emplace_back(Accesses{pointers_to(sweep.load), pointers_to(sweep.store)});
+      for (const PortMap& port : sweep.ports) {
+        for (const Piece& piece : port.map)
+          (is_written(port.port.role) ? accesses.writes : accesses.reads).push_back(&piece);
+      }
+    }
+  } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
+    all.push_back({pointers_to(library->load), pointers_to(library->store)});
+  } else if (const auto* tile = std::get_if<SliceStep>(&step.work)) {
+    all.push_back({pointers_to(tile->load), pointers_to(tile->store)});
+  } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
+    Accesses& accesses = all.emplace_back();
+    for (const Message& send : exchange->sends) accesses.reads.push_back(&send.piece);
+    for (const Message& receive : exchange->receives) accesses.writes.push_back(&receive.piece);
+  }
+  return all;
+}
+
+}  // namespace wefft

@@ -1,0 +1,158 @@
+#include "planner/model/time_model.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <optional>
+
+#include "wefft/error.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr double kMsPerUs = 1e-3;
+// Of more ranks on one GPU, a sample stands for all.
+constexpr int kMostNeighbours = 15;
+
+double transfer_ms(double bytes, Index bytes_per_s, double efficiency) {
+  return 1e3 * bytes / (static_cast<double>(bytes_per_s) * efficiency);
+}
+
+// A task with the GPU to itself.
+struct Duration {
+  double ms = 0;
+  /// The share of that time for which it keeps the memory busy.
+  double memory_share = 0;
+};
+
+Duration duration_of(const Machine& machine, const ModelledTask& task) {
+  const Demand& demand = task.demand;
+  const Gpu& gpu = machine.gpu;
+  const Speeds& speeds = machine.speeds;
+  const Efficiency& efficiency = speeds.efficiency;
+  const double in_node = efficiency.in_node(demand.transport);
+  const double memory_ms = transfer_ms(demand.memory_bytes, gpu.memory_bytes_per_s, efficiency.memory);
+  const double moving_ms =
+      std::max({memory_ms, transfer_ms(demand.peer_bytes, gpu.peer_bytes_per_s, in_node),
+                transfer_ms(demand.host_bytes, gpu.host_bytes_per_s, in_node),
+                transfer_ms(demand.network_bytes, speeds.network_bytes_per_s, efficiency.network)});
+  const double staging_ms = 2 * transfer_ms(demand.staged_bytes, gpu.host_bytes_per_s, efficiency.staging);
+
+  double fixed_us = demand.launches * speeds.launch_us + demand.messages * speeds.message_us;
+  if (demand.network_bytes > 0) {
+    fixed_us += speeds.network_latency_us;
+  } else if (task.is_signalled || (demand.messages > 0 && demand.peer_bytes + demand.host_bytes > 0)) {
+    fixed_us += speeds.node_latency_us;
+  }
+  const double ms = moving_ms + staging_ms + fixed_us * kMsPerUs;
+  return {ms, ms > 0 ? memory_ms / ms : 0};
+}
+
+class Queue {
+ public:
+  void push(int task) { tasks_.push_back(task); }
+  bool is_done() const { return next_ == count(tasks_); }
+  int front() const { return tasks_[next_]; }
+  void pop() {
+    ++next_;
+    left.reset();
+  }
+
+  /// Of the front task, once it has started.
+  std::optional<Duration> left;
+
+ private:
+  std::vector<int> tasks_;
+  int next_ = 0;
+};
+
+std::vector<ModelledTask> tasks_of(const Machine& machine, const Program& program) {
+  std::vector<ModelledTask> tasks;
+  for (const Step& step : program.steps) {
+    ModelledTask task{demand_of(machine, program, step), step.is_exchange()};
+    for (const Dependency& after : step.after) {
+      // Another rank's step ends when this rank's does.
+      if (after.step < count(tasks) && (task.after.empty() || task.after.back() != after.step)) {
+        task.after.push_back(after.step);
+      }
+      const bool is_edge =
+          after.rank == program.rank || (machine.shares_graph() && machine.gpus.joins(after.rank, program.rank));
+      task.is_signalled = task.is_signalled || !is_edge;
+    }
+    tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
+
+}  // namespace
+
+std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vector<ModelledTask>& tasks) {
+  std::array<Queue, 2> queues;
+  for (int index = 0; index < count(tasks); ++index) queues[tasks[index].is_exchange ? 1 : 0].push(index);
+  std::vector<ModelledSpan> spans(tasks.size());
+  std::vector<bool> ended(tasks.size());
+  double now = 0;
+  // Each round ends a task: the earliest that is left can always start.
+  for (int round = 0; round < count(tasks); ++round) {
+    Queue* first_to_end = nullptr;
+    double least_ms = std::numeric_limits<double>::infinity();
+    double memory_load = 0;
+    for (Queue& queue : queues) {
+      if (queue.is_done()) continue;
+      const ModelledTask& task = tasks[queue.front()];
+      if (!queue.left) {
+        if (!std::all_of(task.after.begin(), task.after.end(), [&](int other) { return ended[other]; })) continue;
+        queue.left = duration_of(machine, task);
+        spans[queue.front()].start_ms = now;
+      }
+      memory_load += queue.left->memory_share;
+      if (queue.left->ms < least_ms) {
+        least_ms = queue.left->ms;
+        first_to_end = &queue;
+      }
+    }
+    if (first_to_end == nullptr) throw InternalError("a modelled task waits for a later one");
+    now += least_ms * std::max(1.0, memory_load);
+    for (Queue& queue : queues) {
+      if (queue.left) queue.left->ms -= least_ms;
+    }
+    spans[first_to_end->front()].end_ms = now;
+    ended[first_to_end->front()] = true;
+    first_to_end->pop();
+  }
+  return spans;
+}
+
+double end_ms(const std::vector<ModelledSpan>& spans) {
+  double last = 0;
+  for (const ModelledSpan& span : spans) last = std::max(last, span.end_ms);
+  return last;
+}
+
+std::vector<ModelledSpan> modelled_steps(const Blueprint& blueprint, const Program& program) {
+  const Machine& machine = blueprint.machine;
+  std::vector<ModelledTask> tasks = tasks_of(machine, program);
+  std::vector<int> neighbours = machine.gpus.members(program.rank, machine.ranks);
+  std::erase(neighbours, program.rank);
+  const int samples = std::min(count(neighbours), kMostNeighbours);
+  for (int sample = 0; sample < samples; ++sample) {
+    const Program other = make_program(blueprint, program.direction, neighbours[sample * count(neighbours) / samples]);
+    for (int step = 0; step < count(tasks); ++step) {
+      tasks[step].demand.add_neighbour(demand_of(machine, other, other.steps[step]),
+                                       static_cast<double>(count(neighbours)) / samples);
+    }
+  }
+  return modelled_spans(machine, tasks);
+}
+
+double modelled_ms(const Blueprint& blueprint, Direction direction) {
+  const auto of_rank = [&](int rank) {
+    return end_ms(modelled_steps(blueprint, make_program(blueprint, direction, rank)));
+  };
+  // The first rank has the largest blocks. The last may have the fewest peers.
+  const Machine& machine = blueprint.machine;
+  const bool all_are_peers = machine.peers.first_outsider(machine.ranks) == machine.ranks;
+  return all_are_peers ? of_rank(0) : std::max(of_rank(0), of_rank(machine.ranks - 1));
+}
+
+}  // namespace wefft

@@ -1,0 +1,163 @@
+#include "planner/passes/tiling.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "planner/base/fail.hpp"
+#include "planner/ir/operator_sweeps.hpp"
+#include "planner/ir/tile_model.hpp"
+#include "planner/passes/placement.hpp"
+#include "planner/problem/names.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr int kLongestLead = 4096;
+// A smaller plane would not fill its tiles.
+constexpr Index kSmallestPlaneBytes = Index{64} << 10;
+// L2's bandwidth grows with the multiprocessors. For each, an H100's memory gives 25 GB/s and an H200's 36.
+constexpr Index kFastMemoryPerMultiprocessor = 30 * kGigabyte;
+
+const Transform* generated_transform(const Operation& operation) {
+  return operation.kind == OperationKind::kernel ? first_transform_of(operation.body) : nullptr;
+}
+
+// The best first, or only the one that the choices fix.
+std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& choices) {
+  const auto given = choices.tiles.find(tile_key(lines.transform));
+  if (given == choices.tiles.end()) return ranked_tiles(lines, gpu);
+  const std::string fault = tile_fault(lines, given->second, gpu);
+  if (!fault.empty()) fail<BadRequest>("the tile '{}' of the choices cannot run: {}", given->first, fault);
+  return {given->second};
+}
+
+// Whether this operation and the next transform the two fastest dimensions of the local array between them.
+bool spans_planes(const Schedule& schedule, int first) {
+  if (first + 1 == count(schedule.operations) || schedule.redistributes(first) || schedule.operations[first + 1].pulls)
+    return false;
+  for (int index : {first, first + 1}) {
+    if (find_node<Apply>(schedule.operations[index].body) != nullptr || schedule.is_sliced(index)) return false;
+  }
+  if (!schedule.arrays[first + 1].spare.empty()) return false;
+  const Transform* a = generated_transform(schedule.operations[first]);
+  const Transform* b = generated_transform(schedule.operations[first + 1]);
+  const Order order = schedule.arrays[first + 1].effective_order();
+  return a != nullptr && b != nullptr && order.size() > 2 && schedule.arrays[first + 1].capacities.empty() &&
+         std::set{a->dim, b->dim} == std::set(order.end() - 2, order.end());
+}
+
+Index bytes_of_plane(const DistributedArray& between, const std::array<Lines, 2>& lines) {
+  return between.shape[lines[0].transform.dim] * between.shape[lines[1].transform.dim] * between.element.bytes();
+}
+
+// Whether L2 can carry the planes, and the array is large enough for that to matter.
+bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>& lines, const Gpu& gpu) {
+  const DistributedArray& between = schedule.arrays[first + 1];
+  const Index plane_bytes = bytes_of_plane(between, lines);
+  if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
+  // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
+  const bool is_real = lines[0].transform.is_real || lines[1].transform.is_real;
+  if (gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor)
+    return plane_bytes <= gpu.l2_bytes / (is_real ? 64 : 12);
+  return plane_bytes <= gpu.l2_bytes / (is_real ? 10 : 5);
+}
+
+// One block size serves both halves.
+std::optional<std::array<Tile, 2>> best_pair(const std::array<Lines, 2>& lines, const Gpu& gpu,
+                                             const Choices& choices) {
+  std::array lists{candidates(lines[0], gpu, choices), candidates(lines[1], gpu, choices)};
+  std::optional<std::array<Tile, 2>> best;
+  double least = 0;
+  // Of each block size and residency, only the best tile can be in the best pair.
+  for (std::vector<Tile>& list : lists) {
+    std::set<std::pair<int, int>> seen;
+    std::erase_if(list, [&](const Tile& tile) { return !seen.insert({tile.threads(), tile.resident_blocks}).second; });
+  }
+  for (const Tile& a : lists[0]) {
+    for (const Tile& b : lists[1]) {
+      if (a.threads() != b.threads()) continue;
+      const double cost = plane_cost(lines, {a, b}, gpu);
+      if (best && cost >= least) continue;
+      best = {a, b};
+      least = cost;
+    }
+  }
+  return best;
+}
+
+// Twice the blocks that run at once, so that a plane's first tiles have finished when its second ones start; but the
+// planes between the two must stay in L2, of which they get about a quarter.
+int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array<Lines, 2>& lines,
+               const std::array<Tile, 2>& tiles) {
+  const Extents& shape = between.shape;
+  const Index in_l2 = std::max<Index>(2, gpu.l2_bytes / 4 / bytes_of_plane(between, lines));
+  const Index tiles_per_round =
+      ceil_div(shape[lines[1].transform.dim], tiles[0].lines) + ceil_div(shape[lines[0].transform.dim], tiles[1].lines);
+  const Index running = Index{gpu.multiprocessors} * std::min(tiles[0].resident_blocks, tiles[1].resident_blocks);
+  return static_cast<int>(std::min<Index>({ceil_div(2 * running, tiles_per_round), in_l2, kLongestLead}));
+}
+
+bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
+  if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return false;
+  const std::array lines{lines_of(schedule.sweep_form(first)), lines_of(schedule.sweep_form(first + 1))};
+  if (lines[0].contiguous == lines[1].contiguous || lines[0].turns() || lines[1].turns()) return false;
+  if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return false;
+  const std::optional<std::array<Tile, 2>> tiles = best_pair(lines, gpu, choices);
+  if (!tiles) return false;
+
+  Schedule joined = schedule;
+  const int lead = choices.plane_lead.value_or(model_lead(schedule.arrays[first + 1], gpu, lines, *tiles));
+  joined.operations[first].lead_planes = lead;
+  if (!can_place(joined)) return false;
+  for (int half = 0; half < 2; ++half) joined.operations[first + half].tile = (*tiles)[half];
+  schedule = std::move(joined);
+  choices.plane_lead = lead;
+  return true;
+}
+
+}  // namespace
+
+std::string tile_key(const Transform& transform) {
+  const bool forward = (transform.direction == Direction::forward) != transform.is_reversed;
+  return fmt::format("{}{}.{}", transform.stage ? fmt::format("{}:", *transform.stage) : "",
+                     name_of(forward ? Direction::forward : Direction::backward), transform.dim - 1);
+}
+
+void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
+  if (choices.plane_lead > kLongestLead || choices.plane_lead.value_or(0) < 0) {
+    fail<BadRequest>("the plane lead is {}; it must be from 0 to {}", *choices.plane_lead, kLongestLead);
+  }
+  for (int index = 0; index < count(schedule.operations); ++index) {
+    if (const auto* apply = find_node<Apply>(schedule.operations[index].body);
+        apply != nullptr && apply->takes_lines()) {
+      schedule.operations[index].tile = line_operator_tile(*apply, gpu);
+    }
+    if (generated_transform(schedule.operations[index]) == nullptr) continue;
+    if (try_join(schedule, index, gpu, choices)) {
+      ++index;
+    } else {
+      const Lines lines = lines_of(schedule.sweep_form(index));
+      const bool is_given = choices.tiles.contains(tile_key(lines.transform));
+      schedule.operations[index].tile = is_given ? candidates(lines, gpu, choices).front() : best_tile(lines, gpu);
+    }
+  }
+  for (const Operation& operation : schedule.operations) {
+    if (const Transform* transform = generated_transform(operation))
+      choices.tiles[tile_key(*transform)] = operation.tile;
+  }
+  choices.plane_lead = choices.plane_lead.value_or(0);
+}
+
+void require_tiles_used(std::span<const Schedule> schedules, const Choices& choices) {
+  std::map<std::string, Tile> unused = choices.tiles;
+  for (const Schedule& schedule : schedules) {
+    for (const Operation& operation : schedule.operations) {
+      if (const Transform* transform = generated_transform(operation)) unused.erase(tile_key(*transform));
+    }
+  }
+  if (unused.empty()) return;
+  fail<BadRequest>("the choices have a tile '{}', which is no generated axis; tiles are named like 'forward.0'",
+                   unused.begin()->first);
+}
+
+}  // namespace wefft

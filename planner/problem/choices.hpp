@@ -1,0 +1,59 @@
+// Everything that is free to vary without changing what a result means.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/base/geometry.hpp"
+
+namespace wefft {
+
+/// Dimensions from the slowest in memory to the fastest.
+using Order = std::vector<int>;
+
+/// How a block of threads transforms its lines.
+struct Tile {
+  /// One Stockham stage each. Their product is the length, or half of an even real length.
+  std::vector<int> radices;
+  /// The threads that share a line, so that each holds about `length / threads_per_line` points.
+  int threads_per_line = 1;
+  int lines = 1;
+  /// Neighbouring lines that one thread carries, to load and store them together.
+  int vector_width = 1;
+  /// The blocks that should fit on a multiprocessor, which caps the compiler's registers.
+  int resident_blocks = 1;
+  /// Whether shared memory has gaps against bank conflicts. The longest lines have no room for them.
+  bool padded = true;
+  /// Beside operators: the fields of each line that are transformed at once, by threads of their own.
+  int fields = 1;
+
+  int threads() const { return threads_per_line * lines * fields / vector_width; }
+  bool operator==(const Tile&) const = default;
+};
+
+/// Heuristics fill whatever is left empty or automatic.
+struct Choices {
+  std::vector<int> grid = {};
+  Transport transport = Transport::automatic;
+  /// One for each axis, or one for all.
+  std::vector<Engine> engines = {};
+  /// The memory order in which each stage of the forward transform holds its data; the backward one mirrors it.
+  std::vector<Order> orders = {};
+  /// Between generated kernels, rows start at multiples of this many bytes. 1 leaves them dense.
+  std::optional<int> row_alignment = {};
+  /// One kernel transforms the two fastest axes, the first this many planes ahead, so that the second reads from L2.
+  /// 0 keeps them apart.
+  std::optional<int> plane_lead = {};
+  /// By direction and axis, such as "forward.2". In a pipeline its stage comes first, as in "0:forward.2".
+  std::map<std::string, Tile> tiles = {};
+  /// The most chunks that an exchange is cut into, so that one travels while another is computed. 1 cuts none.
+  std::optional<int> chunks = {};
+  /// Whether a pipeline's operators join the transforms beside them.
+  std::optional<bool> fusion = {};
+  /// The most slices in which a pipeline's kernels take the arrays that stay on one rank. 1 leaves them whole.
+  std::optional<int> slices = {};
+};
+
+}  // namespace wefft

@@ -1,0 +1,77 @@
+#include "planner/problem/choices_json.hpp"
+
+#include "planner/base/json_node.hpp"
+#include "planner/base/json_text.hpp"
+#include "planner/problem/names.hpp"
+
+namespace wefft {
+namespace {
+
+using Json = nlohmann::json;
+
+Tile parse_tile(const JsonNode& node) {
+  Tile tile;
+  for (const auto& [key, member] :
+       node.members({"radices", "threads_per_line", "lines", "vector_width", "resident_blocks", "padded", "fields"})) {
+    if (key == "radices") tile.radices = member.integers();
+    if (key == "threads_per_line") tile.threads_per_line = member.integer();
+    if (key == "lines") tile.lines = member.integer();
+    if (key == "vector_width") tile.vector_width = member.integer();
+    if (key == "resident_blocks") tile.resident_blocks = member.integer();
+    if (key == "padded") tile.padded = member.boolean();
+    if (key == "fields") tile.fields = member.integer();
+  }
+  return tile;
+}
+
+}  // namespace
+
+std::string to_json(const Choices& choices) {
+  Json json{{"grid", choices.grid},
+            {"transport", name_of(choices.transport)},
+            {"engines", Json::array()},
+            {"orders", choices.orders},
+            {"tiles", Json::object()}};
+  for (Engine engine : choices.engines) json["engines"].push_back(name_of(engine));
+  if (choices.row_alignment) json["row_alignment"] = *choices.row_alignment;
+  if (choices.plane_lead) json["plane_lead"] = *choices.plane_lead;
+  if (choices.chunks) json["chunks"] = *choices.chunks;
+  if (choices.fusion) json["fusion"] = *choices.fusion;
+  if (choices.slices) json["slices"] = *choices.slices;
+  for (const auto& [key, tile] : choices.tiles) {
+    json["tiles"][key] = {
+        {"radices", tile.radices},           {"threads_per_line", tile.threads_per_line}, {"lines", tile.lines},
+        {"vector_width", tile.vector_width}, {"resident_blocks", tile.resident_blocks},   {"padded", tile.padded}};
+    if (tile.fields != 1) json["tiles"][key]["fields"] = tile.fields;
+  }
+  return json.dump();
+}
+
+Choices parse_choices(std::string_view text) {
+  Choices choices;
+  if (text.empty()) return choices;
+  const Json json = parse_json(text, "choices");
+  for (const auto& [key, member] :
+       JsonNode{json, "choices"}.members({"grid", "transport", "engines", "orders", "row_alignment", "plane_lead",
+                                          "tiles", "chunks", "fusion", "slices"})) {
+    if (key == "grid") choices.grid = member.integers();
+    if (key == "transport") choices.transport = member.word<Transport>();
+    if (key == "row_alignment") choices.row_alignment = member.integer();
+    if (key == "plane_lead") choices.plane_lead = member.integer();
+    if (key == "chunks") choices.chunks = member.integer();
+    if (key == "fusion") choices.fusion = member.boolean();
+    if (key == "slices") choices.slices = member.integer();
+    if (key == "engines") {
+      for (const JsonNode& item : member.items()) choices.engines.push_back(item.word<Engine>());
+    }
+    if (key == "orders") {
+      for (const JsonNode& item : member.items()) choices.orders.push_back(item.integers());
+    }
+    if (key == "tiles") {
+      for (const auto& [name, tile] : member.members()) choices.tiles[name] = parse_tile(tile);
+    }
+  }
+  return choices;
+}
+
+}  // namespace wefft

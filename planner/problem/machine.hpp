@@ -1,0 +1,113 @@
+// What the planner knows about the hardware. Plain data, so that a plan for a cluster can be made anywhere.
+#pragma once
+
+#include <string>
+
+#include "planner/base/geometry.hpp"
+#include "planner/base/groups.hpp"
+
+namespace wefft {
+
+constexpr Index kGigabyte = 1000000000;
+
+/// The defaults describe an H100.
+struct Gpu {
+  /// The compute capability times ten.
+  int arch = 90;
+  int multiprocessors = 132;
+  int threads_per_multiprocessor = 2048;
+  int blocks_per_multiprocessor = 32;
+  int registers_per_multiprocessor = 65536;
+  Index shared_bytes_per_multiprocessor = Index{228} << 10;
+  Index shared_bytes_per_block = Index{227} << 10;
+  Index l2_bytes = Index{50} << 20;
+  /// Data-sheet figures. The memory's counts reads and writes together; a link's is one way.
+  Index memory_bytes_per_s = 3350 * kGigabyte;
+  Index peer_bytes_per_s = 450 * kGigabyte;
+  /// To the host, and through it to GPUs of the node that are not peers.
+  Index host_bytes_per_s = 64 * kGigabyte;
+
+  auto operator<=>(const Gpu&) const = default;
+};
+
+/// Replaces each of a GPU's figures by `function(member pointer, figure)`, to find what unlike GPUs have in common.
+template <class Function>
+Gpu map_limits(Gpu gpu, Function function) {
+  for (int Gpu::*limit : {&Gpu::arch, &Gpu::multiprocessors, &Gpu::threads_per_multiprocessor,
+                          &Gpu::blocks_per_multiprocessor, &Gpu::registers_per_multiprocessor}) {
+    gpu.*limit = static_cast<int>(function(limit, gpu.*limit));
+  }
+  for (Index Gpu::*limit : {&Gpu::shared_bytes_per_multiprocessor, &Gpu::shared_bytes_per_block, &Gpu::l2_bytes,
+                            &Gpu::memory_bytes_per_s, &Gpu::peer_bytes_per_s, &Gpu::host_bytes_per_s}) {
+    gpu.*limit = function(limit, gpu.*limit);
+  }
+  return gpu;
+}
+
+/// A typical card of an architecture from sm_75 to sm_120. Throws `BadRequest` for older ones.
+Gpu typical_gpu(int arch);
+
+/// The shares of data-sheet bandwidths that large transfers reach.
+struct Efficiency {
+  double memory = 0.87;
+  /// Within a node: stores and copies into peers, NCCL, and MPI.
+  double peer = 0.8;
+  double nccl = 0.65;
+  double mpi = 0.8;
+  /// Between nodes, by any transport.
+  double network = 0.85;
+  /// Copies between a GPU and pinned memory.
+  double staging = 0.6;
+
+  double in_node(Transport transport) const {
+    return transport == Transport::nccl ? nccl : transport == Transport::mpi ? mpi : peer;
+  }
+};
+
+/// What only the cost model needs, besides the GPU's own bandwidths.
+struct Speeds {
+  /// For each GPU, one way.
+  Index network_bytes_per_s = 25 * kGigabyte;
+  double launch_us = 3;
+  /// For each message of an exchange.
+  double message_us = 1;
+  /// For each exchange, or wait for a signal.
+  double node_latency_us = 5;
+  double network_latency_us = 15;
+  Efficiency efficiency = {};
+};
+
+/// Who drives the ranks, which decides the transports that can join them.
+enum class Ranks { local, gpu_processes, cpu_processes };
+
+struct Machine {
+  int ranks = 1;
+  Ranks driven_as = Ranks::local;
+  Gpu gpu = {};
+  Groups nodes = {};
+  /// Ranks that can map each other's memory. A group lies within a node.
+  Groups peers = {};
+  /// Whether every rank's MPI takes pointers into its device. If not, messages go through the host.
+  bool gpu_aware_mpi = true;
+  /// Empty if NCCL can join the ranks.
+  std::string why_no_nccl = {};
+  /// Why some ranks of one node are not peers, if that is known.
+  std::string why_no_peers = {};
+  /// Ranks that share a GPU, and so its bandwidths.
+  Groups gpus = Groups::of_size(1);
+  Speeds speeds = {};
+  /// Free text from a machine file.
+  std::string name = {};
+  /// MPI is far faster than NCCL here, so it carries the messages unless the caller asks for NCCL.
+  bool prefers_mpi = false;
+  /// Kernels may load from peers. Over PCIe a load waits for its answer, and is far slower than a store.
+  bool peer_loads = true;
+
+  /// All ranks are in one graph, so that edges order their steps and an execution ends on all before the next starts.
+  bool shares_graph() const { return driven_as == Ranks::local; }
+};
+
+/// For a message about two ranks that are not peers.
+std::string why_not_peers(const Machine& machine, int a, int b);
+
+}  // namespace wefft

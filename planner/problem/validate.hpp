@@ -1,0 +1,21 @@
+// The rules and limits of a problem.
+#pragma once
+
+#include <vector>
+
+#include "planner/problem/dimensions.hpp"
+
+namespace wefft {
+
+constexpr int kFewestAxes = 1;
+constexpr int kMostAxes = 6;
+constexpr std::int64_t kMostPoints = std::int64_t{1} << 48;
+constexpr int kMostRanks = 1 << 20;
+
+/// Throws `BadRequest` or `Unsupported` with the value, the rule and the remedy.
+void validate(const Problem& problem, int ranks);
+void validate_rank_count(std::int64_t ranks);
+void validate_rank(int rank, int ranks);
+void validate_grid(const std::vector<int>& grid, int axes, int ranks);
+
+}  // namespace wefft

@@ -1,0 +1,221 @@
+#include "planner/verify/halo_checks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "planner/base/fail.hpp"
+
+namespace wefft {
+namespace {
+
+void require(bool holds, std::span<const Program> programs, StepId id, std::string_view complaint) {
+  if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs, id), complaint);
+}
+
+bool are_images(const Box& a, const Box& b, const Extents& periods) {
+  for (int dim = 0; dim < count(periods); ++dim) {
+    const Index shift = a.lower[dim] - b.lower[dim];
+    if ((periods[dim] == 0 ? shift : shift % periods[dim]) != 0) return false;
+  }
+  return a.extent == b.extent;
+}
+
+// A dense run of a list, and the step that writes it.
+struct Written {
+  const Piece* piece;
+  StepId step;
+  Index end() const { return piece->offset + volume(piece->box); }
+};
+
+class HaloChecker {
+ public:
+  HaloChecker(std::span<const Program> programs, int owner, const std::vector<std::vector<Use>>& uses,
+              const StepOrder& order)
+      : programs_(programs),
+        program_(programs[owner]),
+        outline_(program_.halo.value()),
+        owner_(owner),
+        has_all_(count(programs) == program_.ranks),
+        uses_(uses),
+        order_(order) {}
+
+  void run() const {
+    check_array();
+    for (int value = 0; value < count(program_.values); ++value) {
+      if (program_.values[value].is_list) check_list(value);
+    }
+  }
+
+ private:
+  void require(bool holds, StepId id, std::string_view complaint) const {
+    wefft::require(holds, programs_, id, complaint);
+  }
+  void require_of_rank(bool holds, std::string_view complaint) const {
+    if (!holds) fail<InternalError>("the program is wrong: on rank {}, {}", program_.rank, complaint);
+  }
+  bool is_message(StepId id) const { return programs_[id.program].steps[id.step].is_exchange(); }
+
+  // One direction only writes ghosts and reads cells. The other reads ghosts, and a cell only where it replaces it.
+  void check_array() const {
+    const bool fills = program_.direction == Direction::forward;
+    const Box& own = outline_.cells.box;
+    Pieces ghosts;
+    Pieces written_cells;
+    Index unwritten_cells = 0;
+    for (const Use& use : uses_[owner_]) {
+      if (program_.values[use.value].is_list) continue;
+      for (const Piece* piece : use.pieces) {
+        require(agree(*piece, outline_.cells, piece->box), use.step, "has points where the array does not hold them");
+        if (inside(piece->box, own)) {
+          require(!fills || !use.writes, use.step, "writes cells, and not ghosts");
+          require(fills || use.step.step >= outline_.started_steps, use.step, "touches cells before the finish");
+          if (use.writes) written_cells.push_back(piece);
+          if (!fills) unwritten_cells += use.writes ? -volume(piece->box) : volume(piece->box);
+          continue;
+        }
+        const auto holds = [&](const Box& reach) { return inside(piece->box, reach); };
+        require(use.writes == fills && volume(intersect(piece->box, own)) == 0 &&
+                    std::any_of(outline_.reaches.begin(), outline_.reaches.end(), holds),
+                use.step, "touches ghosts that it must leave alone");
+        ghosts.push_back(piece);
+      }
+    }
+    Index missing = 0;
+    for (const Box& reach : outline_.reaches) missing += volume(reach) - volume(own);
+    for (const Piece* piece : ghosts) missing -= volume(piece->box);
+    const bool sees_all = has_all_ || !program_.values.back().stored_by_peers;
+    require_of_rank(are_disjoint(ghosts) && (missing == 0 || !sees_all), "the ghosts do not each take part once");
+    require_of_rank(are_disjoint(written_cells) && unwritten_cells == 0, "the cells are not each summed once");
+  }
+
+  // By offset.
+  std::map<Index, Written> writes_of(int owner, int value) const {
+    std::map<Index, Written> runs;
+    for (const Use& use : uses_[owner]) {
+      if (use.value != value || !use.writes) continue;
+      for (const Piece* piece : use.pieces) {
+        require(piece->span() == volume(piece->box), use.step, "writes a piece of a list that is not one run");
+        require(runs.insert({piece->offset, {piece, use.step}}).second, use.step,
+                "writes pieces that overlap in memory");
+      }
+    }
+    Index end = 0;
+    for (const auto& [offset, run] : runs) {
+      require(offset >= end, run.step, "writes pieces that overlap in memory");
+      end = run.end();
+    }
+    return runs;
+  }
+
+  // What kernels have stored in a list, wherever they first put it: by offset, the piece as it lies here.
+  std::map<Index, Piece> contents_of(const std::map<Index, Written>& runs) const {
+    std::map<Index, Piece> contents;
+    for (const auto& [offset, run] : runs) {
+      if (!is_message(run.step)) contents.emplace(offset, *run.piece);
+    }
+    for (int step = 0; step < count(program_.steps) && has_all_; ++step) {
+      const auto* exchange = std::get_if<ExchangeStep>(&program_.steps[step].work);
+      for (const Message& receive : exchange != nullptr ? exchange->receives : std::vector<Message>{}) {
+        const auto found = runs.find(receive.piece.offset);
+        if (found == runs.end() || found->second.piece->value != receive.piece.value) continue;
+        for (const Message& send : std::get<ExchangeStep>(programs_[receive.peer].steps[step].work).sends) {
+          if (send.peer == program_.rank) add_sent(contents, send.piece, receive.piece.offset);
+        }
+      }
+    }
+    return contents;
+  }
+
+  void add_sent(std::map<Index, Piece>& contents, const Piece& send, Index arrives_at) const {
+    for (const Use& use : uses_[send.rank]) {
+      if (use.value != send.value || !use.writes) continue;
+      for (const Piece* piece : use.pieces) {
+        if (piece->offset < send.offset || piece->offset >= send.offset + send.span()) continue;
+        const Index offset = piece->offset - send.offset + arrives_at;
+        contents.emplace(offset, *piece).first->second.offset = offset;
+      }
+    }
+  }
+
+  void check_list(int value) const {
+    const std::map<Index, Written> runs = writes_of(owner_, value);
+    const std::map<Index, Piece> contents = contents_of(runs);
+    const bool sees_all = has_all_ || !program_.values[value].stored_by_peers;
+    // By the offset of what they read.
+    std::map<Index, Pieces> readers;
+    Index unread = 0;
+    for (const auto& entry : runs) unread += volume(entry.second.piece->box);
+    for (const Use& use : uses_[owner_]) {
+      if (use.value != value || use.writes) continue;
+      for (const Piece* piece : use.pieces) {
+        unread -= volume(piece->box);
+        require(is_written_before(*piece, use.step, runs) || !sees_all, use.step, "reads points that nothing writes");
+        if (!has_all_ || is_message(use.step)) continue;
+        const auto next = contents.upper_bound(piece->offset);
+        require(next != contents.begin() && agree(*piece, std::prev(next)->second, piece->box), use.step,
+                "reads points where they were not written");
+        readers[std::prev(next)->first].push_back(piece);
+      }
+    }
+    const bool tiled = std::all_of(readers.begin(), readers.end(),
+                                   [&](const auto& read) { return tile(read.second, contents.at(read.first).box); });
+    require_of_rank(tiled && (unread == 0 || !sees_all),
+                    fmt::format("the points of {} are not each read once", program_.values[value].name));
+  }
+
+  // False if there is a gap in the runs that the piece spans.
+  bool is_written_before(const Piece& piece, StepId reader, const std::map<Index, Written>& runs) const {
+    auto run = runs.upper_bound(piece.offset);
+    if (run == runs.begin()) return false;
+    Index covered = piece.offset;
+    for (--run; covered < piece.offset + piece.span(); ++run) {
+      if (run == runs.end() || run->first > covered || run->second.end() <= covered) return false;
+      require(order_.precedes(run->second.step, reader), reader, "may read points before they are written");
+      covered = run->second.end();
+    }
+    return true;
+  }
+
+  std::span<const Program> programs_;
+  const Program& program_;
+  const HaloOutline& outline_;
+  int owner_;
+  bool has_all_;
+  const std::vector<std::vector<Use>>& uses_;
+  const StepOrder& order_;
+};
+
+}  // namespace
+
+void check_moves(std::span<const Program> programs, StepId id) {
+  const Program& program = programs[id.program];
+  const MoveList& list = *move_list_of(program.steps[id.step]);
+  const MoveForm& form = list.form;
+  const auto expect = [&](bool holds, std::string_view complaint) { require(holds, programs, id, complaint); };
+  expect(program.halo.has_value(), "has moves, and is not a halo's");
+  std::set<int> arrays;
+  const auto check_piece = [&](const Piece& piece, const Move& move) {
+    const Value& value = program.values[piece.value];
+    if (value.buffer != Buffer::workspace) arrays.insert(piece.rank);
+    const auto dims = std::count_if(piece.box.extent.begin(), piece.box.extent.end(), [](Index n) { return n > 1; });
+    expect(value.is_list == form.is_on_wire(piece) && value.element == (value.is_list ? form.wire : form.element) &&
+               dims <= form.dims && piece.span() <= form.most_elements && count(arrays) <= form.arrays,
+           "has a piece that its kernel was not made for");
+    expect(are_images(piece.box, move.target.box, program.halo->periods), "moves points to others than their images");
+  };
+  for (const Move& move : list.moves) {
+    expect(form.sums ? move.sources.size() > 1 : move.sources.size() == 1, "has a move that its kernel cannot make");
+    check_piece(move.target, move);
+    for (const Piece& source : move.sources) check_piece(source, move);
+    const Piece& first = move.sources.front();
+    expect(!form.sums || (first.value == 0 && first.box == move.target.box), "drops the cells that it adds to");
+  }
+}
+
+void check_halo_values(std::span<const Program> programs, int owner, const std::vector<std::vector<Use>>& uses,
+                       const StepOrder& order) {
+  HaloChecker(programs, owner, uses, order).run();
+}
+
+}  // namespace wefft

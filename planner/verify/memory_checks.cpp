@@ -1,0 +1,185 @@
+#include "planner/verify/memory_checks.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "planner/base/fail.hpp"
+
+namespace wefft {
+namespace {
+
+bool share_memory(const Value& a, const Value& b) {
+  return a.buffer == b.buffer && a.port == b.port && a.byte_offset < b.byte_offset + b.size * b.element.bytes() &&
+         b.byte_offset < a.byte_offset + a.size * a.element.bytes();
+}
+
+// If two pieces are parts of arrays that give each line the same bytes: the dimensions that tell the lines apart.
+std::optional<std::vector<int>> common_lines(const Value& a, const Piece& in_a, const Value& b, const Piece& in_b) {
+  const Index a_bytes = a.element.bytes();
+  const Index b_bytes = b.element.bytes();
+  if (a.byte_offset + in_a.offset_of(a.box.lower) * a_bytes != b.byte_offset + in_b.offset_of(b.box.lower) * b_bytes) {
+    return {};
+  }
+  Extents hull = a.box.extent;
+  std::ranges::transform(hull, b.box.extent, hull.begin(), std::ranges::max);
+  const bool are_parts_of_one = a_bytes == b_bytes && a.box.lower == b.box.lower && in_a.strides == in_b.strides &&
+                                is_one_to_one(hull, in_a.strides);
+  std::vector<int> dims;
+  for (int dim = 0; dim < count(in_a.strides); ++dim) {
+    const bool same = a.box.lower[dim] == b.box.lower[dim] && a.box.extent[dim] == b.box.extent[dim] &&
+                      (a.box.extent[dim] == 1 || in_a.strides[dim] * a_bytes == in_b.strides[dim] * b_bytes);
+    const bool is_real_line = a_bytes != b_bytes && in_a.strides[dim] == 1 && in_b.strides[dim] == 1;
+    if (!same && !is_real_line && !are_parts_of_one) return {};
+    if (same) dims.push_back(dim);
+  }
+  return dims;
+}
+
+class MemoryChecker {
+ public:
+  MemoryChecker(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order)
+      : programs_(programs),
+        program_(programs[owner]),
+        owner_(owner),
+        has_all_(count(programs) == program_.ranks),
+        uses_(uses),
+        order_(order) {}
+
+  void run() const {
+    for (int value = 1; value < count(program_.values) && !program_.halo; ++value) {
+      if (program_.values[value].buffer != Buffer::port) check_value(value);
+    }
+    for (const Use& write : uses_) {
+      if (write.writes) check_conflicts(write);
+    }
+    for (const Use& use : uses_) {
+      if (use.step.program != owner_ && !program_.shares_graph) check_visit(use);
+    }
+  }
+
+ private:
+  void require(bool holds, StepId id, std::string_view complaint) const {
+    if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs_, id), complaint);
+  }
+
+  bool ordered(const Use& a, const Use& b) const {
+    return a.step == b.step ? a.sweep < b.sweep : order_.precedes(a.step, b.step);
+  }
+
+  // It holds the source and the result side by side, and `check_halo_values` keeps them apart.
+  bool is_callers_halo(int value) const { return program_.halo && !program_.values[value].is_list; }
+
+  void check_value(int index) const {
+    const Value& value = program_.values[index];
+    Pieces written;
+    std::vector<const Use*> writers;
+    for (const Use& use : uses_) {
+      if (use.value != index || !use.writes) continue;
+      written.insert(written.end(), use.pieces.begin(), use.pieces.end());
+      writers.insert(writers.end(), use.pieces.size(), &use);
+    }
+    const auto require_written = [&](bool holds) {
+      if (holds || (!has_all_ && value.stored_by_peers)) return;
+      fail<InternalError>("the program is wrong: on rank {}, the points of {} are not each written once", program_.rank,
+                          value.name);
+    };
+    // Other values may have gaps, where messages bypass them, as long as nothing reads those.
+    require_written(are_disjoint(written));
+    Index points = value.lacks;
+    for (const Piece* piece : written) points += volume(piece->box);
+    require_written(index != program_.result() || points == volume(value.box));
+    if (!written.empty()) require(have_own_elements(written), writers[0]->step, "writes pieces that overlap in memory");
+
+    const std::vector<const Box*> written_boxes = boxes_of(written);
+    for (const Use& use : uses_) {
+      if (use.value != index || use.writes) continue;
+      Index unwritten = 0;
+      for (const Piece* piece : use.pieces) unwritten += volume(piece->box);
+      for_each_overlap(boxes_of(use.pieces), written_boxes, [&](int read, int write) {
+        const Box common = intersect(use.pieces[read]->box, written[write]->box);
+        unwritten -= volume(common);
+        require(agree(*use.pieces[read], *written[write], common), use.step,
+                "reads points where they were not written");
+        require(ordered(*writers[write], use), use.step, "may read points before they are written");
+      });
+      require_written(unwritten == 0);
+    }
+  }
+
+  // Values take a buffer in the order of their numbers. Slices, which are numbered behind the result, come before it.
+  int turn_of(int value) const { return value == program_.result() && !program_.halo ? count(program_.values) : value; }
+
+  void check_conflicts(const Use& write) const {
+    for (const Use& other : uses_) {
+      if (!share_memory(program_.values[write.value], program_.values[other.value])) continue;
+      const auto complain = [&](StepId writer) {
+        require(false, writer, "overwrites a value that may be in use by " + name_of_step(programs_, other.step));
+      };
+      // Every use of an earlier value must be over.
+      if (turn_of(other.value) < turn_of(write.value) && !is_callers_halo(write.value)) {
+        const bool safe = other.step == write.step
+                              ? other.writes || overwrites_in_step(other, write)
+                              : order_.precedes(other.step, write.step) || touch_other_lines(other, write);
+        if (!safe) complain(write.step);
+      }
+      const StepId next{write.step.program, write.step.step, 1};
+      if (has_all_ && !order_.precedes(other.step, next)) complain(next);
+    }
+  }
+
+  // Outside an execution the workspace may be another plan's, or gone.
+  void check_visit(const Use& use) const {
+    require(order_.precedes({owner_, 0}, use.step) && order_.precedes(use.step, {owner_, count(program_.steps) - 1}),
+            use.step, fmt::format("may touch rank {} while that is outside the execution", program_.rank));
+  }
+
+  // As different chunks of a chain that works in place do.
+  bool touch_other_lines(const Use& a, const Use& b) const {
+    for (const Piece* in_a : a.pieces) {
+      for (const Piece* in_b : b.pieces) {
+        const auto dims = common_lines(program_.values[a.value], *in_a, program_.values[b.value], *in_b);
+        const Box common = intersect(in_a->box, in_b->box);
+        if (!dims || std::none_of(dims->begin(), dims->end(), [&](int dim) { return common.extent[dim] == 0; })) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  // A sweep may overwrite what it reads if each line takes the bytes that it had: lines are loaded before stored.
+  bool works_in_place(const Use& read, const Use& write) const {
+    const Step& step = program_.steps[read.step.step];
+    if (read.pieces.size() != 1 || write.pieces.size() != 1 || step.is_exchange()) return false;
+    const auto dims =
+        common_lines(program_.values[read.value], *read.pieces[0], program_.values[write.value], *write.pieces[0]);
+    const auto* kernel = std::get_if<KernelStep>(&step.work);
+    for (int dim = 0; dims && kernel != nullptr && dim < count(read.pieces[0]->strides); ++dim) {
+      if (std::ranges::count(*dims, dim) == 0 && !works_along(kernel->sweeps[read.sweep].body, dim)) return false;
+    }
+    return dims.has_value();
+  }
+
+  // Within one step, memory may pass from a value to a later one only through sweeps that each work in place.
+  bool overwrites_in_step(const Use& read, const Use& write) const {
+    if (read.sweep == write.sweep) return works_in_place(read, write);
+    const Value& between = program_.values[read.value + 1];
+    const Value& written = program_.values[write.value];
+    return between.buffer == written.buffer && between.byte_offset == written.byte_offset;
+  }
+
+  std::span<const Program> programs_;
+  const Program& program_;
+  int owner_;
+  bool has_all_;
+  const std::vector<Use>& uses_;
+  const StepOrder& order_;
+};
+
+}  // namespace
+
+void check_memory(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order) {
+  MemoryChecker(programs, owner, uses, order).run();
+}
+
+}  // namespace wefft

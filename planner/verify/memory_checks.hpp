@@ -1,0 +1,25 @@
+// The verifier's checks of one rank's memory, against all the steps of any rank that touch it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "planner/ir/pieces.hpp"
+#include "planner/verify/step_order.hpp"
+
+namespace wefft {
+
+/// One sweep's reads, or its writes, of one value on one rank.
+struct Use {
+  StepId step;
+  int sweep = 0;
+  int value = 0;
+  bool writes = false;
+  Pieces pieces;
+};
+
+/// Each point is written once and before it is read, and none is overwritten while it may be in use. `owner` is an
+/// index into the programs. Of a halo it checks only the second. Throws `InternalError`.
+void check_memory(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order);
+
+}  // namespace wefft

@@ -1,0 +1,68 @@
+// A program's exchanges as persistent MPI requests: on the device's memory, or staged through pinned memory in segments
+// whose copies overlap the messages.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/backend/addresses.hpp"
+
+namespace wefft {
+
+/// One exchange runs at a time, so they share the pinned memory.
+class MpiExchanges {
+ public:
+  /// `addresses` needs no arguments.
+  MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged, Stamp stamp);
+  MpiExchanges(const MpiExchanges&) = delete;
+  MpiExchanges& operator=(const MpiExchanges&) = delete;
+  ~MpiExchanges();
+
+  /// What the step sends must be complete, and what it overwrites no longer in use.
+  void start(int step);
+  /// Whether anything moved.
+  bool advance();
+  /// The ranks whose messages are not done.
+  std::vector<int> awaited() const;
+  bool is_done() const;
+
+ private:
+  struct Segment {
+    std::byte* data;
+    std::size_t bytes;
+    std::unique_ptr<detail::PersistentRequest> request = {};
+    /// Null unless it is staged, or the rank's own.
+    Copy* copy = nullptr;
+    /// The other end of the copy.
+    std::byte* stage = nullptr;
+  };
+
+  /// One message. A sent segment is copied and then sent; a received one is received and then copied.
+  struct Channel {
+    int peer;
+    bool receives;
+    std::vector<Segment> segments = {};
+    /// The segments that have entered their first phase, entered their second, and left that.
+    int begun = 0;
+    int handed_on = 0;
+    int finished = 0;
+
+    bool advance();
+    bool is_done() const { return finished == count(segments); }
+  };
+
+  std::vector<Channel> cut_into_segments(const Addresses& addresses, int step) const;
+  void give_stages(Backend& backend, int rank);
+
+  bool staged_;
+  Memory workspace_;
+  Memory pinned_;
+  std::map<CopyWay, std::vector<std::unique_ptr<Copy>>> copies_;
+  /// By step.
+  std::vector<std::vector<Channel>> channels_;
+  std::span<Channel> running_;
+};
+
+}  // namespace wefft

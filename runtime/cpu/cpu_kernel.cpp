@@ -1,0 +1,186 @@
+#include "runtime/cpu/cpu_kernel.hpp"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/context/fiber.hpp>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "build_config.hpp"
+#include "codegen/compiler.hpp"
+#include "codegen/files.hpp"
+#include "planner/base/fail.hpp"
+
+#if WEFFT_SANITIZE
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace wefft {
+namespace {
+
+namespace context = boost::context;
+
+// An operator's variables, and room for wefft's own. Not a multiple of a page, so that the tops of the stacks fall into
+// different cache sets.
+constexpr std::size_t kStackBytes = kMostLocalBytes + (std::size_t{WEFFT_SANITIZE ? 512 : 64} << 10) + 320;
+
+// Hands a fiber a slice of memory that outlives it.
+struct BorrowedStack {
+  std::byte* bottom;
+
+  context::stack_context allocate() const {
+    context::stack_context stack;
+    stack.size = kStackBytes;
+    stack.sp = bottom + kStackBytes;
+    return stack;
+  }
+  void deallocate(context::stack_context& /*stack*/) const noexcept {
+#if WEFFT_SANITIZE
+    __asan_unpoison_memory_region(bottom, kStackBytes);  // a fiber's first frame never returns
+#endif
+  }
+};
+
+struct Fiber : device::CpuThread {
+  context::fiber self;
+  context::fiber scheduler;
+  bool finished = false;
+
+  static void yield(device::CpuThread* thread) {
+    auto* fiber = static_cast<Fiber*>(thread);
+    fiber->scheduler = std::move(fiber->scheduler).resume();
+  }
+  void resume() { self = std::move(self).resume(); }
+};
+
+// The room for one block at a time: a fiber for each of its threads, and its shared memory.
+class BlockSlot {
+ public:
+  static constexpr int kSlots = 2;
+
+  BlockSlot(int number, device::CpuKernel entry, const void* arguments, int threads, Index shared_bytes, Index blocks)
+      : shared_(shared_bytes), fibers_(threads) {
+    std::byte* stacks = stack_memory(number, threads);
+    for (int index = 0; index < threads; ++index) {
+      Fiber& fiber = fibers_[index];
+      static_cast<device::CpuThread&>(fiber) = {static_cast<unsigned>(index),
+                                                0,
+                                                static_cast<unsigned>(blocks),
+                                                shared_.data(),
+                                                Fiber::yield,
+                                                last_yes_.data()};
+      fiber.self = context::fiber(std::allocator_arg, BorrowedStack{stacks + index * kStackBytes},
+                                  [this, &fiber, entry, arguments](context::fiber&& from) {
+                                    fiber.scheduler = std::move(from);
+                                    while (!done_) {
+                                      entry(arguments, &fiber);
+                                      fiber.finished = true;
+                                      Fiber::yield(&fiber);
+                                    }
+                                    return std::move(fiber.scheduler);
+                                  });
+      order_.push_back(&fiber);
+    }
+  }
+  BlockSlot(const BlockSlot&) = delete;
+  BlockSlot& operator=(const BlockSlot&) = delete;
+
+  ~BlockSlot() {
+    done_ = true;
+    for (Fiber& fiber : fibers_) fiber.resume();
+  }
+
+  void run(unsigned block, std::minstd_rand& random, const std::function<void()>& run_another_block) {
+    std::fill(shared_.begin(), shared_.end(), std::byte{0xff});  // NaNs, so that a read of what nothing wrote shows
+    for (Fiber& fiber : fibers_) {
+      fiber.block = block;
+      fiber.finished = false;
+    }
+    // Each round takes every thread to its next barrier, in a new order, so that a missing barrier shows.
+    while (!std::all_of(fibers_.begin(), fibers_.end(), [](const Fiber& fiber) { return fiber.finished; })) {
+      std::shuffle(order_.begin(), order_.end(), random);
+      for (Fiber* fiber : order_) {
+        if (fiber->finished) continue;
+        for (fiber->resume(); std::exchange(fiber->waits_for_blocks, false); fiber->resume()) run_another_block();
+      }
+    }
+  }
+
+ private:
+  // Mapped once for each thread, and only touched as far as fibers reach.
+  static std::byte* stack_memory(int slot, int fibers) {
+    thread_local std::array<std::unique_ptr<std::byte[]>, kSlots> memory;
+    thread_local std::array<int, kSlots> capacity{};
+    if (capacity[slot] < fibers) {
+      memory[slot] = std::make_unique_for_overwrite<std::byte[]>(fibers * kStackBytes);
+      capacity[slot] = fibers;
+    }
+    return memory[slot].get();
+  }
+
+  std::vector<std::byte> shared_;
+  std::array<unsigned long long, 2> last_yes_{};
+  std::vector<Fiber> fibers_;
+  std::vector<Fiber*> order_;
+  bool done_ = false;
+};
+
+// Such a kernel could hang a GPU. Its fibers cannot be unwound, so no exception can report it.
+[[noreturn]] void trap_deadlock() { __builtin_trap(); }
+
+}  // namespace
+
+LoadedCpuKernel::LoadedCpuKernel(const KernelSource& source, const std::string& binary)
+    : threads_(source.threads),
+      shared_bytes_(source.shared_bytes),
+      file_(memfd_create(source.name.c_str(), MFD_CLOEXEC)) {
+  // The loader knows libraries by path, so the descriptor stays open, and its number taken, while this one is loaded.
+  const std::string path = fmt::format("/proc/self/fd/{}", file_);
+  try {
+    if (file_ < 0) throw std::system_error(errno, std::generic_category());
+    write_file(path, binary);
+    library_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library_ == nullptr) throw std::runtime_error(dlerror());
+  } catch (const std::runtime_error& error) {
+    close(file_);
+    if (source.has_users_code && std::string_view(error.what()).find("undefined symbol") != std::string_view::npos)
+      fail_to_compile("the CPU back end", source, error.what());
+    fail<DeviceError>("cannot load the kernel {}: {}", source.name, error.what());
+  }
+  entry_ = reinterpret_cast<device::CpuKernel>(dlsym(library_, cpu_entry_point(source).c_str()));
+}
+
+LoadedCpuKernel::~LoadedCpuKernel() {
+  dlclose(library_);
+  close(file_);
+}
+
+void LoadedCpuKernel::launch(Index blocks, const void* arguments, std::minstd_rand& random) const {
+  if (blocks == 0) return;
+  // CUDA promises no order of blocks either.
+  std::vector<unsigned> waiting(blocks);
+  std::iota(waiting.begin(), waiting.end(), 0U);
+  std::shuffle(waiting.begin(), waiting.end(), random);
+  const auto take_next = [&] {
+    if (waiting.empty()) trap_deadlock();
+    const unsigned block = waiting.back();
+    waiting.pop_back();
+    return block;
+  };
+  BlockSlot first(0, entry_, arguments, threads_, shared_bytes_, blocks);
+  std::optional<BlockSlot> second;
+  const std::function<void()> run_another_block = [&] {
+    if (!second) second.emplace(1, entry_, arguments, threads_, shared_bytes_, blocks);
+    second->run(take_next(), random, trap_deadlock);
+  };
+  while (!waiting.empty()) first.run(take_next(), random, run_another_block);
+}
+
+}  // namespace wefft

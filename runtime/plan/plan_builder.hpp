@@ -1,0 +1,42 @@
+// From a blueprint to a plan that runs: compiling, allocating and connecting, with the same outcome on all ranks.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runtime/plan/state.hpp"
+
+namespace wefft {
+
+/// A binary that is at hand for a local rank, or null.
+using KnownBinaries = std::function<std::shared_ptr<const std::string>(const KernelSource& source, int local)>;
+
+class PlanBuilder {
+ public:
+  /// Verifies, and asks the library what it needs. Collective, with the same blueprint on all ranks.
+  PlanBuilder(const std::shared_ptr<detail::ContextState>& context, Blueprint blueprint);
+
+  const Blueprint& blueprint() const { return plan_->blueprint; }
+  /// What it needs, and what a workspace that is made for it has.
+  std::size_t workspace_bytes() const;
+  std::size_t ample_workspace_bytes() const;
+  bool reaches_peer_processes() const;
+
+  /// Collective.
+  std::shared_ptr<detail::PlanState> finish(const std::optional<Workspace>& workspace,
+                                            const KnownBinaries& known = {}) &&;
+
+ private:
+  std::vector<Scratch> divide_workspace() const;
+  void take_workspace(const std::optional<Workspace>& workspace);
+  /// By direction and step. Those of `guard_sources` follow the steps'.
+  std::array<std::vector<CompiledKernel>, 2> gather_kernels(const KnownBinaries& known) const;
+  void compile(const std::vector<CompiledKernel*>& kernels) const;
+
+  std::shared_ptr<detail::PlanState> plan_;
+  detail::ContextState& context_;
+  std::size_t value_bytes_ = 0;
+  std::size_t library_bytes_ = 0;
+};
+
+}  // namespace wefft

@@ -1,0 +1,136 @@
+// What the public handles point to.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "planner/planner.hpp"
+#include "runtime/backend/backend.hpp"
+#include "runtime/backend/peer_memory.hpp"
+#include "runtime/plan/array_checks.hpp"
+#include "runtime/plan/tuning_file.hpp"
+#include "runtime/transport/link_probe.hpp"
+
+namespace wefft::detail {
+
+class ContextState {
+ public:
+  ContextState(std::unique_ptr<Communicator> communicator, const ContextOptions& options)
+      : team(std::move(communicator), options), checks_calls(options.check_calls) {}
+  ~ContextState();
+
+  Team team;
+  bool checks_calls;
+  /// The same on all ranks, and higher than that of any earlier context of the same processes.
+  int number = 0;
+  /// The workspaces and plans that have been made, by which all ranks know each under the same number.
+  int workspaces = 0;
+  int plans = 0;
+  std::unique_ptr<Backend> backend;
+  Machine machine;
+  LinkQuestions untried_links;
+  /// The automatic grids that plans have taken, by what decides their layouts.
+  std::map<std::string, std::vector<int>> grids;
+  /// By source: the kernels of its plans, which further plans share.
+  std::map<std::string, std::weak_ptr<const CompiledKernel>> kernels;
+  /// The saved tunings, once the first process has read them.
+  std::optional<std::vector<Tuning>> tunings;
+  /// For each local rank; -1 on the CPU.
+  std::vector<int> gpus;
+
+  int local_ranks() const { return count(gpus); }
+  int first_rank() const { return team.rank(); }
+  /// Throws `BadRequest` unless this process has such a rank.
+  void check_local(int local) const;
+  /// Starts an execution, which `call` names as in "runs plan 1". Throws if the context has failed or is closed or, in
+  /// the checking mode, if another rank makes another call.
+  void begin_call(const std::function<std::string()>& call);
+  /// The same for a call that waits for all ranks anyway, and so always checks.
+  void begin_collective(const std::string& call, bool on_borrowed_memory = false);
+
+  /// Collective. Makes the link ready for a plan, and throws `Unsupported` if it does not work.
+  void require_link(Transport link);
+  /// The caller's interrupt may be gone by the time that MPI ends.
+  void close(bool is_interruptible);
+
+ private:
+  void require_open();
+
+  bool is_closed_ = false;
+};
+
+class WorkspaceState {
+ public:
+  std::shared_ptr<ContextState> context;
+  std::size_t bytes = 0;
+  /// Empty for the caller's memory.
+  std::optional<int> number = {};
+  std::vector<Memory> memory = {};
+  std::unique_ptr<Turnstile> turnstile = {};
+  /// The same memory as peers in other processes map it, and theirs, once a plan needs that.
+  SharedMemory shared = {};
+  std::unique_ptr<PeerMemory> peers = {};
+  /// The halo that holds the workspace from its start to its finish.
+  struct Started {
+    int plan;
+    std::weak_ptr<const void> owner;
+    Direction direction;
+    std::vector<Arguments> arguments;
+  };
+  std::optional<Started> started = {};
+};
+
+/// Collective.
+std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes);
+
+class PlanState {
+ public:
+  struct Half {
+    /// For each local rank.
+    std::vector<Program> programs;
+    std::optional<SignalBoard> board;
+    std::unique_ptr<Executable> executable;
+    /// Made by the first call.
+    std::optional<ArrayChecks> checks;
+  };
+
+  std::shared_ptr<ContextState> context;
+  std::shared_ptr<WorkspaceState> workspace;
+  int number = 0;
+  Blueprint blueprint;
+  /// One of wefft's own that every call binds, which a graph of the caller's must keep alive with the plan.
+  std::shared_ptr<const void> bound_array;
+  /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
+  std::vector<std::array<Memory, 2>> staging;
+  std::vector<std::shared_ptr<const CompiledKernel>> kernels;
+  std::array<Half, 2> halves;
+
+  Stamp stamp(Direction direction) const { return stamp_of(context->number, number, direction); }
+  Half& half(Direction direction) { return halves[static_cast<int>(direction)]; }
+  /// The room that a local rank's array needs. A plan that runs only forward has the other's all the same.
+  Index bytes_read_by(Direction direction, int local) const {
+    const Program& program = halves.front().programs[local];
+    return direction == Direction::forward ? program.source_bytes : program.target_bytes;
+  }
+};
+
+/// Opens the public classes to the rest of wefft.
+struct Access {
+  template <class Handle>
+  static const auto& state(const Handle& handle) {
+    return handle.state_;
+  }
+  static Context context(std::shared_ptr<ContextState> state) { return Context(std::move(state)); }
+  static Plan plan(std::shared_ptr<PlanState> state) { return Plan(std::move(state)); }
+  static Workspace workspace(std::shared_ptr<WorkspaceState> state) { return Workspace(std::move(state)); }
+  /// Of the array that `direction` reads.
+  static Layout layout(const Blueprint& blueprint, Direction direction, int rank);
+  static Layout layout(const Blueprint& blueprint, const PortArray& port, int rank);
+  static const auto& value(const Binding& binding) { return binding.value_; }
+
+ private:
+  static Layout layout(const Blueprint& blueprint, const DistributedArray& array, Space space, int rank);
+};
+
+}  // namespace wefft::detail

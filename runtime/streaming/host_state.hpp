@@ -1,0 +1,59 @@
+// What a host plan holds, and how it runs.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "planner/streaming/streaming_blueprint.hpp"
+#include "runtime/memory/memory.hpp"
+#include "runtime/plan/array_checks.hpp"
+#include "runtime/streaming/slice_mover.hpp"
+#include "wefft/host_plan.hpp"
+
+namespace wefft::detail {
+
+class HostPlanState {
+ public:
+  HostPlanState(const Context& context, const Problem& problem, const HostOptions& options);
+
+  /// `arguments` are complete. It checks their memory.
+  void execute(Direction direction, const Arguments& arguments);
+  void use_scratch(std::span<std::byte> memory);
+
+  const StreamingBlueprint& blueprint() const { return blueprint_; }
+  /// A list of one.
+  const std::vector<Program>& programs(Direction direction) const { return programs_[static_cast<int>(direction)]; }
+  int ranks() const { return count(lanes_); }
+
+ private:
+  /// One rank's part.
+  struct Lane {
+    Context context;
+    Memory memory = {};
+    /// By direction, round and size of tile.
+    std::array<std::vector<std::vector<std::shared_ptr<Plan>>>, 2> plans = {};
+    std::unique_ptr<Link> kernels = {};
+    std::array<std::unique_ptr<SliceMover>, 2> movers = {};
+  };
+  class Execution;
+
+  void equip(Lane& lane, int threads) const;
+  void require_idle() const;
+  std::byte* scratch_for(const Program& program);
+
+  StreamingBlueprint blueprint_;
+  std::array<std::vector<Program>, 2> programs_;
+  std::array<std::optional<ArrayChecks>, 2> checks_;
+  std::vector<Lane> lanes_;
+  std::function<void(double)> progress_;
+  std::span<std::byte> scratch_;
+  Memory own_scratch_;
+  bool is_running_ = false;
+  /// The CPU back end's kernels keep their threads' state in their libraries, which ranks share.
+  std::mutex cpu_kernels_;
+};
+
+}  // namespace wefft::detail

@@ -1,0 +1,20 @@
+#include "runtime/team/launcher.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace wefft {
+
+int rank_on_node() {
+  // A process also inherits the variables of whatever started its launcher, so the innermost launchers come first.
+  // Containers set LOCAL_RANK too, so it comes first only under torchrun itself.
+  const char* torchruns = std::getenv("TORCHELASTIC_RUN_ID") != nullptr ? "LOCAL_RANK" : "";
+  for (const char* variable :
+       {torchruns, "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+        "FLUX_TASK_LOCAL_ID", "PMI_LOCAL_RANK", "LOCAL_RANK", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(variable)) return std::max(0, std::atoi(value));
+  }
+  return 0;
+}
+
+}  // namespace wefft

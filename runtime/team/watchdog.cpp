@@ -1,0 +1,227 @@
+#include "runtime/team/watchdog.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <future>
+
+#include "planner/base/fail.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr std::chrono::milliseconds kPatrolPeriod{50};
+constexpr std::chrono::milliseconds kLongestWriting{250};
+constexpr auto kNoticePeriod = 3 * kPatrolPeriod;
+
+struct Verdict {
+  enum State : int { none, being_written, written };
+
+  std::atomic<State> state;
+  /// The steady clock is the same in all processes of a node.
+  Watchdog::Clock::time_point release_at;
+  std::array<char, Watchdog::kVerdictBytes - 2 * sizeof release_at> reason;
+};
+
+}  // namespace
+
+Watchdog::Watchdog(int rank, const ContextOptions& options, bool is_alone)
+    : rank_(rank),
+      is_alone_(is_alone),
+      timeout_seconds_(options.timeout.count()),
+      log_(options.log),
+      interrupted_(options.interrupted) {
+  if (!log_) log_ = [](const std::string& reason) { std::fprintf(stderr, "wefft: %s\n", reason.c_str()); };
+}
+
+Watchdog::~Watchdog() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+  }
+  stopping_.notify_all();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Watchdog::follow_verdict(const std::function<std::string()>& own_wait) {
+  const auto* verdict = reinterpret_cast<const Verdict*>(verdict_.get());
+  if (failed_ || verdict == nullptr || verdict->state == Verdict::none) return;
+  // Ranks time out together, so one is often still writing. It may also die there.
+  const Clock::time_point deadline = Clock::now() + kLongestWriting;
+  while (verdict->state != Verdict::written && Clock::now() < deadline) std::this_thread::yield();
+  follow(verdict->state == Verdict::written ? verdict->reason.data() : "another rank gave up", own_wait);
+}
+
+// The rank that gave up first may have waited for one that was only held up, so each adds whom it waits for itself.
+void Watchdog::follow(const std::string& cause, const std::function<std::string()>& own_wait) {
+  const std::lock_guard lock(mutex_);
+  std::string wait = own_wait ? own_wait() : "";
+  for (const Entry& entry : entries_) {
+    if (wait.empty() && entry.is_stalled) wait = entry.watched->wait();
+  }
+  fail(fmt::format("rank {}{} stops because {}", rank_, wait.empty() ? "" : ", which waits " + wait + ",", cause),
+       cause);
+}
+
+void Watchdog::hold(Lifelines lifelines) {
+  const std::lock_guard lock(mutex_);
+  detector_.emplace(rank_, calls_, std::move(lifelines));
+  start_patrol();
+}
+
+void Watchdog::leave(const std::function<void()>& drain) {
+  std::unique_lock lock(mutex_);
+  if (!detector_ || failed_) return;
+  if (std::ranges::any_of(entries_, [](const Entry& entry) { return entry.role == Role::signals; })) {
+    detector_->announce_leaving(FailureDetector::kStillRunning);
+    lock.unlock();
+    drain();
+    lock.lock();
+  }
+  detector_->announce_leaving(executions());
+}
+
+std::int64_t Watchdog::executions() const {
+  std::int64_t all = past_executions_;
+  for (const Entry& entry : entries_) all += entry.watched->executions();
+  return all;
+}
+
+void Watchdog::ask_detector(std::optional<Clock::time_point> waiting_since,
+                            const std::function<std::string()>& own_wait) {
+  const std::lock_guard lock(mutex_);
+  if (!detector_ || failed_) return;
+  FailureDetector::Progress progress{.executions = executions()};
+  if (waiting_since) progress.waited = Clock::now() - *waiting_since;
+  if (const std::string cause = detector_->poll(progress); !cause.empty()) follow(cause, own_wait);
+}
+
+bool Watchdog::has_failed() {
+  follow_verdict({});
+  return failed_;
+}
+
+void Watchdog::check() {
+  if (has_failed()) throw LinkError("the context has failed: " + reason_);
+}
+
+void Watchdog::fail_because(const std::string& cause) {
+  const std::string reason = fmt::format("rank {} {}", rank_, cause);
+  fail(reason, reason);
+}
+
+void Watchdog::give_up(const std::string& cause) {
+  fail_because(cause);
+  throw LinkError("the context has failed: " + reason_);
+}
+
+void Watchdog::fail(const std::string& reason, const std::string& cause) {
+  const std::lock_guard lock(mutex_);
+  if (failed_) return;
+  reason_ = reason;
+  failed_ = true;
+  for (const Entry& entry : entries_) entry.watched->spoil();
+  auto* verdict = reinterpret_cast<Verdict*>(verdict_.get());
+  Verdict::State unclaimed = Verdict::none;
+  if (verdict != nullptr && verdict->state.compare_exchange_strong(unclaimed, Verdict::being_written)) {
+    cause.copy(verdict->reason.data(), verdict->reason.size() - 1);
+    verdict->release_at = Clock::now() + kNoticePeriod;
+    verdict->state = Verdict::written;
+  }
+  if (detector_) detector_->announce_failure(cause);
+  try {
+    log_(reason);
+  } catch (...) {
+    // The waits must end whatever the caller's function does.
+  }
+  // A rank that is released signals as if all were well, so the node's ranks cut their links at the same time.
+  if (verdict != nullptr && verdict->state == Verdict::written && !entries_.empty()) {
+    std::this_thread::sleep_until(std::min(verdict->release_at, Clock::now() + kNoticePeriod));
+  }
+  for (const Entry& entry : entries_) entry.watched->release();
+}
+
+void Watchdog::watch(Watched& watched, Role role) {
+  const std::lock_guard lock(mutex_);
+  entries_.insert(role == Role::link ? entries_.begin() : entries_.end(), {&watched, role, Clock::now()});
+  start_patrol();
+  if (!failed_) return;
+  watched.spoil();
+  watched.release();
+}
+
+void Watchdog::start_patrol() {
+  if (!thread_.joinable()) thread_ = std::thread([this] { patrol(); });
+}
+
+void Watchdog::forget(Watched& watched) {
+  const std::lock_guard lock(mutex_);
+  if (std::erase_if(entries_, [&](const Entry& entry) { return entry.watched == &watched; }) > 0)
+    past_executions_ += watched.executions();
+}
+
+bool Watchdog::is_overdue(Clock::time_point since) const {
+  return std::chrono::duration<double>(Clock::now() - since).count() > timeout_seconds_;
+}
+
+std::string Watchdog::waited(const std::string& wait) const {
+  return fmt::format(
+      "waited {:g} s {}. A rank has died, stalled or not made the same call; if it is only slow, raise the time-out",
+      timeout_seconds_.load(), wait);
+}
+
+void Watchdog::patrol() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_.wait_for(lock, kPatrolPeriod, [this] { return stopped_; }) && !has_failed()) {
+    std::optional<Clock::time_point> waiting_since;
+    for (Entry& entry : entries_) {
+      entry.is_stalled = entry.watched->is_stalled();
+      if (!entry.is_stalled) entry.moving_at = Clock::now();
+      if (entry.is_stalled) waiting_since = std::min(entry.moving_at, waiting_since.value_or(entry.moving_at));
+      if (is_overdue(entry.moving_at)) fail_because(waited(entry.watched->wait()));
+    }
+    ask_detector(waiting_since, {});
+    for (const Entry& entry : entries_) {
+      if (!waiting_since || failed_) break;
+      if (const std::string fault = entry.watched->fault(); !fault.empty()) follow(fault, {});
+    }
+  }
+}
+
+void Watchdog::look_up(const std::function<std::string()>& wait) {
+  if (!interrupted_ || !interrupted_()) return;
+  // A process that is alone is out of step with nobody, so its context stays usable.
+  if (is_alone_) throw LinkError(fmt::format("the wait {} was interrupted", wait()));
+  give_up("was interrupted while it waited " + wait());
+}
+
+void Watchdog::be_patient(Clock::time_point since, const std::function<std::string()>& wait) {
+  follow_verdict(wait);
+  if (const Clock::time_point now = Clock::now(); now - std::max(since, looked_at_) > kPatrolPeriod) {
+    looked_at_ = now;
+    look_up(wait);
+    ask_detector(since, wait);
+  }
+  check();
+  if (is_overdue(since)) give_up(waited(wait()));
+  std::this_thread::yield();
+}
+
+void Watchdog::wait_until(const std::function<bool()>& is_over, const char* wait) {
+  for (const Clock::time_point since = Clock::now(); !is_over();) be_patient(since, [wait] { return wait; });
+}
+
+void Watchdog::run_patiently(const std::string& wait, std::function<void()> call) {
+  std::packaged_task<void()> task(std::move(call));
+  std::future<void> result = task.get_future();
+  std::thread(std::move(task)).detach();
+  const Clock::time_point start = Clock::now();
+  while (result.wait_for(kPatrolPeriod) != std::future_status::ready) be_patient(start, [&] { return wait; });
+  try {
+    result.get();
+  } catch (const Error& error) {
+    give_up(fmt::format("failed while waiting {}: {}", wait, error.what()));
+  }
+}
+
+}  // namespace wefft

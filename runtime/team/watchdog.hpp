@@ -1,0 +1,128 @@
+// Gives up on ranks that do not answer, so that a job fails instead of hanging.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "runtime/memory/memory.hpp"
+#include "runtime/team/failure_detector.hpp"
+#include "wefft/context.hpp"
+
+namespace wefft {
+
+/// Something that a GPU can wait in while no thread of the caller's is in wefft. The watchdog's thread calls these.
+class Watched {
+ public:
+  virtual ~Watched() = default;
+
+  /// Whether it has been in one wait ever since the last call.
+  virtual bool is_stalled() { return false; }
+  /// Completes "waited 5 s ...".
+  virtual std::string wait() const { return {}; }
+  /// What it has seen go wrong, if anything, as the reason to fail. It is asked only while something is stalled.
+  virtual std::string fault() const { return {}; }
+  /// How many times the GPU has begun to run it.
+  virtual std::int64_t executions() const { return 0; }
+  /// Makes NaN of the results that are still to come. Nothing is released before all have done this.
+  virtual void spoil() {}
+  /// Ends its waits, now and for good.
+  virtual void release() = 0;
+};
+
+class Watchdog {
+ public:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::size_t kVerdictBytes = 512;
+
+  Watchdog(int rank, const ContextOptions& options, bool is_alone = false);
+  ~Watchdog();
+
+  /// Through these `kVerdictBytes` zeroed bytes, ranks fail together. A rank that gives up goes on with wrong data,
+  /// so all that it can store into must know first.
+  void share_verdict(Memory memory) { verdict_ = std::move(memory); }
+  /// Through these, all ranks learn at once of one that has died, failed, left or made other calls.
+  void hold(Lifelines lifelines);
+  void set_timeout(std::chrono::duration<double> timeout) { timeout_seconds_ = timeout.count(); }
+
+  /// To where the caller wants wefft's messages.
+  void log(const std::string& message) const { log_(message); }
+
+  /// Each call that involves other ranks is noted before it waits.
+  CallLog& calls() { return calls_; }
+  /// Tells the others that this rank makes no more calls. `drain` waits for the GPU, where that may still be at work.
+  void leave(const std::function<void()>& drain);
+  /// For the caller's thread in a long wait: throws `LinkError` if the caller interrupts it.
+  void look_up(const std::function<std::string()>& wait = [] { return "for its GPU"; });
+
+  bool has_failed();
+  /// Throws `LinkError` if the context has failed.
+  void check();
+  /// Logs, tells the other ranks and releases all waits. `cause` completes "rank 3 ...".
+  void fail_because(const std::string& cause);
+  /// The same, and throws `LinkError`.
+  [[noreturn]] void give_up(const std::string& cause);
+
+  /// Links are released first, so that what other releases let through cannot leave the node.
+  enum class Role { link, signals };
+  void watch(Watched& watched, Role role);
+  void forget(Watched& watched);
+
+  /// For a loop that polls: gives up if `since` is too long ago, the wait is hopeless, or it is interrupted.
+  /// `wait` completes "waited 5 s ...".
+  void be_patient(Clock::time_point since, const std::function<std::string()>& wait);
+  /// Such a loop.
+  void wait_until(const std::function<bool()>& is_over, const char* wait);
+  /// For a call that cannot be polled. It runs on a thread that may be left behind, so it must own all that it uses.
+  /// An error fails the context, since the other ranks are then stuck in the same call.
+  void run_patiently(const std::string& wait, std::function<void()> call);
+
+ private:
+  struct Entry {
+    Watched* watched;
+    Role role;
+    Clock::time_point moving_at;
+    bool is_stalled = false;
+  };
+
+  bool is_overdue(Clock::time_point since) const;
+  std::string waited(const std::string& wait) const;
+  void follow_verdict(const std::function<std::string()>& own_wait);
+  /// `cause` is what the first rank to fail gave as its reason.
+  void follow(const std::string& cause, const std::function<std::string()>& own_wait);
+  void fail(const std::string& reason, const std::string& cause);
+  std::int64_t executions() const;
+  void ask_detector(std::optional<Clock::time_point> waiting_since, const std::function<std::string()>& own_wait);
+  void start_patrol();
+  void patrol();
+
+  int rank_;
+  bool is_alone_;
+  std::atomic<double> timeout_seconds_;
+  std::function<void(const std::string&)> log_;
+  std::function<bool()> interrupted_;
+  Memory verdict_;
+  CallLog calls_;
+  /// When the caller's thread last looked up from a wait.
+  Clock::time_point looked_at_;
+
+  /// `reason_` is set first, and only once.
+  std::atomic<bool> failed_ = false;
+  std::string reason_;
+
+  std::recursive_mutex mutex_;
+  std::condition_variable_any stopping_;
+  bool stopped_ = false;
+  std::vector<Entry> entries_;
+  /// Of what is no longer watched.
+  std::int64_t past_executions_ = 0;
+  std::optional<FailureDetector> detector_;
+  std::thread thread_;
+};
+
+}  // namespace wefft

@@ -1,0 +1,23 @@
+// What the CPU back end hands to a kernel that the host's compiler built.
+#pragma once
+
+namespace wefft::device {
+
+/// One CUDA thread, which runs on a fiber.
+struct CpuThread {
+  unsigned index;
+  unsigned block;
+  unsigned blocks;
+  void* shared;
+  /// Switches away, and returns once all threads of the block have called it.
+  void (*barrier)(CpuThread* self);
+  /// Two words that the block shares: the last even and the last odd vote in which a thread said yes.
+  unsigned long long* last_yes;
+  unsigned long long votes = 0;
+  /// It has switched away until another block has run, and is at no barrier.
+  bool waits_for_blocks = false;
+};
+
+using CpuKernel = void (*)(const void* arguments, CpuThread* thread);
+
+}  // namespace wefft::device

@@ -1,0 +1,92 @@
+// The names of device.cuh for the host's compiler. Blocks run in any order, and one at a time unless one waits.
+#pragma once
+
+#include "templates/cpu_thread.hpp"
+
+#define WEFFT_DEVICE inline
+#define WEFFT_CONSTANT constexpr
+#define WEFFT_UNROLL
+#define WEFFT_UNROLL_BY(times)
+
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)                                      \
+  extern "C" __attribute__((visibility("default"))) void name(const void* arguments,              \
+                                                              wefft::device::CpuThread* thread) { \
+    Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), {thread, thread->block});      \
+  }
+
+namespace wefft::device {
+
+struct Thread {
+  CpuThread* self;
+  unsigned block_number;
+
+  unsigned index() const { return self->index; }
+  unsigned block() const { return block_number; }
+  unsigned blocks() const { return self->blocks; }
+  void barrier() const { self->barrier(self); }
+  bool any(bool own) const {
+    // Votes are numbered, so nothing needs clearing. A thread may be one vote ahead of another.
+    const unsigned long long vote = ++self->votes;
+    if (own) self->last_yes[vote % 2] = vote;
+    barrier();
+    return self->last_yes[vote % 2] == vote;
+  }
+  void let_other_blocks_run() const {
+    self->waits_for_blocks = true;
+    barrier();
+  }
+
+  template <class T>
+  T* shared() const {
+    return static_cast<T*>(self->shared);
+  }
+};
+
+template <class To, class From>
+To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// At 1.5 * 2^52 doubles are whole numbers, so the sum rounds.
+inline int round_to_int(double value) { return static_cast<int>(value + 0x1.8p52 - 0x1.8p52); }
+
+template <Reuse = Reuse::unknown, class T>
+T load(const T* from) {
+  return *from;
+}
+
+template <Reuse = Reuse::unknown, class T>
+void store(T* to, const T& value) {
+  *to = value;
+}
+
+template <class T>
+T load_constant(const T* from) {
+  return *from;
+}
+
+inline void prefetch(const void* /*address*/) {}
+
+inline void count_up(unsigned* counter, unsigned last) { *counter = *counter >= last ? 0 : *counter + 1; }
+inline void count_up_after_stores(unsigned* counter, unsigned last) { count_up(counter, last); }
+
+inline bool arrives_last(unsigned* counter, unsigned all) {
+  count_up(counter, all - 1);
+  return *counter == 0;
+}
+
+inline unsigned read_count(const unsigned* counter) { return *counter; }
+
+inline unsigned add_in_order(unsigned* word, unsigned addend) { return (*word += addend) - addend; }
+
+// No other block runs meanwhile.
+constexpr int kMostPolls = 1;
+
+inline void wait_for_previous_kernel() {}
+
+// NaNs, so that a read of discarded data shows.
+inline void discard_line(const void* line) { __builtin_memset(const_cast<void*>(line), 0xff, kL2LineBytes); }
+
+}  // namespace wefft::device
