@@ -1,4 +1,10 @@
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS baselines/kernels.cuh)
+file(READ baselines/kernels.cuh kernels)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/baseline_source.hpp @ONLY
+     CONTENT "constexpr const char* kBaselineSource = R\"wefft_header(@kernels@)wefft_header\";\n")
+
 add_library(wefft_bench STATIC
+  baselines/baseline_kernels.cpp
   baselines/cufft_baseline.cpp
   baselines/layout_baselines.cpp
   baselines/pipeline_baselines.cpp

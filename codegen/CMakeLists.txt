@@ -28,6 +28,7 @@ add_library(wefft_codegen OBJECT
   plan_file.cpp
   plan_format.cpp
   shared_library.cpp
+  sweep_arguments.cpp
   sweep_shape.cpp
   sweep_source.cpp
   twiddles.cpp)

@@ -6,7 +6,7 @@
 namespace wefft {
 
 struct Activity {
-  /// Compiled, or read from the cache.
+  /// The kernels that have been compiled or read from the cache.
   std::atomic<long> kernels = 0;
   std::atomic<long> captures = 0;
 };

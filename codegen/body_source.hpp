@@ -1,14 +1,11 @@
 // The constants that describe a sweep's body and tile to its template.
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "codegen/source_text.hpp"
 #include "codegen/sweep_shape.hpp"
 
 namespace wefft {
 
-/// Lines of the sweep's struct.
-std::vector<std::string> body_constants(const Sweep& sweep, const SweepShape& shape);
+void write_body_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape);
 
 }  // namespace wefft

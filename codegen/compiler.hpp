@@ -12,24 +12,24 @@ class Compiler {
  public:
   virtual ~Compiler() = default;
 
-  /// All that a binary depends on, besides the source and the templates.
+  /// Describes all that a binary depends on, besides what `source_key` covers.
   virtual std::string identity() const = 0;
-  /// A cubin or a shared object. Safe on several threads at once.
+  /// Returns a cubin or a shared object. Several threads may call it at once.
   virtual std::string compile(const KernelSource& source) const = 0;
 
   /// Whether a kernel is quicker to compile in one binary with others.
   virtual bool can_join(const KernelSource& /*source*/) const { return false; }
-  /// One binary that serves each of the kernels. If there are several, it can join each.
+  /// Returns one binary that holds all the kernels. If there are several, `can_join` must be true of each.
   virtual std::string compile_joined(const std::vector<KernelSource>& sources) const { return compile(sources.at(0)); }
 };
 
-/// Needs no GPU. Throws `Unsupported` if NVRTC is missing.
+/// NVRTC needs no GPU. Throws `Unsupported` if NVRTC is missing.
 std::unique_ptr<Compiler> make_nvrtc_compiler(int arch);
 
-/// `$WEFFT_CXX`, or else the compiler that built wefft, or else `c++`.
+/// It runs `$WEFFT_CXX`, or else the compiler that built wefft, or else `c++`.
 std::unique_ptr<Compiler> make_cpu_compiler();
 
-/// What the host's compiler calls a kernel, since kernels of one binary may have the same name.
+/// The kernel's symbol in a CPU binary. It is not `source.name`, which two kernels of one binary may share.
 std::string cpu_entry_point(const KernelSource& source);
 
 }  // namespace wefft

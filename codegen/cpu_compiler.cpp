@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,23 +17,6 @@
 
 namespace wefft {
 namespace {
-
-// A file with no name, so that nothing is left behind however the process ends.
-class MemoryFile {
- public:
-  MemoryFile() : descriptor_(memfd_create("wefft", MFD_CLOEXEC)) {
-    if (descriptor_ < 0) fail<DeviceError>("cannot make a file for the C++ compiler: {}", std::strerror(errno));
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  int descriptor() const { return descriptor_; }
-  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
-
- private:
-  int descriptor_;
-};
 
 // Runs a command without a shell, and returns whether it succeeded. It inherits `output`.
 bool run_command(std::vector<std::string> words, const MemoryFile& input, const MemoryFile& output,
@@ -68,7 +50,9 @@ class UnitWriter {
   void add_kernel(const KernelSource& source, bool is_one_of_several) {
     std::string_view rest = source.text;
     int line = 1;
-    for (; rest.starts_with("//") || rest.starts_with(kInclude); ++line) add_header_named_in(take_line(rest));
+    const auto is_next = [&](std::string_view start) { return rest.starts_with(start); };
+    for (; is_next("//") || is_next("\n") || is_next("#pragma once") || is_next(kInclude); ++line)
+      add_header_named_in(take_line(rest));
     const std::string entry = cpu_entry_point(source);
     if (is_one_of_several) text_ += fmt::format("namespace of_{} {{\n", entry);
     text_ += fmt::format("#define {0} {1}\n#line {2} \"{0}.cu\"\n{3}\n#undef {0}\n", source.name, entry, line, rest);
@@ -86,7 +70,7 @@ class UnitWriter {
     return line;
   }
 
-  // False if the line includes none of wefft's headers.
+  // Adds the header that the line includes, and returns false if the line is no such include.
   bool add_header_named_in(std::string_view directive) {
     if (!directive.starts_with(kInclude)) return false;
     const std::string_view name = directive.substr(kInclude.size(), directive.rfind('"') - kInclude.size());
@@ -140,7 +124,8 @@ class CpuCompiler : public Compiler {
   std::string identity() const override {
     utsname host{};
     uname(&host);
-    return fmt::format("{} {}", host.machine, fmt::join(command_, " "));
+    const char* twin = std::ranges::find(embedded_headers(), kCpuTwin, &EmbeddedHeader::name)->text;
+    return fmt::format("{} {} {}", host.machine, fmt::join(command_, " "), source_key({.name = {}, .text = twin}));
   }
 
   std::string compile(const KernelSource& source) const override { return compile_joined({source}); }

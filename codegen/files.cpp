@@ -1,6 +1,7 @@
 #include "codegen/files.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -100,6 +101,12 @@ std::filesystem::path temporary_folder() {
   }
   return folder;
 }
+
+MemoryFile::MemoryFile() : descriptor_(memfd_create("wefft", MFD_CLOEXEC)) {
+  if (descriptor_ < 0) fail<DeviceError>("cannot make a file in memory: {}", std::strerror(errno));
+}
+
+MemoryFile::~MemoryFile() { close(descriptor_); }
 
 ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
   std::filesystem::create_directories(parent);

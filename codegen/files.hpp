@@ -10,31 +10,47 @@
 
 namespace wefft {
 
-/// Empty if it cannot be read.
+/// Returns an empty string if the file cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
-/// Reads on to the end, or until `bytes` has that size. Throws `BadRequest`, which calls the file `name`.
+/// Appends to `bytes` until the stream ends or they have that size. Throws `BadRequest`, which calls the file `name`.
 void read_up_to(std::ifstream& stream, std::size_t size, std::string& bytes, std::string_view name);
 
-/// The text of a JSON file, which may be a pipe. It stops once the parser is sure to refuse. Throws `BadRequest`.
+/// Reads a JSON file, which may be a pipe, up to just past the parser's limit on size. Throws `BadRequest`.
 std::string read_json_file(const std::filesystem::path& path);
 
-/// Makes the folders above it. Throws `std::system_error`.
+/// Writes the file, and makes the folders above it. Throws `std::system_error`.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
 /// The absolute path that a write would go to, also through a link to a file that is not there yet. Throws
 /// `std::system_error`.
 std::filesystem::path without_links(const std::filesystem::path& path);
 
-/// Readers see the old contents or all of the new, even after a crash. Makes the folders above it, and follows a link.
-/// Throws `std::system_error`.
+/// Writes the file so that readers see the old contents or all of the new, even after a crash. It makes the folders
+/// above the file, and follows a link. Throws `std::system_error`.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
-/// The environment variable of the first place that has one set, with its path below it. Empty if none is.
+/// Each place is a variable and a path below its value. Returns the first whose variable is set, or an empty path.
 std::filesystem::path folder_from_environment(std::initializer_list<std::pair<const char*, const char*>> places);
 
-/// `$TMPDIR`, or the system's. Throws `DeviceError` if it is no folder.
+/// Returns `$TMPDIR`, or else /tmp. Throws `DeviceError` if that is no folder.
 std::filesystem::path temporary_folder();
+
+/// A file with no name, so that nothing is left behind however the process ends.
+class MemoryFile {
+ public:
+  /// Throws `DeviceError`.
+  MemoryFile();
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile();
+
+  int descriptor() const { return descriptor_; }
+  std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+
+ private:
+  int descriptor_;
+};
 
 /// A new folder with a unique name, removed with all that it holds.
 class ScratchFolder {

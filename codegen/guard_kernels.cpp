@@ -23,7 +23,7 @@ KernelSource guard_source(const char* name, const char* kernel) {
           device::kGuardThreads};
 }
 
-// Its offset counts from the start of the value.
+// The box's offset counts from the start of the piece's value.
 device::GuardedBox guarded_box(const Program& program, const Piece& piece) {
   constexpr Index kSpoiledBytes = sizeof(unsigned short);
   const Value& value = program.values[piece.value];
@@ -83,13 +83,13 @@ KernelLaunch make_spoiling_launch(const Program& program, std::uintptr_t alarm, 
   const auto word_at = [](std::size_t offset) { return static_cast<int>(offset / kWordBytes); };
   arguments.words[word_at(offsetof(SpoilArguments, alarm))] = alarm;
   arguments.words[word_at(offsetof(SpoilArguments, executions))] = executions;
-  // The tables have the count, and then the boxes.
+  // The tables hold the count of executions, and then the boxes.
   launch.tables.words.push_back(0);
   arguments.relocations.push_back({word_at(offsetof(SpoilArguments, counted))});
   arguments.relocations.push_back({word_at(offsetof(SpoilArguments, boxes))});
   arguments.words[word_at(offsetof(SpoilArguments, boxes))] = kWordBytes;
 
-  // By port, and -1 for the target: its place among the arguments, and the value whose address stands there.
+  // For each port, and -1 for the target: its place among the arguments, and the value whose address stands there.
   std::map<int, std::pair<int, int>> arrays;
   for (const Step& step : program.steps) {
     for (const Accesses& accesses : accesses_of(step)) {

@@ -8,17 +8,17 @@
 
 namespace wefft {
 
-/// The one that spoils results and, if the program has exchanges, the one that compares stamps. None unless the
-/// program waits for the GPUs of other processes.
+/// Returns the kernel that spoils results and, if the program has exchanges, the one that compares stamps. A program
+/// that does not wait for the GPUs of other processes has neither.
 std::vector<KernelSource> guard_sources(const Machine& machine, const Program& program);
 
-/// The other ranks that any of its messages go to or come from, ascending. It compares stamps with these.
+/// The other ranks that the program's messages go to or come from, ascending. It compares stamps with these.
 std::vector<int> link_partners(const Program& program);
 
 /// The step after which all of the caller's arrays have been written.
 int last_writing_step(const Program& program);
 
-/// The addresses are the device's.
+/// `alarm` and `executions` are addresses as the GPU sees them.
 KernelLaunch make_spoiling_launch(const Program& program, std::uintptr_t alarm, std::uintptr_t executions);
 
 }  // namespace wefft

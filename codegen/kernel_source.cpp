@@ -3,68 +3,72 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "codegen/guard_kernels.hpp"
 #include "codegen/move_kernel.hpp"
 #include "codegen/operator_source.hpp"
+#include "codegen/sweep_arguments.hpp"
 #include "codegen/sweep_source.hpp"
 #include "planner/base/fail.hpp"
-#include "wefft/error.hpp"
+#include "planner/base/match.hpp"
 
 namespace wefft {
 namespace {
 
 struct Template {
   const char* header;
-  const char* name;
+  std::string instance;
 };
 
-// By SweepKind.
-constexpr std::array<Template, 10> kTemplates{{{"copy", "CopyRows"},
-                                               {"copy_segments", "CopySegments"},
-                                               {"copy", "CopyTransposed"},
-                                               {"symmetrize", "Symmetrize"},
-                                               {"transform", "TransformLines"},
-                                               {"lone_ends", "PrologueLines"},
-                                               {"lone_ends", "EpilogueLines"},
-                                               {"operators", "ApplyToPoints"},
-                                               {"line_operator", "ApplyToLines"},
-                                               {"fused", "ApplyBetweenTransforms"}}};
+Template template_for(const KernelStep& kernel, SweepKind kind) {
+  if (kernel.sweeps.size() > 1) return {"planes", "TransformPlanes<Planes, First, Second, KernelArguments>"};
+  switch (kind) {
+    case SweepKind::copy_rows: return {"copy", "CopyRows<Sweep>"};
+    case SweepKind::copy_segments: return {"copy_segments", "CopySegments<Sweep>"};
+    case SweepKind::copy_transposed: return {"copy", "CopyTransposed<Sweep>"};
+    case SweepKind::epilogue: return {"lone_ends", "EpilogueLines<Sweep>"};
+    case SweepKind::prologue: return {"lone_ends", "PrologueLines<Sweep>"};
+    case SweepKind::symmetrize: return {"symmetrize", "Symmetrize<Sweep>"};
+    case SweepKind::transform: return {"transform", "TransformLines<Sweep>"};
+    case SweepKind::on_points: return {"operators", "ApplyToPoints<Sweep>"};
+    case SweepKind::on_lines: return {"line_operator", "ApplyToLines<Sweep>"};
+    case SweepKind::between_transforms: break;
+  }
+  const Apply& apply = *find_node<Apply>(kernel.sweeps[0].body);
+  return {"fused", fmt::format("ApplyBetweenTransforms<Sweep, {}, {}, KernelArguments>",
+                               apply.before ? "Before" : "NoTransform", apply.after ? "After" : "NoTransform")};
+}
 
 bool has_narrow_side(const Sweep& sweep) {
   return sweep.load_form.element.wire != Wire::full || sweep.store_form.element.wire != Wire::full;
 }
 
-std::string write_plane_kernel(const KernelStep& kernel, const KernelShape& shape, std::string& text) {
-  text += sweep_source(kernel.sweeps[0], shape.sweeps[0], shape.wide_indices, {"First", "none", "through"});
-  text += sweep_source(kernel.sweeps[1], shape.sweeps[1], shape.wide_indices, {"Second", "through", "none"});
-  text += fmt::format(
-      "struct Planes {{\n  using Index = First::Index;\n  using Count = First::Count;\n"
-      "  static constexpr unsigned kFirstTiles = {}, kSecondTiles = {}, kLead = {};\n",
-      blocks_for(shape.sweeps[0], most_extents(kernel.sweeps[0])),
-      blocks_for(shape.sweeps[1], most_extents(kernel.sweeps[1])), kernel.lead_planes);
-  const Sweep& second = kernel.sweeps[1];
-  const int row_dim = second.load_form.order.back();
-  text += fmt::format("  static constexpr bool kDiscards = {};\n", second.discards_source);
-  text += fmt::format("  static constexpr int kRowDim = {}, kRowPoints = {}, kLoadedPoints = {};\n", row_dim,
-                      second.extents[row_dim].most, second.extents[find_node<Transform>(second.body)->dim].most);
-  text += locate_plane_source(kernel.sweeps[0], shape.sweeps[0], shape.planes);
-  text += "};\n\n";
-  return "TransformPlanes<Planes, First, Second>";
-}
+KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& kernel) {
+  const KernelShape shape = shape_of(kernel);
+  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
+  const Template chosen = template_for(kernel, shape.parts[shape.leading].shape.kind);
 
-std::string write_fused_kernel(const KernelStep& kernel, const KernelShape& shape, std::string& text) {
-  const Apply& apply = *find_node<Apply>(kernel.sweeps[0].body);
-  std::vector<SweepStruct> structs{{}};
-  if (apply.before) structs.insert(structs.begin(), {.name = "Before", .store_reuse = "held"});
-  if (apply.after) structs.push_back({.name = "After", .load_reuse = "held"});
-  const std::vector<Sweep> parts = parts_of(kernel);
-  for (int part = 0; part < count(parts); ++part) {
-    text += sweep_source(parts[part], shape.sweeps[part], shape.wide_indices, structs[part]);
+  KernelSource source{"wefft_" + label, {}, shape.parts[0].shape.threads, 0, apply != nullptr};
+  std::ranges::replace(source.name, ' ', '_');
+  int resident_blocks = shape.parts[0].shape.resident_blocks;
+  for (const KernelPart& part : shape.parts) {
+    source.shared_bytes = std::max(source.shared_bytes, part.shape.shared_bytes);
+    resident_blocks = std::min(resident_blocks, part.shape.resident_blocks);
   }
-  return fmt::format("ApplyBetweenTransforms<Sweep, {}, {}>", apply.before ? "Before" : "NoTransform",
-                     apply.after ? "After" : "NoTransform");
+
+  std::string& text = source.text;
+  text = fmt::format("// Generated by wefft: {}. Launch with {} threads and {} bytes of shared memory.\n", label,
+                     source.threads, source.shared_bytes);
+  text += fmt::format("#include \"templates/{}.cuh\"\n", chosen.header);
+  if (std::ranges::any_of(kernel.sweeps, has_narrow_side)) text += "#include \"templates/wire.cuh\"\n";
+  if (apply != nullptr) text += "\n" + users_code(*apply);
+  text += "\nusing namespace wefft::device;\n\n";
+  text += arguments_of(kernel, shape, ArgumentList::Purpose::source).source();
+  text += sweep_structs(kernel, shape);
+  text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {})\n",
+                      shape.is_rotated ? fmt::format("Rotated<{}>", chosen.instance) : chosen.instance, source.name,
+                      source.threads, resident_blocks);
+  return source;
 }
 
 }  // namespace
@@ -85,51 +89,21 @@ std::string type_of(Element element) {
 }
 
 KernelSource generate_kernel(const Step& step) {
-  const auto& kernel = std::get<KernelStep>(step.work);
-  if (kernel.list) return generate_move_kernel(step.label, kernel.list->form);
-  const KernelShape shape = shape_of(kernel);
-  const bool by_planes = kernel.sweeps.size() > 1;
-  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
-  const SweepKind kind = shape.sweeps[leading_part(kernel)].kind;
-  const Template& chosen = kTemplates[static_cast<int>(kind)];
-
-  KernelSource source{"wefft_" + step.label, {}, shape.sweeps[0].threads};
-  std::replace(source.name.begin(), source.name.end(), ' ', '_');
-  for (const SweepShape& sweep : shape.sweeps) source.shared_bytes = std::max(source.shared_bytes, sweep.shared_bytes);
-
-  std::string& text = source.text;
-  text = fmt::format("// Generated by wefft: {}. Launch with {} threads and {} bytes of shared memory.\n", step.label,
-                     source.threads, source.shared_bytes);
-  text += fmt::format("#include \"templates/{}.cuh\"\n", by_planes ? "planes" : chosen.header);
-  if (std::any_of(kernel.sweeps.begin(), kernel.sweeps.end(), has_narrow_side))
-    text += "#include \"templates/wire.cuh\"\n";
-  source.has_users_code = apply != nullptr;
-  if (apply != nullptr) text += "\n" + users_code(*apply);
-  text += "\nusing namespace wefft::device;\n\n";
-  std::string instance = fmt::format("{}<Sweep>", chosen.name);
-  if (by_planes) {
-    instance = write_plane_kernel(kernel, shape, text);
-  } else if (kind == SweepKind::between_transforms) {
-    instance = write_fused_kernel(kernel, shape, text);
-  } else {
-    text += sweep_source(kernel.sweeps[0], shape.sweeps[0], shape.wide_indices, {});
-  }
-  if (shape.is_rotated) instance = fmt::format("Rotated<{}>", instance);
-  int resident_blocks = shape.sweeps[0].resident_blocks;
-  for (const SweepShape& sweep : shape.sweeps) resident_blocks = std::min(resident_blocks, sweep.resident_blocks);
-  text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {})\n", instance, source.name, source.threads,
-                      resident_blocks);
-  return source;
+  return match(
+      step.work, [&](const KernelStep& kernel) { return generate_sweep_kernel(step.label, kernel); },
+      [&](const MoveStep& kernel) { return generate_move_kernel(step.label, kernel); },
+      [](const OneOf<LibraryStep, ExchangeStep, SignalStep, TransferStep, SliceStep> auto&) { return KernelSource{}; });
 }
 
 std::vector<KernelSource> generate_kernels(const Blueprint& blueprint, std::vector<KernelSource> sources) {
   const auto add = [&](const KernelSource& source) {
-    if (std::ranges::find(sources, source.text, &KernelSource::text) == sources.end()) sources.push_back(source);
+    if (!source.text.empty() && std::ranges::count(sources, source.text, &KernelSource::text) == 0)
+      sources.push_back(source);
   };
   for (Direction direction : directions_of(blueprint.problem)) {
     const Program program = make_program(blueprint, direction, 0);
     for (const Step& step : program.steps) {
-      if (step.chunk == 0 && std::holds_alternative<KernelStep>(step.work)) add(generate_kernel(step));
+      if (step.chunk == 0) add(generate_kernel(step));
     }
     std::ranges::for_each(guard_sources(blueprint.machine, program), add);
   }

@@ -8,30 +8,30 @@
 
 namespace wefft {
 
-/// Of one thread's variables, as CUDA limits them.
+/// CUDA's limit on the bytes of one thread's variables.
 constexpr std::size_t kMostLocalBytes = std::size_t{512} << 10;
 
-/// The same on every rank.
+/// A step's source is the same on every rank.
 struct KernelSource {
   /// The entry point: an identifier, which is also a good file name.
   std::string name;
   std::string text;
   int threads = 0;
   Index shared_bytes = 0;
-  /// If it does not compile, that is then the caller's mistake.
+  /// The text has the user's operators, so a failure to compile is the user's mistake.
   bool has_users_code = false;
 };
 
 /// Throws with the compiler's log.
 [[noreturn]] void fail_to_compile(std::string_view compiler, const KernelSource& source, std::string_view log);
 
-/// As the templates name it, where `Real` is its precision.
+/// The element's type as the templates name it, where `Real` stands for its precision.
 std::string type_of(Element element);
 
-/// `step` must be a kernel step.
+/// The text is empty unless the step is a generated kernel.
 KernelSource generate_kernel(const Step& step);
 
-/// All that the ranks need for both directions, each once. They are added to `sources`, unless it has them.
+/// Adds the kernels of both directions to `sources`, unless it has them, and returns the result.
 std::vector<KernelSource> generate_kernels(const Blueprint& blueprint, std::vector<KernelSource> sources = {});
 
 }  // namespace wefft

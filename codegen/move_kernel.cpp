@@ -30,7 +30,7 @@ struct MoveWalk {
   Extents counts;
 };
 
-// It follows the target's memory. Dimensions that are one run in every piece become one.
+// The walk follows the target's memory. Dimensions that are one run in every piece are merged.
 MoveWalk walk_of(const std::vector<const Piece*>& pieces) {
   const Piece& target = *pieces.front();
   const Order order = order_by(target.strides);
@@ -50,7 +50,7 @@ MoveWalk walk_of(const std::vector<const Piece*>& pieces) {
   return walk;
 }
 
-// The most neighbours that are one aligned vector, wherever the walk meets them.
+// The most neighbouring elements that form an aligned vector in every piece, wherever the walk meets them.
 Index lanes_of(const std::vector<const Piece*>& pieces, const MoveWalk& walk, Index most) {
   if (walk.dims.empty()) return 1;
   Index bits = most | walk.counts.front();
@@ -61,14 +61,12 @@ Index lanes_of(const std::vector<const Piece*>& pieces, const MoveWalk& walk, In
   return bits & -bits;
 }
 
-class LaunchWriter {
+// Appends moves to a launch's tables.
+class MoveTable {
  public:
-  explicit LaunchWriter(const MoveForm& form) : form_(form) {
-    launch_.arguments.words.resize(kArraysWord + 1 + form.arrays);
-    launch_.arguments.relocations = {{kTableWord}, {kBlocksWord}};
-  }
+  explicit MoveTable(const MoveForm& form) : form_(form) {}
 
-  void add(const Move& move) {
+  void add(const Move& move, Relocatable& tables) {
     std::vector<const Piece*> pieces{&move.target};
     for (const Piece& source : move.sources) pieces.push_back(&source);
     const MoveWalk walk = walk_of(pieces);
@@ -78,7 +76,7 @@ class LaunchWriter {
     if (first_block + blocks > std::numeric_limits<int>::max()) {
       fail<OverLimit>("a kernel needs more blocks than CUDA's limit of 2^31 - 1; use more ranks");
     }
-    move_of_block_.resize(first_block + blocks, launch_.tables.words.size() * kWordBytes / alignof(MoveEntry));
+    move_of_block_.resize(first_block + blocks, tables.words.size() * kWordBytes / alignof(MoveEntry));
 
     MoveEntry entry{};
     entry.head.points = points;
@@ -88,56 +86,45 @@ class LaunchWriter {
     for (int place = 0; place < std::ssize(entry.radices); ++place) {
       entry.radices[place] = radix_of(place < count(walk.counts) ? walk.counts[place] : 1);
     }
-    launch_.tables.append(&entry, sizeof entry);
-    for (const Piece* piece : pieces) add_piece(*piece, walk);
+    tables.append(&entry, sizeof entry);
+    for (const Piece* piece : pieces) add_piece(*piece, walk, tables);
   }
 
-  KernelLaunch finish() && {
-    launch_.blocks = std::ssize(move_of_block_);
-    launch_.arguments.words[kBlocksWord] = launch_.tables.words.size() * kWordBytes;
-    launch_.tables.append(move_of_block_.data(), move_of_block_.size() * sizeof move_of_block_[0]);
-    return std::move(launch_);
-  }
+  const std::vector<unsigned>& move_of_block() const { return move_of_block_; }
+  // A piece in each of the caller's arrays that the moves touch. The kernel numbers those arrays from 1.
+  const std::vector<const Piece*>& arrays() const { return arrays_; }
 
  private:
-  // As `MovePieces::Arguments` has them.
-  static constexpr int kTableWord = 0;
-  static constexpr int kBlocksWord = 1;
-  static constexpr int kArraysWord = 2;
-
   // A rank's source and result are one array.
   unsigned array_of(const Piece& piece) {
-    auto found = std::find(ranks_of_arrays_.begin(), ranks_of_arrays_.end(), piece.rank);
-    if (found == ranks_of_arrays_.end()) {
-      found = ranks_of_arrays_.insert(found, piece.rank);
-      launch_.arguments.relocations.push_back({kArraysWord + count(ranks_of_arrays_), piece.rank, piece.value});
-    }
-    return 1 + (found - ranks_of_arrays_.begin());
+    auto found = std::ranges::find(arrays_, piece.rank, &Piece::rank);
+    if (found == arrays_.end()) found = arrays_.insert(found, &piece);
+    return 1 + (found - arrays_.begin());
   }
 
-  void add_piece(const Piece& piece, const MoveWalk& walk) {
+  void add_piece(const Piece& piece, const MoveWalk& walk, Relocatable& tables) {
     const bool on_wire = form_.is_on_wire(piece);
     PieceEntry entry{};
     entry.head.offset = piece.offset * (on_wire ? form_.wire : form_.element).bytes();
     entry.head.array = on_wire ? 0 : array_of(piece);
     entry.head.is_narrow = on_wire && form_.wire != form_.element;
     for (int place = 0; place < count(walk.dims); ++place) entry.strides[place] = piece.strides[walk.dims[place]];
-    if (on_wire) launch_.tables.relocations.push_back({count(launch_.tables.words), piece.rank, piece.value});
-    launch_.tables.append(&entry, sizeof entry);
+    if (on_wire) tables.relocations.push_back({count(tables.words), piece.rank, piece.value});
+    tables.append(&entry, sizeof entry);
   }
 
   const MoveForm& form_;
-  KernelLaunch launch_;
   std::vector<unsigned> move_of_block_;
-  std::vector<int> ranks_of_arrays_;
+  std::vector<const Piece*> arrays_;
 };
 
 }  // namespace
 
-KernelSource generate_move_kernel(const std::string& label, const MoveForm& form) {
+KernelSource generate_move_kernel(const std::string& label, const MoveStep& kernel) {
+  const MoveForm& form = kernel.form;
   const bool is_narrow = form.wire != form.element;
   const bool is_wide = form.most_elements > kMostNarrowIndex;
-  // As many as leave the registers that it needs.
+  // More resident blocks would leave the kernel too few registers.
   const int resident_blocks = is_wide ? 2 : form.sums || is_narrow ? 3 : 4;
   KernelSource source{"wefft_" + label, {}, device::kMoveThreads};
   source.text = fmt::format(
@@ -146,7 +133,8 @@ KernelSource generate_move_kernel(const std::string& label, const MoveForm& form
 {wire_header}
 using namespace wefft::device;
 
-struct Moves {{
+{arguments}struct Moves {{
+  using Arguments = KernelArguments;
   using Real = {real};
   using Value = {value};
   using Wire = {wire};
@@ -154,7 +142,7 @@ struct Moves {{
   using Index = {index};
   using Count = unsigned {index};
 
-  static constexpr int kDims = {dims}, kArrays = {arrays};
+  static constexpr int kDims = {dims};
   static constexpr bool kSums = {sums}, kHasNarrowWire = {narrow};
 }};
 
@@ -165,17 +153,25 @@ WEFFT_KERNEL({name}, Kernel, {threads}, {resident})
       fmt::arg("wire_header", is_narrow ? "#include \"templates/wire.cuh\"\n" : ""),
       fmt::arg("real", form.element.precision == f32 ? "float" : "double"), fmt::arg("value", type_of(form.element)),
       fmt::arg("wire", type_of(form.wire)), fmt::arg("part", form.alignment == 2 ? "unsigned short" : "Real"),
-      fmt::arg("index", is_wide ? "long long" : "int"), fmt::arg("dims", form.dims), fmt::arg("arrays", form.arrays),
-      fmt::arg("sums", form.sums), fmt::arg("narrow", is_narrow), fmt::arg("name", source.name),
-      fmt::arg("resident", resident_blocks));
+      fmt::arg("index", is_wide ? "long long" : "int"), fmt::arg("dims", form.dims), fmt::arg("sums", form.sums),
+      fmt::arg("narrow", is_narrow), fmt::arg("name", source.name), fmt::arg("resident", resident_blocks),
+      fmt::arg("arguments", arguments_of(kernel, ArgumentList::Purpose::source).source()));
   return source;
 }
 
-KernelLaunch make_move_launch(const MoveList& list) {
-  if (list.moves.empty()) return {};
-  LaunchWriter writer(list.form);
-  for (const Move& move : list.moves) writer.add(move);
-  return std::move(writer).finish();
+ArgumentList arguments_of(const MoveStep& kernel, ArgumentList::Purpose purpose) {
+  ArgumentList list(purpose, kernel.form.element.precision);
+  MoveTable table(kernel.form);
+  list.add_table("const char", "table", [&](Relocatable& tables) {
+    for (const Move& move : kernel.moves) table.add(move, tables);
+  });
+  list.add_table("const unsigned", "move_of_block", [&](Relocatable& tables) { tables.append(table.move_of_block()); });
+  const int arrays = 1 + kernel.form.arrays;
+  list.add(fmt::format("unsigned long long arrays[{}]", arrays), arrays, [&](Relocatable& arguments, int word) {
+    for (const Piece* piece : table.arrays()) arguments.relocations.push_back({++word, piece->rank, piece->value});
+  });
+  list.launch.blocks = std::ssize(table.move_of_block());
+  return list;
 }
 
 }  // namespace wefft

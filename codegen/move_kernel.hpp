@@ -6,8 +6,8 @@
 
 namespace wefft {
 
-KernelSource generate_move_kernel(const std::string& label, const MoveForm& form);
+KernelSource generate_move_kernel(const std::string& label, const MoveStep& kernel);
 
-KernelLaunch make_move_launch(const MoveList& list);
+ArgumentList arguments_of(const MoveStep& kernel, ArgumentList::Purpose purpose);
 
 }  // namespace wefft

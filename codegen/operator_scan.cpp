@@ -17,7 +17,7 @@ struct Token {
   int line = 0;
 };
 
-// Words and single signs, without comments and strings. It ends with `kLookAhead` empty ones.
+// Cuts the text into words and single signs, without comments and strings. `kLookAhead` empty tokens end the list.
 constexpr int kLookAhead = 3;
 std::vector<Token> tokens_of(std::string_view text) {
   const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
@@ -56,7 +56,7 @@ std::vector<std::string> directives(const Operator& user, std::string_view name)
 
 struct Length {
   int entries;
-  /// What decides it.
+  /// What the user would change to get another length, for the message.
   const char* key;
 };
 

@@ -12,7 +12,7 @@ namespace wefft {
 /// body's arrays, and an `#include`.
 void check_text(const Operator& user, int axes);
 
-/// The names that it defines as macros.
+/// The names that the operator defines as macros.
 std::vector<std::string> macros_of(const Operator& user);
 
 }  // namespace wefft

@@ -1,13 +1,10 @@
 #include "codegen/operator_source.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
-#include "codegen/kernel_launch.hpp"
 #include "codegen/kernel_source.hpp"
 #include "codegen/operator_scan.hpp"
+#include "codegen/sweep_arguments.hpp"
 #include "planner/ir/line_layout.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 #include "planner/problem/pipeline_outline.hpp"
@@ -70,7 +67,7 @@ namespace wefft_end {{}}
 )source";
 
 // Compilers only warn of code whose result is undefined, and nobody reads the log of a kernel that compiles. NVRTC's
-// warning of a division by zero stays one, since it covers `x / 0.0` too. It has none for the host's last two.
+// warning of a division by zero stays a warning, since it covers `x / 0.0` too. NVRTC has none like GCC's last two.
 constexpr const char* kUndefinedIsAnError = R"source(#ifdef WEFFT_CPU_TWIN
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wreturn-type"
@@ -135,33 +132,27 @@ std::string namespace_of(const Apply& apply, int index) {
 
 class CallWriter {
  public:
-  explicit CallWriter(const Sweep& sweep) : sweep_(sweep), apply_(*find_node<Apply>(sweep.body)) {}
+  CallWriter(SourceText& out, const Sweep& sweep) : out_(out), sweep_(sweep), apply_(*find_node<Apply>(sweep.body)) {}
 
-  std::vector<std::string> lines() && {
+  void write() {
     write_point();
-    line("template <class Fields>");
-    line(
+    out_.line("template <class Fields>");
+    out_.line(
         "static WEFFT_DEVICE auto apply(const Arguments& a, const Point& p, const Fields& fields_0, double* sums{}) {{",
         apply_.takes_lines() ? ", Thread thread" : "");
-    line("  const auto at = place_of(a, p);");
+    out_.line("const auto at = place_of(a, p);");
     for (int index = 0; index < count(apply_.operators); ++index) write_call(index);
-    if (!apply_.takes_lines()) line("  return fields_{};", apply_.operators.size());
-    line("}}");
+    if (!apply_.takes_lines()) out_.line("return fields_{};", apply_.operators.size());
+    out_.line("}}");
     if (sums_of(apply_) > 0) write_store_sum();
-    return std::move(lines_);
   }
 
  private:
-  template <class... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) {
-    lines_.push_back(fmt::format(format, std::forward<Args>(args)...));
-  }
-
   const PortMap& map_of(const Port& port) const {
     return *std::ranges::find(sweep_.ports, port.name, [](const PortMap& one) { return one.port.name; });
   }
 
-  // Among the kernel's sums.
+  // The index of the port's first real number among all that the kernel sums.
   int first_sum_of(const PortMap& port) const {
     int first = 0;
     for (const PortMap* earlier = sweep_.ports.data(); earlier != &port; ++earlier) {
@@ -172,40 +163,40 @@ class CallWriter {
 
   void write_point() {
     const int dims = count(apply_.shape);
-    line("static WEFFT_DEVICE auto place_of(const Arguments& a, const Point& p) {{");
-    line("  {} at{{}};", point_type(apply_));
-    line("  at.member = Index(a.lower_0) + p.at[0];");
-    line("  at.shape = {{{}}};", fmt::join(apply_.shape.begin() + 1, apply_.shape.end(), ", "));
-    if (apply_.space == Space::spectral) line("  at.weight = 1;");
+    out_.line("static WEFFT_DEVICE auto place_of(const Arguments& a, const Point& p) {{");
+    out_.line("{} at{{}};", point_type(apply_));
+    out_.line("at.member = Index(a.lower_0) + p.at[0];");
+    out_.line("at.shape = {{{}}};", fmt::join(apply_.shape.begin() + 1, apply_.shape.end(), ", "));
+    if (apply_.space == Space::spectral) out_.line("at.weight = 1;");
     if (apply_.is_sphere) {
-      line("  const WaveVector g = load_constant(a.wave_vectors + (p.at[1] + p.at[2] + p.at[3]));");
-      if (apply_.real_length > 0) line("  if ((g.along[0] | g.along[1] | g.along[2]) != 0) at.weight = 2;");
+      out_.line("const WaveVector g = load_constant(a.wave_vectors + (p.at[1] + p.at[2] + p.at[3]));");
+      if (apply_.real_length > 0) out_.line("if ((g.along[0] | g.along[1] | g.along[2]) != 0) at.weight = 2;");
     }
     for (int dim = 1; dim < dims; ++dim) {
       if (apply_.is_sphere) {
-        line("  at.k[{0}] = g.along[{0}];", dim - 1);
-        line("  at.index[{0}] = (g.along[{0}] % {1} + {1}) % {1};", dim - 1, apply_.shape[dim]);
+        out_.line("at.k[{0}] = g.along[{0}];", dim - 1);
+        out_.line("at.index[{0}] = (g.along[{0}] % {1} + {1}) % {1};", dim - 1, apply_.shape[dim]);
         continue;
       }
-      line("  const Index i{0} = {1}p.at[{0}];", dim,
-           apply_.whole_dim() == dim ? "" : fmt::format("Index(a.lower_{}) + ", dim));
-      line("  at.index[{}] = i{};", dim - 1, dim);
+      out_.line("const Index i{0} = {1}p.at[{0}];", dim,
+                apply_.whole_dim() == dim ? "" : fmt::format("Index(a.lower_{}) + ", dim));
+      out_.line("at.index[{}] = i{};", dim - 1, dim);
       const Kind kind = apply_.space == Space::spectral ? apply_.kinds[dim] : Kind::none;
       if (kind != Kind::none)
-        line("  {}", mode_source(kind, dim - 1, kind == r2c ? apply_.real_length : apply_.shape[dim]));
+        out_.line("{}", mode_source(kind, dim - 1, kind == r2c ? apply_.real_length : apply_.shape[dim]));
     }
-    line("  return at;");
-    line("}}");
+    out_.line("return at;");
+    out_.line("}}");
   }
 
-  // Of value `i` of a port that has one at each point.
+  // An expression for the address of a field's value number `i` at `point`.
   static std::string address(const PortMap& map, std::string_view point) {
     const std::string member =
         map.port.role == Role::batch_field ? fmt::format("(Index(a.lower_0) + p.at[0]) * {} + ", map.port.count) : "";
     return fmt::format("{}(a, moved_to({}, 0, {}i))", member_name(map), point, member);
   }
 
-  // Value `i` of the argument, before the call.
+  // An expression for the port's value number `i` as the operator's body receives it.
   std::string value_of(const Operator& user, const Port& port) const {
     if (is_written(port.role)) return number_type(apply_, port) + "{}";
     if (port.role == Role::scratch) {
@@ -228,7 +219,7 @@ class CallWriter {
     const std::string scope = fmt::format("::wefft_operator_{}::user", index);
     std::vector<std::string> arguments{"at", fmt::format("fields_{}", index)};
     if (!user.line_axis) {
-      line("  auto fields_{} = passed_on<{}>(fields_{});", index + 1, user.outputs, index);
+      out_.line("auto fields_{} = passed_on<{}>(fields_{});", index + 1, user.outputs, index);
       arguments.push_back(fmt::format("fields_{}", index + 1));
     }
     const auto variable = [&](const Port& port) {
@@ -241,38 +232,38 @@ class CallWriter {
       } else if (port.role == Role::parameter) {
         arguments.push_back("a." + member_name(map_of(port)));
       } else {
-        line("  auto {} = array_of<{}>([&](int i) {{ return {}; }});", variable(port), port.count,
-             value_of(user, port));
+        out_.line("auto {} = array_of<{}>([&](int i) {{ return {}; }});", variable(port), port.count,
+                  value_of(user, port));
         arguments.push_back(fmt::format("unwrapped({})", variable(port)));
       }
     }
-    line("  {}::wefft_body({});", scope, fmt::join(arguments, ", "));
+    out_.line("{}::wefft_body({});", scope, fmt::join(arguments, ", "));
     for (const Port& port : user.ports) {
-      if (sums_points(port.role)) line("  add_parts(sums + {}, {});", first_sum_of(map_of(port)), variable(port));
+      if (sums_points(port.role)) out_.line("add_parts(sums + {}, {});", first_sum_of(map_of(port)), variable(port));
       if (port.role != Role::batch_sum) continue;
-      line("  for (int i = 0; i < {}; ++i) add_member({}, p.at[0] == 0, {}[i]);", port.count,
-           address(map_of(port), "p"), variable(port));
+      out_.line("for (int i = 0; i < {}; ++i) add_member({}, p.at[0] == 0, {}[i]);", port.count,
+                address(map_of(port), "p"), variable(port));
     }
   }
 
-  // A sum over ranks has a copy for each.
+  // A sum over ranks is stored once for each rank, as the message to that rank.
   void write_store_sum() {
-    line("static WEFFT_DEVICE void store_sum(const Arguments& a, long long member, int k, double total) {{");
+    out_.line("static WEFFT_DEVICE void store_sum(const Arguments& a, long long member, int k, double total) {{");
     for (const PortMap& map : sweep_.ports) {
       if (!sums_points(map.port.role)) continue;
       const int first = first_sum_of(map);
       const int parts = parts_of(map.port);
-      line("  for (long long copy = 0; copy < {} && k >= {} && k < {}; ++copy) {{", map.form.most_extents[1], first,
-           first + parts);
-      line("    a.{}[(copy * members(a) + member) * {} + k - {}] = total;", member_name(map), parts, first);
-      line("  }}");
+      out_.line("for (long long copy = 0; copy < {} && k >= {} && k < {}; ++copy) {{", map.form.most_extents[1], first,
+                first + parts);
+      out_.line("a.{}[(copy * members(a) + member) * {} + k - {}] = total;", member_name(map), parts, first);
+      out_.line("}}");
     }
-    line("}}");
+    out_.line("}}");
   }
 
+  SourceText& out_;
   const Sweep& sweep_;
   const Apply& apply_;
-  std::vector<std::string> lines_;
 };
 
 bool runs_along(const MapForm& form, int dim) {
@@ -289,46 +280,28 @@ std::string users_code(const Apply& apply) {
   return text + kEndOfUsersCode;
 }
 
-std::vector<std::string> operator_constants(const Sweep& sweep, const SweepShape& shape) {
+void write_operator_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape) {
   const Apply& apply = *find_node<Apply>(sweep.body);
-  std::vector<std::string> lines{
-      fmt::format("using Element = {};", type_of(apply.element)),
-      fmt::format("static constexpr int kInputs = {}, kOutputs = {}, kSums = {}, kRounds = {};", apply.inputs(),
-                  apply.outputs(), sums_of(apply), shape.rounds),
-      fmt::format("static constexpr double kInputScale = {}, kOutputScale = {};", apply.input_scale,
-                  apply.output_scale),
-      fmt::format("static constexpr bool kSumsBatch = {}, kUsesSharedMemory = {};", shape.sums_batch,
-                  shape.shared_bytes > 0)};
+  out.line("using Element = {};", type_of(apply.element));
+  out.line("static constexpr int kInputs = {}, kOutputs = {}, kSums = {}, kRounds = {};", apply.inputs(),
+           apply.outputs(), sums_of(apply), shape.rounds);
+  out.line("static constexpr double kInputScale = {}, kOutputScale = {};", apply.input_scale, apply.output_scale);
+  out.line("static constexpr bool kSumsBatch = {}, kUsesSharedMemory = {};", shape.sums_batch, shape.shared_bytes > 0);
   const std::optional<int> dim = apply.whole_dim();
-  if (!dim) return lines;
-  lines.push_back(fmt::format("static constexpr int kDim = {}, kPoints = {}, kLines = {}, kFields = {};", *dim,
-                              apply.shape[*dim], sweep.tile.lines, sweep.tile.fields));
-  lines.push_back(fmt::format("static constexpr bool kLoadsAlongLines = {}, kStoresAlongLines = {};",
-                              runs_along(sweep.load_form, *dim), runs_along(sweep.store_form, *dim)));
-  if (apply.takes_lines()) {
-    lines.push_back(fmt::format("static constexpr int kPitch = {};", whole_lines(apply, sweep.tile.lines).pitch));
-    return lines;
-  }
+  if (!dim) return;
+  out.line("static constexpr int kDim = {}, kPoints = {}, kLines = {}, kFields = {};", *dim, apply.shape[*dim],
+           sweep.tile.lines, sweep.tile.fields);
+  out.line("static constexpr bool kLoadsAlongLines = {}, kStoresAlongLines = {};", runs_along(sweep.load_form, *dim),
+           runs_along(sweep.store_form, *dim));
+  if (apply.takes_lines())
+    return out.line("static constexpr int kPitch = {};", whole_lines(apply, sweep.tile.lines).pitch);
   const Lines held = lines_of(sweep);
   const SharedLayout shared = shared_layout(held, sweep.tile);
-  lines.push_back(fmt::format("static constexpr int kLinePoints = {}, kSlabs = {};", shared.line_points, shared.slabs));
-  lines.push_back(fmt::format("static constexpr bool kContiguous = {}, kHasSpare = {}, kInRegisters = {};",
-                              held.contiguous, held.held->has_spare, held.held->in_registers));
-  return lines;
+  out.line("static constexpr int kLinePoints = {}, kSlabs = {};", shared.line_points, shared.slabs);
+  out.line("static constexpr bool kContiguous = {}, kHasSpare = {}, kInRegisters = {};", held.contiguous,
+           held.held->has_spare, held.held->in_registers);
 }
 
-std::vector<std::string> operator_functions(const Sweep& sweep) { return CallWriter(sweep).lines(); }
-
-std::string member_name(const PortMap& port) { return fmt::format("port_{}", port.number); }
-
-std::string plain_member(const PortMap& map) {
-  const Port& port = map.port;
-  const std::string name = member_name(map);
-  if (port.type == PortType::structure) return fmt::format("long long {}[{}];", name, ceil_div(port.bytes, kWordBytes));
-  if (port.type == PortType::integer) return fmt::format("long long {};", name);
-  if (port.role == Role::parameter) return fmt::format("{} {};", users_type(f64, port.type == PortType::complex), name);
-  return sums_points(port.role) ? fmt::format("double* {};", name)
-                                : fmt::format("const {}* {};", type_of(map.form.element), name);
-}
+void write_operator_functions(SourceText& out, const Sweep& sweep) { CallWriter(out, sweep).write(); }
 
 }  // namespace wefft

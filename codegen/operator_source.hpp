@@ -2,22 +2,17 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "codegen/source_text.hpp"
 #include "codegen/sweep_shape.hpp"
 
 namespace wefft {
 
-/// A namespace for each operator, with its declarations and its body. Errors in those point into the user's text.
+/// Returns a namespace for each operator, with its declarations and its body. Errors there point into the user's text.
 std::string users_code(const Apply& apply);
 
-/// These are lines of the sweep's struct. The functions come after its maps.
-std::vector<std::string> operator_constants(const Sweep& sweep, const SweepShape& shape);
-std::vector<std::string> operator_functions(const Sweep& sweep);
-
-/// Its member of the arguments and, if it has a value at each point, the function that finds that.
-std::string member_name(const PortMap& port);
-/// The member of one that has none.
-std::string plain_member(const PortMap& port);
+/// These write members of the sweep's struct. The functions must come after its maps.
+void write_operator_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape);
+void write_operator_functions(SourceText& out, const Sweep& sweep);
 
 }  // namespace wefft

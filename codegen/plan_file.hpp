@@ -19,7 +19,7 @@ struct PlanFile {
   /// The choices for one architecture and one kind of context.
   struct Target {
     int arch = 0;
-    /// Otherwise it is for processes.
+    /// The target is for a local context, and not for one over MPI.
     bool is_local = false;
     Choices choices;
   };
@@ -27,7 +27,7 @@ struct PlanFile {
   struct Kernel {
     int arch = 0;
     std::string name;
-    /// See `source_key`.
+    /// The `source_key` of its source.
     std::string key;
     std::shared_ptr<const std::string> cubin;
   };
@@ -36,9 +36,9 @@ struct PlanFile {
   /// The version of wefft that wrote it.
   std::string writer;
   Problem problem;
-  /// As it was described. It has the ranks, and no architecture.
+  /// The machine's description as JSON. It has the number of ranks, and no architecture.
   std::string machine;
-  /// What its maker fixed.
+  /// The choices that the file's maker fixed.
   Choices fixed;
   std::vector<Target> targets;
   std::vector<Kernel> kernels;
@@ -46,12 +46,12 @@ struct PlanFile {
   int ranks() const;
   /// The machine that a target was planned for.
   Machine machine_of(const Target& target) const;
-  /// Null if there is none.
+  /// Returns null if the file has no such cubin.
   std::shared_ptr<const std::string> cubin_for(const KernelSource& source, int arch) const;
-  /// Such as "8 ranks in 2 groups of peers, on sm_80 or sm_90".
+  /// Describes what the file is for, as in "8 ranks in 2 groups of peers, on sm_80 or sm_90".
   std::string made_for() const;
 
-  /// The first of `target_for`'s checks, which needs no context.
+  /// Makes the first of `target_for`'s checks, which needs no context.
   void require_ranks(int actual, std::string_view name) const;
   /// The target that serves a context. The CPU stands in for any GPU. Throws `BadRequest` with what the file was made
   /// for, in a message that starts with `name`.
@@ -63,8 +63,8 @@ struct PlanFile {
                        const std::function<void()>& find_compiler) const;
 };
 
-/// Needs NVRTC, and no GPU. `ranks` may be 0 if the machine has them, and `archs` empty if it has one. It serves MPI
-/// contexts and local ones, as far as `fixed` allows.
+/// This needs NVRTC, and no GPU. `ranks` may be 0 if the machine gives them, and `archs` empty if it gives one. The
+/// file serves MPI contexts and local ones, as far as `fixed` allows.
 PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view machine, std::vector<int> archs,
                            const Choices& fixed);
 
@@ -76,7 +76,7 @@ std::string to_bytes(const PlanFile& file);
 PlanFile parse_plan_file(std::string_view bytes, std::string_view name);
 std::string read_plan_bytes(const std::filesystem::path& path);
 
-/// "the plan file 'path'".
+/// Returns "the plan file 'path'", for messages.
 std::string plan_file_name(const std::filesystem::path& path);
 
 }  // namespace wefft

@@ -42,7 +42,7 @@ std::uint64_t number_at(std::string_view bytes, std::size_t begin, std::size_t e
   fail<BadRequest>("{} is damaged: {}. Copy it again as a binary file, or run 'wefft compile' again", name, sign);
 }
 
-// Of the whole file, from its first bytes.
+// The size of the whole file, as its first bytes state it.
 std::uint64_t stated_size(std::string_view start, std::string_view name) {
   if (start.empty()) fail<BadRequest>("{} is empty; 'wefft compile' writes plan files", name);
   if (!kMagic.starts_with(start.substr(0, kMagic.size()))) {
@@ -170,7 +170,7 @@ std::string read_plan_bytes(const std::filesystem::path& path) {
   std::ifstream stream(path, std::ios::binary);
   std::string bytes;
   read_up_to(stream, kHeaderAt, bytes, name);
-  read_up_to(stream, stated_size(bytes, name) + 1, bytes, name);  // one more, to see whether it goes on
+  read_up_to(stream, stated_size(bytes, name) + 1, bytes, name);  // one byte more shows whether the file goes on
   return bytes;
 }
 

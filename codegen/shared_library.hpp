@@ -6,7 +6,7 @@
 
 namespace wefft {
 
-/// It stays loaded until the process ends.
+/// The library stays loaded until the process ends.
 class SharedLibrary {
  public:
   /// Opens the first of `files` that it can. Throws `Unsupported` with the loader's reason and `remedy`.

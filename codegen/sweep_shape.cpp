@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "planner/base/match.hpp"
 #include "planner/ir/line_layout.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 
@@ -11,11 +12,11 @@ namespace {
 
 constexpr int kCopyThreads = 256;
 constexpr int kResidentCopyBlocks = 4;
-// What a copying thread loads before its first store.
+// The bytes that a copying thread loads before its first store.
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
 constexpr Index kMostOperatorRounds = 4;
-// As in templates/sums.cuh.
+// This many threads of a block add up subtotals in templates/sums.cuh.
 constexpr int kAddersOfSums = 32;
 constexpr Index kWidestSegmentVector = 4;
 constexpr Index kSegmentPoints = 256;
@@ -114,7 +115,6 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
 
 void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> plane_dims) {
   const Lines lines = lines_of(sweep);
-  shape.kind = SweepKind::transform;
   plane_dims.push_back(lines.transform.dim);
   shape.walk = walk_except(sweep, plane_dims);
   vectorize(shape, sweep, sweep.tile.vector_width);
@@ -134,7 +134,6 @@ void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> pla
 
 void shape_operators(SweepShape& shape, const Sweep& sweep, const Apply& apply) {
   const std::optional<int> dim = apply.whole_dim();
-  shape.kind = !dim ? SweepKind::on_points : apply.takes_lines() ? SweepKind::on_lines : SweepKind::between_transforms;
   shape.walk = walk_except(sweep, {0, dim.value_or(0)});
   shape.rounds = static_cast<int>(
       std::clamp<Index>(kBytesInFlight / (apply.inputs() * apply.element.bytes()), 1, kMostOperatorRounds));
@@ -149,48 +148,51 @@ void shape_operators(SweepShape& shape, const Sweep& sweep, const Apply& apply) 
   if (const int sums = sums_of(apply); sums > 0) {
     shape.shared_bytes = std::max<Index>(shape.shared_bytes, (shape.threads + kAddersOfSums * sums) * sizeof(double));
   }
+  shape.holds_source |= apply.before.has_value();
+  shape.holds_target |= apply.after.has_value();
+}
+
+SweepKind kind_for(const BodyNode& node) {
+  return match(
+      node, [](const Scale&) { return SweepKind::copy_rows; }, [](const Epilogue&) { return SweepKind::epilogue; },
+      [](const Prologue&) { return SweepKind::prologue; }, [](const Symmetrize&) { return SweepKind::symmetrize; },
+      [](const Transform&) { return SweepKind::transform; },
+      [](const Apply& apply) {
+        if (!apply.whole_dim()) return SweepKind::on_points;
+        return apply.takes_lines() ? SweepKind::on_lines : SweepKind::between_transforms;
+      });
 }
 
 SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
   SweepShape shape;
-  const auto* apply = find_node<Apply>(sweep.body);
-  if (apply != nullptr) {
-    shape_operators(shape, sweep, *apply);
-  } else if (find_node<Transform>(sweep.body) != nullptr) {
-    shape_transform(shape, sweep, plane_dims);
-  } else if (const auto* symmetrize = find_node<Symmetrize>(sweep.body)) {
-    shape.kind = SweepKind::symmetrize;
-    shape.walk = walk_except(sweep, {symmetrize->dims.back()});
-    shape.items_per_block = shape.threads = kCopyThreads;
-  } else if (first_end_of(sweep.body) != nullptr) {
-    shape.kind = find_node<Prologue>(sweep.body) != nullptr ? SweepKind::prologue : SweepKind::epilogue;
-    shape.walk = walk_except(sweep, {});
-    shape.threads = kCopyThreads;
-    shape.resident_blocks = kResidentCopyBlocks;
-    shape.items_per_block = shape.threads * kBytesInFlight / Element{sweep.load_form.element.precision}.bytes();
-  } else {
-    shape_copy(shape, sweep);
+  shape.holds_source = sweep.load_form.is_held;
+  shape.holds_target = sweep.store_form.is_held;
+  for (const BodyNode& node : sweep.body) shape.kind = std::max(shape.kind, kind_for(node));
+  switch (shape.kind) {
+    case SweepKind::copy_rows:
+    case SweepKind::copy_segments:
+    case SweepKind::copy_transposed: shape_copy(shape, sweep); break;
+    case SweepKind::epilogue:
+    case SweepKind::prologue:
+      shape.walk = walk_except(sweep, {});
+      shape.threads = kCopyThreads;
+      shape.resident_blocks = kResidentCopyBlocks;
+      shape.items_per_block = shape.threads * kBytesInFlight / Element{sweep.load_form.element.precision}.bytes();
+      break;
+    case SweepKind::symmetrize:
+      shape.walk = walk_except(sweep, {find_node<Symmetrize>(sweep.body)->dims.back()});
+      shape.items_per_block = shape.threads = kCopyThreads;
+      break;
+    case SweepKind::transform: shape_transform(shape, sweep, plane_dims); break;
+    case SweepKind::on_points:
+    case SweepKind::on_lines:
+    case SweepKind::between_transforms: shape_operators(shape, sweep, *find_node<Apply>(sweep.body));
   }
-
-  for (int dim = 0; dim < count(sweep.extents); ++dim) {
-    if (!sweep.extents[dim].is_fixed()) shape.extent_dims.push_back(dim);
-    const auto starts_inside = [&](const Cut& cut) { return cut.dim == dim && !cut.spans; };
-    const bool finds_corner = dim > 0 && (sweep.load_form.missing || sweep.store_form.missing);
-    if (apply != nullptr || finds_corner ||
-        std::any_of(sweep.load_form.cuts.begin(), sweep.load_form.cuts.end(), starts_inside) ||
-        std::any_of(sweep.store_form.cuts.begin(), sweep.store_form.cuts.end(), starts_inside)) {
-      shape.lower_dims.push_back(dim);
-    }
-  }
-  shape.load = map_arguments(sweep.load_form);
-  shape.store = map_arguments(sweep.store_form);
-  if (apply != nullptr && apply->before) shape.load.is_held = true;
-  if (apply != nullptr && apply->after) shape.store.is_held = true;
   return shape;
 }
 
 bool needs_wide_indices(const Sweep& sweep) {
-  // In floating point: a piece's strides times the whole box can pass even 64 bits' worth of real offsets.
+  // The reach is computed in floating point, since a piece's strides times the whole box can overflow 64 bits.
   double reach = 0;
   std::vector forms{&sweep.load_form, &sweep.store_form};
   for (const PortMap& port : sweep.ports) forms.push_back(&port.form);
@@ -206,7 +208,7 @@ bool needs_wide_indices(const Sweep& sweep) {
   if (const auto* apply = find_node<Apply>(sweep.body)) {
     reach = std::max(reach, static_cast<double>(std::ranges::max(apply->shape)));
   }
-  // An end doubles its indices.
+  // A prologue or an epilogue doubles its indices.
   if (const LineEnd* end = first_end_of(sweep.body)) reach = std::max(reach, 2 * static_cast<double>(end->dft_length));
   return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
 }
@@ -222,25 +224,10 @@ bool walks_over_peers(const Sweep& sweep, const Walk& walk) {
 
 }  // namespace
 
-MapArguments map_arguments(const MapForm& form) {
-  MapArguments arguments{{}, form.most_pieces() > kMostInlinePieces, form.is_held};
-  for (int dim : form.order) {
-    if (!form.is_held && !form.strides[dim].is_fixed()) arguments.stride_dims.push_back(dim);
-  }
-  return arguments;
-}
-
 Index items_in(const Walk& walk, const Extents& extents) {
   Index items = 1;
   for (const Digit& digit : walk) items *= digit.count(extents[digit.dim]);
   return items;
-}
-
-std::vector<std::pair<const LineEnd*, bool>> ends_of(const Body& body) {
-  std::vector<std::pair<const LineEnd*, bool>> ends;
-  if (const auto* prologue = find_node<Prologue>(body)) ends.emplace_back(prologue, true);
-  if (const auto* epilogue = find_node<Epilogue>(body)) ends.emplace_back(epilogue, false);
-  return ends;
 }
 
 Extents most_extents(const Sweep& sweep) {
@@ -253,35 +240,29 @@ Index blocks_for(const SweepShape& shape, const Extents& extents) {
   return ceil_div(items_in(shape.walk, extents), shape.items_per_block);
 }
 
-std::vector<Sweep> parts_of(const KernelStep& kernel) {
-  std::vector<Sweep> parts = kernel.sweeps;
-  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
-  if (apply != nullptr && apply->before) parts.insert(parts.begin(), leg_of(kernel.sweeps[0], true));
-  if (apply != nullptr && apply->after) parts.push_back(leg_of(kernel.sweeps[0], false));
-  return parts;
-}
-
-int leading_part(const KernelStep& kernel) {
-  const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
-  return apply != nullptr && apply->before ? 1 : 0;
-}
-
 KernelShape shape_of(const KernelStep& kernel) {
+  const Sweep& first = kernel.sweeps.front();
+  const Sweep& last = kernel.sweeps.back();
+  const auto* apply = find_node<Apply>(first.body);
   KernelShape shape;
-  std::vector<int> plane_dims;
   if (kernel.sweeps.size() > 1) {
-    shape.planes = walk_except(kernel.sweeps[0], {find_node<Transform>(kernel.sweeps[0].body)->dim,
-                                                  find_node<Transform>(kernel.sweeps[1].body)->dim});
-    for (const Digit& digit : shape.planes) plane_dims.push_back(digit.dim);
+    shape.parts = {{first, "First", "none", "through"}, {last, "Second", "through", "none"}};
+    shape.planes = walk_except(first, {find_node<Transform>(first.body)->dim, find_node<Transform>(last.body)->dim});
+  } else {
+    if (apply != nullptr && apply->before) shape.parts.push_back({leg_of(first, true), "Before", "unknown", "held"});
+    shape.leading = count(shape.parts);
+    shape.parts.push_back({first});
+    if (apply != nullptr && apply->after) shape.parts.push_back({leg_of(first, false), "After", "held"});
   }
-  const Sweep& first = kernel.sweeps[0];
-  const bool holds_lines = find_node<Apply>(first.body) != nullptr && first_transform_of(first.body) != nullptr;
-  for (const Sweep& sweep : parts_of(kernel)) {
-    shape.sweeps.push_back(shape_sweep(sweep, plane_dims));
-    if (holds_lines) shape.sweeps.back().line_points = shared_layout(lines_of(first), first.tile).line_points;
-    shape.wide_indices = shape.wide_indices || needs_wide_indices(sweep);
+  std::vector<int> plane_dims;
+  for (const Digit& digit : shape.planes) plane_dims.push_back(digit.dim);
+  const bool holds_lines = apply != nullptr && apply->first_transform() != nullptr;
+  for (KernelPart& part : shape.parts) {
+    part.shape = shape_sweep(part.sweep, plane_dims);
+    if (holds_lines) part.shape.line_points = shared_layout(lines_of(first), first.tile).line_points;
+    shape.wide_indices = shape.wide_indices || needs_wide_indices(part.sweep);
   }
-  shape.is_rotated = kernel.sweeps.size() == 1 && walks_over_peers(first, shape.sweeps[leading_part(kernel)].walk);
+  shape.is_rotated = kernel.sweeps.size() == 1 && walks_over_peers(first, shape.parts[shape.leading].shape.walk);
   return shape;
 }
 

@@ -1,13 +1,11 @@
 #include "codegen/sweep_source.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "codegen/body_source.hpp"
 #include "codegen/kernel_source.hpp"
 #include "codegen/operator_source.hpp"
+#include "codegen/sweep_arguments.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 #include "planner/problem/pipeline_outline.hpp"
@@ -21,70 +19,66 @@ std::string joined(const std::vector<std::string>& terms, std::string_view separ
 
 class SweepWriter {
  public:
-  SweepWriter(const Sweep& sweep, const SweepShape& shape, std::string& text)
-      : sweep_(sweep), shape_(shape), text_(text) {}
+  SweepWriter(SourceText& out, const KernelPart& part)
+      : out_(out), part_(part), sweep_(part.sweep), shape_(part.shape) {}
 
-  void write(const SweepStruct& as, bool wide_indices) {
-    text_ += fmt::format("struct {} {{\n", as.name);
-    line("using Real = {};", sweep_.load_form.element.precision == f32 ? "float" : "double");
-    line("using Source = {};", type_of(sweep_.load_form.element));
-    line("using Loaded = {};", type_of(sweep_.load_form.element.widened()));
-    line("using Target = {};", type_of(sweep_.store_form.element));
-    line("using Index = {};", wide_indices ? "long long" : "int");
-    line("using Count = unsigned {};", wide_indices ? "long long" : "int");
-    line("using Point = PointOf<Index, {}>;\n", sweep_.extents.size());
+  void write(const KernelShape& kernel) {
+    out_.line("struct {} {{", part_.name);
+    out_.line("using Arguments = KernelArguments{};", kernel.parts.size() > 1 ? fmt::format("::{}", part_.name) : "");
+    out_.line("using Real = {};", sweep_.load_form.element.precision == f32 ? "float" : "double");
+    out_.line("using Source = {};", type_of(sweep_.load_form.element));
+    out_.line("using Loaded = {};", type_of(sweep_.load_form.element.widened()));
+    out_.line("using Target = {};", type_of(sweep_.store_form.element));
+    out_.line("using Index = {};", kernel.wide_indices ? "long long" : "int");
+    out_.line("using Count = unsigned {};", kernel.wide_indices ? "long long" : "int");
+    out_.line("using Point = PointOf<Index, {}>;\n", sweep_.extents.size());
     const ScaleShares shares = scale_shares(sweep_);
-    line("static constexpr Real kLoadScale = Real({}), kStoreScale = Real({});", shares.load, shares.store);
-    if (!shares.stages.empty())
-      line("static constexpr double kStageScales[] = {{{}}};", fmt::join(shares.stages, ", "));
-    line("static constexpr int kThreads = {}, kWidth = {};", shape_.threads, shape_.vector_width);
-    line("static constexpr Reuse kLoadReuse = Reuse::{}, kStoreReuse = Reuse::{};", as.load_reuse, as.store_reuse);
-    for (const std::string& constants : body_constants(sweep_, shape_)) line("{}", constants);
-    write_arguments();
+    out_.line("static constexpr Real kLoadScale = Real({}), kStoreScale = Real({});", shares.load, shares.store);
+    if (!shares.steps.empty())
+      out_.line("static constexpr double kStepScales[] = {{{}}};", fmt::join(shares.steps, ", "));
+    out_.line("static constexpr int kThreads = {}, kWidth = {};", shape_.threads, shape_.vector_width);
+    out_.line("static constexpr Reuse kLoadReuse = Reuse::{}, kStoreReuse = Reuse::{};", part_.load_reuse,
+              part_.store_reuse);
+    write_body_constants(out_, sweep_, shape_);
     write_locate(shape_.walk, "Arguments", "Point");
     if (shape_.kind == SweepKind::copy_transposed) write_contains();
     if (shape_.kind == SweepKind::copy_segments || shape_.kind == SweepKind::transform) write_rows();
     if (shape_.kind == SweepKind::symmetrize) write_mirrored();
     if (shape_.kind == SweepKind::copy_segments) {
-      write_slice("source", "load", sweep_.load_form);
-      write_slice("target", "store", sweep_.store_form);
+      write_piece_along_row("source", "load", sweep_.load_form);
+      write_piece_along_row("target", "store", sweep_.store_form);
     }
-    write_side("const Source* source", "Source", "load", sweep_.load_form, shape_.load);
-    write_side("Target* target", "Target", "store", sweep_.store_form, shape_.store);
+    write_side("const Source* source", "Source", "load", sweep_.load_form, shape_.holds_source);
+    write_side("Target* target", "Target", "store", sweep_.store_form, shape_.holds_target);
     if (sweep_.load_form.missing) write_missing("source", *sweep_.load_form.missing);
     if (sweep_.store_form.missing) write_missing("target", *sweep_.store_form.missing);
     if (const auto* apply = find_node<Apply>(sweep_.body)) write_operators(*apply);
-    text_ += "};\n\n";
+    out_.line("}};\n");
   }
 
-  // Sets the point of a work item, and says whether the rank's box has it.
+  // Writes the function that sets the point of a work item, and returns whether the rank's box has it.
   void write_locate(const Walk& walk, std::string_view arguments, std::string_view point) {
-    text_ += "\n";
-    line("static WEFFT_DEVICE bool locate(const {}& a, Count item, {}& p) {{", arguments, point);
+    out_.line("");
+    out_.line("static WEFFT_DEVICE bool locate(const {}& a, Count item, {}& p) {{", arguments, point);
     std::vector<std::string> conditions;
     for (auto digit = walk.rbegin(); digit != walk.rend(); ++digit) {
       std::string scaled = digit->step == 1 ? "" : fmt::format(" * {}", digit->step);
       if (digit->margin > 0) scaled += fmt::format(" - {}", digit->margin);
       if (digit + 1 == walk.rend()) {
-        line("  p.at[{}] = item{};", digit->dim, scaled);
+        out_.line("p.at[{}] = item{};", digit->dim, scaled);
       } else {
-        line("  p.at[{}] = take_digit<Count>(item, {}){};", digit->dim, digit_count(*digit), scaled);
+        out_.line("p.at[{}] = take_digit<Count>(item, {}){};", digit->dim, digit_count(*digit), scaled);
       }
       if (digit->margin > 0) conditions.push_back(fmt::format("p.at[{}] >= 0", digit->dim));
       if (digit->multiple > 1 || digit->margin > 0)
         conditions.push_back(fmt::format("p.at[{}] < {}", digit->dim, extent(digit->dim)));
     }
     conditions.insert(conditions.begin(), "item < " + (walk.empty() ? "1" : digit_count(walk.front())));
-    line("  return {};", fmt::join(conditions, " && "));
-    line("}}");
+    out_.line("return {};", fmt::join(conditions, " && "));
+    out_.line("}}");
   }
 
  private:
-  template <class... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) {
-    text_ += "  " + fmt::format(format, std::forward<Args>(args)...) + "\n";
-  }
-
   std::string extent(int dim) const {
     return sweep_.extents[dim].is_fixed() ? std::to_string(sweep_.extents[dim].most)
                                           : fmt::format("Index(a.extent_{})", dim);
@@ -100,69 +94,22 @@ class SweepWriter {
     return fmt::format("ceil_div<Count>({}, {}) * {}", span, unit, unit / digit.step);
   }
 
-  void write_arguments() {
-    text_ += "\n";
-    line("struct Arguments {{");
-    for (int dim : shape_.extent_dims) line("  long long extent_{};", dim);
-    for (int dim : shape_.lower_dims) line("  long long lower_{};", dim);
-    if (shape_.kind == SweepKind::transform) line("  const Complex<Real>* twiddles;");
-    for (const auto& [end, is_prologue] : ends_of(sweep_.body)) {
-      if (has_roots(*end, is_prologue)) line("  const Complex<Real>* {}_roots;", is_prologue ? "in" : "out");
-    }
-    if (const Selection* selection = selection_of(sweep_.body)) {
-      line("  const Run* runs;");
-      if (selection->has_entries) line("  const int* entries;");
-    }
-    write_pieces("const Source", "load", sweep_.load_form, shape_.load);
-    write_pieces("Target", "store", sweep_.store_form, shape_.store);
-    if (const auto* apply = find_node<Apply>(sweep_.body)) write_operator_arguments(*apply);
-    line("}};");
-  }
-
-  static std::string element_of(const PortMap& port) {
-    return (is_written(port.port.role) ? "" : "const ") + type_of(port.form.element);
-  }
-
-  void write_operator_arguments(const Apply& apply) {
-    if (sums_of(apply) > 0) line("  long long tiles; double* shares; unsigned* arrivals;");
-    if (apply.is_sphere) line("  const WaveVector* wave_vectors;");
-    for (const PortMap& port : sweep_.ports) {
-      if (is_field(port.port.role)) {
-        write_pieces(element_of(port), member_name(port), port.form, map_arguments(port.form));
-      } else {
-        line("  {}", plain_member(port));
-      }
-    }
-  }
-
   void write_operators(const Apply& apply) {
-    line("static WEFFT_DEVICE Count members(const Arguments& a) {{ return {} / {}; }}", extent(0), apply.inputs());
+    out_.line("static WEFFT_DEVICE Count members(const Arguments& a) {{ return {} / {}; }}", extent(0), apply.inputs());
     for (const PortMap& port : sweep_.ports) {
       if (!is_field(port.port.role)) continue;
-      write_map(fmt::format("{}* {}", element_of(port), member_name(port)), member_name(port), port.form,
-                map_arguments(port.form));
+      write_map(fmt::format("{}* {}", pointee_of(port), member_name(port)), member_name(port), port.form);
     }
-    for (const std::string& text : operator_functions(sweep_)) line("{}", text);
+    write_operator_functions(out_, sweep_);
   }
 
   void write_side(std::string_view signature, std::string_view element, std::string_view name, const MapForm& form,
-                  const MapArguments& arguments) {
-    if (!arguments.is_held) return write_map(signature, name, form, arguments);
+                  bool is_held) {
+    if (!is_held) return write_map(signature, name, form);
     if (shape_.kind != SweepKind::transform) return;
-    line("static WEFFT_DEVICE {}(const Arguments&, const Point& p) {{", signature);
-    line("  return held_element<{}, kContiguous ? 1 : kLines, Real>(p.held, p.at[kDim]);", element);
-    line("}}");
-  }
-
-  void write_pieces(std::string_view element, std::string_view name, const MapForm& form,
-                    const MapArguments& arguments) {
-    if (arguments.is_held) return;
-    for (int dim : form.listed_dims) line("  const int* {}_along_{};", name, dim);
-    if (form.listed_dims.size() > 1) line("  const int* {}_cells;", name);
-    std::string members = fmt::format("{}* origin;", element);
-    for (int dim : arguments.stride_dims) members += fmt::format(" long long stride_{};", dim);
-    line("  struct {{ {} }} {};", members,
-         arguments.in_table ? fmt::format("const* {}", name) : fmt::format("{}[{}]", name, form.most_pieces()));
+    out_.line("static WEFFT_DEVICE {}(const Arguments&, const Point& p) {{", signature);
+    out_.line("return held_element<{}, kContiguous ? 1 : kLines, Real>(p.held, p.at[kDim]);", element);
+    out_.line("}}");
   }
 
   void write_contains() {
@@ -170,9 +117,9 @@ class SweepWriter {
     for (const Digit& digit : shape_.walk) {
       if (digit.step > 1) conditions.push_back(fmt::format("p.at[{}] < {}", digit.dim, extent(digit.dim)));
     }
-    line("static WEFFT_DEVICE bool contains(const Arguments& a, const Point& p) {{");
-    line("  return {};", fmt::join(conditions, " && "));
-    line("}}");
+    out_.line("static WEFFT_DEVICE bool contains(const Arguments& a, const Point& p) {{");
+    out_.line("return {};", fmt::join(conditions, " && "));
+    out_.line("}}");
   }
 
   void write_missing(std::string_view side, const Box& corner) {
@@ -180,26 +127,26 @@ class SweepWriter {
     for (int dim = 1; dim < count(corner.lower); ++dim) {
       conditions.push_back(fmt::format("p.at[{0}] >= Index({1} - a.lower_{0})", dim, corner.lower[dim]));
     }
-    line("static WEFFT_DEVICE bool {}_lacks(const Arguments& a, const Point& p) {{", side);
-    line("  return {};", fmt::join(conditions, " && "));
-    line("}}");
+    out_.line("static WEFFT_DEVICE bool is_missing_in_{}(const Arguments& a, const Point& p) {{", side);
+    out_.line("return {};", fmt::join(conditions, " && "));
+    out_.line("}}");
   }
 
   void write_rows() {
     const int dim = shape_.walk.empty() ? 0 : shape_.walk.back().dim;
-    line("static constexpr int kRowDim = {};", dim);
-    line("static constexpr bool kHasRaggedGaps = {};", shape_.has_ragged_gaps);
-    line("static WEFFT_DEVICE Index row_points(const Arguments& a) {{ return {}; }}", extent(dim));
+    out_.line("static constexpr int kRowDim = {};", dim);
+    out_.line("static constexpr bool kHasRaggedGaps = {};", shape_.has_ragged_gaps);
+    out_.line("static WEFFT_DEVICE Index row_points(const Arguments& a) {{ return {}; }}", extent(dim));
   }
 
   void write_mirrored() {
     const std::vector<int>& dims = find_node<Symmetrize>(sweep_.body)->dims;
-    line("static WEFFT_DEVICE Point mirrored(Point p) {{");
+    out_.line("static WEFFT_DEVICE Point mirrored(Point p) {{");
     for (int index = 0; index + 1 < count(dims); ++index) {
-      line("  p.at[{0}] = ({1} - p.at[{0}]) % {1};", dims[index], extent(dims[index]));
+      out_.line("p.at[{0}] = ({1} - p.at[{0}]) % {1};", dims[index], extent(dims[index]));
     }
-    line("  return p;");
-    line("}}");
+    out_.line("return p;");
+    out_.line("}}");
   }
 
   std::string block_along(const Cut& cut) const {
@@ -214,20 +161,19 @@ class SweepWriter {
     return fmt::format("load_constant(a.{0}_along_{1} + p.at[{1}])", name, dim);
   }
 
-  // The part of a piece's number that changes along a row.
-  void write_slice(std::string_view function, std::string_view name, const MapForm& form) {
+  // Writes the function that gives the part of a piece's number that changes along a row.
+  void write_piece_along_row(std::string_view function, std::string_view name, const MapForm& form) {
     const int dim = shape_.walk.back().dim;
     const auto cut = std::ranges::find(form.cuts, dim, &Cut::dim);
     const bool is_listed = std::ranges::count(form.listed_dims, dim) > 0;
-    line("static WEFFT_DEVICE int {}_slice(const Arguments& a, const Point& p) {{ return {}; }}", function,
-         is_listed                ? listed_along(name, dim)
-         : cut != form.cuts.end() ? block_along(*cut)
-                                  : "0");
+    out_.line("static WEFFT_DEVICE int {}_piece(const Arguments& a, const Point& p) {{ return {}; }}", function,
+              is_listed                ? listed_along(name, dim)
+              : cut != form.cuts.end() ? block_along(*cut)
+                                       : "0");
   }
 
   // A piece's origin is where the corner of the kernel's box would be, if the piece reached that far.
-  void write_map(std::string_view signature, std::string_view name, const MapForm& form,
-                 const MapArguments& arguments) {
+  void write_map(std::string_view signature, std::string_view name, const MapForm& form) {
     std::vector<std::string> piece_terms;
     Index radix = form.most_pieces();
     for (const Cut& cut : form.cuts) {
@@ -240,34 +186,46 @@ class SweepWriter {
     std::vector<std::string> offset_terms;
     for (int dim : form.order) {
       const Bound& stride = form.strides[dim];
-      const bool varies = std::count(arguments.stride_dims.begin(), arguments.stride_dims.end(), dim) > 0;
-      offset_terms.push_back(fmt::format("p.at[{}]", dim) + (varies ? fmt::format(" * Index(piece.stride_{})", dim)
+      offset_terms.push_back(fmt::format("p.at[{}]", dim) + (!stride.is_fixed()
+                                                                 ? fmt::format(" * Index(piece.stride_{})", dim)
                                                              : stride.most == 1 ? ""
                                                                                 : fmt::format(" * {}", stride.most)));
     }
-    line("static WEFFT_DEVICE {}(const Arguments& a, const Point& p) {{", signature);
-    line("  const auto& piece = a.{}[{}];", name, piece);
-    line("  return piece.origin + ({});", joined(offset_terms, " + ", "0"));
-    line("}}");
+    out_.line("static WEFFT_DEVICE {}(const Arguments& a, const Point& p) {{", signature);
+    out_.line("const auto& piece = a.{}[{}];", name, piece);
+    out_.line("return piece.origin + ({});", joined(offset_terms, " + ", "0"));
+    out_.line("}}");
   }
 
+  SourceText& out_;
+  const KernelPart& part_;
   const Sweep& sweep_;
   const SweepShape& shape_;
-  std::string& text_;
 };
+
+void write_planes(SourceText& out, const KernelStep& kernel, const KernelShape& shape) {
+  const auto tiles_of = [](const KernelPart& part) { return blocks_for(part.shape, most_extents(part.sweep)); };
+  const Sweep& second = kernel.sweeps[1];
+  const int row_dim = second.load_form.order.back();
+  out.line("struct Planes {{");
+  out.line("using Index = First::Index;");
+  out.line("using Count = First::Count;");
+  out.line("static constexpr unsigned kFirstTiles = {}, kSecondTiles = {}, kLead = {};", tiles_of(shape.parts[0]),
+           tiles_of(shape.parts[1]), kernel.lead_planes);
+  out.line("static constexpr bool kDiscards = {};", second.discards_source);
+  out.line("static constexpr int kRowDim = {}, kRowPoints = {}, kLoadedPoints = {};", row_dim,
+           second.extents[row_dim].most, second.extents[find_node<Transform>(second.body)->dim].most);
+  SweepWriter(out, shape.parts[0]).write_locate(shape.planes, "First::Arguments", "First::Point");
+  out.line("}};\n");
+}
 
 }  // namespace
 
-std::string sweep_source(const Sweep& sweep, const SweepShape& shape, bool wide_indices, const SweepStruct& as) {
-  std::string text;
-  SweepWriter(sweep, shape, text).write(as, wide_indices);
-  return text;
-}
-
-std::string locate_plane_source(const Sweep& sweep, const SweepShape& shape, const Walk& planes) {
-  std::string text;
-  SweepWriter(sweep, shape, text).write_locate(planes, "First::Arguments", "First::Point");
-  return text;
+std::string sweep_structs(const KernelStep& kernel, const KernelShape& shape) {
+  SourceText out;
+  for (const KernelPart& part : shape.parts) SweepWriter(out, part).write(shape);
+  if (kernel.sweeps.size() > 1) write_planes(out, kernel, shape);
+  return out.text();
 }
 
 }  // namespace wefft

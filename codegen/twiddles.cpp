@@ -13,7 +13,7 @@ namespace {
 // How much the ends of a line can add to the growth of its DFT: a c2r's first step doubles, and so does a DCT's.
 constexpr double kGrowthAtEnds = 4;
 
-// factor * exp(-2 pi i turns / whole).
+// Appends factor * exp(-2 pi i turns / whole).
 void append_root(Index turns, Index whole, double factor, Precision precision, std::vector<std::uint64_t>& words) {
   const long double angle =
       -2 * std::numbers::pi_v<long double> * static_cast<long double>(turns) / static_cast<long double>(whole);
@@ -30,7 +30,7 @@ bool is_type_4(const LineEnd& end) { return end.formula == Kind::dct4 || end.for
 
 }  // namespace
 
-Index stage_twiddle_count(const Tile& tile) {
+Index step_twiddle_count(const Tile& tile) {
   Index length = 1;
   for (int radix : tile.radices) length *= radix;
   return length - tile.radices.front();
@@ -49,8 +49,8 @@ ScaleShares scale_shares(const Sweep& sweep) {
     return so_far / std::exchange(taken, so_far);
   };
   ScaleShares shares{.load = share_of(transforms ? sweep.tile.radices.front() : 1)};
-  for (int stage = 1; transforms && stage < count(sweep.tile.radices); ++stage) {
-    shares.stages.push_back(share_of(sweep.tile.radices[stage]));
+  for (int step = 1; transforms && step < count(sweep.tile.radices); ++step) {
+    shares.steps.push_back(share_of(sweep.tile.radices[step]));
   }
   shares.store = whole / taken;
   return shares;
@@ -62,10 +62,10 @@ void append_twiddles(const Transform& transform, const Tile& tile, const std::ve
     append_root(turns, whole, factor, precision, words);
   };
   Index done = tile.radices.front();
-  for (int stage = 1; stage < count(tile.radices); ++stage) {
-    const int radix = tile.radices[stage];
+  for (int step = 1; step < count(tile.radices); ++step) {
+    const int radix = tile.radices[step];
     for (int input = 1; input < radix; ++input) {
-      for (Index k = 0; k < done; ++k) append(input * k, done * radix, shares[stage - 1]);
+      for (Index k = 0; k < done; ++k) append(input * k, done * radix, shares[step - 1]);
     }
     done *= radix;
   }

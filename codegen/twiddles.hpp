@@ -8,24 +8,24 @@
 
 namespace wefft {
 
-/// The roots that the stages use. An even real transform has one more for each complex point, after them.
-Index stage_twiddle_count(const Tile& tile);
+/// The number of roots that the radix steps use. An even real transform has one more for each complex point.
+Index step_twiddle_count(const Tile& tile);
 
-/// The factors into which a sweep splits its scaling. All at the store, a sum could overflow where the result does
-/// not, and all at the load, a term could underflow. So each stage takes a power of two that makes up for its growth.
+/// The factors into which a sweep splits its scaling. Scaling only at the store, a sum could overflow where the result
+/// does not; only at the load, a term could underflow. So each radix step takes a power of two that offsets its growth.
 struct ScaleShares {
   double load = 1;
-  /// For each stage after the first, whose share is the load's.
-  std::vector<double> stages = {};
+  /// The share of each radix step after the first. The first's is part of `load`.
+  std::vector<double> steps = {};
   double store = 1;
 };
 ScaleShares scale_shares(const Sweep& sweep);
 
-/// Each is computed in long double and rounded once. They carry `ScaleShares::stages`.
+/// Each root is computed in long double and rounded once. `shares` is `ScaleShares::steps`, which the roots carry.
 void append_twiddles(const Transform& transform, const Tile& tile, const std::vector<double>& shares,
                      Precision precision, std::vector<std::uint64_t>& words);
 
-/// Whether the end's formula has a root for each point, and those roots.
+/// Some formulas of a prologue or an epilogue need a root of unity for each point.
 bool has_roots(const LineEnd& end, bool is_prologue);
 void append_roots(const LineEnd& end, bool is_prologue, Precision precision, std::vector<std::uint64_t>& words);
 

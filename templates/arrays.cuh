@@ -1,4 +1,4 @@
-// What a benchmark or a tuner does around a transform. An element is a few words: reals, or pieces of its bits.
+// Fills and checks arrays, for the tuner and the benchmarks. An element is a few words: reals, or pieces of its bits.
 #pragma once
 
 #include "templates/device.cuh"
@@ -26,7 +26,7 @@ struct BlockArguments {
   void* block;
   /// If both are null, the whole array is the random field.
   const void* whole;
-  /// Complex numbers. A point's value is the product of one for each dimension, counted from `first_factors`.
+  /// These are complex. A point's value is the product of one for each dimension, counted from `first_factors`.
   const double* factors;
   unsigned long long first_factors[kArrayDims];
   /// An element has 2^`word_shift` words.
@@ -41,7 +41,7 @@ struct BlockArguments {
   unsigned long long whole_strides[kArrayDims];
 };
 
-/// Uniform in [-1, 1), and exact in either precision.
+/// Returns a number that is uniform in [-1, 1), and exact in either precision.
 WEFFT_DEVICE double random_field(unsigned long long index) {
   unsigned long long bits = (index + 1) * 0xd1342543de82ef95;
   bits = (bits ^ (bits >> 32)) * 0xaf251af3b0f025b5;
@@ -64,7 +64,7 @@ WEFFT_DEVICE double whole_value(const BlockArguments& a, unsigned long long inde
   return sizeof(Word) == 2 ? int((random_field(index) + 1) * (1 << 15)) : random_field(index);
 }
 
-/// Kahan's summation: a plain sum of a million terms would lose more than the error that it is to measure.
+/// This is Kahan's summation. A plain sum of a million terms would lose more than the error that it is to measure.
 WEFFT_DEVICE void add_to_projection(BlockSums& sums, int part, double term) {
   const double due = term + sums.lost[part];
   const double total = sums.projection[part] + due;
@@ -72,7 +72,7 @@ WEFFT_DEVICE void add_to_projection(BlockSums& sums, int part, double term) {
   sums.projection[part] = total;
 }
 
-/// Each group of 32 threads takes rows.
+/// Fills, compares or projects a block. Each warp takes whole rows.
 template <class Word, Visit kVisit>
 struct VisitBlock {
   using Arguments = BlockArguments;
@@ -115,32 +115,6 @@ struct VisitBlock {
       }
     }
     if constexpr (kVisit != Visit::fill) a.sums[self] = sums;
-  }
-};
-
-/// The yardstick for a pass: each thread moves four vectors of 16 bytes.
-struct PlainCopy {
-  struct alignas(16) Bytes {
-    float words[4];
-  };
-  struct Arguments {
-    Bytes* to;
-    const Bytes* from;
-    unsigned long long count;
-  };
-  static constexpr int kRounds = 4;
-
-  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
-    const unsigned long long first = 1ULL * thread.block() * kArrayThreads * kRounds + thread.index();
-    Bytes held[kRounds];
-    WEFFT_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      if (first + round * kArrayThreads < a.count) held[round] = load(a.from + first + round * kArrayThreads);
-    }
-    WEFFT_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      if (first + round * kArrayThreads < a.count) store(a.to + first + round * kArrayThreads, held[round]);
-    }
   }
 };
 

@@ -19,7 +19,7 @@ WEFFT_DEVICE void for_constants(Body body) {
   }
 }
 
-/// cos(2 pi turns / whole). The series only ever sees angles up to pi/4, where it is good to the last bit.
+/// Returns cos(2 pi turns / whole). The series only ever sees angles up to pi/4, where it is good to the last bit.
 WEFFT_CONSTANT double cosine(int turns, int whole) {
   turns = (turns % whole + whole) % whole;
   if (2 * turns > whole) turns = whole - turns;
@@ -61,7 +61,7 @@ WEFFT_CONSTANT int first_factor(int size) {
 
 WEFFT_CONSTANT bool are_coprime(int a, int b) { return b == 0 ? a == 1 : are_coprime(b, a % b); }
 
-/// An odd prime size: outputs k and kSize - k share their cosine and sine sums.
+/// The DFT of an odd prime size, whose outputs k and kSize - k share their cosine and sine sums.
 template <int kSize, class Real>
 WEFFT_DEVICE void prime_butterfly(Complex<Real> (&v)[kSize]) {
   constexpr int kHalf = kSize / 2;

@@ -6,7 +6,7 @@
 
 namespace wefft::device {
 
-/// For maps that agree on the fastest dimension. `Sweep::locate` numbers the vectors in the order they are stored.
+/// Copies between maps with the same fastest dimension. `Sweep::locate` numbers the vectors in the order of the stores.
 template <class Sweep>
 struct CopyRows {
   using Arguments = typename Sweep::Arguments;
@@ -31,7 +31,7 @@ struct CopyRows {
   }
 };
 
-/// For maps that differ in it: a block turns one square tile in shared memory, so that both sides coalesce.
+/// Copies between maps whose fastest dimensions differ. A block transposes a square in shared memory, so both coalesce.
 template <class Sweep>
 struct CopyTransposed {
   using Arguments = typename Sweep::Arguments;

@@ -42,7 +42,7 @@ class CopySegments {
     Target* target;
   };
 
-  /// The sweep within a run.
+  /// The sweep as it is within one run, where both maps are plain offsets.
   template <int kPoints>
   struct Straight : Sweep {
     using Arguments = Ends;
@@ -53,14 +53,14 @@ class CopySegments {
     static WEFFT_DEVICE Target* target(const Ends& run, int at) { return run.target + at; }
   };
 
-  /// The points of a row that have equal slices are in one piece.
+  /// The number of points from `first` on, up to `most`, that have the same piece on each side.
   static WEFFT_DEVICE int run_length(const Arguments& a, const Point& first, int most) {
-    const int source = Sweep::source_slice(a, first);
-    const int target = Sweep::target_slice(a, first);
+    const int source = Sweep::source_piece(a, first);
+    const int target = Sweep::target_piece(a, first);
     const auto reaches = [&](int length) {
       Point last = first;
       last.at[Sweep::kRowDim] += length - 1;
-      return Sweep::source_slice(a, last) == source && Sweep::target_slice(a, last) == target;
+      return Sweep::source_piece(a, last) == source && Sweep::target_piece(a, last) == target;
     };
     if (reaches(most)) return most;
     int least = 1;

@@ -1,4 +1,4 @@
-// What the CPU back end hands to a kernel that the host's compiler built.
+// What the CPU back end hands to each thread of a kernel.
 #pragma once
 
 namespace wefft::device {
@@ -14,7 +14,7 @@ struct CpuThread {
   /// Two words that the block shares: the last even and the last odd vote in which a thread said yes.
   unsigned long long* last_yes;
   unsigned long long votes = 0;
-  /// It has switched away until another block has run, and is at no barrier.
+  /// The thread has switched away to let another block run, and is at no barrier.
   bool waits_for_blocks = false;
 };
 

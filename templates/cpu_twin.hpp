@@ -1,4 +1,4 @@
-// The names of device.cuh for the host's compiler. Blocks run in any order, and one at a time unless one waits.
+// The names of device.cuh for the CPU back end. Blocks run in any order, and one at a time unless one waits.
 #pragma once
 
 #include "templates/cpu_thread.hpp"
@@ -81,12 +81,12 @@ inline unsigned read_count(const unsigned* counter) { return *counter; }
 
 inline unsigned add_in_order(unsigned* word, unsigned addend) { return (*word += addend) - addend; }
 
-// No other block runs meanwhile.
+// One poll is enough, since no other block runs meanwhile.
 constexpr int kMostPolls = 1;
 
 inline void wait_for_previous_kernel() {}
 
-// NaNs, so that a read of discarded data shows.
+// The line becomes NaNs, so that a read of discarded data shows.
 inline void discard_line(const void* line) { __builtin_memset(const_cast<void*>(line), 0xff, kL2LineBytes); }
 
 }  // namespace wefft::device

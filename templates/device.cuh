@@ -6,9 +6,9 @@ namespace wefft::device {
 /// What will become of data after an access, so that L2 keeps the right lines.
 enum class Reuse {
   unknown,
-  none,     ///< Not touched again by this kernel.
-  through,  ///< Passes from one block to another within this kernel.
-  held,     ///< Is in the block's shared memory.
+  none,     ///< The kernel does not touch the data again.
+  through,  ///< The data passes from one block to another within the kernel.
+  held,     ///< The data is in the block's shared memory.
 };
 
 constexpr int kL2LineBytes = 128;
@@ -46,7 +46,7 @@ struct Thread {
   WEFFT_DEVICE void barrier() const { __syncthreads(); }
   /// A barrier that tells whether any thread of the block brought `true` to it.
   WEFFT_DEVICE bool any(bool own) const { return __syncthreads_or(own) != 0; }
-  /// For a long wait, in which at most one block of a kernel may be.
+  /// Pauses during a long wait. At most one block of a kernel may be in such a wait.
   WEFFT_DEVICE void let_other_blocks_run() const { __nanosleep(1000); }
 
   template <class T>
@@ -91,7 +91,7 @@ struct Bits<16> {
   using Type = float4;
 };
 
-/// By value: a `memcpy` straight from global memory compiles to one load for each byte.
+/// It takes a value, since a `memcpy` straight from global memory compiles to one load for each byte.
 template <class To, class From>
 WEFFT_DEVICE To same_bits(From from) {
   To to;
@@ -99,7 +99,7 @@ WEFFT_DEVICE To same_bits(From from) {
   return to;
 }
 
-/// To the nearest, and to the even one from halfway.
+/// Rounds to the nearest integer, and to the even one from halfway.
 WEFFT_DEVICE int round_to_int(double value) { return __double2int_rn(value); }
 
 template <Reuse kReuse = Reuse::unknown, class T>
@@ -126,7 +126,7 @@ WEFFT_DEVICE void store(T* to, const T& value) {
   }
 }
 
-/// For memory that no kernel writes.
+/// Loads from memory that no kernel writes, through the read-only cache.
 template <class T>
 WEFFT_DEVICE T load_constant(const T* from) {
   return same_bits<T>(__ldg(reinterpret_cast<const typename Bits<sizeof(T)>::Type*>(from)));
@@ -138,13 +138,12 @@ WEFFT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.
 /// Adds one, or returns the counter to 0 if it was `last`.
 WEFFT_DEVICE void count_up(unsigned* counter, unsigned last) { atomicInc(counter, last); }
 
-/// The same, after the stores that this thread has made or seen through a barrier.
+/// Counts up once the stores that this thread has made, or seen through a barrier, are visible.
 WEFFT_DEVICE void count_up_after_stores(unsigned* counter, unsigned last) {
   asm volatile("red.release.gpu.global.inc.u32 [%0], %1;" ::"l"(counter), "r"(last) : "memory");
 }
 
-/// Whether this is the last of `all` calls, and so sees what the others had stored or seen. It returns the counter to
-/// 0.
+/// Returns whether this is the last of `all` calls. That one sees the others' stores, and resets the counter.
 WEFFT_DEVICE bool arrives_last(unsigned* counter, unsigned all) {
   __threadfence();
   const bool is_last = atomicInc(counter, all - 1) == all - 1;
@@ -152,14 +151,14 @@ WEFFT_DEVICE bool arrives_last(unsigned* counter, unsigned all) {
   return is_last;
 }
 
-/// This thread then sees the stores that came before the counts.
+/// Reads a counter, after which this thread sees the stores that came before the counts.
 WEFFT_DEVICE unsigned read_count(const unsigned* counter) {
   unsigned seen;
   asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
   return seen;
 }
 
-/// Returns what the word was. Other blocks see it after this thread's earlier accesses, and before its later ones.
+/// Adds atomically, between this thread's earlier and later accesses, and returns what the word was.
 WEFFT_DEVICE unsigned add_in_order(unsigned* word, unsigned addend) {
   __threadfence();
   const unsigned before = atomicAdd(word, addend);
@@ -167,7 +166,7 @@ WEFFT_DEVICE unsigned add_in_order(unsigned* word, unsigned addend) {
   return before;
 }
 
-/// Of a counter, by a block that may be waiting in vain. They take some 20 ms, and a block's work some 20 us.
+/// A block gives up waiting for a counter after this many polls. They take some 20 ms, and a block's work some 20 us.
 constexpr int kMostPolls = 1 << 16;
 
 /// Lets L2 drop the 128 aligned bytes at `line` without writing them back. Their contents become undefined.

@@ -1,7 +1,7 @@
 // A kernel that transforms a block's lines, applies operators to their points, and transforms them back.
 //
-// Either transform may be missing. Between them the fields are *held* in shared memory, in slabs of `kFields` fields
-// that are transformed at once, each in the memory that holds it. One complex field stays in registers instead.
+// Either transform may be missing. Between them the fields are held in shared memory, in groups (slabs) of `kFields`
+// that are transformed at once and in place. A single complex field stays in registers instead.
 #pragma once
 
 #include "templates/operators.cuh"
@@ -9,11 +9,9 @@
 
 namespace wefft::device {
 
-struct NoTransform {
-  struct Arguments {};
-};
+struct NoTransform {};
 
-/// Element `index` of a held line, whose complex numbers are `kStride` apart. Real ones lie in pairs.
+/// Finds element `index` of a held line, whose complex numbers are `kStride` apart. Real numbers lie in pairs.
 template <class Element, int kStride, class Real>
 WEFFT_DEVICE Element* held_element(void* line, unsigned index) {
   auto* numbers = static_cast<Complex<Real>*>(line);
@@ -24,18 +22,14 @@ WEFFT_DEVICE Element* held_element(void* line, unsigned index) {
   }
 }
 
-template <class Sweep, class Before, class After>
+template <class Sweep, class Before, class After, class KernelArguments>
 class ApplyBetweenTransforms {
  public:
-  struct Arguments {
-    typename Before::Arguments before;
-    typename Sweep::Arguments operators;
-    typename After::Arguments after;
-  };
+  using Arguments = KernelArguments;
   using Count = typename Sweep::Count;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    for_each_member<Sweep>(arguments.operators, thread, [&](Count tile, Count member, double* sums) {
+    for_each_member<Sweep>(arguments.sweep, thread, [&](Count tile, Count member, double* sums) {
       const ApplyBetweenTransforms block(arguments, thread, tile, member);
       if constexpr (Sweep::kInRegisters) {
         block.pass_in_registers(sums);
@@ -65,7 +59,7 @@ class ApplyBetweenTransforms {
 
   WEFFT_DEVICE bool locate(unsigned line, Point& point) const {
     point.at[0] = member_;
-    return Sweep::locate(arguments_.operators, tile_ * kLines + line, point);
+    return Sweep::locate(arguments_.sweep, tile_ * kLines + line, point);
   }
 
   WEFFT_DEVICE Complex<Real>* held_line(unsigned field, unsigned line) const {
@@ -107,7 +101,7 @@ class ApplyBetweenTransforms {
     constexpr bool kAlongLines = !kHasBefore  ? Sweep::kLoadsAlongLines
                                  : !kHasAfter ? Sweep::kStoresAlongLines
                                               : Sweep::kContiguous;
-    const auto& own = arguments_.operators;
+    const auto& own = arguments_.sweep;
     for (unsigned first = thread_.index(); first < kItems; first += Sweep::kThreads * Sweep::kRounds) {
       const auto item = [&](int round) { return first + round * Sweep::kThreads; };
       const auto line = [&](int round) { return kAlongLines ? item(round) / Sweep::kPoints : item(round) % kLines; };
@@ -147,7 +141,7 @@ class ApplyBetweenTransforms {
     });
   }
 
-  /// Sets the point that the first DFT's output `n` is to the operators, unless truncation drops it.
+  /// Sets the point at which the operators see the first DFT's output `n`, and returns false if truncation drops it.
   static WEFFT_DEVICE bool place(Place n, Point& point) {
     using End = typename Before::Out;
     const bool is_low = End::kHead == End::kPoints || n.is_below(End::kHead);
@@ -168,11 +162,11 @@ class ApplyBetweenTransforms {
       Element value{};
       if (Point point = line; inside && place(n, point)) {
         if (!is_zeroed) value = before.directed(before.fft.points[slot]).lane[0];
-        apply_at<Sweep>(arguments_.operators, point, {value}, sums, [&](int, Element output) { value = output; });
+        apply_at<Sweep>(arguments_.sweep, point, {value}, sums, [&](int, Element output) { value = output; });
       }
       after.fft.points[slot] = after.directed({is_zeroed ? Element{} : value});
     });
-    if constexpr (Before::kStages > 1) thread_.barrier();
+    if constexpr (Before::kRadixSteps > 1) thread_.barrier();
     after.transform();
     if (inside) after.store_outputs(line);
   }

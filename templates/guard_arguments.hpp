@@ -1,12 +1,12 @@
-// What the kernels of guard.cuh are given. The host writes it.
+// The arguments of the kernels in guard.cuh, which the host writes.
 #pragma once
 
 namespace wefft::device {
 
-/// In one block, since each block would have to read the alarm, and reads of the host's memory queue up.
+/// A guard is one block, since each block would have to read the alarm, and reads of the host's memory queue up.
 constexpr int kGuardThreads = 512;
 constexpr int kMostGuardedDims = 7;
-/// The target, and each port.
+/// There is room for the target and for each port.
 constexpr int kMostGuardedArrays = 65;
 /// Stamps lie this many words apart, so that each is aligned as a message.
 constexpr int kStampPitch = 4;
@@ -28,7 +28,7 @@ struct GuardedBox {
 struct SpoilArguments {
   const volatile unsigned* alarm;
   volatile long long* executions;
-  /// The GPU's own copy of that count.
+  /// The GPU's own copy of `executions`.
   long long* counted;
   const GuardedBox* boxes;
   long long box_count;
@@ -38,7 +38,7 @@ struct SpoilArguments {
 /// All but `received` is in the host's memory.
 struct StampArguments {
   const volatile unsigned* released;
-  /// Gets the sender's number among the `senders`, counted from 1, above its stamp.
+  /// After a mismatch, the upper half has the sender's number, counted from 1, and the lower half its stamp.
   volatile unsigned long long* mismatch;
   const unsigned* received;
   unsigned senders;

@@ -9,9 +9,9 @@ namespace wefft::device {
 template <class Index, int kDims>
 struct PointOf {
   Index at[kDims];
-  /// Along a line, the range that the index has over the block's threads. Constants, once loops are unrolled.
+  /// The range that the index along a line has over the block's threads. It is constant once loops are unrolled.
   int first, last;
-  /// Beside operators: the line in shared memory.
+  /// The line in shared memory, for a transform beside operators.
   void* held;
 };
 
@@ -56,7 +56,7 @@ WEFFT_DEVICE Count block_of(Count index) {
   }
 }
 
-/// The same for an index from `first` to `last`. Where those share a block, it costs nothing at run time.
+/// Finds the block of an index between `first` and `last`. Where those share a block, it costs nothing at run time.
 template <class Count, Count kLength, Count kParts>
 WEFFT_DEVICE Count block_of(Count index, Count first, Count last) {
   const Count block = block_of<Count, kLength, kParts>(first);
@@ -67,15 +67,12 @@ WEFFT_DEVICE Count block_of(Count index, Count first, Count last) {
 /// Runs a kernel's blocks from `first_block` round to it again, so that each rank begins with another peer.
 template <class Kernel>
 struct Rotated {
-  struct Arguments {
-    typename Kernel::Arguments inner;
-    long long first_block;
-  };
+  using Arguments = typename Kernel::Arguments;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
     thread.block_number += unsigned(arguments.first_block);
     if (thread.block_number >= thread.blocks()) thread.block_number -= thread.blocks();
-    Kernel::run(arguments.inner, thread);
+    Kernel::run(arguments, thread);
   }
 };
 

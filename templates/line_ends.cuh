@@ -20,15 +20,15 @@ struct WholeLine {
   static constexpr bool kIsHalf = false, kIsReal = false, kReadsOthers = false;
   static constexpr double kFirstWeight = 1, kLastWeight = 1;
   static constexpr bool kSelects = false, kHasEntries = false, kIsHalfSphere = false;
-  static constexpr int kKeyDim = 0;  // the batch stands for none
+  static constexpr int kKeyDim = 0;  // dimension 0, the batch, stands for no key
 };
 
-/// As `Selection::Run`.
+/// This mirrors the planner's `Selection::Run`.
 struct alignas(16) Run {
   int first, lowest, count, first_pair;
 };
 
-/// The two ends of one line.
+/// The prologue and the epilogue of one line.
 template <class Sweep, class Position = int>
 class LineEnds {
  public:
@@ -96,7 +96,7 @@ class LineEnds {
       if (!k.is(0) && k.is_below(kN + 1)) put(k.plus(-1), -times_minus_i(own));
     } else if constexpr (kFormula == Formula::halfcomplex) {
       const bool is_sum = Out::kNyquist == NyquistRule::split && k.is(Out::kNyquistIndex);
-      // It weighs first, since the sums could overflow.
+      // The terms are weighted first, since their sum could overflow.
       const Real weight = is_sum ? 1 : 0.5;
       const Value first = own * weight;
       const Value second = mirror() * weight;
@@ -134,7 +134,7 @@ class LineEnds {
  private:
   static constexpr int kKeyDim = In::kSelects ? In::kKeyDim : Out::kKeyDim;
 
-  /// Negative if the line has no such point.
+  /// The selection's entry for point `n`, which is negative if the line has no such point.
   template <class End>
   WEFFT_DEVICE int entry_of(Place n) const {
     const Position ahead = n.index - run_.lowest + (n.index < run_.lowest ? End::kPoints : 0);
@@ -200,7 +200,7 @@ class LineEnds {
     }
   }
 
-  /// The even points going up, and then the odd ones going down.
+  /// Point `n` of the line reordered: its even points going up, and then the odd ones going down.
   template <bool kNegatesOdds>
   WEFFT_DEVICE Value evens_then_odds(Place n) const {
     if (n.is_below((In::kPoints + 1) / 2)) return fetch(n.doubled());

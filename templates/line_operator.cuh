@@ -5,14 +5,14 @@
 
 namespace wefft::device {
 
-/// Lines of one kind in shared memory, side by side. `lane` is the line's number in the block.
+/// Finds a line among those that lie side by side in shared memory. `lane` is the line's number in the block.
 template <class T, class Sweep>
 WEFFT_DEVICE op::Line<T, Sweep::kDim - 1> shared_line(Thread thread, int offset, int index, int lane) {
   T* first = reinterpret_cast<T*>(thread.shared<unsigned char>() + offset);
   return {first + index * Sweep::kPoints * Sweep::kPitch + lane, Sweep::kPoints, Sweep::kPitch};
 }
 
-/// A line of the caller's, from its first two points.
+/// Describes a line of the caller's array by its first two points.
 template <class Sweep, class T>
 WEFFT_DEVICE auto global_line(const T* first, const T* second) {
   using User = const decltype(to_user(*first));

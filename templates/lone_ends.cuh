@@ -1,4 +1,4 @@
-// One end of a line as a kernel of its own, beside a DFT that cuFFT computes. A thread takes points of the DFT's side.
+// A prologue or an epilogue as a kernel of its own, beside cuFFT. A thread takes points of the DFT's side.
 #pragma once
 
 #include "templates/line_ends.cuh"

@@ -18,7 +18,7 @@ struct alignas(16) Radix {
   unsigned shift;
 };
 
-/// Its target's entry follows it, and then those of its sources.
+/// In the table, the `PieceEntry` of the move's target follows this, and then those of its sources.
 struct MoveEntry {
   struct alignas(16) Head {
     unsigned long long points;
@@ -27,19 +27,19 @@ struct MoveEntry {
     /// The elements that one access may move, if the caller's arrays are aligned.
     unsigned lanes : 8;
   } head;
-  /// The fastest first. The slowest needs none.
+  /// The extents of the move's dimensions, from the fastest. The slowest needs none.
   Radix radices[kMostMoveDims - 1];
 };
 
 struct PieceEntry {
   struct alignas(16) Head {
-    /// In bytes, from the start of `array`.
+    /// The bytes from the start of `array` to the piece.
     unsigned long long offset;
-    /// Which of the kernel's arrays. Number 0 starts at address 0, and stands for all workspaces.
+    /// An index into the kernel's `arrays`. Number 0 starts at address 0, and stands for all workspaces.
     unsigned array;
     unsigned is_narrow;
   } head;
-  /// In elements, in the order of the radices.
+  /// The strides count elements, and are in the order of the radices.
   long long strides[kMostMoveDims];
 };
 

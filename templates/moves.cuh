@@ -14,12 +14,8 @@ struct MovePieces {
   using Count = typename Moves::Count;
   static constexpr int kMostLanes = kMoveVectorBytes / sizeof(Value);
 
-  struct Arguments {
-    const char* table;
-    /// For each block, where its move is in the table, in units of an entry's alignment.
-    const unsigned* move_of_block;
-    unsigned long long arrays[1 + Moves::kArrays];
-  };
+  /// `move_of_block` says where in `table` each block's move is, in units of an entry's alignment.
+  using Arguments = typename Moves::Arguments;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
     const unsigned long long place = load_constant(arguments.move_of_block + thread.block());
@@ -54,7 +50,7 @@ struct MovePieces {
     bool is_inside;
   };
 
-  // Neighbouring elements, which one instruction moves or, if `Unit` is less, one for each unit.
+  // Reads or writes `kLanes` neighbouring elements of a piece, with one instruction for each `Unit`.
   template <int kLanes, class Unit>
   class Access {
    public:

@@ -39,7 +39,7 @@ WEFFT_DEVICE Complex<Real> times_minus_i(Complex<Real> a) {
   return {a.im, -a.re};
 }
 
-/// It halves first, since the sum could overflow.
+/// The terms are halved first, since their sum could overflow.
 template <class Real>
 WEFFT_DEVICE Complex<Real> mean(Complex<Real> a, Complex<Real> b) {
   return a * Real(0.5) + b * Real(0.5);
@@ -59,7 +59,7 @@ WEFFT_DEVICE void convert(const Complex<Real>& from, Real& to) {
   to = from.re;
 }
 
-/// Neighbours in memory that one instruction moves.
+/// Elements that are neighbours in memory, and that one instruction moves.
 template <class T, int kWidth>
 struct alignas(sizeof(T) * kWidth) Vector {
   T lane[kWidth];
@@ -103,60 +103,54 @@ WEFFT_DEVICE Vector<T, kWidth> real_part(const Vector<T, kWidth>& a) {
   return combine(a, a, [](T x, T) { return T{x.re, 0}; });
 }
 
-template <class Sweep, class T>
-WEFFT_DEVICE T scaled_on_load(const T& value) {
-  if constexpr (Sweep::kLoadScale == 1) {
+/// Multiplies by a constant, unless that is 1. Elements that are only bits can therefore pass through it.
+template <const auto& kFactor, class T>
+WEFFT_DEVICE T scaled(const T& value) {
+  if constexpr (kFactor == 1) {
     return value;
   } else {
-    return value * Sweep::kLoadScale;
+    constexpr auto kValue = kFactor;  // device code can read the constant, but not refer to it
+    return value * kValue;
   }
 }
 
 /// Whether a map leaves out a corner of its box. Kernels without operators stay within C++17, which has no `requires`.
 template <class Sweep, class = void>
-constexpr bool kSourceLacksCorner = false;
+constexpr bool kSourceHasMissingCorner = false;
 template <class Sweep>
-constexpr bool kSourceLacksCorner<Sweep, decltype(void(&Sweep::source_lacks))> = true;
+constexpr bool kSourceHasMissingCorner<Sweep, decltype(void(&Sweep::is_missing_in_source))> = true;
 template <class Sweep, class = void>
-constexpr bool kTargetLacksCorner = false;
+constexpr bool kTargetHasMissingCorner = false;
 template <class Sweep>
-constexpr bool kTargetLacksCorner<Sweep, decltype(void(&Sweep::target_lacks))> = true;
+constexpr bool kTargetHasMissingCorner<Sweep, decltype(void(&Sweep::is_missing_in_target))> = true;
 
 /// Reads `Sweep::kWidth` neighbours at `point` through the sweep's load map, as `T`, and scales them.
 template <class T, class Sweep>
 WEFFT_DEVICE Vector<T, Sweep::kWidth> load_as(const typename Sweep::Arguments& arguments,
                                               const typename Sweep::Point& point) {
-  if constexpr (kSourceLacksCorner<Sweep>) {
-    if (Sweep::source_lacks(arguments, point)) return {};
+  if constexpr (kSourceHasMissingCorner<Sweep>) {
+    if (Sweep::is_missing_in_source(arguments, point)) return {};
   }
   using Stored = Vector<typename Sweep::Source, Sweep::kWidth>;
   const Stored stored = load<Sweep::kLoadReuse>(reinterpret_cast<const Stored*>(Sweep::source(arguments, point)));
   Vector<T, Sweep::kWidth> values;
   WEFFT_UNROLL
   for (int lane = 0; lane < Sweep::kWidth; ++lane) convert(stored.lane[lane], values.lane[lane]);
-  return scaled_on_load<Sweep>(values);
-}
-
-template <class Sweep, class T>
-WEFFT_DEVICE T scaled(const T& value) {
-  if constexpr (Sweep::kStoreScale == 1) {
-    return value;
-  } else {
-    return value * Sweep::kStoreScale;
-  }
+  return scaled<Sweep::kLoadScale>(values);
 }
 
 /// Scales `values`, and writes them at `point` through the sweep's store map.
 template <class Sweep, class T>
 WEFFT_DEVICE void store_scaled(const typename Sweep::Arguments& arguments, const typename Sweep::Point& point,
                                const Vector<T, Sweep::kWidth>& values) {
-  if constexpr (kTargetLacksCorner<Sweep>) {
-    if (Sweep::target_lacks(arguments, point)) return;
+  if constexpr (kTargetHasMissingCorner<Sweep>) {
+    if (Sweep::is_missing_in_target(arguments, point)) return;
   }
   using Stored = Vector<typename Sweep::Target, Sweep::kWidth>;
   Stored stored;
   WEFFT_UNROLL
-  for (int lane = 0; lane < Sweep::kWidth; ++lane) convert(scaled<Sweep>(values.lane[lane]), stored.lane[lane]);
+  for (int lane = 0; lane < Sweep::kWidth; ++lane)
+    convert(scaled<Sweep::kStoreScale>(values.lane[lane]), stored.lane[lane]);
   store<Sweep::kStoreReuse>(reinterpret_cast<Stored*>(Sweep::target(arguments, point)), stored);
 }
 

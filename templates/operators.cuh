@@ -7,7 +7,7 @@
 #include "templates/numbers.cuh"
 #include "templates/standard_complex.cuh"
 #include "templates/sums.cuh"
-// After the standard library.
+// This must come after the standard library.
 #include "include/wefft/operator_arguments.hpp"
 
 namespace wefft::device {
@@ -47,7 +47,7 @@ WEFFT_DEVICE auto& unwrapped(std::array<T, kCount>& items) {
   }
 }
 
-/// How an operator's outputs start.
+/// An operator's outputs start as copies of its inputs, and as zeros beyond those.
 template <int kCount, class T, size_t kInputs>
 WEFFT_DEVICE std::array<T, kCount> passed_on(const std::array<T, kInputs>& in) {
   return array_of<kCount>([&](int field) { return field < int(kInputs) ? in[field] : T{}; });
@@ -79,7 +79,7 @@ WEFFT_DEVICE void add_member(T* sum, bool is_first, Share share) {
   store(sum, is_first ? from_user(share) : load(sum) + from_user(share));
 }
 
-/// A sphere's mode.
+/// The wave vector of one of a sphere's modes.
 struct alignas(16) WaveVector {
   int along[3];
 };
@@ -105,7 +105,7 @@ WEFFT_DEVICE void for_each_member(const typename Sweep::Arguments& arguments, Th
   }
 }
 
-/// Field `field` of the member that `point` names.
+/// Loads one field of the member of the batch that `point` names.
 template <class Sweep>
 WEFFT_DEVICE typename Sweep::Element load_field(const typename Sweep::Arguments& arguments,
                                                 const typename Sweep::Point& point, int field) {
@@ -144,8 +144,9 @@ WEFFT_DEVICE void apply_at(const typename Sweep::Arguments& arguments, const typ
   }
 }
 
-/// The points of `Sweep::kRounds` items, all of which are loaded before the first is stored. `locate(round, point)`
-/// says whether there is one; `get(round, point, field)` and `put(round, point, field, value)` reach its fields.
+/// Applies the operators to `Sweep::kRounds` points, all of which are loaded before the first is stored. `locate(round,
+/// point)` says whether there is one; `get(round, point, field)` and `put(round, point, field, value)` reach its
+/// fields.
 template <class Sweep, class Locate, class Get, class Put>
 WEFFT_DEVICE void apply_in_rounds(const typename Sweep::Arguments& arguments, double* sums, Locate locate, Get get,
                                   Put put) {

@@ -4,7 +4,7 @@
 // rounds back. A counter for each plane orders the two.
 //
 // GPUs start blocks in order, but CUDA does not promise that, so waiting blocks must not fill the GPU for ever. A block
-// that loses patience leaves its tile to the first that did so, which alone stays. (Tickets from an atomic counter
+// that has waited too long leaves its tile to the first that did so, which alone stays. (Tickets from an atomic counter
 // would also do, but make every block wait for one.) All counters end at 0 again for the next launch.
 #pragma once
 
@@ -12,15 +12,11 @@
 
 namespace wefft::device {
 
-template <class Planes, class First, class Second>
+template <class Planes, class First, class Second, class KernelArguments>
 struct TransformPlanes {
-  struct Arguments {
-    typename First::Arguments first;
-    typename Second::Arguments second;
-    unsigned* counters;
-    /// The number of tiles that were left, the one that is being caught up on, and a bit for each block that left one.
-    unsigned* backlog;
-  };
+  /// It has those of the two sweeps, a counter for each plane, and the `backlog`. That holds the number of tiles that
+  /// were left, the block that is being caught up on, and then a bit for each block that has left its tile.
+  using Arguments = KernelArguments;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
     const unsigned round = thread.block() / kRound;
@@ -48,7 +44,7 @@ struct TransformPlanes {
     return arguments.backlog + 2 + block / kWordBits;
   }
 
-  /// False if the block loses patience.
+  /// Waits until the first sweep has finished the block's plane, and returns false if that takes too long.
   static WEFFT_DEVICE bool awaits_plane(const Arguments& arguments, unsigned block) {
     unsigned* counter = arguments.counters + (block / kRound - Planes::kLead);
     WEFFT_UNROLL_BY(1)
@@ -65,8 +61,8 @@ struct TransformPlanes {
     typename First::Point origin = {};
     Planes::locate(arguments.first, block / kRound - Planes::kLead, origin);
     TransformLines<Second>::run_tile(arguments.second, thread, tile, origin);
-    // With several stages, a barrier has passed since the whole tile was loaded.
-    if constexpr (Planes::kDiscards && Second::kStages > 1) discard_tile(arguments.second, thread, tile, origin);
+    // With several radix steps, a barrier has passed since the whole tile was loaded.
+    if constexpr (Planes::kDiscards && Second::kRadixSteps > 1) discard_tile(arguments.second, thread, tile, origin);
   }
 
   /// A tile's bit is set before it is counted, so there is a bit for each that the backlog counts.

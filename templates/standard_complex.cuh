@@ -1,4 +1,4 @@
-// <complex> for operators. Unlike the host's, it mixes with numbers of any type, and has no special cases for infinity.
+// <complex> for operators. Unlike the standard's, it mixes with numbers of any type, and treats infinity as any number.
 #pragma once
 
 #include "templates/standard_math.cuh"
@@ -56,7 +56,7 @@ template <class T>
 WEFFT_CONSTANT complex<T> conj(const complex<T>& z) {
   return {z.real(), -z.imag()};
 }
-// So that one operator can serve real fields and complex ones.
+// These four take real numbers, so that one operator can serve real fields and complex ones.
 template <wefft::device::Number T>
 WEFFT_CONSTANT wefft::device::Promoted<T> real(T x) {
   return x;
@@ -177,7 +177,7 @@ template <class T, class Exponent>
 WEFFT_DEVICE complex<T> pow(const complex<T>& z, const Exponent& exponent) {
   return z == 0 ? complex<T>(exponent == 0 ? 1 : 0) : complex<T>(exp(log(z) * exponent));
 }
-/// By squaring, so that a power of an imaginary number stays on an axis.
+/// An integer power is computed by squaring, so that a power of an imaginary number stays on an axis.
 template <class T, integral Exponent>
 WEFFT_DEVICE complex<T> pow(const complex<T>& z, const Exponent& exponent) {
   complex<T> power = 1;
@@ -207,7 +207,7 @@ template <class T>
 WEFFT_DEVICE complex<T> sinh(const complex<T>& z) {
   return {sinh(z.real()) * cos(z.imag()), cosh(z.real()) * sin(z.imag())};
 }
-/// From exp(-2 |x|), which cannot overflow as sinh and cosh would.
+/// This starts from exp(-2 |x|), which cannot overflow as sinh and cosh would.
 template <class T>
 WEFFT_DEVICE complex<T> tanh(const complex<T>& z) {
   const T decay = exp(-2 * fabs(z.real()));
@@ -223,7 +223,7 @@ WEFFT_DEVICE complex<T> tan(const complex<T>& z) {
 }
 
 #ifdef WEFFT_CPU_TWIN
-#pragma GCC system_header  // only those may define literals without an underscore
+#pragma GCC system_header  // only system headers may define literals without an underscore
 #endif
 inline namespace literals {
 inline namespace complex_literals {

@@ -210,7 +210,7 @@ struct array {
 template <class T, class... Others>
 array(T, Others...) -> array<T, 1 + sizeof...(Others)>;
 
-// With `tuple_size` and `tuple_element`, for structured bindings.
+// Structured bindings need `get`, `tuple_size` and `tuple_element`.
 template <size_t kIndex, class T, size_t kSize>
 WEFFT_CONSTANT T& get(array<T, kSize>& items) {
   return items[kIndex];

@@ -1,5 +1,4 @@
-// <cmath>, <numbers> and <limits> for operators. NVRTC has the functions of C built in, and the CPU back end links
-// them.
+// <cmath>, <numbers> and <limits> for operators. NVRTC has C's functions built in, and the CPU back end links them.
 #pragma once
 
 #include "templates/standard_library.cuh"
@@ -26,7 +25,7 @@ auto abs(T x) noexcept {
 #else
 #define WEFFT_OF_ONE(name)
 #define WEFFT_OF_TWO(name)
-// What the host's HUGE_VAL, INFINITY and NAN have become in an extracted operator.
+// HUGE_VAL, INFINITY and NAN have become these built-ins in an extracted operator, and NVRTC lacks them.
 #define __builtin_huge_val() __builtin_bit_cast(double, 0x7ffULL << 52)
 #define __builtin_huge_valf() __builtin_bit_cast(float, 0xffU << 23)
 #define __builtin_inff() __builtin_huge_valf()
@@ -39,7 +38,7 @@ namespace wefft::device {
 template <class T>
 concept Number = std::is_arithmetic_v<T> || __is_enum(T);
 
-/// What the functions of <cmath> compute in.
+/// The type in which the functions of <cmath> compute, given those of their arguments.
 template <class... T>
 struct Promotion {
   using Type = double;

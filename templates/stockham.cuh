@@ -1,4 +1,4 @@
-// The forward complex FFT of a block's lines. Points stay in registers, and cross threads only between stages.
+// The forward complex FFT of a block's lines. Points stay in registers, and cross threads only between radix steps.
 #pragma once
 
 #include "templates/butterfly.cuh"
@@ -6,7 +6,7 @@
 
 namespace wefft::device {
 
-/// One thread's share. A stage of radix R has N/R butterflies, which the line's threads take in turns.
+/// One thread's share of the FFT. A step of radix R has N/R butterflies, which the line's threads take in turns.
 template <class Tile>
 class Stockham {
  public:
@@ -15,22 +15,22 @@ class Stockham {
   static constexpr int kLength = Tile::kLength;
   static constexpr int kLineThreads = Tile::kThreadsPerLine;
   static constexpr int kLanes = Tile::kLines / Tile::kWidth;
-  /// The last stage's threads run across the lines and the others' along them, or the reverse.
+  /// The threads of the last radix step run across the lines and those of the others along them, or the reverse.
   static constexpr bool kTurns = Tile::kContiguous != Tile::kStoresContiguous;
 
   Value points[Tile::kPointsPerThread];
 
-  /// Its part of shared memory starts `start` values in.
+  /// The FFT's part of shared memory starts `start` values in.
   WEFFT_DEVICE explicit Stockham(Thread thread, int start = 0)
       : thread_(thread),
         start_(start),
-        early_(seat_of<Tile::kContiguous>(thread)),
-        last_(seat_of<Tile::kStoresContiguous>(thread)) {}
+        early_(position_of<Tile::kContiguous>(thread)),
+        last_(position_of<Tile::kStoresContiguous>(thread)) {}
 
   WEFFT_DEVICE void barrier() const { thread_.barrier(); }
 
   /// Which of the block's lines, or groups of `kWidth` lines, this thread works on.
-  WEFFT_DEVICE int input_lane() const { return seat<0>().lane; }
+  WEFFT_DEVICE int input_lane() const { return position<0>().lane; }
   WEFFT_DEVICE int output_lane() const { return last_.lane; }
 
   /// These call `visit(slot of points, place along the line)`.
@@ -40,34 +40,34 @@ class Stockham {
   }
   template <class Visit>
   WEFFT_DEVICE void for_each_output(Visit visit) const {
-    for_each_point<Tile::kStages - 1>(visit);
+    for_each_point<Tile::kRadixSteps - 1>(visit);
   }
 
-  /// The line that this thread has in a stage, in shared memory.
-  template <int kStage = Tile::kStages - 1>
+  /// A point, in shared memory, of the line that this thread has in a radix step.
+  template <int kStep = Tile::kRadixSteps - 1>
   WEFFT_DEVICE Value& shared(int index) const {
-    const int lane = seat<kStage>().lane;
+    const int lane = position<kStep>().lane;
     return thread_.template shared<Value>()[start_ + (Tile::kContiguous || kTurns ? lane * Tile::kLinePoints + index
                                                                                   : index * kLanes + lane)];
   }
 
-  /// `twiddles` has, for each stage after the first, a row of `done` roots for each input but the first.
-  template <int kStage = 0, int kDone = 1>
+  /// For each radix step after the first, `twiddles` has a row of `kDone` roots for each input but the first.
+  template <int kStep = 0, int kDone = 1>
   WEFFT_DEVICE void transform(const Complex<Real>* twiddles) {
-    constexpr int kRadix = Tile::kRadices[kStage];
-    for_each_butterfly<kStage>([&](int round, int number) {
+    constexpr int kRadix = Tile::kRadices[kStep];
+    for_each_butterfly<kStep>([&](int round, int number) {
       WEFFT_UNROLL
       for (int lane = 0; lane < Tile::kWidth; ++lane) {
         Complex<Real> v[kRadix];
         WEFFT_UNROLL
         for (int r = 0; r < kRadix; ++r) {
           v[r] = points[round * kRadix + r].lane[lane];
-          if (kStage > 0 && r > 0)
+          if (kStep > 0 && r > 0)
             v[r] = v[r] * load_constant(twiddles + (r - 1) * kDone + int(unsigned(number) % kDone));
         }
-        if constexpr (kStage > 0) {
-          // The twiddles scale the others.
-          constexpr Real kShare = Real(Tile::kStageScales[kStage - 1]);
+        if constexpr (kStep > 0) {
+          // The twiddles carry the step's share of the scaling to all inputs but the first.
+          constexpr Real kShare = Real(Tile::kStepScales[kStep - 1]);
           if constexpr (kShare != 1) v[0] = v[0] * kShare;
         }
         butterfly(v);
@@ -75,45 +75,46 @@ class Stockham {
         for (int r = 0; r < kRadix; ++r) points[round * kRadix + r].lane[lane] = v[r];
       }
     });
-    if constexpr (kStage + 1 < Tile::kStages) {
-      pass_on<kStage, kDone>();
-      transform<kStage + 1, kDone * kRadix>(twiddles + (kStage == 0 ? 0 : (kRadix - 1) * kDone));
+    if constexpr (kStep + 1 < Tile::kRadixSteps) {
+      pass_on<kStep, kDone>();
+      transform<kStep + 1, kDone * kRadix>(twiddles + (kStep == 0 ? 0 : (kRadix - 1) * kDone));
     }
   }
 
  private:
-  struct Seat {
-    int lane, turn;
+  /// A thread's line among those of the tile, and its place among that line's threads.
+  struct Position {
+    int lane, along;
   };
 
   /// Neighbouring threads run along a contiguous line, and across strided ones.
   template <bool kContiguous>
-  static WEFFT_DEVICE Seat seat_of(Thread thread) {
+  static WEFFT_DEVICE Position position_of(Thread thread) {
     const unsigned index = thread.index();
-    return kContiguous ? Seat{int(index / kLineThreads), int(index % kLineThreads)}
-                       : Seat{int(index % kLanes), int(index / kLanes)};
+    return kContiguous ? Position{int(index / kLineThreads), int(index % kLineThreads)}
+                       : Position{int(index % kLanes), int(index / kLanes)};
   }
 
-  template <int kStage>
-  WEFFT_DEVICE Seat seat() const {
-    return kStage + 1 == Tile::kStages ? last_ : early_;
+  template <int kStep>
+  WEFFT_DEVICE Position position() const {
+    return kStep + 1 == Tile::kRadixSteps ? last_ : early_;
   }
 
-  template <int kStage, class Visit>
+  template <int kStep, class Visit>
   WEFFT_DEVICE void for_each_butterfly(Visit visit) const {
-    constexpr int kButterflies = kLength / Tile::kRadices[kStage];
+    constexpr int kButterflies = kLength / Tile::kRadices[kStep];
     WEFFT_UNROLL
     for (int round = 0; round * kLineThreads < kButterflies; ++round) {
-      const int number = round * kLineThreads + seat<kStage>().turn;
+      const int number = round * kLineThreads + position<kStep>().along;
       if ((round + 1) * kLineThreads <= kButterflies || number < kButterflies) visit(round, number);
     }
   }
 
-  template <int kStage, class Visit>
+  template <int kStep, class Visit>
   WEFFT_DEVICE void for_each_point(Visit visit) const {
-    constexpr int kRadix = Tile::kRadices[kStage];
+    constexpr int kRadix = Tile::kRadices[kStep];
     constexpr int kButterflies = kLength / kRadix;
-    for_each_butterfly<kStage>([&](int round, int number) {
+    for_each_butterfly<kStep>([&](int round, int number) {
       const int first = round * kLineThreads;
       const int last = (first + kLineThreads < kButterflies ? first + kLineThreads : kButterflies) - 1;
       WEFFT_UNROLL
@@ -123,33 +124,33 @@ class Stockham {
     });
   }
 
-  // A stage's outputs form finished transforms of kGroup points each, which lie kPitch apart in shared memory.
-  template <int kStage, int kDone>
+  // A radix step's outputs form finished transforms of kGroup points each, which lie kPitch apart in shared memory.
+  template <int kStep, int kDone>
   WEFFT_DEVICE void pass_on() {
-    constexpr int kRadix = Tile::kRadices[kStage];
-    constexpr int kNextRadix = Tile::kRadices[kStage + 1];
+    constexpr int kRadix = Tile::kRadices[kStep];
+    constexpr int kNextRadix = Tile::kRadices[kStep + 1];
     constexpr int kGroup = kDone * kRadix;
-    constexpr int kPitch = kGroup + Tile::kGaps[kStage];
-    if constexpr (kStage > 0) thread_.barrier();
-    for_each_butterfly<kStage>([&](int round, int number) {
+    constexpr int kPitch = kGroup + Tile::kGaps[kStep];
+    if constexpr (kStep > 0) thread_.barrier();
+    for_each_butterfly<kStep>([&](int round, int number) {
       const int start = unsigned(number) / kDone * kPitch + unsigned(number) % kDone;
       WEFFT_UNROLL
-      for (int r = 0; r < kRadix; ++r) shared<kStage>(start + r * kDone) = points[round * kRadix + r];
+      for (int r = 0; r < kRadix; ++r) shared<kStep>(start + r * kDone) = points[round * kRadix + r];
     });
     thread_.barrier();
-    for_each_butterfly<kStage + 1>([&](int round, int number) {
+    for_each_butterfly<kStep + 1>([&](int round, int number) {
       const int start = unsigned(number) / kGroup * kPitch + unsigned(number) % kGroup;
       WEFFT_UNROLL
       for (int r = 0; r < kNextRadix; ++r) {
-        points[round * kNextRadix + r] = shared<kStage + 1>(start + r * (kLength / kNextRadix / kGroup * kPitch));
+        points[round * kNextRadix + r] = shared<kStep + 1>(start + r * (kLength / kNextRadix / kGroup * kPitch));
       }
     });
   }
 
   Thread thread_;
   int start_;
-  Seat early_;
-  Seat last_;
+  Position early_;
+  Position last_;
 };
 
 }  // namespace wefft::device

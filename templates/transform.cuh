@@ -51,7 +51,7 @@ class TransformLines {
     }
   }
 
-  /// All threads must call it.
+  /// All threads of the block must call this, since it has barriers.
   WEFFT_DEVICE void transform() {
     fft.transform(arguments_.twiddles);
     if constexpr ((kHalved && kForward) || Out::kReadsOthers) share_outputs();
@@ -62,7 +62,7 @@ class TransformLines {
     fft.for_each_output([&](int slot, Place n) { output(ends, n, fft.points[slot]); });
   }
 
-  /// To or from the points of the forward FFT.
+  /// Going backward, this swaps the real and imaginary parts, which turns the forward FFT into the backward one.
   static WEFFT_DEVICE Value directed(const Value& value) { return kForward ? value : swapped(value); }
 
   Fft fft;
@@ -85,9 +85,9 @@ class TransformLines {
     return combine(value, value, [](auto a, auto) { return Complex<Real>{a.im, a.re}; });
   }
 
-  /// exp(-2 pi i n / kRealLength).
+  /// Returns exp(-2 pi i n / kRealLength).
   WEFFT_DEVICE Complex<Real> real_twiddle(Place n) const {
-    return load_constant(arguments_.twiddles + Sweep::kStageTwiddles + n.index);
+    return load_constant(arguments_.twiddles + Sweep::kStepTwiddles + n.index);
   }
 
   template <class End>
@@ -99,7 +99,7 @@ class TransformLines {
     if constexpr (kHalved && kForward && Sweep::kRealPairs) {
       if (!has_pair<In>(n)) return {};
       const auto* pair = reinterpret_cast<const Value*>(Sweep::source(arguments_, ends.at(n.doubled())));
-      return scaled_on_load<Sweep>(load<Sweep::kLoadReuse>(pair));
+      return scaled<Sweep::kLoadScale>(load<Sweep::kLoadReuse>(pair));
     } else if constexpr (kHalved && kForward) {
       return real_parts(ends.input(n.doubled()), ends.input(n.doubled().plus(1)));
     } else if constexpr (kHalved) {
@@ -119,9 +119,9 @@ class TransformLines {
     }
   }
 
-  /// For outputs that need what another thread holds, as each point of an even r2c needs its mirror image.
+  /// Puts the outputs into shared memory, for those that need another thread's, as an even r2c needs mirror images.
   WEFFT_DEVICE void share_outputs() {
-    if constexpr (Sweep::kStages > 1) fft.barrier();
+    if constexpr (Sweep::kRadixSteps > 1) fft.barrier();
     fft.for_each_output([&](int slot, Place n) { fft.shared(n.index) = fft.points[slot]; });
     fft.barrier();
   }
@@ -157,7 +157,7 @@ class TransformLines {
                                                         Ends::unshuffled(n.index, true, shared))
                                            : swapped(value);
       store<Sweep::kStoreReuse>(reinterpret_cast<Complex<Real>*>(Sweep::target(arguments_, ends.at(n.doubled()))),
-                                scaled<Sweep>(pair.lane[0]));
+                                scaled<Sweep::kStoreScale>(pair.lane[0]));
     } else if constexpr (kHalved) {
       // An end that reads all its points from shared memory can take any two, and distant ones coalesce.
       ends.output(Out::kReadsOthers ? n : n.doubled(), swapped(value), shared);

@@ -61,7 +61,7 @@ struct ScaledPair {
   static constexpr int kNotFinite = 255;
   static constexpr int kLargest = 2047;
 
-  /// From the top: the scale, the real part, the imaginary part.
+  /// From the top, the bits hold the scale, the real part and the imaginary part.
   unsigned bits;
 
   static WEFFT_DEVICE double power_of_four(int exponent) {

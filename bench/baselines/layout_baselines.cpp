@@ -2,26 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "bench/baselines/baseline_kernels.hpp"
 #include "planner/problem/dimensions.hpp"
-#include "runtime/measure/tool_kernel.hpp"
 #include "runtime/plan/state.hpp"
 
-// For the argument types.
-#define WEFFT_CPU_TWIN
-#include "templates/baselines.cuh"
-
 namespace wefft::bench {
-
-using device::kBaselineRounds;
-using device::kBaselineThreads;
 
 Baseline resizing(const Context& alone, const Problem& problem, Index padded, bool pads) {
   const Index side = pads ? padded : problem.shape[0];
   const Index blocks = ceil_div(side * side * (side / 2 + 1), Index{kBaselineThreads} * kBaselineRounds);
   const std::string instance =
       fmt::format("ResizeSpectrum<{}, {}, {}, {}>", real_type(problem), problem.shape[0], padded, pads);
-  return [blocks, kernel = make_tool_kernel(alone, 0, "baselines.cuh", instance, kBaselineThreads)](
-             void* source, void* target, Stream stream) {
+  return [blocks, kernel = make_baseline_kernel(alone, instance)](void* source, void* target, Stream stream) {
     std::array arguments{target, source};
     kernel(blocks, &arguments, stream);
   };
@@ -52,8 +44,7 @@ Baseline picking(const Context& alone, const Plan& plan, bool scatters) {
                         (scatters ? places : modes).size(),
                         static_cast<std::size_t>(problem.batch)};
   const Index blocks = ceil_div(count(sources), kBaselineThreads) * ceil_div(problem.batch, kBaselineRounds);
-  const ToolKernel kernel =
-      make_tool_kernel(alone, 0, "baselines.cuh", fmt::format("PickByIndex<{}>", real_type(problem)), kBaselineThreads);
+  const ToolKernel kernel = make_baseline_kernel(alone, fmt::format("PickByIndex<{}>", real_type(problem)));
   return [=](void* source, void* target, Stream stream) {
     Arguments arguments = sizes;
     arguments.to = static_cast<decltype(arguments.to)>(target);

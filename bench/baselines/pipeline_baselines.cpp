@@ -2,20 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "bench/baselines/baseline_kernels.hpp"
 #include "bench/baselines/layout_baselines.hpp"
 #include "planner/problem/dimensions.hpp"
-#include "runtime/measure/tool_kernel.hpp"
 #include "runtime/plan/state.hpp"
-
-// For the argument types.
-#define WEFFT_CPU_TWIN
-#include "templates/baselines.cuh"
 
 namespace wefft::bench {
 namespace {
-
-using device::kBaselineRounds;
-using device::kBaselineThreads;
 
 class BaselineMaker {
  public:
@@ -43,7 +36,8 @@ class BaselineMaker {
     const Memory spectra = allocate(kInputs * spectrum_bytes);
     const Memory fields = in_place ? spectra : allocate(kInputs * real_bytes);
     const Index pairs = real_bytes / Element{problem_.precision}.bytes();
-    const ToolKernel cross = kernel(fmt::format("CrossProduct<{}, {}>", real_type(problem_), pairs));
+    const ToolKernel cross =
+        make_baseline_kernel(alone_, fmt::format("CrossProduct<{}, {}>", real_type(problem_), pairs));
     return finish([=, stride = plan_.input_layout().bytes() / kInputs, pad = resizing(alone_, problem_, side, true),
                    truncate = resizing(alone_, problem_, side, false),
                    backward = transform(kInputs, Direction::backward),
@@ -87,10 +81,6 @@ class BaselineMaker {
     return detail::Access::state(alone_)->backend->allocate(0, bytes);
   }
 
-  ToolKernel kernel(const std::string& instance) const {
-    return make_tool_kernel(alone_, 0, "baselines.cuh", instance, kBaselineThreads);
-  }
-
   Baseline transform(Index batch, Direction direction) {
     const Extents lengths = Dimensions(problem_).lengths;
     const Problem whole{.shape = {lengths.begin() + 1, lengths.end()},
@@ -109,7 +99,7 @@ class BaselineMaker {
         "MultiplyBands<{0}, {1}, {2}, {3}>", real_type(problem_),
         is_complex ? fmt::format("Complex<{}>", real_type(problem_)) : real_type(problem_), points, problem_.batch);
     const Index blocks = ceil_div(points, Index{kBaselineThreads} * kBaselineRounds) * problem_.batch;
-    return [=, multiply = kernel(instance)](void* factors, void* bands, Stream stream) {
+    return [=, multiply = make_baseline_kernel(alone_, instance)](void* factors, void* bands, Stream stream) {
       device::MultiplyArguments arguments{bands, factors, scale};
       multiply(blocks, &arguments, stream);
     };

@@ -1,5 +1,6 @@
 #include "bench/harness/reference.hpp"
 
+#include "bench/baselines/baseline_kernels.hpp"
 #include "bench/baselines/cufft_baseline.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/problem_json.hpp"

@@ -6,9 +6,10 @@
 #include <numbers>
 #include <random>
 
+#include "bench/baselines/baseline_kernels.hpp"
 #include "planner/problem/accuracy.hpp"
-#include "runtime/measure/array_tools.hpp"
 #include "runtime/measure/timer.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft::bench {
 namespace {

@@ -21,8 +21,8 @@ std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
     const Program program = make_program(blueprint, direction, 0);
     verify(program);
     for (const Step& step : program.steps) {
-      if (!std::holds_alternative<KernelStep>(step.work)) continue;
       const KernelSource source = generate_kernel(step);
+      if (source.text.empty()) continue;
       std::string name = source.name;
       for (int twin = 2; kernels.emplace(name, source.text).first->second != source.text; ++twin) {
         name = fmt::format("{}.{}", source.name, twin);

@@ -149,8 +149,12 @@ class JsonWriter {
 
   void members(const KernelStep& kernel) {
     put(R"("kind":"kernel",)");
-    if (kernel.list) objects("moves", kernel.list->moves);
     objects("sweeps", kernel.sweeps);
+  }
+  void members(const MoveStep& kernel) {
+    put(R"("kind":"kernel",)");
+    objects("moves", kernel.moves);
+    put(R"("sweeps":[],)");
   }
 
   void members(const LibraryStep& library) {

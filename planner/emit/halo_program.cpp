@@ -137,7 +137,7 @@ class HaloWriter {
                       {halo_.largest_block_bytes / array_.element.bytes(), halo_.inbox_size, halo_.outbox_size})};
     for (int list = kSource + 1; list < result_; ++list) form.lists.push_back(list);
     if (packs && halo_.has_peers) form.reach = halo_.has_link ? Reach::bypass : Reach::stores;
-    add_step(label, KernelStep{.sweeps = {}, .list = MoveList{form, std::move(moves)}});
+    add_step(label, MoveStep{form, std::move(moves)});
   }
 
   void add_pack() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/base/match.hpp"
+
 namespace wefft {
 
 Index Transform::stored_length() const { return is_real && direction == Direction::forward ? length / 2 + 1 : length; }
@@ -54,14 +56,14 @@ const Transform* first_transform_of(const Body& body) {
 }
 
 bool works_along(const Body& body, int dim) {
-  if (const LineEnd* end = first_end_of(body)) return end->dim == dim;
-  if (const auto* apply = find_node<Apply>(body)) {
-    return apply->whole_dim() == dim || (dim == 0 && (apply->inputs() != 1 || apply->outputs() != 1));
-  }
-  return std::any_of(body.begin(), body.end(), [&](const BodyNode& node) {
-    if (const auto* transform = std::get_if<Transform>(&node)) return transform->dim == dim;
-    const auto* symmetrize = std::get_if<Symmetrize>(&node);
-    return symmetrize != nullptr && std::count(symmetrize->dims.begin(), symmetrize->dims.end(), dim) > 0;
+  return std::ranges::any_of(body, [dim](const BodyNode& node) {
+    return match(
+        node, [&](const OneOf<Prologue, Transform, Epilogue> auto& line) { return line.dim == dim; },
+        [&](const Symmetrize& symmetrize) { return std::ranges::count(symmetrize.dims, dim) > 0; },
+        [&](const Apply& apply) {
+          return apply.whole_dim() == dim || (dim == 0 && (apply.inputs() != 1 || apply.outputs() != 1));
+        },
+        [](const Scale&) { return false; });
   });
 }
 

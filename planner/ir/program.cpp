@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "planner/base/match.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
@@ -58,11 +59,6 @@ StepRange steps_of(const Program& program, Part part) {
           part == Part::start ? program.halo.value().started_steps : count(program.steps)};
 }
 
-const MoveList* move_list_of(const Step& step) {
-  const auto* kernel = std::get_if<KernelStep>(&step.work);
-  return kernel != nullptr && kernel->list ? &*kernel->list : nullptr;
-}
-
 std::optional<Transport> link_of(const Program& program) {
   for (const Step& step : program.steps) {
     if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange->transport;
@@ -97,30 +93,33 @@ Box walked_box(const Sweep& sweep) { return walks_stored_box(sweep.body) ? store
 
 std::vector<Accesses> accesses_of(const Step& step) {
   std::vector<Accesses> all;
-  const auto* transfer = std::get_if<TransferStep>(&step.work);
-  if (const MoveList* list = move_list_of(step); list != nullptr || transfer != nullptr) {
-    Accesses& accesses = all.emplace_back();
-    for (const Move& move : list != nullptr ? list->moves : transfer->moves) {
+  const auto add_moves = [&](const std::vector<Move>& moves, Reach reach) {
+    Accesses& accesses = all.emplace_back(Accesses{{}, {}, reach});
+    for (const Move& move : moves) {
       for (const Piece& source : move.sources) accesses.reads.push_back(&source);
       accesses.writes.push_back(&move.target);
     }
-  } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
-    for (const Sweep& sweep : kernel->sweeps) {
-      Accesses& accesses = all.emplace_back(Accesses{pointers_to(sweep.load), pointers_to(sweep.store)});
-      for (const PortMap& port : sweep.ports) {
-        for (const Piece& piece : port.map)
-          (is_written(port.port.role) ? accesses.writes : accesses.reads).push_back(&piece);
-      }
+  };
+  const auto add_sweep = [&](const Sweep& sweep) {
+    Accesses& accesses = all.emplace_back(Accesses{pointers_to(sweep.load), pointers_to(sweep.store), sweep.reach});
+    for (const PortMap& port : sweep.ports) {
+      for (const Piece& piece : port.map)
+        (is_written(port.port.role) ? accesses.writes : accesses.reads).push_back(&piece);
     }
-  } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
-    all.push_back({pointers_to(library->load), pointers_to(library->store)});
-  } else if (const auto* tile = std::get_if<SliceStep>(&step.work)) {
-    all.push_back({pointers_to(tile->load), pointers_to(tile->store)});
-  } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
-    Accesses& accesses = all.emplace_back();
-    for (const Message& send : exchange->sends) accesses.reads.push_back(&send.piece);
-    for (const Message& receive : exchange->receives) accesses.writes.push_back(&receive.piece);
-  }
+  };
+  match(
+      step.work, [&](const KernelStep& kernel) { std::ranges::for_each(kernel.sweeps, add_sweep); },
+      [&](const MoveStep& kernel) { add_moves(kernel.moves, kernel.form.reach); },
+      [&](const TransferStep& transfer) { add_moves(transfer.moves, Reach::own); },
+      [&](const OneOf<LibraryStep, SliceStep> auto& work) {
+        all.push_back({pointers_to(work.load), pointers_to(work.store)});
+      },
+      [&](const ExchangeStep& exchange) {
+        Accesses& accesses = all.emplace_back();
+        for (const Message& send : exchange.sends) accesses.reads.push_back(&send.piece);
+        for (const Message& receive : exchange.receives) accesses.writes.push_back(&receive.piece);
+      },
+      [](const SignalStep&) {});
   return all;
 }
 

@@ -14,27 +14,27 @@
 
 namespace wefft {
 
-/// `source` and `target` are the caller's arrays. In an in-place program both are `target`. So is each `port`.
-/// Where those are in the host's memory, so is `scratch`.
+/// Where a value lives. `source`, `target` and each `port` are the caller's arrays; an in-place program has only
+/// `target`. `scratch` is host memory, which only a program that streams host arrays has.
 enum class Buffer { source, target, workspace, port, scratch };
 
-/// Buffers are aligned to this many bytes; the runtime stages a caller's array that is not.
+/// Buffers are aligned to this many bytes. The runtime copies a caller's array that is not into one that is.
 constexpr Index kBufferAlignment = 16;
 
 struct Value {
   std::string name;
   Element element;
-  /// This rank's points, and the elements that hold them, gaps included.
+  /// The points that this rank has, and the number of elements that hold them, gaps included.
   Box box;
   Index size = 0;
-  /// The same on every rank.
+  /// The buffer and the offset in it are the same on every rank.
   Buffer buffer = Buffer::workspace;
   Index byte_offset = 0;
   /// Other ranks write some of its points.
   bool stored_by_peers = false;
-  /// It holds dense runs, each with a box of its own, and one point may be in several. Its own box is flat.
+  /// A list holds dense runs of points, each with a box of its own, and one point may be in several.
   bool is_list = false;
-  /// In `Buffer::port`: which of the pipeline's.
+  /// The number of the pipeline's port, if the buffer is `Buffer::port`.
   int port = -1;
   /// If above 1, it stands for the values of so many slices, which come after the result, named with a prime.
   int slices = 1;
@@ -51,9 +51,9 @@ struct Piece {
   Extents strides;
 
   Index offset_of(const Extents& point) const;
-  /// The elements from the first to the last.
+  /// The number of elements from the piece's first to its last, gaps included.
   Index span() const;
-  /// Other points at the same strides.
+  /// The piece that has `points` at the same strides and origin.
   Piece part(const Box& points) const { return {points, rank, value, offset_of(points.lower), strides}; }
 };
 
@@ -83,7 +83,7 @@ struct Cut {
   int parts = 1;
   /// The most blocks that one rank's box meets.
   int most_pieces = 1;
-  /// The box spans the dimension, so it starts in block 0 on every rank.
+  /// The rank's box spans the dimension, so it starts in block 0 on every rank.
   bool spans = true;
 };
 
@@ -95,22 +95,22 @@ struct MapForm {
   /// The pieces are the product of these cuts, in row-major order.
   std::vector<Cut> cuts;
   std::vector<Bound> strides;
-  /// The dimensions that have more than one point anywhere.
+  /// The dimensions that have more than one point on some rank, from the slowest to the fastest.
   Order order;
   /// Rows along the fastest dimension start at multiples of this many elements.
   Index row_multiple = 1;
   /// Along the fastest dimension, every piece starts and ends at a multiple of this.
   Index piece_divisor = 1;
-  /// In place of cuts, where blocks are not regular: tables along these dimensions lead to one of so many pieces.
+  /// Where the blocks are not regular there are no cuts, and tables along these dimensions give a point's piece.
   std::vector<int> listed_dims = {};
   int most_listed_pieces = 1;
-  /// Of the box that the map covers, on any rank.
+  /// The largest extents, over all ranks, of the box that the map covers.
   Extents most_extents = {};
   /// Rows may end inside a sector of memory whose other bytes nothing stores.
   bool has_gaps = false;
-  /// The layers around each block, if it is otherwise dense.
+  /// The layers of ghost cells around each block, if it is otherwise dense.
   Extents ghosts = {};
-  /// The points stay in the block, between a transform and the operators. It has no pieces.
+  /// The points stay in shared memory or registers, between a transform and the operators, so the map has no pieces.
   bool is_held = false;
   /// A far corner of the array that is not in memory: loads give zeros there, and stores are left out. The pieces leave
   /// it out too, which may cut one of them in two.
@@ -125,7 +125,7 @@ enum class Reach {
   own,
   stores,
   loads,
-  bypass,  ///< It packs for an exchange, and stores the messages for its peers where they would arrive.
+  bypass,  ///< The sweep packs for an exchange, and stores its peers' messages where they would arrive.
 };
 
 /// How a sweep's operators reach one of the pipeline's ports. A parameter has no piece, and an array has one or none.
@@ -145,21 +145,21 @@ struct Sweep {
   Map store;
 
   Reach reach = Reach::own;
-  /// Nothing needs what it loaded afterwards, so L2 may drop that instead of writing it back.
+  /// No later step needs what the sweep loads, so L2 may drop that instead of writing it back.
   bool discards_source = false;
   /// The points that are stored, if the body makes those differ.
   std::optional<Box> stored = {};
-  /// Whose tables it reads.
+  /// The rank that runs the sweep, and whose tables of a sphere it reads.
   int rank = 0;
-  /// Of `walked_box`.
+  /// Bounds, over all ranks, on the extents of `walked_box`.
   std::vector<Bound> extents;
   MapForm load_form;
   MapForm store_form;
-  /// Used if the body has a transform.
+  /// The tile matters only if the body has a transform or a line operator.
   Tile tile;
 
   std::vector<PortMap> ports = {};
-  /// The rank's list, if its operators work on a sphere.
+  /// The rank's wave vectors, if the operators work on a sphere.
   std::shared_ptr<const std::vector<WaveVector>> wave_vectors = {};
 };
 
@@ -173,13 +173,13 @@ struct Move {
 
 /// What a kernel's moves have in common on all ranks.
 struct MoveForm {
-  /// Of the caller's arrays, and of the values that are lists in the workspace.
+  /// `element` is that of the caller's arrays, and `wire` that of the values in `lists`, which are in the workspace.
   Element element;
   Element wire;
   std::vector<int> lists;
-  /// In bytes: the least that the caller's arrays have.
+  /// The caller's arrays are aligned to at least this many bytes.
   Index alignment = 1;
-  /// Without it, each move has one source.
+  /// The kernel adds several sources. Otherwise each move has one.
   bool sums = false;
   /// The most dimensions along which a box has a second point.
   int dims = 1;
@@ -192,20 +192,19 @@ struct MoveForm {
   bool is_on_wire(const Piece& piece) const;
 };
 
-struct MoveList {
-  MoveForm form;
-  std::vector<Move> moves;
-};
-
 // ---- Steps.
 
 /// One generated kernel. It has two sweeps if the second follows the first through L2, plane by plane.
 struct KernelStep {
   std::vector<Sweep> sweeps;
-  /// With two sweeps: the planes that the first stays ahead.
+  /// The number of planes by which the first of two sweeps stays ahead of the second.
   Index lead_planes = 0;
-  /// Instead of sweeps.
-  std::optional<MoveList> list = {};
+};
+
+/// One generated kernel that makes a list of moves.
+struct MoveStep {
+  MoveForm form;
+  std::vector<Move> moves;
 };
 
 /// `count` transforms or calls, and the elements between neighbours in the source and in the target.
@@ -267,19 +266,19 @@ struct Dependency {
 };
 
 struct Step {
-  /// Made of fixed words and numbers, so it is safe in source and in profiles.
+  /// The label is made of fixed words and numbers, so it is safe in source and in profiles.
   std::string label;
-  std::variant<KernelStep, LibraryStep, ExchangeStep, SignalStep, TransferStep, SliceStep> work;
-  /// Earlier steps. Between processes each is a signal, which only this step of this rank waits for.
+  std::variant<KernelStep, MoveStep, LibraryStep, ExchangeStep, SignalStep, TransferStep, SliceStep> work;
+  /// The earlier steps that this one waits for. One in another process sends a signal, which only this step takes.
   std::vector<Dependency> after;
   /// The ranks in other processes that wait for this step.
   std::vector<int> signals;
-  /// It does this share of the work that its label names.
+  /// The step does chunk number `chunk` of the work that its label names.
   int chunk = 0;
   int chunks = 1;
-  /// It moves or adds the ranks' shares of a sum, which are a few numbers and no sweep.
+  /// The step moves or adds the ranks' shares of a sum. Those are a few numbers, and count as no sweep.
   bool totals_sum = false;
-  /// It is a kernel in the queue of the exchanges, so that the two queues take slices in turn.
+  /// The step is a kernel in the queue of the exchanges, so that the two queues take slices in turn.
   bool is_aside = false;
 
   /// Exchanges run one after another, and so do all other steps. The two queues run side by side.
@@ -291,9 +290,9 @@ struct Step {
 struct HaloOutline {
   /// The rank's own points in the caller's array. Its ghosts continue the same strides.
   Piece cells;
-  /// Each is the rank's box and some ghosts. Together they hold every ghost that takes part, once.
+  /// Each of these boxes is the rank's own and some ghosts. Together they hold every ghost that takes part, once.
   std::vector<Box> reaches;
-  /// 0 for a dimension that is not periodic.
+  /// The length of each periodic dimension, and 0 for the others.
   Extents periods;
   /// The steps that `Plan::start` runs beside the caller's work. `Plan::finish` runs the rest after it.
   int started_steps = 0;
@@ -303,7 +302,7 @@ struct Program {
   int rank = 0;
   int ranks = 1;
   Direction direction = Direction::forward;
-  /// See `Machine::shares_graph`.
+  /// All ranks are in one process, and run as one graph.
   bool shares_graph = true;
   /// Whether steps may write `Buffer::source`.
   bool may_overwrite_source = false;
@@ -312,12 +311,12 @@ struct Program {
   int values_after_result = 0;
   std::vector<Step> steps;
 
-  /// This rank's room in the caller's arrays, and every rank's in the workspace, without the library's work area.
+  /// The bytes of this rank's arrays, and of every rank's workspace without cuFFT's work area.
   Index source_bytes = 0;
   Index target_bytes = 0;
   Index workspace_bytes = 0;
   Index scratch_bytes = 0;
-  /// The bytes of the largest block of any rank at any stage.
+  /// The bytes of the largest block that any rank has at any point of the program.
   Index largest_block_bytes = 0;
 
   std::optional<HaloOutline> halo = {};
@@ -325,7 +324,7 @@ struct Program {
   int result() const { return count(values) - 1 - values_after_result; }
 };
 
-/// A halo may run in two calls.
+/// The steps that a call runs: a halo may be split into a start and a finish.
 enum class Part { whole, start, finish };
 
 struct StepRange {
@@ -334,16 +333,13 @@ struct StepRange {
 };
 StepRange steps_of(const Program& program, Part part);
 
-/// Null unless the step is a kernel of moves.
-const MoveList* move_list_of(const Step& step);
-
-/// The transport of its exchange steps, if it has any.
+/// The transport of the program's exchange steps, if it has any.
 std::optional<Transport> link_of(const Program& program);
 
-/// Whether it has exchanges, or signals to other processes.
+/// Whether the program has exchanges, or signals to other processes.
 bool waits_for_ranks(const Program& program);
 
-/// For each step that does work, the indices of its chunks.
+/// Groups the indices of the steps that are chunks of the same work. Signal steps are left out.
 std::vector<std::vector<int>> chunks_of_steps(const Program& program);
 
 /// The box that a sweep stores.
@@ -354,10 +350,11 @@ Box walked_box(const Sweep& sweep);
 
 std::vector<const Piece*> pointers_to(const Map& map);
 
-/// What a step reads and writes. A kernel with two sweeps has two of these.
+/// What one sweep, or a step without sweeps, reads and writes.
 struct Accesses {
   std::vector<const Piece*> reads;
   std::vector<const Piece*> writes;
+  Reach reach = Reach::own;
 };
 std::vector<Accesses> accesses_of(const Step& step);
 

@@ -14,7 +14,7 @@ struct Cost {
   Index sent_bytes = 0;
 };
 
-/// Of work in chunks, the first counts the sweeps and exchanges.
+/// Where work is cut into chunks, only the first chunk counts its sweeps and exchanges.
 Cost cost_of(const Program& program, const Step& step);
 Cost cost_of(const Program& program);
 

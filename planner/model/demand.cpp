@@ -3,23 +3,24 @@
 #include <algorithm>
 #include <bit>
 
+#include "planner/base/match.hpp"
 #include "planner/ir/line_layout.hpp"
 #include "planner/ir/tile_model.hpp"
 
 namespace wefft {
 namespace {
 
-// Sectors at the ends of a tile's rows are fetched by two blocks.
+// Rows that are not aligned cost this share of a pass more, since two blocks fetch the sectors at their ends.
 constexpr double kRaggedPasses = 0.05;
-// Each point of a line is on a page of its own, so that the TLB misses.
+// At a stride of a page, each point of a line misses the TLB, which costs this share of a pass.
 constexpr Index kPageBytes = Index{2} << 20;
 constexpr double kPagedPasses = 0.05;
-// Of the two passes of a plane kernel, what L2 cannot save.
+// A plane kernel costs this many passes in place of two, if L2 holds its planes.
 constexpr double kPlanePasses = 1.5;
 // A link carries packets of up to a cache line, each with a header.
 constexpr double kPacketBytes = 128;
 constexpr double kHeaderBytes = 32;
-// What a row of a halo's face costs at least, since nothing else is read or written near it.
+// A row of a halo's face costs at least these bytes, since nothing else is read or written near it.
 constexpr double kLoneLoadBytes = 128;
 constexpr double kLoneStoreBytes = 192;
 
@@ -39,7 +40,7 @@ Index largest_prime_factor(Index number) {
   return number;
 }
 
-// The neighbouring elements of a piece that neighbouring threads reach.
+// The number of neighbouring elements of a piece that neighbouring threads reach.
 Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
   const int fastest = form.fastest();
   const Index row = piece.box.extent[fastest];
@@ -56,8 +57,8 @@ Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
   return fastest == leading_form(sweep).fastest() ? std::min<Index>(row, sweep.tile.lines) : 1;
 }
 
-// Adds the transfer of a piece that is reached in runs of so many bytes, and returns its traffic in memory. What goes
-// to a peer stands for what comes from one.
+// Adds the transfer of a piece that is reached in runs of `run` bytes, and returns its traffic in memory. A piece that
+// goes to a peer counts in this rank's memory, in place of the one that comes from a peer.
 double add_piece(Demand& demand, const Machine& machine, int rank, const Piece& piece, double bytes, double run) {
   const double packets = (1 + kHeaderBytes / std::min(run, kPacketBytes)) / (1 + kHeaderBytes / kPacketBytes);
   demand.add_transfer(machine, rank, piece.rank, bytes * packets);
@@ -85,8 +86,7 @@ double passes_of(const Sweep& sweep, const Gpu& gpu) {
          (lines.stride_bytes >= kPageBytes ? kPagedPasses : 0);
 }
 
-Demand kernel_demand(const Machine& machine, int rank, const Step& step) {
-  const auto& kernel = std::get<KernelStep>(step.work);
+Demand kernel_demand(const Machine& machine, int rank, const KernelStep& kernel, int chunks) {
   Demand demand{.launches = 1};
   double traffic = 0;
   for (const Sweep& sweep : kernel.sweeps) {
@@ -99,7 +99,7 @@ Demand kernel_demand(const Machine& machine, int rank, const Step& step) {
     traffic += add_map(demand, machine, rank, sweep, sweep.load, sweep.load_form);
     traffic += add_map(demand, machine, rank, sweep, sweep.store, sweep.store_form);
     for (const PortMap& port : sweep.ports) {
-      for (const Piece& piece : port.map) traffic += bytes_of(piece, port.form.element) / step.chunks;
+      for (const Piece& piece : port.map) traffic += bytes_of(piece, port.form.element) / chunks;
     }
   }
   const Sweep& first = kernel.sweeps.front();
@@ -111,7 +111,7 @@ Demand kernel_demand(const Machine& machine, int rank, const Step& step) {
   const std::array lines{lines_of(first), lines_of(second)};
   const double plane_bytes = static_cast<double>(lines[0].transform.complex_length() * lines[0].point_bytes()) *
                              static_cast<double>(lines[1].transform.length);
-  // L2 holds the planes between the halves, and those that are being read and written; two partitions keep copies.
+  // L2 must hold the planes between the two sweeps and the two in work, and each of its two partitions keeps a copy.
   const double room = static_cast<double>(machine.gpu.l2_bytes) / 2;
   const double held = std::min(1.0, room / (plane_bytes * static_cast<double>(kernel.lead_planes + 2)));
   const double passes = 2 - held * (2 - kPlanePasses) + plane_cost(lines, {first.tile, second.tile}, machine.gpu) +
@@ -120,7 +120,7 @@ Demand kernel_demand(const Machine& machine, int rank, const Step& step) {
   return demand;
 }
 
-Demand moves_demand(const Machine& machine, const Program& program, const MoveList& list) {
+Demand moves_demand(const Machine& machine, const Program& program, const MoveStep& kernel) {
   Demand demand{.launches = 1};
   const auto add = [&](const Piece& piece, double least_run_bytes) {
     const Element& element = program.values[piece.value].element;
@@ -134,7 +134,7 @@ Demand moves_demand(const Machine& machine, const Program& program, const MoveLi
     demand.memory_bytes += std::max(add_piece(demand, machine, program.rank, piece, bytes, run_bytes),
                                     bytes * least_run_bytes / run_bytes);
   };
-  for (const Move& move : list.moves) {
+  for (const Move& move : kernel.moves) {
     add(move.target, kLoneStoreBytes);
     for (const Piece& source : move.sources) add(source, kLoneLoadBytes);
   }
@@ -230,11 +230,12 @@ double library_passes(const Transform& transform, Precision precision, bool cont
 }
 
 Demand demand_of(const Machine& machine, const Program& program, const Step& step) {
-  if (const MoveList* list = move_list_of(step)) return moves_demand(machine, program, *list);
-  if (std::holds_alternative<KernelStep>(step.work)) return kernel_demand(machine, program.rank, step);
-  if (const auto* library = std::get_if<LibraryStep>(&step.work)) return library_demand(machine, program, *library);
-  if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) return exchange_demand(machine, program, *exchange);
-  return {};
+  return match(
+      step.work, [&](const KernelStep& kernel) { return kernel_demand(machine, program.rank, kernel, step.chunks); },
+      [&](const MoveStep& kernel) { return moves_demand(machine, program, kernel); },
+      [&](const LibraryStep& library) { return library_demand(machine, program, library); },
+      [&](const ExchangeStep& exchange) { return exchange_demand(machine, program, exchange); },
+      [](const OneOf<SignalStep, TransferStep, SliceStep> auto&) { return Demand{}; });
 }
 
 }  // namespace wefft

@@ -11,14 +11,14 @@ namespace wefft {
 namespace {
 
 constexpr double kMsPerUs = 1e-3;
-// Of more ranks on one GPU, a sample stands for all.
+// Where more ranks than this share a GPU, a sample of them stands for all.
 constexpr int kMostNeighbours = 15;
 
 double transfer_ms(double bytes, Index bytes_per_s, double efficiency) {
   return 1e3 * bytes / (static_cast<double>(bytes_per_s) * efficiency);
 }
 
-// A task with the GPU to itself.
+// The time of a task that has the GPU to itself.
 struct Duration {
   double ms = 0;
   /// The share of that time for which it keeps the memory busy.
@@ -58,7 +58,7 @@ class Queue {
     left.reset();
   }
 
-  /// Of the front task, once it has started.
+  /// The time that the front task still needs, once it has started.
   std::optional<Duration> left;
 
  private:

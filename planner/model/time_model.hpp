@@ -8,33 +8,33 @@
 
 namespace wefft {
 
-/// From the start of an execution.
+/// The times count from the start of an execution.
 struct ModelledSpan {
   double start_ms = 0;
   double end_ms = 0;
 };
 
-/// One execution, on the slowest rank.
+/// The time of one execution on the slowest rank.
 double modelled_ms(const Blueprint& blueprint, Direction direction);
 
-/// For each step of one of the blueprint's programs, if other ranks keep pace with this one. Ranks that share a GPU
-/// do each step together, so a span is that of them all.
+/// Returns a span for each step of the program, assuming that the other ranks keep pace. Ranks that share a GPU do each
+/// step together, so a span covers them all.
 std::vector<ModelledSpan> modelled_steps(const Blueprint& blueprint, const Program& program);
 
-/// A step of any pipeline.
+/// A step as the model sees it. Published results are modelled from such tasks too, without a program.
 struct ModelledTask {
   Demand demand;
   /// Exchanges run one after another, and so do all other tasks. The two queues share the memory's bandwidth.
   bool is_exchange = false;
-  /// Earlier tasks.
+  /// The earlier tasks that this one waits for.
   std::vector<int> after = {};
-  /// It first waits for a signal from another GPU or process.
+  /// The task first waits for a signal from another GPU or process.
   bool is_signalled = false;
 };
 
 std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vector<ModelledTask>& tasks);
 
-/// When the last one ends.
+/// The time at which the last span ends.
 double end_ms(const std::vector<ModelledSpan>& spans);
 
 }  // namespace wefft

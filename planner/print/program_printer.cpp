@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "planner/base/match.hpp"
 #include "planner/ir/line_layout.hpp"
 #include "planner/model/cost.hpp"
 #include "planner/problem/names.hpp"
@@ -61,28 +62,34 @@ class Printer {
 
   std::vector<std::string> details(const Step& step) const {
     std::vector<std::string> lines;
-    if (const MoveList* list = move_list_of(step)) {
-      lines = abridged(list->moves, [&](const Move& each) { return move(each); });
-    } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
-      for (const Sweep& sweep : kernel->sweeps) {
-        if (&sweep != kernel->sweeps.data())
-          lines.push_back(fmt::format("then, {} planes behind and from L2:", kernel->lead_planes));
-        add_map(lines, "load ", sweep.load);
-        add_body(lines, sweep);
-        add_map(lines, "store", sweep.store);
-      }
-    } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
-      add_map(lines, "load ", library->load);
-      Extents lengths;
-      for (const Transform& transform : library->transforms) lengths.push_back(transform.length);
-      lines.push_back(fmt::format("{} transforms of {} points, in {} call{}",
-                                  library->batch.count * library->loop.count, shape_text(lengths), library->loop.count,
-                                  library->loop.count == 1 ? "" : "s"));
-      add_map(lines, "store", library->store);
-    } else if (const auto* exchange = std::get_if<ExchangeStep>(&step.work)) {
-      add_messages(lines, "send   ", "to", exchange->sends);
-      add_messages(lines, "receive", "from", exchange->receives);
-    }
+    match(
+        step.work,
+        [&](const KernelStep& kernel) {
+          for (const Sweep& sweep : kernel.sweeps) {
+            if (&sweep != kernel.sweeps.data())
+              lines.push_back(fmt::format("then, {} planes behind and from L2:", kernel.lead_planes));
+            add_map(lines, "load ", sweep.load);
+            add_body(lines, sweep.body, sweep);
+            add_map(lines, "store", sweep.store);
+          }
+        },
+        [&](const OneOf<MoveStep, TransferStep> auto& work) {
+          lines = abridged(work.moves, [&](const Move& each) { return move(each); });
+        },
+        [&](const LibraryStep& library) {
+          add_map(lines, "load ", library.load);
+          Extents lengths;
+          for (const Transform& transform : library.transforms) lengths.push_back(transform.length);
+          lines.push_back(fmt::format("{} transforms of {} points, in {} call{}",
+                                      library.batch.count * library.loop.count, shape_text(lengths), library.loop.count,
+                                      library.loop.count == 1 ? "" : "s"));
+          add_map(lines, "store", library.store);
+        },
+        [&](const ExchangeStep& exchange) {
+          add_messages(lines, "send   ", "to", exchange.sends);
+          add_messages(lines, "receive", "from", exchange.receives);
+        },
+        [](const OneOf<SignalStep, SliceStep> auto&) {});
     if (!step.signals.empty()) lines.push_back("signal " + rank_list(step.signals));
     return lines;
   }
@@ -149,33 +156,33 @@ class Printer {
     return text;
   }
 
-  static void add_body(std::vector<std::string>& lines, const Sweep& sweep) {
-    const auto* apply = find_node<Apply>(sweep.body);
-    if (apply == nullptr) {
-      for (const BodyNode& node : sweep.body) lines.push_back(body_node(node, sweep));
-      return;
+  static void add_body(std::vector<std::string>& lines, const Body& body, const Sweep& sweep) {
+    for (const BodyNode& node : body) {
+      match(
+          node, [&](const Prologue& prologue) { lines.push_back(line_end("prologue", prologue)); },
+          [&](const Transform&) { lines.push_back(transform_and_tile(sweep)); },
+          [&](const Epilogue& epilogue) { lines.push_back(line_end("epilogue", epilogue)); },
+          [&](const Scale& scale) { lines.push_back(fmt::format("scale by {}", scale.factor)); },
+          [&](const Symmetrize&) { lines.emplace_back("keep the Hermitian part of the zero and Nyquist planes"); },
+          [&](const Apply& apply) { add_operators(lines, apply, sweep); });
     }
-    const auto add_leg = [&](const std::optional<AxisBody>& leg) {
-      for (const BodyNode& node : leg ? leg->nodes() : Body{}) lines.push_back(body_node(node, sweep));
-    };
-    add_leg(apply->before);
-    if (apply->input_scale != 1) lines.push_back(body_node(Scale{apply->input_scale}, sweep));
-    for (const auto& user : apply->operators) {
+  }
+
+  static void add_operators(std::vector<std::string>& lines, const Apply& apply, const Sweep& sweep) {
+    if (apply.before) add_body(lines, apply.before->nodes(), sweep);
+    if (apply.input_scale != 1) add_body(lines, {Scale{apply.input_scale}}, sweep);
+    for (const auto& user : apply.operators) {
       std::string text = fmt::format("apply {} to {} field(s), for {}", user->name, user->inputs, user->outputs);
       if (user->line_axis)
         text += fmt::format(", on lines along axis {}, {} a block", *user->line_axis, sweep.tile.lines);
       for (const Port& port : user->ports) text += fmt::format("; {} {}", name_of(port.role), port.name);
       lines.push_back(text);
     }
-    if (apply->output_scale != 1) lines.push_back(body_node(Scale{apply->output_scale}, sweep));
-    add_leg(apply->after);
+    if (apply.output_scale != 1) add_body(lines, {Scale{apply.output_scale}}, sweep);
+    if (apply.after) add_body(lines, apply.after->nodes(), sweep);
   }
 
-  static std::string body_node(const BodyNode& node, const Sweep& sweep) {
-    if (const auto* scale = std::get_if<Scale>(&node)) return fmt::format("scale by {}", scale->factor);
-    if (std::holds_alternative<Symmetrize>(node)) return "keep the Hermitian part of the zero and Nyquist planes";
-    if (const auto* prologue = std::get_if<Prologue>(&node)) return line_end("prologue", *prologue);
-    if (const auto* epilogue = std::get_if<Epilogue>(&node)) return line_end("epilogue", *epilogue);
+  static std::string transform_and_tile(const Sweep& sweep) {
     const Lines lines = lines_of(sweep);
     const Tile& tile = sweep.tile;
     return fmt::format("transform {} points as {}: {} {} lines a block, {} threads, {} points each, {} shared",

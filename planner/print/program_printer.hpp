@@ -7,13 +7,13 @@
 
 namespace wefft {
 
-/// Its label, and which chunk it is.
+/// The step's label, and which chunk it is.
 std::string title_of(const Step& step);
 
-/// "rank 3" or "ranks 1 2 3". A long list is cut short in the middle.
+/// Returns "rank 3" or "ranks 1 2 3". A long list is cut short in the middle.
 std::string rank_list(const std::vector<int>& ranks);
 
-/// Pseudocode, with the choices behind it and its costs.
+/// The program as pseudocode, with the choices behind it and its costs.
 std::string to_pseudocode(const Blueprint& blueprint, const Program& program);
 
 std::string to_graphviz(const Program& program);

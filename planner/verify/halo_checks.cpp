@@ -9,10 +9,6 @@
 namespace wefft {
 namespace {
 
-void require(bool holds, std::span<const Program> programs, StepId id, std::string_view complaint) {
-  if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs, id), complaint);
-}
-
 bool are_images(const Box& a, const Box& b, const Extents& periods) {
   for (int dim = 0; dim < count(periods); ++dim) {
     const Index shift = a.lower[dim] - b.lower[dim];
@@ -49,14 +45,14 @@ class HaloChecker {
 
  private:
   void require(bool holds, StepId id, std::string_view complaint) const {
-    wefft::require(holds, programs_, id, complaint);
+    require_of_step(holds, programs_, id, complaint);
   }
   void require_of_rank(bool holds, std::string_view complaint) const {
     if (!holds) fail<InternalError>("the program is wrong: on rank {}, {}", program_.rank, complaint);
   }
   bool is_message(StepId id) const { return programs_[id.program].steps[id.step].is_exchange(); }
 
-  // One direction only writes ghosts and reads cells. The other reads ghosts, and a cell only where it replaces it.
+  // Filling only writes ghosts and reads cells. Summing reads ghosts, and reads a cell only where it replaces it.
   void check_array() const {
     const bool fills = program_.direction == Direction::forward;
     const Box& own = outline_.cells.box;
@@ -89,7 +85,7 @@ class HaloChecker {
     require_of_rank(are_disjoint(written_cells) && unwritten_cells == 0, "the cells are not each summed once");
   }
 
-  // By offset.
+  // The runs that are written into a list, by their offsets.
   std::map<Index, Written> writes_of(int owner, int value) const {
     std::map<Index, Written> runs;
     for (const Use& use : uses_[owner]) {
@@ -108,7 +104,7 @@ class HaloChecker {
     return runs;
   }
 
-  // What kernels have stored in a list, wherever they first put it: by offset, the piece as it lies here.
+  // The pieces that kernels have stored and that end up in this list, directly or by a message, by their offsets.
   std::map<Index, Piece> contents_of(const std::map<Index, Written>& runs) const {
     std::map<Index, Piece> contents;
     for (const auto& [offset, run] : runs) {
@@ -142,7 +138,7 @@ class HaloChecker {
     const std::map<Index, Written> runs = writes_of(owner_, value);
     const std::map<Index, Piece> contents = contents_of(runs);
     const bool sees_all = has_all_ || !program_.values[value].stored_by_peers;
-    // By the offset of what they read.
+    // The pieces that are read, by the offset of the stored piece that they lie in.
     std::map<Index, Pieces> readers;
     Index unread = 0;
     for (const auto& entry : runs) unread += volume(entry.second.piece->box);
@@ -164,7 +160,7 @@ class HaloChecker {
                     fmt::format("the points of {} are not each read once", program_.values[value].name));
   }
 
-  // False if there is a gap in the runs that the piece spans.
+  // Requires the piece's writers to precede the reader, and returns whether they leave no gap in it.
   bool is_written_before(const Piece& piece, StepId reader, const std::map<Index, Written>& runs) const {
     auto run = runs.upper_bound(piece.offset);
     if (run == runs.begin()) return false;
@@ -188,11 +184,10 @@ class HaloChecker {
 
 }  // namespace
 
-void check_moves(std::span<const Program> programs, StepId id) {
+void check_moves(std::span<const Program> programs, StepId id, const MoveStep& kernel) {
   const Program& program = programs[id.program];
-  const MoveList& list = *move_list_of(program.steps[id.step]);
-  const MoveForm& form = list.form;
-  const auto expect = [&](bool holds, std::string_view complaint) { require(holds, programs, id, complaint); };
+  const MoveForm& form = kernel.form;
+  const auto expect = [&](bool holds, std::string_view complaint) { require_of_step(holds, programs, id, complaint); };
   expect(program.halo.has_value(), "has moves, and is not a halo's");
   std::set<int> arrays;
   const auto check_piece = [&](const Piece& piece, const Move& move) {
@@ -204,7 +199,7 @@ void check_moves(std::span<const Program> programs, StepId id) {
            "has a piece that its kernel was not made for");
     expect(are_images(piece.box, move.target.box, program.halo->periods), "moves points to others than their images");
   };
-  for (const Move& move : list.moves) {
+  for (const Move& move : kernel.moves) {
     expect(form.sums ? move.sources.size() > 1 : move.sources.size() == 1, "has a move that its kernel cannot make");
     check_piece(move.target, move);
     for (const Piece& source : move.sources) check_piece(source, move);

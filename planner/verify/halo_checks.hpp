@@ -8,10 +8,10 @@
 
 namespace wefft {
 
-/// Each of a step's moves fits the kernel, and joins points that differ only by periods. Throws `InternalError`.
-void check_moves(std::span<const Program> programs, StepId id);
+/// Checks that each move fits the kernel, and joins points that differ only by periods. Throws `InternalError`.
+void check_moves(std::span<const Program> programs, StepId id, const MoveStep& kernel);
 
-/// Of one rank's array, inbox and outbox. `uses` has a list for each program. Throws `InternalError`.
+/// Checks one rank's array, inbox and outbox. `uses` has a list for each program. Throws `InternalError`.
 void check_halo_values(std::span<const Program> programs, int owner, const std::vector<std::vector<Use>>& uses,
                        const StepOrder& order);
 

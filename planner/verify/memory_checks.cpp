@@ -13,7 +13,7 @@ bool share_memory(const Value& a, const Value& b) {
          b.byte_offset < a.byte_offset + a.size * a.element.bytes();
 }
 
-// If two pieces are parts of arrays that give each line the same bytes: the dimensions that tell the lines apart.
+// Returns the dimensions that tell lines apart, if the two pieces' arrays keep each line in the same bytes.
 std::optional<std::vector<int>> common_lines(const Value& a, const Piece& in_a, const Value& b, const Piece& in_b) {
   const Index a_bytes = a.element.bytes();
   const Index b_bytes = b.element.bytes();
@@ -59,14 +59,14 @@ class MemoryChecker {
 
  private:
   void require(bool holds, StepId id, std::string_view complaint) const {
-    if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs_, id), complaint);
+    require_of_step(holds, programs_, id, complaint);
   }
 
   bool ordered(const Use& a, const Use& b) const {
     return a.step == b.step ? a.sweep < b.sweep : order_.precedes(a.step, b.step);
   }
 
-  // It holds the source and the result side by side, and `check_halo_values` keeps them apart.
+  // A halo's array holds the source and the result side by side, and `check_halo_values` keeps them apart.
   bool is_callers_halo(int value) const { return program_.halo && !program_.values[value].is_list; }
 
   void check_value(int index) const {
@@ -83,7 +83,7 @@ class MemoryChecker {
       fail<InternalError>("the program is wrong: on rank {}, the points of {} are not each written once", program_.rank,
                           value.name);
     };
-    // Other values may have gaps, where messages bypass them, as long as nothing reads those.
+    // Only the result must be written whole. Other values may have gaps that messages bypass, if nothing reads those.
     require_written(are_disjoint(written));
     Index points = value.lacks;
     for (const Piece* piece : written) points += volume(piece->box);
@@ -127,13 +127,13 @@ class MemoryChecker {
     }
   }
 
-  // Outside an execution the workspace may be another plan's, or gone.
+  // A rank may touch a peer only during the peer's execution. Outside it the workspace may be another plan's, or gone.
   void check_visit(const Use& use) const {
     require(order_.precedes({owner_, 0}, use.step) && order_.precedes(use.step, {owner_, count(program_.steps) - 1}),
             use.step, fmt::format("may touch rank {} while that is outside the execution", program_.rank));
   }
 
-  // As different chunks of a chain that works in place do.
+  // Whether two uses of the same memory touch different lines, as the chunks of a chain that works in place do.
   bool touch_other_lines(const Use& a, const Use& b) const {
     for (const Piece* in_a : a.pieces) {
       for (const Piece* in_b : b.pieces) {
@@ -147,7 +147,7 @@ class MemoryChecker {
     return true;
   }
 
-  // A sweep may overwrite what it reads if each line takes the bytes that it had: lines are loaded before stored.
+  // A sweep may overwrite what it reads if each line keeps its bytes, since a line is loaded before it is stored.
   bool works_in_place(const Use& read, const Use& write) const {
     const Step& step = program_.steps[read.step.step];
     if (read.pieces.size() != 1 || write.pieces.size() != 1 || step.is_exchange()) return false;

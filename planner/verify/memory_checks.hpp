@@ -18,8 +18,8 @@ struct Use {
   Pieces pieces;
 };
 
-/// Each point is written once and before it is read, and none is overwritten while it may be in use. `owner` is an
-/// index into the programs. Of a halo it checks only the second. Throws `InternalError`.
+/// Checks that each point is written once and before it is read, and that none is overwritten while it may be in use.
+/// For a halo it checks only the latter. `owner` is an index into the programs. Throws `InternalError`.
 void check_memory(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order);
 
 }  // namespace wefft

@@ -9,6 +9,10 @@ std::string name_of_step(std::span<const Program> programs, StepId id) {
                      programs[id.program].steps[id.step].label, id.execution == 0 ? "" : " of the next execution");
 }
 
+void require_of_step(bool holds, std::span<const Program> programs, StepId id, std::string_view complaint) {
+  if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs, id), complaint);
+}
+
 StepOrder::StepOrder(std::span<const Program> programs)
     : programs_(count(programs)), steps_(count(programs.front().steps)) {
   const bool has_all = programs_ == programs.front().ranks;

@@ -18,8 +18,10 @@ struct StepId {
   bool operator==(const StepId&) const = default;
 };
 
-/// For messages, such as "rank 2, step 1 (pack)".
+/// Names a step for a message, as in "rank 2, step 1 (pack)".
 std::string name_of_step(std::span<const Program> programs, StepId id);
+/// Throws `InternalError` unless the condition holds. The complaint follows the step's name.
+void require_of_step(bool holds, std::span<const Program> programs, StepId id, std::string_view complaint);
 
 class StepOrder {
  public:
@@ -38,7 +40,7 @@ class StepOrder {
 
   int programs_;
   int steps_;
-  /// For each node, a bit for every other.
+  /// Each step of each execution has a bit set, with a bit for every step that precedes it.
   std::vector<std::vector<std::uint64_t>> ancestors_;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "planner/base/fail.hpp"
+#include "planner/base/match.hpp"
 #include "planner/ir/pieces.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "planner/verify/halo_checks.hpp"
@@ -36,7 +37,7 @@ class Verifier {
   const Step& step_at(StepId id) const { return programs_[id.program].steps[id.step]; }
 
   void require(bool holds, StepId id, std::string_view complaint) const {
-    if (!holds) fail<InternalError>("the program is wrong: {} {}", name_of_step(programs_, id), complaint);
+    require_of_step(holds, programs_, id, complaint);
   }
 
   void check_outline(int index) const {
@@ -48,7 +49,7 @@ class Verifier {
     }
     for (int at = 0; at < count(program.values); ++at) {
       const Value& value = program.values[at];
-      if (value.buffer == Buffer::port) continue;  // each is a buffer of its own
+      if (value.buffer == Buffer::port) continue;  // each port is a buffer of its own
       const Index room = value.buffer == Buffer::source    ? program.source_bytes
                          : value.buffer == Buffer::target  ? program.target_bytes
                          : value.buffer == Buffer::scratch ? program.scratch_bytes
@@ -70,41 +71,42 @@ class Verifier {
   void check_step(StepId id) {
     const Step& step = step_at(id);
     const std::vector<Accesses> accesses = accesses_of(step);
-    const auto* exchange = std::get_if<ExchangeStep>(&step.work);
     for (int sweep = 0; sweep < count(accesses); ++sweep) {
-      record(id, sweep, accesses[sweep].reads, false);
-      if (exchange == nullptr) record(id, sweep, accesses[sweep].writes, true);
+      record(id, sweep, accesses[sweep].reads, false, accesses[sweep].reach);
+      if (!step.is_exchange()) record(id, sweep, accesses[sweep].writes, true, accesses[sweep].reach);
     }
-    if (move_list_of(step) != nullptr) {
-      check_moves(programs_, id);
-    } else if (const auto* kernel = std::get_if<KernelStep>(&step.work)) {
-      for (int index = 0; index < count(accesses); ++index) {
-        const Sweep& sweep = kernel->sweeps[index];
-        require(covers(sweep.load, sweep.load_form, sweep.box), id, "has loads that do not tile its box");
-        require(covers(sweep.store, sweep.store_form, stored_box(sweep)), id, "has stores that do not tile its box");
-        const Box walked = walked_box(sweep);
-        for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
-          require(sweep.extents[dim].admits(walked.extent[dim]), id, "has extents that its kernel was not made for");
-        }
-        check_form(id, sweep.load, sweep.load_form);
-        check_form(id, sweep.store, sweep.store_form);
-        for (const PortMap& port : sweep.ports) check_port(id, sweep, port);
-      }
-    } else if (const auto* library = std::get_if<LibraryStep>(&step.work)) {
-      check_library(id, *library);
-    } else if (exchange != nullptr) {
-      check_messages(id, *exchange);
-    } else if (const auto* transfer = std::get_if<TransferStep>(&step.work)) {
-      for (const Move& move : transfer->moves)
-        require(move.sources.size() == 1 && move.sources[0].box == move.target.box, id, "moves points to other places");
-    }
+    match(
+        step.work,
+        [&](const KernelStep& kernel) {
+          for (const Sweep& sweep : kernel.sweeps) check_sweep(id, sweep);
+        },
+        [&](const MoveStep& kernel) { check_moves(programs_, id, kernel); },
+        [&](const LibraryStep& library) { check_library(id, library); },
+        [&](const ExchangeStep& exchange) { check_messages(id, exchange); },
+        [&](const TransferStep& transfer) {
+          for (const Move& move : transfer.moves) {
+            require(move.sources.size() == 1 && move.sources[0].box == move.target.box, id,
+                    "moves points to other places");
+          }
+        },
+        [](const OneOf<SignalStep, SliceStep> auto&) {});
   }
 
-  void record(StepId id, int sweep, const Pieces& pieces, bool writes) {
+  void check_sweep(StepId id, const Sweep& sweep) const {
+    require(covers(sweep.load, sweep.load_form, sweep.box), id, "has loads that do not tile its box");
+    require(covers(sweep.store, sweep.store_form, stored_box(sweep)), id, "has stores that do not tile its box");
+    const Box walked = walked_box(sweep);
+    for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
+      require(sweep.extents[dim].admits(walked.extent[dim]), id, "has extents that its kernel was not made for");
+    }
+    check_form(id, sweep.load, sweep.load_form);
+    check_form(id, sweep.store, sweep.store_form);
+    for (const PortMap& port : sweep.ports) check_port(id, sweep, port);
+  }
+
+  // Checks each piece on its own, and notes its use for the checks of its owner's memory.
+  void record(StepId id, int sweep, const Pieces& pieces, bool writes, Reach reach = Reach::own) {
     const Program& program = programs_[id.program];
-    const auto* kernel = std::get_if<KernelStep>(&step_at(id).work);
-    Reach reach = Reach::own;
-    if (kernel != nullptr) reach = kernel->list ? kernel->list->form.reach : kernel->sweeps[sweep].reach;
     std::map<std::pair<int, int>, Pieces> by_value;
     for (const Piece* piece : pieces) {
       require(

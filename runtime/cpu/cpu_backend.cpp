@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "planner/base/fail.hpp"
+#include "planner/base/match.hpp"
 #include "runtime/backend/addresses.hpp"
 #include "runtime/backend/backend.hpp"
 #include "runtime/backend/host_driver.hpp"
@@ -36,7 +37,7 @@ class CpuExecutable : public Executable, private StepQueue {
       Kernel& kernel = kernels_[step];
       kernel.code = kernels[step].load<LoadedCpuKernel>(0, 0);
       for (const Program& program : programs_) {
-        kernel.launches.push_back(make_launch(std::get<KernelStep>(program.steps[step].work)));
+        kernel.launches.push_back(make_launch(program.steps[step]));
         Relocatable& tables = kernel.launches.back().tables;
         Addresses{programs_, scratch_, {}}.relocate(tables.relocations, nullptr, tables.words);
       }
@@ -88,20 +89,27 @@ class CpuExecutable : public Executable, private StepQueue {
   void run_step(int local, int step) {
     const Addresses addresses{programs_, scratch_, arguments_};
     const Program& program = programs_[local];
-    if (const auto* library = std::get_if<LibraryStep>(&program.steps[step].work)) {
-      if (library->load.empty()) return;
-      run_cpu_fft(*library, program.values[0].element.precision, addresses.of(library->load[0]),
-                  addresses.of(library->store[0]));
-    } else if (const auto* exchange = std::get_if<ExchangeStep>(&program.steps[step].work)) {
-      for (const Message& send : exchange->sends) {
-        std::memcpy(addresses.of(addresses.receive_for(send, step).piece), addresses.of(send.piece),
-                    addresses.bytes(send));
-      }
-    } else if (Kernel& kernel = kernels_[step]; kernel.code) {
-      std::vector<std::uint64_t> words;
-      addresses.resolve(local, kernel.launches[local].arguments, kernel.launches[local].tables.words.data(), words);
-      kernel.code->launch(kernel.launches[local].blocks, words.data(), random_);
-    }
+    match(
+        program.steps[step].work,
+        [&](const OneOf<KernelStep, MoveStep> auto&) {
+          KernelLaunch& launch = kernels_[step].launches[local];
+          std::vector<std::uint64_t> words;
+          addresses.resolve(local, launch.arguments, launch.tables.words.data(), words);
+          kernels_[step].code->launch(launch.blocks, words.data(), random_);
+        },
+        [&](const LibraryStep& library) {
+          if (library.load.empty()) return;
+          run_cpu_fft(library, program.values[0].element.precision, addresses.of(library.load[0]),
+                      addresses.of(library.store[0]));
+        },
+        [&](const ExchangeStep& exchange) {
+          for (const Message& send : exchange.sends) {
+            std::memcpy(addresses.of(addresses.receive_for(send, step).piece), addresses.of(send.piece),
+                        addresses.bytes(send));
+          }
+        },
+        [](const SignalStep&) {},
+        [](const OneOf<TransferStep, SliceStep> auto&) { fail<InternalError>("only a HostPlan streams slices"); });
   }
 
   Team& team_;

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "planner/base/fail.hpp"
+#include "planner/base/match.hpp"
+
 namespace wefft {
 namespace {
 
 bool touches_callers_arrays(const Program& program, const Step& step) {
   const auto* kernel = std::get_if<KernelStep>(&step.work);
-  if (kernel != nullptr && !kernel->list && !kernel->sweeps.front().ports.empty()) return true;
+  if (kernel != nullptr && !kernel->sweeps.front().ports.empty()) return true;
   const auto in_callers = [&](const Piece* piece) { return program.values[piece->value].buffer != Buffer::workspace; };
   const std::vector<Accesses> all = accesses_of(step);
   return std::any_of(all.begin(), all.end(), [&](const Accesses& accesses) {
@@ -25,11 +28,17 @@ GpuSteps::GpuSteps(GpuBackend& backend, const std::vector<Program>& programs)
     const Program& program = programs[local];
     for (const Step& step : program.steps) {
       Slot& slot = slots_[local].emplace_back(Slot{nullptr, touches_callers_arrays(program, step), cuda::make_event()});
-      const auto* library = std::get_if<LibraryStep>(&step.work);
-      if (library == nullptr || library->load.empty()) continue;
-      auto plan = std::make_unique<CufftPlan>(*library, program.values[0].element.precision);
-      library_bytes_ = std::max(library_bytes_, plan->work_bytes());
-      slot.task = make_library_task(backend, local, *library, std::move(plan));
+      match(
+          step.work,
+          [&](const LibraryStep& library) {
+            if (library.load.empty()) return;
+            auto plan = std::make_unique<CufftPlan>(library, program.values[0].element.precision);
+            library_bytes_ = std::max(library_bytes_, plan->work_bytes());
+            slot.task = make_library_task(backend, local, library, std::move(plan));
+          },
+          [](const OneOf<KernelStep, MoveStep> auto&) {},      // `load` makes their tasks
+          [](const OneOf<ExchangeStep, SignalStep> auto&) {},  // `GraphWriter` or `HostDriver` carries them out
+          [](const OneOf<TransferStep, SliceStep> auto&) { fail<InternalError>("only a HostPlan streams slices"); });
     }
   }
 }
@@ -56,9 +65,7 @@ void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wi
           std::make_unique<GpuGuard>(backend_, std::span(kernels).subspan(size()), addresses({}), *board_, *signals_);
     }
     for (int step = 0; step < size(); ++step) {
-      const auto* kernel = std::get_if<KernelStep>(&programs_[local].steps[step].work);
-      if (kernel == nullptr) continue;
-      KernelLaunch launch = make_launch(*kernel);
+      KernelLaunch launch = make_launch(programs_[local].steps[step]);
       if (launch.blocks == 0) continue;
       const GpuKernel& loaded = *(slots_[local][step].kernel = kernels[step].load<GpuKernel>(local, gpu(local)));
       if (local == 0) resources_[step] = loaded.resources();

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/measure/timer.hpp"
 #include "runtime/measure/tool_kernel.hpp"
 
 // For the argument types.
@@ -20,7 +19,6 @@ using device::BlockArguments;
 using device::BlockSums;
 using device::kArrayDims;
 using device::kArrayThreads;
-using device::PlainCopy;
 
 constexpr Index kVisitBlocksOnGpu = 512;
 
@@ -96,7 +94,7 @@ std::vector<BlockSums> visit(const Context& context, const BlockView& view, std:
   arguments.factors = reinterpret_cast<const double*>(factors.get());
   arguments.sums = reinterpret_cast<BlockSums*>(sums_there.get());
   arguments.scale = view.scale;
-  const ToolKernel kernel = make_tool_kernel(context, view.local, "arrays.cuh",
+  const ToolKernel kernel = make_tool_kernel(context, view.local, "#include \"templates/arrays.cuh\"",
                                              fmt::format("VisitBlock<{}, Visit::{}>", word, action), kArrayThreads);
   context.synchronize();
   kernel(visit_blocks(context), &arguments, nullptr);
@@ -124,15 +122,6 @@ Projection project(const Context& context, const BlockView& view) {
     total.squares += part.squares;
   }
   return total;
-}
-
-double copy_ms(const Context& context, void* to, const void* from, std::size_t bytes) {
-  PlainCopy::Arguments arguments{static_cast<PlainCopy::Bytes*>(to), static_cast<const PlainCopy::Bytes*>(from),
-                                 bytes / sizeof(PlainCopy::Bytes)};
-  const Index blocks =
-      std::max<Index>(1, ceil_div(static_cast<Index>(arguments.count), Index{kArrayThreads} * PlainCopy::kRounds));
-  const ToolKernel kernel = make_tool_kernel(context, 0, "arrays.cuh", "PlainCopy", kArrayThreads);
-  return graph_ms(context, [&](Stream stream) { kernel(blocks, &arguments, stream); });
 }
 
 }  // namespace wefft

@@ -41,7 +41,4 @@ void fill(const Context& context, const BlockView& view);
 Squares compare(const Context& context, const BlockView& view);
 Projection project(const Context& context, const BlockView& view);
 
-/// The time of a plain copy kernel on the first local rank, in ms.
-double copy_ms(const Context& context, void* to, const void* from, std::size_t bytes);
-
 }  // namespace wefft

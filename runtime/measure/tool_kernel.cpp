@@ -15,12 +15,12 @@
 
 namespace wefft {
 
-ToolKernel make_tool_kernel(const Context& context, int local, std::string_view header, std::string_view instance,
+ToolKernel make_tool_kernel(const Context& context, int local, std::string_view code, std::string_view instance,
                             int threads) {
   const KernelSource source{"wefft_tool",
-                            fmt::format("#include \"templates/{}\"\nusing namespace wefft::device;\nusing Kernel = "
+                            fmt::format("{}\nusing namespace wefft::device;\nusing Kernel = "
                                         "{};\nWEFFT_KERNEL(wefft_tool, Kernel, {}, 1)\n",
-                                        header, instance, threads),
+                                        code, instance, threads),
                             threads};
   const std::string binary =
       KernelCache().binaries(*detail::Access::state(context)->backend->compiler(local), {source})[0];

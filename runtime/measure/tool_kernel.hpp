@@ -12,8 +12,8 @@ namespace wefft {
 /// Launches on a stream of the rank's GPU. On the CPU it runs at once.
 using ToolKernel = std::function<void(Index blocks, void* arguments, Stream stream)>;
 
-/// Compiles `instance`, a type of `wefft::device` in templates/`header`, for a local rank.
-ToolKernel make_tool_kernel(const Context& context, int local, std::string_view header, std::string_view instance,
+/// Compiles `instance`, a type of `wefft::device` that `code` defines or includes, for a local rank.
+ToolKernel make_tool_kernel(const Context& context, int local, std::string_view code, std::string_view instance,
                             int threads);
 
 }  // namespace wefft

@@ -81,10 +81,8 @@ std::array<std::vector<CompiledKernel>, 2> PlanBuilder::gather_kernels(const Kno
   std::map<std::string, CompiledKernel> by_text;
   for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     for (const Step& step : plan_->halves[direction].programs.front().steps) {
-      CompiledKernel& kernel = kernels[direction].emplace_back();
-      if (!std::holds_alternative<KernelStep>(step.work)) continue;
-      kernel.source = generate_kernel(step);
-      by_text.try_emplace(kernel.source.text, kernel);
+      const CompiledKernel& kernel = kernels[direction].emplace_back(CompiledKernel{generate_kernel(step), {}});
+      if (!kernel.source.text.empty()) by_text.try_emplace(kernel.source.text, kernel);
     }
     for (const KernelSource& source :
          guard_sources(plan_->blueprint.machine, plan_->halves[direction].programs.front()))

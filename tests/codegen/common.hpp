@@ -57,8 +57,8 @@ inline std::vector<KernelSource> kernels_with(const Blueprint& blueprint, const 
   std::vector<KernelSource> found;
   for (Direction direction : directions_of(blueprint.problem)) {
     for (const Step& step : make_program(blueprint, direction, 0).steps) {
-      if (!std::holds_alternative<KernelStep>(step.work)) continue;
       const KernelSource source = generate_kernel(step);
+      if (source.text.empty()) continue;
       const auto is_there = [&](const std::string& phrase) { return source.text.find(phrase) != std::string::npos; };
       if (std::all_of(phrases.begin(), phrases.end(), is_there)) found.push_back(source);
     }

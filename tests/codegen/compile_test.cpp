@@ -1,5 +1,6 @@
 // NVRTC accepts each kind of kernel. This needs no GPU.
 #include "codegen/compiler.hpp"
+#include "codegen/kernel_cache.hpp"
 #include "tests/codegen/kernel_kinds.hpp"
 
 namespace wefft::test {
@@ -41,6 +42,22 @@ TEST_P(Nvrtc, Compiles) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Nvrtc, testing::ValuesIn(compile_cases()), testing::PrintToStringParamName());
+
+TEST(SourceKey, ChangesOnlyWithTheTemplatesThatAKernelIncludes) {
+  const Blueprint blueprint = make_blueprint(lines_problem(LineKind::contiguous, 8, 2, f64), {});
+  const KernelSource source = kernels_with(blueprint, {"TransformLines<"}).at(0);
+  std::vector<std::string> outdating;
+  for (const EmbeddedHeader& header : embedded_headers()) {
+    std::vector templates(embedded_headers().begin(), embedded_headers().end());
+    const std::string edited = std::string(header.text) + "// An edit.\n";
+    templates[&header - embedded_headers().data()].text = edited.c_str();
+    if (source_key(source, templates) != source_key(source))
+      outdating.push_back(std::filesystem::path(header.name).stem());
+  }
+  std::ranges::sort(outdating);
+  EXPECT_EQ(outdating, (std::vector<std::string>{"butterfly", "device", "indexing", "line_ends", "numbers", "stockham",
+                                                 "transform"}));
+}
 
 }  // namespace
 }  // namespace wefft::test

@@ -36,7 +36,6 @@ TEST(HaloPlanning, RandomProblemsVerifyWithOneSourceForAllRanks) {
       ASSERT_NO_THROW(verify(programs));
       ASSERT_NO_THROW(verify(programs.back()));
       for (int step = 0; step < count(programs[0].steps); ++step) {
-        if (move_list_of(programs[0].steps[step]) == nullptr) continue;
         EXPECT_EQ(generate_kernel(programs[0].steps[step]).text, generate_kernel(programs.back().steps[step]).text);
       }
     }
@@ -166,7 +165,7 @@ class HaloVerifier : public testing::Test {
   }
 
   static std::vector<Move>& moves(Program& program, int step) {
-    return std::get<KernelStep>(program.steps[step].work).list.value().moves;
+    return std::get<MoveStep>(program.steps[step].work).moves;
   }
 
  private:

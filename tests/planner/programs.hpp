@@ -86,7 +86,6 @@ inline void expect_no_empty_message(const Program& program) {
 
 inline void expect_same_kernels(const Program& first, const Program& other) {
   for (int step = 0; step < count(first.steps); ++step) {
-    if (!std::holds_alternative<KernelStep>(first.steps[step].work)) continue;
     EXPECT_EQ(generate_kernel(other.steps[step]).text, generate_kernel(first.steps[step]).text)
         << "rank " << other.rank;
   }

@@ -30,7 +30,7 @@ TEST(Turns, ACopyKernelBeginsWithTheRowsOfTheNextRank) {
   for (const Program& program : programs) {
     const Step& step = program.steps.front();
     EXPECT_NE(generate_kernel(step).text.find("Rotated<CopyRows<"), std::string::npos);
-    const KernelLaunch launch = make_launch(std::get<KernelStep>(step.work));
+    const KernelLaunch launch = make_launch(step);
     EXPECT_EQ(launch.arguments.words.back(), launch.blocks / kRanks * ((program.rank + 1) % kRanks));
     expect_same_kernels(programs.front(), program);
   }

@@ -9,7 +9,32 @@ constexpr int kBaselineThreads = 256;
 /// The elements that each thread moves.
 constexpr int kBaselineRounds = 4;
 
-/// Between the half spectrum of a cube of `kModes` points a side and that of `kPadded`. Nyquist modes become zero.
+/// A copy in vectors of 16 bytes, whose time is the yardstick for a sweep.
+struct PlainCopy {
+  struct alignas(16) Bytes {
+    float words[4];
+  };
+  struct Arguments {
+    Bytes* to;
+    const Bytes* from;
+    unsigned long long count;
+  };
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    const unsigned long long first = 1ULL * thread.block() * kBaselineThreads * kBaselineRounds + thread.index();
+    Bytes held[kBaselineRounds];
+    WEFFT_UNROLL
+    for (int round = 0; round < kBaselineRounds; ++round) {
+      if (first + round * kBaselineThreads < a.count) held[round] = load(a.from + first + round * kBaselineThreads);
+    }
+    WEFFT_UNROLL
+    for (int round = 0; round < kBaselineRounds; ++round) {
+      if (first + round * kBaselineThreads < a.count) store(a.to + first + round * kBaselineThreads, held[round]);
+    }
+  }
+};
+
+/// Copies between the half spectra of cubes of `kModes` and `kPadded` points a side. Nyquist modes become zero.
 template <class Real, int kModes, int kPadded, bool kPads>
 struct ResizeSpectrum {
   struct Arguments {
@@ -78,7 +103,7 @@ struct MultiplyArguments {
   double scale;
 };
 
-/// In place. Neighbouring blocks have the same points of different bands, so the factors come from L2.
+/// Multiplies in place. Neighbouring blocks have the same points of different bands, so the factors come from L2.
 template <class Real, class Factor, unsigned kPoints, unsigned kBands>
 struct MultiplyBands {
   using Arguments = MultiplyArguments;
@@ -101,7 +126,7 @@ struct MultiplyBands {
   }
 };
 
-/// Of two real vector fields of `kPairs` pairs of points a component, into the place of the first.
+/// Replaces the first of two real vector fields by their cross product. A component has `kPairs` pairs of points.
 template <class Real, unsigned kPairs>
 struct CrossProduct {
   struct Arguments {
