@@ -45,3 +45,19 @@ def cupy(device, xp):
 @pytest.fixture(scope="session")
 def context(device):
     return wefft.Context(1, device)
+
+
+@pytest.fixture(scope="module")
+def ours(xp):
+    """The stand-in for mpi4py-fft."""
+    # Importing the helpers starts MPI, which most tests do without.
+    from mpi4py_fft_helpers import stand_in
+
+    return stand_in(xp)
+
+
+@pytest.fixture(scope="module")
+def fft(ours):
+    from mpi4py_fft_helpers import SHAPE, WORLD
+
+    return ours.PFFT(WORLD, SHAPE)

@@ -7,11 +7,14 @@ import types
 
 import numpy as np
 import pytest
-from helpers import on_host
+from helpers import on_host, random_array
 
 MPI = pytest.importorskip("mpi4py.MPI")
 scipy_fft = pytest.importorskip("scipy.fft")
 WORLD = MPI.COMM_WORLD
+SHAPE = (8, 8, 8)
+U = random_array(SHAPE, float)
+U_HAT = np.fft.rfftn(U, norm="forward")
 
 
 def _library(package, xp):
@@ -55,6 +58,10 @@ def reference():
     return library
 
 
+REFERENCE = reference()
+needs_reference = pytest.mark.skipif(REFERENCE is None, reason="mpi4py-fft is not installed")
+
+
 def real_pair(library, kind):
     """Returns the planners of a kind such as "dct3"."""
     planners = (getattr(library.fftw, f"{prefix}{kind[:3]}n") for prefix in ("", "i"))
@@ -95,6 +102,37 @@ def assert_same(actual, expected, bound=None):
     errors, largest = zip(*WORLD.allgather((error, float(np.abs(expected).max()))), strict=True)
     assert is_alike, f"{actual.shape} is not {expected.shape}"
     assert all(error <= bound * max(largest) for error in errors), errors
+
+
+def transforms_of(library, fft, **keywords):
+    u, spectrum = (random_array(fft.global_shape(side), fft.dtype(side)) for side in (False, True))
+    forward = on_host(fft.forward(local(library.xp, u, fft.local_slice(False)), **keywords)).copy()
+    backward = on_host(fft.backward(local(library.xp, spectrum, fft.local_slice(True)), **keywords)).copy()
+    assert (forward.dtype, backward.dtype) == (fft.dtype(True), fft.dtype(False))
+    return fft, u, spectrum, forward, backward
+
+
+def assert_same_transforms(actual, expected):
+    assert describe_fft(actual[0]) == describe_fft(expected[0])
+    assert_same(actual[3], expected[3])
+    assert_same(actual[4], expected[4])
+
+
+def through_host(function, xp):
+    """Returns a function that wefft does not know. It spares a GPU the compilation of CuPy's transforms."""
+
+    def wrapped(values, s=None, shape=None, overwrite_x=None, **keywords):
+        assert isinstance(values, xp.ndarray)
+        return xp.asarray(function(on_host(values), s=s or shape, **keywords))
+
+    return wrapped
+
+
+def unknown_pairs(xp, first):
+    return {
+        (0,): (through_host(scipy_fft.fftn, xp), through_host(scipy_fft.ifftn, xp)),
+        (1,): tuple(through_host(getattr(scipy_fft, prefix + first), xp) for prefix in ("", "i")),
+    }
 
 
 def _kept_modes(length, padded, is_half):

@@ -6,21 +6,23 @@ import pickle
 import numpy as np
 import pytest
 from helpers import on_host, random_array
-from mpi4py_fft_helpers import MPI, WORLD, describe_array, describe_pencil, local, reference, stand_in
+from mpi4py_fft_helpers import (
+    MPI,
+    REFERENCE,
+    WORLD,
+    describe_array,
+    describe_pencil,
+    local,
+    needs_reference,
+    stand_in,
+)
 
 import wefft
 import wefft.mpi4py_fft
 from wefft.mpi4py_fft._exchange import exchange_by_plan
 from wefft.mpi4py_fft._team import Team
 
-REFERENCE = reference()
-needs_reference = pytest.mark.skipif(REFERENCE is None, reason="mpi4py-fft is not installed")
 SHAPE = (5, 6, 7)
-
-
-@pytest.fixture(scope="module")
-def ours(xp):
-    return stand_in(xp)
 
 
 def filled(library, whole, **options):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from helpers import on_host, random_array
 from mpi4py_fft_helpers import (
+    REFERENCE,
     WORLD,
     assert_same,
     local,
     real_pair,
-    reference,
     stand_in,
     whole_backward,
     whole_forward,
@@ -148,7 +148,7 @@ EXAMPLES = [
 def test_the_libraries_agree(example, xp):
     results = example(stand_in(xp))
     assert all(isinstance(array, xp.ndarray) for array in results)
-    for other in (reference(), stand_in(np) if xp is not np else None):
+    for other in (REFERENCE, stand_in(np) if xp is not np else None):
         for actual, expected in zip(results, example(other), strict=True) if other else ():
             assert actual.dtype == expected.dtype
             assert_same(actual, expected)
