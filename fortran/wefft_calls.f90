@@ -92,7 +92,7 @@ contains
     if (status == WEFFT_OK) status = c_array_set_type(array%pointer, memory%element%real_bytes, memory%element%is_complex)
   end function
 
-  ! One for all ranks, or one for each.
+  ! Returns one stream for all ranks, or one for each.
   function stream_list(stream, streams) result(list)
     integer(c_intptr_t), intent(in), optional :: stream, streams(:)
     type(c_ptr), allocatable :: list(:)

@@ -29,7 +29,7 @@ module wefft_handles
 
 contains
 
-  ! It leaves the handle null, so a second call does nothing.
+  ! The handle is left null, so a second call does nothing.
   subroutine wefft_destroy(handle)
     class(wefft_handle), intent(inout) :: handle
     select type (handle)

@@ -18,7 +18,7 @@ module wefft_keys
 
 contains
 
-  ! 0 for a null handle, which the setter then refuses.
+  ! Returns 0 for a null handle, which the setter then refuses.
   integer function axes_of(problem)
     class(wefft_problem), intent(in) :: problem
     integer(c_int64_t) :: axes

@@ -81,7 +81,7 @@ contains
     call c_layout_destroy(handle)
   end function
 
-  ! A column for each mode of a sphere's list.
+  ! The result has a column for each mode of a sphere's list.
   integer function wefft_plan_get_wave_vectors(plan, name, wave_vectors, rank) result(status)
     type(wefft_plan), intent(in) :: plan
     character(*), intent(in) :: name

@@ -1,6 +1,6 @@
 """Distributed FFTs on NVIDIA GPUs, on arrays of CuPy, PyTorch and NumPy."""
 
-# First, so that an environment with a newer C++ library than the system's, such as conda's, loads its own.
+# This comes first, so that an environment with a newer C++ library than the system's, such as conda's, loads its own.
 import numpy as _numpy  # noqa: F401
 
 from ._context import Context, gpu_count, select_gpu

@@ -14,7 +14,7 @@ from ._libraries import library_of
 from ._problem import Port
 from ._streams import Loan
 
-#: Of one rank: the source, the target, the stream, and for each port an address or a parameter's bytes.
+#: One rank's arguments: the source, the target, the stream, and for each port an address or a parameter's bytes.
 Call = tuple[int, int, int, list[int | bytes]]
 
 _SIDES = ("the input", "the output")

@@ -13,7 +13,7 @@ from ._errors import BadRequest
 _T = TypeVar("_T")
 
 Seconds = float | datetime.timedelta
-#: Made once, since every call tests for them.
+#: This tuple is made once, since every call tests for these types.
 SEQUENCES = (list, tuple)
 
 
@@ -41,7 +41,7 @@ def integers(values: Any, what: str) -> list[int]:
 
 
 def unsigned(value: Any, what: str) -> int:
-    """For sizes and addresses."""
+    """Checks a size or an address."""
     return integer(value, what, 0, 2**63 - 1)
 
 

@@ -24,7 +24,7 @@ from ._processes import announce_crash, first_reason, reason_of, running_mpi, un
 from ._streams import keeper
 
 Device = Literal["auto", "gpu", "cpu"]
-#: An object as a mapping, or as its text.
+#: A JSON object, as a mapping or as text.
 Json = Mapping[str, Any] | str
 
 _USUAL_TIMEOUT = 1800.0
@@ -107,7 +107,7 @@ class Context(Remade):
     Threads may share a context, and take turns in it.
     """
 
-    #: The arguments of one that is within this process.
+    #: The arguments that made the context, if all its ranks are in this process.
     _recipe: dict[str, Any] | None = None
 
     def __init__(

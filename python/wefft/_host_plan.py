@@ -133,7 +133,7 @@ class HostPlan(Remade):
         return _empty_as(self.output_layout())
 
     def make_array(self, port: str) -> NDArray[Any]:
-        """The same for a port that is an array."""
+        """Makes the array of a port, as `make_input` makes the input."""
         return _empty_as(self.layout(port))
 
     def scratch_bytes(self, direction: Direction = "forward") -> int:
@@ -163,17 +163,17 @@ class HostPlan(Remade):
 
     @property
     def device_bytes(self) -> int:
-        """What it has allocated on each."""
+        """The bytes that the plan has allocated on each GPU."""
         return self._native.device_bytes
 
     @property
     def problem(self) -> Problem:
-        """What it computes."""
+        """The problem that the plan computes."""
         return problem_of(self._native.problem())
 
     @property
     def ports(self) -> tuple[Port, ...]:
-        """Those that a call of the pipeline binds."""
+        """The ports that a call of the pipeline binds."""
         return self._ports
 
     def describe(self, direction: Direction = "forward") -> str:

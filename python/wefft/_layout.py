@@ -59,7 +59,7 @@ class Layout:
     interleaved. A sphere has one axis, along which the ranks' lists follow each other.
     """
 
-    #: Of the whole array, without the batch.
+    #: The shape of the whole array, without the batch.
     global_shape: tuple[int, ...]
     #: The part that the rank holds, which may be empty.
     box: Box
@@ -67,7 +67,7 @@ class Layout:
     batch: int
     #: The layers of ghost cells on both sides, for each axis.
     ghosts: tuple[int, ...]
-    #: Of the rank's array, with its batch and ghosts. Strides count bytes, as in NumPy.
+    #: The shape of the rank's array, with its batch and ghosts. Strides count bytes, as in NumPy.
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     #: Where the problem gives `element_bytes`, any type of that size will do.

@@ -19,7 +19,7 @@ _CUPY_POOL_UNIT = 512
 
 
 class Library:
-    """One that wefft knows only through the protocols."""
+    """An array library that wefft knows only through the array protocols."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -249,7 +249,7 @@ def library_of(array: Any) -> Library:
 
 
 def refuse_derivatives(given: Any, what: str) -> None:
-    """For anything that NumPy is about to convert, which may be a nest of lists with tensors in it."""
+    """Checks whatever NumPy is about to convert, which may be a nest of lists with tensors in it."""
     if not isinstance(given, SEQUENCES):
         library_of(given).refuse_derivative(given, what)
     elif not all(issubclass(kind, numbers.Number) for kind in set(map(type, given))):

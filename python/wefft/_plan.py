@@ -107,7 +107,7 @@ class Plan(Remade):
             )
             for rank, gpu in enumerate(context.gpus, context.first_rank)
         ]
-        #: Those of a halo that is under way.
+        #: The loans of the arrays of a halo that is under way.
         self._started: list[Loan] = []
         return self
 
@@ -231,11 +231,11 @@ class Plan(Remade):
         return self._make([rank.sides[FORWARD] for rank in self._ranks], xp)
 
     def make_output(self, xp: ModuleType | None = None) -> Any:
-        """The same for the output."""
+        """Makes the output, as `make_input` makes the input."""
         return self._make([rank.sides[BACKWARD] for rank in self._ranks], xp)
 
     def make_array(self, port: str, xp: ModuleType | None = None) -> Any:
-        """The same for a port that is an array."""
+        """Makes the array of a port, as `make_input` makes the input."""
         return self._make([self.layout(port, self._rank(None) + local) for local in range(len(self._ranks))], xp)
 
     def _make(self, layouts: Sequence[Layout], xp: ModuleType | None) -> Any:
@@ -252,12 +252,12 @@ class Plan(Remade):
 
     @property
     def problem(self) -> Problem:
-        """What it computes, with the blocks and wave vectors of all processes."""
+        """The problem that the plan computes, with the blocks and wave vectors of all processes."""
         return problem_of(self._native.problem())
 
     @property
     def ports(self) -> tuple[Port, ...]:
-        """Those that a call of the pipeline binds."""
+        """The ports that a call of the pipeline binds."""
         return self._ports
 
     @property

@@ -11,7 +11,7 @@ from . import _core
 from ._errors import BadRequest
 from ._layout import dense_strides
 
-#: In place of the number of a GPU.
+#: This stands for the host where the number of a GPU is expected.
 HOST = -1
 
 _DLPACK_GPUS = (2, 13)  # CUDA, and its managed memory
@@ -24,15 +24,15 @@ _LEGACY_STREAM = 1
 class Memory:
     """Where an array's values are, and when."""
 
-    #: It holds the memory while it lives.
+    #: The memory stays valid while this object lives.
     owner: Any
     address: int
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
-    #: In bytes.
+    #: The strides count bytes.
     strides: tuple[int, ...]
     gpu: int
-    #: The one on which the array's library works, if it says so.
+    #: The stream on which the array's library works, if it says so.
     stream: int | None
     is_read_only: bool = False
     #: Whether wefft knows the library only through the protocols, and so not when it reuses freed memory.

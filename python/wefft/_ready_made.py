@@ -94,5 +94,5 @@ class Poisson(Remade):
 
     @property
     def plan(self) -> Plan:
-        """For layouts and arrays."""
+        """The solver's plan, which gives the layouts and makes the arrays."""
         return self._plan

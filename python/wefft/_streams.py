@@ -129,7 +129,7 @@ class Loan:
             synchronize()
 
     def move_to(self, stream: int) -> None:
-        """For a halo that finishes on a stream of the caller's."""
+        """Moves to the stream on which the caller finishes a halo."""
         self.is_plain = self.is_plain and stream == self.stream
         self.stream, self.is_given = stream, True
 

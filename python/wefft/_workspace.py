@@ -71,5 +71,5 @@ class Workspace(Remade):
 
     @property
     def nbytes(self) -> int:
-        """Its size on each rank."""
+        """The workspace's size on each rank."""
         return self._native.bytes

@@ -15,7 +15,7 @@ from .plan_cache import GpuPlans, HostPlans, clear_plan_cache, gpu_plans, host_p
 from .recipe import Allocation, Recipe, recipe_for
 from .transform import Transform, check_unused, transform_of
 
-#: `along_one_axis` or `along_axes`.
+#: A rule is `along_one_axis` or `along_axes`.
 Rule = Callable[[str, Sequence[int], Any, Any], tuple[tuple[int, ...], tuple[int, ...]]]
 
 

@@ -21,7 +21,7 @@ class Source(NamedTuple):
     """All that a recipe depends on in an array."""
 
     shape: tuple[int, ...]
-    #: In bytes.
+    #: The strides count bytes.
     strides: tuple[int, ...]
     #: The name of the floating type that SciPy gives its values.
     dtype: str

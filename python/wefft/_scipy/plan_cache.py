@@ -32,7 +32,7 @@ class _Plans(Generic[_Plan]):
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        #: The one that was used last is last.
+        #: The plan that was used last comes last.
         self._plans: OrderedDict[str, _Plan] = OrderedDict()
 
     def _get(self, key: str, problem: Problem) -> _Plan:

@@ -34,24 +34,24 @@ class _OnePoint(BadRequest, RuntimeError):
 class Allocation(NamedTuple):
     """A dense array whose axes lie in memory as the input's do."""
 
-    #: From the slowest axis to the fastest.
+    #: The lengths go from the slowest axis to the fastest.
     shape: tuple[int, ...]
     dtype: str
-    #: Puts its axes where the input has them. None if they are there.
+    #: The permutation that puts its axes where the input has them, or None if they are there.
     permutation: tuple[int, ...] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    #: None if the array is empty.
+    #: There is no problem if the array is empty.
     problem: Problem | None
-    #: Stands for the problem, which is slow to hash.
+    #: The key stands for the problem, which is slow to hash.
     key: str
     direction: int
     #: If the plan cannot read the input as it is, the array that gets its `part`.
     copy: Allocation | None
     part: tuple[slice, ...]
-    #: None if the plan is in place.
+    #: An in-place plan needs no second array.
     result: Allocation | None
     conjugates_copy: bool
     conjugates_result: bool

@@ -23,7 +23,7 @@ class Transform(NamedTuple):
     #: This decides the sign and what `norm` means, so `ihfft` is an inverse r2c.
     is_inverse: bool
     axes: tuple[int, ...]
-    #: In real space, for each of `axes`.
+    #: The length in real space of each of `axes`.
     lengths: tuple[int, ...]
     norm: str
     is_orthogonal: bool

@@ -13,7 +13,7 @@ from ._checks import Shape
 
 
 class Form(NamedTuple):
-    """Of one process's array."""
+    """The shape and type of one process's array."""
 
     shape: Shape
     dtype: np.dtype[Any]

@@ -80,7 +80,7 @@ class Distributed:
 
     @property
     def pencil(self) -> Pencil | None:
-        """That of each component, or None for a field of one axis."""
+        """The pencil of each component, or None for a field of one axis."""
         return self._p0
 
     @property
@@ -106,7 +106,7 @@ class Distributed:
 
     @property
     def global_shape(self) -> Shape:
-        """That of the whole array, with its components."""
+        """The shape of the whole array, with its components."""
         return tuple(self.shape[: self._rank]) + self._pencil.shape
 
     @property

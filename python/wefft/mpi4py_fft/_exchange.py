@@ -18,7 +18,7 @@ from ._plan_step import PlanStep, storage_of
 from ._step import BACKWARD, FORWARD
 from ._team import Team
 
-#: Of each group. A plan holds a workspace, and `redistribute` has nowhere else to keep it.
+#: The plans kept for each group. A plan holds a workspace, and `redistribute` has nowhere else to keep it.
 _KEPT_PLANS = 4
 
 
@@ -82,7 +82,7 @@ def _merged(shape: Shape, first: int, second: int) -> tuple[Shape, int, int]:
 
 
 def exchange_by_plan(team: Team, rank: int, source: Any, source_axis: int, target: Any, target_axis: int) -> None:
-    """The same for arrays of the team's library. `rank` is this process's place in the team."""
+    """Exchanges arrays of the team's library with a plan. `rank` is this process's place in the team."""
     axes = sorted((source_axis, target_axis))
     whole = with_length(source.shape, target_axis, target.shape[target_axis])
     shape, first, second = _merged(whole, *axes)

@@ -83,7 +83,7 @@ class Group:
         return False
 
 
-#: By their ranks in MPI_COMM_WORLD. Their processes make them together, so they all keep them.
+#: The groups, by their ranks in MPI_COMM_WORLD. A group's processes make it together, so they all keep it.
 _groups: dict[frozenset[int], Group] = {}
 
 
@@ -135,5 +135,5 @@ def _leave() -> None:
 
 @functools.cache
 def _leave_at_finalize() -> None:
-    """For a script that calls MPI_Finalize itself, which first deletes the attributes of MPI_COMM_SELF."""
+    """Serves a script that calls MPI_Finalize itself, which first deletes the attributes of MPI_COMM_SELF."""
     MPI.COMM_SELF.Set_attr(MPI.Comm.Create_keyval(delete_fn=lambda *_: _leave()), True)

@@ -76,7 +76,7 @@ class OwnArray:
         return self._on_device
 
     def lose(self) -> None:
-        """For an array between two stages, which a fused plan never makes."""
+        """Marks the values as lost. A fused plan never makes the arrays between its transforms."""
         self._is_lost, self._on_device = True, None
         self.has_values = self._is_held()
         if self.has_values:

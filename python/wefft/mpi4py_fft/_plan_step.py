@@ -82,7 +82,7 @@ def transform_step(
 
 
 def serial_step(library: Any, forms: tuple[Form, Form], transforms: Sequence[AxisTransform]) -> PlanStep:
-    """The same for an array that one process holds whole."""
+    """Returns the step for an array that one process holds whole."""
     shape, dtype = forms[0]
     origin = (0,) * len(shape)
     return transform_step(

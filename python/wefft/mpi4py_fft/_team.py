@@ -20,7 +20,7 @@ from ._arrays import Form, assign, import_cupy, is_cupy, is_dense
 from ._checks import require
 from ._meetings import groups_of, meet
 
-#: Of each process, its rank in MPI_COMM_WORLD and its GPU.
+#: Each process's rank in MPI_COMM_WORLD, and its GPU.
 Members = tuple[tuple[int, int], ...]
 
 
@@ -71,7 +71,7 @@ class Team:
 
     def __init__(self, subcomm: Sequence[MPI.Comm], library: Any) -> None:
         self.gpu: int = _gpu_for_numpy() if library is np else library.cuda.runtime.getDevice()
-        #: That of the arrays which its plans take.
+        #: The library of the arrays that the team's plans take.
         self.library: Any = np if self.gpu == HOST else import_cupy()
         self._context: Context | None = None
         self._groups = groups_of(subcomm)

@@ -21,7 +21,7 @@ class Route:
     """The steps from an input to an output. `arrays` are mpi4py-fft's: those of both ends, and those between them."""
 
     def __init__(self, arrays: Sequence[OwnArray], steps: Sequence[Step], takes_keywords: bool) -> None:
-        #: By side, as are the teams of the plans beside them.
+        #: The input array and the output array. The teams of the plans beside them have the same order.
         self.ends = (arrays[0], arrays[-1])
         self.teams = [step.team if isinstance(step, PlanStep) else None for step in (steps[0], steps[-1])]
         self.between = arrays[1:-1]

@@ -22,7 +22,7 @@ from .fftw import dct_type, dst_type, get_normalization
 
 __all__ = ["FFT"]
 
-#: Those of FFTW and pyFFTW that change only how they compute.
+#: The keywords of FFTW and pyFFTW that change only how they compute.
 _PLANNING_KEYWORDS = {
     "auto_align_input",
     "auto_contiguous",

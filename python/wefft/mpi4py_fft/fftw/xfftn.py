@@ -199,5 +199,5 @@ def idstn(
 _PAIRS: list[tuple[Any, Any]] = [(fftn, ifftn), (rfftn, irfftn), (ihfftn, hfftn), (dctn, idctn), (dstn, idstn)]
 _PAIRS += [(dct_type[type], idct_type[type]) for type in dct_type]
 _PAIRS += [(dst_type[type], idst_type[type]) for type in dst_type]
-#: Of each planner, and of each kind of cosine and sine transform.
+#: The inverse of each planner, and of each kind of cosine and sine transform.
 inverse = dict(_PAIRS) | {second: first for first, second in _PAIRS}
