@@ -20,11 +20,11 @@ add_library(wefft_commands STATIC
   npy/npy_blocks.cpp
   npy/npy_header.cpp
   reports/array_picture.cpp
-  reports/markup.cpp
   reports/plan_contents.cpp
   reports/plan_figure.cpp
-  reports/sweep_plots.cpp
-  reports/sweep_report.cpp
+  reports/svg.cpp
+  reports/tuning_sweep_plots.cpp
+  reports/tuning_sweep_report.cpp
   request/own_outputs.cpp
   request/request.cpp
   request/streaming.cpp
@@ -36,11 +36,11 @@ add_library(wefft_commands STATIC
   run/run_files.cpp
   run/streamed_run.cpp
   run/typed_bindings.cpp
-  tune/sweep_file.cpp
-  tune/sweep_results.cpp
   tune/tuning_progress.cpp
   tune/tuning_record.cpp
-  tune/tuning_run.cpp)
+  tune/tuning_run.cpp
+  tune/tuning_sweep_file.cpp
+  tune/tuning_sweep_results.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_inspect PRIVATE wefft_bench)
 wefft_build_as_unit(wefft_commands)
 if(WEFFT_HAVE_MPI)

@@ -3,35 +3,27 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
-#include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstdlib>
 #include <set>
 
 #include "build_config.hpp"
 #include "cli/commands/commands.hpp"
+#include "planner/problem/problem_keys.hpp"
 
 namespace wefft::cli {
 namespace {
 
 constexpr const char* kProblemGroup = "Problem";
 
-// Not left as text, since the job needs it before it can report anything.
-std::chrono::duration<double> parse_timeout(const std::string& text) {
+// Times do not stay text like other values, since the job needs its time-out before it can report any error.
+std::chrono::duration<double> parse_seconds(const std::string& text, const char* flag, const char* examples,
+                                            double most) {
   char* end = nullptr;
   const double seconds = std::strtod(text.c_str(), &end);
-  if (*end != '\0' || !(seconds > 0)) {
-    throw CLI::ValidationError(
-        fmt::format("--timeout is '{}'; it must be seconds above 0, such as 60 or 0.5, or inf", text));
-  }
-  return std::chrono::duration<double>(seconds);
-}
-
-std::chrono::duration<double> parse_budget(const std::string& text) {
-  char* end = nullptr;
-  const double seconds = std::strtod(text.c_str(), &end);
-  if (*end != '\0' || !(seconds > 0) || std::isinf(seconds)) {
-    throw CLI::ValidationError(fmt::format("--budget is '{}'; it must be seconds above 0, such as 20 or 0.5", text));
+  if (*end != '\0' || !(seconds > 0 && seconds <= most)) {
+    throw CLI::ValidationError(fmt::format("{} is '{}'; it must be seconds above 0, such as {}", flag, text, examples));
   }
   return std::chrono::duration<double>(seconds);
 }
@@ -57,10 +49,7 @@ class Command {
     app_->group("Commands")->footer(fmt::format("Example:\n  {}", example));
     app_->callback([app = app_, function, &line] {
       line.command = function;
-      const auto& given = app->parse_order();
-      if (line.plan_file) refuse_beside_plan(given);
-      line.has_problem = std::any_of(given.begin(), given.end(),
-                                     [](const CLI::Option* option) { return option->get_group() == kProblemGroup; });
+      if (line.plan_file) refuse_beside_plan(app->parse_order());
     });
   }
 
@@ -79,45 +68,28 @@ class Command {
     return app_->add_option(name, store, help)->type_name(value)->expected(1, -1)->allow_extra_args()->group(group_);
   }
 
-  template <class Bool>
-  CLI::Option* flag(const char* name, Bool& on, const char* help) {
-    return app_
-        ->add_flag_function(
-            name, [&on](std::int64_t times) { on = times > 0; }, help)
-        ->group(group_);
+  CLI::Option* flag(const char* name, bool& on, const char* help) {
+    const auto store = [&on](std::int64_t times) { on = times > 0; };
+    return app_->add_flag_function(name, store, help)->group(group_);
+  }
+
+  void problem_flag(const Flag& own) {
+    const auto store = [&line = line_, own](const std::string& text) { line.problem_flags[own.name] = text; };
+    const auto turn = [store](std::int64_t times) { store(times > 0 ? "true" : "false"); };
+    if (own.value == nullptr) {
+      app_->add_flag_function(own.name, turn, own.help)->group(group_);
+    } else {
+      app_->add_option_function<std::string>(own.name, store, own.help)->type_name(own.value)->group(group_);
+    }
   }
 
   void takes_a_problem(Place place = Place::here) {
     group_ = kProblemGroup;
     option("--problem", "FILE.json", line_.problem_file,
            "These flags as keys, and boxes, spheres and pipelines; flags override it");
-    option("--shape", "64x48x32", line_.shape, "The real-space shape, without the batch and before padding");
-    option("--kind", "KIND", line_.kind,
-           "c2c (default), r2c, dct1-4, dst1-4, halfcomplex, none; or one per axis, as in c2c,r2c,dct2");
-    option("--precision", "f32|f64", line_.precision, "Default: f64, or the input file's");
-    option("--batch", "N", line_.batch, "Independent arrays; a leading axis in files");
-    option("--norm", "NORM", line_.norm, "backward (default), ortho, forward or none");
-    option("--decomposition", "HOW", line_.decomposition, "auto (default), slab, pencil, or a grid such as 2x4");
-    option("--output-distribution", "HOW", line_.output_distribution, "transposed (default), or input");
-    option("--whole-axis", "A", line_.whole_axis, "An axis that every rank holds whole in the output");
-    option("--wire", "FORMAT", line_.wire, "What travels between ranks: full (default), f32, bf16 or scaled16");
-    flag("--in-place", line_.in_place, "Input and output are one array");
-    flag("--overwrite-source", line_.overwrite_source, "The transform may destroy the array that it reads");
-    option("--numbers", "real|complex", line_.numbers, "What the input holds, where the kinds leave that open");
-    option("--element-bytes", "2|4|8|16", line_.element_bytes,
-           "With --kind none: elements of any type, moved bit for bit");
-    option("--order", "ORDER", line_.order, "The input in memory: c (default), fortran, or slowest axis first: 2,0,1");
-    option("--output-order", "ORDER", line_.output_order, "The same for the output");
-    option("--ghosts", "LAYERS", line_.ghosts, "Ghost cells around each input block: 2, or per axis: 2,2,0");
-    option("--output-ghosts", "LAYERS", line_.output_ghosts, "The same for the output");
-    flag("--interleaved", line_.interleaved, "The batch is fastest in memory, on both sides");
-    option("--pad", "FACTOR", line_.pad, "Grows each transformed axis: 1.5, or per axis: 1.5,1.5,1");
-    option("--padded-shape", "96x72x48", line_.padded_shape, "The lengths after padding, in place of --pad");
-    option("--pad-in", "PLACE", line_.pad_in, "Where the zeros go: spectrum (default) or real_space");
-    option("--nyquist", "zero|split", line_.nyquist, "What becomes of the Nyquist modes of a padded spectrum");
-    flag("--halo", line_.halo, "Fill the input's ghost cells, and transform nothing");
-    option("--periodic", "true|false", line_.periodic, "With --halo: true (default), or per axis: true,true,false");
-    flag("--faces-only", line_.faces_only, "With --halo: leave out edges and corners");
+    for (const Key<Problem>& key : problem_keys()) {
+      if (key.flag.name != nullptr) problem_flag(key.flag);
+    }
 
     takes_a_machine(place);
     group_ = "Execution";
@@ -156,7 +128,9 @@ class Command {
         ->check(CLI::IsMember({"auto", "gpu", "cpu"}).description(""))
         ->type_name("auto|gpu|cpu")
         ->group(group_);
-    const auto store_timeout = [&line = line_](const std::string& text) { line.timeout = parse_timeout(text); };
+    const auto store_timeout = [&line = line_](const std::string& text) {
+      line.timeout = parse_seconds(text, "--timeout", "60 or 0.5, or inf", HUGE_VAL);
+    };
     const std::string timeout_help =
         fmt::format("How long to wait for another process. Default: {:g}", line_.timeout.count());
     app_->add_option_function<std::string>("--timeout", store_timeout, timeout_help)
@@ -175,7 +149,9 @@ class Command {
   }
 
   CLI::Option* takes_a_budget() {
-    const auto store = [&line = line_](const std::string& text) { line.budget = parse_budget(text); };
+    const auto store = [&line = line_](const std::string& text) {
+      line.budget = parse_seconds(text, "--budget", "20 or 0.5", DBL_MAX);
+    };
     const std::string help = fmt::format("About how long a tuning may search. Default: {:g}", line_.budget.count());
     return app_->add_option_function<std::string>("--budget", store, help)->type_name("SECONDS")->group("Execution");
   }
@@ -239,8 +215,13 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   run.may_tune();
   run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
-  run.option("--wave-vectors", "FILE.npy", line.wave_vector_file,
-             "A sphere's modes, in the spectrum's order. Written, unless it lists them already");
+  CLI::Option* wave_vectors =
+      run.option("--wave-vectors", "FILE.npy", line.wave_vector_file,
+                 "A sphere's modes, in the spectrum's order. Written, unless it lists them already");
+  run.option("--mode-order", "sorted|ranks", line.mode_order,
+             "The order of a sphere's files: sorted (default), or the ranks' lists in turn")
+      ->check(CLI::IsMember({"sorted", "ranks"}).description(""))
+      ->excludes(wave_vectors);
   run.list("--bind", "NAME=VALUE", line.bindings, "For a pipeline's ports: a number, as in 0.5 or 1,-2, or a FILE.npy");
   run.flag("--backward", line.backward, "The input is a spectrum");
 
@@ -274,8 +255,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   tune.takes_a_problem();
   tune.takes_a_budget();
   tune.option("--start", "FILE.json", line.start_file, "Choices to start from, which the search may change");
-  CLI::Option* sweep =
-      tune.option("--sweep", "FILE.json", line.sweep_file, "Tune each of its shapes, precisions and rank counts");
+  CLI::Option* sweep = tune.option("--sweep", "FILE.json", line.tuning_sweep_file,
+                                   "Tune each of its shapes, precisions and rank counts");
   tune.list("--merge", "FILE.json", line.merge_files, "Join tuning files, and keep the fastest of each entry")
       ->excludes(sweep);
   tune.option("-o,--output", "PATH", line.output, "Where the report, or the merged file, goes");

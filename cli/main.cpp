@@ -15,7 +15,7 @@ int report(const Failure& failure) {
   return failure.status();
 }
 
-int obey(CommandLine line, const Job& job) {
+int run_and_report(CommandLine line, const Job& job) {
   try {
     job.together([&] {
       job.require_all_processes();
@@ -32,7 +32,7 @@ int obey(CommandLine line, const Job& job) {
   } catch (const Failure& shared) {
     return job.is_first() ? report(shared) : shared.status();
   } catch (const std::exception& error) {
-    // The other processes know nothing of this one, and may be waiting for it.
+    // The other processes know nothing of this error, and may be waiting for this process.
     const Failure failure = Failure::from(error);
     if (job.size() > 1) job.abort(failure);
     return report(failure);
@@ -44,10 +44,10 @@ int obey(CommandLine line, const Job& job) {
 
 int main(int argc, char** argv) {
   using namespace wefft::cli;
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error, as a full disk does.
   try {
     const CommandLine line = parse_command_line(argc, argv);
-    return obey(line, Job(line.device, line.timeout));
+    return run_and_report(line, Job(line.device, line.timeout));
   } catch (const std::exception& error) {
     return report(Failure::from(error));
   }

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Tunes a sweep within one allocation, and writes PREFIX.csv and PREFIX.html:
+# Runs a tuning sweep within one allocation, and writes PREFIX.csv and PREFIX.html:
 #
 #   sbatch examples/tune.slurm examples/sweep.json results/sweep
 #
-# Ask for as many tasks as the sweep's largest rank count, and for somewhat more time than its cases times its budget.
+# Ask for as many tasks as the file's largest rank count, and for somewhat more time than its cases times its budget.
 # If the job is cut short, submit it again with the same arguments: it goes on where it stopped.
 #
 #SBATCH --job-name=wefft-tune

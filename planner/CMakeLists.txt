@@ -51,7 +51,7 @@ add_library(wefft_planner OBJECT
   problem/names.cpp
   problem/pipeline_outline.cpp
   problem/problem_json.cpp
-  problem/problem_reader.cpp
+  problem/problem_keys.cpp
   problem/short_forms.cpp
   problem/sphere_columns.cpp
   problem/storage.cpp

@@ -9,9 +9,9 @@
 namespace wefft::cli {
 namespace {
 
-// Empty if a suite brings its own.
+// Returns nothing if a suite brings its own problems.
 std::optional<Problem> problem_to_time(const CommandLine& line) {
-  if (line.suite.empty() && !line.has_problem && !line.plan_file) {
+  if (line.suite.empty() && !line.has_problem() && !line.plan_file) {
     throw BadRequest("there is nothing to time; give a problem, as in --shape 256x256x256, or --suite core");
   }
   if (line.suite.empty()) return requested_problem(line);
@@ -23,17 +23,17 @@ std::optional<Problem> problem_to_time(const CommandLine& line) {
     if (line.ranks || line.backward) {
       throw BadRequest("this suite has a rank for each process, and its own directions; pick among them with --filter");
     }
-    return line.has_problem ? std::optional(requested_problem(line)) : std::nullopt;
+    return line.has_problem() ? std::optional(requested_problem(line)) : std::nullopt;
   }
   const bool has_options = line.ranks || line.choices_file || line.chunks || line.machine_file ||
                            line.engine != "auto" || line.transport != "auto";
-  if (line.has_problem || has_options || line.backward) {
+  if (line.has_problem() || has_options || line.backward) {
     throw BadRequest("this suite has its own problems, ranks, options and directions; pick among them with --filter");
   }
   return std::nullopt;
 }
 
-// Not `together`, since it executes plans. Refusals come from planning, and so reach every process.
+// This executes plans, so it cannot run under `together`. Refusals come from planning, and so reach every process.
 bench::Outcome run_on_all(const bench::Request& request) {
   try {
     return bench::run(request);
@@ -55,13 +55,11 @@ void bench_command(const CommandLine& line, const Job& job) {
   const int ranks =
       line.suite.empty() ? job.together([&] { return requested_ranks(line, problem.value(), job); }) : job.size();
 
-  // The first process writes it alone, so the others need not see its folder. The size is not known yet.
-  const Job first;
-  std::optional<OutputFile> trace;
-  job.together([&] {
-    if (!line.trace || !job.is_first()) return;
+  // The first process writes the trace alone, so the others need not see its folder.
+  job.on_first_process([&] {
+    if (!line.trace) return;
     require_own_outputs(line, {{"the trace", *line.trace}});
-    trace.emplace(first, *line.trace, 1);
+    require_writable_output(*line.trace);
   });
 
   const auto context_on = [&](const std::string& machine) {
@@ -83,12 +81,8 @@ void bench_command(const CommandLine& line, const Job& job) {
                                              .json = line.json,
                                              .prints = job.is_first(),
                                              .traces = line.trace.has_value()});
-  job.print("");  // flushes
-  job.together([&] {
-    if (!trace) return;
-    trace->file().write_at(0, std::as_bytes(std::span(outcome.trace)));
-    trace->commit();
-  });
+  job.print("");  // This flushes the rows.
+  if (line.trace) job.on_first_process([&] { write_output(*line.trace, outcome.trace); });
   if (!outcome.all_right) throw Failure(1, "a result was wrong; please report this command and 'wefft doctor'");
 }
 

@@ -18,11 +18,11 @@
 namespace wefft::cli {
 namespace {
 
-// Runs that are enqueued together, so that nothing but the plan's own signals keeps them apart.
+// The runs of a burst are enqueued together, so that nothing but the plan's own signals keeps them apart.
 constexpr Index kLongestBurst = 50;
 constexpr Index kMostBytesInBurst = Index{64} << 20;
 
-// NaN is the worst.
+// Returns the larger error, or NaN if either is.
 double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
 
 double error_over_job(const Comparison& own, const Job& job) {
@@ -33,30 +33,30 @@ double error_over_job(const Comparison& own, const Job& job) {
   return Comparison{squares[0], squares[1], {misses.begin(), misses.end()}}.relative_error();
 }
 
-// One execution on data of its own.
+// One execution, on arrays and random data of its own.
 class CheckedRun {
  public:
-  CheckedRun(const Context& context, Plan& plan, Direction direction, std::uint64_t seed)
-      : plan_(plan),
+  CheckedRun(HostTransform& transform, Direction direction, std::uint64_t seed)
+      : transform_(transform),
         direction_(direction),
-        first_rank_(context.first_rank()),
-        reference_(plan.problem(), direction, seed),
-        source_(array_read_by(direction)) {
-    if (!plan.problem().in_place) own_target_ = array_read_by(opposite(direction));
+        reference_(transform.plan().problem(), direction, seed),
+        source_(transform.array_read_by(direction)) {
+    if (!transform.plan().problem().in_place) own_target_ = transform.array_read_by(opposite(direction));
     for (int local = 0; local < source_.local_ranks(); ++local) {
-      HostBlock block = block_read_by(direction, local);
+      HostBlock block = transform_.block_read_by(direction, local);
       reference_.fill_source(block);
       source_.copy_from_host(block.bytes, local);
     }
   }
 
   void enqueue() {
-    direction_ == Direction::forward ? plan_.forward(source_, target()) : plan_.backward(source_, target());
+    Plan& plan = transform_.plan();
+    direction_ == Direction::forward ? plan.forward(source_, target()) : plan.backward(source_, target());
   }
 
   const Comparison& compare() {
     for (int local = 0; local < source_.local_ranks(); ++local) {
-      HostBlock block = block_read_by(opposite(direction_), local);
+      HostBlock block = transform_.block_read_by(opposite(direction_), local);
       target().copy_to_host(block.bytes, local);
       reference_.compare_result(block);
     }
@@ -66,19 +66,8 @@ class CheckedRun {
  private:
   Array<std::byte>& target() { return own_target_ ? *own_target_ : source_; }
 
-  Array<std::byte> array_read_by(Direction reader) const {
-    return reader == Direction::forward ? plan_.make_input<std::byte>() : plan_.make_output<std::byte>();
-  }
-
-  HostBlock block_read_by(Direction reader, int local) const {
-    const int rank = first_rank_ + local;
-    return block_of_problem(plan_.problem(), reader,
-                            reader == Direction::forward ? plan_.input_layout(rank) : plan_.output_layout(rank));
-  }
-
-  Plan& plan_;
+  HostTransform& transform_;
   Direction direction_;
-  int first_rank_;
   Reference reference_;
   Array<std::byte> source_;
   std::optional<Array<std::byte>> own_target_;
@@ -88,10 +77,9 @@ double worst_error_in_burst(HostTransform& transform, Direction direction, std::
                             const Job& job) {
   std::vector<CheckedRun> runs;
   job.together([&] {
-    for (Index run = 0; run < size; ++run)
-      runs.emplace_back(transform.context(), transform.plan(), direction, seed + run);
+    for (Index run = 0; run < size; ++run) runs.emplace_back(transform, direction, seed + run);
   });
-  // Not `together`: if this fails on one process, the others are stuck in an exchange and cannot agree.
+  // This is not done `together`: if it fails on one process, the others are stuck in an exchange and cannot agree.
   for (CheckedRun& run : runs) run.enqueue();
   transform.context().synchronize();
   double worst = 0;
@@ -133,7 +121,7 @@ double worst_error(HostTransform& transform, Direction direction, std::uint64_t 
     }
     return worst;
   }
-  // The same in each process.
+  // Rank 0's sizes are used, so that every process finds the same length of burst.
   const auto bytes = static_cast<Index>(plan.input_layout(0).bytes() + plan.output_layout(0).bytes());
   const Index burst = std::clamp<Index>(kMostBytesInBurst / std::max<Index>(bytes, 1), 1, kLongestBurst);
   for (Index run = 0; run < runs; run += burst)
@@ -156,7 +144,8 @@ void check_command(const CommandLine& line, const Job& job) {
     job.print(describe(streamed.emplace(context, problem, streaming_options(line)), context, Direction::forward) +
               '\n');
   } else {
-    job.print(on_ranks.emplace(job, line, problem).describe() + '\n');
+    const PlanOptions options = job.together([&] { return requested_options(line); });
+    job.print(on_ranks.emplace(job, line, problem, options).describe() + '\n');
   }
 
   const double bound = error_bound(problem);
@@ -165,7 +154,7 @@ void check_command(const CommandLine& line, const Job& job) {
     if (line.backward && direction == Direction::forward) continue;
     const double error = streamed ? worst_error(*streamed, direction, seed, runs)
                                   : worst_error(on_ranks.value(), direction, seed, runs, job);
-    const bool passes = error <= bound;  // and NaN does not
+    const bool passes = error <= bound;  // NaN fails too.
     job.print(fmt::format("{:8}  relative L2 error {:.2e}  (bound {:.1e})  {}{}\n",
                           problem.pipeline.empty() ? name_of(direction) : "pipeline", error, bound,
                           passes ? "ok" : "FAILED", runs > 1 ? fmt::format(", the worst of {} runs", runs) : ""));

@@ -1,4 +1,5 @@
 #include "cli/commands/commands.hpp"
+#include "cli/job/counted.hpp"
 #include "cli/job/output_file.hpp"
 #include "cli/request/own_outputs.hpp"
 #include "cli/request/request.hpp"
@@ -7,7 +8,7 @@
 namespace wefft::cli {
 namespace {
 
-// Never this machine's GPU, so that the same command writes the same bytes anywhere.
+// This machine's GPU is never the default, so that the same command writes the same bytes anywhere.
 std::vector<int> requested_archs(const CommandLine& line) {
   if (line.archs.empty() && !parse_machine(line.machine).arch) {
     throw BadRequest("there is no GPU to compile for; give one, as in --arch sm_90, or a --machine file that has one");
@@ -20,26 +21,24 @@ std::vector<int> requested_archs(const CommandLine& line) {
 
 // Returns what to tell the user.
 std::string compile(const CommandLine& line) {
-  const Job alone;
   const Problem problem = requested_problem(line);
-  const int ranks = ranks_to_plan_for(line, problem, alone);
+  const int ranks = ranks_to_plan_for(line, problem, Job());
   const std::vector<int> archs = requested_archs(line);
   const Choices fixed = requested_choices(line);
   require_own_outputs(line, {{"the output", line.output}});
-  OutputFile output(alone, line.output, 1);  // the size is not known yet
+  require_writable_output(line.output);
 
   const PlanFile file = compile_plan_file(problem, ranks, line.machine, archs, fixed);
   const std::string bytes = to_bytes(file);
-  output.file().write_at(0, std::as_bytes(std::span(bytes)));
-  output.commit();
-  return fmt::format("wrote {} ({}, {} kernel{}): {} for {}\n", line.output, readable_bytes(std::ssize(bytes)),
-                     file.kernels.size(), file.kernels.size() == 1 ? "" : "s", summary(problem), file.made_for());
+  write_output(line.output, bytes);
+  return fmt::format("wrote {} ({}, {}): {} for {}\n", line.output, readable_bytes(std::ssize(bytes)),
+                     counted(count(file.kernels), "kernel"), summary(problem), file.made_for());
 }
 
 }  // namespace
 
 void compile_command(const CommandLine& line, const Job& job) {
-  job.print(job.together([&] { return job.is_first() ? compile(line) : ""; }));
+  job.print(job.on_first_process([&] { return compile(line); }));
 }
 
 }  // namespace wefft::cli

@@ -43,12 +43,13 @@ std::string describe_nodes(const Machine& machine, const std::vector<RankPlace>&
   std::string text;
   int number = 0;
   for (const auto& [first, ranks] : nodes) {
-    text += fmt::format("  node {}: {}\n", number++, places[first].host);
+    text += fmt::format("  node {}: {}\n", number++, places[first].hostname);
     for (int rank : ranks) {
-      // A machine file can make one node of several hosts.
-      const std::string host = places[rank].host == places[first].host ? "" : " of " + places[rank].host;
+      // A machine file can put ranks with different hostnames on one node.
+      const std::string elsewhere =
+          places[rank].hostname == places[first].hostname ? "" : " of " + places[rank].hostname;
       text += fmt::format("    rank {}  peer group {}  {}{}\n", rank, peer_groups.at(machine.peers.leader(rank)),
-                          places[rank].device, host);
+                          places[rank].device, elsewhere);
     }
     const auto apart = std::find_if(ranks.begin(), ranks.end(),
                                     [&, own = first](int rank) { return !machine.peers.joins(own, rank); });
@@ -100,11 +101,7 @@ std::vector<MeasuredPair> print_bandwidths(const Context& context, Transport tra
 void write_machine(const std::string& path, const Context& context, const std::vector<MeasuredPair>& measured) {
   Machine machine = detail::Access::state(context)->machine;
   if (machine.name.empty()) machine.name = context.describe();
-  const std::string text = measured_machine_file(machine, measured);
-  const Job alone;
-  OutputFile output(alone, path, static_cast<Index>(text.size()));
-  output.file().write_at(0, std::as_bytes(std::span(text)));
-  output.commit();
+  write_output(path, measured_machine_file(machine, measured));
 }
 
 }  // namespace
@@ -112,10 +109,8 @@ void write_machine(const std::string& path, const Context& context, const std::v
 void doctor_command(const CommandLine& line, const Job& job) {
   const int ranks = job.together([&] { return requested_ranks(line, {}, job); });
   const Transport transport = job.together([&] { return parse_name<Transport>(line.transport); });
-  job.together([&] {
-    if (job.is_first() && !line.output.empty()) require_own_outputs(line, {{"the output", line.output}});
-  });
-  job.print(job.together([&] { return job.is_first() ? describe_build(job) : ""; }));
+  if (!line.output.empty()) job.on_first_process([&] { require_own_outputs(line, {{"the output", line.output}}); });
+  job.print(job.on_first_process([&] { return describe_build(job); }));
   if (ranks == 1 && !line.ranks && line.output.empty()) return;
 
   const Context context = job.make_context(ranks, line.device, requested_context_options(line));
@@ -123,9 +118,7 @@ void doctor_command(const CommandLine& line, const Job& job) {
   const std::vector<RankPlace> places = job.together([&] { return locate_ranks(context); });
   job.print(fmt::format("\n{}\n{}{}", context.describe(), describe_nodes(machine, places), describe_links(machine)));
   const auto measured = ranks > 1 ? print_bandwidths(context, transport, job) : std::vector<MeasuredPair>{};
-  job.together([&] {
-    if (job.is_first() && !line.output.empty()) write_machine(line.output, context, measured);
-  });
+  if (!line.output.empty()) job.on_first_process([&] { write_machine(line.output, context, measured); });
 }
 
 }  // namespace wefft::cli

@@ -13,8 +13,8 @@
 namespace wefft::cli {
 namespace {
 
-// Source by file name; different kernels with one entry point are numbered. Every rank runs the same kernels, so rank 0
-// stands for all.
+// Returns each kernel's source by its file name. Different kernels with one entry point are numbered. Every rank runs
+// the same kernels, so rank 0 stands for all.
 std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
   std::map<std::string, std::string> kernels;
   for (Direction direction : directions_of(blueprint.problem)) {
@@ -36,10 +36,7 @@ void write_text(const std::filesystem::path& path, std::string_view text) {
   std::error_code error;
   std::filesystem::create_directories(destination_of(path.parent_path()), error);
   if (error) fail_on_file("make the folder", path.parent_path(), error.value());
-  const Job alone;
-  OutputFile output(alone, path, static_cast<Index>(text.size()));
-  output.file().write_at(0, std::as_bytes(std::span(text)));
-  output.commit();
+  write_output(path, text);
 }
 
 // Returns what to tell the user.
@@ -66,7 +63,7 @@ std::string emit(const CommandLine& line, const Blueprint& blueprint) {
 }  // namespace
 
 void emit_command(const CommandLine& line, const Job& job) {
-  job.print(job.together([&] { return job.is_first() ? emit(line, requested_blueprint(line, job)) : ""; }));
+  job.print(job.on_first_process([&] { return emit(line, requested_blueprint(line, job)); }));
 }
 
 }  // namespace wefft::cli

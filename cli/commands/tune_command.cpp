@@ -4,7 +4,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/tuning_sweep.hpp"
-#include "cli/job/file.hpp"
+#include "cli/job/output_file.hpp"
 #include "cli/request/own_outputs.hpp"
 #include "cli/request/request.hpp"
 #include "cli/tune/tuning_run.hpp"
@@ -20,13 +20,12 @@ void tune_one_problem(const CommandLine& line, const Job& job) {
   const PlanOptions options = job.together([&] { return requested_options(line); });
   const int ranks = job.together([&] { return requested_ranks(line, problem, job); });
   const TuningRequest request = job.together([&] { return requested_tuning(line); });
-  const bool writes_choices = job.is_first() && !line.output.empty();
-  job.together([&] {
-    if (writes_choices) {
+  job.on_first_process([&] {
+    if (!line.output.empty()) {
       require_own_outputs(line, {{"the output", line.output}});
       require_writable_output(line.output);
     }
-    if (job.is_first()) TuningFolder().require_writable();
+    TuningFolder().require_writable();
   });
 
   const Context context = job.make_context(ranks, line.device, requested_context_options(line));
@@ -43,10 +42,9 @@ void tune_one_problem(const CommandLine& line, const Job& job) {
                           problem.pipeline.empty() ? "a forward and a backward transform" : "the pipeline",
                           record_to_text(record)));
   }
-  job.together([&] {
-    if (writes_choices) write_output(line.output, to_json(record.choices) + '\n');
-    if (job.is_first() && record.has_searched && record.saved_to.empty())
-      throw DeviceError("later plans will not find this tuning");
+  job.on_first_process([&] {
+    if (!line.output.empty()) write_output(line.output, to_json(record.choices) + '\n');
+    if (record.has_searched && record.saved_to.empty()) throw DeviceError("later plans will not find this tuning");
   });
 }
 
@@ -99,13 +97,13 @@ MergeTally merge_into(const std::string& output, const std::set<std::filesystem:
 }
 
 void merge_tuning_files(const CommandLine& line, const Job& job) {
-  const MergeTally tally = job.together([&] {
+  const MergeTally tally = job.on_first_process([&] {
     if (line.output.empty()) throw BadRequest("--merge needs a file to write; add one, as in -o all.json");
-    if (line.has_problem || line.ranks || line.start_file || line.choices_file) {
+    if (line.has_problem() || line.ranks || line.start_file || line.choices_file) {
       throw BadRequest("--merge joins whole files and tunes nothing; leave out the problem, its ranks and choices");
     }
-    if (job.is_first()) require_own_outputs(line, {{"the output", line.output}});
-    return job.is_first() ? merge_into(line.output, files_to_merge(line.merge_files)) : MergeTally{};
+    require_own_outputs(line, {{"the output", line.output}});
+    return merge_into(line.output, files_to_merge(line.merge_files));
   });
   job.print(line.json ? json_text({{"files", tally.files}, {"damaged", tally.damaged}, {"tunings", tally.tunings}})
                       : fmt::format("wrote {} from {} to {}\n", counted(tally.tunings, "tuning"),
@@ -120,7 +118,7 @@ void merge_tuning_files(const CommandLine& line, const Job& job) {
 
 void tune_command(const CommandLine& line, const Job& job) {
   if (!line.merge_files.empty()) return merge_tuning_files(line, job);
-  if (line.sweep_file) return run_sweep(line, job);
+  if (line.tuning_sweep_file) return run_tuning_sweep(line, job);
   tune_one_problem(line, job);
 }
 

@@ -5,12 +5,13 @@
 #include <filesystem>
 
 #include "build_config.hpp"
-#include "cli/reports/sweep_report.hpp"
+#include "cli/job/output_file.hpp"
+#include "cli/reports/tuning_sweep_report.hpp"
 #include "cli/request/own_outputs.hpp"
 #include "cli/request/request.hpp"
-#include "cli/tune/sweep_file.hpp"
-#include "cli/tune/sweep_results.hpp"
 #include "cli/tune/tuning_run.hpp"
+#include "cli/tune/tuning_sweep_file.hpp"
+#include "cli/tune/tuning_sweep_results.hpp"
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/problem/choices_json.hpp"
@@ -25,9 +26,9 @@ namespace {
 constexpr int kInterruptionsToGoLast = 2;
 
 // Only the first process reads and writes files, so only its cases have keys and results.
-class Sweep {
+class TuningSweep {
  public:
-  Sweep(const CommandLine& line, const Job& job)
+  TuningSweep(const CommandLine& line, const Job& job)
       : line_(line),
         job_(job),
         csv_path_(line.output + ".csv"),
@@ -35,17 +36,17 @@ class Sweep {
         results_path_(line.output + ".results.json") {}
 
   void run() {
-    const SweepFile file = read_sweep();
+    const TuningSweepFile file = read_tuning_sweep();
     job_.together([&] {
       options_ = requested_options(line_);
       request_ = requested_tuning(line_);
       if (file.budget && line_.budget != CommandLine().budget) {
-        throw BadRequest("both the sweep file and --budget give a budget; leave one out");
+        throw BadRequest("both the tuning sweep file and --budget give a budget; leave one out");
       }
       request_.budget = std::chrono::duration<double>(file.budget.value_or(line_.budget.count()));
       machine_of_first(line_.machine, file.ranks.back());
     });
-    on_first_process([&] {
+    job_.on_first_process([&] {
       refuse_standard_output(line_.output);
       require_own_outputs(line_,
                           {{"the table", csv_path_}, {"the report", html_path_}, {"the results", results_path_}});
@@ -54,55 +55,47 @@ class Sweep {
       results_.emplace(results_path_);
     });
     list_cases(file);
-    on_first_process([&] { write_reports(); });
+    job_.on_first_process([&] { write_reports(); });
     for (int index : cases_to_tune()) tune_case(index);
     print_outcome();
   }
 
  private:
-  void on_first_process(const std::function<void()>& work) const {
-    job_.together([&] {
-      if (job_.is_first()) work();
-    });
-  }
-
-  SweepFile read_sweep() const {
-    const std::string path = line_.sweep_file.value_or("");
-    std::string text;
-    on_first_process([&] {
+  TuningSweepFile read_tuning_sweep() const {
+    const std::string path = line_.tuning_sweep_file.value_or("");
+    std::string text = job_.on_first_process([&] {
       if (std::filesystem::path(line_.output).filename().empty()) {
         throw BadRequest("--sweep needs a name for its reports; -o results/run writes results/run.csv and .html");
       }
-      if (line_.has_problem || line_.ranks) {
-        fail<BadRequest>("a sweep has its own problems and ranks; give them in '{}', and not as flags", path);
+      if (line_.has_problem() || line_.ranks) {
+        fail<BadRequest>("a tuning sweep has its own problems and ranks; give them in '{}', and not as flags", path);
       }
-      text = read_json_file(path);
+      return read_json_file(path);
     });
     text = job_.broadcast(std::move(text));
     return job_.together([&] {
-      try {
-        SweepFile file = parse_sweep(text, job_.size());
+      return parse_file(path, [&] {
+        TuningSweepFile file = parse_tuning_sweep(text, job_.size());
         if (job_.size() > 1 && file.ranks.back() > job_.size()) {
           fail<BadRequest>("sweep.ranks has {}, but this job has {} processes; start more, or take it off the list",
                            file.ranks.back(), job_.size());
         }
         return file;
-      } catch (const BadRequest& error) {
-        fail<BadRequest>("in '{}': {}", path, error.what());
-      }
+      });
     });
   }
 
   void with_context(int ranks, const std::function<void(const Job&, const Context&)>& work) const {
-    job_.on_first(ranks, [&](const Job& part) {
+    job_.on_part(ranks, [&](const Job& part) {
       ContextOptions options = requested_context_options(line_);
       options.machine = machine_of_first(line_.machine, ranks);
       work(part, part.make_context(ranks, line_.device, options));
     });
   }
 
-  // Each rank count's context is made once now, to find results from the same hardware, and mistakes before any work.
-  void list_cases(const SweepFile& file) {
+  // Each rank count's context is made now. That shows mistakes before any work, and describes the hardware for the
+  // keys.
+  void list_cases(const TuningSweepFile& file) {
     std::map<int, std::pair<std::string, std::string>> hardware;
     for (int ranks : file.ranks) {
       with_context(ranks, [&](const Job& /*part*/, const Context& context) {
@@ -135,10 +128,10 @@ class Sweep {
   }
 
   void tune_case(int index) {
-    SweepCase& one = cases_[index];
-    // Counted beforehand, since neither a kill nor a lost link leaves time to write.
+    TuningSweepCase& one = cases_[index];
+    // The interruption is counted beforehand, since neither a kill nor a lost link leaves time to write.
     ++one.interruptions;
-    on_first_process([&] { results_.value().save(cases_); });
+    job_.on_first_process([&] { results_.value().save(cases_); });
     say(fmt::format("case {} of {}: {}", index + 1, count(cases_), one.name()));
     try {
       with_context(one.ranks, [&](const Job& part, const Context& context) {
@@ -151,7 +144,7 @@ class Sweep {
       one.failure = brief_failure(failure.what());
     }
     --one.interruptions;
-    on_first_process([&] {
+    job_.on_first_process([&] {
       results_.value().save(cases_);
       write_reports();
       say(fmt::format("case {} of {}: {}", index + 1, count(cases_), outcome_of(one)));
@@ -159,27 +152,27 @@ class Sweep {
   }
 
   void write_reports() const {
-    write_output(csv_path_, sweep_to_csv(cases_));
-    write_output(html_path_, sweep_to_html(cases_, std::filesystem::path(line_.output).filename()));
+    write_output(csv_path_, tuning_sweep_to_csv(cases_));
+    write_output(html_path_, tuning_sweep_to_html(cases_, std::filesystem::path(line_.output).filename()));
   }
 
   void print_outcome() const {
     std::string text;
     nlohmann::ordered_json json = nlohmann::ordered_json::array();
     int failed = 0;
-    for (const SweepCase& one : cases_) {
+    for (const TuningSweepCase& one : cases_) {
       text += fmt::format("{}: {}\n", one.name(), outcome_of(one));
       json.push_back(case_to_json(one));
       failed += one.record ? 0 : 1;
     }
     job_.print(line_.json ? json_text(json) : fmt::format("{}wrote {} and {}\n", text, csv_path_, html_path_));
-    on_first_process([&] {
+    job_.on_first_process([&] {
       if (failed == 0) return;
       fail<DeviceError>("{} of {} failed; '{}' says why", failed, counted(count(cases_), "case"), csv_path_);
     });
   }
 
-  static std::string outcome_of(const SweepCase& one) {
+  static std::string outcome_of(const TuningSweepCase& one) {
     return one.record ? outcome_line(*one.record) : "failed: " + one.failure;
   }
 
@@ -194,12 +187,12 @@ class Sweep {
   std::string results_path_;
   PlanOptions options_;
   TuningRequest request_;
-  std::optional<SweepResults> results_;
-  std::vector<SweepCase> cases_;
+  std::optional<TuningSweepResults> results_;
+  std::vector<TuningSweepCase> cases_;
 };
 
 }  // namespace
 
-void run_sweep(const CommandLine& line, const Job& job) { Sweep(line, job).run(); }
+void run_tuning_sweep(const CommandLine& line, const Job& job) { TuningSweep(line, job).run(); }
 
 }  // namespace wefft::cli

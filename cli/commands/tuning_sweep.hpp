@@ -6,6 +6,6 @@
 
 namespace wefft::cli {
 
-void run_sweep(const CommandLine& line, const Job& job);
+void run_tuning_sweep(const CommandLine& line, const Job& job);
 
 }  // namespace wefft::cli

@@ -51,7 +51,7 @@ Forecast make_forecast(const Blueprint& blueprint, const Program& program, const
 }
 
 std::string to_text(const Forecast& forecast, const Machine& machine, const Program& program) {
-  // Quoted as JSON, so that a name cannot hold a terminal's control characters.
+  // The name is quoted as JSON, so that it cannot hold a terminal's control characters.
   const std::string name = machine.name.empty() ? "this machine file" : nlohmann::json(machine.name).dump();
   std::string text = fmt::format("Modelled, not measured, for {}\n{:>6}  {:<50}{:>10}{:>10}{:>10}\n", name, "step", "",
                                  "start ms", "end ms", "ms");

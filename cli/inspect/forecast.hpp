@@ -10,9 +10,9 @@
 namespace wefft {
 
 struct Forecast {
-  /// Of the slowest rank.
+  /// The slowest rank's time.
   double ms = 0;
-  /// Of one program.
+  /// The steps of one rank's program.
   std::vector<ModelledSpan> steps;
   Scaling scaling;
 };

@@ -1,4 +1,4 @@
-// Written straight into one string: for a rank with thousands of peers, a JSON tree takes longer than the planning.
+// The JSON is written straight into a string, since with thousands of peers a tree takes longer than the planning.
 // Every string here is made of wefft's own words, identifiers and numbers, so none needs escaping.
 #include "cli/inspect/program_json.hpp"
 
@@ -71,7 +71,7 @@ class JsonWriter {
     close(']');
   }
 
-  // Without the batch.
+  // Writes a number for each axis, and so leaves out the batch.
   void axes(std::string_view name, const Extents& numbers) {
     key(name);
     text_ += '[';
@@ -141,10 +141,10 @@ class JsonWriter {
     put(R"("kind":"transfer","gpu":{},)", transfer.gpu);
     objects("moves", transfer.moves);
   }
-  void members(const SliceStep& tile) {
-    put(R"("kind":"tile","gpu":{},)", tile.gpu);
-    objects("load", tile.load);
-    objects("store", tile.store);
+  void members(const SliceStep& slice) {
+    put(R"("kind":"slice","gpu":{},)", slice.gpu);
+    objects("load", slice.load);
+    objects("store", slice.store);
   }
 
   void members(const KernelStep& kernel) {

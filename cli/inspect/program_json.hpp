@@ -8,7 +8,7 @@
 
 namespace wefft {
 
-/// Its costs, boxes, choices, values and steps. `modelled`, unless empty, is the JSON of its forecast.
+/// Writes the program's costs, boxes, choices, values and steps. `modelled`, unless empty, is the JSON of its forecast.
 std::string to_json(const Blueprint& blueprint, const Program& program, std::string_view modelled = {});
 
 }  // namespace wefft

@@ -10,7 +10,7 @@
 namespace wefft {
 namespace {
 
-// The GPUs in the first rank's group.
+// Counts the GPUs in the first rank's group.
 int gpus_in(const Groups& groups, const MachineFile& file) {
   std::set<int> gpus;
   for (int rank : groups.members(0, file.ranks.value_or(kMostScaledGpus))) {
@@ -26,7 +26,7 @@ std::vector<int> gpu_counts(int per_node) {
   return counts;
 }
 
-// By the power of two that is nearest to `factor`, towards a cube.
+// Scales the volume by the power of two that is nearest to `factor`, and keeps the shape as near to a cube as it can.
 Extents grown(Extents shape, double factor) {
   for (long doublings = std::lround(std::log2(factor)); doublings != 0; doublings += doublings > 0 ? -1 : 1) {
     if (doublings > 0) {

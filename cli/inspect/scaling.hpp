@@ -21,20 +21,20 @@ struct ScalingRow {
   /// The first rank's arrays and workspace.
   Index bytes_per_gpu = 0;
   double ms = 0;
-  /// Points per GPU and second, over those of the table's first plan.
+  /// The points per GPU and second, divided by those of the table's first plan.
   double efficiency = 0;
 };
 
 struct Scaling {
   int gpus_per_node = 1;
-  /// The same problem on every count.
+  /// Strong scaling has the same problem on every number of GPUs.
   std::vector<ScalingRow> strong;
-  /// Its axes halved or doubled, to keep the points on each GPU.
+  /// Weak scaling halves or doubles the axes, to keep the number of points on each GPU.
   std::vector<ScalingRow> weak;
 };
 
-/// On copies of the first node of the blueprint's machine, which `file` describes, with a GPU for each rank and an
-/// automatic grid. Of `fixed`, only what suits any count is kept: the transport, engines and chunks.
+/// Models a cluster of copies of the blueprint's first node, which `file` describes, with a GPU for each rank and an
+/// automatic grid. Of `fixed`, only what suits any number of GPUs is kept: the transport, engines and chunks.
 Scaling modelled_scaling(const Blueprint& blueprint, const MachineFile& file, const Choices& fixed,
                          Direction direction);
 

@@ -17,7 +17,7 @@
 namespace wefft::cli {
 namespace {
 
-// Only the main thread changes it, and never while other threads copy from a file.
+// Only the main thread changes this list, and never while other threads copy from a file.
 std::list<FileMapping> file_mappings;
 
 }  // namespace

@@ -14,14 +14,14 @@ namespace wefft::cli {
 /// Throws "cannot <action> '<path>': <reason>", as a `BadRequest` if the path is at fault and not the machine.
 [[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int error_number);
 
-/// A file that is in this process's memory.
+/// A file that is mapped into this process's memory.
 struct FileMapping {
   std::span<const std::byte> memory;
   std::string name;
   bool is_writable = false;
 };
 
-/// Null if no file is mapped there. A signal handler may call it.
+/// Returns null if no file is mapped there. A signal handler may call it.
 const FileMapping* mapping_at(const void* address);
 
 class File {
@@ -34,7 +34,7 @@ class File {
   ~File();
 
   const std::string& name() const { return name_; }
-  /// When it was opened.
+  /// The size that the file had when it was opened.
   Index size() const { return opened_.size; }
   /// Throws `BadRequest` if it has been written to since it was opened.
   void require_unchanged() const;
@@ -47,13 +47,13 @@ class File {
   /// Takes the disk space now, so that no later write can run out of it.
   void reserve(Index bytes) const;
   void sync() const;
-  /// Its first `bytes`. The memory outlives this object, and `sync` covers what is written to it.
+  /// Maps the first `bytes`. The memory outlives this object, and `sync` covers what is written to it.
   std::shared_ptr<std::byte> map(Index bytes, bool writable) const;
 
  private:
   struct Version {
     Index size = 0;
-    /// Of the last write.
+    /// The time of the last write.
     Index seconds = 0;
     Index nanoseconds = 0;
     bool operator==(const Version&) const = default;

@@ -26,7 +26,7 @@
 namespace wefft::cli {
 namespace {
 
-// The processes that a launcher says it started; 0 if there is no launcher.
+// Returns how many processes a launcher says it started, or 0 if there is no launcher.
 int launched_processes() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const char* size = std::getenv(name)) return std::max(1, std::atoi(size));
@@ -38,7 +38,7 @@ int launched_processes() {
 
 std::atomic<bool> has_given_up = false;
 
-// The job and each context have a watchdog, and their errors then reach the command too. The first reason is enough.
+// One failure may be reported by the job's watchdog, by a context's and by the command. Only the first is printed.
 void give_reason(const std::string& reason) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
@@ -50,7 +50,7 @@ void give_reason(const std::string& reason) {
 // the others once this process has failed.
 void exit_if_stuck(std::string_view verb, std::chrono::duration<double> timeout, const std::function<void()>& call) {
   constexpr std::chrono::seconds kForMpiItself{2};
-  constexpr std::chrono::duration<double> kLongestWait = std::chrono::years(1);  // a clock cannot hold infinity
+  constexpr std::chrono::duration<double> kLongestWait = std::chrono::years(1);  // A clock cannot hold infinity.
   std::promise<void> returned;
   const std::future<void> guard = std::async(std::launch::async, [&, done = returned.get_future()] {
     if (done.wait_for(std::min(timeout, kLongestWait) + kForMpiItself) == std::future_status::ready) return;
@@ -71,7 +71,7 @@ void sleep_until_woken(MPI_Comm comm) {
   for (int woken = 0; woken == 0; MPI_Test(&request, &woken, MPI_STATUS_IGNORE)) std::this_thread::sleep_for(kNap);
 }
 
-// Does not wait, so that a sleeper which has died is found by the next collective, within the time-out.
+// The send is not waited for, so that a sleeper which has died is found by the next collective, within the time-out.
 void wake(int rank, MPI_Comm comm) {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, comm, &request);
@@ -104,7 +104,7 @@ Job::Job([[maybe_unused]] Device device, std::chrono::duration<double> timeout) 
   timeout_ = timeout;
 #if WEFFT_HAVE_MPI
   if (launched_size_ == 0) return;
-  if (device != Device::cpu) select_gpu();  // a GPU-aware MPI binds to the current GPU as it starts
+  if (device != Device::cpu) select_gpu();  // A GPU-aware MPI binds to the current GPU as it starts.
   int threading = 0;
   exit_if_stuck("start", timeout, [&] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading); });
   started_mpi_ = true;
@@ -174,7 +174,7 @@ void Job::abort_if_link_fails(const std::function<void()>& collective) const {
 }
 
 void Job::agree(const std::function<void()>& work) const {
-  std::string outcome;  // the status as a digit, and the message
+  std::string outcome;  // After a failure, it holds the status as one digit and then the message.
   try {
     work();
   } catch (const LinkError& error) {
@@ -240,7 +240,7 @@ void Job::sum(std::span<double> values) const {
   });
 }
 
-void Job::on_first([[maybe_unused]] int processes, const std::function<void(const Job&)>& work) const {
+void Job::on_part([[maybe_unused]] int processes, const std::function<void(const Job&)>& work) const {
   together([&] {
 #if WEFFT_HAVE_MPI
     if (processes < size()) {
@@ -267,7 +267,8 @@ void Job::on_first([[maybe_unused]] int processes, const std::function<void(cons
 }
 
 Context Job::make_context(int ranks, Device device, ContextOptions options) const {
-  // The log also gets warnings, which end nothing. Until there is a context, only an error tells the two apart.
+  // The log gets both warnings and the reasons for a failure. Until the context exists, only an exception can tell them
+  // apart, so messages are held back.
   struct Log {
     std::mutex mutex;
     Watchdog* watchdog = nullptr;

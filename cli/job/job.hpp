@@ -40,7 +40,7 @@ class Job {
  public:
   using Message = std::vector<std::byte>;
 
-  /// This process alone.
+  /// Makes a job of this process alone.
   Job();
   /// Starts MPI if the environment shows a launcher; starting it otherwise is slow, and fails on many login nodes.
   Job(Device device, std::chrono::duration<double> timeout);
@@ -51,7 +51,7 @@ class Job {
   int size() const;
   int rank() const;
   bool is_first() const { return rank() == 0; }
-  /// The MPI library and this job, in a line.
+  /// Names the MPI library and this job, in one line.
   std::string describe() const;
 
   /// Throws `Unsupported` if the launcher started processes that MPI did not join, which would each do all the work.
@@ -69,6 +69,12 @@ class Job {
     }
   }
 
+  /// Calls `work` as `together` does, but on the first process only. The others return an empty result. Collective.
+  template <class Work>
+  auto on_first_process(const Work& work) const {
+    return together([&] { return is_first() ? work() : decltype(work())(); });
+  }
+
   /// Writes the first process's `text` to standard output. Collective.
   void print(std::string_view text) const;
   /// Returns the `text` of `root`. Collective.
@@ -80,17 +86,17 @@ class Job {
 
   /// Calls `work` on the first `processes` processes, with a job of their own, as `together` does. The others sleep
   /// meanwhile, for however long it takes. Collective.
-  void on_first(int processes, const std::function<void(const Job&)>& work) const;
+  void on_part(int processes, const std::function<void(const Job&)>& work) const;
 
-  /// One rank for each process or, in a job of one, `ranks` ranks dealt over the GPUs. Collective.
+  /// The context has one rank for each process or, in a job of one, `ranks` ranks dealt over the GPUs. Collective.
   Context make_context(int ranks, Device device, ContextOptions options = {}) const;
 
-  /// The last resort, for an error that the others cannot be told of. Prints it, unless this process has already
-  /// given a reason, and ends all processes without waiting for any.
+  /// Ends all processes at once, for an error that the others cannot be told of. It prints the error first, unless
+  /// this process has already given a reason.
   [[noreturn]] void abort(const Failure& failure) const;
 
  private:
-  /// An MPI communicator.
+  /// Holds the MPI communicator, so that this header needs no MPI.
   struct Processes;
 
   Job(std::unique_ptr<Processes> processes, std::chrono::duration<double> timeout);
@@ -102,7 +108,7 @@ class Job {
   bool started_mpi_ = false;
   int launched_size_ = 1;
   std::chrono::duration<double> timeout_ = ContextOptions{}.timeout;
-  /// Null without MPI.
+  /// It is null unless MPI has been started.
   std::unique_ptr<Processes> processes_;
   std::unique_ptr<Team> team_;
 };

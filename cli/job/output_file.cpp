@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 // A mapped file gives SIGBUS where it has been cut short, or where its disk fails.
 [[noreturn]] void end_for_lost_page(const FileMapping& mapping) {
-  // Several threads may meet it at once.
+  // Several threads may fault at once, and only one reports it.
   static std::atomic_flag is_reported;
   while (is_reported.test_and_set()) ::pause();
   for (std::string_view part : {"wefft: '", mapping.name.c_str(),
@@ -54,6 +54,18 @@ std::string temporary_beside(const fs::path& destination) {
 
 }  // namespace
 
+void write_output(const std::string& path, std::string_view text) {
+  const Job alone;
+  OutputFile output(alone, path, std::ssize(text));
+  output.file().write_at(0, std::as_bytes(std::span(text)));
+  output.commit();
+}
+
+void require_writable_output(const std::string& path) {
+  const Job alone;
+  const OutputFile trial(alone, path, 1);
+}
+
 fs::path destination_of(const std::string& path) {
   if (path.empty()) throw BadRequest("the output's name is empty; name a file");
   try {
@@ -85,11 +97,11 @@ OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)), earlier
   struct sigaction action {};
   action.sa_sigaction = remove_and_end;
   action.sa_flags = SA_SIGINFO;
-  // Those of terminals, schedulers and mapped files.
+  // These are the signals that terminals, schedulers and mapped files send.
   for (int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS}) {
     struct sigaction earlier {};
     ::sigaction(signal, &action, &earlier);
-    if (earlier.sa_handler == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
+    if (earlier.sa_handler == SIG_IGN) std::signal(signal, SIG_IGN);  // An ignored signal stays so, as under nohup.
   }
 }
 
@@ -100,13 +112,12 @@ OutputFile::Cleanup::~Cleanup() {
 
 OutputFile::OutputFile(const Job& job, const std::string& path, Index bytes)
     : job_(job),
-      destination_(job.together([&] { return job.is_first() ? checked_destination(path) : fs::path(); })),
+      destination_(job.on_first_process([&] { return checked_destination(path); })),
       temporary_(job.broadcast(temporary_beside(destination_))) {
-  job.together([&] {
-    if (!job.is_first()) return;
+  job.on_first_process([&] {
     file_.emplace(temporary_.path(), O_RDWR | O_CREAT | O_EXCL, path);
     if (fs::exists(destination_)) {
-      std::error_code unsupported;  // by some file systems
+      std::error_code unsupported;  // Some file systems have no permissions.
       fs::permissions(temporary_.path(), fs::status(destination_).permissions(), unsupported);
     }
     file_->reserve(bytes);
@@ -123,10 +134,8 @@ OutputFile::OutputFile(const Job& job, const std::string& path, Index bytes)
 
 void OutputFile::commit() {
   job_.together([&] { file_->sync(); });
-  job_.together([&] {
-    if (job_.is_first() && ::rename(temporary_.path().c_str(), destination_.c_str()) != 0) {
-      fail_on_file("write", file_->name(), errno);
-    }
+  job_.on_first_process([&] {
+    if (::rename(temporary_.path().c_str(), destination_.c_str()) != 0) fail_on_file("write", file_->name(), errno);
   });
 }
 

@@ -11,8 +11,8 @@
 
 namespace wefft::cli {
 
-/// Only one process may write into each page, as `write_block` sees to. Until `commit` it has a temporary name, which
-/// is removed on an error or an interrupt. Files end in the reverse of the order in which they were made.
+/// Only one process may write into each page; `write_block` sees to that. Until `commit` the file has a temporary name,
+/// which an error or an interrupt removes. Destroy these objects in the reverse of the order in which they were made.
 class OutputFile {
  public:
   /// Reserves `bytes`. Collective.
@@ -45,20 +45,25 @@ class OutputFile {
   };
 
   const Job& job_;
-  /// Known only to the first process.
+  /// Only the first process knows the destination.
   std::filesystem::path destination_;
-  /// Every process has one, so the file goes even if its maker is killed outright.
+  /// Every process removes the temporary file, so it goes even if the process that made it is killed.
   Cleanup temporary_;
   std::optional<File> file_;
 };
 
-/// The path without links, so that a rename replaces the file and not a link to it. Throws `BadRequest`.
+/// Writes a whole file from this process alone.
+void write_output(const std::string& path, std::string_view text);
+/// Throws unless `write_output` could write there. It keeps nothing open, so a later kill leaves no temporary file.
+void require_writable_output(const std::string& path);
+
+/// Resolves the path's links, so that a rename replaces the file and not a link to it. Throws `BadRequest`.
 std::filesystem::path destination_of(const std::string& path);
 
-/// Has `bytes` reserved beside `path`, and no name, so it goes with its last mapping.
+/// Makes a file of `bytes` in the folder of `path`. It has no name, so it disappears with its last mapping.
 File scratch_file_beside(const std::string& path, Index bytes);
 
-/// For a process that ends without running destructors.
+/// Removes all temporary files, for a process that ends without running destructors.
 void remove_unfinished_output();
 
 }  // namespace wefft::cli

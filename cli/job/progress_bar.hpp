@@ -1,4 +1,4 @@
-// A bar on standard error, if that is a terminal.
+// A progress bar on standard error, which is drawn only if that is a terminal.
 #pragma once
 
 #include <string_view>
@@ -10,7 +10,7 @@ class ProgressBar {
   ProgressBar();
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  /// Takes the bar away.
+  /// Erases the bar.
   ~ProgressBar();
 
   bool is_visible() const { return is_visible_; }

@@ -24,7 +24,7 @@ Finding attempt(const std::string& part, const std::function<std::string()>& des
   }
 }
 
-// Bypasses the cache, where an old binary could hide a broken compiler.
+// The compiler is called directly, since in the cache an old binary could hide that it is broken.
 std::string try_compiler(const Compiler& compiler) {
   const Blueprint blueprint = make_blueprint({.shape = {4, 4}}, {.gpu = gpu_to_plan_for()});
   compiler.compile(generate_kernel(make_program(blueprint, Direction::forward, 0).steps.front()));
@@ -43,7 +43,8 @@ std::string try_cache() {
   return folder;
 }
 
-// Every process's text. It goes a word at a time, so the number of collectives does not grow with the job.
+// Returns every process's text. It is gathered a word at a time, so the number of collectives does not grow with the
+// job.
 std::vector<std::string> gather_texts(Team& team, std::string own) {
   constexpr Index kWordBytes = sizeof(std::int64_t);
   own.resize(round_up(-team.minimum(-std::ssize(own)), kWordBytes));
@@ -62,19 +63,19 @@ std::vector<std::string> gather_texts(Team& team, std::string own) {
 
 std::vector<RankPlace> locate_ranks(const Context& context) {
   detail::ContextState& state = *detail::Access::state(context);
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
+  std::array<char, 256> hostname{};
+  gethostname(hostname.data(), hostname.size() - 1);
   std::vector<RankPlace> places;
   state.team.together([&] {
     for (int gpu : state.gpus) {
-      places.push_back({host.data(), gpu < 0 ? "CPU" : fmt::format("GPU {}, {}", gpu, identify_gpu(gpu))});
+      places.push_back({hostname.data(), gpu < 0 ? "CPU" : fmt::format("GPU {}, {}", gpu, identify_gpu(gpu))});
     }
   });
   if (state.machine.shares_graph()) return places;
-  const std::vector<std::string> hosts = gather_texts(state.team, places.front().host);
+  const std::vector<std::string> hostnames = gather_texts(state.team, places.front().hostname);
   const std::vector<std::string> devices = gather_texts(state.team, places.front().device);
   places.clear();
-  for (int rank = 0; rank < context.size(); ++rank) places.push_back({hosts[rank], devices[rank]});
+  for (int rank = 0; rank < context.size(); ++rank) places.push_back({hostnames[rank], devices[rank]});
   return places;
 }
 

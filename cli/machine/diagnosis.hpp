@@ -10,10 +10,10 @@
 namespace wefft {
 
 struct Finding {
-  /// Such as "GPU", "NVRTC" or "kernel cache".
+  /// The part's name, such as "GPU", "NVRTC" or "kernel cache".
   std::string part;
   bool works = false;
-  /// A version or a path; or what is wrong and how to mend it.
+  /// A version or a path if the part works, and otherwise what is wrong and how to mend it.
   std::string detail;
 };
 
@@ -21,15 +21,15 @@ struct Finding {
 std::vector<Finding> diagnose();
 
 struct RankPlace {
-  std::string host;
-  /// "CPU", or the GPU's number in its process, its model and its PCI address.
+  std::string hostname;
+  /// The word "CPU", or the GPU's number in its process, its model and its PCI address.
   std::string device;
 };
 
-/// For each rank. Collective.
+/// Returns the place of every rank. Collective.
 std::vector<RankPlace> locate_ranks(const Context& context);
 
-/// This process's current GPU, or an H100 where there is none.
+/// Describes this process's current GPU, or an H100 where there is none.
 Gpu gpu_to_plan_for();
 
 }  // namespace wefft

@@ -9,7 +9,7 @@
 namespace wefft {
 namespace {
 
-// Enough to fill a link, and to be over soon on a slow one.
+// A message is large enough to fill a fast link, and small enough to cross a slow one soon.
 constexpr Index kGpuMessageBytes = Index{64} << 20;
 constexpr Index kCpuMessageBytes = Index{16} << 20;
 constexpr Index kMostBytesInProcess = Index{1} << 30;
@@ -18,7 +18,7 @@ constexpr double kMostMessages = 100;
 
 constexpr Element kElement{f64, false};
 
-// Nothing but one message between the starts of two workspaces.
+// This program does nothing but send one message between the starts of two workspaces.
 Program message_program(const Machine& machine, int rank, RankPair pair, Transport transport, Index bytes) {
   const Box box{{0}, {bytes / kElement.bytes()}};
   const Piece piece{.box = box, .rank = rank, .strides = {1}};
@@ -35,7 +35,7 @@ Program message_program(const Machine& machine, int rank, RankPair pair, Transpo
           .workspace_bytes = bytes};
 }
 
-// Runs that program as a plan's would be run. Only the processes of the pair make one.
+// Runs `message_program` as a plan's program would be run. Only the processes of the pair make one.
 class MessageRunner {
  public:
   MessageRunner(const detail::WorkspaceState& workspace, RankPair pair, Transport transport)
@@ -49,7 +49,7 @@ class MessageRunner {
     }
     const Program& first = programs_.front();
     if (transport == Transport::nccl) {
-      // It carries no signals, but shows the watchdog a GPU that is stuck in NCCL.
+      // The board carries no signals, but shows the watchdog a GPU that is stuck in NCCL.
       wiring.board = &board_.emplace(first, std::vector{first.rank},
                                      allocate_shared_on_host(SignalBoard::bytes_for(first, 1)).memory);
     }
@@ -152,7 +152,7 @@ LinkMeter::Send LinkMeter::sender_for(RankPair pair, Transport transport) const 
 double LinkMeter::seconds_for(const Send& send, int messages) const {
   Team& team = context_->team;
   std::chrono::nanoseconds taken{};
-  team.minimum(0);  // both ends start together
+  team.minimum(0);  // This barrier makes both ends start together.
   team.together([&] {
     const auto start = Watchdog::Clock::now();
     for (int message = 0; message < messages; ++message) send();
@@ -168,7 +168,7 @@ LinkReading LinkMeter::measure(RankPair pair) {
   Backend& backend = *context_->backend;
   const Transport transport = links_.between(pair.from, pair.to);
   const Send send = sender_for(pair, transport);
-  seconds_for(send, 1);  // the first message pays for page faults and registrations
+  seconds_for(send, 1);  // The first message pays for page faults and registrations.
 
   std::vector<std::uint64_t> words;
   ++measurements_;

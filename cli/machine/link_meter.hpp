@@ -19,19 +19,19 @@ struct RankPair {
 
 constexpr int kMostRanksMeasured = 16;
 
-/// All pairs of up to `kMostRanksMeasured` ranks. Beyond that, rank 0 with up to that many ranks of its own node, and
-/// with the first rank of up to that many other nodes, both evenly spread.
+/// Up to `kMostRanksMeasured` ranks, all pairs are measured. Beyond that, rank 0 is paired with up to that many ranks
+/// of its own node, and with the first rank of up to that many other nodes, both evenly spread.
 std::vector<RankPair> pairs_to_measure(const Machine& machine);
 
 struct LinkReading {
-  /// `peer`, `nccl`, `mpi` or `copy`.
+  /// The transport is `peer`, `nccl`, `mpi` or `copy`.
   Transport transport = Transport::automatic;
   double bytes_per_second = 0;
-  /// Every byte arrived as it was sent.
+  /// Whether every byte arrived as it was sent.
   bool is_right = false;
 };
 
-/// All of it is collective, with the same outcome on all ranks.
+/// Every call is collective, and has the same outcome on all ranks.
 class LinkMeter {
  public:
   /// Throws `Unsupported` with the reason if `transport` cannot join all pairs.

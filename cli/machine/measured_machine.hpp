@@ -1,4 +1,4 @@
-// A machine file for the machine in hand.
+// Writes a machine file from the bandwidths that `wefft doctor` has measured.
 #pragma once
 
 #include <string>

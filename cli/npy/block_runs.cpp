@@ -3,7 +3,7 @@
 namespace wefft::cli {
 namespace {
 
-// In the file's order. Along its fastest dimension, neighbours are joined.
+// The runs come in the file's order. If the modes are its fastest dimension, neighbours are joined into one run.
 std::vector<Run> runs_of_modes(const HostBlock& block, Index stride_in_file, bool is_fastest) {
   std::vector<Run> runs;
   for (Index mode = 0; mode < std::ssize(block.places); ++mode) {
@@ -26,7 +26,7 @@ BlockRuns::BlockRuns(const NpyHeader& header, const HostBlock& block) : first_in
     return;
   }
   Extents shape = header.shape;
-  Order order = c_order(count(block.strides));
+  Order order = natural_order(count(block.strides));
   const bool has_batch_axis = shape.size() == order.size();
   if (!has_batch_axis) shape.insert(shape.begin(), 1);
   if (header.fortran_order) std::reverse(order.begin() + (has_batch_axis ? 0 : 1), order.end());

@@ -9,7 +9,7 @@
 
 namespace wefft::cli {
 
-/// Elements that are neighbours in the file, and evenly spaced in the block. All is counted in elements.
+/// Elements that are neighbours in the file, and evenly spaced in the block. The members count elements.
 struct Run {
   Index in_file = 0;
   Index length = 0;
@@ -22,7 +22,7 @@ class BlockRuns {
  public:
   BlockRuns(const NpyHeader& header, const HostBlock& block);
 
-  /// Calls `visit` with those within the file's elements from `begin` to `end`, which cut a run that crosses them.
+  /// Calls `visit` with the runs between the file's elements `begin` and `end`. A run that crosses either is cut there.
   template <class Visit>
   void for_each(Index begin, Index end, const Visit& visit) const {
     for (Index number = first_beyond(begin); number < runs_; ++number) {
@@ -38,10 +38,10 @@ class BlockRuns {
   /// The block along one dimension of the file: runs along the fastest, and single points along the others.
   struct Dimension {
     Index size = 1;
-    /// The others follow it at these distances in the file, and at its stride in the block.
+    /// Later runs follow the first by `stride_in_file` in the file, and by `first.stride` in the block.
     Run first;
     Index stride_in_file = 1;
-    /// A sphere's modes have no such rule.
+    /// A sphere's modes are not evenly spaced, so their runs are listed.
     std::vector<Run> listed = {};
 
     Run at(Index number) const;
@@ -51,7 +51,7 @@ class BlockRuns {
   /// The number of the first run that ends after this element of the file.
   Index first_beyond(Index element) const;
 
-  /// The file's fastest comes first. A run of the block is the sum of one from each.
+  /// The file's fastest dimension comes first. A run's offsets are the sums of one entry's from each dimension.
   std::vector<Dimension> dimensions_;
   Index first_in_block_;
   Index runs_ = 1;

@@ -3,9 +3,9 @@
 
 #include <complex>
 #include <cstddef>
-#include <numeric>
 #include <vector>
 
+#include "planner/ir/distributed_array.hpp"
 #include "planner/ir/program.hpp"
 #include "runtime/measure/known_values.hpp"
 
@@ -14,7 +14,7 @@ namespace wefft::cli {
 /// Where a sphere's file has one of its modes.
 struct ModePlace {
   Index index = 0;
-  /// The file of a half sphere has -G in its place.
+  /// Whether the file, of a half sphere, has the mode -G where the block has G.
   bool is_negated = false;
 };
 
@@ -24,11 +24,11 @@ struct HostBlock {
   Box box;
   Extents strides;
   std::vector<std::byte> bytes;
-  /// The element of the box's first point.
+  /// The offset of the box's first point, in elements.
   Index first = 0;
-  /// If it is part of a sphere.
+  /// The block's modes, if it is part of a sphere.
   std::vector<WaveVector> wave_vectors = {};
-  /// One for each wave vector. If there are none, a file has the block where its box is.
+  /// Where a file has each of those modes. Without these places, a file has the block where its box is.
   std::vector<ModePlace> places = {};
 
   Index offset_of(const Extents& point) const {
@@ -65,18 +65,20 @@ struct HostBlock {
   }
 };
 
-/// Zeros, with the room and the strides of a layout.
+inline Element element_in(const Layout& layout) { return {layout.precision(), layout.is_complex()}; }
+
+/// Makes a block of zeros, with the size and the strides of a layout.
 inline HostBlock block_for(const Layout& layout) {
   Extents strides = layout.strides();
   strides.insert(strides.begin(), layout.batch_stride());
-  return {.element = {layout.precision(), layout.is_complex()},
+  return {.element = element_in(layout),
           .box = box_with_batch(layout),
           .strides = std::move(strides),
           .bytes = std::vector<std::byte>(layout.bytes()),
           .first = layout.offset()};
 }
 
-/// Zeros, in C order.
+/// Makes a block of zeros, in C order.
 inline HostBlock dense_block(const Box& box, Element element) {
   Extents strides(box.extent.size(), 1);
   for (int dim = count(strides) - 1; dim > 0; --dim) strides[dim - 1] = strides[dim] * box.extent[dim];
@@ -96,12 +98,6 @@ void for_each_row(const Box& box, const Order& order, const Visit& visit) {
       point[dim] = box.lower[dim];
     }
   }
-}
-
-inline Order c_order(int dims) {
-  Order order(dims);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
 }
 
 }  // namespace wefft::cli

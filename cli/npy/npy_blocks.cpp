@@ -16,9 +16,9 @@ namespace wefft::cli {
 namespace {
 
 constexpr Index kWindowBytes = 1 << 20;
-// Copying this much costs about as much as a system call.
+// Copying a gap of this size costs about as much as a system call.
 constexpr Index kCheapGapBytes = 4096;
-// A multiple of every page size, and Lustre's usual stripe.
+// This is a multiple of every page size, and Lustre's usual stripe.
 constexpr Index kStripeBytes = 1 << 20;
 constexpr Index kBytesGatheredAtOnce = 4 * kStripeBytes;
 
@@ -74,8 +74,7 @@ double decode(const SourceFile& file, const std::byte* source, Precision precisi
     if (kept != static_cast<long double>(value)) {
       fail<BadRequest>(
           "'{}' has the integer {}, which a reshape in {} would round; leave out the precision and the numbers, or "
-          "give "
-          "--element-bytes {}",
+          "give --element-bytes {}",
           file.name, value, name_of(precision), sizeof(Scalar));
     }
   }
@@ -132,7 +131,7 @@ void conjugate_negated_modes(HostBlock& block) {
   }
 }
 
-// Short runs go out in bulk, together with what the file has between them.
+// Short runs are written in one call, together with what the file already has between them.
 void write_alone(const File& file, const NpyHeader& header, const HostBlock& block) {
   std::vector<std::byte> buffer;
   for_each_window(header, block, [&](const Window& window) {
@@ -144,7 +143,7 @@ void write_alone(const File& file, const NpyHeader& header, const HostBlock& blo
   });
 }
 
-// What comes before a run's elements in a message.
+// In a message, this label comes before each run's elements.
 struct RunLabel {
   Index in_file;
   Index length;
@@ -161,7 +160,7 @@ void unpack_runs(std::span<const std::byte> message, NpyType type, Index first, 
 }
 
 // NFS writes whole pages back, so two nodes that wrote into one page would undo each other. Therefore each process
-// writes one range of whole stripes, whose elements the others send to it. The first process has the header's.
+// writes one range of whole stripes, whose elements the others send to it. The first range has the header.
 void write_together(const Job& job, const File& file, const NpyHeader& header, const HostBlock& block) {
   const BlockRuns runs(header, block);
   const Index share = round_up(ceil_div(header.file_bytes(), job.size()), kStripeBytes);

@@ -12,9 +12,9 @@ namespace wefft::cli {
 enum class Conversion {
   /// They are rounded to the block's precision.
   rounding,
-  /// The same, but an integer that would change is refused.
+  /// They are rounded too, but an integer that would change is refused.
   exact_integers,
-  /// Their bytes become the first of the block's elements, which may be larger.
+  /// Their bytes are copied to the start of the block's elements, which may be larger.
   none
 };
 
@@ -23,7 +23,7 @@ void read_block(const File& file, const NpyHeader& header, HostBlock& block,
                 Conversion conversion = Conversion::rounding);
 
 /// Each element of the file gets the first bytes of the block's. `header` comes from `make_npy_header`. Each process
-/// of a job has one block, and a process that is alone may call it for several. Collective.
+/// of a job has one block, and a process that is alone may call this for several blocks. Collective.
 void write_block(const Job& job, const File& file, const NpyHeader& header, HostBlock block);
 
 }  // namespace wefft::cli

@@ -28,7 +28,7 @@ constexpr char kSwappedOrder = kNativeOrder == '<' ? '>' : '<';
       file.name(), type);
 }
 
-// The words for the types that wefft does not read, where NumPy's code for them is obscure.
+// Names a type that wefft does not read, and adds words where NumPy's code for it is obscure.
 std::string describe_type(std::string_view code) {
   std::string quoted = fmt::format("dtype {:?}", code.substr(0, 32));
   constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kWords{{{"f2", "float16"},
@@ -77,6 +77,10 @@ class DictionaryParser {
       }
     });
     if (!missing.empty()) refuse(fmt::format("the key {}", *missing.begin()));
+    if (accept("# ")) {
+      header.comment = rest_.substr(0, rest_.find_first_of(" \r\n"));
+      rest_.remove_prefix(header.comment.size());
+    }
     // A file that was copied as text has gained bytes here, and its data has moved.
     if (rest_.find_first_not_of(" \n") != std::string_view::npos) refuse("only padding");
     return header;
@@ -107,7 +111,7 @@ class DictionaryParser {
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
     if (error != std::errc() || value < 0) refuse("an axis's length");
     rest_.remove_prefix(end - rest_.data());
-    accept("L");  // from Python 2
+    accept("L");  // Python 2 wrote this suffix.
     return value;
   }
 
@@ -167,13 +171,14 @@ void check_size(const File& file, const NpyHeader& header) {
   }
 }
 
-// Version 1.0, padded as NumPy pads it.
+// Writes a header of version 1.0, padded as NumPy pads it.
 std::string encode(const NpyHeader& header) {
   constexpr Index kAlignment = 64;
   constexpr Index kPreamble = kVersionEnd + 2;
   const char order = header.type.bytes == 1 ? '|' : header.type.is_swapped ? kSwappedOrder : kNativeOrder;
   std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", order,
                                  header.type.kind, header.type.bytes, as_tuple(header.shape));
+  if (!header.comment.empty()) text += " # " + header.comment;
   const Index length = round_up(kPreamble + std::ssize(text) + 1, kAlignment) - kPreamble;
   text.resize(length - 1, ' ');
   const std::string version_and_length{1, 0, static_cast<char>(length & 0xff), static_cast<char>(length >> 8)};
@@ -217,8 +222,8 @@ NpyHeader read_npy_header(const File& file) {
   return header;
 }
 
-NpyHeader make_npy_header(NpyType type, const Extents& shape) {
-  NpyHeader header{.type = type, .shape = shape};
+NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment) {
+  NpyHeader header{.type = type, .shape = shape, .comment = comment};
   header.data_offset = std::ssize(encode(header));
   return header;
 }

@@ -12,14 +12,14 @@ struct NpyType {
   /// NumPy's letter: 'f' for real, 'c' for complex, 'i' or 'u' for an integer, 'b' for bool.
   char kind = 'f';
   int bytes = 8;
-  /// The byte order is not this machine's.
+  /// Whether the byte order is not this machine's.
   bool is_swapped = false;
 
   static NpyType of(Element element) { return {element.is_complex ? 'c' : 'f', static_cast<int>(element.bytes())}; }
   bool is_complex() const { return kind == 'c'; }
   /// Integers count as f64.
   Precision precision() const;
-  /// Such as "complex128".
+  /// NumPy's name, such as "complex128".
   std::string name() const;
   bool operator==(const NpyType&) const = default;
 };
@@ -28,23 +28,25 @@ struct NpyHeader {
   NpyType type;
   bool fortran_order = false;
   Extents shape;
+  /// One word in a Python comment after the dictionary. NumPy ignores it, and drops it when it saves the array again.
+  std::string comment = {};
   Index data_offset = 0;
 
   Index offset_of(Index element) const { return data_offset + element * type.bytes; }
   Index file_bytes() const { return offset_of(product(shape)); }
 };
 
-/// Throws `BadRequest` for what cannot be read at any offset.
+/// Throws `BadRequest` for a folder, a pipe or a device, since blocks are read at any offset.
 File open_npy(const std::string& path);
 
 /// Throws `BadRequest` unless the file holds a whole array of a type that wefft reads.
 NpyHeader read_npy_header(const File& file);
 
 /// The header of a new file, in C order.
-NpyHeader make_npy_header(NpyType type, const Extents& shape);
+NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment = {});
 void write_npy_header(const File& file, const NpyHeader& header);
 
-/// As NumPy prints a shape: "(64, 48, 32)".
+/// Writes a shape as NumPy does: "(64, 48, 32)".
 std::string as_tuple(const Extents& shape);
 
 }  // namespace wefft::cli

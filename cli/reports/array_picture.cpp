@@ -9,48 +9,45 @@
 #include <numbers>
 #include <set>
 
+#include "cli/reports/svg.hpp"
+
 namespace wefft::cli {
 namespace {
 
 constexpr double kSide = 124;
-// The depth is drawn up and to the right, by this much of its length each way.
+// The depth is drawn slanting: a pixel of it goes this far up, and as far to the right.
 constexpr double kSlant = 0.36;
 // A face with more blocks than this along an edge is drawn in this many steps each way.
 constexpr Index kMostSteps = 16;
 constexpr int kMostCubesAcross = 14;
 
-// The directions of the picture. A face has the number of the one that it is normal to.
+// A `way` is one of the picture's three directions. A `face` has the number of the direction that it is normal to.
 constexpr int kDown = 0;
 constexpr int kDeep = 1;
 constexpr int kRight = 2;
 constexpr std::array kFaceBrightness{1.1, 1.0, 0.84};
 
-// In pixels, along the three ways.
+// A point of the cuboid, in pixels along the three directions.
 using Spot = std::array<double, 3>;
 
-std::array<double, 2> on_page(const Spot& spot) {
+svg::Point on_page(const Spot& spot) {
   return {spot[kRight] + kSlant * spot[kDeep], spot[kDown] - kSlant * spot[kDeep]};
 }
 
-// The top, front or right face of the cuboid between two corners.
-std::string face_points(Spot low, Spot high, int face) {
+// The corners of the top, front or right face of the cuboid from `low` to `high`.
+std::vector<svg::Point> face_corners(Spot low, Spot high, int face) {
   low[face] = high[face] = face == kRight ? high[face] : low[face];
   Spot second = low;
   Spot fourth = high;
   std::swap(second[(face + 1) % 3], fourth[(face + 1) % 3]);
-  std::string points;
-  for (const Spot& corner : {low, second, high, fourth})
-    points += fmt::format("{:.1f} ", fmt::join(on_page(corner), ","));
-  points.pop_back();
-  return points;
+  return {on_page(low), on_page(second), on_page(high), on_page(fourth)};
 }
 
-std::string rank_face(const Spot& low, const Spot& high, int face, int rank) {
-  return fmt::format(R"(<polygon points="{}" fill="{}"/>)", face_points(low, high, face),
-                     colour_of(rank, kFaceBrightness[face]));
+std::string rank_face(std::string_view style, const Spot& low, const Spot& high, int face, int rank) {
+  return svg::polygon(style, face_corners(low, high, face), colour_of(rank, kFaceBrightness[face]));
 }
 
-// Empty if it would not fit.
+// Writes the rank's number on a face, unless the face is too small.
 std::string rank_number(const Spot& low, const Spot& high, int face, int rank) {
   const std::string number = std::to_string(rank);
   const double depth = kSlant * (high[kDeep] - low[kDeep]);
@@ -61,7 +58,7 @@ std::string rank_number(const Spot& low, const Spot& high, int face, int rank) {
   for (int way = 0; way < 3; ++way) middle[way] = (low[way] + high[way]) / 2;
   middle[face] = face == kRight ? high[face] : low[face];
   const auto [x, y] = on_page(middle);
-  return fmt::format(R"(<text class="rank" x="{:.1f}" y="{:.1f}">{}</text>)", x, y + 3.6, number);
+  return svg::text("rank", {x, y + 3.6}, number);
 }
 
 std::string edge_label(const Spot& size, int way, std::string_view text) {
@@ -70,11 +67,10 @@ std::string edge_label(const Spot& size, int way, std::string_view text) {
   const auto [x, y] = on_page(middle);
   constexpr std::array<std::array<int, 3>, 3> kShiftsAndAngle{{{-6, 0, -90}, {14, 5, -45}, {0, 14, 0}}};
   const auto [right, down, angle] = kShiftsAndAngle[way];
-  return fmt::format(R"svg(<text class="edge" transform="translate({:.1f} {:.1f}) rotate({})">{}</text>)svg", x + right,
-                     y + down, angle, text);
+  return svg::text("edge", {x + right, y + down}, text, angle);
 }
 
-// How one way of the picture stands for a dimension. A flat picture has the batch for its depth, in no pixels.
+// The dimension that one direction of the picture shows. A flat picture's depth is the batch, at a scale of 0.
 struct Ruler {
   int dim = 0;
   double pixels_per_point = 0;
@@ -106,8 +102,7 @@ std::string framed(std::string elements, const Extents& shape, const Rulers& rul
     if (rulers[way].dim != 0) elements += edge_label(size, way, rulers[way].label);
   }
   const auto [width, height] = on_page(size);
-  return fmt::format(R"svg(<g transform="translate({:.1f} {:.1f})">{}</g>)svg", (kPictureWidth - width) / 2,
-                     (kPictureHeight - kLabelRoom - height) / 2, elements);
+  return svg::moved({(kPictureWidth - width) / 2, (kPictureHeight - kLabelRoom - height) / 2}, elements);
 }
 
 bool is_crowded(const std::vector<Overlap>& owners, const Rulers& rulers) {
@@ -118,7 +113,7 @@ bool is_crowded(const std::vector<Overlap>& owners, const Rulers& rulers) {
   });
 }
 
-// Boxes that tile a face still do once their ends are moved to the next step. Most are then empty.
+// Rounds the ends of the boxes up to the next step. They still cover the face, and those that become empty are dropped.
 void coarsen(std::vector<Overlap>& owners, const Box& face) {
   for (Overlap& owner : owners) {
     for (int dim = 0; dim < count(face.extent); ++dim) {
@@ -152,7 +147,7 @@ ArrayPicture draw_boxes(const DistributedArray& array, const Rulers& rulers) {
     for (const auto& [rank, box] : owners) {
       Extents end = box.lower;
       for (int dim = 0; dim < count(end); ++dim) end[dim] += box.extent[dim];
-      picture.elements += rank_face(spot_of(box.lower, rulers), spot_of(end, rulers), face, rank);
+      picture.elements += rank_face("block", spot_of(box.lower, rulers), spot_of(end, rulers), face, rank);
       numbers += rank_number(spot_of(box.lower, rulers), spot_of(end, rulers), face, rank);
     }
   }
@@ -180,7 +175,7 @@ ArrayPicture picture_of_boxes(const DistributedArray& array, const Extents& fram
   dims.erase(dims.begin());
   const auto ruler = [&](int place) { return ruler_of(dims[place], array.shape, frame); };
   if (dims.size() == 1) {
-    // A strip, with the batch down its side.
+    // One axis is drawn as a strip, with the batch down its side.
     return draw_boxes(
         array, {Ruler{0, kSide / 4 / static_cast<double>(std::max<Index>(1, array.shape.front()))}, Ruler(), ruler(0)});
   }
@@ -214,7 +209,8 @@ ArrayPicture picture_of_modes(const std::vector<std::vector<WaveVector>>& lists,
   }
   const Index step = ceil_div(2 * Index{reach} + 1, kMostCubesAcross);
 
-  // A cube has the owner of its first mode. The keys run from the back, the bottom and the left, as a painter goes.
+  // A cube has the owner of its first mode. The keys sort the cubes from far to near, so that nearer ones are drawn
+  // over.
   using Cube = std::array<Index, 3>;
   std::map<Cube, std::pair<WaveVector, int>> cubes;
   for (int rank = 0; rank < count(lists); ++rank) {
@@ -225,8 +221,7 @@ ArrayPicture picture_of_modes(const std::vector<std::vector<WaveVector>>& lists,
     }
   }
 
-  ArrayPicture picture{.elements = R"(<g class="cubes">)",
-                       .remark = step == 1 ? "" : fmt::format("in cubes of {0}x{0}x{0} modes", step)};
+  ArrayPicture picture{.remark = step == 1 ? "" : fmt::format("in cubes of {0}x{0}x{0} modes", step)};
   for (const auto& [cube, owner] : cubes) {
     Extents low(frame.size());
     for (int way = 0; way < 3; ++way)
@@ -236,14 +231,11 @@ ArrayPicture picture_of_modes(const std::vector<std::vector<WaveVector>>& lists,
       Cube nearer = cube;
       ++nearer[face];
       if (!cubes.contains(nearer))
-        picture.elements += rank_face(spot_of(low, rulers), spot_of(high, rulers), face, owner.second);
+        picture.elements += rank_face("cube", spot_of(low, rulers), spot_of(high, rulers), face, owner.second);
     }
   }
-  picture.elements += "</g>";
-  for (int face = 0; face < 3; ++face) {
-    picture.elements +=
-        fmt::format(R"(<polygon class="outline" points="{}"/>)", face_points({}, spot_of(frame, rulers), face));
-  }
+  for (int face = 0; face < 3; ++face)
+    picture.elements += svg::polygon("outline", face_corners({}, spot_of(frame, rulers), face), "none");
   picture.elements = framed(picture.elements, frame, rulers);
   return picture;
 }

@@ -11,7 +11,7 @@
 namespace wefft::cli {
 namespace {
 
-// What this wefft would ask of the file.
+// Compares the kernels in the file with those that this version of wefft generates for its plans.
 class KernelNeeds {
  public:
   explicit KernelNeeds(const PlanFile& file) {

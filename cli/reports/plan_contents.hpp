@@ -8,7 +8,7 @@
 namespace wefft::cli {
 
 std::string contents_as_text(const PlanFile& file);
-/// One object.
+/// Returns one JSON object.
 std::string contents_as_json(const PlanFile& file);
 
 }  // namespace wefft::cli

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/job/counted.hpp"
 #include "cli/reports/array_picture.hpp"
-#include "cli/reports/markup.hpp"
+#include "cli/reports/svg.hpp"
 #include "planner/lower/folding.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/dimensions.hpp"
@@ -27,16 +28,17 @@ constexpr std::string_view kStyle =
     "text{font:11px sans-serif;fill:#1f2328;text-anchor:middle}"
     ".head{font-size:14px;font-weight:bold;text-anchor:start}.name{font-size:12px;font-weight:bold}"
     ".edge,.remark{font-size:10px;fill:#57606a}.rank{font-size:10px}"
-    "polygon{stroke:#fff;stroke-width:.6;stroke-linejoin:round}.cubes polygon{stroke-width:.15}"
-    "polygon.outline{fill:none;stroke:#8c959f;stroke-width:.6}path{fill:none;stroke:#57606a;stroke-width:1.2}";
+    "polygon{stroke:#fff;stroke-width:.6;stroke-linejoin:round}.cube{stroke-width:.15}"
+    ".outline{stroke:#8c959f}.arrow{fill:none;stroke:#57606a;stroke-width:1.2}";
 
-struct FigureStage {
+// One array of the figure.
+struct Panel {
   const DistributedArray* array;
-  /// Those that lead to it.
+  /// The labels of the steps that lead to the array.
   std::vector<std::string> steps = {};
 };
 
-// In a sphere's plan: the dimension that counts its columns or its modes, and not points of the grid. Otherwise 0.
+// In a sphere's plan, a dimension may count columns or modes, and not points of the grid. Returns it, or 0 for none.
 int counting_dim(const DistributedArray& array, const Extents& lengths) {
   for (int dim = 1; dim < count(array.capacities); ++dim) {
     if (array.capacities[dim] > lengths[dim]) return dim;
@@ -48,13 +50,13 @@ bool lists_modes(const Problem& problem, const DistributedArray& array) {
   return problem.sphere && std::ranges::count(array.capacities, product(problem.shape)) > 0;
 }
 
-// The caller's arrays, and each array between them whose shape or owners are new. A halo has only one.
-std::vector<FigureStage> stages_of(const Blueprint& blueprint, Direction direction) {
+// The figure shows the caller's arrays, and each array between them whose shape or owners are new. A halo has only one.
+std::vector<Panel> panels_of(const Blueprint& blueprint, Direction direction) {
   const Schedule& schedule = blueprint.schedule(direction);
   if (blueprint.problem.halo) return {{&schedule.arrays.front()}};
   const Program program = make_program(blueprint, direction, 0);
   const std::vector<std::vector<int>> chunks = chunks_of_steps(program);
-  std::vector<FigureStage> stages{{&schedule.arrays.front()}};
+  std::vector<Panel> panels{{&schedule.arrays.front()}};
   std::vector<std::string> steps;
   auto next_step = chunks.begin();
   for (int index = 0; index < count(schedule.operations); ++index) {
@@ -68,13 +70,13 @@ std::vector<FigureStage> stages_of(const Blueprint& blueprint, Direction directi
     steps.push_back(label);
     if (schedule.redistributes(index)) steps.emplace_back(operation.pulls ? "(loads from peers)" : "(stores to peers)");
     const DistributedArray& array = schedule.arrays[index + 1];
-    const DistributedArray& shown = *stages.back().array;
+    const DistributedArray& shown = *panels.back().array;
     const bool is_new = array.shape != shown.shape || array.distribution != shown.distribution;
     if (&array == &schedule.arrays.back() || (is_new && !lists_modes(blueprint.problem, array))) {
-      stages.push_back({&array, std::exchange(steps, {})});
+      panels.push_back({&array, std::exchange(steps, {})});
     }
   }
-  return stages;
+  return panels;
 }
 
 ArrayPicture picture_of(const Blueprint& blueprint, const DistributedArray& array) {
@@ -97,10 +99,6 @@ ArrayPicture picture_of(const Blueprint& blueprint, const DistributedArray& arra
   return picture_of_boxes(array, frame);
 }
 
-std::string text_at(double x, double y, std::string_view style, std::string_view text) {
-  return fmt::format(R"(<text class="{}" x="{:g}" y="{:g}">{}</text>)", style, x, y, escaped(text));
-}
-
 std::string empty_ranks_of(const DistributedArray& array, int ranks) {
   constexpr int kMostNamed = 4;
   std::vector<int> empty;
@@ -113,27 +111,28 @@ std::string empty_ranks_of(const DistributedArray& array, int ranks) {
                      fmt::join(empty, ", "));
 }
 
-std::string stage_panel(const Blueprint& blueprint, const DistributedArray& array, std::string_view role) {
+std::string draw_panel(const Blueprint& blueprint, const DistributedArray& array, std::string_view role) {
   const ArrayPicture picture = picture_of(blueprint, array);
   const Extents shape(array.shape.begin() + 1, array.shape.end());
   std::string caption =
       lists_modes(blueprint.problem, array) ? fmt::format("{} modes", product(shape)) : shape_text(shape);
   if (blueprint.problem.element_bytes == 0) caption += array.element.is_complex ? ", complex" : ", real";
-  std::string panel = text_at(kPictureWidth / 2, -8, "name", role) + picture.elements;
+  std::string panel = svg::text("name", {kPictureWidth / 2, -8}, role) + picture.elements;
   double y = kPictureHeight + kLineHeight;
-  panel += text_at(kPictureWidth / 2, y, "caption", caption);
+  panel += svg::text("caption", {kPictureWidth / 2, y}, caption);
   for (const std::string& remark : {empty_ranks_of(array, blueprint.machine.ranks), picture.remark}) {
-    if (!remark.empty()) panel += text_at(kPictureWidth / 2, y += kLineHeight, "remark", remark);
+    if (!remark.empty()) panel += svg::text("remark", {kPictureWidth / 2, y += kLineHeight}, remark);
   }
   return panel;
 }
 
-// To the left of the origin.
+// The arrow lies to the left of the origin, so that it leads to the panel there.
 std::string arrow_with(const std::vector<std::string>& steps) {
   const double level = kPictureHeight / 2 + kLineHeight * count(steps) / 2;
-  std::string arrow = fmt::format(R"(<path d="M{:g} {:g}H-8m-6 -4l6 4l-6 4"/>)", 8 - kArrowWidth, level);
+  std::string arrow = svg::line("arrow", {{8 - kArrowWidth, level}, {-8, level}}) +
+                      svg::line("arrow", {{-14, level - 4}, {-8, level}, {-14, level + 4}});
   for (int line = 0; line < count(steps); ++line) {
-    arrow += text_at(-kArrowWidth / 2, level + kLineHeight * (line + 0.5 - count(steps)), "step", steps[line]);
+    arrow += svg::text("step", {-kArrowWidth / 2, level + kLineHeight * (line + 0.5 - count(steps))}, steps[line]);
   }
   return arrow;
 }
@@ -143,8 +142,8 @@ std::string colour_key(int ranks) {
   std::string key;
   for (int rank = 0; rank < ranks && ranks <= kMostInTheKey; ++rank) {
     const double x = kFigureMargin + rank * (kSwatch + 2);
-    key += fmt::format(R"(<rect x="{:g}" y="32" width="{:g}" height="14" fill="{}"/>)", x, kSwatch, colour_of(rank));
-    key += text_at(x + kSwatch / 2, 42.6, "rank", std::to_string(rank));
+    key += svg::polygon("swatch", {{x, 32}, {x + kSwatch, 32}, {x + kSwatch, 46}, {x, 46}}, colour_of(rank));
+    key += svg::text("rank", {x + kSwatch / 2, 42.6}, std::to_string(rank));
   }
   return key;
 }
@@ -152,39 +151,29 @@ std::string colour_key(int ranks) {
 }  // namespace
 
 std::string plan_figure(const Blueprint& blueprint, Direction direction) {
-  const std::vector<FigureStage> stages = stages_of(blueprint, direction);
+  const std::vector<Panel> panels = panels_of(blueprint, direction);
   const int ranks = blueprint.machine.ranks;
-  const auto rows = static_cast<int>(ceil_div(count(stages), kMostInARow));
-  const auto in_a_row = static_cast<int>(ceil_div(count(stages), rows));
+  const auto rows = static_cast<int>(ceil_div(count(panels), kMostInARow));
+  const auto in_a_row = static_cast<int>(ceil_div(count(panels), rows));
   // Later rows start with an arrow.
   const double indent = kFigureMargin + (rows > 1 ? kArrowWidth : 0);
   const std::string title =
-      fmt::format("{} {}, on {} rank{}", name_of(direction), summary(blueprint.problem), ranks, ranks == 1 ? "" : "s");
+      fmt::format("{} {}, on {}", name_of(direction), summary(blueprint.problem), counted(ranks, "rank"));
   constexpr double kTitleLetterWidth = 8.5;
   const double width = kFigureMargin + std::max(indent + in_a_row * (kPictureWidth + kArrowWidth) - kArrowWidth,
                                                 kFigureMargin + kTitleLetterWidth * count(title));
 
-  std::string body = text_at(kFigureMargin, 22, "head", title) + colour_key(ranks) + "\n";
-  for (int place = 0; place < count(stages); ++place) {
-    const bool is_end = place == 0 || place == count(stages) - 1;
+  std::string body = svg::text("head", {kFigureMargin, 22}, title) + colour_key(ranks) + "\n";
+  for (int place = 0; place < count(panels); ++place) {
+    const bool is_end = place == 0 || place == count(panels) - 1;
     const bool is_input = (place == 0) == (direction == Direction::forward);
     const int row = place / in_a_row;
-    body += fmt::format("<g transform=\"translate({:g} {:g})\">{}{}</g>\n",
-                        indent + place % in_a_row * (kPictureWidth + kArrowWidth),
-                        kHeadHeight + kLineHeight + row * kRowHeight, place == 0 ? "" : arrow_with(stages[place].steps),
-                        stage_panel(blueprint, *stages[place].array,
-                                    !is_end    ? ""
-                                    : is_input ? "input layout"
-                                               : "output layout"));
+    const char* role = !is_end ? "" : is_input ? "input layout" : "output layout";
+    body += svg::moved(
+        {indent + place % in_a_row * (kPictureWidth + kArrowWidth), kHeadHeight + kLineHeight + row * kRowHeight},
+        (place == 0 ? "" : arrow_with(panels[place].steps)) + draw_panel(blueprint, *panels[place].array, role));
   }
-  return fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:g}" height="{1:g}" viewBox="0 0 {0:g} {1:g}" role="img">
-<title>{2}</title>
-<style>{3}</style>
-<rect width="100%" height="100%" fill="#fff"/>
-{4}</svg>
-)",
-      width, kHeadHeight + rows * kRowHeight, escaped(title), kStyle, body);
+  return svg::document({width, kHeadHeight + rows * kRowHeight}, title, kStyle, body);
 }
 
 }  // namespace wefft::cli

@@ -1,4 +1,4 @@
-// Who owns what at each stage of a plan, and the steps between the stages.
+// Draws which rank owns what in each array of a plan, and the steps between the arrays.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace wefft::cli {
 
-/// A whole SVG document.
+/// Returns a whole SVG document.
 std::string plan_figure(const Blueprint& blueprint, Direction direction);
 
 }  // namespace wefft::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,47 +17,22 @@ class Job;
 struct CommandLine {
   using Word = std::optional<std::string>;
 
-  /// Null if there is only `help` or `usage_error` to print.
+  /// The command to run. It is null if there is only `help` or `usage_error` to print.
   void (*command)(const CommandLine&, const Job&) = nullptr;
   std::string help;
   std::string usage_error;
 
-  // The problem.
   Word problem_file;
-  Word shape;
-  Word kind;
-  Word precision;
-  Word batch;
-  Word norm;
-  Word decomposition;
-  Word output_distribution;
-  Word whole_axis;
-  Word wire;
-  std::optional<bool> in_place;
-  std::optional<bool> overwrite_source;
-  Word numbers;
-  Word element_bytes;
-  Word order;
-  Word output_order;
-  Word ghosts;
-  Word output_ghosts;
-  std::optional<bool> interleaved;
-  Word pad;
-  Word padded_shape;
-  Word pad_in;
-  Word nyquist;
-  std::optional<bool> halo;
-  Word periodic;
-  std::optional<bool> faces_only;
-  /// Whether any of the above was given.
-  bool has_problem = false;
+  /// The text after each flag of `problem_keys`, by the flag's name. A switch has "true" or "false".
+  std::map<std::string, std::string> problem_flags;
+  bool has_problem() const { return problem_file || !problem_flags.empty(); }
 
-  /// In place of the problem and the choices.
+  /// A plan file stands in place of the problem and the choices.
   Word plan_file;
-  /// That file's bytes, from `read_plan`.
+  /// The plan file's bytes, from `read_plan`.
   std::string plan;
 
-  // How and where it is computed.
+  // These say how and where the problem is computed.
   Word ranks;
   Device device = Device::automatic;
   std::string engine = "auto";
@@ -65,13 +41,13 @@ struct CommandLine {
   Word chunks;
   Word memory_limit;
   Word machine_file;
-  /// That file's text, from `read_machine`. It is read only once, since it may be a pipe.
+  /// The machine file's text, from `read_machine`. It is read only once, since it may be a pipe.
   std::string machine;
   std::chrono::duration<double> timeout = ContextOptions{}.timeout;
   std::optional<Effort> effort;
   std::chrono::duration<double> budget = PlanOptions{}.tuning_budget;
 
-  // Flags that only some commands have.
+  // Only some commands have these flags.
   bool backward = false;
   bool json = false;
   bool dot = false;
@@ -82,6 +58,7 @@ struct CommandLine {
   std::string input;
   std::string output;
   Word wave_vector_file;
+  Word mode_order;
   std::vector<std::string> bindings;
   std::string seed = "1";
   std::string repeat = "1";
@@ -89,7 +66,7 @@ struct CommandLine {
   std::string filter;
   Word trace;
   Word start_file;
-  Word sweep_file;
+  Word tuning_sweep_file;
   std::vector<std::string> merge_files;
 };
 

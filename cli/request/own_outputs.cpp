@@ -47,7 +47,7 @@ void require_own_outputs(const CommandLine& line, const std::vector<NamedFile>& 
   add("the machine file", line.machine_file);
   add("the choices", line.choices_file);
   add("the choices to start from", line.start_file);
-  add("the sweep file", line.sweep_file);
+  add("the tuning sweep file", line.tuning_sweep_file);
   for (const NamedFile& output : outputs) {
     refuse_standard_output(output.path);
     // A merge may add to a tuning file, which it then reads too.

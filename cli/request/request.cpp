@@ -9,25 +9,17 @@
 #include "planner/passes/overlap.hpp"
 #include "planner/planner.hpp"
 #include "planner/problem/choices_json.hpp"
+#include "planner/problem/given.hpp"
 #include "planner/problem/machine_json.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/problem_json.hpp"
+#include "planner/problem/problem_keys.hpp"
 #include "planner/problem/validate.hpp"
 #include "runtime/plan/tuning_file.hpp"
 #include "runtime/plan_request.hpp"
 
 namespace wefft::cli {
 namespace {
-
-// Adds the file's name to what `parse` refuses.
-template <class Parse>
-auto parse_file(const std::string& path, const Parse& parse) {
-  try {
-    return parse();
-  } catch (const BadRequest& error) {
-    fail<BadRequest>("in '{}': {}", path, error.what());
-  }
-}
 
 // Outside a job, only the transport and the machine show that a plan is meant for several processes.
 Ranks requested_driver(const CommandLine& line, Transport transport, const MachineFile& file, int ranks,
@@ -57,7 +49,7 @@ Machine requested_machine(const CommandLine& line, int ranks, Transport transpor
   return overridden(machine, file);
 }
 
-// Without a machine file, the plan file's own machine stands: in one process if it has one node, as for a problem.
+// Without a machine file, the plan file's own machine is used. If that has one node, its ranks share one process.
 Blueprint blueprint_in_plan_file(const CommandLine& line, const Job& job) {
   const PlanFile file = requested_plan_file(line);
   const int ranks = requested_ranks(line, file.problem, job);
@@ -78,7 +70,7 @@ Blueprint blueprint_in_plan_file(const CommandLine& line, const Job& job) {
   return file.plan(target, machine);
 }
 
-// What `run` would follow in this process alone. A job's topology is not known without probing its links.
+// The saved tuning that `run` would follow in this process alone. A job gets none, since its links would need probing.
 std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const Blueprint& usual, const Choices& fixed,
                                                 const Job& job) {
   const bool is_here = !line.machine_file && !line.arch && job.size() == 1 && usual.machine.shares_graph();
@@ -87,7 +79,7 @@ std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const B
   if (!on_gpu && (line.device == Device::gpu || WEFFT_HAVE_CPU == 0)) return {};
   std::vector<Tuning> tunings =
       TuningFolder().read([](const std::string& damage) { fmt::print(stderr, "wefft: {}\n", damage); });
-  // A context tells the rest of the key. It is made only for as many ranks as a tuning has had.
+  // The rest of a tuning's key needs a context. One is made only if some tuning has this problem and number of ranks.
   const std::string problem = tuning_key(usual.problem, usual.machine, {}).problem;
   std::erase_if(tunings, [&](const Tuning& tuning) {
     return tuning.key.problem != problem ||
@@ -104,38 +96,27 @@ std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const B
   return here.notes.size() > own_notes ? std::optional(here) : std::nullopt;
 }
 
-void apply_storage_flags(const CommandLine& line, Problem& problem) {
-  if (line.numbers) problem.numbers = parse_name<Numbers>(*line.numbers);
-  if (line.element_bytes) problem.element_bytes = parse_number<int>(*line.element_bytes, "--element-bytes");
-  if (line.order) problem.input.order = parse_order(*line.order);
-  if (line.output_order) problem.output.order = parse_order(*line.output_order);
-  if (line.ghosts) problem.input.ghosts = parse_layers(*line.ghosts);
-  if (line.output_ghosts) problem.output.ghosts = parse_layers(*line.output_ghosts);
-  if (line.interleaved) problem.input.interleaved = *line.interleaved;
-  if (line.interleaved && !problem.halo) problem.output.interleaved = *line.interleaved;
+void apply_flag(const Key<Problem>& key, const std::string& text, Problem& problem) {
+  if (key.name.starts_with("halo.") && !problem.halo)
+    fail<BadRequest>("{} is for a halo; add --halo, or leave it out", key.flag.name);
+  if (key.flag.value != nullptr) return key.parse(text, key.flag, problem);
+  const std::int64_t is_on = (text == "true") != key.flag.negates ? 1 : 0;
+  key.set(Given(std::span(&is_on, 1)), problem);
 }
 
-void apply_padding_flags(const CommandLine& line, Problem& problem) {
+void apply_flags(const std::map<std::string, std::string>& flags, Problem& problem) {
   // Either flag replaces the file's padding, in whichever form that is.
-  if (line.pad || line.padded_shape) {
-    problem.pad = line.pad ? parse_factors(*line.pad) : PadFactors();
-    problem.padded_shape = line.padded_shape ? parse_shape(*line.padded_shape) : Extents();
+  if (flags.contains("--pad") || flags.contains("--padded-shape")) {
+    problem.pad = {};
+    problem.padded_shape = {};
   }
-  if (line.pad_in) problem.pad_in = parse_name<PadIn>(*line.pad_in);
-  if (line.nyquist) problem.nyquist = parse_name<Nyquist>(*line.nyquist);
+  for (const Key<Problem>& key : problem_keys()) {
+    if (key.flag.name != nullptr && flags.contains(key.flag.name)) apply_flag(key, flags.at(key.flag.name), problem);
+  }
+  if (flags.contains("--interleaved") && !problem.halo) problem.output.interleaved = problem.input.interleaved;
 }
 
-void apply_halo_flags(const CommandLine& line, Problem& problem) {
-  if (line.halo) problem.halo = *line.halo ? std::optional(problem.halo.value_or(Halo())) : std::nullopt;
-  if (!line.periodic && !line.faces_only) return;
-  if (!problem.halo) {
-    fail<BadRequest>("{} is for a halo; add --halo, or leave it out", line.periodic ? "--periodic" : "--faces-only");
-  }
-  if (line.periodic) problem.halo->periodic = parse_truths(*line.periodic);
-  if (line.faces_only) problem.halo->corners = !*line.faces_only;
-}
-
-// 0 if the problem has no list with an entry for each rank.
+// The number of ranks that the problem lists blocks or modes for, or 0 if it has no such list.
 Index listed_ranks(const Problem& problem) {
   return std::max({std::ssize(problem.input.blocks), std::ssize(problem.output.blocks),
                    problem.sphere ? std::ssize(problem.sphere->wave_vectors) : 0});
@@ -147,35 +128,18 @@ std::string read_problem(const CommandLine& line) {
   return line.problem_file ? read_json_file(*line.problem_file) : "";
 }
 
-Problem partial_problem(const CommandLine& line, Problem defaults) {
-  return partial_problem(line, read_problem(line), std::move(defaults));
-}
-
 Problem partial_problem(const CommandLine& line, const std::string& text, Problem defaults) {
   if (line.plan_file) return requested_plan_file(line).problem;
   Problem problem = std::move(defaults);
   if (const auto& path = line.problem_file) {
     problem = parse_problem(text, fmt::format("the problem file '{}'", *path), problem);
   }
-  if (line.shape) problem.shape = parse_shape(*line.shape);
-  if (line.kind) problem.kind = parse_kinds(*line.kind);
-  if (line.precision) problem.precision = parse_name<Precision>(*line.precision);
-  if (line.batch) problem.batch = parse_number<Index>(*line.batch, "--batch");
-  if (line.norm) problem.norm = parse_name<Norm>(*line.norm);
-  if (line.decomposition) problem.decomposition = parse_decomposition(*line.decomposition);
-  if (line.output_distribution) problem.output_distribution = parse_name<OutputDistribution>(*line.output_distribution);
-  if (line.whole_axis) problem.whole_axis = parse_number<int>(*line.whole_axis, "--whole-axis");
-  if (line.wire) problem.wire = parse_name<Wire>(*line.wire);
-  if (line.in_place) problem.in_place = *line.in_place;
-  if (line.overwrite_source) problem.overwrite_source = *line.overwrite_source;
-  apply_halo_flags(line, problem);
-  apply_storage_flags(line, problem);
-  apply_padding_flags(line, problem);
+  apply_flags(line.problem_flags, problem);
   return problem;
 }
 
 Problem requested_problem(const CommandLine& line) {
-  Problem problem = partial_problem(line, {});
+  Problem problem = partial_problem(line, read_problem(line));
   if (problem.shape.empty()) {
     throw BadRequest("the problem has no shape; give one, as in --shape 64x48x32, or a --problem file that has one");
   }
@@ -198,7 +162,7 @@ std::string read_choices_file(const std::string& path) {
 }
 
 std::string read_plan(const std::string& path, const Job& job) {
-  return job.broadcast(job.together([&] { return job.is_first() ? read_plan_bytes(path) : ""; }));
+  return job.broadcast(job.on_first_process([&] { return read_plan_bytes(path); }));
 }
 
 PlanFile requested_plan_file(const CommandLine& line) {

@@ -1,37 +1,45 @@
-// What the command line asks for, in the library's terms. These throw `BadRequest`; only two are collective.
+// What the command line asks for, in the library's terms. Each function throws `BadRequest` for a mistake.
 #pragma once
 
 #include "cli/job/job.hpp"
 #include "cli/request/command_line.hpp"
 #include "codegen/plan_file.hpp"
+#include "planner/base/fail.hpp"
 #include "planner/planner.hpp"
 #include "wefft/plan.hpp"
 
 namespace wefft::cli {
 
-/// The flags, over the problem file, over `defaults`. It may still lack a shape. Or the plan file's.
-Problem partial_problem(const CommandLine& line, Problem defaults);
-/// The same with the problem file's text, which can be read only once if it is a pipe.
-Problem partial_problem(const CommandLine& line, const std::string& text, Problem defaults);
-/// Empty if there is no problem file.
+/// Returns what `parse` does, and adds the file's name to an error.
+template <class Parse>
+auto parse_file(const std::string& path, const Parse& parse) {
+  try {
+    return parse();
+  } catch (const BadRequest& error) {
+    fail<BadRequest>("in '{}': {}", path, error.what());
+  }
+}
+
+/// The problem file's text, or nothing without one. Call it only once, since the file may be a pipe.
 std::string read_problem(const CommandLine& line);
+/// The plan file's problem, or else `defaults` overridden by `text` and then by the flags. It may lack a shape.
+Problem partial_problem(const CommandLine& line, const std::string& text, Problem defaults = {});
 Problem requested_problem(const CommandLine& line);
 
-/// The text of a valid machine file.
+/// Each returns the file's text, once it has checked it.
 std::string read_machine(const std::string& path);
-/// The same for choices.
 std::string read_choices_file(const std::string& path);
 
 /// The bytes of a plan file, which only the first process reads. Collective.
 std::string read_plan(const std::string& path, const Job& job);
-/// `line` must have one.
+/// `line` must have a plan file.
 PlanFile requested_plan_file(const CommandLine& line);
 
 int requested_ranks(const CommandLine& line, const Problem& problem, const Job& job);
-/// For commands that execute nothing: a machine that gives only the size of a node stands for one node.
+/// In a command that executes nothing, a machine file that gives only the size of a node stands for one node.
 int ranks_to_plan_for(const CommandLine& line, const Problem& problem, const Job& job);
 PlanOptions requested_options(const CommandLine& line);
-/// What the flags fix, or what the plan file's maker did.
+/// The choices that the flags fix, or that were fixed when the plan file was made.
 Choices requested_choices(const CommandLine& line);
 
 inline ContextOptions requested_context_options(const CommandLine& line) {

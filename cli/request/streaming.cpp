@@ -44,7 +44,7 @@ bool fits(const CommandLine& line, const Blueprint& blueprint) {
   const Schedule& schedule = blueprint.schedule(requested_direction(line));
   const Index source = schedule.arrays.front().most_bytes();
   const Index target = schedule.arrays.back().most_bytes();
-  // The library's work area can be as large as a block.
+  // cuFFT's work area can be as large as a block.
   Index per_rank = (schedule.in_place ? 0 : source) + target + schedule.workspace_bytes;
   if (std::ranges::count(blueprint.choices.engines, Engine::cufft) > 0 || line.engine == "cufft")
     per_rank += std::max(source, target);
@@ -58,7 +58,7 @@ bool fits(const CommandLine& line, const Blueprint& blueprint) {
   return on_host <= sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
 }
 
-// A job may have far less of the host's memory than there is, and streaming is no slower.
+// A scheduler may grant far less host memory than the node has, and streaming is no slower.
 bool is_better_streamed(const CommandLine& line, const Blueprint& blueprint) {
   const std::vector<DistributedArray>& arrays = blueprint.schedule(requested_direction(line)).arrays;
   const bool wants_ranks = blueprint.machine.ranks > 1 || flag_for_ranks(line) != nullptr || blueprint.problem.halo;

@@ -52,12 +52,12 @@ std::vector<Binding> BoundPorts::bindings() {
 void BoundPorts::reserve_sums(RunFiles& files) {
   for (const Port& port : plan_.ports()) {
     if (is_written(port.role) && typed_.has_file(port))
-      sum_files_[port.name] = &files.add(typed_.file_of(port), make_header_for(layout(port, 0)));
+      sum_files_[port.name] = &files.add(typed_.file_of(port), header_of(port));
   }
 }
 
 void BoundPorts::write(const Job& job, const Port& port) const {
-  const NpyHeader header = make_header_for(layout(port, 0));
+  const NpyHeader header = header_of(port);
   for (int local = 0; local < context_.local_ranks(); ++local) {
     write_block(job, *sum_files_.at(port.name), header, job.together([&] {
       HostBlock block = file_block(port, local);

@@ -16,7 +16,7 @@ bool reads_spectrum(const Problem& problem, const CommandLine& line) {
   return line.backward || source_space(problem) == Space::spectral;
 }
 
-// A pipeline's fields are entries of the batch. One that is over the limit is left for `validate` to refuse.
+// A pipeline's fields are entries of the batch. A count that is over the limit is left for `validate` to refuse.
 Index arrays_in_file(const Problem& problem) {
   return std::min(problem.batch, Index{1} << 48) * std::clamp(source_fields(problem), 1, kMostFields);
 }
@@ -40,7 +40,7 @@ Extents without_batch_axis(const Problem& problem, const NpyHeader& header, cons
   return {header.shape.begin() + 1, header.shape.end()};
 }
 
-// The least length that the problem pads to the one that its axis has now, or more.
+// The axis has its padded length. Returns the least length that the problem pads to at least that.
 Index before_padding(Problem problem, int axis) {
   const Index padded = problem.shape[axis];
   Index least = 1;
@@ -110,7 +110,7 @@ Conversion conversion_for(const CommandLine& line, const std::string& text, cons
   if (problem.element_bytes != 0) return Conversion::none;
   const bool only_moves = std::ranges::count(problem.kind.list, Kind::none) == count(problem.kind.list) &&
                           problem.pipeline.empty() && problem.wire == Wire::full;
-  // A native float is a block's own type, or else it is given another on purpose.
+  // A native float either has the block's type already, or was given another on purpose.
   if (!only_moves || type == NpyType::of({type.precision(), type.is_complex()})) return Conversion::rounding;
   const Precision other = problem.precision == f64 ? f32 : f64;
   const bool names_precision = partial_problem(line, text, {.precision = other}).precision != other;
@@ -158,13 +158,6 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
     problem.numbers = Numbers::automatic;
   }
   return {std::move(problem), has_batch, conversion};
-}
-
-NpyHeader header_of_result(const FileProblem& request, const Layout& layout, NpyType source_type) {
-  Extents shape = layout.global_shape();
-  if (request.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
-  const bool keeps_type = request.conversion == Conversion::none;
-  return make_npy_header(keeps_type ? source_type : NpyType::of({layout.precision(), layout.is_complex()}), shape);
 }
 
 }  // namespace wefft::cli

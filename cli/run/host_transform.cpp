@@ -26,58 +26,57 @@ HostBlock block_of_problem(const Problem& problem, Direction reader, const Layou
   return block;
 }
 
-HostTransform::HostTransform(const Job& job, const CommandLine& line, const Problem& problem)
+HostTransform::HostTransform(const Job& job, const CommandLine& line, const Problem& problem,
+                             const PlanOptions& options)
     : job_(job),
       problem_(problem),
-      options_(job.together([&] { return requested_options(line); })),
       context_(context_for(job, line, problem)),
-      plan_(job.together([&] { return requested_plan(line, context_, problem_, options_); })) {}
+      plan_(job.together([&] { return requested_plan(line, context_, problem_, options); })) {}
 
 std::string HostTransform::describe() const { return fmt::format("{}: {}", summary(problem_), context_.describe()); }
 
 void HostTransform::execute(Direction direction, const std::function<void(HostBlock&)>& fill,
                             const std::function<void(HostBlock)>& take, const std::vector<Binding>& bindings) {
-  const bool from_output = direction == Direction::backward;
-  Array<std::byte> source = job_.together([&] { return make_array(from_output); });
+  Array<std::byte> source = job_.together([&] { return array_read_by(direction); });
   std::optional<Array<std::byte>> separate_target;
   job_.together([&] {
-    if (!problem_.in_place) separate_target = make_array(!from_output);
+    if (!problem_.in_place) separate_target = array_read_by(opposite(direction));
     for (int local = 0; local < context_.local_ranks(); ++local) {
-      HostBlock block = make_block(from_output, local);
+      HostBlock block = block_read_by(direction, local);
       fill(block);
       source.copy_from_host(block.bytes, local);
     }
   });
 
-  // Not `together`: if this fails on one process, the others are stuck in an exchange and cannot agree.
+  // This is not done `together`: if it fails on one process, the others are stuck in an exchange and cannot agree.
   Array<std::byte>& target = separate_target ? *separate_target : source;
   if (!problem_.pipeline.empty()) {
     plan_.run(source, target, bindings);
   } else {
-    from_output ? plan_.backward(source, target) : plan_.forward(source, target);
+    direction == Direction::backward ? plan_.backward(source, target) : plan_.forward(source, target);
   }
   context_.synchronize();
 
   for (int local = 0; local < context_.local_ranks(); ++local) {
     take(job_.together([&] {
-      HostBlock block = make_block(!from_output, local);
+      HostBlock block = block_read_by(opposite(direction), local);
       target.copy_to_host(block.bytes, local);
       return block;
     }));
   }
 }
 
-Layout HostTransform::layout(bool of_output, int local) const {
+Layout HostTransform::layout_read_by(Direction reader, int local) const {
   const int rank = context_.first_rank() + local;
-  return of_output ? plan_.output_layout(rank) : plan_.input_layout(rank);
+  return reader == Direction::forward ? plan_.input_layout(rank) : plan_.output_layout(rank);
 }
 
-HostBlock HostTransform::make_block(bool of_output, int local) const {
-  return block_of_problem(problem_, of_output ? Direction::backward : Direction::forward, layout(of_output, local));
+HostBlock HostTransform::block_read_by(Direction reader, int local) const {
+  return block_of_problem(problem_, reader, layout_read_by(reader, local));
 }
 
-Array<std::byte> HostTransform::make_array(bool of_output) const {
-  return of_output ? plan_.make_output<std::byte>() : plan_.make_input<std::byte>();
+Array<std::byte> HostTransform::array_read_by(Direction reader) const {
+  return reader == Direction::forward ? plan_.make_input<std::byte>() : plan_.make_output<std::byte>();
 }
 
 }  // namespace wefft::cli

@@ -10,21 +10,23 @@
 
 namespace wefft::cli {
 
-/// Zeros, for the array that `reader` reads.
+/// Makes a block of zeros, for the array that the direction `reader` reads.
 HostBlock block_of_problem(const Problem& problem, Direction reader, const Layout& layout);
 
 class HostTransform {
  public:
   /// Plans where and how the command line says. Collective.
-  HostTransform(const Job& job, const CommandLine& line, const Problem& problem);
+  HostTransform(const Job& job, const CommandLine& line, const Problem& problem, const PlanOptions& options);
 
-  /// The problem, and where it runs.
+  /// Names the problem and where it runs.
   std::string describe() const;
   Plan& plan() { return plan_; }
-  /// The first local rank's layout of the array that `direction` writes.
-  Layout target_layout(Direction direction) const { return layout(direction == Direction::forward, 0); }
-
   const Context& context() const { return context_; }
+
+  /// These are for the array that the direction `reader` reads. `local` counts this process's ranks.
+  Layout layout_read_by(Direction reader, int local) const;
+  HostBlock block_read_by(Direction reader, int local) const;
+  Array<std::byte> array_read_by(Direction reader) const;
 
   /// Has `fill` make the source and gives `take` the result, for one local rank at a time. Collective; `take`
   /// may be too.
@@ -32,13 +34,8 @@ class HostTransform {
                const std::function<void(HostBlock)>& take, const std::vector<Binding>& bindings = {});
 
  private:
-  Layout layout(bool of_output, int local) const;
-  HostBlock make_block(bool of_output, int local) const;
-  Array<std::byte> make_array(bool of_output) const;
-
   const Job& job_;
   Problem problem_;
-  PlanOptions options_;
   Context context_;
   Plan plan_;
 };

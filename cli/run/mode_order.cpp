@@ -6,22 +6,13 @@
 #include <cmath>
 
 #include "cli/npy/npy_blocks.hpp"
+#include "codegen/kernel_cache.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/dimensions.hpp"
 
 namespace wefft::cli {
 namespace {
-
-std::vector<WaveVector> modes_of(Problem problem) {
-  std::vector<WaveVector> all;
-  for (const std::vector<WaveVector>& list : problem.sphere->wave_vectors)
-    all.insert(all.end(), list.begin(), list.end());
-  if (!problem.sphere->wave_vectors.empty()) return all;
-  problem.input = {};
-  problem.decomposition = {};
-  return wave_vectors_of(problem, {1}, 0);
-}
 
 std::vector<WaveVector> read_modes(const std::string& path, Index modes) {
   const File file = open_npy(path);
@@ -48,16 +39,35 @@ std::vector<WaveVector> read_modes(const std::string& path, Index modes) {
 
 }  // namespace
 
-ModeOrder::ModeOrder(const Problem& problem, const std::optional<std::string>& path) {
-  if (!problem.sphere) return;
-  is_half_ = Dimensions(problem).real_dim.has_value();
-  list_ = modes_of(problem);
-  if (problem.sphere->wave_vectors.empty()) index_list();
-  if (path) follow_file(*path);
+std::vector<WaveVector> modes_by_rank(const Problem& problem, const std::vector<int>& grid) {
+  std::vector<WaveVector> all;
+  for (int rank = 0; rank < product(Extents(grid.begin(), grid.end())); ++rank)
+    std::ranges::copy(wave_vectors_of(problem, grid, rank), std::back_inserter(all));
+  return all;
 }
 
-void ModeOrder::follow_file(const std::string& path) {
-  std::vector<WaveVector> listed = read_modes(path, std::ssize(list_));
+ModeOrder::ModeOrder(const Problem& problem) {
+  if (!problem.sphere) return;
+  is_half_ = Dimensions(problem).real_dim.has_value();
+  for (const std::vector<WaveVector>& own : problem.sphere->wave_vectors)
+    list_.insert(list_.end(), own.begin(), own.end());
+  if (!problem.sphere->wave_vectors.empty()) return;
+  Problem plain = problem;
+  plain.input = {};
+  plain.decomposition = {};
+  list_ = wave_vectors_of(plain, {1}, 0);
+  index_list();
+}
+
+// Stored files have this mark, so it must never change.
+std::string ModeOrder::mark() const {
+  if (list_.empty()) return {};
+  return "wefft-modes-" + digest({reinterpret_cast<const char*>(list_.data()), list_.size() * sizeof(WaveVector)});
+}
+
+void ModeOrder::follow_file(const std::string& path) { follow(read_modes(path, std::ssize(list_)), path); }
+
+void ModeOrder::follow(std::vector<WaveVector> listed, const std::string& path) {
   if (listed == list_) return;
   if (indices_.empty()) index_list();
   std::vector<bool> is_listed(list_.size());
@@ -88,7 +98,7 @@ void ModeOrder::index_list() {
 
 std::optional<Index> ModeOrder::cell_of(const WaveVector& mode) const {
   Index cell = 0;
-  // The first axis is the fastest, as in the usual list.
+  // The first axis is the fastest, as in the sorted list.
   for (int axis : {1, 2, 0}) {
     if (mode[axis] < lowest_[axis] || mode[axis] > highest_[axis]) return {};
     cell = cell * (highest_[axis] - lowest_[axis] + 1) + (mode[axis] - lowest_[axis]);
@@ -129,9 +139,7 @@ void ModeOrder::locate(HostBlock& block) const {
 void ModeOrder::write(const Job& job, RunFiles& files, const std::string& path) const {
   const NpyHeader header = make_npy_header({'i', sizeof(int)}, {std::ssize(list_), 3});
   const File& file = files.add(path, header);
-  job.together([&] {
-    if (job.is_first()) file.write_at(header.data_offset, std::as_bytes(std::span(list_)));
-  });
+  job.on_first_process([&] { file.write_at(header.data_offset, std::as_bytes(std::span(list_))); });
 }
 
 }  // namespace wefft::cli

@@ -17,7 +17,7 @@ template <class Visit>
 void evaluate(const std::vector<Factors>& products, const HostBlock& block, const Visit& visit) {
   const int last = count(block.strides) - 1;
   PreciseLine weights;
-  for_each_row(block.box, c_order(last + 1), [&](const Extents& point) {
+  for_each_row(block.box, natural_order(last + 1), [&](const Extents& point) {
     weights.assign(products.size(), 1);
     for (int term = 0; term < count(products); ++term) {
       for (int dim = 0; dim < last; ++dim) weights[term] *= products[term][dim][point[dim] - block.box.lower[dim]];
@@ -49,7 +49,7 @@ std::uint64_t mixed(std::uint64_t bits, Index number) {
 template <class Visit>
 void draw_bits(std::uint64_t seed, const HostBlock& block, const Visit& visit) {
   const int last = count(block.strides) - 1;
-  for_each_row(block.box, c_order(last + 1), [&](const Extents& point) {
+  for_each_row(block.box, natural_order(last + 1), [&](const Extents& point) {
     std::uint64_t row = seed;
     for (int dim = 0; dim < last; ++dim) row = mixed(row, point[dim]);
     const Index start = block.offset_of(point);
@@ -74,7 +74,7 @@ double Comparison::relative_error() const {
 
 Reference::Reference(const Problem& problem, Direction direction, std::uint64_t seed) : seed_(seed) {
   if (moves_bits(problem)) return;
-  // Each term has weights of its own, so projections can follow only one.
+  // A result that is known only by projections has one term, since each term would need other weights.
   do {
     terms_.emplace_back(problem, direction, kTerms * seed + terms_.size());
   } while (count(terms_) < kTerms && terms_.front().knows_result());
@@ -114,7 +114,7 @@ void Reference::compare_bits(const HostBlock& block) {
 
 void Reference::project(const HostBlock& block) {
   for (int projection = 0; projection < KnownValues::kProjections; ++projection) {
-    // A sum of a billion terms loses too much even in long double, so it goes in runs.
+    // A sum of a billion terms loses too much even in long double, so it is added up in runs.
     constexpr int kRun = 4096;
     Precise run = 0;
     int terms = 0;

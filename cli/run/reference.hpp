@@ -13,7 +13,7 @@ namespace wefft::cli {
 struct Comparison {
   double squared_error = 0;
   double squared_reference = 0;
-  /// Where the result is known only by its projections: how far each is off.
+  /// The error of each projection, where the result is known only by those.
   PreciseLine misses = PreciseLine(KnownValues::kProjections);
 
   double relative_error() const;
@@ -25,7 +25,7 @@ class Reference {
   /// `problem` must be valid.
   Reference(const Problem& problem, Direction direction, std::uint64_t seed);
 
-  /// These take each block once.
+  /// Call each of these once for each block.
   void fill_source(HostBlock& block);
   void compare_result(const HostBlock& block);
 
@@ -36,7 +36,7 @@ class Reference {
   void project(const HostBlock& block);
 
   std::uint64_t seed_;
-  /// None for random bits.
+  /// There are no terms if the source is random bits.
   std::vector<KnownValues> terms_;
   Comparison comparison_;
 };

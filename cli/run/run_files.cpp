@@ -2,16 +2,14 @@
 
 namespace wefft::cli {
 
-// In the order that their clean-up needs.
+// An `OutputFile` must be destroyed before those that were made earlier.
 RunFiles::~RunFiles() {
   while (!files_.empty()) files_.pop_front();
 }
 
 const File& RunFiles::add(const std::string& path, const NpyHeader& header) {
   const File& file = files_.emplace_front(job_, path, header.file_bytes()).file();
-  job_.together([&] {
-    if (job_.is_first()) write_npy_header(file, header);
-  });
+  job_.on_first_process([&] { write_npy_header(file, header); });
   return file;
 }
 

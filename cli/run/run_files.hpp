@@ -18,12 +18,12 @@ class RunFiles {
 
   /// Reserves the whole file and writes its header. Collective.
   const File& add(const std::string& path, const NpyHeader& header);
-  /// The first that was added comes last, since it may replace the input. Collective.
+  /// Gives the files their names. The first that was added comes last, since it may replace the input. Collective.
   void commit();
 
  private:
   const Job& job_;
-  /// The latest first.
+  /// The latest file comes first.
   std::list<OutputFile> files_;
 };
 

@@ -54,8 +54,7 @@ class StreamedRun {
     std::optional<HostPlan> plan(std::in_place, context_, problem, options("transforming"));
     const Layout from = forward ? plan->input_layout() : plan->output_layout();
     const Layout to = forward ? plan->output_layout() : plan->input_layout();
-    RunReport report{
-        describe(*plan, context_, direction), header_of_result(request.files, to, request.source.type), {}};
+    RunReport report{describe(*plan, context_, direction), request.header_of_result(to, direction), {}};
 
     // All room on the disk is taken before the long work starts.
     RunFiles outputs(job_);
@@ -72,7 +71,7 @@ class StreamedRun {
     for (const Port& port : plan->ports()) {
       if (port.role != Role::parameter) ports.emplace_back(port, plan->layout(port.name));
     }
-    // Turning a file takes the GPUs' memory too.
+    // Turning a file to C order needs the GPUs' memory, so the plan is dropped meanwhile.
     const auto make_room = [&] { plan.reset(); };
     std::vector<Binding> bindings = typed.parameters();
     std::vector<File> port_files;
@@ -84,7 +83,7 @@ class StreamedRun {
         continue;
       }
       if (is_written(port.role)) {
-        const NpyHeader header = make_header_for(layout);
+        const NpyHeader header = typed.header_of_sum(port, layout, request.modes.mark());
         arrays.push_back(data_of(outputs.add(typed.file_of(port), header), header, true));
       } else {
         const File& file = port_files.emplace_back(open_npy(typed.file_of(port)));
@@ -117,8 +116,6 @@ class StreamedRun {
   }
 
  private:
-  static Element element_in(const Layout& layout) { return {layout.precision(), layout.is_complex()}; }
-
   // A plan refuses the mapping of a file that has been cut short, but cannot name the file.
   static void read_mapped(const std::vector<const File*>& files, const std::function<void()>& call) {
     const auto require_unchanged = [&] { std::ranges::for_each(files, &File::require_unchanged); };
@@ -141,7 +138,7 @@ class StreamedRun {
 
   Memory scratch_of(Index bytes) const { return scratch_file_beside(line_.output, bytes).map(bytes, true); }
 
-  // In the file's order.
+  // Converts the file's elements into scratch memory, and keeps their order.
   Memory converted(const File& file, const NpyHeader& header, Element element, Conversion conversion) const {
     const Index points = product(header.shape);
     Memory memory = scratch_of(points * element.bytes());
@@ -153,7 +150,7 @@ class StreamedRun {
     return memory;
   }
 
-  // For a file whose elements are smaller than any that kernels move.
+  // Writes a file whose elements are smaller than any that kernels move.
   void write_narrowed(const File& file, const NpyHeader& header, const Memory& memory, Element element) const {
     for_each_stretch(header, element, [&](const NpyHeader& flat, HostBlock block) {
       std::copy_n(memory.get() + block.box.lower[1] * element.bytes(), block.bytes.size(), block.bytes.begin());
@@ -161,7 +158,7 @@ class StreamedRun {
     });
   }
 
-  // The file's own bytes, or else a copy of the right type in C order.
+  // Returns the file's own bytes, or else a copy of the right type in C order.
   Memory array_in(const File& file, const NpyHeader& header, Element element, Conversion conversion,
                   const std::function<void()>& make_room) const {
     const Index bytes = element.bytes();
@@ -194,6 +191,14 @@ class StreamedRun {
 };
 
 }  // namespace
+
+NpyHeader RunRequest::header_of_result(const Layout& layout, Direction direction) const {
+  Extents shape = layout.global_shape();
+  if (files.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
+  const NpyType type = files.conversion == Conversion::none ? source.type : NpyType::of(element_in(layout));
+  const bool is_spectrum = space_read_by(files.problem, opposite(direction)) == Space::spectral;
+  return make_npy_header(type, shape, is_spectrum ? modes.mark() : "");
+}
 
 RunReport run_streamed(const CommandLine& line, const Job& job, const RunRequest& request) {
   return StreamedRun(line, job).run(request);

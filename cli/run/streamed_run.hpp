@@ -14,7 +14,7 @@ struct RunReport {
   /// The problem, and where it ran.
   std::string where;
   NpyHeader target;
-  /// A line for each.
+  /// The text has a line for each sum.
   std::string sums;
 };
 
@@ -25,11 +25,15 @@ struct RunRequest {
   const FileProblem& files;
   const TypedBindings& ports;
   const ModeOrder& modes;
+  const PlanOptions& options;
   /// The file that gets the list of a sphere's modes.
   std::optional<std::string> modes_to_write;
+
+  /// The header of the output, whose array has this layout.
+  NpyHeader header_of_result(const Layout& layout, Direction direction) const;
 };
 
-/// `job` has one process.
+/// `job` must have one process.
 RunReport run_streamed(const CommandLine& line, const Job& job, const RunRequest& request);
 
 }  // namespace wefft::cli

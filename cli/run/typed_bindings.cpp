@@ -70,7 +70,7 @@ TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::st
     (is_written(port.role) ? written_ : read_).push_back({fmt::format("{}'s file", port.name), file_of(port)});
     if (!is_field(port.role) || array.space != Space::spectral) continue;
     spectral_fields_.insert(port.name);
-    reads_spectral_field_ = reads_spectral_field_ || !is_written(port.role);
+    if (!is_written(port.role)) spectra_read_.push_back(file_of(port));
   }
 }
 
@@ -87,8 +87,8 @@ NpyHeader read_header_for(const File& file, const Port& port, const Layout& layo
   return header;
 }
 
-NpyHeader make_header_for(const Layout& layout) {
-  return make_npy_header(NpyType::of({layout.precision(), layout.is_complex()}), shape_in_file(layout));
+NpyHeader TypedBindings::header_of_sum(const Port& sum, const Layout& layout, const std::string& mark) const {
+  return make_npy_header(NpyType::of(element_in(layout)), shape_in_file(layout), is_spectral_field(sum) ? mark : "");
 }
 
 std::string sum_as_text(const std::string& title, const HostBlock& values) {

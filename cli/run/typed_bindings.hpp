@@ -1,4 +1,4 @@
-// What `wefft run --bind` says of a pipeline's ports. All of it throws `BadRequest`.
+// What `wefft run --bind` says of a pipeline's ports. Mistakes throw `BadRequest`.
 #pragma once
 
 #include <map>
@@ -16,35 +16,37 @@ namespace wefft::cli {
 
 class TypedBindings {
  public:
-  /// `typed` are NAME=VALUE.
+  /// Each of `typed` has the form NAME=VALUE.
   TypedBindings(const Schedule& schedule, const std::vector<std::string>& typed);
 
   const std::vector<Binding>& parameters() const { return parameters_; }
-  /// Only a sum over points may have none.
+  /// Every array has a file, except perhaps a sum over points.
   bool has_file(const Port& port) const { return files_.contains(port.name); }
   const std::string& file_of(const Port& port) const { return files_.at(port.name); }
-  /// Those of the sums, or else those that are read.
+  /// The files of the sums if `written`, and otherwise those that the run reads.
   const std::vector<NamedFile>& files(bool written) const { return written ? written_ : read_; }
-  /// Whether it has a value for each mode of a spectrum.
+  /// Whether the port has a value for each mode of a spectrum.
   bool is_spectral_field(const Port& port) const { return spectral_fields_.contains(port.name); }
   bool has_spectral_field() const { return !spectral_fields_.empty(); }
-  bool reads_spectral_field() const { return reads_spectral_field_; }
+  /// The files that the run reads and that have a value for each mode.
+  const std::vector<std::string>& spectra_read() const { return spectra_read_; }
+  /// The header for a sum's file. It gets the `mark` if the sum has a value for each mode.
+  NpyHeader header_of_sum(const Port& sum, const Layout& layout, const std::string& mark) const;
 
  private:
   std::vector<Binding> parameters_;
-  /// By port.
+  /// The paths, by the ports' names.
   std::map<std::string, std::string> files_;
   std::vector<NamedFile> read_;
   std::vector<NamedFile> written_;
   std::set<std::string> spectral_fields_;
-  bool reads_spectral_field_ = false;
+  std::vector<std::string> spectra_read_;
 };
 
-/// Of a file that has the array of a port with this layout.
+/// Reads the header of a port's file, and checks it against the port's layout.
 NpyHeader read_header_for(const File& file, const Port& port, const Layout& layout);
-NpyHeader make_header_for(const Layout& layout);
 
-/// A line for a sum's values, or for the file that has them.
+/// Each returns a line for the user: a sum's values, or the name of the file that has them.
 std::string sum_as_text(const std::string& title, const HostBlock& values);
 std::string sum_in_file(const Port& sum, const std::string& path);
 

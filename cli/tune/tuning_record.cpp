@@ -183,8 +183,4 @@ std::string readable_ms(double ms) {
   return fmt::format("{:.{}f}", ms, decimals);
 }
 
-std::string counted(long number, std::string_view noun) {
-  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
-}
-
 }  // namespace wefft::cli

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/job/counted.hpp"
 #include "runtime/tuning/tuner.hpp"
 
 namespace wefft::cli {
@@ -15,22 +16,22 @@ struct TuningRecord {
   struct Candidate {
     std::string name;
     double modelled_ms = 0;
-    /// Means nothing if it failed.
+    /// The measured time, which means nothing if the candidate failed.
     double ms = 0;
     std::string failure = {};
 
     bool is_default() const { return name == "default"; }
   };
 
-  /// In the order in which they were timed.
+  /// The candidates are in the order in which they were timed.
   std::vector<Candidate> candidates = {};
   int pruned = 0;
   int tiles_timed = 0;
-  /// Its place in `candidates`.
+  /// The winner's index in `candidates`.
   int winner = 0;
   Choices choices = {};
   double ms = 0;
-  /// Empty if the default plan failed.
+  /// The default plan's time, unless that plan failed.
   std::optional<double> default_ms = {};
   std::vector<StepShare> steps = {};
   double seconds = 0;
@@ -38,7 +39,8 @@ struct TuningRecord {
   std::string saved_to = {};
   /// False if the budget left time for nothing but the default, which is then not saved.
   bool has_searched = true;
-  /// If the winner has other boxes than the default: the time of the plan that callers get who leave the grid open.
+  /// The time of the best plan with the default's boxes, if the winner has others. Callers who fix no grid get that
+  /// plan.
   std::optional<double> same_boxes_ms = {};
 
   /// The share of the default's time that the winner saves.
@@ -53,19 +55,17 @@ TuningRecord record_of(const TuningReport& report);
 nlohmann::ordered_json record_to_json(const TuningRecord& record);
 /// Throws `nlohmann::json::exception` or `BadRequest`.
 TuningRecord record_from_json(const nlohmann::json& json);
-/// Indented, and with a newline at its end.
+/// Indents the JSON, and ends it with a newline.
 std::string json_text(const nlohmann::ordered_json& json);
 
-/// The candidates, the winner and its steps, for people.
+/// Lists the candidates, the winner and its steps, for people to read.
 std::string record_to_text(const TuningRecord& record);
-/// Such as "0.812 ms (grid 4x2), 9.1% less than the default's 0.893 ms".
+/// Returns a line such as "0.812 ms (grid 4x2), 9.1% less than the default's 0.893 ms".
 std::string outcome_line(const TuningRecord& record);
 
-/// The start of a message, on one line. A compiler's goes on for pages.
+/// Cuts a message down to one line, since a compiler's can go on for pages.
 std::string brief_failure(const std::string& message);
-/// With at least three significant digits, and no exponent.
+/// Writes a time with at least three significant digits, and no exponent.
 std::string readable_ms(double ms);
-/// Such as "1 rank" and "2 ranks".
-std::string counted(long number, std::string_view noun);
 
 }  // namespace wefft::cli

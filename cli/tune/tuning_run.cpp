@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "cli/job/output_file.hpp"
 #include "cli/request/request.hpp"
 #include "cli/tune/tuning_progress.hpp"
 #include "planner/problem/choices_json.hpp"
@@ -26,19 +25,6 @@ TuningRecord run_tuning(const Job& job, const Context& context, const Problem& p
     }
     return record_of(tune_plan(detail::Access::state(context), problem, options, std::move(request)));
   });
-}
-
-// Nothing is kept open, so that a kill during a long tuning leaves no temporary file.
-void require_writable_output(const std::string& path) {
-  const Job alone;
-  const OutputFile trial(alone, path, 1);
-}
-
-void write_output(const std::string& path, std::string_view text) {
-  const Job alone;
-  OutputFile output(alone, path, static_cast<Index>(text.size()));
-  output.file().write_at(0, std::as_bytes(std::span(text)));
-  output.commit();
 }
 
 }  // namespace wefft::cli

@@ -1,8 +1,5 @@
-// One tuning as the command runs it, alone or in a sweep.
+// One tuning as the command runs it, alone or in a tuning sweep.
 #pragma once
-
-#include <string>
-#include <string_view>
 
 #include "cli/job/job.hpp"
 #include "cli/request/command_line.hpp"
@@ -13,12 +10,9 @@ namespace wefft::cli {
 /// The budget and the start that the flags give. Throws `BadRequest`.
 TuningRequest requested_tuning(const CommandLine& line);
 
-/// Tunes, while the first process shows the progress on standard error. Only its record has `saved_to`. Collective.
+/// Tunes, while the first process shows the progress on standard error. Only that process's record has `saved_to`.
+/// Collective.
 TuningRecord run_tuning(const Job& job, const Context& context, const Problem& problem, const PlanOptions& options,
                         TuningRequest request);
-
-/// Neither is collective. The file appears complete or not at all.
-void require_writable_output(const std::string& path);
-void write_output(const std::string& path, std::string_view text);
 
 }  // namespace wefft::cli

@@ -10,7 +10,7 @@ namespace wefft {
 
 std::string to_json(const Choices& choices);
 
-/// Missing keys stay open, and empty text leaves all open. Throws `BadRequest`.
+/// A missing key leaves its choice to the planner, and empty text leaves all. Throws `BadRequest`.
 Choices parse_choices(std::string_view text);
 
 }  // namespace wefft

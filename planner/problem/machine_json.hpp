@@ -1,4 +1,4 @@
-// A machine as JSON text, which people type.
+// Reading and writing machine files.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace wefft {
 
-/// What a machine file says. The rest is found, or assumed.
+/// What a machine file says. What it leaves out is detected, or assumed.
 struct MachineFile {
   std::optional<int> ranks;
   std::optional<int> arch;
@@ -20,28 +20,28 @@ struct MachineFile {
   std::optional<bool> peer_loads;
   std::optional<Groups> gpus;
   std::string name;
-  /// In bytes a second. They replace the GPU's.
+  /// These bandwidths replace those of the GPU.
   std::optional<Index> memory_bytes_per_s;
   std::optional<Index> peer_bytes_per_s;
   std::optional<Index> host_bytes_per_s;
-  /// Nothing finds these, so the defaults stand where the file is silent.
+  /// Speeds are never detected, so the defaults stand where the file gives none.
   Speeds speeds;
 };
 
-/// Empty text says nothing. Throws `BadRequest`.
+/// Empty text is a file without keys. Throws `BadRequest`.
 MachineFile parse_machine(std::string_view text);
 
-/// `found` as the file describes it. The file can take peer access and NCCL away, but not grant them. Throws
+/// Applies the file to the detected machine. It can take peer access and NCCL away, but not grant them. Throws
 /// `BadRequest` if it is for other ranks or another architecture, and `Unsupported` if it asks for what was not found.
 Machine overridden(Machine found, const MachineFile& file);
 
-/// On one line, and without its speeds: only what decides which plans can run on it.
+/// Writes, on one line, only what decides which plans can run on the machine. That leaves out its speeds.
 std::string to_json(const Machine& machine);
 
-/// With its name and speeds, for people to keep and edit. Where all nodes are alike, it suits any number of ranks.
+/// Writes the name and speeds too, for people to edit. If all nodes are alike, the file suits any number of ranks.
 std::string to_machine_file(const Machine& machine);
 
-/// The number in "sm_90". `what` names the text in the `BadRequest`.
+/// Returns the number in "sm_90". `what` names the text in the `BadRequest`.
 int parse_arch(std::string_view text, std::string_view what);
 
 }  // namespace wefft

@@ -25,9 +25,9 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-// The numbers of "2x4", or none if the text has another form.
+// Returns the numbers of "2x4", or none if the text has another form.
 template <class Number>
-std::vector<Number> uncrossed(std::string_view text, std::string_view what) {
+std::vector<Number> between_crosses(std::string_view text, std::string_view what) {
   std::vector<Number> numbers;
   for (std::string_view part : split(text, 'x')) {
     if (!is_digits(part)) return {};
@@ -59,7 +59,7 @@ template int parse_number(std::string_view, std::string_view);
 template Index parse_number(std::string_view, std::string_view);
 
 Extents parse_shape(std::string_view text) {
-  Extents lengths = uncrossed<Index>(text, "an axis's length");
+  Extents lengths = between_crosses<Index>(text, "an axis's length");
   if (lengths.empty()) fail<BadRequest>("'{}' is not a shape; join positive lengths with 'x', as in 64x48x32", text);
   return lengths;
 }
@@ -73,7 +73,7 @@ Decomposition parse_decomposition(std::string_view text) {
   for (int scheme = 0; scheme < count(kSchemeWords); ++scheme) {
     if (text == kSchemeWords[scheme]) return static_cast<Scheme>(scheme);
   }
-  std::vector<int> grid = uncrossed<int>(text, "a side of the process grid");
+  std::vector<int> grid = between_crosses<int>(text, "a side of the process grid");
   if (grid.empty()) {
     fail<BadRequest>("unknown decomposition '{}'; choose one of auto, slab, pencil, or a grid such as 2x4", text);
   }

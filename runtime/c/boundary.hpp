@@ -16,7 +16,7 @@ struct Stopped : std::runtime_error {
   Stopped() : std::runtime_error("the progress function stopped the call") {}
 };
 
-/// Call it in a `catch`. It sets the thread's last error, which starts with `function`.
+/// Turns the exception that is being handled into a status, and into the thread's last error, after `function`.
 wefft_status status_of_exception(const char* function) noexcept;
 
 template <class Work>
@@ -50,7 +50,7 @@ auto vector_of(std::int64_t count, T* items, std::string_view what) {
   return std::vector(list.begin(), list.end());
 }
 
-/// Null only if it has no bytes.
+/// `memory` may be null only if `bytes` is 0.
 template <class Void>
 auto bytes_of(Void* memory, std::size_t bytes, std::string_view what) {
   if (bytes > 0) required(static_cast<const char*>(memory), what);
@@ -60,7 +60,7 @@ auto bytes_of(Void* memory, std::size_t bytes, std::string_view what) {
 
 Direction direction_of(wefft_direction direction);
 
-/// The place is checked first, so that no work is done for a result that would be lost.
+/// Stores what `compute` returns. `result` is checked first, so that no work is done for a value that would be lost.
 template <class T, class Compute>
 wefft_status give(const char* function, T* result, const Compute& compute) noexcept {
   return guarded(function, [&] {
@@ -69,7 +69,7 @@ wefft_status give(const char* function, T* result, const Compute& compute) noexc
   });
 }
 
-/// `make` returns what the handle holds.
+/// Makes a handle that holds what `make` returns. A failure leaves `*handle` null.
 template <class Handle, class Make>
 wefft_status create(const char* function, Handle** handle, const Make& make) {
   if (handle != nullptr) *handle = nullptr;

@@ -41,7 +41,7 @@ const Operand<void>& operand_of(const wefft_plan& plan, const wefft_array* array
   return operand;
 }
 
-// One stream, unless the ranks' differ.
+// Returns one stream if all ranks use the same, and otherwise one for each rank.
 Streams streams_of(const wefft_plan& plan, int number, const Stream* given) {
   static constexpr Stream kDefault = nullptr;
   const Streams streams = list_of(number, given, "streams");
@@ -53,7 +53,7 @@ Streams streams_of(const wefft_plan& plan, int number, const Stream* given) {
   return std::ranges::adjacent_find(streams, std::not_equal_to()) == streams.end() ? streams.first(1) : streams;
 }
 
-// `Plan::execute` has a stream for each rank, but knows neither sizes nor names.
+// `Plan::execute` takes a stream for each rank but only bare pointers, so types and sizes are checked here.
 std::vector<Arguments> general_arguments(const Plan& plan, Direction direction, const Operand<const void>& source,
                                          const Operand<void>& target, Streams streams) {
   const auto block = [&](const auto& operand, Direction reader, int local) {
@@ -134,7 +134,7 @@ Plan& halo_of(wefft_plan& plan) {
   return *ranks;
 }
 
-// No constructor takes a list of blocks.
+// `Binding` has no constructor for a list of blocks, so they are put in afterwards.
 Binding binding_of(const char* port, const Operand<void>& array) {
   Binding binding(port, nullptr);
   const_cast<detail::BoundArray&>(std::get<detail::BoundArray>(Access::value(binding))).operand = read_only(array);
@@ -220,7 +220,7 @@ wefft_status wefft_plan_bind_structure(wefft_plan* plan, const char* port, const
 wefft_status wefft_plan_bind_pointer(wefft_plan* plan, const char* port, const void* pointer) {
   return bind_port(__func__, plan, port, [&] {
     with_one_rank(plan);
-    return Binding(port, const_cast<void*>(pointer));  // C cannot say whether a port is written
+    return Binding(port, const_cast<void*>(pointer));  // C has one function for ports that are read or written.
   });
 }
 

@@ -15,7 +15,7 @@
 
 namespace wefft::c {
 
-/// What takes options.
+/// The calls that take options.
 enum class Use { local_context, mpi_context, plan, poisson, host_plan, compiling, loading };
 
 }  // namespace wefft::c
@@ -27,7 +27,7 @@ struct wefft_options {
   wefft::HostOptions host = {};
   wefft::CompileOptions compile = {};
   wefft::Domain domain = {};
-  /// The keys that have been set, and what each is for.
+  /// The keys that have been set, each with the calls that take it.
   std::map<std::string_view, std::vector<wefft::c::Use>> given = {};
 };
 
@@ -56,15 +56,15 @@ struct wefft_array {
 
 struct wefft_plan {
   std::variant<wefft::Plan, wefft::Poisson, wefft::HostPlan> held;
-  /// The blocks of each array of a call.
+  /// The number of blocks that each array of a call must have.
   int local_ranks = 1;
   std::vector<wefft::Binding> bindings = {};
-  /// By port, so that destroying a bound array's handle leaves nothing dangling.
+  /// Keeps each port's array alive, so that the caller may destroy its handle.
   std::map<std::string, std::shared_ptr<wefft::Array<std::byte>>> bound_arrays = {};
 
   /// Throws `BadRequest` for a host plan.
   const wefft::Plan& on_ranks() const;
-  /// Throws `BadRequest` for any other.
+  /// Throws `BadRequest` unless this is a host plan.
   const wefft::HostPlan& on_host() const;
 
   /// Calls `ask` with the `Plan` or the `HostPlan`.
@@ -76,10 +76,10 @@ struct wefft_plan {
 
 namespace wefft::c {
 
-/// The defaults for null. Throws `BadRequest` if a key is not for this use.
+/// Returns the defaults if `options` is null. Throws `BadRequest` if it has a key that is not for this use.
 const wefft_options& options_for(Use use, const wefft_options* options);
 
-/// What a plan is made from. Throws `BadRequest` for null.
+/// The handle's problem, as the planner takes it. Throws `BadRequest` for null.
 Problem problem_to_plan(const wefft_problem* problem);
 
 }  // namespace wefft::c

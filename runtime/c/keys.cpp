@@ -14,38 +14,6 @@ const Form& as(const Answer& answer, std::string_view key) {
 
 }  // namespace
 
-void Given::refuse(std::string_view expected) const {
-  constexpr std::array kForms{"text", "integers", "reals"};
-  fail<BadRequest>("it takes {}, and was given {}", expected, kForms[value_.index()]);
-}
-
-std::string Given::text() const {
-  if (!is_text()) refuse("text");
-  return std::string(std::get<std::string_view>(value_));
-}
-
-std::span<const std::int64_t> Given::wide_integers() const {
-  const auto* numbers = std::get_if<std::span<const std::int64_t>>(&value_);
-  if (numbers == nullptr) refuse("integers");
-  return *numbers;
-}
-
-std::vector<bool> Given::flags() const {
-  std::vector<bool> flags;
-  for (std::int64_t number : wide_integers()) {
-    if (number != 0 && number != 1) fail<BadRequest>("it takes 0 or 1, and was given {}", number);
-    flags.push_back(number == 1);
-  }
-  return flags;
-}
-
-std::vector<double> Given::reals() const {
-  if (is_text()) refuse("numbers");
-  if (const auto* numbers = std::get_if<std::span<const double>>(&value_)) return {numbers->begin(), numbers->end()};
-  const std::span<const std::int64_t> whole = wide_integers();
-  return {whole.begin(), whole.end()};
-}
-
 void deliver(Answer answer, std::string_view key, const char** text) {
   thread_local Answer latest;
   const char*& place = required(text, "pointer for the result");

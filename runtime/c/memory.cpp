@@ -13,13 +13,13 @@ constexpr Getter<wefft_workspace> kWorkspaceGetters[] = {
     {"bytes", [](const wefft_workspace& h) { return number(h.workspace.bytes()); }},
 };
 
-// Freeing takes the size, and a wrong one would unmap other memory.
+// Freeing needs an allocation's size, and a wrong one would unmap other memory. So the sizes are kept here.
 struct PinnedSizes {
   std::mutex mutex;
   std::map<void*, std::size_t> bytes;
 };
 
-// Never destroyed, since memory may be freed by a handler at exit.
+// The table is never destroyed, since a handler may free memory at exit.
 PinnedSizes& pinned_sizes() {
   static auto* sizes = new PinnedSizes;
   return *sizes;

@@ -70,8 +70,7 @@ template <class... Value>
 wefft_status set_option(const char* function, wefft_options* options, const char* key, Value... value) {
   return guarded(function, [&] {
     wefft_options& own = required(options, "options handle");
-    const Given given(value...);
-    const OptionKey& entry = set_key(option_keys(), own, key, given);
+    const OptionKey& entry = set_key(option_keys(), own, key, given_of(value...));
     own.given[entry.name] = entry.uses;
   });
 }

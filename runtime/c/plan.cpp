@@ -1,4 +1,4 @@
-// Making plans, and asking them about themselves.
+// Making plans, and reading their properties.
 #include "planner/problem/problem_json.hpp"
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
@@ -52,7 +52,7 @@ constexpr Getter<wefft_plan> kPlanGetters[] = {
     {"backward.scratch_bytes", [](PlanHandle h) { return number(h.on_host().scratch_bytes(Direction::backward)); }},
 };
 
-// `make` takes the context and the options, and returns one of the things that a handle holds.
+// `make` takes the context and the options, and returns a `Plan`, a `Poisson` or a `HostPlan`.
 template <class Make>
 wefft_status create_plan(const char* function, const wefft_context* context, Use use, const wefft_options* options,
                          wefft_plan** plan, const Make& make) {

@@ -1,4 +1,8 @@
+// Making and editing problems.
+#include <functional>
+
 #include "planner/problem/problem_json.hpp"
+#include "planner/problem/problem_keys.hpp"
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
 
@@ -6,11 +10,6 @@ using namespace wefft;
 using namespace wefft::c;
 
 namespace {
-
-template <class Part>
-Part& made(std::optional<Part>& part) {
-  return part ? *part : part.emplace();
-}
 
 Operator& latest_operator(Problem& problem) {
   for (auto stage = problem.pipeline.rbegin(); stage != problem.pipeline.rend(); ++stage) {
@@ -25,82 +24,31 @@ Port& latest_port(Problem& problem) {
   return user.ports.back();
 }
 
-AxisOrder order_of(const Given& value) { return value.is_text() ? parse_order(value.text()) : value.integers<int>(); }
+using P = Problem&;
 
-Decomposition decomposition_of(const Given& value) {
-  return value.is_text() ? parse_decomposition(value.text()) : value.integers<int>();
-}
+struct Setter {
+  std::string name;
+  std::function<void(Problem&, const Given&)> set;
+};
 
-std::array<double, 3> triple_of(const Given& value) {
-  const std::vector<double> x = value.reals(3);
-  return {x[0], x[1], x[2]};
-}
-
-std::array<std::array<double, 3>, 3> lattice_of(const Given& value) {
-  const std::vector<double> x = value.reals(9);
-  return {{{x[0], x[1], x[2]}, {x[3], x[4], x[5]}, {x[6], x[7], x[8]}}};
-}
-
-void set_halo(Problem& problem, const Given& value) {
-  if (value.flag()) {
-    made(problem.halo);
-  } else {
-    problem.halo.reset();
+// `find` gives the object in the problem that has these keys.
+template <class Object, class Find>
+void add_setters(std::vector<Setter>& setters, const std::string& prefix, Keys<Object> keys, const Find& find) {
+  for (const Key<Object>& key : keys) {
+    // These three are arguments of the functions that add an operator or a port.
+    if (key.set == nullptr || key.name == "name" || key.name == "body" || key.name == "role") continue;
+    setters.push_back(
+        {prefix + std::string(key.name), [&key, find](P own, const Given& value) { key.set(value, find(own)); }});
   }
 }
 
-using P = Problem&;
-using V = const Given&;
-
-struct ProblemKey {
-  std::string_view name;
-  void (*set)(Problem& problem, const Given& value);
-};
-
-// An assignment reads its value first, so one that is refused changes nothing.
-constexpr ProblemKey kProblemKeys[] = {
-    {"shape", [](P p, V v) { p.shape = v.integers(); }},
-    {"kind", [](P p, V v) { p.kind = parse_kinds(v.text()); }},
-    {"precision", [](P p, V v) { p.precision = v.word<Precision>(); }},
-    {"batch", [](P p, V v) { p.batch = v.integer(); }},
-    {"norm", [](P p, V v) { p.norm = v.word<Norm>(); }},
-    {"decomposition", [](P p, V v) { p.decomposition = decomposition_of(v); }},
-    {"output_distribution", [](P p, V v) { p.output_distribution = v.word<OutputDistribution>(); }},
-    {"whole_axis", [](P p, V v) { p.whole_axis = v.integer<int>(); }},
-    {"in_place", [](P p, V v) { p.in_place = v.flag(); }},
-    {"overwrite_source", [](P p, V v) { p.overwrite_source = v.flag(); }},
-    {"wire", [](P p, V v) { p.wire = v.word<Wire>(); }},
-    {"input.order", [](P p, V v) { p.input.order = order_of(v); }},
-    {"input.interleaved", [](P p, V v) { p.input.interleaved = v.flag(); }},
-    {"input.ghosts", [](P p, V v) { p.input.ghosts = v.integers(); }},
-    {"output.order", [](P p, V v) { p.output.order = order_of(v); }},
-    {"output.interleaved", [](P p, V v) { p.output.interleaved = v.flag(); }},
-    {"output.ghosts", [](P p, V v) { p.output.ghosts = v.integers(); }},
-    {"numbers", [](P p, V v) { p.numbers = v.word<Numbers>(); }},
-    {"element_bytes", [](P p, V v) { p.element_bytes = v.integer<int>(); }},
-    {"pad", [](P p, V v) { p.pad = v.reals(); }},
-    {"padded_shape", [](P p, V v) { p.padded_shape = v.integers(); }},
-    {"pad_in", [](P p, V v) { p.pad_in = v.word<PadIn>(); }},
-    {"nyquist", [](P p, V v) { p.nyquist = v.word<Nyquist>(); }},
-    {"sphere.lattice", [](P p, V v) { made(p.sphere).lattice = lattice_of(v); }},
-    {"sphere.cutoff", [](P p, V v) { made(p.sphere).cutoff = v.real(); }},
-    {"sphere.k_point", [](P p, V v) { made(p.sphere).k_point = triple_of(v); }},
-    {"halo", set_halo},
-    {"halo.periodic", [](P p, V v) { made(p.halo).periodic = v.flags(); }},
-    {"halo.corners", [](P p, V v) { made(p.halo).corners = v.flag(); }},
-    {"halo.widths", [](P p, V v) { made(p.halo).widths = v.integers(); }},
-    {"operator.declarations", [](P p, V v) { latest_operator(p).declarations = v.text(); }},
-    {"operator.inputs", [](P p, V v) { latest_operator(p).inputs = v.integer<int>(); }},
-    {"operator.outputs", [](P p, V v) { latest_operator(p).outputs = v.integer<int>(); }},
-    {"operator.space", [](P p, V v) { latest_operator(p).space = v.word<Space>(); }},
-    {"operator.line_axis", [](P p, V v) { latest_operator(p).line_axis = v.integer<int>(); }},
-    {"port.type", [](P p, V v) { latest_port(p).type = v.word<PortType>(); }},
-    {"port.count", [](P p, V v) { latest_port(p).count = v.integer<int>(); }},
-    {"port.axis", [](P p, V v) { latest_port(p).axis = v.integer<int>(); }},
-    {"port.value", [](P p, V v) { latest_port(p).value = v.real(); }},
-    {"port.type_name", [](P p, V v) { latest_port(p).type_name = v.text(); }},
-    {"port.bytes", [](P p, V v) { latest_port(p).bytes = v.integer<int>(); }},
-};
+std::vector<Setter> problem_setters() {
+  std::vector<Setter> setters;
+  add_setters(setters, "", problem_keys(), std::identity());
+  add_setters(setters, "operator.", operator_keys(), &latest_operator);
+  add_setters(setters, "port.", port_keys(), &latest_port);
+  return setters;
+}
 
 constexpr Getter<wefft_problem> kProblemGetters[] = {
     {"axes", [](const wefft_problem& h) { return number(h.problem.shape.size()); }},
@@ -118,7 +66,7 @@ wefft_status set_member(const char* function, wefft_problem* problem, const char
     const std::string_view name = text_of(key, "key");
     if (problem->has_derivatives && (name == "shape" || name == "kind" || name == "norm" || name == "pad_in"))
       fail<BadRequest>("the derivatives were made for the problem's {}; set it before adding them", name);
-    set_key(kProblemKeys, own, key, Given(value...));
+    set_key(problem_setters(), own, key, given_of(value...));
   });
 }
 
@@ -126,7 +74,7 @@ wefft_status set_member(const char* function, wefft_problem* problem, const char
 
 Problem wefft::c::problem_to_plan(const wefft_problem* problem) {
   Problem whole = required(problem, "problem").problem;
-  // Fortran's problems start with that order on both sides, and a halo has only one side.
+  // Fortran's problems start with Fortran order on both sides, but a halo takes no storage for its output.
   if (whole.halo) whole.output.order.named = c_order;
   return whole;
 }
@@ -191,7 +139,7 @@ wefft_status wefft_problem_add_wave_vectors(wefft_problem* problem, int64_t mode
   return edit(__func__, problem, [&](P own) {
     std::vector<WaveVector> list(list_of(modes, coordinates, "modes").size());
     for (std::size_t mode = 0; mode < list.size(); ++mode) std::copy_n(coordinates + 3 * mode, 3, list[mode].begin());
-    made(own.sphere).wave_vectors.push_back(std::move(list));
+    (own.sphere ? *own.sphere : own.sphere.emplace()).wave_vectors.push_back(std::move(list));
   });
 }
 

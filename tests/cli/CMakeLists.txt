@@ -22,8 +22,8 @@ wefft_add_test_program(cli_tests
   run_command_test.cpp
   shell.cpp
   stored_arrays_test.cpp
-  sweep_test.cpp
-  tune_command_test.cpp)
+  tune_command_test.cpp
+  tuning_sweep_test.cpp)
 if(WEFFT_HAVE_MPI)
   target_sources(cli_tests PRIVATE bench_command_test.cpp mpi_command_test.cpp stalled_job_test.cpp)
   add_library(write_log MODULE write_log.cpp)

@@ -30,18 +30,11 @@ TEST_F(LayoutFlags, SetTheProblemOverAFile) {
   write("p.json", R"({"padded_shape": [9, 9], "halo": {"widths": 1}, "input": {"ghosts": 3}})");
   cli::CommandLine line;
   line.problem_file = path("p.json");
-  line.pad = "1.5,2";
-  line.pad_in = "real_space";
-  line.nyquist = "split";
-  line.numbers = "complex";
-  line.element_bytes = "8";
-  line.order = "fortran";
-  line.output_order = "1,0";
-  line.output_ghosts = "0,2";
-  line.interleaved = true;
-  line.periodic = "true,0";
-  line.faces_only = true;
-  EXPECT_EQ(to_json(cli::partial_problem(line, {})),
+  line.problem_flags = {{"--pad", "1.5,2"},        {"--pad-in", "real_space"}, {"--nyquist", "split"},
+                        {"--numbers", "complex"},  {"--element-bytes", "8"},   {"--order", "fortran"},
+                        {"--output-order", "1,0"}, {"--output-ghosts", "0,2"}, {"--interleaved", "true"},
+                        {"--periodic", "true,0"},  {"--faces-only", "true"}};
+  EXPECT_EQ(to_json(cli::partial_problem(line, cli::read_problem(line))),
             to_json(Problem{.input = {.order = fortran_order, .interleaved = true, .ghosts = {3}},
                             .output = {.order = {1, 0}, .ghosts = {0, 2}},
                             .numbers = Numbers::complex,
@@ -58,6 +51,7 @@ TEST_F(LayoutFlags, SayWhatWouldBeRight) {
   EXPECT_TRUE(fails(plan("--order rows"), 2, {"rows", "fortran", "2,0,1"}));
   EXPECT_TRUE(fails(plan("--ghosts 1x1"), 2, {"1x1", "2,2,0"}));
   EXPECT_TRUE(fails(plan("--pad 2 --pad-in space"), 2, {"space", "real_space"}));
+  EXPECT_TRUE(fails(plan("--whole-axis 5000000000"), 2, {"--whole-axis is 5000000000", "too large"}));
   EXPECT_TRUE(fails(plan("--faces-only"), 2, {"--faces-only", "--halo"}));
 }
 
@@ -134,7 +128,7 @@ TEST_F(LayoutCommands, ListASpheresModesInTheOrderOfItsFile) {
 
   problem.sphere = Sphere{{modes}};
   EXPECT_TRUE(holds("b.npy", reference_dft(problem, Direction::forward, grid), "<c16"));
-  expect_run(problem, Direction::backward, "--problem p.json --ranks 2", "<f8");
+  expect_run(problem, Direction::backward, "--problem p.json --ranks 2 --mode-order sorted", "<f8");
   expect_checked("--problem p.json --ranks 2");
 }
 

@@ -52,7 +52,7 @@ TEST_F(OwnOutputs, NoCommandReplacesAFileThatAFlagNames) {
 TEST_F(OwnOutputs, ASweepsReportsReplaceNeitherItsFileNorEachOther) {
   for (const std::string name : {"out.csv", "out.html", "out.results.json"}) {
     write(name, R"({"shapes": ["4x4"]})");
-    expect_refused("tune -o out --sweep " + name, {"the sweep file"});
+    expect_refused("tune -o out --sweep " + name, {"the tuning sweep file"});
   }
   std::filesystem::create_symlink("new.csv", path("new.html"));
   expect_refused("tune --sweep out.csv -o new", {"'new.html' would replace the table"});

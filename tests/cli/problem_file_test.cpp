@@ -1,6 +1,7 @@
 #include "cli/request/request.hpp"
 #include "planner/base/json_text.hpp"
 #include "planner/problem/problem_json.hpp"
+#include "planner/problem/problem_keys.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/errors.hpp"
 
@@ -9,6 +10,31 @@ namespace {
 
 testing::AssertionResult refuses(const std::string& text, std::initializer_list<std::string_view> phrases) {
   return throws<BadRequest>([&] { parse_problem(text, "p.json"); }, phrases);
+}
+
+struct Anything {
+  template <class Member>
+  operator Member() const;
+};
+
+// An aggregate takes at most one initialiser for each member.
+template <class Aggregate, class... Initialisers>
+constexpr std::size_t members_in() {
+  if constexpr (requires { Aggregate{Initialisers()..., Anything()}; }) {
+    return members_in<Aggregate, Initialisers..., Anything>();
+  } else {
+    return sizeof...(Initialisers);
+  }
+}
+
+TEST(ProblemKeys, HaveARowForEveryMember) {
+  EXPECT_EQ(names_of(problem_keys()).size(), members_in<Problem>());
+  EXPECT_EQ(names_of(problem_keys(), "input.").size(), members_in<Storage>());
+  EXPECT_EQ(names_of(problem_keys(), "output.").size(), members_in<Storage>());
+  EXPECT_EQ(names_of(problem_keys(), "sphere.").size(), members_in<Sphere>());
+  EXPECT_EQ(names_of(problem_keys(), "halo.").size(), members_in<Halo>());
+  EXPECT_EQ(operator_keys().size(), members_in<Operator>());
+  EXPECT_EQ(port_keys().size(), members_in<Port>());
 }
 
 using ProblemFile = ShellTest;
@@ -110,6 +136,26 @@ TEST_F(ProblemFile, LeavesOutWhatAPlainProblemDoesNotUse) {
             R"("whole_axis":null,"wire":"full"})");
 }
 
+TEST_F(ProblemFile, WritesEveryKeyAsStoredFilesHaveIt) {
+  for (
+      const char* text :
+      {R"({"batch":2,"decomposition":[2,1],"element_bytes":4,"halo":{"corners":false,"periodic":[],"widths":[1]},)"
+       R"("in_place":true,"input":{"blocks":[{"batch_stride":9,"box":{"extent":[4],"lower":[]},"strides":[-1]},{}],)"
+       R"("ghosts":[1],"interleaved":true,"order":[1,0]},"kind":["dct2","r2c"],"norm":"ortho","numbers":"real",)"
+       R"("nyquist":"split","output":{"order":"fortran"},"output_distribution":"input","overwrite_source":true,)"
+       R"("pad":[1.5,2.0],"pad_in":"real_space","padded_shape":[6,9],"pipeline":["forward",{"body":"","name":"apply"},)"
+       R"({"body":"b","declarations":"d","inputs":2,"line_axis":0,"name":"n","outputs":0,"ports":[{"name":""},)"
+       R"({"axis":1,"bytes":8,"count":2,"name":"p","role":"table","type":"complex","type_name":"T","value":0.0}],)"
+       R"("space":"real"}],"precision":"f32","shape":[4,6],"sphere":{"cutoff":0.5,"k_point":[0.0,0.0,0.25],)"
+       R"("lattice":[[1.0,0.0,0.0],[0.0,2.0,0.0],[0.0,0.0,3.0]],"wave_vectors":[[[0,-1,2]],[]]},"whole_axis":0,)"
+       R"("wire":"bf16"})",
+       R"({"batch":1,"decomposition":"slab","halo":{},"in_place":false,"kind":["c2c"],"norm":"backward",)"
+       R"("output_distribution":"transposed","overwrite_source":false,"precision":"f64","shape":[4],"sphere":{},)"
+       R"("whole_axis":null,"wire":"full"})"}) {
+    EXPECT_EQ(to_json(parse_problem(text, "p.json")), text);
+  }
+}
+
 TEST_F(ProblemFile, TakesShortFormsOfLayouts) {
   const Problem problem = parse_problem(R"({"pad": 1.5, "padded-shape": "6x9", "halo": true, "sphere": null,
       "input": {"ghosts": 2, "order": "fortran"}, "output": {"ghosts": "1,0", "order": "1,0"}})",
@@ -125,12 +171,13 @@ TEST_F(ProblemFile, TakesShortFormsOfLayouts) {
 TEST_F(ProblemFile, GivesThePathOfANestedMistake) {
   EXPECT_TRUE(refuses(R"({"input": {"blocks": [{}, {"box": {"lower": [0, 0.5]}}]}})",
                       {"p.json", "'input.blocks[1].box.lower[1]'", "whole number", "0.5"}));
-  EXPECT_TRUE(refuses(R"({"output": {"ghost": 1}})", {"'output'", "'ghost'", "blocks, order, interleaved, ghosts"}));
+  EXPECT_TRUE(refuses(R"({"output": {"ghost": 1}})", {"'output'", "'ghost'", "blocks, order, ghosts, interleaved"}));
   EXPECT_TRUE(refuses(R"({"input": {"order": "column"}})", {"'input.order'", "column", "fortran"}));
   EXPECT_TRUE(
       refuses(R"({"sphere": {"wave_vectors": [[[0, 0, 0], [1, 2]]]}})", {"'sphere.wave_vectors[0][1]'", "three"}));
   EXPECT_TRUE(refuses(R"({"sphere": {"wave_vectors": [[[0, 0, -3000000000]]]}})", {"[0][0][2]'", "too large"}));
   EXPECT_TRUE(refuses(R"({"sphere": {"cutoff": "25 Ha"}})", {"'sphere.cutoff'", "a number", "25 Ha"}));
+  EXPECT_TRUE(refuses(R"({"input.order": "c"})", {"unknown key 'input.order'"}));
   EXPECT_TRUE(refuses(R"({"pad": "3/2"})", {"'pad'", "3/2", "1.5"}));
   EXPECT_TRUE(refuses(R"({"pad_in": "spectrum", "pad-in": "real_space"})", {"pad_in", "twice"}));
 }
@@ -149,9 +196,8 @@ TEST_F(ProblemFile, YieldsToFlagsAndOverridesDefaults) {
   write("p.json", R"({"shape": [8, 6], "kind": "r2c", "in_place": true})");
   cli::CommandLine line;
   line.problem_file = path("p.json");
-  line.shape = "4x2";
-  line.in_place = false;
-  EXPECT_EQ(to_json(cli::partial_problem(line, {.kind = Kind::none, .precision = f32})),
+  line.problem_flags = {{"--shape", "4x2"}, {"--in-place", "false"}};
+  EXPECT_EQ(to_json(cli::partial_problem(line, cli::read_problem(line), {.kind = Kind::none, .precision = f32})),
             to_json(Problem{.shape = {4, 2}, .kind = r2c, .precision = f32}));
 }
 

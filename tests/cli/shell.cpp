@@ -89,7 +89,10 @@ void ShellTest::save(const std::string& name, const Field& field, bool is_comple
 
 testing::AssertionResult ShellTest::holds(const std::string& name, const Field& field, const std::string& descr) const {
   const std::string bytes = read(name);
-  const std::string header = npy_bytes(dictionary_for(field, descr), "");
+  const std::size_t mark = bytes.find(" # wefft-modes-");
+  const std::string comment =
+      mark == std::string::npos ? "" : bytes.substr(mark, bytes.find_first_of(" \n", mark + 3) - mark);
+  const std::string header = npy_bytes(dictionary_for(field, descr) + comment, "");
   if (!bytes.starts_with(header) || bytes.size() != header.size() + field.values.size() * std::stoi(descr.substr(2))) {
     return testing::AssertionFailure() << "it has " << bytes.size() << " bytes, from "
                                        << bytes.substr(0, header.size());

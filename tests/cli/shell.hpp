@@ -42,7 +42,7 @@ class ShellTest : public testing::Test {
 
   /// As float64 or complex128, with a batch axis if there are several members.
   void save(const std::string& name, const Field& field, bool is_complex) const;
-  /// Whether the file has NumPy's type `descr`, and the field's shape and values.
+  /// Whether the file has NumPy's type `descr`, and the field's shape and values. It may have a sphere's mark.
   testing::AssertionResult holds(const std::string& name, const Field& field, const std::string& descr) const;
 
  private:

@@ -77,10 +77,45 @@ TEST_F(SphereFiles, AreReadInTheOrderOfTheirList) {
     ASSERT_TRUE(succeeds(run("--problem p.json --backward -i v.npy -o u.npy " + flags)));
     EXPECT_TRUE(holds("u.npy", reference_dft(listed(), Direction::backward, spectrum), "<f8")) << flags;
   };
-  expect_field(kAcross);
+  expect_field("");
+  expect_field(std::string(kAcross) + " --mode-order sorted");
   scramble();
   for (const std::string flags : {kAcross, "--memory-limit 1MB"}) expect_field(flags + " --wave-vectors g.npy");
   EXPECT_TRUE(read("g.npy") == modes_file());
+}
+
+TEST_F(SphereFiles, WithoutAMarkAreRefusedWhereTwoOrdersArePossible) {
+  // This is the list that wefft 0.1.0 has for two ranks.
+  modes = {{-1, -1, 1}, {0, -1, 1}, {1, -1, 1}, {-1, 1, 0}, {0, 1, 0}, {1, 1, 0}, {-1, 1, 1}, {0, 1, 1}, {1, 1, 1},
+           {0, 0, 0},   {1, 0, 0},  {2, 0, 0},  {-1, 0, 1}, {0, 0, 1}, {1, 0, 1}, {0, 0, 2},  {0, 2, 0}};
+  const Field spectrum = random_source(listed(), Direction::backward, 1);
+  save("v.npy", spectrum, true);
+  const std::string backward = "--problem p.json --backward -i v.npy -o u.npy ";
+  for (const char* flags : {"--ranks 2", "--order fortran", "--ranks 2 --memory-limit 1MB"})
+    EXPECT_TRUE(
+        fails(run(backward + flags), 2, {"'v.npy'", "--wave-vectors", "--mode-order sorted", "--mode-order ranks"}));
+  EXPECT_FALSE(files().contains("u.npy"));
+  ASSERT_TRUE(succeeds(run(backward + "--ranks 2 --mode-order ranks")));
+  EXPECT_TRUE(holds("u.npy", reference_dft(listed(), Direction::backward, spectrum), "<f8"));
+  EXPECT_TRUE(fails(run("-i u.npy -o w.npy --mode-order ranks"), 2, {"no file is a sphere"}));
+}
+
+TEST_F(SphereFiles, WithAMarkAreReadOnAnyRanksButOnlyInTheirOwnOrder) {
+  const Field grid = random_source(listed(), Direction::forward, 1);
+  save("u.npy", grid, false);
+  const std::string forward = "--problem p.json -i u.npy -o v.npy ";
+  const std::string backward = "--problem p.json --backward -i v.npy -o w.npy ";
+  ASSERT_TRUE(succeeds(run(forward + "--memory-limit 1MB")));
+  EXPECT_EQ(occurrences(read("v.npy"), "} # wefft-modes-eb91eeb7bf6625c8e868ca68289891f3"), 1)
+      << "stored files have this mark";
+  ASSERT_TRUE(succeeds(run(backward + kAcross)));
+  const Field spectrum = reference_dft(listed(), Direction::forward, grid);
+  EXPECT_TRUE(holds("w.npy", reference_dft(listed(), Direction::backward, spectrum), "<f8"));
+
+  scramble();
+  EXPECT_TRUE(fails(run(backward + "--wave-vectors g.npy"), 2, {"'v.npy'", "another order"}));
+  ASSERT_TRUE(succeeds(run(forward + kAcross + " --wave-vectors g.npy")));
+  EXPECT_TRUE(fails(run(backward), 2, {"'v.npy'", "another order"}));
 }
 
 TEST_F(SphereFiles, AreWrittenInTheOrderOfAListThatIsThere) {
@@ -111,7 +146,10 @@ TEST_F(SphereFiles, GiveAPortTheValueOfItsOwnMode) {
     expected.values[i] *= Exact(0, modes[i % modes.size()][0]);
   }
   save("gx.npy", gx, false);
-  ASSERT_TRUE(succeeds(run(std::string("--problem d.json -i u.npy -o v.npy --bind gx=gx.npy ") + kAcross)));
+  EXPECT_TRUE(
+      fails(run("--problem d.json -i u.npy -o v.npy --bind gx=gx.npy --ranks 2"), 2, {"'gx.npy' does not say"}));
+  ASSERT_TRUE(
+      succeeds(run(std::string("--problem d.json -i u.npy -o v.npy --bind gx=gx.npy --mode-order sorted ") + kAcross)));
   EXPECT_TRUE(holds("v.npy", expected, "<c16"));
 }
 

@@ -93,6 +93,33 @@ def test_problems_survive_their_files():
     assert Problem.from_json(b'\xef\xbb\xbf{"shape": "4x6"} // typed\r\n') == Problem((4, 6))
 
 
+@pytest.mark.parametrize(
+    ("kind", "place"),
+    [
+        (Problem, "@"),
+        (wefft.Storage, '{"input": @}'),
+        (wefft.Block, '{"input": {"blocks": [@]}}'),
+        (wefft.Box, '{"input": {"blocks": [{"box": @}]}}'),
+        (wefft.Sphere, '{"sphere": @}'),
+        (wefft.Halo, '{"halo": @}'),
+        (wefft.Operator, '{"pipeline": [@]}'),
+        (wefft.Port, '{"pipeline": [{"ports": [@]}]}'),
+    ],
+)
+def test_the_fields_are_the_keys_of_a_problem_file(kind, place):
+    with pytest.raises(wefft.BadRequest, match="the keys are ") as refusal:
+        Problem.from_json(place.replace("@", '{"unknown": 0}'))
+    keys = str(refusal.value).split("the keys are ")[1].split(", ")
+    assert sorted(keys) == sorted(field.name for field in dataclasses.fields(kind))
+
+
+def test_the_defaults_are_those_of_a_problem_file():
+    operator = wefft.Operator("", ports=[wefft.Port("")])
+    problem = Problem((4,), input=wefft.Storage(), halo=wefft.Halo(), pipeline=[operator])
+    text = b'{"shape": [4], "halo": {}, "pipeline": [{"ports": [{}]}]}'
+    assert problem.to_json() == wefft._core.Problem.parse(text, []).json()
+
+
 def test_mistakes_name_their_field(context):
     for fields, message in [({"norm": "unit"}, "norm.*unit"), ({"batch": 1.5}, "batch"), ({"pad": np.inf}, "finite")]:
         with pytest.raises(wefft.BadRequest, match=message):

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "build_config.hpp"
-#include "cli/reports/sweep_report.hpp"
-#include "cli/tune/sweep_file.hpp"
+#include "cli/reports/tuning_sweep_report.hpp"
+#include "cli/tune/tuning_sweep_file.hpp"
 #include "planner/problem/machine_json.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/problem_json.hpp"
@@ -17,8 +17,8 @@
 namespace wefft::test {
 namespace {
 
-TEST(SweepFile, CrossesItsListsAndSharesTheOtherKeys) {
-  const cli::SweepFile sweep = cli::parse_sweep(
+TEST(TuningSweepFile, CrossesItsListsAndSharesTheOtherKeys) {
+  const cli::TuningSweepFile sweep = cli::parse_tuning_sweep(
       "\xEF\xBB\xBF// typed on Windows\r\n"
       R"({"shapes": ["8x6", [4, 4]], "precisions": ["f32", "f64"], "kinds": ["r2c"], /* all */ "batch": 3,)"
       "\r\n\"ranks\": [4, 1], \"budget\": 0.5}\r\n",
@@ -29,10 +29,10 @@ TEST(SweepFile, CrossesItsListsAndSharesTheOtherKeys) {
                                                 "4x4 r2c f64, batch 3"}));
   EXPECT_EQ(sweep.ranks, (std::vector{1, 4}));
   EXPECT_EQ(sweep.budget, 0.5);
-  EXPECT_EQ(cli::parse_sweep(R"({"shapes": ["8x8"]})", 7).ranks, std::vector{7});
+  EXPECT_EQ(cli::parse_tuning_sweep(R"({"shapes": ["8x8"]})", 7).ranks, std::vector{7});
 }
 
-TEST(SweepFile, TakesEveryKeyOfAProblem) {
+TEST(TuningSweepFile, TakesEveryKeyOfAProblem) {
   for (const std::string keys :
        {R"("kind": "r2c", "precision": "f32", "pad": 1.5, "pad-in": "real_space", "nyquist": "zero")",
         R"("padded_shape": "9x9x9", "numbers": "complex", "output": {"order": "fortran"})",
@@ -40,17 +40,17 @@ TEST(SweepFile, TakesEveryKeyOfAProblem) {
         R"("sphere": {"wave_vectors": [[[0, 0, 1]]]})", R"("pipeline": ["forward", {"body": "out[0] *= 2;"}])"}) {
     const std::string problem = R"({"shape": "6x6x6", )" + keys + "}";
     for (const std::string& text : {problem, R"({"shapes": ["6x6x6"], )" + keys + "}"})
-      EXPECT_EQ(to_json(cli::parse_sweep(text, 1).problems.at(0)), to_json(parse_problem(problem, "it")));
+      EXPECT_EQ(to_json(cli::parse_tuning_sweep(text, 1).problems.at(0)), to_json(parse_problem(problem, "it")));
   }
 }
 
-TEST(SweepFile, TheExampleHasTheCasesThatItSays) {
+TEST(TuningSweepFile, TheExampleHasTheCasesThatItSays) {
   const std::string text = read_file(WEFFT_LAUNCHER_DIR "/../examples/sweep.json");
-  const cli::SweepFile sweep = cli::parse_sweep(text, 1);
+  const cli::TuningSweepFile sweep = cli::parse_tuning_sweep(text, 1);
   EXPECT_EQ(occurrences(text, fmt::format(": {} here", sweep.problems.size() * sweep.ranks.size())), 1);
 }
 
-TEST(SweepFile, AMachineIsCutDownToItsFirstRanks) {
+TEST(TuningSweepFile, AMachineIsCutDownToItsFirstRanks) {
   const std::string whole = R"({"ranks": 4, "node_of_rank": [0, 1, 0, 1], "nccl": false})";
   const MachineFile part = parse_machine(cli::machine_of_first(whole, 3));
   EXPECT_EQ(part.ranks, 3);
@@ -60,18 +60,18 @@ TEST(SweepFile, AMachineIsCutDownToItsFirstRanks) {
   EXPECT_EQ(cli::machine_of_first(R"({"ranks_per_node": 2})", 1), R"({"ranks_per_node": 2})");
 }
 
-TEST(SweepReport, KeepsTextAsTextAndShowsEveryCandidate) {
+TEST(TuningSweepReport, KeepsTextAsTextAndShowsEveryCandidate) {
   const std::string hostile = "=1+1, \"<script>&\n";
   cli::TuningRecord record{.winner = 1, .ms = 1, .default_ms = 2, .steps = {{Direction::forward, hostile, 0}}};
   record.candidates = {{"default", 1, 2}, {hostile, 1, 1}, {"broken", 1, 0, hostile}};
   for (int index = 0; index < 37; ++index)
     record.candidates.push_back({fmt::format("plan {}.", index), 1, 3.0 + index});
   const Problem problem{.shape = {4, 4}, .kind = {Kind::none, r2c}};
-  const std::vector<cli::SweepCase> cases{{.problem = problem, .ranks = 1, .failure = hostile},
-                                          {.problem = problem, .ranks = 2, .context = hostile, .record = record},
-                                          {.problem = problem, .ranks = 4}};
+  const std::vector<cli::TuningSweepCase> cases{{.problem = problem, .ranks = 1, .failure = hostile},
+                                                {.problem = problem, .ranks = 2, .context = hostile, .record = record},
+                                                {.problem = problem, .ranks = 4}};
 
-  const std::string csv = cli::sweep_to_csv(cases);
+  const std::string csv = cli::tuning_sweep_to_csv(cases);
   const std::string cell = "\"'=1+1, \"\"<script>&\n\"";
   EXPECT_EQ(csv.substr(csv.find('\n') + 1),
             fmt::format("4x4,\"none,r2c\",f64,1,1,failed,,,,,,,,,,,,,,{0}\r\n"
@@ -79,7 +79,7 @@ TEST(SweepReport, KeepsTextAsTextAndShowsEveryCandidate) {
                         "4x4,\"none,r2c\",f64,1,4,waiting,,,,,,,,,,,,,,\r\n",
                         cell));
 
-  const std::string html = cli::sweep_to_html(cases, hostile);
+  const std::string html = cli::tuning_sweep_to_html(cases, hostile);
   for (const char* absent : {"<script", "http", "src=", "url(", "nan", "inf"})
     EXPECT_EQ(occurrences(html, absent), 0) << absent;
   EXPECT_GE(occurrences(html, "=1+1, &quot;&lt;script&gt;&amp;"), 6);
@@ -88,7 +88,7 @@ TEST(SweepReport, KeepsTextAsTextAndShowsEveryCandidate) {
   EXPECT_EQ(occurrences(html, "1 of 3 cases tuned, 1 failed, 1 still to do"), 1);
 }
 
-class SweepCommand : public TuneShell {
+class TuningSweepCommand : public TuneShell {
  protected:
   // Makes the tuning that `command` does hang when it is next begun: its journal becomes a pipe, which is returned.
   std::string stall(const std::string& command) const {
@@ -120,7 +120,7 @@ class SweepCommand : public TuneShell {
   static inline const std::string kSweep = "wefft tune --sweep s.json -o out" + kFlags;
 };
 
-TEST_F(SweepCommand, RefusesMistakesBeforeAnyWork) {
+TEST_F(TuningSweepCommand, RefusesMistakesBeforeAnyWork) {
   std::vector<int> many(600);
   std::iota(many.begin(), many.end(), 1);
   const std::vector<std::pair<std::string, std::string>> mistakes{
@@ -149,11 +149,11 @@ TEST_F(SweepCommand, RefusesMistakesBeforeAnyWork) {
   EXPECT_EQ(files(), std::set<std::string>{"s.json"});
 
   write("out.results.json", "my notes");
-  EXPECT_TRUE(fails(shell(kSweep), 2, {"'out.results.json' does not hold a sweep's results"}));
+  EXPECT_TRUE(fails(shell(kSweep), 2, {"'out.results.json' does not hold a tuning sweep's results"}));
   EXPECT_EQ(read("out.results.json"), "my notes");
 }
 
-TEST_F(SweepCommand, GoesOnAfterACaseFails) {
+TEST_F(TuningSweepCommand, GoesOnAfterACaseFails) {
   write("s.json", R"({"shapes": ["4x4"], "ranks": [1, 2], "decomposition": [2], "budget": 600})");
   const Outcome outcome = shell(kSweep + "--json");
   EXPECT_TRUE(fails(outcome, 1, {"1 of 2 cases failed"}));
@@ -164,7 +164,7 @@ TEST_F(SweepCommand, GoesOnAfterACaseFails) {
   EXPECT_EQ(tuning_files(".json"), 1);
 }
 
-TEST_F(SweepCommand, ResumesAfterAKillAndPutsOffACaseThatKeepsEndingIt) {
+TEST_F(TuningSweepCommand, ResumesAfterAKillAndPutsOffACaseThatKeepsEndingIt) {
   write("s.json", R"({"shapes": ["4x4", "4x6", "4x8"], "budget": 1e-6})");
   const std::string pipe = stall("wefft tune --shape 4x6");
   ASSERT_EQ(kill_at("case 2 of 3", kSweep).status, kKilled) << read("log");
@@ -193,7 +193,7 @@ TEST_F(SweepCommand, ResumesAfterAKillAndPutsOffACaseThatKeepsEndingIt) {
 }
 
 #if WEFFT_HAVE_MPI
-TEST_F(SweepCommand, RunsOnPartsOfAJobAndResumesAfterALostLink) {
+TEST_F(TuningSweepCommand, RunsOnPartsOfAJobAndResumesAfterALostLink) {
   write("s.json", R"({"shapes": ["6x6"], "ranks": [1, 4]})");
   EXPECT_TRUE(fails(shell("launch 3 " + kSweep), 2, {"sweep.ranks has 4, but this job has 3 processes"}));
 
@@ -218,7 +218,7 @@ TEST_F(SweepCommand, RunsOnPartsOfAJobAndResumesAfterALostLink) {
   EXPECT_EQ(cases.at(2)["choices"]["grid"][0], 3);
 }
 
-TEST_F(SweepCommand, IdleProcessesOutwaitTheTimeOut) {
+TEST_F(TuningSweepCommand, IdleProcessesOutwaitTheTimeOut) {
   write("s.json", R"({"shapes": ["6x6"], "ranks": [1], "budget": 1e-6})");
   const ScopedVariable pipe("PIPE", stall("launch 1 wefft tune --shape 6x6"));
   EXPECT_TRUE(succeeds(shell("launch 2 " + kSweep + R"(--timeout 2 2>log & job=$!

@@ -1,11 +1,11 @@
-#include "cli/reports/sweep_report.hpp"
+#include "cli/reports/tuning_sweep_report.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 #include "build_config.hpp"
-#include "cli/reports/markup.hpp"
-#include "cli/reports/sweep_plots.hpp"
+#include "cli/reports/svg.hpp"
+#include "cli/reports/tuning_sweep_plots.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/problem_json.hpp"
@@ -46,7 +46,8 @@ details { margin-top: 6px; }
 .legend span { margin-right: 18px; white-space: nowrap; }
 .legend svg { display: inline; width: 26px; height: 12px; margin-right: 5px; }
 svg { display: block; width: 100%; max-width: 640px; }
-svg text { font-size: 11px; fill: var(--dim); }
+svg text { font-size: 11px; fill: var(--dim); text-anchor: middle; }
+svg .tick { text-anchor: end; }
 path, polyline { fill: none; }
 .grid { stroke: var(--rule); }
 .axis { stroke: var(--other); }
@@ -73,12 +74,12 @@ std::string number_cell(const std::string& text) { return fmt::format(R"(<td cla
 
 std::string percent_or_dash(std::optional<double> percent) { return percent ? fmt::format("{:.1f}%", *percent) : "–"; }
 
-std::vector<std::span<const SweepCase>> by_problem(const std::vector<SweepCase>& cases) {
-  std::vector<std::span<const SweepCase>> groups;
+std::vector<std::span<const TuningSweepCase>> by_problem(const std::vector<TuningSweepCase>& cases) {
+  std::vector<std::span<const TuningSweepCase>> groups;
   for (auto first = cases.begin(); first != cases.end();) {
     const std::string problem = to_json(first->problem);
     const auto end =
-        std::find_if(first, cases.end(), [&](const SweepCase& one) { return to_json(one.problem) != problem; });
+        std::find_if(first, cases.end(), [&](const TuningSweepCase& one) { return to_json(one.problem) != problem; });
     groups.emplace_back(first, end);
     first = end;
   }
@@ -86,7 +87,7 @@ std::vector<std::span<const SweepCase>> by_problem(const std::vector<SweepCase>&
 }
 
 // `base` is the problem's tuned case with the fewest ranks.
-std::string result_cells(const SweepCase& one, const SweepCase& base) {
+std::string result_cells(const TuningSweepCase& one, const TuningSweepCase& base) {
   if (!one.failure.empty()) return fmt::format(R"(<td colspan="5" class="bad">failed: {}</td>)", escaped(one.failure));
   if (!one.record || !base.record) return fmt::format(R"(<td colspan="5" class="dim">{}</td>)", one.status());
   const TuningRecord& record = *one.record;
@@ -96,13 +97,13 @@ std::string result_cells(const SweepCase& one, const SweepCase& base) {
          fmt::format("<td>{}</td>", escaped(record.candidates[record.winner].name));
 }
 
-std::string overview_table(const std::vector<SweepCase>& cases) {
+std::string overview_table(const std::vector<TuningSweepCase>& cases) {
   std::string html = R"(<div class="wide"><table><tr><th>Problem</th><th class="number">Ranks</th>)"
                      R"(<th class="number">Default ms</th><th class="number">Tuned ms</th><th class="number">Gain</th>)"
                      R"(<th class="number">Efficiency</th><th>Winner</th></tr>)";
-  for (std::span<const SweepCase> group : by_problem(cases)) {
-    const SweepCase* base = group.data();
-    for (const SweepCase& one : group) {
+  for (std::span<const TuningSweepCase> group : by_problem(cases)) {
+    const TuningSweepCase* base = group.data();
+    for (const TuningSweepCase& one : group) {
       if (!base->record) base = &one;
       std::string name = escaped(summary(one.problem));
       if (one.record) name = fmt::format(R"(<a href="#case-{}">{}</a>)", &one - cases.data() + 1, name);
@@ -113,9 +114,9 @@ std::string overview_table(const std::vector<SweepCase>& cases) {
   return html + "</table></div>\n";
 }
 
-std::string scaling_figures(const std::vector<SweepCase>& cases) {
+std::string scaling_figures(const std::vector<TuningSweepCase>& cases) {
   std::string figures;
-  for (std::span<const SweepCase> group : by_problem(cases)) {
+  for (std::span<const TuningSweepCase> group : by_problem(cases)) {
     const std::string plot = group.size() > 1 ? scaling_plot(group) : "";
     if (plot.empty()) continue;
     figures +=
@@ -179,7 +180,7 @@ std::string step_table(const TuningRecord& record) {
   return html + "</table>\n";
 }
 
-std::string case_section(const SweepCase& one, const TuningRecord& record, int number) {
+std::string case_section(const TuningSweepCase& one, const TuningRecord& record, int number) {
   return fmt::format(
       R"(<section id="case-{}"><h3>{}</h3>
 <p>{}.<br><span class="dim">{}. In {:.1f} s: {} timed whole, of which {} failed; {} pruned by the model; {} timed alone.</span></p>
@@ -195,13 +196,13 @@ std::string case_section(const SweepCase& one, const TuningRecord& record, int n
 
 }  // namespace
 
-std::string sweep_to_html(const std::vector<SweepCase>& cases, const std::string& title) {
+std::string tuning_sweep_to_html(const std::vector<TuningSweepCase>& cases, const std::string& title) {
   std::string sections;
   int tuned = 0;
   int failed = 0;
   int unsearched = 0;
   for (int index = 0; index < count(cases); ++index) {
-    const SweepCase& one = cases[index];
+    const TuningSweepCase& one = cases[index];
     if (one.record) sections += case_section(one, *one.record, index + 1);
     if (one.record) ++(one.record->has_searched ? tuned : unsearched);
     failed += one.failure.empty() ? 0 : 1;
@@ -219,7 +220,7 @@ Steps may overlap, so their sum can differ from the whole.</p>
   return fmt::format(
       R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{0}: a wefft sweep</title><link rel="icon" href="data:,"><style>{1}</style></head>
+<title>{0}: a wefft tuning sweep</title><link rel="icon" href="data:,"><style>{1}</style></head>
 <body><h1>Tuning sweep: {0}</h1>
 <p>{2} of {3} tuned{4}{5}, with a budget of {6:g} s each, by wefft {7}.<br><span class="dim">Times are of one forward and
 one backward transform, on the slowest rank. Gain is the share of the default's time that tuning saves; efficiency is

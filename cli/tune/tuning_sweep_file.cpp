@@ -1,4 +1,4 @@
-#include "cli/tune/sweep_file.hpp"
+#include "cli/tune/tuning_sweep_file.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,23 +7,24 @@
 #include "planner/base/json_text.hpp"
 #include "planner/problem/machine_json.hpp"
 #include "planner/problem/problem_json.hpp"
+#include "planner/problem/problem_keys.hpp"
 #include "planner/problem/validate.hpp"
 
 namespace wefft::cli {
 namespace {
 
-constexpr int kSweepFormatVersion = 1;
+constexpr int kTuningSweepVersion = 1;
 
-// The lists, from the slowest to vary, and the key of a problem that each item is.
+// Each of the file's lists gives values for one key of a problem. The first list varies slowest from case to case.
 constexpr std::array<std::pair<const char*, const char*>, 3> kSweptKeys{
     {{"shapes", "shape"}, {"kinds", "kind"}, {"precisions", "precision"}}};
 
-// What all cases share: the keys that are a problem's and not the sweep's own.
+// All cases share the file's keys that belong to a problem.
 Problem shared_problem(const JsonNode& root) {
   std::vector<std::string_view> keys{"shapes", "precisions", "kinds", "ranks", "budget", "version"};
   nlohmann::json shared = root.json;
   for (std::string_view own : keys) shared.erase(std::string(own));
-  std::ranges::copy(problem_keys(), std::back_inserter(keys));
+  std::ranges::copy(names_of(problem_keys()), std::back_inserter(keys));
   for (const auto& member : shared.items()) {
     std::string name = member.key();
     std::ranges::replace(name, '-', '_');
@@ -32,21 +33,17 @@ Problem shared_problem(const JsonNode& root) {
   }
   for (const auto& [list, key] : kSweptKeys) {
     if (root.json.contains(list) && shared.contains(key))
-      fail<BadRequest>("the sweep has both '{}' and '{}'; keep the list, or one value for all cases", list, key);
+      fail<BadRequest>("the tuning sweep has both '{}' and '{}'; keep the list, or one value for all cases", list, key);
   }
   return parse_problem(shared.dump(), root.path);
 }
 
-std::vector<JsonNode> sweep_items(const JsonNode& list) {
+std::vector<JsonNode> list_items(const JsonNode& list) {
   list.expect(list.json.is_array(), "a list in square brackets, even of one item");
-  if (list.json.empty() || list.json.size() > kMostSweepCases) {
-    fail<BadRequest>("{} has {} items; it must have from 1 to {}", list.path, list.json.size(), kMostSweepCases);
+  if (list.json.empty() || list.json.size() > kMostTuningSweepCases) {
+    fail<BadRequest>("{} has {} items; it must have from 1 to {}", list.path, list.json.size(), kMostTuningSweepCases);
   }
   return list.items();
-}
-
-Problem with_key(const Problem& problem, const std::string& key, const JsonNode& value, const std::string& place) {
-  return parse_problem(nlohmann::json{{key, value.json}}.dump(), place, problem);
 }
 
 void refuse_repeat(std::map<std::string, std::string>& places, const std::string& value, const JsonNode& item) {
@@ -57,7 +54,7 @@ void refuse_repeat(std::map<std::string, std::string>& places, const std::string
 std::vector<int> rank_counts(const JsonNode& list) {
   std::vector<int> counts;
   std::map<std::string, std::string> places;
-  for (const JsonNode& item : sweep_items(list)) {
+  for (const JsonNode& item : list_items(list)) {
     item.expect(item.integer() >= 1 && item.integer() <= kMostRanks, fmt::format("from 1 to {}", kMostRanks));
     refuse_repeat(places, item.json.dump(), item);
     counts.push_back(item.integer());
@@ -70,15 +67,15 @@ std::vector<Problem> for_each_item(const std::vector<Problem>& problems, const c
   std::vector<Problem> varied;
   for (const Problem& problem : problems) {
     std::map<std::string, std::string> places;
-    for (const JsonNode& item : sweep_items(list)) {
-      varied.push_back(with_key(problem, key, item, item.path));
+    for (const JsonNode& item : list_items(list)) {
+      varied.push_back(parse_problem(nlohmann::json{{key, item.json}}.dump(), item.path, problem));
       refuse_repeat(places, to_json(varied.back()), item);
     }
   }
   return varied;
 }
 
-// A problem that suits only some rank counts is no mistake; the others are recorded as failures.
+// A problem that suits only some rank counts is no mistake. Its other cases are recorded as failures.
 void require_some_rank_count(const Problem& problem, const std::vector<int>& counts) {
   for (int ranks : counts) {
     try {
@@ -91,15 +88,15 @@ void require_some_rank_count(const Problem& problem, const std::vector<int>& cou
 
 }  // namespace
 
-SweepFile parse_sweep(std::string_view text, int ranks) {
-  const nlohmann::json json = parse_json(text, "the sweep");
+TuningSweepFile parse_tuning_sweep(std::string_view text, int ranks) {
+  const nlohmann::json json = parse_json(text, "the tuning sweep");
   const JsonNode root{json, "sweep"};
   root.expect(json.is_object(), R"(an object, such as {"shapes": ["256x256x256"], "ranks": [1, 2, 4]})");
-  SweepFile sweep{.problems = {shared_problem(root)}, .ranks = {ranks}, .budget = {}};
+  TuningSweepFile sweep{.problems = {shared_problem(root)}, .ranks = {ranks}, .budget = {}};
   for (const auto& [key, member] : root.members()) {
     if (key == "version") {
-      member.expect(member.json == kSweepFormatVersion,
-                    fmt::format("{}, in this release of wefft", kSweepFormatVersion));
+      member.expect(member.json == kTuningSweepVersion,
+                    fmt::format("{}, in this release of wefft", kTuningSweepVersion));
     } else if (key == "budget") {
       member.expect(member.json.is_number() && member.json.get<double>() > 0, "a number of seconds above 0");
       sweep.budget = member.json.get<double>();
@@ -108,15 +105,16 @@ SweepFile parse_sweep(std::string_view text, int ranks) {
     }
   }
   if (!json.contains("shapes") && !json.contains("shape"))
-    throw BadRequest(R"(the sweep has no shapes; list them, as in "shapes": ["64x48x32"])");
+    throw BadRequest(R"(the tuning sweep has no shapes; list them, as in "shapes": ["64x48x32"])");
 
   Index cases = count(sweep.ranks);
   for (const auto& [list, key] : kSweptKeys) {
-    if (json.contains(list)) cases *= count(sweep_items({json[list], root.path + "." + list}));
+    if (json.contains(list)) cases *= count(list_items({json[list], root.path + "." + list}));
   }
-  if (cases > kMostSweepCases) {
-    fail<BadRequest>("the sweep has {} cases, and the limit is {}; shorten its lists, or split it into several files",
-                     cases, kMostSweepCases);
+  if (cases > kMostTuningSweepCases) {
+    fail<BadRequest>(
+        "the tuning sweep has {} cases, and the limit is {}; shorten its lists, or split it into several files", cases,
+        kMostTuningSweepCases);
   }
   for (const auto& [list, key] : kSweptKeys) {
     if (json.contains(list)) sweep.problems = for_each_item(sweep.problems, key, {json[list], root.path + "." + list});
@@ -129,8 +127,9 @@ std::string machine_of_first(const std::string& machine, int ranks) {
   const std::optional<int> described = parse_machine(machine).ranks;
   if (!described) return machine;
   if (*described < ranks) {
-    fail<BadRequest>("the machine has {} ranks, and the sweep needs {}; give ranks_per_node alone to suit any number",
-                     *described, ranks);
+    fail<BadRequest>(
+        "the machine has {} ranks, and the tuning sweep needs {}; give ranks_per_node alone to suit any number",
+        *described, ranks);
   }
   nlohmann::json json = parse_json(machine, "machine");
   json["ranks"] = ranks;

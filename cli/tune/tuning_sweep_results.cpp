@@ -1,11 +1,10 @@
-#include "cli/tune/sweep_results.hpp"
+#include "cli/tune/tuning_sweep_results.hpp"
 
 #include <fmt/ranges.h>
 
 #include <filesystem>
 
-#include "cli/job/file.hpp"
-#include "cli/tune/tuning_run.hpp"
+#include "cli/job/output_file.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/problem_json.hpp"
 
@@ -14,7 +13,7 @@ namespace {
 
 constexpr int kResultsFormatVersion = 1;
 
-void read_progress(const nlohmann::json& entry, SweepCase& one) {
+void read_progress(const nlohmann::json& entry, TuningSweepCase& one) {
   one.interruptions = entry.at("interruptions");
   if (entry.at("status") == "tuned" || entry.at("status") == "unsearched") one.record = record_from_json(entry);
 }
@@ -52,15 +51,15 @@ std::array<std::string, kRecordColumns.size()> record_cells(const std::optional<
 
 }  // namespace
 
-std::string_view SweepCase::status() const {
+std::string_view TuningSweepCase::status() const {
   if (record) return record->has_searched ? "tuned" : "unsearched";
   if (!failure.empty()) return "failed";
   return interruptions > 0 ? "interrupted" : "waiting";
 }
 
-std::string SweepCase::name() const { return fmt::format("{} on {}", summary(problem), counted(ranks, "rank")); }
+std::string TuningSweepCase::name() const { return fmt::format("{} on {}", summary(problem), counted(ranks, "rank")); }
 
-nlohmann::ordered_json case_to_json(const SweepCase& one) {
+nlohmann::ordered_json case_to_json(const TuningSweepCase& one) {
   nlohmann::ordered_json json{{"problem", nlohmann::ordered_json::parse(to_json(one.problem))},
                               {"ranks", one.ranks},
                               {"context", one.context},
@@ -71,20 +70,20 @@ nlohmann::ordered_json case_to_json(const SweepCase& one) {
   return json;
 }
 
-SweepResults::SweepResults(std::string path) : path_(std::move(path)) {
+TuningSweepResults::TuningSweepResults(std::string path) : path_(std::move(path)) {
   if (!std::filesystem::exists(path_)) return;
   const File file = File::for_reading(path_);
   const std::string text = file.read_up_to(file.size());
   const auto refuse = [&](const std::exception& error) {
     fail<BadRequest>(
-        "'{}' does not hold a sweep's results ({:.200}); delete it to start again, or give -o another name", path_,
-        error.what());
+        "'{}' does not hold a tuning sweep's results ({:.200}); delete it to start again, or give -o another name",
+        path_, error.what());
   };
   try {
     const auto json = nlohmann::ordered_json::parse(text);
     if (json.at("version") != kResultsFormatVersion) fail<BadRequest>("its version is not {}", kResultsFormatVersion);
     for (const nlohmann::ordered_json& entry : json.at("cases")) {
-      SweepCase readable;
+      TuningSweepCase readable;
       read_progress(entry, readable);
       entries_[entry.at("key")] = entry;
     }
@@ -95,12 +94,12 @@ SweepResults::SweepResults(std::string path) : path_(std::move(path)) {
   }
 }
 
-void SweepResults::recall(SweepCase& one) const {
+void TuningSweepResults::recall(TuningSweepCase& one) const {
   if (entries_.contains(one.key)) read_progress(entries_.at(one.key), one);
 }
 
-void SweepResults::save(const std::vector<SweepCase>& cases) {
-  for (const SweepCase& one : cases) {
+void TuningSweepResults::save(const std::vector<TuningSweepCase>& cases) {
+  for (const TuningSweepCase& one : cases) {
     if (one.status() == "waiting") continue;
     entries_[one.key] = {{"key", one.key}, {"interruptions", one.interruptions}};
     entries_[one.key].update(case_to_json(one));
@@ -110,10 +109,10 @@ void SweepResults::save(const std::vector<SweepCase>& cases) {
   write_output(path_, json_text(json));
 }
 
-std::string sweep_to_csv(const std::vector<SweepCase>& cases) {
+std::string tuning_sweep_to_csv(const std::vector<TuningSweepCase>& cases) {
   std::string text =
       fmt::format("shape,kind,precision,batch,ranks,status,{},context,failure\r\n", fmt::join(kRecordColumns, ","));
-  for (const SweepCase& one : cases) {
+  for (const TuningSweepCase& one : cases) {
     std::vector<std::string_view> kinds;
     for (Kind kind : one.problem.kind.list) kinds.push_back(name_of(kind));
     text += fmt::format("{},{},{},{},{},{},{},{},{}\r\n", shape_text(one.problem.shape),

@@ -1,9 +1,9 @@
-#include "cli/reports/sweep_plots.hpp"
+#include "cli/reports/tuning_sweep_plots.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "cli/reports/markup.hpp"
+#include "cli/reports/svg.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft::cli {
@@ -14,7 +14,7 @@ constexpr double kRightMargin = 8;
 constexpr double kTopMargin = 8;
 constexpr double kBottomMargin = 38;
 
-// From values to pixels, with some room beyond the values at both ends.
+// Maps values to pixels, and leaves some room beyond the values at both ends.
 class PlotAxis {
  public:
   PlotAxis(const std::vector<double>& values, bool is_logarithmic, double from_pixel, double to_pixel)
@@ -29,7 +29,7 @@ class PlotAxis {
     return from_pixel_ + (to_pixel_ - from_pixel_) * (warped(value) - low_) / (high_ - low_);
   }
 
-  /// Round values within a logarithmic axis.
+  /// The values at which a logarithmic axis gets its grid lines.
   std::vector<double> round_values() const {
     const double least = std::pow(10, low_);
     const double most = std::pow(10, high_);
@@ -78,7 +78,7 @@ struct PlotPoint {
   std::string tip = {};
 };
 
-// Milliseconds, on a logarithmic axis, against anything.
+// A plot whose vertical axis is logarithmic, and shows milliseconds.
 class TimePlot {
  public:
   TimePlot(double width, double height, const std::vector<double>& xs, bool x_is_logarithmic,
@@ -89,13 +89,12 @@ class TimePlot {
         y_(times, true, height - kBottomMargin, kTopMargin) {
     for (double ms : y_.round_values()) {
       rule(ms, "grid");
-      body_ += fmt::format(R"(<text x="{}" y="{:.1f}" text-anchor="end">{:g}</text>)", kLeftMargin - 6, y_(ms) + 4, ms);
+      body_ += svg::text("tick", {kLeftMargin - 6, y_(ms) + 4}, fmt::format("{:g}", ms));
     }
-    body_ +=
-        fmt::format(R"(<path class="axis" d="M{} {}V{}H{}"/>)", kLeftMargin, kTopMargin, floor(), width - kRightMargin);
+    body_ += svg::line("axis", {{kLeftMargin, kTopMargin}, {kLeftMargin, floor()}, {width - kRightMargin, floor()}});
   }
 
-  /// Ascending. Those that would touch the one before are left out.
+  /// The values must ascend. A label that would touch the one before is left out.
   void label_x(const std::vector<double>& values) {
     constexpr double kDigitWidth = 7;
     double free_from = 0;
@@ -104,39 +103,35 @@ class TimePlot {
       const double half = kDigitWidth * static_cast<double>(label.size() + 1) / 2;
       if (x_(value) - half < free_from) continue;
       free_from = x_(value) + half;
-      body_ += fmt::format(
-          R"(<path class="axis" d="M{0:.1f} {1}v4"/><text x="{0:.1f}" y="{2}" text-anchor="middle">{3}</text>)",
-          x_(value), floor(), floor() + 16, label);
+      body_ += svg::line("axis", {{x_(value), floor()}, {x_(value), floor() + 4}});
+      body_ += svg::text("label", {x_(value), floor() + 16}, label);
     }
   }
 
   void rule(double ms, std::string_view style) {
-    body_ += fmt::format(R"(<path class="{}" d="M{} {:.1f}H{}"/>)", style, kLeftMargin, y_(ms), width_ - kRightMargin);
+    body_ += svg::line(style, {{kLeftMargin, y_(ms)}, {width_ - kRightMargin, y_(ms)}});
   }
 
   void line(const std::vector<PlotPoint>& points, std::string_view style) {
-    body_ += fmt::format(R"(<polyline class="{}" points=")", style);
-    for (const PlotPoint& point : points) body_ += fmt::format("{:.1f},{:.1f} ", x_(point.x), y_(point.ms));
-    body_ += R"("/>)";
+    std::vector<svg::Point> pixels;
+    for (const PlotPoint& point : points) pixels.push_back({x_(point.x), y_(point.ms)});
+    body_ += svg::line(style, pixels);
   }
 
   void dot(const PlotPoint& point, std::string_view style, double radius) {
-    body_ += fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)", style,
-                         x_(point.x), y_(point.ms), radius, escaped(point.tip));
+    body_ += svg::circle(style, {x_(point.x), y_(point.ms)}, radius, point.tip);
   }
 
-  /// On the horizontal axis, for something that has no time.
+  /// Marks on the horizontal axis something that has no time.
   void cross(double x, std::string_view tip) {
-    body_ += fmt::format(R"(<path class="failed" d="M{:.1f} {}l8 8m0 -8l-8 8"><title>{}</title></path>)", x_(x) - 4,
-                         floor() - 4, escaped(tip));
+    for (double rise : {-4, 4})
+      body_ += svg::line("failed", {{x_(x) - 4, floor() - rise}, {x_(x) + 4, floor() + rise}}, tip);
   }
 
-  std::string svg(std::string_view description, std::string_view x_title) const {
-    return fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{})"
-                       R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)"
-                       R"svg(<text transform="translate(11 {}) rotate(-90)" text-anchor="middle">ms</text></svg>)svg",
-                       width_, height_, escaped(description), body_, (kLeftMargin + width_ - kRightMargin) / 2,
-                       height_ - 4, x_title, (kTopMargin + floor()) / 2);
+  std::string finish(std::string_view description, std::string_view x_title) {
+    body_ += svg::text("label", {(kLeftMargin + width_ - kRightMargin) / 2, height_ - 4}, x_title);
+    body_ += svg::text("label", {11, (kTopMargin + floor()) / 2}, "ms", -90);
+    return svg::embedded({width_, height_}, description, body_);
   }
 
  private:
@@ -151,12 +146,12 @@ class TimePlot {
 
 }  // namespace
 
-std::string scaling_plot(std::span<const SweepCase> cases) {
+std::string scaling_plot(std::span<const TuningSweepCase> cases) {
   std::vector<double> ranks;
   std::vector<double> times;
   std::vector<PlotPoint> tuned;
   std::vector<PlotPoint> usual;
-  for (const SweepCase& one : cases) {
+  for (const TuningSweepCase& one : cases) {
     ranks.push_back(one.ranks);
     if (!one.record) continue;
     const auto add = [&](std::vector<PlotPoint>& points, std::string_view plan, double ms) {
@@ -178,10 +173,10 @@ std::string scaling_plot(std::span<const SweepCase> cases) {
   // The larger rings stay visible around a winner that is the default.
   for (const PlotPoint& point : usual) plot.dot(point, "usual", 5);
   for (const PlotPoint& point : tuned) plot.dot(point, "tuned", 3);
-  for (const SweepCase& one : cases) {
+  for (const TuningSweepCase& one : cases) {
     if (!one.failure.empty()) plot.cross(one.ranks, one.failure);
   }
-  return plot.svg("Time against ranks for " + summary(cases[0].problem), "ranks");
+  return plot.finish("Time against ranks for " + summary(cases[0].problem), "ranks");
 }
 
 std::string search_plot(const TuningRecord& record) {
@@ -214,7 +209,7 @@ std::string search_plot(const TuningRecord& record) {
       plot.dot(point, "other", 3);
     }
   }
-  return plot.svg("Each candidate's time", "candidate, in the order of the search");
+  return plot.finish("Each candidate's time", "candidate, in the order of the search");
 }
 
 }  // namespace wefft::cli
