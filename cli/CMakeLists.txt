@@ -36,7 +36,6 @@ add_library(wefft_commands STATIC
   run/run_files.cpp
   run/streamed_run.cpp
   run/typed_bindings.cpp
-  tune/tuning_progress.cpp
   tune/tuning_record.cpp
   tune/tuning_run.cpp
   tune/tuning_sweep_file.cpp

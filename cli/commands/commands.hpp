@@ -13,6 +13,7 @@ void run_command(const CommandLine& line, const Job& job);
 void check_command(const CommandLine& line, const Job& job);
 void bench_command(const CommandLine& line, const Job& job);
 void tune_command(const CommandLine& line, const Job& job);
+void tuning_sweep_command(const CommandLine& line, const Job& job);
 void doctor_command(const CommandLine& line, const Job& job);
 
 }  // namespace wefft::cli

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/tuning_sweep.hpp"
 #include "cli/job/output_file.hpp"
 #include "cli/request/own_outputs.hpp"
 #include "cli/request/request.hpp"
@@ -118,7 +117,7 @@ void merge_tuning_files(const CommandLine& line, const Job& job) {
 
 void tune_command(const CommandLine& line, const Job& job) {
   if (!line.merge_files.empty()) return merge_tuning_files(line, job);
-  if (line.tuning_sweep_file) return run_tuning_sweep(line, job);
+  if (line.tuning_sweep_file) return tuning_sweep_command(line, job);
   tune_one_problem(line, job);
 }
 

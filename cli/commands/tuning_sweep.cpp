@@ -1,10 +1,10 @@
-#include "cli/commands/tuning_sweep.hpp"
-
+// `wefft tune --sweep`: many tunings within one job.
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
 #include "build_config.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/job/output_file.hpp"
 #include "cli/reports/tuning_sweep_report.hpp"
 #include "cli/request/own_outputs.hpp"
@@ -193,6 +193,6 @@ class TuningSweep {
 
 }  // namespace
 
-void run_tuning_sweep(const CommandLine& line, const Job& job) { TuningSweep(line, job).run(); }
+void tuning_sweep_command(const CommandLine& line, const Job& job) { TuningSweep(line, job).run(); }
 
 }  // namespace wefft::cli

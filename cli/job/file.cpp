@@ -62,18 +62,6 @@ void File::require_unchanged() const {
   fail<BadRequest>("'{}' was cut short or changed while it was being read; run again once nothing writes to it", name_);
 }
 
-std::string File::read_up_to(Index most) const {
-  std::string text;
-  std::array<char, 1 << 14> chunk{};
-  while (std::ssize(text) < most) {
-    const ssize_t done = ::read(descriptor_, chunk.data(), std::min<Index>(chunk.size(), most - std::ssize(text)));
-    if (done < 0) fail_on_file("read", name_, errno);
-    if (done == 0) break;
-    text.append(chunk.data(), done);
-  }
-  return text;
-}
-
 void File::read_at(Index offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t done = ::pread(descriptor_, bytes.data(), bytes.size(), offset);

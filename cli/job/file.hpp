@@ -39,8 +39,6 @@ class File {
   /// Throws `BadRequest` if it has been written to since it was opened.
   void require_unchanged() const;
 
-  /// Reads on to the end, or until there are `most` bytes. This works on pipes too.
-  std::string read_up_to(Index most) const;
   void read_at(Index offset, std::span<std::byte> bytes) const;
   void write_at(Index offset, std::span<const std::byte> bytes) const;
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstring>
 #include <functional>
 
 #include "codegen/files.hpp"
@@ -43,22 +42,6 @@ std::string try_cache() {
   return folder;
 }
 
-// Returns every process's text. It is gathered a word at a time, so the number of collectives does not grow with the
-// job.
-std::vector<std::string> gather_texts(Team& team, std::string own) {
-  constexpr Index kWordBytes = sizeof(std::int64_t);
-  own.resize(round_up(-team.minimum(-std::ssize(own)), kWordBytes));
-  std::vector<std::string> texts(team.size(), own);
-  for (Index at = 0; at < std::ssize(own); at += kWordBytes) {
-    std::int64_t word = 0;
-    std::memcpy(&word, &own[at], kWordBytes);
-    const std::vector<std::int64_t> words = team.gather(word);
-    for (int rank = 0; rank < team.size(); ++rank) std::memcpy(&texts[rank][at], &words[rank], kWordBytes);
-  }
-  for (std::string& text : texts) std::erase(text, '\0');
-  return texts;
-}
-
 }  // namespace
 
 std::vector<RankPlace> locate_ranks(const Context& context) {
@@ -72,8 +55,8 @@ std::vector<RankPlace> locate_ranks(const Context& context) {
     }
   });
   if (state.machine.shares_graph()) return places;
-  const std::vector<std::string> hostnames = gather_texts(state.team, places.front().hostname);
-  const std::vector<std::string> devices = gather_texts(state.team, places.front().device);
+  const std::vector<std::string> hostnames = state.team.gather_texts(places.front().hostname);
+  const std::vector<std::string> devices = state.team.gather_texts(places.front().device);
   places.clear();
   for (int rank = 0; rank < context.size(); ++rank) places.push_back({hostnames[rank], devices[rank]});
   return places;

@@ -1,13 +1,39 @@
 #include "cli/tune/tuning_run.hpp"
 
-#include <optional>
+#include <cstdio>
 
+#include "cli/job/progress_bar.hpp"
 #include "cli/request/request.hpp"
-#include "cli/tune/tuning_progress.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "runtime/plan_request.hpp"
 
 namespace wefft::cli {
+namespace {
+
+// Prints a line for each candidate after the first `shown`, which it counts on.
+void print_candidates(const TuningProgress& progress, double budget, int& shown) {
+  for (; shown < count(progress.so_far.candidates); ++shown) {
+    const Candidate& candidate = progress.so_far.candidates[shown];
+    const std::string result =
+        candidate.failure.empty() ? readable_ms(candidate.ms) + " ms" : "failed: " + brief_failure(candidate.failure);
+    std::fprintf(stderr, "%6.1f of %g s  candidate %d (%s): %s\n", progress.seconds, budget, shown + 1,
+                 candidate.name.c_str(), result.c_str());
+  }
+}
+
+void draw_bar(const ProgressBar& bar, const TuningProgress& progress, double budget) {
+  const SearchResult& found = progress.so_far;
+  std::string line = fmt::format("{:.0f}/{:g} s, {}, {}", progress.seconds, budget,
+                                 counted(count(found.candidates), "plan"), counted(found.tiles_timed, "tile"));
+  const Candidate* best = nullptr;
+  for (const Candidate& candidate : found.candidates) {
+    if (candidate.failure.empty() && (best == nullptr || candidate.ms < best->ms)) best = &candidate;
+  }
+  if (best != nullptr) line += fmt::format(", best {} ms ({})", readable_ms(best->ms), best->name);
+  bar.draw(progress.seconds / budget, line);
+}
+
+}  // namespace
 
 TuningRequest requested_tuning(const CommandLine& line) {
   TuningRequest request{.budget = line.budget, .times_steps = true};
@@ -18,10 +44,14 @@ TuningRequest requested_tuning(const CommandLine& line) {
 TuningRecord run_tuning(const Job& job, const Context& context, const Problem& problem, const PlanOptions& options,
                         TuningRequest request) {
   return job.together([&] {
-    std::optional<ProgressDisplay> display;
+    std::optional<ProgressBar> bar;
+    int shown = 0;
     if (job.is_first()) {
-      display.emplace(request.budget.count());
-      request.progress = [&](const TuningProgress& progress) { display->show(progress); };
+      request.progress = [&own = bar.emplace(), &shown,
+                          budget = request.budget.count()](const TuningProgress& progress) {
+        own.is_visible() ? draw_bar(own, progress, budget) : print_candidates(progress, budget, shown);
+      };
+      request.progress({0, {}});
     }
     return record_of(tune_plan(detail::Access::state(context), problem, options, std::move(request)));
   });

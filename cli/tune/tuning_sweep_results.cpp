@@ -73,7 +73,8 @@ nlohmann::ordered_json case_to_json(const TuningSweepCase& one) {
 TuningSweepResults::TuningSweepResults(std::string path) : path_(std::move(path)) {
   if (!std::filesystem::exists(path_)) return;
   const File file = File::for_reading(path_);
-  const std::string text = file.read_up_to(file.size());
+  std::string text(file.size(), '\0');
+  file.read_at(0, std::as_writable_bytes(std::span(text)));
   const auto refuse = [&](const std::exception& error) {
     fail<BadRequest>(
         "'{}' does not hold a tuning sweep's results ({:.200}); delete it to start again, or give -o another name",

@@ -1,6 +1,6 @@
 #include "planner/problem/machine_json.hpp"
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 
 #include "planner/base/json_node.hpp"
@@ -14,18 +14,9 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
-template <class Owner>
-using Field = std::pair<std::string_view, double Owner::*>;
-constexpr std::array<Field<Speeds>, 4> kLatencies{{{"launch_us", &Speeds::launch_us},
-                                                   {"message_us", &Speeds::message_us},
-                                                   {"node_latency_us", &Speeds::node_latency_us},
-                                                   {"network_latency_us", &Speeds::network_latency_us}}};
-constexpr std::array<Field<Efficiency>, 6> kEfficiencies{{{"memory", &Efficiency::memory},
-                                                          {"peer", &Efficiency::peer},
-                                                          {"nccl", &Efficiency::nccl},
-                                                          {"mpi", &Efficiency::mpi},
-                                                          {"network", &Efficiency::network},
-                                                          {"staging", &Efficiency::staging}}};
+constexpr std::pair<std::string_view, double Efficiency::*> kEfficiencies[] = {
+    {"memory", &Efficiency::memory}, {"peer", &Efficiency::peer},       {"nccl", &Efficiency::nccl},
+    {"mpi", &Efficiency::mpi},       {"network", &Efficiency::network}, {"staging", &Efficiency::staging}};
 
 double number_within(const JsonNode& node, double least, double most) {
   node.expect(node.json.is_number() && node.json.get<double>() >= least && node.json.get<double>() <= most,
@@ -35,104 +26,75 @@ double number_within(const JsonNode& node, double least, double most) {
 
 Index read_bandwidth(const JsonNode& node) { return std::llround(number_within(node, 1e-3, 1e6) * kGigabyte); }
 
+double read_latency(const JsonNode& node) { return number_within(node, 0, 1e6); }
+
+std::string text_in(const JsonNode& node, std::string_view wanted) {
+  node.expect(node.json.is_string(), wanted);
+  return node.json.get<std::string>();
+}
+
 double in_gigabytes(Index bytes) { return static_cast<double>(bytes) / kGigabyte; }
 
-void read_efficiency(const JsonNode& node, Efficiency& efficiency) {
-  std::vector<std::string_view> keys;
-  keys.reserve(kEfficiencies.size());
-  for (const auto& entry : kEfficiencies) keys.push_back(entry.first);
-  for (const auto& [key, member] : node.members(keys)) {
-    for (const auto& [name, field] : kEfficiencies) {
-      if (key == name) efficiency.*field = number_within(member, 1e-3, 1);
-    }
+void set_ranks(MachineFile& file, const JsonNode& node, int ranks) {
+  validate_rank_count(ranks);
+  if (file.ranks.value_or(ranks) != ranks) {
+    fail<BadRequest>("{} is for {} ranks, and another key for {}; make them agree", node.path, ranks, *file.ranks);
+  }
+  file.ranks = ranks;
+}
+
+// Groups are given by their size, as in "ranks_per_node", or by a list, as in "node_of_rank".
+template <auto kGroups>
+void read_groups(const JsonNode& node, MachineFile& file) {
+  if (file.*kGroups) fail<BadRequest>("{} gives the same groups a second time; keep the size or the list", node.path);
+  if (node.path.ends_with("_of_rank")) {
+    const std::vector<int> labels = node.integers();
+    node.expect(!labels.empty(), "a list with a number for each rank");
+    set_ranks(file, node, count(labels));
+    file.*kGroups = Groups::labelled(labels);
+  } else {
+    node.expect(node.integer() > 0, "at least 1");
+    file.*kGroups = Groups::of_size(node.integer());
   }
 }
 
-class MachineReader {
- public:
-  MachineFile read(const JsonNode& root) && {
-    if (root.json.contains("version")) {
-      const JsonNode version{root.json["version"], root.path + ".version"};
-      version.expect(version.integer() == kFormatVersion, fmt::format("{}, in this release of wefft", kFormatVersion));
-    }
-    for (const auto& [key, member] : root.members({"version",
-                                                   "ranks",
-                                                   "arch",
-                                                   "ranks_per_node",
-                                                   "node_of_rank",
-                                                   "ranks_per_peer_group",
-                                                   "peer_group_of_rank",
-                                                   "nccl",
-                                                   "gpu_aware_mpi",
-                                                   "peer_loads",
-                                                   "ranks_per_gpu",
-                                                   "gpu_of_rank",
-                                                   "name",
-                                                   "memory_gb_per_s",
-                                                   "peer_gb_per_s",
-                                                   "host_gb_per_s",
-                                                   "network_gb_per_s",
-                                                   "launch_us",
-                                                   "message_us",
-                                                   "node_latency_us",
-                                                   "network_latency_us",
-                                                   "efficiency"})) {
-      read_speed(key, member);
-      if (key == "ranks_per_gpu" || key == "gpu_of_rank") read_groups(member, key == "gpu_of_rank", file_.gpus);
-      if (key == "name") {
-        member.expect(member.json.is_string(), "text in quotes");
-        file_.name = member.json.get<std::string>();
-      }
-      if (key == "ranks") set_ranks(member, member.integer());
-      if (key == "ranks_per_node" || key == "node_of_rank") read_groups(member, key == "node_of_rank", file_.nodes);
-      if (key == "ranks_per_peer_group" || key == "peer_group_of_rank") {
-        read_groups(member, key == "peer_group_of_rank", file_.peers);
-      }
-      if (key == "nccl") file_.nccl = member.boolean();
-      if (key == "gpu_aware_mpi") file_.gpu_aware_mpi = member.boolean();
-      if (key == "peer_loads") file_.peer_loads = member.boolean();
-      if (key == "arch") {
-        member.expect(member.json.is_string(), R"(a name such as "sm_90")");
-        file_.arch = parse_arch(member.json.get<std::string>(), member.path);
-      }
-    }
-    return std::move(file_);
-  }
+// Calls `read(entry, member)` for each member of `node`, with the entry that `keys` has for its name.
+template <class Table, class Read>
+void read_by_table(const JsonNode& node, const Table& keys, const Read& read) {
+  std::vector<std::string_view> names;
+  for (const auto& key : keys) names.push_back(key.first);
+  for (const auto& member : node.members(names))
+    read(keys[std::ranges::find(names, member.first) - names.begin()].second, member.second);
+}
 
- private:
-  void read_speed(std::string_view key, const JsonNode& node) {
-    if (key == "memory_gb_per_s") file_.memory_bytes_per_s = read_bandwidth(node);
-    if (key == "peer_gb_per_s") file_.peer_bytes_per_s = read_bandwidth(node);
-    if (key == "host_gb_per_s") file_.host_bytes_per_s = read_bandwidth(node);
-    if (key == "network_gb_per_s") file_.speeds.network_bytes_per_s = read_bandwidth(node);
-    if (key == "efficiency") read_efficiency(node, file_.speeds.efficiency);
-    for (const auto& [name, field] : kLatencies) {
-      if (key == name) file_.speeds.*field = number_within(node, 0, 1e6);
-    }
-  }
-
-  void set_ranks(const JsonNode& node, int ranks) {
-    validate_rank_count(ranks);
-    if (file_.ranks.value_or(ranks) != ranks) {
-      fail<BadRequest>("{} is for {} ranks, and another key for {}; make them agree", node.path, ranks, *file_.ranks);
-    }
-    file_.ranks = ranks;
-  }
-
-  void read_groups(const JsonNode& node, bool is_list, std::optional<Groups>& groups) {
-    if (groups) fail<BadRequest>("{} gives the same groups a second time; keep the size or the list", node.path);
-    if (is_list) {
-      const std::vector<int> labels = node.integers();
-      node.expect(!labels.empty(), "a list with a number for each rank");
-      set_ranks(node, count(labels));
-      groups = Groups::labelled(labels);
-    } else {
-      node.expect(node.integer() > 0, "at least 1");
-      groups = Groups::of_size(node.integer());
-    }
-  }
-
-  MachineFile file_;
+constexpr std::pair<std::string_view, void (*)(const JsonNode&, MachineFile&)> kMachineKeys[] = {
+    {"version", [](const JsonNode&, MachineFile&) {}},
+    {"ranks", [](auto& n, auto& f) { set_ranks(f, n, n.integer()); }},
+    {"arch", [](auto& n, auto& f) { f.arch = parse_arch(text_in(n, R"(a name such as "sm_90")"), n.path); }},
+    {"ranks_per_node", read_groups<&MachineFile::nodes>},
+    {"node_of_rank", read_groups<&MachineFile::nodes>},
+    {"ranks_per_peer_group", read_groups<&MachineFile::peers>},
+    {"peer_group_of_rank", read_groups<&MachineFile::peers>},
+    {"nccl", [](auto& n, auto& f) { f.nccl = n.boolean(); }},
+    {"gpu_aware_mpi", [](auto& n, auto& f) { f.gpu_aware_mpi = n.boolean(); }},
+    {"peer_loads", [](auto& n, auto& f) { f.peer_loads = n.boolean(); }},
+    {"ranks_per_gpu", read_groups<&MachineFile::gpus>},
+    {"gpu_of_rank", read_groups<&MachineFile::gpus>},
+    {"name", [](auto& n, auto& f) { f.name = text_in(n, "text in quotes"); }},
+    {"memory_gb_per_s", [](auto& n, auto& f) { f.memory_bytes_per_s = read_bandwidth(n); }},
+    {"peer_gb_per_s", [](auto& n, auto& f) { f.peer_bytes_per_s = read_bandwidth(n); }},
+    {"host_gb_per_s", [](auto& n, auto& f) { f.host_bytes_per_s = read_bandwidth(n); }},
+    {"network_gb_per_s", [](auto& n, auto& f) { f.speeds.network_bytes_per_s = read_bandwidth(n); }},
+    {"launch_us", [](auto& n, auto& f) { f.speeds.launch_us = read_latency(n); }},
+    {"message_us", [](auto& n, auto& f) { f.speeds.message_us = read_latency(n); }},
+    {"node_latency_us", [](auto& n, auto& f) { f.speeds.node_latency_us = read_latency(n); }},
+    {"network_latency_us", [](auto& n, auto& f) { f.speeds.network_latency_us = read_latency(n); }},
+    {"efficiency",
+     [](auto& n, auto& f) {
+       read_by_table(n, kEfficiencies, [&](auto field, const JsonNode& share) {
+         f.speeds.efficiency.*field = number_within(share, 1e-3, 1);
+       });
+     }},
 };
 
 void require_within(const Groups& asked, const Machine& machine) {
@@ -170,7 +132,14 @@ int parse_arch(std::string_view text, std::string_view what) {
 MachineFile parse_machine(std::string_view text) {
   if (text.empty()) return {};
   const nlohmann::json json = parse_json(text, "machine");
-  return MachineReader().read({json, "machine"});
+  // The version is checked first, since a later one may have other keys.
+  if (json.contains("version")) {
+    const JsonNode version{json["version"], "machine.version"};
+    version.expect(version.integer() == kFormatVersion, fmt::format("{}, in this release of wefft", kFormatVersion));
+  }
+  MachineFile file;
+  read_by_table({json, "machine"}, kMachineKeys, [&](auto read, const JsonNode& member) { read(member, file); });
+  return file;
 }
 
 Machine overridden(Machine found, const MachineFile& file) {
@@ -224,7 +193,10 @@ std::string to_machine_file(const Machine& machine) {
   json["peer_gb_per_s"] = in_gigabytes(machine.gpu.peer_bytes_per_s);
   json["host_gb_per_s"] = in_gigabytes(machine.gpu.host_bytes_per_s);
   json["network_gb_per_s"] = in_gigabytes(machine.speeds.network_bytes_per_s);
-  for (const auto& [name, field] : kLatencies) json[std::string(name)] = machine.speeds.*field;
+  json["launch_us"] = machine.speeds.launch_us;
+  json["message_us"] = machine.speeds.message_us;
+  json["node_latency_us"] = machine.speeds.node_latency_us;
+  json["network_latency_us"] = machine.speeds.network_latency_us;
   for (const auto& [name, field] : kEfficiencies) {
     json["efficiency"][std::string(name)] = machine.speeds.efficiency.*field;
   }
