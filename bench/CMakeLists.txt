@@ -17,6 +17,7 @@ add_library(wefft_bench STATIC
   harness/reference.cpp
   harness/room.cpp
   harness/row.cpp
+  harness/step_times.cpp
   harness/trace.cpp
   suites/accuracy.cpp
   suites/host_costs.cpp

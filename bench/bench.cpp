@@ -69,7 +69,7 @@ class Runner {
       if (one.times_loading && direction == one.directions.front()) measure_loading(context, plan, row);
       if (!one.group.empty() && row.baseline_ms) ratios_[one.group].push_back(row.ms / *row.baseline_ms);
       if (request_.traces) {
-        const Timeline timeline = trial.typical_timeline(direction, row.ms);
+        const Timeline timeline = typical_timeline(trial.arrays(), direction, row.ms);
         if (request_.prints) trace_ = to_trace_events(Access::state(plan)->blueprint, direction, timeline);
       }
       add(std::move(row));
@@ -102,7 +102,7 @@ class Runner {
     for (Direction direction : one.directions) {
       add(measure_halo(context, plan, direction, one.name(direction)));
       if (!request_.traces) continue;
-      const Timeline timeline = PlanArrays(plan).typical_timeline(direction, rows_.back().ms);
+      const Timeline timeline = typical_timeline(PlanArrays(plan), direction, rows_.back().ms);
       if (request_.prints) trace_ = to_trace_events(Access::state(plan)->blueprint, direction, timeline);
     }
   }
@@ -161,7 +161,7 @@ void run_job_suite(const Request& request, Runner& runner) {
     }
     compile_together(job, blueprints);
   });
-  // By machine. A context is kept, since NCCL takes seconds to start.
+  // There is a context for each machine, which is kept since NCCL takes seconds to start.
   std::map<std::string, Context> contexts{{job.machine(), job}};
   for (const Case& one : cases) {
     if (!one.obstacle.empty()) {

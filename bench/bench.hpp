@@ -15,22 +15,22 @@ struct Request {
   std::function<Context(const std::string&)> context_on;
   /// Makes the plan to time, or loads it. Collective.
   std::function<Plan(const Context&, const Problem&, const PlanOptions&)> make_plan;
-  /// Without a suite, what to time. A job's suite takes it in place of its own.
+  /// The problem to time without a suite. A job's suite takes it in place of its own.
   std::optional<Problem> problem = {};
   PlanOptions options = {};
   Direction direction = Direction::forward;
   std::string suite = {};
-  /// Only the suite's cases whose names contain this.
+  /// Only the suite's cases whose names contain this are run.
   std::string filter = {};
   bool json = false;
-  /// False on all processes but one.
+  /// Only one process prints.
   bool prints = true;
-  /// Only without a suite.
+  /// A trace is recorded, which needs a problem and no suite.
   bool traces = false;
 };
 
 struct Outcome {
-  /// False if a row's result was wrong.
+  /// No row's result was wrong.
   bool all_right = true;
   /// Trace events of one execution, if they were asked for, on the process that prints.
   std::string trace = {};

@@ -14,7 +14,6 @@ add_library(wefft_runtime OBJECT
   measure/plan_arrays.cpp
   measure/precise_axis.cpp
   measure/precise_dft.cpp
-  measure/timeline.cpp
   measure/timer.cpp
   measure/tool_kernel.cpp
   memory/footprint.cpp
@@ -43,7 +42,7 @@ add_library(wefft_runtime OBJECT
   team/call_log.cpp
   team/failure_detector.cpp
   team/launcher.cpp
-  team/lifelines.cpp
+  team/notice_tree.cpp
   team/signal_board.cpp
   team/team.cpp
   team/watchdog.cpp
@@ -53,6 +52,7 @@ add_library(wefft_runtime OBJECT
   transport/topology.cpp
   tuning/compile_pool.cpp
   tuning/journal.cpp
+  tuning/saved_plans.cpp
   tuning/search.cpp
   tuning/tuner.cpp)
 wefft_build_as_unit(wefft_runtime)

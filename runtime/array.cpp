@@ -68,7 +68,7 @@ std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<Context
             error.what());
       }
     }
-    state->turnstile = context->backend->make_turnstile();
+    state->lock = context->backend->make_workspace_lock();
   });
   return state;
 }
@@ -101,9 +101,9 @@ Workspace::Workspace(const Context& context, const std::vector<void*>& memory, s
       if (const std::string obstacle = obstacle_to(use, drivers_memory_map(), stamps); !obstacle.empty())
         fail<BadRequest>("the workspace {}", obstacle);
     }
-    state_->memory.emplace_back(Memory(), static_cast<std::byte*>(pointer));  // borrowed, so nothing owns it
+    state_->memory.emplace_back(Memory(), static_cast<std::byte*>(pointer));  // it is borrowed, so nothing owns it
   }
-  state_->turnstile = state_->context->backend->make_turnstile();
+  state_->lock = state_->context->backend->make_workspace_lock();
 }
 
 std::size_t Workspace::bytes() const { return state_->bytes; }

@@ -48,7 +48,7 @@ void ContextState::close(bool is_interruptible) {
     watchdog.leave([&] {
       backend->synchronize([&] {
         watchdog.check();
-        if (is_interruptible) watchdog.look_up();
+        if (is_interruptible) watchdog.check_interrupt();
       });
     });
   } catch (const Error&) {
@@ -82,7 +82,7 @@ void ContextState::begin_collective(const std::string& call, bool on_borrowed_me
   require_open();
   team.require_same(call, kSameCalls);
   // Such a plan sends messages even between peers.
-  if (untried_links.nccl_works && team.minimum(on_borrowed_memory ? 1 : 0) == 1)
+  if (untried_links.nccl_works && team.all(on_borrowed_memory))
     probe_links(team, *backend, Transport::automatic, untried_links, machine);
 }
 
@@ -105,7 +105,7 @@ Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device
   Team& team = state->team;
 
   const bool on_gpu = device == Device::gpu || (device == Device::automatic && gpu_count() > 0);
-  if (team.minimum(on_gpu ? 1 : 0) != -team.minimum(on_gpu ? -1 : 0)) {
+  if (const bool all_on_gpu = team.all(on_gpu); team.any(on_gpu) != all_on_gpu) {
     fail<Unsupported>("some ranks would run on a GPU and some on the CPU; give each a GPU, or ask for the CPU on all");
   }
   static std::atomic<int> contexts_joined = 0;
@@ -142,7 +142,7 @@ std::string Context::machine() const { return to_json(state_->machine); }
 void Context::check() const { state_->team.watchdog().check(); }
 
 void Context::synchronize() const {
-  state_->backend->synchronize([&] { state_->team.watchdog().look_up(); });
+  state_->backend->synchronize([&] { state_->team.watchdog().check_interrupt(); });
   check();
 }
 

@@ -58,24 +58,11 @@ const PortArray& array_port(const detail::PlanState& plan, std::string_view name
   return port;
 }
 
-// What the plan uses of its workspace: the values of either direction, and cuFFT's work area behind them.
-WorkArea work_area_of(const detail::PlanState& plan) {
-  constexpr Index kLibraryAlignment = 256;
-  Index values = 0;
-  Index library = 0;
-  for (const detail::PlanState::Half& half : plan.halves) {
-    if (!half.executable) continue;
-    values = std::max(values, half.programs.front().workspace_bytes);
-    library = std::max(library, static_cast<Index>(half.executable->library_bytes()));
-  }
-  return {"workspace", values + (library == 0 ? 0 : kLibraryAlignment + library), !plan.workspace->number};
-}
-
 void check_memory(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments) {
   detail::PlanState::Half& half = plan.half(direction);
   if (!half.checks) {
-    half.checks.emplace(plan.blueprint, direction, half.programs, plan.context->gpus, work_area_of(plan),
-                        drivers_memory_map());
+    const WorkArea work_area{"workspace", plan.workspace_bytes, !plan.workspace->number};
+    half.checks.emplace(plan.blueprint, direction, half.programs, plan.context->gpus, work_area, drivers_memory_map());
   }
   half.checks->check(arguments, plan.workspace->memory);
 }
@@ -102,7 +89,7 @@ void check_turn(const detail::PlanState& plan, Direction direction, Part part) {
   } else if (is_started(plan)) {
     fail<BadRequest>("the halo has been started; call finish first, or make a plan for each halo that is under way");
   } else if (plan.workspace->started && plan.workspace->started->owner.expired()) {
-    // In one process, the turnstile holds this call behind what was started.
+    // In one process, the workspace's lock holds this call behind what was started.
     if (plan.context->team.size() == 1) return;
     fail<BadRequest>(
         "plan {}, a halo, was started on this workspace and destroyed unfinished, so other ranks may still store into "
@@ -149,7 +136,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
         check_alignment(*halo, half.programs[local], arguments[local].source);
     }
     check_memory(*plan, direction, arguments);
-    staging = stage(*plan, direction, arguments);
+    staging = stage_unaligned(*plan, direction, arguments);
     call.arguments = arguments;
   };
   if (context.checks_calls) context.team.together(prepare);
@@ -161,7 +148,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
     context.backend->copy_out(staging);
     if (part == Part::start) plan->workspace->started = {plan->number, plan, direction, std::move(arguments)};
   } catch (const Unsupported&) {
-    throw;  // of the plan, and so the same on all ranks
+    throw;  // it concerns the plan, and so all ranks throw it
   } catch (const Error& error) {
     // The others have gone ahead, and would take this rank's next call for the one that it has dropped.
     if (context.team.size() > 1)

@@ -45,7 +45,7 @@ void require_same_workspace(Team& team, const std::optional<Workspace>& workspac
   team.require_same(memory, "give all the same problem and options");
 }
 
-// Plans that the heuristics would lay out alike have the same.
+// Problems that the heuristics would lay out alike have the same key.
 std::string layout_key(const ContextState& context, const Problem& problem) {
   return fmt::format("{} in {} on {}", shape_text(problem.shape), shape_text(axis_sequence(problem)),
                      shape_text(choose_grid(problem, context.machine.ranks, context.machine.nodes)));
@@ -95,7 +95,7 @@ class Request {
     return wefft::tune(context_, request);
   }
 
-  // It gives up the blueprint, which can hold long lists.
+  // This moves the blueprint out, since that can hold long lists.
   PlanBuilder builder() {
     TuningRequest request{.budget = options_.tuning_budget};
     if (options_.effort != Effort::estimate) {
@@ -107,7 +107,7 @@ class Request {
         }
         PlanBuilder builder(context_, std::move(saved));
         const bool fits = !options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes();
-        if (context_->team.minimum(fits ? 1 : 0) == 1) return builder;
+        if (context_->team.all(fits)) return builder;
       }
     }
     if (options_.effort != Effort::tune) return {context_, std::move(usual_)};
@@ -125,9 +125,9 @@ class Request {
   std::shared_ptr<ContextState> context_;
   const PlanOptions& options_;
   Choices fixed_;
-  /// Set if the planner chooses the grid.
+  /// There is a key only if the planner chooses the grid.
   std::optional<std::string> layout_key_;
-  /// As the heuristics plan it.
+  /// The problem as the heuristics plan it.
   Blueprint usual_;
 };
 

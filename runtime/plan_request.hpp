@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "runtime/plan/state.hpp"
+#include "runtime/tuning/saved_plans.hpp"
 #include "runtime/tuning/tuner.hpp"
 
 namespace wefft {
@@ -16,7 +17,7 @@ std::shared_ptr<detail::PlanState> make_plan(const std::shared_ptr<detail::Conte
 std::size_t plan_workspace_bytes(const std::shared_ptr<detail::ContextState>& context, const Problem& problem,
                                  const PlanOptions& options);
 
-/// Tunes whatever has been saved. This sets the last three members of `request`.
+/// Tunes, even if a tuning has been saved. This sets the last three members of `request`.
 TuningReport tune_plan(const std::shared_ptr<detail::ContextState>& context, const Problem& problem,
                        const PlanOptions& options, TuningRequest request);
 

@@ -10,8 +10,9 @@ namespace wefft::bench {
 
 using Baseline = std::function<void(void* source, void* target, Stream stream)>;
 
-/// Unscaled and out of place, on a context of one rank. Where one cuFFT plan cannot do it (over three axes, skipped
-/// axes, the CPU), it is wefft's plan with the library engine. `work_bytes` gets the size of cuFFT's work area.
+/// The baseline is unscaled and out of place, on a context of one rank. Where one cuFFT plan cannot do it (over three
+/// axes, skipped axes, the CPU), it is wefft's plan with the library engine. `work_bytes` gets the size of its work
+/// area.
 Baseline make_baseline(const Context& alone, const Problem& problem, Direction direction,
                        std::size_t* work_bytes = nullptr);
 

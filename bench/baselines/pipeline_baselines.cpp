@@ -93,7 +93,7 @@ class BaselineMaker {
     return made;
   }
 
-  // Its source is the factors.
+  // The result takes the factors as its source, and multiplies its target in place.
   Baseline multiplying(Index points, bool is_complex, double scale) const {
     const std::string instance = fmt::format(
         "MultiplyBands<{0}, {1}, {2}, {3}>", real_type(problem_),

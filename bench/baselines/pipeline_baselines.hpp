@@ -11,7 +11,7 @@ namespace wefft::bench {
 
 struct PipelineBaseline {
   std::function<void(const Arguments&)> run;
-  /// Its arrays, and one work area that its cuFFT plans could share.
+  /// The bytes of its arrays, and of one work area that its cuFFT plans could share.
   std::size_t workspace_bytes = 0;
 };
 

@@ -16,7 +16,7 @@ Problem pencils(Kinds kind, Precision precision) {
   return {.shape = {kSide, kSide, kSide}, .kind = std::move(kind), .precision = precision, .decomposition = {2, 4}};
 }
 
-// Each rank's share of three cuts, none of which lines up with its neighbour's. They are multiples of `grain`.
+// Cuts the cube into eight bricks, by cuts at multiples of `grain` that do not line up with their neighbours.
 std::vector<Block> uneven_bricks(Index grain) {
   std::vector<Block> blocks{{{{0, 0, 0}, {kSide, kSide, kSide}}}};
   for (int axis = 0; axis < 3; ++axis) {

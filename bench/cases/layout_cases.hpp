@@ -20,7 +20,7 @@ struct LayoutCase {
 
 std::vector<LayoutCase> layout_cases();
 
-/// A simple cubic lattice, and the cutoff at which the sphere is half as wide as the grid.
+/// The problem has a simple cubic lattice, and the cutoff at which the sphere is half as wide as the grid.
 Problem sphere_problem(std::int64_t side);
 
 }  // namespace wefft::bench

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "bench/harness/reference.hpp"
+#include "bench/harness/measure.hpp"
 #include "planner/model/cost.hpp"
-#include "planner/model/time_model.hpp"
 #include "planner/problem/accuracy.hpp"
 #include "planner/problem/names.hpp"
-#include "runtime/measure/plan_arrays.hpp"
 #include "runtime/measure/timer.hpp"
 
 namespace wefft::bench {
@@ -77,17 +75,9 @@ Row measure_halo(const Context& context, Plan& plan, Direction direction, const 
           .error = arrays.error_of(direction),
           .tolerance = error_bound(plan.problem())};
   row.ms = time_ms(context, [&](Stream stream) { plan.execute(direction, arrays.arguments(direction, stream)); });
-  const detail::PlanState::Half& half = state.half(direction);
-  for (const auto& [chunks, ms] : arrays.time_steps(direction, row.ms).steps) {
-    const KernelResources resources = half.executable->resources(chunks.front());
-    row.steps.push_back(
-        {half.programs.front().steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
-  }
-  if (half.programs.front().shares_graph) compare_with_copy(context, half.programs, row);
-  if (context.on_gpu() || !state.blueprint.machine.name.empty()) {
-    row.figures["modelled_ms"] = modelled_ms(state.blueprint, direction);
-  }
-  row.figures["sent_bytes"] = static_cast<double>(cost_of(half.programs.front()).sent_bytes);
+  add_steps(arrays, direction, row);
+  const std::vector<Program>& programs = state.half(direction).programs;
+  if (programs.front().shares_graph) compare_with_copy(context, programs, row);
   return row;
 }
 

@@ -13,7 +13,7 @@ namespace wefft::bench {
 /// that copy's bandwidth. Collective.
 Row measure_halo(const Context& context, Plan& plan, Direction direction, const std::string& name);
 
-/// The rows whose names contain `filter`, with all ranks on the context's first GPU.
+/// Measures the rows whose names contain `filter`, with all ranks on the context's first GPU.
 void run_halo_rows(const Context& context, const std::string& filter, const std::function<void(Row)>& add);
 
 }  // namespace wefft::bench

@@ -16,7 +16,7 @@ namespace {
 
 using detail::Access;
 
-// For each member of the batch.
+// The number of transforms for each member of the batch.
 int transforms_in(const Problem& problem) {
   if (problem.pipeline.empty()) return 1;
   int transforms = 0;
@@ -29,7 +29,7 @@ int transforms_in(const Problem& problem) {
   return transforms;
 }
 
-// By the usual count of 5 N log2 N, and half of that for real data. Zeros that are skipped count too.
+// This is the usual count of 5 N log2 N, and half of that for real data. Zeros that are skipped count too.
 double nominal_flops(const Problem& problem) {
   const Dimensions dimensions(problem);
   double levels = 0;
@@ -40,30 +40,38 @@ double nominal_flops(const Problem& problem) {
          static_cast<double>(product(dimensions.lengths));
 }
 
-}  // namespace
-
-Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
-    : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference), arrays_(plan) {}
-
-double Trial::check(Direction direction) { return reference_.error_of(arrays_, direction); }
-
-void Trial::time_steps(Direction direction, Row& row) {
-  const detail::PlanState::Half& half = state_.half(direction);
-  const Program& program = half.programs.front();
-  const StepTimes times = arrays_.time_steps(direction, row.ms);
+void add_exchange_figures(const Program& program, const StepTimes& times, Row& row) {
   int most_chunks = 1;
-  for (const auto& [chunks, ms] : times.steps) {
-    const KernelResources resources = half.executable->resources(chunks.front());
-    row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
-    most_chunks = std::max(most_chunks, count(chunks));
-  }
-  if (program.shares_graph || !link_of(program)) return;
+  for (const StepTimes::Entry& step : times.steps) most_chunks = std::max(most_chunks, count(step.chunks));
   row.figures["chunks"] = most_chunks;
   if (most_chunks > 1) return;
   const Shares shares = shares_of(program, times.timeline);
   row.figures["compute_ms"] = shares.compute_ms;
   row.figures["transfer_ms"] = shares.transfer_ms;
 }
+
+}  // namespace
+
+StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row) {
+  const Blueprint& blueprint = arrays.plan().blueprint;
+  const detail::PlanState::Half& half = arrays.plan().half(direction);
+  const Program& program = half.programs.front();
+  StepTimes times = time_steps(arrays, direction, row.ms);
+  for (const auto& [chunks, ms] : times.steps) {
+    const KernelResources resources = half.executable->resources(chunks.front());
+    row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
+  }
+  // The model is of GPUs, or of the machine that a file names.
+  if (Access::context(arrays.plan().context).on_gpu() || !blueprint.machine.name.empty())
+    row.figures["modelled_ms"] = modelled_ms(blueprint, direction);
+  row.figures["sent_bytes"] = static_cast<double>(cost_of(program).sent_bytes);
+  return times;
+}
+
+Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
+    : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference), arrays_(plan) {}
+
+double Trial::check(Direction direction) { return reference_.error_of(arrays_, direction); }
 
 Row Trial::measure(const std::string& name, Direction direction) {
   Row row{.name = name,
@@ -77,16 +85,11 @@ Row Trial::measure(const std::string& name, Direction direction) {
     for (Arguments& rank : timed) rank.stream = stream;
     plan_.execute(direction, timed);
   });
-  time_steps(direction, row);
+  const StepTimes times = add_steps(arrays_, direction, row);
   const Program& program = state_.half(direction).programs.front();
-  const Cost cost = cost_of(program);
+  if (!program.shares_graph && link_of(program)) add_exchange_figures(program, times, row);
   row.figures["gflops"] = nominal_flops(state_.blueprint.problem) / row.ms / 1e6;
-  // The model is of GPUs, or of the machine that a file names.
-  if (context_.on_gpu() || !state_.blueprint.machine.name.empty()) {
-    row.figures["modelled_ms"] = modelled_ms(state_.blueprint, direction);
-  }
-  row.figures["sent_bytes"] = static_cast<double>(cost.sent_bytes);
-  row.figures["sweeps"] = cost.sweeps;
+  row.figures["sweeps"] = cost_of(program).sweeps;
   row.figures["workspace_in_L"] =
       static_cast<double>(program.workspace_bytes) / static_cast<double>(program.largest_block_bytes);
   return row;

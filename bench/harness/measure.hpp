@@ -3,10 +3,13 @@
 
 #include "bench/harness/reference.hpp"
 #include "bench/harness/row.hpp"
-#include "runtime/measure/plan_arrays.hpp"
-#include "runtime/measure/timeline.hpp"
+#include "bench/harness/step_times.hpp"
 
 namespace wefft::bench {
+
+/// Adds what every row of a plan has: its steps, the bytes that it sends, and its modelled time. `row.ms` must be set.
+/// Collective.
+StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row);
 
 /// A plan's arrays on the local ranks. All but `arguments` are collective.
 class Trial {
@@ -17,14 +20,12 @@ class Trial {
   double check(Direction direction);
   /// Checks, and times the whole and each step.
   Row measure(const std::string& name, Direction direction);
-  Timeline typical_timeline(Direction direction, double ms) { return arrays_.typical_timeline(direction, ms); }
+  const PlanArrays& arrays() const { return arrays_; }
   std::vector<Arguments> arguments(Direction direction, Stream stream = nullptr) const {
     return arrays_.arguments(direction, stream);
   }
 
  private:
-  void time_steps(Direction direction, Row& row);
-
   const Context& context_;
   Plan& plan_;
   detail::PlanState& state_;

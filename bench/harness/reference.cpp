@@ -2,6 +2,7 @@
 
 #include "bench/baselines/baseline_kernels.hpp"
 #include "bench/baselines/cufft_baseline.hpp"
+#include "planner/lower/lowering.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/problem_json.hpp"
 #include "runtime/measure/timer.hpp"
@@ -67,7 +68,7 @@ void Reference::run_baseline(const Context& alone, const Problem& problem) {
     baseline_ms_[static_cast<int>(direction)] =
         graph_ms(alone, [&](Stream stream) { baseline(source, target, stream); });
   };
-  // Backward first, on random values: a c2r destroys the spectrum.
+  // The backward transform is timed first, on random values, since a c2r destroys the spectrum.
   time(Direction::backward, spectrum_.get(), field.get());
   fill(alone, {0, field.get(), input});
   time(Direction::forward, field.get(), spectrum_.get());
@@ -78,7 +79,18 @@ bool Reference::serves(const Problem& problem, bool with_baseline) const {
 }
 
 double Reference::error_of(PlanArrays& arrays, Direction direction) const {
-  return spectrum_ ? arrays.error_against(direction, spectrum_.get()) : arrays.error_of(direction);
+  if (!spectrum_) return arrays.error_of(direction);
+  const auto values_read_by = [this](Direction reader) {
+    const void* dense = reader == Direction::forward ? nullptr : spectrum_.get();
+    return [dense](const Share&) { return BlockValues{.dense = dense}; };
+  };
+  // The spectrum is unscaled, so a backward transform of it gives the field times the number of points.
+  const Problem& problem = arrays.plan().blueprint.problem;
+  Problem by_points = problem;
+  by_points.norm = Norm::backward;
+  arrays.run_on(direction, values_read_by(direction), arrays.execution(direction));
+  return arrays.error_in_result(direction, values_read_by(opposite(direction)),
+                                scale_factor(problem, direction) / scale_factor(by_points, direction));
 }
 
 }  // namespace wefft::bench

@@ -9,7 +9,7 @@
 
 namespace wefft::bench {
 
-/// Of a plain copy of so many bytes of random data, on the first local rank.
+/// Returns the time of a plain copy of so many bytes of random data, on the first local rank.
 double time_pass(const Context& alone, Index bytes);
 
 /// In one process, the values are a random field and the baseline's spectrum of it. Between processes, and without
@@ -30,7 +30,7 @@ class Reference {
  private:
   void run_baseline(const Context& alone, const Problem& problem);
 
-  /// The same for problems that have the same baseline and pass.
+  /// Problems with the same baseline and pass have the same subject.
   std::string subject_;
   Memory spectrum_;
   std::optional<double> pass_ms_;

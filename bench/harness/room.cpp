@@ -1,41 +1,28 @@
 #include "bench/harness/room.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
-#include "build_config.hpp"
+#include "runtime/backend/host_link.hpp"
 #include "runtime/plan/state.hpp"
-
-#if WEFFT_HAVE_CUDA
-#include "runtime/gpu/cuda.hpp"
-#endif
 
 namespace wefft::bench {
 
-Index room_per_process([[maybe_unused]] const Context& context) {
-#if WEFFT_HAVE_CUDA
-  if (context.on_gpu()) {
-    // The rest is for NCCL, cuFFT and the driver.
-    constexpr double kUsable = 0.9;
-    Team& team = detail::Access::state(context)->team;
-    std::int64_t own_gpu = 0;
-    std::size_t free = 0;
-    team.minimum(0);  // so that all have freed their earlier arrays
-    team.together([&] {
-      const cuda::GpuScope scope(context.gpu());
-      cudaDeviceProp properties{};
-      cuda::check(cudaGetDeviceProperties(&properties, context.gpu()), "read the GPU's properties");
-      std::memcpy(&own_gpu, properties.uuid.bytes, sizeof own_gpu);
-      std::size_t total = 0;
-      cuda::check(cudaMemGetInfo(&free, &total), "ask for the free memory");
-    });
-    const std::vector<std::int64_t> gpus = team.gather(own_gpu);
-    return team.minimum(static_cast<Index>(kUsable * static_cast<double>(free)) /
-                        std::count(gpus.begin(), gpus.end(), own_gpu));
-  }
-#endif
-  return std::numeric_limits<Index>::max();
+Index room_per_process(const Context& context) {
+  if (!context.on_gpu()) return std::numeric_limits<Index>::max();
+  // The rest is for NCCL, cuFFT and the driver.
+  constexpr double kUsable = 0.9;
+  detail::ContextState& state = *detail::Access::state(context);
+  Team& team = state.team;
+  std::int64_t own_gpu = 0;
+  std::size_t free = 0;
+  team.barrier();  // all must have freed their earlier arrays
+  team.together([&] {
+    own_gpu = static_cast<std::int64_t>(std::hash<std::string>()(state.backend->gpu_id()));
+    free = free_bytes_on(context.gpu());
+  });
+  const auto sharers = std::ranges::count(team.gather(own_gpu), own_gpu);
+  return team.minimum(static_cast<Index>(kUsable * static_cast<double>(free)) / sharers);
 }
 
 }  // namespace wefft::bench

@@ -12,9 +12,9 @@ constexpr double kMegabyte = 1e6;
 
 struct StepTime {
   std::string label;
-  /// Of all its chunks: on all ranks at once in a local context, and otherwise on the slowest.
+  /// The time of all its chunks: on all ranks at once in a local context, and otherwise on the slowest.
   double ms = 0;
-  /// For generated kernels.
+  /// These two are 0 unless the step is a generated kernel.
   int registers = 0;
   int spilled_bytes = 0;
 };
@@ -23,11 +23,11 @@ struct Row {
   std::string name;
   /// Why nothing was measured, if so.
   std::string skipped = {};
-  /// The one that the planner settled on.
+  /// The transport that the planner settled on.
   std::string transport = {};
   double ms = 0;
   std::optional<double> baseline_ms = {};
-  /// A plain copy over the array.
+  /// The time of a plain copy of the array.
   std::optional<double> pass_ms = {};
   /// Relative L2 error against the reference, and the most that it may be.
   double error = 0;
@@ -41,7 +41,7 @@ struct Row {
 
 std::string table_header();
 std::string to_text(const Row& row);
-/// The median of |modelled - measured| / measured. Empty unless several rows have a modelled time.
+/// Gives the median of |modelled - measured| / measured. It is empty unless several rows have a modelled time.
 std::string model_summary(const std::vector<Row>& rows);
 std::string to_json(const std::vector<Row>& rows, const std::string& device);
 

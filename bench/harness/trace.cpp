@@ -10,7 +10,7 @@
 namespace wefft::bench {
 namespace {
 
-// Whole nanoseconds, as Perfetto keeps them, so that neighbouring slices cannot overlap by rounding.
+// Rounds to whole nanoseconds, as Perfetto does, so that neighbouring events cannot overlap by rounding.
 double microseconds(double ms) { return std::round(ms * 1e6) / 1e3; }
 
 }  // namespace

@@ -3,23 +3,21 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <numbers>
 #include <random>
 
 #include "bench/baselines/baseline_kernels.hpp"
 #include "planner/problem/accuracy.hpp"
+#include "runtime/measure/precise_dft.hpp"
 #include "runtime/measure/timer.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace wefft::bench {
 namespace {
 
-using Exact = std::complex<long double>;
-
 constexpr Index kLengths[] = {2,    3,    4,    5,    7,    8,    11,   13,   16,   24,   32,   45,  49,  64,
                               81,   100,  121,  128,  169,  210,  256,  320,  343,  384,  512,  625, 768, 1001,
                               1024, 1331, 1536, 2048, 2187, 2197, 2401, 3003, 3125, 3840, 4095, 4096};
-// Enough for the error to vary by about 1% with the data.
+// With this many points, the error varies by about 1% with the data.
 constexpr Index kFewestPoints = 8192;
 
 // Every bit of the mantissa is random, or short sums would be exact.
@@ -32,19 +30,14 @@ std::vector<std::complex<Real>> random_points(Index size) {
   return points;
 }
 
-std::vector<Exact> direct_transform(const std::vector<Exact>& lines, Index length) {
-  std::vector<Exact> roots(length);
-  for (Index k = 0; k < length; ++k) roots[k] = std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k / length);
-  std::vector<Exact> spectra(lines.size());
-  for (Index start = 0; start < std::ssize(lines); start += length) {
-    for (Index k = 0; k < length; ++k) {
-      for (Index j = 0; j < length; ++j) spectra[start + k] += lines[start + j] * roots[j * k % length];
-    }
-  }
+PreciseLine transform_lines(const PreciseLine& lines, Index length) {
+  PreciseLine spectra;
+  for (auto line = lines.begin(); line != lines.end(); line += length)
+    std::ranges::copy(direct_dft({line, line + length}, Direction::forward), std::back_inserter(spectra));
   return spectra;
 }
 
-double relative_error(const std::vector<Exact>& actual, const std::vector<Exact>& expected) {
+double relative_error(const PreciseLine& actual, const PreciseLine& expected) {
   long double error = 0;
   long double reference = 0;
   for (std::size_t index = 0; index < expected.size(); ++index) {
@@ -59,7 +52,7 @@ Row compare_engines(const Context& alone, const Case& one) {
   using Complex = std::complex<Real>;
   const Index length = one.problem.shape.back();
   const std::vector<Complex> points = random_points<Real>(product(one.problem.shape));
-  const std::vector<Exact> expected = direct_transform({points.begin(), points.end()}, length);
+  const PreciseLine expected = transform_lines({points.begin(), points.end()}, length);
 
   Plan generated(alone, one.problem, one.options);
   Plan library(alone, one.problem, {.engine = Engine::cufft});

@@ -10,7 +10,7 @@
 namespace wefft::bench {
 namespace {
 
-// So that a plan is timed as the first of its kind, though its twin is alive.
+// The next plan is then timed as the first of its kind, though an equal one is alive.
 void forget_kernels(const Context& context) { detail::Access::state(context)->kernels.clear(); }
 
 }  // namespace
@@ -25,7 +25,7 @@ void measure_calls(const Context& context, Plan& plan, const Reference& referenc
   const Trial other(context, plan, reference);
   const std::array arrays{trial.arguments(direction), other.arguments(direction)};
   for (const int sets : {1, 2}) {
-    // Back to back, as a solver makes them, and too few to fill the launch queue.
+    // The calls come back to back, as a solver makes them, and are too few to fill the launch queue.
     std::vector<double> times(calls);
     for (int call = 0; call < calls; ++call) {
       // A launch with NCCL in it waits for the one before, which would be timed in its place.

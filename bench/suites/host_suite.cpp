@@ -40,7 +40,7 @@ std::vector<HostCase> host_cases() {
           {"larger than an H100: 96 GiB in place", {.shape = {2048, 2048, 1536}, .in_place = true}, {}, true, 1}};
 }
 
-// Uninitialised, since zeroing it on one core would take longer than the transform.
+// The memory is not initialised, since zeroing it on one core would take longer than the transform.
 template <class Allocator>
 std::shared_ptr<Complex> allocate_with(Index points) {
   return {Allocator().allocate(points), [points](Complex* memory) { Allocator().deallocate(memory, points); }};
@@ -57,7 +57,7 @@ double median_ms(int samples, const std::function<void()>& work) {
   return median(times);
 }
 
-// Of plain pinned copies, in milliseconds a byte.
+// The times of plain pinned copies, in milliseconds a byte.
 struct LinkTimes {
   double up_then_down = 0;
   double both_at_once = 0;

@@ -49,7 +49,7 @@ class JobSuites {
   }
 
   std::vector<Case> overlap() && {
-    // By computation for each byte sent. cuFFT takes many passes for a large prime.
+    // These are in the order of their computation for each byte sent. cuFFT takes many passes for a large prime.
     const std::vector<Problem> ladder{
         {.shape = {512, 512, 512}},
         {.shape = {256, 256, 256}, .batch = 8, .decomposition = slab},
@@ -72,7 +72,7 @@ class JobSuites {
   }
 
   std::vector<Case> scaling() && {
-    // The two largest cubes that fit.
+    // The suite takes the two largest cubes that fit.
     std::vector<Problem> cubes;
     for (Index n : {2048, 1024, 512, 256, 128}) cubes.push_back({.shape = {n, n, n}, .precision = f32});
     int sizes_left = 2;
@@ -85,7 +85,7 @@ class JobSuites {
   }
 
  private:
-  // On its own decomposition, or else on pencils, where they differ from slabs, and on slabs.
+  // Returns the problem on its own decomposition or, if it has none, on slabs and on pencils where those differ.
   std::vector<Problem> spread(Problem problem) const {
     validate(problem, job_.size());
     std::vector<Decomposition> ways{problem.decomposition};
@@ -111,7 +111,7 @@ class JobSuites {
             .versus = versus};
   }
 
-  // False if it will be skipped.
+  // Returns false if the case will be skipped.
   bool add(Case one) {
     if (one.obstacle.empty()) {
       const Program program = make_program(blueprint_of(one, machine_of(one, job_)), Direction::forward, 0);

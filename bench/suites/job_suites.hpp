@@ -16,7 +16,7 @@ bool is_job_suite(const std::string& suite);
 std::vector<Case> job_suite_cases(const std::string& suite, const Context& job, const std::optional<Problem>& problem,
                                   const PlanOptions& options);
 
-/// What the case is planned for.
+/// The machine that the case is planned for.
 Machine machine_of(const Case& one, const Context& job);
 Blueprint blueprint_of(const Case& one, const Machine& machine);
 

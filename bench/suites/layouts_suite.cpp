@@ -51,7 +51,7 @@ class LayoutRunner {
     return {round_trip(one.name, rows)};
   }
 
-  // With the first plan alive, as a code that keeps all its k-points has it.
+  // Times the plans of further k-points while the first is alive, as in a code that keeps them all.
   Row k_point_row(const std::string& name, Index side, bool from_lists) const {
     constexpr int kPoints = 21;
     const PlanOptions options{.effort = Effort::estimate};
@@ -165,7 +165,7 @@ class LayoutRunner {
   int gpu_;
   Context alone_;
   std::optional<Reference> reference_;
-  /// By problem.
+  /// The baselines that have been measured, by problem.
   std::map<std::string, Pair> baselines_;
 };
 

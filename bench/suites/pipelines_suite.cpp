@@ -15,7 +15,7 @@ namespace {
 
 using detail::Access;
 
-// The best time and the least workspace of its variants.
+// Returns the best time and the least workspace among the baseline's variants.
 Row measure_baseline(const Context& alone, const Problem& problem, Workload workload) {
   Plan plan(alone, problem, {.effort = Effort::estimate});
   PlanArrays arrays(plan);
@@ -39,7 +39,7 @@ Row measure_case(int gpu, const PipelineCase& one, const Row& baseline) {
   Row row = Trial(context, plan, reference).measure(one.name, Direction::forward);
   row.baseline_ms = baseline.ms;
   if (!baseline.is_right()) row.error = baseline.error;
-  // Not the room that a sphere's workspace keeps for other k-points.
+  // This leaves out the room that a sphere's workspace keeps for other k-points.
   const Index bytes = one.ranks * Access::state(plan)->half(Direction::forward).programs.front().workspace_bytes;
   row.figures.erase("workspace_in_L");
   row.figures["speed_up"] = baseline.ms / row.ms;

@@ -16,8 +16,7 @@ struct Case {
   int ranks = 1;
   PlanOptions options = {};
   std::vector<Direction> directions = {Direction::forward, Direction::backward};
-  /// Also measure the host's time for a call, which takes a second set of arrays, for making the plan, and for loading
-  /// it.
+  /// These also measure the host's time for a call (with a second set of arrays), for planning, and for loading a plan.
   bool times_calls = false;
   bool times_planning = false;
   bool times_loading = false;
@@ -29,11 +28,11 @@ struct Case {
   /// Why it is skipped, if it is.
   std::string obstacle = {};
 
-  /// Such as "512x512x512 r2c f32 on 2x4, cufft, forward".
+  /// Returns a name such as "512x512x512 r2c f32 on 2x4, cufft, forward".
   std::string name(Direction direction) const;
 };
 
-/// For a suite that puts all ranks on one device. Throws `BadRequest` with the names of all suites.
+/// The cases of a suite that puts all ranks on one device. For any other name, throws `BadRequest` with all names.
 std::vector<Case> suite_cases(const std::string& suite);
 
 }  // namespace wefft::bench

@@ -131,7 +131,7 @@ Job::~Job() {
   if (!started_mpi_) return;
 #if WEFFT_HAVE_MPI
   // A launcher kills the job at the first process that fails, so none leaves before the message is out.
-  abort_if_link_fails([&] { team_->minimum(0); });
+  abort_if_link_fails([&] { team_->barrier(); });
   exit_if_stuck("end", timeout_, [&] {
     team_.reset();
     MPI_Finalize();
@@ -211,7 +211,7 @@ std::vector<Job::Message> Job::exchange(const std::vector<Message>& outgoing) co
   const auto finish = [&] {
     const auto since = Watchdog::Clock::now();
     for (int done = 0; MPI_Testall(count(requests), requests.data(), &done, MPI_STATUSES_IGNORE), done == 0;)
-      team_->watchdog().be_patient(since, [] { return "for the other ranks' parts of a file"; });
+      team_->watchdog().keep_waiting(since, [] { return "for the other ranks' parts of a file"; });
   };
   std::vector<int> sent;
   for (const Message& message : outgoing) sent.push_back(count(message));

@@ -1,8 +1,5 @@
 #include "cli/machine/diagnosis.hpp"
 
-#include <unistd.h>
-
-#include <array>
 #include <functional>
 
 #include "codegen/files.hpp"
@@ -11,6 +8,7 @@
 #include "planner/planner.hpp"
 #include "runtime/backend/versions.hpp"
 #include "runtime/plan/state.hpp"
+#include "runtime/team/launcher.hpp"
 
 namespace wefft {
 namespace {
@@ -46,12 +44,10 @@ std::string try_cache() {
 
 std::vector<RankPlace> locate_ranks(const Context& context) {
   detail::ContextState& state = *detail::Access::state(context);
-  std::array<char, 256> hostname{};
-  gethostname(hostname.data(), hostname.size() - 1);
   std::vector<RankPlace> places;
   state.team.together([&] {
     for (int gpu : state.gpus) {
-      places.push_back({hostname.data(), gpu < 0 ? "CPU" : fmt::format("GPU {}, {}", gpu, identify_gpu(gpu))});
+      places.push_back({hostname(), gpu < 0 ? "CPU" : fmt::format("GPU {}, {}", gpu, identify_gpu(gpu))});
     }
   });
   if (state.machine.shares_graph()) return places;

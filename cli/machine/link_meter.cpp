@@ -41,7 +41,7 @@ class MessageRunner {
   MessageRunner(const detail::WorkspaceState& workspace, RankPair pair, Transport transport)
       : arguments_(workspace.memory.size()) {
     const detail::ContextState& context = *workspace.context;
-    Wiring wiring{{}, workspace.turnstile.get(), nullptr, !context.machine.gpu_aware_mpi};
+    Wiring wiring{{}, workspace.lock.get(), nullptr, !context.machine.gpu_aware_mpi};
     for (int local = 0; local < context.local_ranks(); ++local) {
       programs_.push_back(message_program(context.machine, context.first_rank() + local, pair, transport,
                                           static_cast<Index>(workspace.bytes)));
@@ -152,14 +152,14 @@ LinkMeter::Send LinkMeter::sender_for(RankPair pair, Transport transport) const 
 double LinkMeter::seconds_for(const Send& send, int messages) const {
   Team& team = context_->team;
   std::chrono::nanoseconds taken{};
-  team.minimum(0);  // This barrier makes both ends start together.
+  team.barrier();
   team.together([&] {
     const auto start = Watchdog::Clock::now();
     for (int message = 0; message < messages; ++message) send();
     context_->backend->synchronize();
     taken = Watchdog::Clock::now() - start;
   });
-  const std::chrono::nanoseconds longest(-team.minimum(-taken.count()));
+  const std::chrono::nanoseconds longest(team.maximum(taken.count()));
   return std::chrono::duration<double>(longest).count();
 }
 
@@ -189,7 +189,7 @@ LinkReading LinkMeter::measure(RankPair pair) {
     backend.copy(pair.to - context_->first_rank(), arrived.data(), buffer(pair.to), message_bytes());
     is_right = arrived == words;
   });
-  return {transport, static_cast<double>(message_bytes()) / seconds, team.minimum(is_right ? 1 : 0) == 1};
+  return {transport, static_cast<double>(message_bytes()) / seconds, team.all(is_right)};
 }
 
 }  // namespace wefft

@@ -62,7 +62,6 @@ TuningRecord record_of(const TuningReport& report) {
                       .tiles_timed = report.tiles_timed,
                       .choices = report.winner.choices,
                       .ms = report.ms,
-                      .steps = report.steps,
                       .seconds = report.seconds,
                       .resumed = report.resumed,
                       .saved_to = report.saved_to,

@@ -11,6 +11,13 @@
 
 namespace wefft::cli {
 
+struct StepShare {
+  Direction direction = Direction::forward;
+  std::string label;
+  /// The time of all its chunks together, on the slowest rank. Steps may overlap.
+  double ms = 0;
+};
+
 /// Times are of a forward and a backward transform, on the slowest rank.
 struct TuningRecord {
   struct Candidate {

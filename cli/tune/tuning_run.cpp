@@ -2,9 +2,11 @@
 
 #include <cstdio>
 
+#include "bench/harness/step_times.hpp"
 #include "cli/job/progress_bar.hpp"
 #include "cli/request/request.hpp"
 #include "planner/problem/choices_json.hpp"
+#include "runtime/plan/plan_builder.hpp"
 #include "runtime/plan_request.hpp"
 
 namespace wefft::cli {
@@ -33,10 +35,28 @@ void draw_bar(const ProgressBar& bar, const TuningProgress& progress, double bud
   bar.draw(progress.seconds / budget, line);
 }
 
+// Shows where the winner's time goes. Collective.
+std::vector<StepShare> time_winners_steps(const Context& context, const TuningReport& report) {
+  constexpr double kCare = 0.25;
+  Plan plan = detail::Access::plan(PlanBuilder(detail::Access::state(context), report.winner).finish({}));
+  PlanArrays arrays(plan);
+  arrays.fill_at_random();
+  std::vector<StepShare> steps;
+  for (Direction direction : directions_of(plan.problem())) {
+    const Program& program = arrays.plan().half(direction).programs.front();
+    plan.execute(direction, arrays.arguments(direction));
+    context.synchronize();
+    for (const auto& [chunks, ms] : bench::time_steps(arrays, direction, report.ms / 2, kCare).steps)
+      steps.push_back({direction, program.steps[chunks[0]].label, ms});
+  }
+  context.synchronize();
+  return steps;
+}
+
 }  // namespace
 
 TuningRequest requested_tuning(const CommandLine& line) {
-  TuningRequest request{.budget = line.budget, .times_steps = true};
+  TuningRequest request{.budget = line.budget};
   if (line.start_file) request.start = parse_choices(read_choices_file(*line.start_file));
   return request;
 }
@@ -53,7 +73,10 @@ TuningRecord run_tuning(const Job& job, const Context& context, const Problem& p
       };
       request.progress({0, {}});
     }
-    return record_of(tune_plan(detail::Access::state(context), problem, options, std::move(request)));
+    const TuningReport report = tune_plan(detail::Access::state(context), problem, options, std::move(request));
+    TuningRecord record = record_of(report);
+    record.steps = time_winners_steps(context, report);
+    return record;
   });
 }
 

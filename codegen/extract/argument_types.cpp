@@ -10,7 +10,7 @@
 namespace wefft::extract {
 namespace {
 
-// Null unless it is an instance of the class template `name`.
+// Returns null unless the type is an instance of the class template `name`.
 const clang::TemplateArgumentList* arguments_of(clang::QualType type, std::string_view name) {
   const auto* instance =
       llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type.getNonReferenceType()->getAsCXXRecordDecl());

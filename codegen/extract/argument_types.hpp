@@ -39,7 +39,7 @@ struct Position {
 /// An alias such as `op::Table`.
 struct RoleAlias {
   Role role = Role::table;
-  /// Of a table.
+  /// Only a table has an axis.
   int axis = 0;
 };
 

@@ -34,7 +34,7 @@ bool clang_knows(const std::string& flag) {
   return target != nullptr && !diagnostics->hasErrorOccurred();
 }
 
-// Only the flags that change what the source means, so no others can stop Clang.
+// Only the flags that change what the source means are kept, so that no others can stop Clang.
 void append_language_flags(const std::vector<std::string>& words, std::vector<std::string>& command) {
   static const std::set<std::string> kWithValue = {"-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-imacros"};
   static const std::set<std::string> kSwitches = {"-fexceptions",  "-fno-exceptions", "-frtti",    "-fno-rtti",
@@ -48,7 +48,7 @@ void append_language_flags(const std::vector<std::string>& words, std::vector<st
     if (kForOthers.contains(word)) {
       ++at;
     } else if (word == "-include" && has_next) {
-      // Past the driver, which would load the other compiler's precompiled header.
+      // The file is included past Clang's driver, which would load the other compiler's precompiled header.
       if (words[at + 1] == "-Xclang" && at + 2 < words.size()) ++at;
       command.insert(command.end(), {"-Xclang", word, "-Xclang", words[++at]});
     } else if (kWithValue.contains(word) && has_next) {
@@ -65,7 +65,7 @@ void append_language_flags(const std::vector<std::string>& words, std::vector<st
   }
 }
 
-// The compiler's own standard library, but Clang's intrinsics. The compiler's come last, for <omp.h> and the like.
+// Clang gets the real compiler's standard library, but its own intrinsics. The compiler's come last, for <omp.h>.
 void append_system_folders(const std::vector<std::string>& folders, std::vector<std::string>& command) {
   command.emplace_back("-nostdinc");
   std::vector<std::string> last;

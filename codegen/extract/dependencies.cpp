@@ -176,7 +176,7 @@ class DependencyFinder {
     return exists && is_in_use(*directive.getDeclContext());
   }
 
-  // Those that change the meaning of other code, although it never names them.
+  // Adds the declarations that change the meaning of other code, although that never names them.
   void add_unnamed_entries() {
     for (const Entry& entry : index_.entries()) {
       const clang::Decl* declaration = entry.declaration;
@@ -215,7 +215,7 @@ class DependencyFinder {
   llvm::DenseMap<const clang::Decl*, Cause> causes_;
   std::deque<const clang::Decl*> queue_;
   std::set<const clang::CXXRecordDecl*> with_objects_;
-  // Each with the declaration that has it.
+  // Each open name is kept with the declaration that has it.
   std::vector<std::pair<OpenName, const clang::Decl*>> open_names_;
   std::map<clang::DeclarationName, const clang::Decl*> probed_members_;
   std::map<const clang::Decl*, const clang::Decl*> probed_templates_;

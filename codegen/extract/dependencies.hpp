@@ -13,11 +13,11 @@ namespace wefft::extract {
 struct Dependencies {
   /// They point into one vector, so they are in the order of the source.
   std::set<const Entry*> entries;
-  /// Those that are named, even if nothing in them is used.
+  /// The namespaces that are named, even if nothing in them is used.
   std::set<const clang::NamespaceDecl*> namespaces;
   /// The names that are taken from the library's global scope, such as `sqrt` and `size_t`.
   std::set<std::string> library_globals;
-  /// Each leading `::`.
+  /// The place of each leading `::`.
   std::vector<clang::SourceLocation> global_qualifiers;
 };
 

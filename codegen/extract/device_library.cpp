@@ -10,7 +10,7 @@
 namespace wefft::extract {
 namespace {
 
-// Null if there are errors.
+// Returns null if there are errors.
 std::unique_ptr<clang::ASTUnit> parse_as_kernel(const std::string& source) {
   const std::string folder = "/wefft/";
   clang::tooling::FileContentMappings files;

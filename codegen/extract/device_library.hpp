@@ -16,7 +16,7 @@ class DeviceLibrary {
   bool stands_in_for(const clang::Decl& declaration) const;
 
   bool has(const clang::NamedDecl& declaration) const;
-  /// By `plain_name`.
+  /// `name` is a declaration's `plain_name`.
   bool has(const std::string& name) const { return names_.contains(name); }
 
   /// Compiles `source` after the headers, and prints its errors.

@@ -10,12 +10,12 @@ namespace wefft::extract {
 
 std::string objection_to(const clang::Stmt& statement);
 std::string objection_to(const clang::Type& type);
-/// To having it in a kernel's source.
+/// This objects to having the declaration in a kernel's source.
 std::string objection_to(const clang::Decl& declaration);
 
-/// To calling a function, or reading a variable, that would be copied.
+/// This objects to calling a function, or reading a variable, that would be copied.
 std::string objection_to_using(const clang::NamedDecl& declaration);
-/// For a name that only the host's library has.
+/// This objects to a name that only the host's library has.
 std::string objection_to_library_name(const clang::NamedDecl& declaration);
 
 }  // namespace wefft::extract

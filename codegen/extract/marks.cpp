@@ -17,7 +17,7 @@ bool has_mark(const clang::Decl& declaration) {
   });
 }
 
-// Null unless it is a function that needs no object, or a complete class.
+// Returns null unless the declaration is a function that needs no object, or a complete class.
 const clang::NamedDecl* as_operator(const clang::Decl* declaration) {
   if (const auto* record = llvm::dyn_cast_or_null<clang::CXXRecordDecl>(declaration)) return record->getDefinition();
   const auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(declaration);

@@ -58,7 +58,7 @@ std::string call_of(const Signature& signature) {
     const Port& port = argument.port;
     if (port.role == Role::parameter && port.type != PortType::structure) {
       call += fmt::format(", static_cast<{}::wefft_type_{}>({})", kCopiedScope, at, port.name);
-    } else if (argument.values.is_array && port.count == 1) {  // which a plan passes bare
+    } else if (argument.values.is_array && port.count == 1) {  // a plan passes a single value without an array
       before += fmt::format("std::array wefft_array_{}{{{}}};\n", at, port.name);
       call += fmt::format(", wefft_array_{}", at);
       if (is_sum(port.role)) after += fmt::format("{} = wefft_array_{}[0];\n", port.name, at);

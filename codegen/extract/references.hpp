@@ -15,9 +15,9 @@ struct Reference {
   /// What name lookup found: the target, or the shadow of a using-declaration.
   const clang::NamedDecl* found = nullptr;
   clang::SourceLocation at;
-  /// In a concept or a constraint, whose instantiations Clang does not keep.
+  /// The reference is in a concept or a constraint, whose instantiations Clang does not keep.
   bool is_probe = false;
-  /// Of a class before `::`, which needs none of its data.
+  /// The reference names a class before `::`, which needs none of its data.
   bool is_scope = false;
 };
 
@@ -37,12 +37,12 @@ struct References {
   std::vector<OpenName> open;
   /// Members that constraints ask of types that are not yet known.
   std::vector<clang::DeclarationName> probed_members;
-  /// Each leading `::`.
+  /// The place of each leading `::`.
   std::vector<clang::SourceLocation> global_qualifiers;
   std::vector<Objection> objections;
 };
 
-/// With what the compiler adds, such as constructor calls. Of a class, without its members.
+/// The result has what the compiler adds, such as constructor calls. That of a class leaves out its members.
 References references_of(const clang::Decl& declaration, const DeviceLibrary& library);
 
 }  // namespace wefft::extract

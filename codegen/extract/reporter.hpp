@@ -28,7 +28,7 @@ class Reporter {
     if (!is_repeat_) engine_.Report(at, engine_.getCustomDiagID(clang::DiagnosticsEngine::Note, "%0")) << message;
   }
 
-  /// Repeats included.
+  /// The count includes repeats.
   int errors() const { return errors_; }
 
  private:

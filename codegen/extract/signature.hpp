@@ -13,22 +13,22 @@ namespace wefft::extract {
 
 struct Argument {
   Port port;
-  /// Without reference and `const`.
+  /// The type without its reference and `const`.
   clang::QualType type;
-  /// Of what is no parameter.
+  /// The values of an argument that is no parameter.
   Values values = {};
 };
 
 struct Signature {
   /// The function, or the call operator.
   const clang::FunctionDecl* function = nullptr;
-  /// Of a function object.
+  /// The class of a function object, or null for a function.
   const clang::CXXRecordDecl* object = nullptr;
   Position position = {};
   Values fields = {};
-  /// None for `void`.
+  /// There is no result if the function returns `void`.
   std::optional<Values> result = {};
-  /// Those after the fields, and last the function object if it has data.
+  /// The arguments after the fields, and last the function object if it has data.
   std::vector<Argument> arguments = {};
 
   const clang::NamedDecl& marked() const;

@@ -14,7 +14,7 @@ namespace wefft::extract {
 /// A declaration in a namespace or a class, which is copied or left out as a whole; but a class's members are entries
 /// of their own.
 struct Entry {
-  /// Of a template, the `TemplateDecl`.
+  /// For a template, this is the `TemplateDecl`.
   const clang::Decl* declaration = nullptr;
   /// `int a, b;` is two entries with one statement.
   Span statement;
@@ -27,15 +27,15 @@ class SourceIndex {
  public:
   SourceIndex(const clang::TranslationUnitDecl& unit, const Tokens& tokens, const DeviceLibrary& library);
 
-  /// In the order of the source.
+  /// The entries are in the order of the source.
   const std::vector<Entry>& entries() const { return entries_; }
 
   /// The entry that it is, or was instantiated from; null for what is local or in the library.
   const Entry* find(const clang::Decl& declaration) const;
 
-  /// The others that its statement declares.
+  /// The other entries that the same statement declares.
   std::vector<const Entry*> siblings(const Entry& entry) const;
-  /// Those that are written inside the class, at any depth.
+  /// The entries that are written inside the class, at any depth.
   std::vector<const Entry*> members(const clang::RecordDecl& record) const;
 
  private:

@@ -8,7 +8,7 @@
 
 namespace wefft::extract {
 
-/// As code at global scope would write it, template arguments included, and without a leading `::`.
+/// Spells a name as code at global scope would write it, template arguments included, and without a leading `::`.
 std::string spelling(const clang::NamedDecl& declaration);
 std::string spelling(clang::QualType type, const clang::ASTContext& context);
 

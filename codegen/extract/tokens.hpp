@@ -21,7 +21,7 @@ struct Span {
 /// Indices of tokens, each with what replaces it; an empty string keeps it as it is.
 using Excerpt = std::map<std::size_t, std::string>;
 
-/// Who compiles a text. A kernel's names files relative to the root, so that it is the same wherever it was built.
+/// Who compiles a text. A kernel's text names files relative to the root, so it is the same wherever it was built.
 enum class Side { host, device };
 
 class Tokens {
@@ -41,7 +41,7 @@ class Tokens {
 
   /// Gives the line after it the file and the number of `at`.
   std::string line_directive(clang::SourceLocation at, Side side) const;
-  /// For a kernel, with `#line` directives that lead back to the user's files.
+  /// Prints the tokens for a kernel, with `#line` directives that lead back to the user's files.
   std::string print(const Excerpt& excerpt) const;
 
  private:

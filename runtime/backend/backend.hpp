@@ -24,10 +24,10 @@ inline Direction opposite(Direction direction) {
   return direction == Direction::forward ? Direction::backward : Direction::forward;
 }
 
-/// Lets through one execution at a time. Each workspace has one; on the CPU it has nothing to do.
-class Turnstile {
+/// Lets one execution at a time use a workspace. On the CPU it has nothing to do.
+class WorkspaceLock {
  public:
-  virtual ~Turnstile() = default;
+  virtual ~WorkspaceLock() = default;
 };
 
 /// One kernel step's source, and its binary for each local rank. Steps with equal source share their binaries.
@@ -35,7 +35,7 @@ struct CompiledKernel {
   KernelSource source;
   std::vector<std::shared_ptr<const std::string>> binaries;
 
-  /// A local rank's binary as its device holds it. Copies of this share that, while any plan uses it.
+  /// Loads a local rank's binary on its device. Copies of this struct share the result, while any plan uses it.
   template <class Loaded>
   std::shared_ptr<const Loaded> load(int local, int device) const {
     std::weak_ptr<const void>& known = (*loaded)[device];
@@ -57,13 +57,13 @@ struct Scratch {
 
 /// What one direction of a plan runs on. All of it outlives the executable.
 struct Wiring {
-  /// For each local rank.
+  /// Each local rank has an entry.
   std::vector<Scratch> scratch;
-  Turnstile* turnstile = nullptr;
-  /// Null unless the program needs one.
+  WorkspaceLock* workspace_lock = nullptr;
+  /// The board is null unless the program has signals or waits in NCCL.
   SignalBoard* board = nullptr;
   /// MPI messages go through pinned memory.
-  bool stages_messages = false;
+  bool has_staged_messages = false;
   Stamp stamp = kNoPlan;
 };
 
@@ -72,12 +72,12 @@ struct StepSpan {
   double end_ms = 0;
 };
 
-/// By local rank and step, from the start of an execution. A span leaves out the wait for signals before its step.
+/// A span for each local rank and step, from the start of an execution. It leaves out the step's wait for signals.
 using Timeline = std::vector<std::vector<StepSpan>>;
 
 enum class CopyWay { to_host, to_device, within_device };
 
-/// Runs beside the steps, and is ordered against nothing. Each has one copy under way at a time.
+/// A copy that runs beside the steps, and is ordered against nothing. Each object has one under way at a time.
 class Copy {
  public:
   virtual ~Copy() = default;
@@ -86,13 +86,13 @@ class Copy {
   virtual bool is_done() = 0;
 };
 
-/// A link is timed by the best of so many, since the first pays for connecting.
+/// A link is timed by the best of this many messages, since the first pays for connecting.
 constexpr int kMessagesInProbe = 3;
 
 struct NcclReadiness {
-  /// Empty if this process can use NCCL.
+  /// Why this process cannot use NCCL, or empty if it can.
   std::string obstacle;
-  /// Two ranks of a node with the same one cannot join.
+  /// Identifies the GPU. NCCL refuses two ranks of one node that have the same.
   std::string device;
 };
 
@@ -103,19 +103,19 @@ struct Staging {
     StridedCopy points;
   };
 
-  /// The execution's, for their streams.
+  /// The execution's arguments, which give the streams.
   std::span<const Arguments> arguments = {};
-  Turnstile* turnstile = nullptr;
+  WorkspaceLock* workspace_lock = nullptr;
   std::vector<Copy> in = {};
   std::vector<Copy> out = {};
 };
 
-/// One execution. The arrays are checked and aligned.
+/// One execution, whose arrays have been checked and are aligned.
 struct Call {
   std::span<const Arguments> arguments;
   /// What a graph of the caller's must keep alive, if the call is captured into one.
   std::shared_ptr<void> owner = {};
-  /// Only this step, for profiling: nothing orders it against other executions. Between processes, not an exchange.
+  /// If set, only this step runs, unordered against other executions. Between processes it must not be an exchange.
   std::optional<int> only_step = {};
   /// If set, the call waits for the execution and fills this in. All ranks must ask for it, outside any capture.
   Timeline* timeline = nullptr;
@@ -134,8 +134,8 @@ class Executable {
   virtual ~Executable() = default;
 
   virtual std::size_t library_bytes() const = 0;
-  /// Local, and may fail. `kernels` has an entry for each step, which is empty for other kinds, and then any of
-  /// `guard_sources`.
+  /// This is not collective, and may fail. `kernels` has an entry for each step, which is empty unless the step is a
+  /// generated kernel, and then those of `guard_sources`.
   virtual void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) = 0;
   /// Collective.
   virtual void connect() = 0;
@@ -148,9 +148,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// What plans are made for: the least that any local rank has.
+  /// The GPU that plans are made for, which has the least of each limit among the local ranks.
   virtual Gpu gpu() const = 0;
-  /// Equal in processes whose first ranks share a GPU.
+  /// The id is equal in processes whose first ranks share a GPU.
   virtual std::string gpu_id() const { return {}; }
   /// Lets one local rank reach another's memory, if the driver allows that, and takes it away again.
   virtual bool open_peer(int /*local*/, int /*other*/) { return true; }
@@ -165,13 +165,13 @@ class Backend {
 
   /// Throws `DeviceError` with the size.
   virtual Memory allocate(int local, std::size_t bytes) = 0;
-  /// The same, even while the caller captures a stream.
+  /// Allocates even while the caller captures a stream.
   virtual Memory allocate_for_call(int local, std::size_t bytes) { return allocate(local, bytes); }
-  /// Between the host and a rank, after that rank's earlier work.
+  /// Copies between the host and a rank, after that rank's earlier work.
   virtual void copy(int local, void* to, const void* from, std::size_t bytes) = 0;
   /// Waits for all work on the ranks' GPUs. A long wait calls `poll` every 20 ms, and ends if that throws.
   virtual void synchronize(const std::function<void()>& poll = {}) = 0;
-  /// These are ordered on the ranks' streams. By default the host copies at once.
+  /// These copies are ordered on the ranks' streams. By default they are made at once, by the calling thread.
   virtual void copy_in(const Staging& staging);
   virtual void copy_out(const Staging& staging);
 
@@ -185,27 +185,27 @@ class Backend {
   virtual void begin_planning() {}
   /// These two are collective. If they fail anywhere, all ranks throw `Unsupported`, and should then drop NCCL.
   virtual void open_nccl() {}
-  /// The best of `kMessagesInProbe` exchanges, in seconds. `memory` holds both messages.
+  /// Returns the best time of `kMessagesInProbe` exchanges, in seconds. `memory` holds both messages.
   virtual double time_nccl(const detail::Transfer& /*send*/, const detail::Transfer& /*receive*/,
                            const Memory& /*memory*/) {
     throw Unsupported(nccl_readiness().obstacle);
   }
   virtual void drop_nccl() {}
-  virtual std::unique_ptr<Turnstile> make_turnstile() = 0;
+  virtual std::unique_ptr<WorkspaceLock> make_workspace_lock() = 0;
   /// `programs` must outlive the result.
   virtual std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) = 0;
 };
 
-/// These throw `Unsupported` in a build without them. `team` must outlive the result.
+/// These throw `Unsupported` in a build without that back end. `team` must outlive the result.
 std::unique_ptr<Backend> make_cpu_backend(Team& team);
 std::unique_ptr<Backend> make_gpu_backend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl);
 
-/// Empty if there is a GPU.
+/// Returns an empty string if there is a GPU.
 std::string why_no_gpu();
 int current_gpu();
 void set_current_gpu(int gpu);
 Gpu describe_gpu(int gpu);
-/// Its model and PCI address, which tells cards apart where each process calls its own number 0.
+/// Returns the GPU's model and PCI address, which tells cards apart where each process calls its own number 0.
 std::string identify_gpu(int gpu);
 
 }  // namespace wefft

@@ -14,7 +14,7 @@ HostDriver::HostDriver(Team& team, Backend& backend, const Addresses& addresses,
       stamp_(waits_for_ranks(program_) ? wiring.stamp : kNoPlan),
       before_(program_.steps.size()),
       after_(program_.steps.size()),
-      exchanges_(team, backend, addresses, wiring.stages_messages, wiring.stamp) {
+      exchanges_(team, backend, addresses, wiring.has_staged_messages, wiring.stamp) {
   for (int step = 0; board_ != nullptr && step < count(program_.steps); ++step) {
     before_[step] = board_->before(step);
     after_[step] = board_->after(step);
@@ -97,7 +97,7 @@ void HostDriver::run(StepQueue& queue, Timeline* timeline, Part part) {
       if (enqueued || moved || !queue.is_done(last_enqueued_)) moved_at = Watchdog::Clock::now();
       if (enqueued || moved) continue;
       if (!messages_.started) communicator_.progress();
-      watchdog_.be_patient(moved_at, [this] { return wait(); });
+      watchdog_.keep_waiting(moved_at, [this] { return wait(); });
     }
   } catch (const DeviceError& error) {
     // The other ranks are part of the way through, so nothing can be run again.

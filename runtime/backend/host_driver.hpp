@@ -10,7 +10,7 @@
 
 namespace wefft {
 
-/// The device's side: all steps but the exchanges, in order.
+/// The device's side of an execution, which runs all steps but the exchanges, in order.
 class StepQueue {
  public:
   virtual ~StepQueue() = default;
@@ -22,7 +22,7 @@ class StepQueue {
 
 class HostDriver {
  public:
-  /// `addresses` needs no arguments.
+  /// `addresses` may be without the call's arguments, since exchanges touch only the workspace.
   HostDriver(Team& team, Backend& backend, const Addresses& addresses, const Wiring& wiring);
 
   /// Returns once all steps are enqueued and all exchanges are done. The spans are by the host's clock, from the call.
@@ -33,7 +33,7 @@ class HostDriver {
   /// Where one of the two queues stands.
   struct Cursor {
     int step = -1;
-    /// The flag operations before the step that are done.
+    /// How many of the flag operations before the step are done.
     std::size_t operation = 0;
     bool started = false;
   };
@@ -48,16 +48,16 @@ class HostDriver {
   Watchdog& watchdog_;
   detail::Communicator& communicator_;
   const Program& program_;
-  /// Null if the program has no signals.
+  /// The board is null if the program has no signals.
   const SignalBoard* board_;
-  /// `kNoPlan` if its runs are no calls that all ranks make.
+  /// The stamp is `kNoPlan` if the program waits for no other rank, so that its runs stay out of the call log.
   Stamp stamp_;
-  /// By step.
+  /// The flag operations before and after each step.
   std::vector<std::vector<FlagOperation>> before_;
   std::vector<std::vector<FlagOperation>> after_;
   MpiExchanges exchanges_;
 
-  // Of the execution that is running.
+  // The rest describes the execution that is running.
   Cursor kernels_;
   Cursor messages_;
   int last_enqueued_ = 0;

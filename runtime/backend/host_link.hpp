@@ -1,4 +1,4 @@
-// What streaming needs of a GPU and of pinned memory. The CPU back end has twins.
+// What streaming needs of a GPU and of pinned memory.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace wefft {
 
-/// A queue of one rank. One thread at a time uses it.
+/// A queue of one rank's copies. One thread at a time uses it.
 class Link {
  public:
   static constexpr int kMarks = 2;
@@ -17,9 +17,9 @@ class Link {
   virtual ~Link() = default;
 
   virtual Stream stream() const = 0;
-  /// Between any memory that is pinned or on a GPU. It may return before the copy is done.
+  /// Copies between any memory that is pinned or on a GPU. It may return before the copy is done.
   virtual void copy(const StridedCopy& copy) = 0;
-  /// Memory of the host that it can copy. It keeps that for the next call.
+  /// Returns host memory that the link can copy, and keeps it for the next call.
   virtual std::byte* staging(std::size_t bytes) = 0;
   /// `wait` returns once all that was queued before the last `set_mark` of that number is done.
   virtual void set_mark(int mark) = 0;
@@ -34,9 +34,9 @@ class Link {
 std::unique_ptr<Link> make_gpu_link(int gpu);
 std::size_t free_bytes_on(int gpu);
 
-/// It asks through `gpu`, so as to start no other.
+/// This asks through `gpu`, so as to start no other GPU.
 bool is_pinned(const void* memory, int gpu);
-/// For all GPUs. It does nothing without one, or if the driver refuses.
+/// Pins the memory for all GPUs. It does nothing if there is none, or if the driver refuses.
 void try_to_pin(void* memory, std::size_t bytes);
 void unpin(void* memory);
 

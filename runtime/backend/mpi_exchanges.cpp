@@ -6,7 +6,7 @@
 namespace wefft {
 namespace {
 
-// Large enough to fill a link, and small enough that the first copy and the last hide little.
+// A segment is large enough to fill a link, and small enough that the first and the last copy take little time.
 constexpr std::size_t kStagedSegmentBytes = std::size_t{2} << 20;
 constexpr int kSegmentsInFlight = 4;
 
@@ -16,12 +16,12 @@ MpiExchanges::MpiExchanges(Team& team, Backend& backend, const Addresses& addres
     : staged_(staged), workspace_(addresses.scratch.front().values) {
   const Program& program = addresses.programs.front();
   for (int step = 0; step < count(program.steps); ++step) channels_.push_back(cut_into_segments(addresses, step));
-  give_stages(backend, program.rank);
+  assign_staging(backend, program.rank);
   for (std::vector<Channel>& channels : channels_) {
     for (Channel& channel : channels) {
       if (channel.peer == program.rank) continue;
       for (Segment& segment : channel.segments) {
-        const detail::Transfer transfer{channel.peer, staged ? segment.stage : segment.data, segment.bytes, stamp};
+        const detail::Transfer transfer{channel.peer, staged ? segment.staging : segment.data, segment.bytes, stamp};
         segment.request = channel.receives ? team.communicator().receive(transfer) : team.communicator().send(transfer);
       }
     }
@@ -54,13 +54,13 @@ std::vector<MpiExchanges::Channel> MpiExchanges::cut_into_segments(const Address
     if (send.peer != program.rank) continue;
     Segment& own = channels.emplace_back(Channel{send.peer, false})
                        .segments.emplace_back(Segment{addresses.of(send.piece), addresses.bytes(send)});
-    own.stage = addresses.of(addresses.receive_for(send, step).piece);
+    own.staging = addresses.of(addresses.receive_for(send, step).piece);
   }
   return channels;
 }
 
-// A channel's segments take turns in a few stages, each with a copy of its own.
-void MpiExchanges::give_stages(Backend& backend, int rank) {
+// A channel's segments take turns in a few staging buffers, each with a `Copy` of its own.
+void MpiExchanges::assign_staging(Backend& backend, int rank) {
   std::vector<std::pair<Segment*, std::size_t>> offsets;
   std::size_t most_bytes = 0;
   for (std::vector<Channel>& channels : channels_) {
@@ -86,14 +86,14 @@ void MpiExchanges::give_stages(Backend& backend, int rank) {
     most_bytes = std::max(most_bytes, bytes);
   }
   pinned_ = backend.allocate_pinned(most_bytes);
-  for (const auto& [segment, offset] : offsets) segment->stage = pinned_.get() + offset;
+  for (const auto& [segment, offset] : offsets) segment->staging = pinned_.get() + offset;
 }
 
 bool MpiExchanges::Channel::advance() {
   const auto start = [&](Segment& segment, bool copying) {
     if (!copying && segment.request) segment.request->start();
     if (!copying || segment.copy == nullptr) return;
-    segment.copy->start(receives ? segment.data : segment.stage, receives ? segment.stage : segment.data,
+    segment.copy->start(receives ? segment.data : segment.staging, receives ? segment.staging : segment.data,
                         segment.bytes);
   };
   const auto is_over = [](Segment& segment, bool copying) {

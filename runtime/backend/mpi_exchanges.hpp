@@ -14,7 +14,7 @@ namespace wefft {
 /// One exchange runs at a time, so they share the pinned memory.
 class MpiExchanges {
  public:
-  /// `addresses` needs no arguments.
+  /// `addresses` may be without the call's arguments, since exchanges touch only the workspace.
   MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged, Stamp stamp);
   MpiExchanges(const MpiExchanges&) = delete;
   MpiExchanges& operator=(const MpiExchanges&) = delete;
@@ -33,10 +33,10 @@ class MpiExchanges {
     std::byte* data;
     std::size_t bytes;
     std::unique_ptr<detail::PersistentRequest> request = {};
-    /// Null unless it is staged, or the rank's own.
+    /// There is a copy only if the segment is staged, or goes to its own rank.
     Copy* copy = nullptr;
-    /// The other end of the copy.
-    std::byte* stage = nullptr;
+    /// The other end of the copy: a staging buffer, or where the rank's own message arrives.
+    std::byte* staging = nullptr;
   };
 
   /// One message. A sent segment is copied and then sent; a received one is received and then copied.
@@ -44,7 +44,7 @@ class MpiExchanges {
     int peer;
     bool receives;
     std::vector<Segment> segments = {};
-    /// The segments that have entered their first phase, entered their second, and left that.
+    /// How many segments have entered their first phase, entered their second, and left that.
     int begun = 0;
     int handed_on = 0;
     int finished = 0;
@@ -54,13 +54,13 @@ class MpiExchanges {
   };
 
   std::vector<Channel> cut_into_segments(const Addresses& addresses, int step) const;
-  void give_stages(Backend& backend, int rank);
+  void assign_staging(Backend& backend, int rank);
 
   bool staged_;
   Memory workspace_;
   Memory pinned_;
   std::map<CopyWay, std::vector<std::unique_ptr<Copy>>> copies_;
-  /// By step.
+  /// The channels of each step.
   std::vector<std::vector<Channel>> channels_;
   std::span<Channel> running_;
 };

@@ -13,11 +13,11 @@ class PeerMemory {
   PeerMemory(Team& team, Backend& backend, const Groups& peers, const SharedMemory& own);
   PeerMemory(const PeerMemory&) = delete;
   PeerMemory& operator=(const PeerMemory&) = delete;
-  /// Needs no other rank. CUDA wants memory unmapped before its owner frees it, so if the peers are not about to do
+  /// This is not collective. CUDA wants memory unmapped before its owner frees it, so if the peers are not about to do
   /// that, `own` stays until a later `free_unmapped_memory`.
   ~PeerMemory();
 
-  /// By rank.
+  /// The peers' workspaces, by rank.
   const std::map<int, Memory>& workspaces() const { return workspaces_; }
 
  private:

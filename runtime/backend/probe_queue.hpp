@@ -15,9 +15,9 @@ class ProbeQueue {
  public:
   virtual ~ProbeQueue() = default;
 
-  /// By a kernel's loads and stores. `bytes` is a multiple of 4 KiB.
+  /// Copies by a kernel's loads and stores. `bytes` is a multiple of 4 KiB.
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
-  /// On the flags that the queue was made with.
+  /// Carries out the operations on the flags that the queue was made with.
   virtual void signal(std::span<const FlagOperation> operations) = 0;
   /// Returns a function that tells whether all work so far is done.
   virtual std::function<bool()> mark() = 0;
@@ -25,7 +25,7 @@ class ProbeQueue {
   virtual double seconds_to_copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
 };
 
-/// The CPU's, whose work goes on whenever a mark is asked.
+/// The CPU back end's queue, which does its work whenever a mark is asked.
 class CpuProbeQueue : public ProbeQueue {
  public:
   explicit CpuProbeQueue(std::span<std::byte> flags) : flags_(flags) {}

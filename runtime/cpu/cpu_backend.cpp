@@ -14,7 +14,7 @@
 namespace wefft {
 namespace {
 
-class HostCopy : public Copy {
+class CpuCopy : public Copy {
  public:
   void start(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
   bool is_done() override { return true; }
@@ -59,7 +59,7 @@ class CpuExecutable : public Executable, private StepQueue {
  private:
   struct Kernel {
     std::shared_ptr<const LoadedCpuKernel> code;
-    // For each local rank.
+    // Each local rank has a launch.
     std::vector<KernelLaunch> launches;
   };
 
@@ -119,9 +119,9 @@ class CpuExecutable : public Executable, private StepQueue {
   std::vector<Kernel> kernels_;
   std::minstd_rand random_;
   const SignalBoard* board_ = nullptr;
-  /// Between processes.
+  /// There is a driver only between processes.
   std::optional<HostDriver> driver_;
-  /// Of the execution that is running.
+  /// The arguments of the execution that is running.
   std::span<const Arguments> arguments_;
 };
 
@@ -148,9 +148,9 @@ class CpuBackend : public Backend {
   SharedMemory allocate_shared(std::size_t bytes) override { return allocate_shared_on_host(bytes); }
   Memory map_shared(const std::string& handle) override { return map_shared_on_host(handle); }
   Memory allocate_pinned(std::size_t bytes) override { return allocate(0, bytes); }
-  std::unique_ptr<Copy> make_copy(CopyWay /*way*/) override { return std::make_unique<HostCopy>(); }
+  std::unique_ptr<Copy> make_copy(CopyWay /*way*/) override { return std::make_unique<CpuCopy>(); }
 
-  std::unique_ptr<Turnstile> make_turnstile() override { return std::make_unique<Turnstile>(); }
+  std::unique_ptr<WorkspaceLock> make_workspace_lock() override { return std::make_unique<WorkspaceLock>(); }
 
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override {
     return std::make_unique<CpuExecutable>(team_, *this, programs);

@@ -1,13 +1,13 @@
 #include "runtime/cpu/cpu_kernel.hpp"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <boost/context/fiber.hpp>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -16,6 +16,7 @@
 #include "build_config.hpp"
 #include "codegen/compiler.hpp"
 #include "codegen/files.hpp"
+#include "codegen/kernel_cache.hpp"
 #include "planner/base/fail.hpp"
 
 #if WEFFT_SANITIZE
@@ -27,11 +28,11 @@ namespace {
 
 namespace context = boost::context;
 
-// An operator's variables, and room for wefft's own. Not a multiple of a page, so that the tops of the stacks fall into
-// different cache sets.
+// A stack holds an operator's variables and wefft's own. Its size is no multiple of a page, so that the tops of the
+// stacks fall into different cache sets.
 constexpr std::size_t kStackBytes = kMostLocalBytes + (std::size_t{WEFFT_SANITIZE ? 512 : 64} << 10) + 320;
 
-// Hands a fiber a slice of memory that outlives it.
+// Hands a fiber a stack that outlives it.
 struct BorrowedStack {
   std::byte* bottom;
 
@@ -98,7 +99,7 @@ class BlockSlot {
   }
 
   void run(unsigned block, std::minstd_rand& random, const std::function<void()>& run_another_block) {
-    std::fill(shared_.begin(), shared_.end(), std::byte{0xff});  // NaNs, so that a read of what nothing wrote shows
+    std::fill(shared_.begin(), shared_.end(), std::byte{0xff});  // these are NaNs, so a read before a write shows
     for (Fiber& fiber : fibers_) {
       fiber.block = block;
       fiber.finished = false;
@@ -114,7 +115,7 @@ class BlockSlot {
   }
 
  private:
-  // Mapped once for each thread, and only touched as far as fibers reach.
+  // The stacks are allocated once for each thread, and only touched as far as the fibers reach.
   static std::byte* stack_memory(int slot, int fibers) {
     thread_local std::array<std::unique_ptr<std::byte[]>, kSlots> memory;
     thread_local std::array<int, kSlots> capacity{};
@@ -132,35 +133,47 @@ class BlockSlot {
   bool done_ = false;
 };
 
-// Such a kernel could hang a GPU. Its fibers cannot be unwound, so no exception can report it.
+// A kernel whose waiting blocks leave none to run could hang a GPU. Fibers cannot be unwound, so this cannot throw.
 [[noreturn]] void trap_deadlock() { __builtin_trap(); }
 
-}  // namespace
-
-LoadedCpuKernel::LoadedCpuKernel(const KernelSource& source, const std::string& binary)
-    : threads_(source.threads),
-      shared_bytes_(source.shared_bytes),
-      file_(memfd_create(source.name.c_str(), MFD_CLOEXEC)) {
-  // The loader knows libraries by path, so the descriptor stays open, and its number taken, while this one is loaded.
-  const std::string path = fmt::format("/proc/self/fd/{}", file_);
+std::shared_ptr<void> open_library(const KernelSource& source, const std::string& binary) {
+  // The loader knows libraries by path, so the file stays open, and its number taken, while this one is loaded.
+  auto file = std::make_shared<MemoryFile>();
   try {
-    if (file_ < 0) throw std::system_error(errno, std::generic_category());
-    write_file(path, binary);
-    library_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library_ == nullptr) throw std::runtime_error(dlerror());
+    write_file(file->path(), binary);
+    void* library = dlopen(file->path().c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) throw std::runtime_error(dlerror());
+    return {library, [file](void* opened) mutable {
+              dlclose(opened);
+              file.reset();  // a weak pointer would keep the deleter, and so the file
+            }};
   } catch (const std::runtime_error& error) {
-    close(file_);
     if (source.has_users_code && std::string_view(error.what()).find("undefined symbol") != std::string_view::npos)
       fail_to_compile("the CPU back end", source, error.what());
     fail<DeviceError>("cannot load the kernel {}: {}", source.name, error.what());
   }
-  entry_ = reinterpret_cast<device::CpuKernel>(dlsym(library_, cpu_entry_point(source).c_str()));
 }
 
-LoadedCpuKernel::~LoadedCpuKernel() {
-  dlclose(library_);
-  close(file_);
+// Opens a binary once, however many of its kernels are in use.
+std::shared_ptr<void> share_library(const KernelSource& source, const std::string& binary) {
+  static std::mutex mutex;
+  static auto* const kOpen = new std::map<std::string, std::weak_ptr<void>>;  // plans may be made in a handler at exit
+  const std::lock_guard lock(mutex);
+  std::erase_if(*kOpen, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<void>& known = (*kOpen)[digest(binary)];
+  std::shared_ptr<void> library = known.lock();
+  if (!library) known = library = open_library(source, binary);
+  return library;
 }
+
+}  // namespace
+
+// The user's code may have static variables, which two contexts must not share.
+LoadedCpuKernel::LoadedCpuKernel(const KernelSource& source, const std::string& binary)
+    : threads_(source.threads),
+      shared_bytes_(source.shared_bytes),
+      library_(source.has_users_code ? open_library(source, binary) : share_library(source, binary)),
+      entry_(reinterpret_cast<device::CpuKernel>(dlsym(library_.get(), cpu_entry_point(source).c_str()))) {}
 
 void LoadedCpuKernel::launch(Index blocks, const void* arguments, std::minstd_rand& random) const {
   if (blocks == 0) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <random>
 #include <string>
 
@@ -13,17 +14,14 @@ namespace wefft {
 class LoadedCpuKernel {
  public:
   LoadedCpuKernel(const KernelSource& source, const std::string& binary);
-  LoadedCpuKernel(const LoadedCpuKernel&) = delete;
-  LoadedCpuKernel& operator=(const LoadedCpuKernel&) = delete;
-  ~LoadedCpuKernel();
 
   void launch(Index blocks, const void* arguments, std::minstd_rand& random) const;
 
  private:
   int threads_;
   Index shared_bytes_;
-  int file_;
-  void* library_ = nullptr;
+  /// Kernels that were compiled into one binary share its handle.
+  std::shared_ptr<void> library_;
   device::CpuKernel entry_ = nullptr;
 };
 

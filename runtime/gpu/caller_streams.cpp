@@ -8,14 +8,8 @@ namespace wefft::detail {
 namespace {
 
 std::function<bool()> mark_graph(cudaGraph_t graph) {
-  using Token = std::shared_ptr<int>;
-  const Token token = std::make_shared<int>();
-  const auto release = [](void* held) { delete static_cast<Token*>(held); };
-  cudaUserObject_t object = nullptr;
-  cuda::check(cudaUserObjectCreate(&object, new Token(token), release, 1, cudaUserObjectNoDestructorSync),
-              "tie the arrays to the captured graph");
-  cuda::check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove),
-              "tie the arrays to the captured graph");
+  const auto token = std::make_shared<int>();
+  cuda::call_when_destroyed(graph, [token] {});
   return [held = std::weak_ptr(token)] { return held.expired(); };
 }
 

@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <future>
 #include <mutex>
 #include <thread>
 
 #include "codegen/activity.hpp"
 #include "planner/base/fail.hpp"
+#include "runtime/team/detached.hpp"
 
 namespace wefft::cuda {
 namespace {
@@ -61,7 +61,7 @@ class CaptureTurn {
   }
 };
 
-// No capture begins while the result is held.
+// Waits until no thread captures. No capture begins while the result is held.
 std::unique_lock<std::mutex> wait_for_captures(const std::function<void()>& poll) {
   while (true) {
     std::unique_lock lock(captures().mutex);
@@ -77,20 +77,12 @@ thread_local struct {
   CUcontext context = nullptr;
 } last_primary;
 
-int gpu_in_use() {
-  int gpu = 0;
-  check(cudaGetDevice(&gpu), "find the current GPU");
-  return gpu;
-}
-
-// For drivers that cannot put a whole GPU's work into an event. A capture spoils only the start of CUDA's wait.
+// This serves drivers that cannot put a whole GPU's work into an event. A capture spoils only the start of CUDA's wait.
 void wait_on_another_thread(std::unique_lock<std::mutex> no_capture, const std::function<void()>& poll) {
-  std::packaged_task<void()> wait([gpu = gpu_in_use()] {
+  std::future<void> done = run_detached([gpu = gpu_in_use()] {
     const GpuScope scope(gpu);
     check(cudaDeviceSynchronize(), "wait for the GPU");
   });
-  std::future<void> done = wait.get_future();
-  std::thread(std::move(wait)).detach();
   constexpr std::chrono::milliseconds kLongestStart{200};
   done.wait_for(kLongestStart);
   no_capture.unlock();
@@ -108,7 +100,7 @@ void wait_on_another_thread(std::unique_lock<std::mutex> no_capture, const std::
 
 void check(cudaError_t error, std::string_view action) {
   if (error == cudaSuccess) return;
-  cudaGetLastError();  // reported here, so not again by a later call
+  cudaGetLastError();  // it is reported here, so a later call must not find it
   if (error == cudaErrorStreamCaptureUnsupported || error == cudaErrorStreamCaptureImplicit) fail_in_capture(action);
   fail<DeviceError>("cannot {}: {}", action, cudaGetErrorString(error));
 }
@@ -148,7 +140,20 @@ const Driver& driver() {
   return kFound;
 }
 
-// Every call makes one, so the usual case, in which the GPU is current already, asks the driver just once.
+int gpu_in_use() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "find the current GPU");
+  return gpu;
+}
+
+int attribute(cudaDeviceAttr which, int gpu) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, gpu), "read the GPU's properties");
+  return value;
+}
+
+// Every call of a plan makes a scope, so the usual case, in which the GPU is current already, asks the driver just
+// once.
 GpuScope::GpuScope(int gpu) {
   driver().get_context(&callers_context_);
   if (callers_context_ != nullptr && callers_context_ == last_primary.context && gpu == last_primary.gpu) {
@@ -278,6 +283,15 @@ CaptureState capture_state(cudaStream_t stream) {
 #endif
   if (status == cudaStreamCaptureStatusInvalidated) fail<BadRequest>("the stream's capture has already failed; end it");
   return status == cudaStreamCaptureStatusActive ? CaptureState{graph, id, {tips, tip_count}} : CaptureState{};
+}
+
+void call_when_destroyed(cudaGraph_t graph, std::function<void()> callback) {
+  using Callback = std::function<void()>;
+  const auto call_once = [](void* held) { (*std::unique_ptr<Callback>(static_cast<Callback*>(held)))(); };
+  cudaUserObject_t object = nullptr;
+  check(cudaUserObjectCreate(&object, new Callback(std::move(callback)), call_once, 1, cudaUserObjectNoDestructorSync),
+        "tie memory to the captured graph");
+  check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), "tie memory to the captured graph");
 }
 
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child) {

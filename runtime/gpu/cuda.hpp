@@ -16,7 +16,7 @@ namespace wefft::cuda {
 void check(cudaError_t error, std::string_view action);
 void check(CUresult error, std::string_view action);
 
-/// Found through the runtime, so that wefft starts on machines without a driver.
+/// These are found through the runtime, so that wefft starts on machines without a driver.
 struct Driver {
   decltype(&cuGetErrorString) error_string;
   decltype(&cuModuleLoadData) load_module;
@@ -35,6 +35,9 @@ struct Driver {
   CUresult (*record_context)(CUcontext, CUevent);
 };
 const Driver& driver();
+
+int gpu_in_use();
+int attribute(cudaDeviceAttr which, int gpu);
 
 /// Asks for all attributes in one call, which starts no GPU. Those that the address lacks stay zero.
 template <CUpointer_attribute... kAttributes, class... Answer>
@@ -74,11 +77,10 @@ class RelaxedCaptureScope {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// For a destructor: calls `release` with `gpu` current, unless CUDA has failed or shut down and taken everything with
-/// it.
+/// Calls `release` with `gpu` current, unless CUDA has failed or shut down and taken everything with it.
 void release_on(int gpu, const std::function<void()>& release) noexcept;
 
-/// The runtime would start the thread's current GPU, which need not be the handle's.
+/// Destroys a handle with its own GPU current, since the runtime would otherwise start the thread's current GPU.
 template <auto kDestroy>
 struct Destroyer {
   int gpu = 0;
@@ -96,9 +98,9 @@ using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
 using Graph = std::unique_ptr<CUgraph_st, GraphDestroyer>;
 using GraphExec = std::unique_ptr<CUgraphExec_st, Destroyer<cudaGraphExecDestroy>>;
 
-/// On the current GPU.
+/// These make their handles on the current GPU.
 OwnedStream make_stream();
-/// Its kernels start ahead of those of other streams.
+/// The kernels of an urgent stream start ahead of those of other streams.
 OwnedStream make_urgent_stream();
 Event make_event(unsigned flags = cudaEventDisableTiming);
 
@@ -115,13 +117,16 @@ Graph capture(cudaStream_t stream, const std::function<void()>& enqueue);
 GraphExec instantiate(const Graph& graph, unsigned flags = 0);
 
 struct CaptureState {
-  /// Null if the stream is not being captured.
+  /// The graph is null if the stream is not being captured.
   cudaGraph_t graph = nullptr;
   unsigned long long id = 0;
-  /// What the next node will follow.
+  /// The nodes that the next one will follow.
   std::span<const cudaGraphNode_t> tips;
 };
 CaptureState capture_state(cudaStream_t stream);
+
+/// CUDA calls back once the graph and its instances are gone, on a thread that must not call CUDA.
+void call_when_destroyed(cudaGraph_t graph, std::function<void()> callback);
 
 /// Adds a copy of `child` to the stream's capture, as one node.
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child);

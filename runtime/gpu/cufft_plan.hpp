@@ -9,7 +9,7 @@
 
 namespace wefft {
 
-/// Made, used and destroyed with its GPU current.
+/// It must be made, used and destroyed with its GPU current.
 class CufftPlan {
  public:
   /// The step must have pieces.
@@ -25,7 +25,7 @@ class CufftPlan {
   int handle_ = 0;
   std::size_t work_bytes_ = 0;
   Direction direction_;
-  /// With strides in bytes.
+  /// The loop of calls, with its strides in bytes.
   Repeat calls_;
 };
 

@@ -13,6 +13,7 @@
 namespace wefft {
 namespace {
 
+using cuda::attribute;
 using cuda::check;
 
 // CUDA releases what a graph held on a thread that may not call CUDA, so it waits here for the next allocation.
@@ -32,10 +33,10 @@ void destroy_released() {
   owners.swap(released().owners);
 }
 
-int attribute(cudaDeviceAttr which, int gpu) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, gpu), "read the GPU's properties");
-  return value;
+cudaDeviceProp properties_of(int gpu) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, gpu), "read the GPU's properties");
+  return properties;
 }
 
 int arch_of(int gpu) {
@@ -44,7 +45,7 @@ int arch_of(int gpu) {
 
 Gpu ask_driver_about(int gpu) {
   const Gpu typical = typical_gpu(arch_of(gpu));
-  // Two transfers a cycle. A device that does not tell its clock gets the data sheet's figure.
+  // The memory makes two transfers a cycle. A device that does not tell its clock gets the data sheet's figure.
   const Index memory_hz = Index{1000} * attribute(cudaDevAttrMemoryClockRate, gpu);
   const Index memory_bytes_per_s = 2 * memory_hz * attribute(cudaDevAttrGlobalMemoryBusWidth, gpu) / 8;
   return {typical.arch,
@@ -82,9 +83,7 @@ std::string why_no_gpu() {
 
 int current_gpu() {
   require_gpu();
-  int gpu = 0;
-  check(cudaGetDevice(&gpu), "find the current GPU");
-  return gpu;
+  return cuda::gpu_in_use();
 }
 
 void set_current_gpu(int gpu) { check(cudaSetDevice(gpu), "use the GPU"); }
@@ -99,20 +98,19 @@ Gpu describe_gpu(int gpu) {
 }
 
 std::string identify_gpu(int gpu) {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, gpu), "read the GPU's properties");
+  const cudaDeviceProp properties = properties_of(gpu);
   return fmt::format("{} at {:04x}:{:02x}:{:02x}", properties.name, properties.pciDomainID, properties.pciBusID,
                      properties.pciDeviceID);
 }
 
-void GpuTurnstile::enter(cudaStream_t stream, const cuda::CaptureState& capture) {
+void GpuWorkspaceLock::acquire(cudaStream_t stream, const cuda::CaptureState& capture) {
   const bool captured = capture.graph != nullptr;
   if (captured && last_capture_ == capture.id)
     return check(cudaStreamWaitEvent(stream, captured_.get()), "wait for the workspace");
   check(cudaStreamWaitEvent(stream, passed_.get(), captured ? cudaEventWaitExternal : 0), "wait for the workspace");
 }
 
-void GpuTurnstile::leave(cudaStream_t stream, const cuda::CaptureState& capture) {
+void GpuWorkspaceLock::release(cudaStream_t stream, const cuda::CaptureState& capture) {
   const bool captured = capture.graph != nullptr;
   check(cudaEventRecordWithFlags(passed_.get(), stream, captured ? cudaEventRecordExternal : 0),
         "release the workspace");
@@ -124,16 +122,10 @@ void GpuTurnstile::leave(cudaStream_t stream, const cuda::CaptureState& capture)
 void GpuBackend::keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner) {
   // Ranks drop their graphs at different times, and closing a link waits for the others.
   if (link_) link_->keep_open();
-  const auto release = [](void* held) {
-    const std::unique_ptr<std::shared_ptr<void>> holder(static_cast<std::shared_ptr<void>*>(held));
+  cuda::call_when_destroyed(graph, [owner = std::move(owner)]() mutable {
     const std::lock_guard lock(released().mutex);
-    released().owners.push_back(std::move(*holder));
-  };
-  cudaUserObject_t object = nullptr;
-  check(cudaUserObjectCreate(&object, new std::shared_ptr<void>(std::move(owner)), release, 1,
-                             cudaUserObjectNoDestructorSync),
-        "tie the plan to the captured graph");
-  check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), "tie the plan to the captured graph");
+    released().owners.push_back(std::move(owner));
+  });
 }
 
 GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl)
@@ -147,7 +139,7 @@ GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* calle
   }
   for (int gpu : gpus) {
     const cuda::GpuScope scope(gpu);
-    lanes_.push_back({gpu, cuda::make_stream(), cuda::make_urgent_stream(), cuda::make_stream(), cuda::make_stream(),
+    ranks_.push_back({gpu, cuda::make_stream(), cuda::make_urgent_stream(), cuda::make_stream(), cuda::make_stream(),
                       cuda::make_event()});
   }
   if (callers_nccl != nullptr) link_ = std::make_unique<NcclLink>(team, gpus.front(), callers_nccl);
@@ -157,7 +149,7 @@ NcclReadiness GpuBackend::nccl_readiness() const {
   if (has_callers_nccl_) return {{}, std::to_string(team_.rank())};
   try {
     nccl_version();
-    // NCCL takes ranks with different host ids to be on different nodes.
+    // NCCL takes ranks with different values of NCCL_HOSTID to be on different nodes.
     const char* host = std::getenv("NCCL_HOSTID");
     return {{}, gpu_id() + (host != nullptr ? host : "")};
   } catch (const Error& error) {
@@ -166,8 +158,7 @@ NcclReadiness GpuBackend::nccl_readiness() const {
 }
 
 std::string GpuBackend::gpu_id() const {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, lanes_.front().gpu), "read the GPU's properties");
+  const cudaDeviceProp properties = properties_of(ranks_.front().gpu);
   return {properties.uuid.bytes, sizeof properties.uuid.bytes};
 }
 
@@ -181,39 +172,38 @@ Gpu GpuBackend::gpu() const {
 }
 
 std::string GpuBackend::name() const {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, lanes_.front().gpu), "read the GPU's properties");
+  const cudaDeviceProp properties = properties_of(ranks_.front().gpu);
   return distinct_gpus_.size() == 1 ? properties.name
                                     : fmt::format("{} GPUs ({})", distinct_gpus_.size(), properties.name);
 }
 
 std::unique_ptr<Compiler> GpuBackend::compiler(int local) const {
-  return make_nvrtc_compiler(arch_of(lanes_[local].gpu));
+  return make_nvrtc_compiler(arch_of(ranks_[local].gpu));
 }
 
 Memory GpuBackend::allocate(int local, std::size_t bytes) {
   destroy_released();
   if (bytes == 0) return {};
-  const cuda::GpuScope scope(lanes_[local].gpu);
+  const cuda::GpuScope scope(ranks_[local].gpu);
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), fmt::format("allocate {} bytes ({}) on GPU {}", bytes,
-                                                readable_bytes(static_cast<Index>(bytes)), lanes_[local].gpu));
+                                                readable_bytes(static_cast<Index>(bytes)), ranks_[local].gpu));
   return {static_cast<std::byte*>(memory),
-          [gpu = lanes_[local].gpu](std::byte* allocated) { cuda::release_on(gpu, [&] { cudaFree(allocated); }); }};
+          [gpu = ranks_[local].gpu](std::byte* allocated) { cuda::release_on(gpu, [&] { cudaFree(allocated); }); }};
 }
 
 Memory GpuBackend::allocate_for_call(int local, std::size_t bytes) {
-  const cuda::GpuScope scope(lanes_[local].gpu);
+  const cuda::GpuScope scope(ranks_[local].gpu);
   const cuda::RelaxedCaptureScope relaxed;
   return allocate(local, bytes);
 }
 
 void GpuBackend::copy(int local, void* to, const void* from, std::size_t bytes) {
   // A rank's block may be written from any of the context's GPUs, on any stream.
-  synchronize([this] { team_.watchdog().look_up(); });
-  const cuda::GpuScope scope(lanes_[local].gpu);
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, lanes_[local].stream.get()), "copy an array");
-  check(cudaStreamSynchronize(lanes_[local].stream.get()), "copy an array");
+  synchronize([this] { team_.watchdog().check_interrupt(); });
+  const cuda::GpuScope scope(ranks_[local].gpu);
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ranks_[local].stream.get()), "copy an array");
+  check(cudaStreamSynchronize(ranks_[local].stream.get()), "copy an array");
 }
 
 void GpuBackend::synchronize(const std::function<void()>& poll) {
@@ -224,13 +214,13 @@ void GpuBackend::synchronize(const std::function<void()>& poll) {
 }
 
 void GpuBackend::begin_planning() {
-  const cuda::GpuScope scope(lanes_.front().gpu);
+  const cuda::GpuScope scope(ranks_.front().gpu);
   // The stream is idle, but CUDA refuses to wait while this thread's capture forbids what planning needs.
-  check(cudaStreamSynchronize(lanes_.front().stream.get()), "make a plan");
+  check(cudaStreamSynchronize(ranks_.front().stream.get()), "make a plan");
 }
 
 void GpuBackend::open_nccl() {
-  if (!link_) link_ = std::make_unique<NcclLink>(team_, lanes_.front().gpu);
+  if (!link_) link_ = std::make_unique<NcclLink>(team_, ranks_.front().gpu);
 }
 
 double GpuBackend::time_nccl(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) {
@@ -242,9 +232,9 @@ void GpuBackend::drop_nccl() {
   link_.reset();
 }
 
-std::unique_ptr<Turnstile> GpuBackend::make_turnstile() {
-  const cuda::GpuScope scope(lanes_.front().gpu);
-  return std::make_unique<GpuTurnstile>();
+std::unique_ptr<WorkspaceLock> GpuBackend::make_workspace_lock() {
+  const cuda::GpuScope scope(ranks_.front().gpu);
+  return std::make_unique<GpuWorkspaceLock>();
 }
 
 std::unique_ptr<Executable> GpuBackend::prepare(const std::vector<Program>& programs) {

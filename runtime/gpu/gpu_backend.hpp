@@ -10,17 +10,17 @@
 
 namespace wefft {
 
-/// Its events are of the first local rank's GPU.
-class GpuTurnstile : public Turnstile {
+/// The lock's events belong to the first local rank's GPU.
+class GpuWorkspaceLock : public WorkspaceLock {
  public:
-  void enter(cudaStream_t stream, const cuda::CaptureState& capture);
-  void leave(cudaStream_t stream, const cuda::CaptureState& capture);
+  void acquire(cudaStream_t stream, const cuda::CaptureState& capture);
+  void release(cudaStream_t stream, const cuda::CaptureState& capture);
   void wait_on_host() const { cudaEventSynchronize(passed_.get()); }
 
  private:
-  /// Recorded after each execution, and by each replay of a caller's graph.
+  /// This is recorded after each execution, and by each replay of a caller's graph.
   cuda::Event passed_ = cuda::make_event();
-  /// Within one capture that makes no edge, so this one does.
+  /// Between two executions in one capture, `passed_` makes no edge of the graph, so this event does.
   cuda::Event captured_ = cuda::make_event();
   std::optional<unsigned long long> last_capture_;
 };
@@ -28,10 +28,10 @@ class GpuTurnstile : public Turnstile {
 class GpuBackend : public Backend {
  public:
   /// One rank's GPU, and the streams on which its steps are captured. Nothing else ever runs on them for long.
-  struct Lane {
+  struct LocalRank {
     int gpu;
     cuda::OwnedStream stream;
-    /// For exchanges that overlap kernels.
+    /// Exchanges that overlap kernels go on this stream.
     cuda::OwnedStream link_stream;
     cuda::OwnedStream copy_stream;
     cuda::OwnedStream child_graph_stream;
@@ -65,22 +65,22 @@ class GpuBackend : public Backend {
   void open_nccl() override;
   double time_nccl(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) override;
   void drop_nccl() override;
-  std::unique_ptr<Turnstile> make_turnstile() override;
+  std::unique_ptr<WorkspaceLock> make_workspace_lock() override;
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override;
 
   /// Makes a graph of the caller's hold `owner`, so that it can be replayed after the plan is gone.
   void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner);
 
-  const Lane& lane(int local) const { return lanes_[local]; }
+  const LocalRank& local_rank(int local) const { return ranks_[local]; }
   Team& team() const { return team_; }
-  /// Null until `open_nccl`.
+  /// There is no link until `open_nccl`.
   const NcclLink* link() const { return link_.get(); }
 
  private:
   Team& team_;
   std::vector<int> distinct_gpus_;
-  std::vector<Lane> lanes_;
-  /// One for each way, so that the copy engines work at once. Made when first needed.
+  std::vector<LocalRank> ranks_;
+  /// Each way has a stream, made when first needed, so that the copy engines work at once.
   std::map<CopyWay, cuda::OwnedStream> copy_streams_;
   std::unique_ptr<NcclLink> link_;
   bool has_callers_nccl_;

@@ -50,25 +50,25 @@ void enqueue_copy(const StridedCopy& copy, cudaStream_t stream) {
 // Executions share the stand-ins, so their copies take turns as their steps do.
 void GpuBackend::copy_in(const Staging& staging) {
   for (const auto& [local, points] : staging.in) {
-    const cuda::GpuScope scope(lanes_[local].gpu);
+    const cuda::GpuScope scope(ranks_[local].gpu);
     cudaStream_t stream = staging.arguments[local].stream;
-    static_cast<GpuTurnstile*>(staging.turnstile)->enter(stream, cuda::capture_state(stream));
+    static_cast<GpuWorkspaceLock*>(staging.workspace_lock)->acquire(stream, cuda::capture_state(stream));
     enqueue_copy(points, stream);
   }
 }
 
-// The first rank's stream has run the steps, and only its GPU can record the turnstile's events.
+// The first rank's stream has run the steps, and only its GPU can record the lock's events.
 void GpuBackend::copy_out(const Staging& staging) {
   if (staging.out.empty()) return;
-  auto& turnstile = *static_cast<GpuTurnstile*>(staging.turnstile);
-  cuda::GpuScope scope(lanes_.front().gpu);
+  auto& workspace_lock = *static_cast<GpuWorkspaceLock*>(staging.workspace_lock);
+  cuda::GpuScope scope(ranks_.front().gpu);
   cudaStream_t first = staging.arguments.front().stream;
   for (const Staging::Copy& copy : staging.out) enqueue_copy(copy.points, first);
-  turnstile.leave(first, cuda::capture_state(first));
-  for (int local = 1; local < count(lanes_); ++local) {
-    scope.switch_to(lanes_[local].gpu);
+  workspace_lock.release(first, cuda::capture_state(first));
+  for (int local = 1; local < count(ranks_); ++local) {
+    scope.switch_to(ranks_[local].gpu);
     cudaStream_t stream = staging.arguments[local].stream;
-    turnstile.enter(stream, cuda::capture_state(stream));
+    workspace_lock.acquire(stream, cuda::capture_state(stream));
   }
 }
 

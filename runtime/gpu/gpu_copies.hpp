@@ -6,7 +6,7 @@
 
 namespace wefft {
 
-/// Between any memory that is pinned or on a GPU. It touches nothing between the runs, and can be captured.
+/// Copies between any memory that is pinned or on a GPU. It touches nothing between the runs, and can be captured.
 void enqueue_copy(const StridedCopy& copy, cudaStream_t stream);
 
 }  // namespace wefft

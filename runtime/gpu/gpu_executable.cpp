@@ -49,14 +49,14 @@ GpuExecutable::GpuExecutable(GpuBackend& backend, const std::vector<Program>& pr
 
 GpuExecutable::~GpuExecutable() {
   cuda::release_on(steps_.gpu(0), [&] {
-    if (turnstile_ != nullptr) turnstile_->wait_on_host();
+    if (workspace_lock_ != nullptr) workspace_lock_->wait_on_host();
     graphs_.clear();
   });
   if (steps_.board() != nullptr) backend_.team().watchdog().forget(*steps_.board());
 }
 
 void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) {
-  turnstile_ = static_cast<GpuTurnstile*>(wiring.turnstile);
+  workspace_lock_ = static_cast<GpuWorkspaceLock*>(wiring.workspace_lock);
   steps_.load(kernels, wiring);
   if (link_of(steps_.programs().front()) == Transport::mpi) {
     const cuda::GpuScope scope(steps_.gpu(0));
@@ -67,11 +67,11 @@ void GpuExecutable::load(const std::vector<CompiledKernel>& kernels, const Wirin
   if (wiring.board != nullptr) backend_.team().watchdog().watch(*wiring.board, Watchdog::Role::signals);
 }
 
-void GpuExecutable::greet_peers() {
+void GpuExecutable::connect_partners() {
   const Program& program = steps_.programs().front();
   if (link_of(program) != Transport::nccl) return;
-  // Not in the workspace, which another plan may be using.
-  backend_.link()->greet(link_partners(program), stand_ins_[0]);
+  // The bytes must not be in the workspace, which another plan may be using.
+  backend_.link()->connect_to(link_partners(program), stand_ins_[0]);
 }
 
 cuda::GraphExec GpuExecutable::instantiate(const cuda::Graph& graph) const {
@@ -90,7 +90,7 @@ void GpuExecutable::connect() {
   // The transfer must not queue behind the caller's kernels that it is to overlap.
   if (program.halo) side_stream_ = cuda::make_urgent_stream();
   if (driver_) return;
-  greet_peers();
+  connect_partners();
   // Graphs are captured now, when all ranks are here. Until the first call they point at stand-ins, and never run.
   std::vector<Arguments> arrays;
   for (int local = 0; local < steps_.ranks(); ++local) {
@@ -116,7 +116,7 @@ void GpuExecutable::launch(const Call& call, cudaStream_t stream, cuda::GpuScope
     return a.source == b.source && a.target == b.target && b.ports.empty();
   };
   if (!std::equal(graph.arrays.begin(), graph.arrays.end(), arguments.begin(), arguments.end(), same_arrays)) {
-    graph.arrays.clear();  // in case a node refuses, and leaves the graph half changed
+    graph.arrays.clear();  // a node may refuse, and leave the graph half changed
     const StepRange range = steps_of(steps_.programs().front(), call.part);
     for (int local = 0; local < steps_.ranks(); ++local) {
       scope.switch_to(steps_.gpu(local));
@@ -146,7 +146,7 @@ void GpuExecutable::run_timed(const Call& call, cudaStream_t stream) {
   }
   // All ranks start together, so that their clocks agree.
   check(cudaStreamSynchronize(stream), "wait for the stream");
-  backend_.team().minimum(0);
+  backend_.team().barrier();
   if (driver_) {
     clock.mark_origin(0, stream);
     StreamQueue queue(steps_, call.arguments, stream, &clock);
@@ -203,9 +203,9 @@ void GpuExecutable::run(const Call& call) {
   const auto order = [&](cudaStream_t waiting, int waiter, cudaStream_t signalling, int signaller) {
     if (waiting == signalling && (!is_default(waiting) || gpu(waiter) == gpu(signaller))) return;
     scope.switch_to(gpu(signaller));
-    check(cudaEventRecord(backend_.lane(signaller).event.get(), signalling), "order the ranks' streams");
+    check(cudaEventRecord(backend_.local_rank(signaller).event.get(), signalling), "order the ranks' streams");
     scope.switch_to(gpu(waiter));
-    check(cudaStreamWaitEvent(waiting, backend_.lane(signaller).event.get()), "order the ranks' streams");
+    check(cudaStreamWaitEvent(waiting, backend_.local_rank(signaller).event.get()), "order the ranks' streams");
   };
 
   cudaStream_t stream = call.part == Part::start ? side_stream_.get() : callers(0);
@@ -216,11 +216,11 @@ void GpuExecutable::run(const Call& call) {
   if (call.part == Part::finish) {
     order(stream, 0, side_stream_.get(), 0);
   } else {
-    turnstile_->enter(stream, capture);
+    workspace_lock_->acquire(stream, capture);
   }
   run_steps(call, stream, capture, scope);
-  // After a start too, since its finish may never come.
-  turnstile_->leave(stream, capture);
+  // A start releases the workspace too, since its finish may never come.
+  workspace_lock_->release(stream, capture);
   for (int local = 1; local < steps_.ranks() && call.part != Part::start; ++local)
     order(callers(local), local, stream, 0);
 }

@@ -31,10 +31,10 @@ class GpuExecutable : public Executable {
     std::vector<Arguments> arrays;
   };
 
-  cudaStream_t own_stream() const { return backend_.lane(0).stream.get(); }
+  cudaStream_t own_stream() const { return backend_.local_rank(0).stream.get(); }
   cuda::GraphExec instantiate(const cuda::Graph& graph) const;
 
-  void greet_peers();
+  void connect_partners();
   /// The start of a halo shares the whole's graph if it leaves nothing for the finish.
   Part graph_for(Part part) const;
   void launch(const Call& call, cudaStream_t stream, cuda::GpuScope& scope);
@@ -43,8 +43,8 @@ class GpuExecutable : public Executable {
 
   GpuBackend& backend_;
   GpuSteps steps_;
-  GpuTurnstile* turnstile_ = nullptr;
-  /// With MPI messages. Otherwise there is a graph.
+  GpuWorkspaceLock* workspace_lock_ = nullptr;
+  /// A program with MPI messages has a driver, and any other has graphs.
   std::optional<HostDriver> driver_;
   /// A few bytes on each rank, for the addresses that `connect` needs before there are arrays.
   std::vector<Memory> stand_ins_;

@@ -16,8 +16,8 @@ GpuGuard::GpuGuard(GpuBackend& backend, std::span<const CompiledKernel> kernels,
                    const SignalBoard& board, const GpuSignals& signals)
     : last_step_(last_writing_step(addresses.programs.front())) {
   const Program& program = addresses.programs.front();
-  const GpuBackend::Lane& lane = backend.lane(0);
-  for (const CompiledKernel& kernel : kernels) kernels_.push_back(kernel.load<GpuKernel>(0, lane.gpu));
+  const GpuBackend::LocalRank& own = backend.local_rank(0);
+  for (const CompiledKernel& kernel : kernels) kernels_.push_back(kernel.load<GpuKernel>(0, own.gpu));
   const SignalBoard::GuardWords words = board.guard_words();
   spoiler_ = make_kernel_task(
       backend, 0, *kernels_.at(0),
@@ -28,7 +28,7 @@ GpuGuard::GpuGuard(GpuBackend& backend, std::span<const CompiledKernel> kernels,
   partners_ = link_partners(program);
   stamps_ = backend.allocate(0, (1 + partners_.size()) * kStampPitchBytes);
   const Stamp stamp = board.stamp();
-  cuda::check(cudaMemcpyAsync(stamps_.get(), &stamp, sizeof stamp, cudaMemcpyHostToDevice, lane.stream.get()),
+  cuda::check(cudaMemcpyAsync(stamps_.get(), &stamp, sizeof stamp, cudaMemcpyHostToDevice, own.stream.get()),
               "upload a plan's stamp");
   const device::StampArguments arguments{reinterpret_cast<unsigned*>(signals.address_of(words.released)),
                                          reinterpret_cast<unsigned long long*>(signals.address_of(words.mismatch)),

@@ -10,11 +10,10 @@
 
 namespace wefft {
 
-/// Made, used and destroyed with its GPU current.
+/// It must be made, used and destroyed with its GPU current.
 class GpuGuard {
  public:
-  /// `kernels` are those of `guard_sources`. `addresses` needs no arguments. It is ready once the lane's stream is
-  /// idle.
+  /// `kernels` are those of `guard_sources`. The guard is ready once the rank's stream is idle.
   GpuGuard(GpuBackend& backend, std::span<const CompiledKernel> kernels, const Addresses& addresses,
            const SignalBoard& board, const GpuSignals& signals);
 

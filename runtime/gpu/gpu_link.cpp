@@ -33,12 +33,12 @@ class GpuLink : public Link {
 
   void set_mark(int mark) override {
     const cuda::GpuScope scope(gpu_);
-    check(cudaEventRecord(marks_[mark].get(), stream()), "follow a tile");
+    check(cudaEventRecord(marks_[mark].get(), stream()), "follow a slice");
   }
 
   void wait(int mark) override {
     const cuda::GpuScope scope(gpu_);
-    check(cudaEventSynchronize(marks_[mark].get()), "finish a tile");
+    check(cudaEventSynchronize(marks_[mark].get()), "finish a slice");
   }
 
  private:

@@ -92,11 +92,7 @@ class DriversMemoryMap : public MemoryMap {
     return stamp_of(id, flags);
   }
 
-  bool reaches_pageable(int gpu) const override {
-    int reaches = 0;
-    cuda::check(cudaDeviceGetAttribute(&reaches, cudaDevAttrPageableMemoryAccess, gpu), "read the GPU's properties");
-    return reaches != 0;
-  }
+  bool reaches_pageable(int gpu) const override { return cuda::attribute(cudaDevAttrPageableMemoryAccess, gpu) != 0; }
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ constexpr const char* kProbeKernel = R"(
 
 class GpuProbeQueue : public ProbeQueue {
  public:
-  // With `gpu` current.
+  // `gpu` must be current.
   GpuProbeQueue(int gpu, std::span<std::byte> flags) : gpu_(gpu) {
     if (!flags.empty()) signals_.emplace(flags);
   }
@@ -68,7 +68,7 @@ class GpuProbeQueue : public ProbeQueue {
 
   double seconds_to_copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
     const cuda::GpuScope scope(gpu_);
-    copy(to, from, bytes);  // so that the GPU is busy while the host launches the one that is timed
+    copy(to, from, bytes);  // this keeps the GPU busy while the host launches the copy that is timed
     const cuda::Event start = record();
     copy(to, from, bytes);
     const cuda::Event end = record();
@@ -93,24 +93,24 @@ class GpuProbeQueue : public ProbeQueue {
 }  // namespace
 
 std::unique_ptr<ProbeQueue> GpuBackend::make_probe_queue(int local, std::span<std::byte> flags) {
-  const cuda::GpuScope scope(lanes_[local].gpu);
-  return std::make_unique<GpuProbeQueue>(lanes_[local].gpu, flags);
+  const cuda::GpuScope scope(ranks_[local].gpu);
+  return std::make_unique<GpuProbeQueue>(ranks_[local].gpu, flags);
 }
 
 bool GpuBackend::open_peer(int local, int other) {
-  const cuda::GpuScope scope(lanes_[local].gpu);
-  if (lanes_[local].gpu == lanes_[other].gpu) return true;
+  const cuda::GpuScope scope(ranks_[local].gpu);
+  if (ranks_[local].gpu == ranks_[other].gpu) return true;
   int possible = 0;
-  cuda::check(cudaDeviceCanAccessPeer(&possible, lanes_[local].gpu, lanes_[other].gpu), "ask for peer access");
+  cuda::check(cudaDeviceCanAccessPeer(&possible, ranks_[local].gpu, ranks_[other].gpu), "ask for peer access");
   if (possible == 0) return false;
-  const cudaError_t result = cudaDeviceEnablePeerAccess(lanes_[other].gpu, 0);
+  const cudaError_t result = cudaDeviceEnablePeerAccess(ranks_[other].gpu, 0);
   cudaGetLastError();
   return result == cudaSuccess || result == cudaErrorPeerAccessAlreadyEnabled;
 }
 
 void GpuBackend::close_peer(int local, int other) {
-  const cuda::GpuScope scope(lanes_[local].gpu);
-  cudaDeviceDisablePeerAccess(lanes_[other].gpu);
+  const cuda::GpuScope scope(ranks_[local].gpu);
+  cudaDeviceDisablePeerAccess(ranks_[other].gpu);
   cudaGetLastError();
 }
 

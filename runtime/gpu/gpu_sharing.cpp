@@ -33,14 +33,14 @@ SharedMemory GpuBackend::allocate_shared(std::size_t bytes) {
   static_assert(sizeof(cudaIpcMemHandle_t) == kHandleBytes);
   // A size that rounding would overflow cannot be had anyway.
   const Memory memory = allocate(0, std::max(bytes, (bytes + kIpcBlockBytes - 1) / kIpcBlockBytes * kIpcBlockBytes));
-  const cuda::GpuScope scope(lanes_.front().gpu);
+  const cuda::GpuScope scope(ranks_.front().gpu);
   cudaIpcMemHandle_t handle{};
   check(cudaIpcGetMemHandle(&handle, memory.get()), "share memory over CUDA IPC");
   return {memory, std::string(handle.reserved, sizeof handle)};
 }
 
 Memory GpuBackend::map_shared(const std::string& handle) {
-  const int gpu = lanes_.front().gpu;
+  const int gpu = ranks_.front().gpu;
   const cuda::GpuScope scope(gpu);
   cudaIpcMemHandle_t ipc{};
   std::memcpy(&ipc, handle.data(), sizeof ipc);
@@ -52,15 +52,15 @@ Memory GpuBackend::map_shared(const std::string& handle) {
 
 Memory GpuBackend::allocate_pinned(std::size_t bytes) {
   if (bytes == 0) return {};
-  const cuda::GpuScope scope(lanes_.front().gpu);
+  const cuda::GpuScope scope(ranks_.front().gpu);
   void* memory = nullptr;
   check(cudaMallocHost(&memory, bytes), fmt::format("pin {} bytes of host memory for MPI", bytes));
   return {static_cast<std::byte*>(memory),
-          [gpu = lanes_.front().gpu](std::byte* pinned) { cuda::release_on(gpu, [&] { cudaFreeHost(pinned); }); }};
+          [gpu = ranks_.front().gpu](std::byte* pinned) { cuda::release_on(gpu, [&] { cudaFreeHost(pinned); }); }};
 }
 
 std::unique_ptr<Copy> GpuBackend::make_copy(CopyWay way) {
-  const cuda::GpuScope scope(lanes_.front().gpu);
+  const cuda::GpuScope scope(ranks_.front().gpu);
   cuda::OwnedStream& stream = copy_streams_[way];
   if (!stream) stream = cuda::make_urgent_stream();
   return std::make_unique<GpuCopy>(stream.get());

@@ -11,12 +11,9 @@ constexpr std::size_t kMostInBatch = 255;
 }  // namespace
 
 GpuSignals::GpuSignals(std::span<std::byte> flags) : flags_(flags.data()) {
-  int gpu = 0;
-  int can_flush = 0;
-  cuda::check(cudaGetDevice(&gpu), "find the current GPU");
-  cuda::check(cudaDeviceGetAttribute(&can_flush, cudaDevAttrCanFlushRemoteWrites, gpu), "read the GPU's properties");
   // Such a device may otherwise see a peer's signal before the stores that came first.
-  if (can_flush != 0) wait_flags_ |= CU_STREAM_WAIT_VALUE_FLUSH;
+  if (cuda::attribute(cudaDevAttrCanFlushRemoteWrites, cuda::gpu_in_use()) != 0)
+    wait_flags_ |= CU_STREAM_WAIT_VALUE_FLUSH;
   cuda::check(cudaHostRegister(flags.data(), flags.size(), cudaHostRegisterMapped), "let the GPU reach the signals");
   void* on_gpu = nullptr;
   cuda::check(cudaHostGetDevicePointer(&on_gpu, flags.data(), 0), "let the GPU reach the signals");

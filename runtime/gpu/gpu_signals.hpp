@@ -9,7 +9,7 @@
 
 namespace wefft {
 
-/// Made, used and destroyed with its GPU current.
+/// It must be made, used and destroyed with its GPU current.
 class GpuSignals {
  public:
   explicit GpuSignals(std::span<std::byte> flags);

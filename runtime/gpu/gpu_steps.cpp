@@ -71,7 +71,7 @@ void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wi
       if (local == 0) resources_[step] = loaded.resources();
       slots_[local][step].task = make_kernel_task(backend_, local, loaded, std::move(launch), addresses({}));
     }
-    cuda::check(cudaStreamSynchronize(backend_.lane(local).stream.get()), "upload the kernels' tables");
+    cuda::check(cudaStreamSynchronize(backend_.local_rank(local).stream.get()), "upload the kernels' tables");
   }
 }
 

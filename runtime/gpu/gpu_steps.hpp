@@ -15,14 +15,14 @@ class GpuSteps {
  public:
   /// One step of one local rank.
   struct Slot {
-    /// Null for an exchange or a signal, or where the rank has no data.
+    /// There is no task for an exchange or a signal, or where the rank has no data.
     std::unique_ptr<GpuTask> task;
     bool touches_callers_arrays = false;
     cuda::Event done;
     std::shared_ptr<const GpuKernel> kernel = {};
   };
 
-  /// Plans the library's steps.
+  /// Makes the cuFFT plans, so that `library_bytes` is known before there is a workspace.
   GpuSteps(GpuBackend& backend, const std::vector<Program>& programs);
   GpuSteps(const GpuSteps&) = delete;
   GpuSteps& operator=(const GpuSteps&) = delete;
@@ -34,12 +34,12 @@ class GpuSteps {
   const std::vector<Program>& programs() const { return programs_; }
   int ranks() const { return count(programs_); }
   int size() const { return count(programs_.front().steps); }
-  int gpu(int local) const { return backend_.lane(local).gpu; }
+  int gpu(int local) const { return backend_.local_rank(local).gpu; }
   const Slot& slot(int local, int step) const { return slots_[local][step]; }
   /// Both are null unless the program waits for other processes in its graph, or signals them.
   SignalBoard* board() const { return board_; }
   const GpuSignals* signals() const { return signals_.get(); }
-  /// Null unless it is a plan's, and its graph waits for other processes.
+  /// There is a guard only if the steps are a plan's, and their graph waits for other processes.
   const GpuGuard* guard() const { return guard_.get(); }
   Addresses addresses(std::span<const Arguments> arguments) const { return {programs_, scratch_, arguments}; }
 
@@ -52,7 +52,7 @@ class GpuSteps {
   std::size_t library_bytes_ = 0;
   std::vector<Scratch> scratch_;
   std::vector<KernelResources> resources_;
-  /// By local rank and step.
+  /// There is a slot for each local rank and step.
   std::vector<std::vector<Slot>> slots_;
   SignalBoard* board_ = nullptr;
   std::unique_ptr<GpuSignals> signals_;
@@ -64,12 +64,12 @@ class StepClock {
  public:
   explicit StepClock(const GpuSteps& steps);
 
-  /// With the rank's GPU current. The stream may be being captured.
+  /// These need the rank's GPU current. The stream may be being captured.
   void mark_origin(int local, cudaStream_t stream) const { mark(origins_[local], stream); }
   void mark_start(int local, int step, cudaStream_t stream) const { mark(spans_[local][step].first, stream); }
   void mark_end(int local, int step, cudaStream_t stream) const { mark(spans_[local][step].second, stream); }
 
-  /// Once the execution is over.
+  /// The execution must be over.
   StepSpan read(int local, int step) const;
 
  private:

@@ -24,7 +24,7 @@ class KernelTask : public GpuTask {
     addresses.relocate(launch.tables.relocations, nullptr, tables);
     const std::size_t bytes = tables.size() * sizeof tables[0];
     tables_ = backend.allocate(local, bytes);
-    cudaStream_t stream = backend.lane(local).stream.get();
+    cudaStream_t stream = backend.local_rank(local).stream.get();
     check(cudaMemcpyAsync(tables_.get(), tables.data(), bytes, cudaMemcpyHostToDevice, stream),
           "upload a kernel's tables");
   }
@@ -82,7 +82,7 @@ class KernelTask : public GpuTask {
 class LibraryTask : public GpuTask {
  public:
   LibraryTask(const GpuBackend& backend, int local, const LibraryStep& step, std::unique_ptr<CufftPlan> plan)
-      : child_graph_stream_(backend.lane(local).child_graph_stream.get()),
+      : child_graph_stream_(backend.local_rank(local).child_graph_stream.get()),
         local_(local),
         step_(step),
         plan_(std::move(plan)) {}

@@ -11,9 +11,9 @@
 namespace wefft {
 
 struct NodeOptions {
-  /// It becomes the one node that `repoint` changes in the graph that is being captured.
+  /// The task becomes the one node that `repoint` changes in the graph that is being captured.
   bool repointable = false;
-  /// A kernel may start beside the stream's last one: that is another rank's share of the step, or it waits itself.
+  /// The kernel may start beside the stream's last, since that is another rank's share of the step or this one waits.
   bool overlaps_previous = false;
 };
 
@@ -22,7 +22,7 @@ class GpuTask {
  public:
   virtual ~GpuTask() = default;
 
-  /// Into a capture, unless no option is set.
+  /// If any option is set, the stream must be being captured.
   virtual void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) = 0;
   /// `graph` is an instance of `captured`. Does nothing if the addresses that it uses are those of the last time.
   virtual void repoint(const Addresses& addresses, cudaGraph_t captured, cudaGraphExec_t graph) = 0;
@@ -44,7 +44,7 @@ class GpuKernel {
   CUDA_KERNEL_NODE_PARAMS parameters_{};
 };
 
-/// `addresses` needs no arguments. The launch must have blocks. It is ready once the lane's stream is idle.
+/// The launch must have blocks. The task is ready once the rank's stream is idle.
 std::unique_ptr<GpuTask> make_kernel_task(GpuBackend& backend, int local, const GpuKernel& kernel, KernelLaunch launch,
                                           const Addresses& addresses);
 

@@ -17,7 +17,7 @@ constexpr Index kLeastBytesForBranch = Index{16} << 20;
 // launches slow; with too few, the GPU idles between kernels, unless those of a branch may overlap.
 std::vector<int> assign_branches(const GpuBackend& backend, int ranks, bool kernels_overlap) {
   std::map<int, std::vector<int>> by_gpu;
-  for (int local = 0; local < ranks; ++local) by_gpu[backend.lane(local).gpu].push_back(local);
+  for (int local = 0; local < ranks; ++local) by_gpu[backend.local_rank(local).gpu].push_back(local);
   std::vector<int> branches(ranks);
   for (const auto& [gpu, sharing] : by_gpu) {
     const auto group = static_cast<int>(ceil_div(count(sharing), kernels_overlap ? 2 : 4));
@@ -40,8 +40,9 @@ class GraphWriter {
         scope_(steps.gpu(0)) {}
 
   void write(cudaStream_t origin) {
-    for_each_queue(
-        [&](int /*local*/, cudaStream_t stream) { cuda::wait_for(stream, origin, backend_.lane(0).event.get()); });
+    for_each_queue([&](int /*local*/, cudaStream_t stream) {
+      cuda::wait_for(stream, origin, backend_.local_rank(0).event.get());
+    });
     for (int local = 0; options_.clock != nullptr && local < steps_.ranks(); ++local) {
       scope_.switch_to(steps_.gpu(local));
       options_.clock->mark_origin(local, queue(local, false));
@@ -51,8 +52,9 @@ class GraphWriter {
     }
     scope_.switch_to(steps_.gpu(0));  // the per-thread stream is another one on each GPU
     flush_signals(queue(0, false));
-    for_each_queue(
-        [&](int local, cudaStream_t stream) { cuda::wait_for(origin, stream, backend_.lane(local).event.get()); });
+    for_each_queue([&](int local, cudaStream_t stream) {
+      cuda::wait_for(origin, stream, backend_.local_rank(local).event.get());
+    });
   }
 
  private:
@@ -60,8 +62,8 @@ class GraphWriter {
   bool is_on_link_queue(int step) const { return has_link_queue_ && step_of(0, step).is_in_second_queue(); }
 
   cudaStream_t queue(int local, bool of_link) const {
-    const GpuBackend::Lane& lane = backend_.lane(branches_[local]);
-    return of_link ? lane.link_stream.get() : lane.stream.get();
+    const GpuBackend::LocalRank& own = backend_.local_rank(branches_[local]);
+    return of_link ? own.link_stream.get() : own.stream.get();
   }
 
   template <class Visit>
@@ -121,7 +123,7 @@ class GraphWriter {
   // Each branch waits once for what all its ranks need, so that their kernels are free to overlap. A queue finishes its
   // steps in turn, and each step's ranks in turn, so only the last that is needed of another one takes an edge.
   void add_edges(int step) const {
-    // (waiting branch, other branch, its link queue) -> (step, local rank)
+    // This maps a waiting branch, another branch and which of its queues, to the last step and local rank needed there.
     std::map<std::tuple<int, int, bool>, std::pair<int, int>> last_needed;
     for (int local = 0; local < steps_.ranks(); ++local) {
       for (const Dependency& after : step_of(local, step).after) {
@@ -141,7 +143,7 @@ class GraphWriter {
 
   void write_exchange(int local, int step, cudaStream_t stream) const {
     const auto& exchange = std::get<ExchangeStep>(step_of(local, step).work);
-    const GpuBackend::Lane& own = backend_.lane(local);
+    const GpuBackend::LocalRank& own = backend_.local_rank(local);
     const bool by_nccl = exchange.transport == Transport::nccl;
     // A rank's own block is copied beside the link's work, unless the copy is over sooner than a branch would be.
     const bool beside = by_nccl && steps_.programs()[local].largest_block_bytes >= kLeastBytesForBranch;

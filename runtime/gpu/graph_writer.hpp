@@ -10,7 +10,7 @@ namespace wefft {
 struct GraphOptions {
   /// The nodes that touch the caller's arrays become those that the tasks repoint.
   bool repointable = false;
-  /// Without any of its waits.
+  /// If set, only this step is captured, without any of its waits.
   std::optional<int> only_step = {};
   const StepClock* clock = nullptr;
   /// For a finish, `origin` must already wait for the start.

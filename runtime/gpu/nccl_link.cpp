@@ -13,6 +13,7 @@
 #include "codegen/shared_library.hpp"
 #include "runtime/backend/backend.hpp"
 #include "runtime/gpu/cuda.hpp"
+#include "runtime/team/detached.hpp"
 
 namespace wefft {
 namespace {
@@ -133,7 +134,7 @@ NcclLink::~NcclLink() {
   if (aborting_.valid()) aborting_.wait_for(kLongestAbort);
   if (failed || aborting_.valid() || kept_open_) return;
   try {
-    watchdog_.run_patiently("for the other ranks to leave NCCL", [comm = comm_, gpu = gpu_] {
+    watchdog_.run_with_timeout("for the other ranks to leave NCCL", [comm = comm_, gpu = gpu_] {
       cudaSetDevice(gpu);
       nccl().ncclCommDestroy(comm);
     });
@@ -183,17 +184,15 @@ void NcclLink::abandon() {
 
 void NcclLink::release() {
   if (const std::lock_guard lock(abort_->mutex); std::exchange(abort_->has_begun, true)) return;
-  std::packaged_task<void()> task([comm = comm_, gpu = gpu_] {
+  aborting_ = run_detached([comm = comm_, gpu = gpu_] {
     cudaSetDevice(gpu);
     nccl().ncclCommAbort(comm);
   });
-  aborting_ = task.get_future();
-  std::thread(std::move(task)).detach();
   aborting_.wait_for(kAbortHeadStart);
 }
 
-void NcclLink::greet(const std::vector<int>& partners, const Memory& scratch) const {
-  watchdog_.run_patiently("for the other ranks to connect over NCCL", [=, comm = comm_, gpu = gpu_] {
+void NcclLink::connect_to(const std::vector<int>& partners, const Memory& scratch) const {
+  watchdog_.run_with_timeout("for the other ranks to connect over NCCL", [=, comm = comm_, gpu = gpu_] {
     // What the bytes hold is of no interest.
     const auto one_byte_each = [](const std::vector<int>& peers, std::byte* byte) {
       std::vector<detail::Transfer> transfers;
@@ -236,7 +235,7 @@ double NcclLink::time(const detail::Transfer& /*send*/, const detail::Transfer& 
   return 0;
 }
 
-void NcclLink::greet(const std::vector<int>& /*partners*/, const Memory& /*scratch*/) const { nccl_version(); }
+void NcclLink::connect_to(const std::vector<int>& /*partners*/, const Memory& /*scratch*/) const { nccl_version(); }
 
 void NcclLink::enqueue(std::span<const detail::Transfer> /*sends*/, std::span<const detail::Transfer> /*receives*/,
                        cudaStream_t /*stream*/) const {

@@ -16,24 +16,24 @@ class NcclLink : private Watched {
  public:
   /// Collective. If it fails anywhere, all ranks throw `Unsupported`, and the context stays usable.
   NcclLink(Team& team, int gpu);
-  /// Borrows the caller's. Throws `BadRequest` unless it has the same ranks and GPU.
+  /// Borrows the caller's communicator. Throws `BadRequest` unless it has the same ranks and GPU.
   NcclLink(Team& team, int gpu, ncclComm* callers);
   NcclLink(const NcclLink&) = delete;
   NcclLink& operator=(const NcclLink&) = delete;
   /// Collective, unless the link is kept open or the context has failed.
   ~NcclLink() override;
 
-  /// Until the process ends.
+  /// Leaves the communicator open until the process ends.
   void keep_open() { kept_open_ = true; }
 
   /// NCCL connects two ranks when they first exchange, which must not happen inside a capture. This exchanges a byte
   /// with each, from and into `scratch` on the GPU, and waits.
-  void greet(const std::vector<int>& partners, const Memory& scratch) const;
+  void connect_to(const std::vector<int>& partners, const Memory& scratch) const;
 
   /// Exchanges `kMessagesInProbe` times, and returns the best time in seconds. `memory` holds both messages. It fails
   /// as the constructor does, and the link is then good only for `abandon`.
   double time(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) const;
-  /// Aborts it without the other ranks.
+  /// Aborts the link, without waiting for the other ranks.
   void abandon();
 
   /// The data is on the GPU.

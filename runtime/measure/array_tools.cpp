@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
+#include "runtime/measure/timer.hpp"
 #include "runtime/measure/tool_kernel.hpp"
 
-// For the argument types.
+// The host needs the kernels' argument types.
 #define WEFFT_CPU_TWIN
 #include "templates/arrays.cuh"
 
@@ -24,7 +26,7 @@ constexpr Index kVisitBlocksOnGpu = 512;
 
 Index visit_blocks(const Context& context) { return context.on_gpu() ? kVisitBlocksOnGpu : 1; }
 
-// In elements.
+// Its extent and strides count elements.
 struct BlockDimension {
   Index extent = 1;
   Index stride = 0;
@@ -32,7 +34,7 @@ struct BlockDimension {
   Index first_factor = 0;
 };
 
-// The slowest in memory first. The last, which makes the rows, is the fastest of those that keep a warp busy.
+// Sorts from the slowest in memory. The last, which makes the rows, is the fastest of those that keep a warp busy.
 void order_for_rows(std::vector<BlockDimension>& dims) {
   std::ranges::stable_sort(dims, std::greater(), &BlockDimension::stride);
   constexpr Index kLongEnough = 16;
@@ -66,7 +68,7 @@ BlockArguments geometry_of(const BlockView& view, Index words) {
   return arguments;
 }
 
-// After a 1, which the dimensions that the block lacks take.
+// The factors follow a 1, which is the factor of the dimensions that the block does not have.
 Memory upload(Backend& backend, int local, const Factors& factors) {
   if (factors.empty()) return {};
   std::vector<std::complex<double>> list{1};
@@ -109,10 +111,13 @@ void fill(const Context& context, const BlockView& view) { visit(context, view, 
 
 Squares compare(const Context& context, const BlockView& view) {
   Squares total;
-  for (const BlockSums& part : visit(context, view, "compare")) {
-    total = {total.error + part.error, total.reference + part.squares};
-  }
+  for (const BlockSums& part : visit(context, view, "compare")) total += {part.error, part.squares};
   return total;
+}
+
+double relative_error(const Context& context, const Squares& own) {
+  const Squares all{sum_over_processes(context, own.error), sum_over_processes(context, own.reference)};
+  return all.error == 0 ? 0 : std::sqrt(all.error / all.reference);
 }
 
 Projection project(const Context& context, const BlockView& view) {

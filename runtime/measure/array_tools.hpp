@@ -6,12 +6,12 @@
 
 namespace wefft {
 
-/// The seeded random field, unless one of these is set.
+/// The values of an array. They are the seeded random field, unless one of these members is set.
 struct BlockValues {
   /// The whole array in C order, which the rank must be able to read.
   const void* dense = nullptr;
   Factors factors = {};
-  /// The field as bits, for elements of any type.
+  /// The random field is taken as bits, which suits elements of any type.
   bool is_bits = false;
 };
 
@@ -27,12 +27,17 @@ struct BlockView {
 struct Squares {
   double error = 0;
   double reference = 0;
+
+  void operator+=(const Squares& other) { *this = {error + other.error, reference + other.reference}; }
 };
 
+/// The relative L2 error from the squares of all processes. Collective.
+double relative_error(const Context& context, const Squares& own);
+
 struct Projection {
-  /// Of the block's points times the values.
+  /// The sum of the block's points times the values.
   Precise sum = 0;
-  /// Of the block's points.
+  /// The sum of the squares of the block's points.
   double squares = 0;
 };
 

@@ -8,7 +8,7 @@
 
 namespace wefft {
 
-/// Of one array: its sums with random weights of modulus 1, and as many times the sum of its squares.
+/// An array's sums with several sets of random weights of modulus 1, and its sum of squares times the number of sets.
 struct Fingerprint {
   std::vector<std::complex<double>> projections;
   double squares = 0;

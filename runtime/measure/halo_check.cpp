@@ -1,10 +1,8 @@
 #include "runtime/measure/halo_check.hpp"
 
-#include <cmath>
 #include <limits>
 
 #include "runtime/measure/array_tools.hpp"
-#include "runtime/measure/timer.hpp"
 
 namespace wefft {
 namespace {
@@ -134,7 +132,7 @@ class HaloChecker {
   const Plan& plan_;
   detail::ContextState& context_;
   std::uint64_t seed_;
-  // Of one rank at a time: its array, which of its parts should change, and to what.
+  // These hold one rank's array at a time, which of its parts should change, and to what.
   std::vector<Part> parts_;
   std::vector<char> changes_;
   std::vector<Part> expected_;
@@ -166,12 +164,9 @@ double halo_error(Plan& plan, Direction direction, std::span<const Arguments> ar
   plan.execute(direction, arrays);
   context.synchronize();
   Squares total;
-  with_checker(plan, seed, [&](auto& checker, int local) {
-    const Squares squares = checker.compare(direction, local, arrays[local].target);
-    total = {total.error + squares.error, total.reference + squares.reference};
-  });
-  total = {sum_over_processes(context, total.error), sum_over_processes(context, total.reference)};
-  return total.error == 0 ? 0 : std::sqrt(total.error / total.reference);
+  with_checker(plan, seed,
+               [&](auto& checker, int local) { total += checker.compare(direction, local, arrays[local].target); });
+  return relative_error(context, total);
 }
 
 }  // namespace wefft

@@ -31,7 +31,7 @@ Factors transformed(const Problem& problem, Direction direction, Factors factors
   return factors;
 }
 
-// Without the batch. `sign` -1 takes the opposite mode.
+// The product of a mode's factors, without the batch's. With `sign` -1 it takes the opposite mode.
 Precise value_at(const Factors& grid, const WaveVector& mode, int sign = 1) {
   const auto along = [&](int axis) -> const Precise& {
     const Index length = std::ssize(grid[axis + 1]);
@@ -89,7 +89,7 @@ KnownValues::KnownValues(const Problem& problem, Direction direction, std::uint6
   const Dimensions dimensions(grid);
   std::mt19937_64 random(seed);
   for (Index length : is_backward_ ? dimensions.spectrum : dimensions.real_space) {
-    const bool must_be_real = is_half_sphere_ && source_.empty();  // so that the batch's factor is its own conjugate
+    const bool must_be_real = is_half_sphere_ && source_.empty();  // the batch's factor must be its own conjugate
     source_.push_back(random_line(length, is_complex && !must_be_real, random));
   }
   if (knows_result()) result_ = transformed(grid, direction, source_);

@@ -17,18 +17,18 @@ namespace wefft {
 struct Share {
   /// The batch is dimension 0.
   Box box;
-  /// If the array is a sphere.
+  /// Only a sphere has wave vectors.
   std::vector<WaveVector> wave_vectors = {};
 };
 
-/// Of the array that `reader` reads.
+/// A rank's share of the array that the direction `reader` reads.
 Share share_of(const Problem& problem, Direction reader, const Layout& layout);
 Box box_with_batch(const Layout& layout);
 
 /// A vector for each dimension of a share's box. A point's value is the product of its entries, or the real part of it.
 using Factors = std::vector<PreciseLine>;
 
-/// Of modulus 1, and the same for each point of an array on whichever rank has it.
+/// Returns weights of modulus 1. A point's weight is the same on whichever rank has it.
 Factors random_weights(const Layout& layout, std::uint64_t seed);
 
 class KnownValues {
@@ -56,7 +56,7 @@ class KnownValues {
   Factors source_;
   Factors result_;
   std::vector<Factors> weights_;
-  /// Each mode's projection.
+  /// The transform of each projection's weights, which is what a mode of value 1 adds to that projection.
   std::vector<Factors> weights_of_modes_;
 };
 

@@ -1,17 +1,14 @@
 #include "runtime/measure/plan_arrays.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
 
 #include "planner/base/fail.hpp"
-#include "planner/lower/lowering.hpp"
 #include "planner/problem/accuracy.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "runtime/measure/halo_check.hpp"
-#include "runtime/measure/timeline.hpp"
 
 namespace wefft {
 namespace {
@@ -27,12 +24,6 @@ const void* stand_in_for(const Port& parameter) {
   if (parameter.value) return nullptr;
   if (parameter.type == PortType::structure) return kZeros.data();
   return parameter.type == PortType::integer ? static_cast<const void*>(&kInteger) : &kNumber;
-}
-
-double end_ms(const Timeline& timeline) {
-  double latest = 0;
-  for (const std::vector<StepSpan>& spans : timeline) latest = std::max(latest, spans.back().end_ms);
-  return latest;
 }
 
 }  // namespace
@@ -130,12 +121,9 @@ void PlanArrays::run_on(Direction direction, const Values& source, const Work& w
 
 double PlanArrays::error_in_result(Direction direction, const Values& expected, double scale) const {
   Squares total;
-  for_each_block(opposite(direction), expected, scale, [&](const BlockView& view) {
-    const Squares squares = compare(context_, view);
-    total = {total.error + squares.error, total.reference + squares.reference};
-  });
-  total = {sum_over_processes(context_, total.error), sum_over_processes(context_, total.reference)};
-  return total.error == 0 ? 0 : std::sqrt(total.error / total.reference);
+  for_each_block(opposite(direction), expected, scale,
+                 [&](const BlockView& view) { total += compare(context_, view); });
+  return relative_error(context_, total);
 }
 
 double PlanArrays::error_in_projections(const KnownValues& known) const {
@@ -221,47 +209,12 @@ double PlanArrays::error_of(Direction direction, const Work& work) {
       direction, [&](const Share& share) { return BlockValues{.factors = known.result(share)}; }, 1);
 }
 
-double PlanArrays::error_against(Direction direction, const void* spectrum) {
-  const Problem& problem = state_.blueprint.problem;
-  const auto values_read_by = [&](Direction reader) {
-    return [=](const Share&) { return BlockValues{.dense = reader == Direction::forward ? nullptr : spectrum}; };
-  };
-  // The spectrum is unscaled, so a backward transform of it gives the field times the number of points.
-  Problem by_points = problem;
-  by_points.norm = Norm::backward;
-  run_on(direction, values_read_by(direction), execution(direction));
-  return error_in_result(direction, values_read_by(opposite(direction)),
-                         scale_factor(problem, direction) / scale_factor(by_points, direction));
-}
-
 double PlanArrays::time_alone(Direction direction, const std::vector<int>& steps, double care) {
   const Work work = [&](Stream stream) {
     const std::vector<Arguments> on_stream = arguments(direction, stream);
     for (int step : steps) state_.half(direction).executable->run({.arguments = on_stream, .only_step = step});
   };
   return graph_ms(context_, work, care);
-}
-
-Timeline PlanArrays::typical_timeline(Direction direction, double ms) {
-  constexpr double kTotalMs = 200;
-  constexpr double kMostExecutions = 5;
-  std::vector<Timeline> timelines(static_cast<int>(std::min(kTotalMs / ms, kMostExecutions)) | 1);
-  for (Timeline& timeline : timelines) timeline = record_timeline(state_, direction, arguments(direction));
-  std::sort(timelines.begin(), timelines.end(),
-            [](const Timeline& a, const Timeline& b) { return end_ms(a) < end_ms(b); });
-  return timelines[timelines.size() / 2];
-}
-
-StepTimes PlanArrays::time_steps(Direction direction, double ms, double care) {
-  const Program& program = state_.half(direction).programs.front();
-  StepTimes times;
-  // Between processes a step cannot run without those around it.
-  if (!program.shares_graph) times.timeline = typical_timeline(direction, ms);
-  for (const std::vector<int>& chunks : chunks_of_steps(program)) {
-    times.steps.push_back(
-        {chunks, program.shares_graph ? time_alone(direction, chunks, care) : busy_ms(times.timeline, chunks)});
-  }
-  return times;
 }
 
 }  // namespace wefft

@@ -13,14 +13,14 @@ struct Axis {
   Kind kind;
   Direction direction;
   Index length;
-  /// How many of `length` the spectrum keeps.
+  /// How many of the `length` modes the spectrum keeps.
   Index modes;
   Nyquist nyquist;
   bool is_ortho;
 
   bool is_forward() const { return direction == Direction::forward; }
   bool is_periodic() const { return kind == c2c || kind == r2c || kind == Kind::halfcomplex; }
-  /// Of the periodic sequence that a line stands for.
+  /// The period of the sequence that a line stands for.
   Index period() const {
     if (is_periodic()) return length;
     return 2 * (length + (kind == Kind::dst1 ? 1 : 0) - (kind == Kind::dct1 ? 1 : 0));
@@ -52,7 +52,7 @@ PreciseLine periodic(const Axis& axis, PreciseLine line) {
   for (Index k = 1; 2 * k < axis.modes; ++k) {
     const Precise low = line[k];
     Precise& high = line[axis.modes - k];
-    if (axis.kind == r2c && !axis.is_forward()) line[k] *= 2;  // for its mirror image
+    if (axis.kind == r2c && !axis.is_forward()) line[k] *= 2;  // it stands for its mirror image too
     if (axis.kind != Kind::halfcomplex) continue;
     line[k] = axis.is_forward() ? (low + high) / 2.0L : low + kImaginaryUnit * high;
     high = axis.is_forward() ? (high - low) * kImaginaryUnit / 2.0L : low - kImaginaryUnit * high;

@@ -30,7 +30,7 @@ PreciseLine power_of_two_fft(PreciseLine line, Direction direction) {
   return line;
 }
 
-// Bluestein's: jk = (j^2 + k^2 - (k - j)^2) / 2 makes the transform a convolution, which may be padded.
+// This is Bluestein's algorithm. jk = (j^2 + k^2 - (k - j)^2) / 2 makes the DFT a convolution, which may be padded.
 PreciseLine chirp_fft(PreciseLine line, Direction direction) {
   const std::size_t length = line.size();
   const std::size_t padded = std::bit_ceil(2 * length);

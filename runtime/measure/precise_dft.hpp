@@ -11,17 +11,17 @@ namespace wefft {
 using Precise = std::complex<long double>;
 using PreciseLine = std::vector<Precise>;
 
-/// Spelled out, since the checks for infinity in a complex product take several times as long.
+/// The product is spelled out, since the standard one checks for infinity and takes several times as long.
 inline Precise times(const Precise& a, const Precise& b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
 Precise root_of_unity(std::size_t power, std::size_t order, Direction direction);
 
-/// Unnormalised, and straight from the definition.
+/// The unnormalised DFT, straight from its definition.
 PreciseLine direct_dft(const PreciseLine& line, Direction direction);
 
-/// The same, but in O(n log n) for lines that are too long for that.
+/// The unnormalised DFT, in O(n log n) for long lines.
 PreciseLine precise_dft(PreciseLine line, Direction direction);
 
 }  // namespace wefft

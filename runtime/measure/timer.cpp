@@ -27,7 +27,7 @@ constexpr double kJobSampleMs = 50;
 constexpr double kJobTotalMs = 700;
 constexpr double kMostJobSamples = 7;
 
-// The time of so many runs.
+// Returns the time of the given number of runs.
 using Sample = std::function<double(int)>;
 
 double median_of_samples(double care, const Sample& sample) {
@@ -40,7 +40,7 @@ double median_of_samples(double care, const Sample& sample) {
   return median(times);
 }
 
-// By the host's clock, since a device's event would not start until its process has its turn.
+// This uses the host's clock, since a device's event would not start until its process has its turn.
 double median_of_job_samples(const Context& context, const Work& work, Stream stream, double care) {
   const auto sample = [&](int runs) {
     start_together(context);
@@ -79,7 +79,7 @@ double slowest(const Context& context, double ms) {
 
 void start_together(const Context& context) {
   context.synchronize();
-  detail::Access::state(context)->team.minimum(0);
+  detail::Access::state(context)->team.barrier();
 }
 
 double median(std::vector<double> values) {
@@ -108,9 +108,7 @@ double time_ms(const Context& context, const Work& work, double care) {
       for (int run = 0; run < runs; ++run) work(stream.get());
       cuda::check(cudaEventRecord(stop.get(), stream.get()), "stop the clock");
       cuda::check(cudaEventSynchronize(stop.get()), "finish the timed work");
-      float ms = 0;
-      cuda::check(cudaEventElapsedTime(&ms, start.get(), stop.get()), "read the clock");
-      return double{ms};
+      return cuda::elapsed_ms(start.get(), stop.get());
     });
   }
 #endif

@@ -22,7 +22,7 @@ void start_together(const Context& context);
 /// The host's time for `work`, in ms.
 double host_ms(const std::function<void()>& work);
 
-/// For work that is one graph launch already. Between processes it must have run before, and the time is that of the
+/// Times work that is one graph launch already. Between processes it must have run before, and the time is that of the
 /// whole job. `care` scales the length of the samples and their total. Collective.
 double time_ms(const Context& context, const Work& work, double care = 1);
 

@@ -1,4 +1,4 @@
-// Between the planner's elements and the C++ types that callers pass.
+// Converts between the planner's elements and the C++ types that callers pass.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ inline std::string_view type_name(detail::ElementTag tag) {
   return kTypes[static_cast<int>(tag)];
 }
 
-/// As the caller sees it. Inside, a complex sum is two real ones.
+/// A port's element as the caller sees it. Inside the planner, a complex sum is two real ones.
 inline Element element_of(const PortArray& port) {
   return {port.array.element.precision, port.port.type == PortType::complex};
 }

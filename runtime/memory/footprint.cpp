@@ -6,7 +6,7 @@
 namespace wefft {
 namespace {
 
-// The distances that some of each kind of steps add up to.
+// The set of distances that can be reached by taking some steps of each stride.
 class Distances {
  public:
   explicit Distances(std::vector<Footprint::Steps> steps) {

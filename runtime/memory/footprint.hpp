@@ -18,7 +18,7 @@ class Footprint {
   };
 
   Footprint() = default;
-  /// Without gaps.
+  /// The footprint of an array without gaps.
   explicit Footprint(Index bytes);
 
   /// The strides of `points` must not be negative.

@@ -7,7 +7,7 @@
 
 namespace wefft {
 
-/// Frees its memory through whatever gave it. Null if it has no bytes.
+/// A pointer that frees its memory through whatever gave it. It is null if it has no bytes.
 using Memory = std::shared_ptr<std::byte>;
 
 constexpr std::size_t kHandleBytes = 64;
@@ -20,11 +20,11 @@ struct SharedMemory {
   std::shared_ptr<void> offer = {};
 };
 
-/// Zeroed. It has no name, so a killed job leaves nothing behind. These throw `DeviceError`.
+/// The memory starts as zeros. It has no name, so a killed job leaves nothing behind. These throw `DeviceError`.
 SharedMemory allocate_shared_on_host(std::size_t bytes);
 Memory map_shared_on_host(const std::string& handle);
 
-/// For what a library may still write after wefft has given up waiting for it.
+/// Keeps alive what a library may still write after wefft has given up waiting for it.
 void keep_forever(std::shared_ptr<void> object);
 
 }  // namespace wefft

@@ -14,7 +14,7 @@ using Address = std::uintptr_t;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
-/// False for a GPU's memory, and where there is none.
+/// Returns false for a GPU's memory, and where there is no memory.
 bool host_can_read(Address address);
 
 /// Stands for the host among the numbers of GPUs.
@@ -39,11 +39,11 @@ class MemoryMap {
  public:
   virtual ~MemoryMap() = default;
 
-  /// Empty for pageable memory, and for none. If `stream` is being captured, what its graph allocates counts too.
+  /// Returns nothing for pageable or unmapped memory. If `stream` is being captured, its graph's allocations count.
   virtual std::optional<Mapping> mapping_at(Address address, int gpu, Stream stream) const = 0;
-  /// Quicker than the whole mapping.
+  /// Returns only the mapping's stamp, which is quicker.
   virtual std::uint64_t stamp_at(Address address) const = 0;
-  /// As on Grace Hopper, or with Linux's heterogeneous memory management.
+  /// A GPU reaches pageable memory on Grace Hopper, or with Linux's heterogeneous memory management.
   virtual bool reaches_pageable(int gpu) const = 0;
 };
 
@@ -64,8 +64,8 @@ struct StampedAddress {
   std::uint64_t stamp;
 };
 
-/// Empty if the use is possible. Otherwise it follows the array's name, and ends with a remedy. Adds an address in each
-/// mapping of the range to `stamps`.
+/// Returns why the use is impossible, as words that follow the array's name and end with a remedy, or an empty string.
+/// It adds an address in each mapping of the range to `stamps`.
 std::string obstacle_to(const MemoryUse& use, const MemoryMap& map, std::vector<StampedAddress>& stamps);
 
 }  // namespace wefft

@@ -11,7 +11,7 @@ namespace wefft {
 struct StridedCopy {
   struct Loop {
     Index count;
-    /// In bytes.
+    /// The strides count bytes.
     Index from_stride;
     Index to_stride;
   };
@@ -19,7 +19,7 @@ struct StridedCopy {
   std::byte* to = nullptr;
   const std::byte* from = nullptr;
   Index run_bytes = 0;
-  /// From the outermost.
+  /// The outermost loop comes first.
   std::vector<Loop> loops = {};
 
   /// The pointers are those of the pieces' values. Its runs follow the memory of `leader`, one of the two.

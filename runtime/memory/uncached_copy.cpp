@@ -9,7 +9,7 @@
 
 namespace wefft {
 
-// `memcpy` does this only for copies that are far longer than a tile's rows.
+// `memcpy` bypasses the caches only for copies that are far longer than a slice's rows.
 void copy_uncached(std::byte* to, const std::byte* from, std::size_t bytes) {
 #ifdef __x86_64__
   constexpr std::size_t kLine = 64;

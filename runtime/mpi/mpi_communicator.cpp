@@ -26,22 +26,35 @@ bool mpi_is_running() {
   return initialized != 0 && finalized == 0;
 }
 
+// MPI must be running. It starts only once, so the level is asked for once, and not at every poll.
+int thread_level() {
+  static const int kLevel = [] {
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    return level;
+  }();
+  return kLevel;
+}
+
+bool is_allowed_thread() {
+  thread_local const bool kIsAllowed = [] {
+    int is_main = 0;
+    MPI_Is_thread_main(&is_main);
+    return is_main != 0 || thread_level() >= MPI_THREAD_SERIALIZED;
+  }();
+  return kIsAllowed;
+}
+
 // Below MPI_THREAD_MULTIPLE, the contexts of several threads take turns. No call here blocks, so none waits long.
 std::unique_lock<std::recursive_mutex> take_turn() {
   static auto* const kMutex = new std::recursive_mutex;  // contexts may outlive the statics
-  int level = MPI_THREAD_SINGLE;
-  MPI_Query_thread(&level);
-  return level == MPI_THREAD_MULTIPLE ? std::unique_lock<std::recursive_mutex>() : std::unique_lock(*kMutex);
+  return thread_level() == MPI_THREAD_MULTIPLE ? std::unique_lock<std::recursive_mutex>() : std::unique_lock(*kMutex);
 }
 
-// The turn lasts as long as the result.
+// Checks that this thread may call MPI now, and takes its turn, which lasts as long as the result.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> enter_mpi() {
   if (!mpi_is_running()) throw BadRequest("MPI is not running; use an MPI context between MPI_Init and MPI_Finalize");
-  int level = MPI_THREAD_SINGLE;
-  int is_main = 0;
-  MPI_Query_thread(&level);
-  MPI_Is_thread_main(&is_main);
-  if (level < MPI_THREAD_SERIALIZED && is_main == 0) {
+  if (!is_allowed_thread()) {
     throw BadRequest(
         "MPI was started for its main thread alone, and this is another; call wefft on that thread, or start MPI with "
         "MPI_Init_thread and MPI_THREAD_MULTIPLE");

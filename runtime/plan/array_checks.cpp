@@ -10,7 +10,7 @@
 namespace wefft {
 namespace {
 
-// Enough for the fields of a solver, which it transforms in turn.
+// This is enough for the fields of a solver, which it transforms in turn.
 constexpr int kCallsRemembered = 32;
 
 }  // namespace

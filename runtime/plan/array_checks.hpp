@@ -44,7 +44,7 @@ class ArrayChecks {
     int port;
     Footprint footprint;
     bool is_written;
-    /// Those whose kernels touch it. Empty if the plan itself has made sure that they can.
+    /// The GPUs whose kernels touch the block. It is empty if the plan itself has made sure that they can.
     std::vector<int> gpus;
   };
 

@@ -41,7 +41,7 @@ PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, B
       library_bytes_ = std::max(library_bytes_, half.executable->library_bytes());
     }
   });
-  library_bytes_ = -team.minimum(-static_cast<Index>(library_bytes_));
+  library_bytes_ = team.maximum(static_cast<Index>(library_bytes_));
 }
 
 std::size_t PlanBuilder::workspace_bytes() const {
@@ -98,7 +98,7 @@ std::array<std::vector<CompiledKernel>, 2> PlanBuilder::gather_kernels(const Kno
   for (auto& [text, kernel] : by_text) {
     const auto shared = context_.kernels[text].lock();
     if (shared) kernel = *shared;
-    if (context_.team.minimum(shared || (known && is_known(kernel)) ? 1 : 0) == 0) missing.push_back(&kernel);
+    if (!context_.team.all(shared || (known && is_known(kernel)))) missing.push_back(&kernel);
   }
   if (!missing.empty()) compile(missing);
   for (const auto& [text, kernel] : by_text) {
@@ -172,11 +172,12 @@ std::vector<Scratch> PlanBuilder::divide_workspace() const {
 std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Workspace>& workspace,
                                                        const KnownBinaries& known) && {
   plan_->number = ++context_.plans;
+  plan_->workspace_bytes = static_cast<Index>(workspace_bytes());
   take_workspace(workspace);
   const std::array<std::vector<CompiledKernel>, 2> kernels = gather_kernels(known);
 
   Team& team = context_.team;
-  Wiring wiring{divide_workspace(), plan_->workspace->turnstile.get()};
+  Wiring wiring{divide_workspace(), plan_->workspace->lock.get()};
   for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     detail::PlanState::Half& half = plan_->halves[direction];
     const Program& program = half.programs.front();
@@ -189,7 +190,7 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
     }
     wiring.board = half.board ? &*half.board : nullptr;
     if (const std::optional<Transport> link = link_of(program)) context_.require_link(*link);
-    wiring.stages_messages = !context_.machine.gpu_aware_mpi;
+    wiring.has_staged_messages = !context_.machine.gpu_aware_mpi;
     team.together([&] { half.executable->load(kernels[direction], wiring); });
     team.together([&] { half.executable->connect(); });
   }

@@ -8,16 +8,17 @@
 
 namespace wefft {
 
-/// A binary that is at hand for a local rank, or null.
+/// Returns a binary that is at hand for a local rank, or null.
 using KnownBinaries = std::function<std::shared_ptr<const std::string>(const KernelSource& source, int local)>;
 
 class PlanBuilder {
  public:
-  /// Verifies, and asks the library what it needs. Collective, with the same blueprint on all ranks.
+  /// Verifies the programs, and asks cuFFT what memory it needs. Collective, with the same blueprint on all ranks.
   PlanBuilder(const std::shared_ptr<detail::ContextState>& context, Blueprint blueprint);
 
   const Blueprint& blueprint() const { return plan_->blueprint; }
-  /// What it needs, and what a workspace that is made for it has.
+  /// The bytes that the plan needs, and those of a workspace that is made for it, with room for a sphere's other
+  /// k-points.
   std::size_t workspace_bytes() const;
   std::size_t ample_workspace_bytes() const;
   bool reaches_peer_processes() const;
@@ -29,7 +30,7 @@ class PlanBuilder {
  private:
   std::vector<Scratch> divide_workspace() const;
   void take_workspace(const std::optional<Workspace>& workspace);
-  /// By direction and step. Those of `guard_sources` follow the steps'.
+  /// Returns a kernel for each direction and step. Those of `guard_sources` follow the steps'.
   std::array<std::vector<CompiledKernel>, 2> gather_kernels(const KnownBinaries& known) const;
   void compile(const std::vector<CompiledKernel*>& kernels) const;
 

@@ -42,7 +42,7 @@ class PortValues {
   const Schedule& schedule_;
   const std::vector<Program>& programs_;
   std::vector<std::variant<std::int64_t, double, std::complex<double>>> numbers_;
-  /// By port: a parameter's address that need not be checked again for the next rank.
+  /// For each port, a parameter's address that need not be checked again for the next rank.
   std::vector<const void*> readable_;
 };
 

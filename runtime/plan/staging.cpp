@@ -5,7 +5,7 @@
 namespace wefft {
 namespace {
 
-// Neither cuFFT nor another stage's data ever touches an array with gaps, so only its own vectors count.
+// An array with gaps never serves cuFFT or holds intermediate data, so only the width of its own vectors counts.
 Index alignment_of(const DistributedArray& array) {
   if (!array.has_gaps()) return kBufferAlignment;
   const MapForm form = array.form(array.distribution);
@@ -25,10 +25,10 @@ bool is_aligned(const Blueprint& blueprint, Direction reader, const void* pointe
 
 }  // namespace
 
-Staging stage(detail::PlanState& plan, Direction direction, std::span<Arguments> arguments) {
+Staging stage_unaligned(detail::PlanState& plan, Direction direction, std::span<Arguments> arguments) {
   const Blueprint& blueprint = plan.blueprint;
   const Schedule& schedule = blueprint.schedule(direction);
-  Staging staging{arguments, plan.workspace->turnstile.get()};
+  Staging staging{arguments, plan.workspace->lock.get()};
   for (int local = 0; local < count(arguments) && !schedule.halo; ++local) {
     const Program& program = plan.half(direction).programs[local];
     const auto stand_in = [&](Direction reader, Index bytes) {

@@ -9,6 +9,6 @@ namespace wefft {
 
 /// Puts stand-ins in the place of the arrays that need them, and returns the copies that go around the call. Those
 /// touch only the arrays' points.
-Staging stage(detail::PlanState& plan, Direction direction, std::span<Arguments> arguments);
+Staging stage_unaligned(detail::PlanState& plan, Direction direction, std::span<Arguments> arguments);
 
 }  // namespace wefft

@@ -22,7 +22,7 @@ class ContextState {
 
   Team team;
   bool checks_calls;
-  /// The same on all ranks, and higher than that of any earlier context of the same processes.
+  /// The number is the same on all ranks, and higher than that of any earlier context of the same processes.
   int number = 0;
   /// The workspaces and plans that have been made, by which all ranks know each under the same number.
   int workspaces = 0;
@@ -32,11 +32,11 @@ class ContextState {
   LinkQuestions untried_links;
   /// The automatic grids that plans have taken, by what decides their layouts.
   std::map<std::string, std::vector<int>> grids;
-  /// By source: the kernels of its plans, which further plans share.
+  /// The kernels of the context's plans, by their source, which further plans share.
   std::map<std::string, std::weak_ptr<const CompiledKernel>> kernels;
   /// The saved tunings, once the first process has read them.
   std::optional<std::vector<Tuning>> tunings;
-  /// For each local rank; -1 on the CPU.
+  /// The GPU of each local rank, or -1 on the CPU.
   std::vector<int> gpus;
 
   int local_ranks() const { return count(gpus); }
@@ -46,12 +46,12 @@ class ContextState {
   /// Starts an execution, which `call` names as in "runs plan 1". Throws if the context has failed or is closed or, in
   /// the checking mode, if another rank makes another call.
   void begin_call(const std::function<std::string()>& call);
-  /// The same for a call that waits for all ranks anyway, and so always checks.
+  /// Starts a call that waits for all ranks anyway, and so always compares it with theirs.
   void begin_collective(const std::string& call, bool on_borrowed_memory = false);
 
   /// Collective. Makes the link ready for a plan, and throws `Unsupported` if it does not work.
   void require_link(Transport link);
-  /// The caller's interrupt may be gone by the time that MPI ends.
+  /// Leaves the other ranks. When MPI ends this is not interruptible, since the caller's function may be gone by then.
   void close(bool is_interruptible);
 
  private:
@@ -64,11 +64,11 @@ class WorkspaceState {
  public:
   std::shared_ptr<ContextState> context;
   std::size_t bytes = 0;
-  /// Empty for the caller's memory.
+  /// A workspace in the caller's memory has no number.
   std::optional<int> number = {};
   std::vector<Memory> memory = {};
-  std::unique_ptr<Turnstile> turnstile = {};
-  /// The same memory as peers in other processes map it, and theirs, once a plan needs that.
+  std::unique_ptr<WorkspaceLock> lock = {};
+  /// The handle by which peers in other processes map this memory, and their workspaces, once a plan needs them.
   SharedMemory shared = {};
   std::unique_ptr<PeerMemory> peers = {};
   /// The halo that holds the workspace from its start to its finish.
@@ -86,20 +86,23 @@ std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<Context
 
 class PlanState {
  public:
+  /// One direction of the plan.
   struct Half {
-    /// For each local rank.
+    /// Each local rank has a program.
     std::vector<Program> programs;
     std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
-    /// Made by the first call.
+    /// The first call makes the checks.
     std::optional<ArrayChecks> checks;
   };
 
   std::shared_ptr<ContextState> context;
   std::shared_ptr<WorkspaceState> workspace;
+  /// What the plan uses of it: the values of either direction, and cuFFT's work area behind them.
+  Index workspace_bytes = 0;
   int number = 0;
   Blueprint blueprint;
-  /// One of wefft's own that every call binds, which a graph of the caller's must keep alive with the plan.
+  /// An array of wefft's own that every call binds, which a graph of the caller's must keep alive with the plan.
   std::shared_ptr<const void> bound_array;
   /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
   std::vector<std::array<Memory, 2>> staging;
@@ -124,7 +127,7 @@ struct Access {
   static Context context(std::shared_ptr<ContextState> state) { return Context(std::move(state)); }
   static Plan plan(std::shared_ptr<PlanState> state) { return Plan(std::move(state)); }
   static Workspace workspace(std::shared_ptr<WorkspaceState> state) { return Workspace(std::move(state)); }
-  /// Of the array that `direction` reads.
+  /// The layout of the array that `direction` reads.
   static Layout layout(const Blueprint& blueprint, Direction direction, int rank);
   static Layout layout(const Blueprint& blueprint, const PortArray& port, int rank);
   static const auto& value(const Binding& binding) { return binding.value_; }

@@ -84,7 +84,7 @@ Tuning parse_tuning(const JsonNode& node) {
       tuning.key.topology = member.json.dump();
     }
     if (key == "problem") {
-      // Through `Problem`, so that a key which a later wefft adds takes its default.
+      // The key goes through `Problem`, so that a member which a later wefft adds takes its default.
       const Problem problem = without_sphere(member.json, member.path);
       member.expect(!problem.shape.empty(), "a problem with a shape");
       Json canonical = problem_key(problem);
@@ -92,12 +92,12 @@ Tuning parse_tuning(const JsonNode& node) {
       tuning.key.problem = canonical.dump();
     }
   }
-  // Without that key, a default that won looks the same as one that had no rival.
+  // In a file without budgets, a default that won looks the same as one that had no rival.
   if (!node.json.contains("budget") && tuning.ms == tuning.default_ms) tuning.budget = 0;
   return tuning;
 }
 
-// One line for each tile, and one for each of the other members.
+// Writes one line for each tile, and one for all the other members.
 std::string choices_text(const Choices& choices) {
   Json json = Json::parse(to_json(choices));
   const Json tiles = json["tiles"];

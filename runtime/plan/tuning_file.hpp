@@ -14,7 +14,7 @@
 
 namespace wefft {
 
-/// Each is JSON or a name, in a form that is the same for equal things.
+/// What a tuning is for. Each member is JSON or a name, in a form that is the same for equal things.
 struct TuningKey {
   std::string problem;
   std::string gpu;
@@ -27,13 +27,13 @@ TuningKey tuning_key(const Problem& problem, const Machine& machine, const std::
 
 struct Tuning {
   TuningKey key;
-  /// What the search had to keep.
+  /// The choices that the search had to keep.
   Choices fixed;
   Choices choices;
-  /// A forward and a backward transform, with the choices and with the heuristics'.
+  /// The time of a forward and a backward transform, with the tuned choices and with the default ones.
   double ms = 0;
   double default_ms = 0;
-  /// The seconds at which its search was cut short. Infinite if it left nothing to try, and 0 if it may not have begun.
+  /// The seconds at which the search was cut short. It is infinite if nothing was left to try, and 0 if unknown.
   double budget = std::numeric_limits<double>::infinity();
   /// Where it was read from.
   std::filesystem::path file = {};
@@ -44,20 +44,21 @@ std::vector<Tuning> parse_tunings(std::string_view text, const std::string& what
 std::vector<Tuning> read_tunings(const std::filesystem::path& file);
 std::string to_json(const std::vector<Tuning>& tunings);
 
-/// Of those with the same key and the same fixed choices, the fastest stays. The order of the input does not matter.
+/// Keeps the fastest of the tunings that have the same key and fixed choices, whatever the order of the input.
 std::vector<Tuning> merged(std::vector<Tuning> tunings);
 
-/// Those for the key that have all that `fixed` sets, from a search that was at least as free. The fastest come first.
+/// Returns the key's tunings that agree with `fixed`, the fastest first. It skips any whose search had more fixed.
 std::vector<const Tuning*> tunings_for(const std::vector<Tuning>& tunings, const TuningKey& key, const Choices& fixed);
 
 class TuningFolder {
  public:
-  /// `$WEFFT_TUNING_DIR`, or else `wefft/tuning` in `$XDG_DATA_HOME` or `~/.local/share`. Empty if there is no home.
+  /// Returns `$WEFFT_TUNING_DIR`, or else `wefft/tuning` in `$XDG_DATA_HOME` or `~/.local/share`, or else an empty
+  /// path.
   static std::filesystem::path default_path();
 
   explicit TuningFolder(std::filesystem::path path = default_path()) : path_(std::move(path)) {}
 
-  /// Those of all its `*.json` files. One that cannot be read is reported, and left out.
+  /// Returns the tunings of all `*.json` files. A file that cannot be read is reported, and left out.
   std::vector<Tuning> read(const std::function<void(const std::string&)>& report) const;
 
   /// The file for such a tuning. `suffix` ends in ".json" for its winner.

@@ -48,7 +48,7 @@ void gather(Team& team, std::vector<Part>& parts, std::string_view what) {
 std::optional<Problem> whole_problem(Team& team, const Problem& own) {
   const bool has_own_part = own.input.blocks.size() == 1 || own.output.blocks.size() == 1 ||
                             (own.sphere && own.sphere->wave_vectors.size() == 1);
-  if (team.size() == 1 || team.minimum(has_own_part ? 0 : 1) == 1) return {};
+  if (team.size() == 1 || !team.any(has_own_part)) return {};
   Problem problem = own;
   gather(team, problem.input.blocks, "input block(s)");
   gather(team, problem.output.blocks, "output block(s)");

@@ -8,7 +8,7 @@
 
 namespace wefft {
 
-/// Empty if `own` is whole already. Collective. Throws `BadRequest` if only some processes give their own.
+/// Returns nothing if `own` is whole already. Collective. Throws `BadRequest` if only some processes give their own.
 std::optional<Problem> whole_problem(Team& team, const Problem& own);
 
 /// Collective. Throws `BadRequest` unless all processes have this whole problem.

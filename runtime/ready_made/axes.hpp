@@ -12,7 +12,7 @@
 
 namespace wefft::ready_made {
 
-/// From a list with an entry for each axis, or one for all.
+/// Returns an entry for each axis, from a list that has one for each or one for all.
 template <class T>
 std::vector<T> for_each_axis(const Problem& problem, const std::vector<T>& list, std::string_view what) {
   if (list.size() == 1) return std::vector(problem.shape.size(), list.front());

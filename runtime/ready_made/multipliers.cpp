@@ -16,7 +16,7 @@ bool has_complex_spectrum(const Problem& problem) {
                                                : problem.numbers == Numbers::complex;
 }
 
-// Its factors, each after a `*`. Their product alone could be out of range where the derivative is not.
+// Returns the derivative's factors, each after a `*`. Their product alone could overflow where the derivative does not.
 std::string derivative_source(const Problem& problem, const std::vector<double>& lengths,
                               const std::vector<int>& orders) {
   if (orders.size() != lengths.size()) {

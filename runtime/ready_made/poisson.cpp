@@ -31,7 +31,7 @@ std::vector<Kind> kinds_for(const Problem& grid, const Domain& domain) {
   return kinds;
 }
 
-// In units of the longest side, since the square of a galaxy's wavenumber in metres is beyond single precision.
+// Lengths are in units of the longest side, since the square of a galaxy's wavenumber in metres underflows in f32.
 Operator inverse_laplacian(const Problem& problem, const Domain& domain) {
   std::vector<double> lengths = lengths_of_axes(problem, domain.lengths);
   const double unit = std::ranges::max(domain.lengths);

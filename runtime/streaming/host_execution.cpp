@@ -130,7 +130,7 @@ class HostPlanState::Execution {
     mover.link().finish();
   }
 
-  // In the order of the steps, whenever those ran.
+  // The shares are added in the order of the steps, whenever those ran, so that a sum always has the same bits.
   void add_shares() {
     for (int port = 0; port < count(shares_); ++port) {
       if (shares_[port].empty()) continue;
@@ -154,7 +154,7 @@ class HostPlanState::Execution {
   /// The number of the value that has the tiles' shares of the first port.
   int first_shares_;
   std::vector<std::vector<double>> shares_;
-  /// By value.
+  /// For each value, whether its memory is pinned.
   std::vector<bool> is_pinned_;
 };
 

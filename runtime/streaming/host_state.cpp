@@ -18,10 +18,10 @@ namespace {
 // The verifier is quadratic. Past this, only the programs of the tiles go through it.
 constexpr int kMostStepsVerified = 6000;
 constexpr int kMostThreadsPerCopy = 8;
-// For kernels, graphs and the caller's other work.
+// The rest of the free memory is left for kernels, graphs and the caller's other work.
 constexpr double kShareOfFreeMemory = 0.9;
 constexpr std::size_t kMostUnequalRoom = 4;
-// Its memory is the host's, so nothing is gained by holding more.
+// The CPU back end's memory is the host's, so nothing is gained by holding more.
 constexpr Index kLimitOnCpu = Index{1} << 30;
 
 // The context's ranks that could take part.
@@ -87,7 +87,7 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
     return static_cast<Index>(PlanBuilder(Access::state(lanes_.front().context), tile).workspace_bytes());
   };
   blueprint_ = make_streaming_blueprint(problem, machine_of(state, ranks, options), options.engine, meter);
-  // As the user wrote them, before their lines are moved.
+  // The operators are checked as the user wrote them, since streaming adds lines to their text.
   for (const PipelineStage& stage : problem.pipeline) {
     if (const auto* user = std::get_if<Operator>(&stage)) check_text(*user, count(problem.shape));
   }

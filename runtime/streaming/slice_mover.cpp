@@ -8,7 +8,7 @@
 namespace wefft {
 namespace {
 
-// Small enough to stay in the host's caches, and large enough to outweigh the driver's calls.
+// A chunk is small enough to stay in the host's caches, and large enough to outweigh the driver's calls.
 constexpr Index kChunkBytes = Index{2} << 20;
 
 class HostLink : public Link {

@@ -13,7 +13,7 @@
 
 namespace wefft {
 
-/// With -1, one that the CPU back end's memory is on the other side of.
+/// With `gpu` -1, the link copies to and from the CPU back end's memory.
 std::unique_ptr<Link> make_link(int gpu);
 
 class SliceMover {
@@ -25,7 +25,7 @@ class SliceMover {
   ~SliceMover();
 
   Link& link() const { return *stagers_.front().link; }
-  /// The side on the rank must be dense. They return when the copy is done.
+  /// These return when the copy is done. Its side on the GPU must be dense.
   void upload_staged(const StridedCopy& copy);
   void download_staged(const StridedCopy& copy);
 
@@ -41,7 +41,7 @@ class SliceMover {
     Index bytes = 0;
   };
 
-  /// Empty after the last.
+  /// Returns an empty chunk after the last.
   Chunk next_chunk();
   std::byte* buffer(Link& link, int mark) const;
   void upload_chunks(Link& link);

@@ -14,7 +14,7 @@ namespace wefft {
 /// Names one direction of one plan, alike on all ranks. Messages carry it, so that those of two calls never mix.
 using Stamp = std::uint32_t;
 
-/// That of wefft's own messages, such as those that make a plan.
+/// The stamp of wefft's own messages, such as those that make a plan.
 constexpr Stamp kNoPlan = 0;
 constexpr Stamp kStampsInContext = 1 << 24;
 
@@ -41,16 +41,17 @@ class CallLog {
 
   std::int64_t size() const { return size_.load(std::memory_order_acquire); }
 
-  /// The GPU counts the others, with their replays.
+  /// The calls in which the host waits. The GPU counts those in which a graph does, replays included.
   std::int64_t host_calls() const { return host_calls_.load(std::memory_order_relaxed); }
 
-  /// Of the first `calls` calls together. Empty if the last of them is still to come or long ago, or after a capture.
+  /// A hash of the first `calls` calls. It is empty if the last of them is still to come or long ago, or after a
+  /// capture.
   std::optional<std::uint64_t> fingerprint(std::int64_t calls) const;
   /// The last of the calls that a fingerprint stands for.
   static std::string describe(std::uint64_t fingerprint);
 
  private:
-  /// A GPU's queue holds fewer executions.
+  /// The log keeps more calls than a GPU's queue can hold.
   static constexpr std::int64_t kKept = 4096;
 
   std::array<std::atomic<std::uint64_t>, kKept> fingerprints_{};

@@ -19,14 +19,14 @@ bool FailureDetector::Limit::lower_to(std::int64_t reached, int by_rank) {
 void FailureDetector::announce_failure(const std::string& reason) {
   Notice notice{Notice::Kind::failed, rank_};
   reason.copy(notice.reason.data(), notice.reason.size() - 1);
-  lifelines_.send(notice);
+  notices_.send(notice);
 }
 
 void FailureDetector::announce_leaving(std::int64_t executions) {
-  lifelines_.send({Notice::Kind::leaves, rank_, calls_.host_calls(), executions});
+  notices_.send({Notice::Kind::leaves, rank_, calls_.host_calls(), executions});
 }
 
-std::string FailureDetector::take(const Lifelines::Arrival& arrival) {
+std::string FailureDetector::take(const NoticeTree::Arrival& arrival) {
   if (!arrival.notice) {
     if (leavers_.contains(arrival.from)) return {};
     return fmt::format("rank {} has died, or ended without MPI_Finalize; look for its own message", arrival.from);
@@ -40,7 +40,7 @@ std::string FailureDetector::take(const Lifelines::Arrival& arrival) {
       // Ranks usually leave at the same point, and only the first is news.
       const bool has_fewer_calls = most_calls_.lower_to(notice.calls, notice.rank);
       if (most_executions_.lower_to(notice.executions, notice.rank) || has_fewer_calls)
-        lifelines_.send(notice, arrival.from);
+        notices_.send(notice, arrival.from);
     }
   }
   return {};
@@ -57,7 +57,7 @@ std::string FailureDetector::compare_calls() {
 }
 
 std::string FailureDetector::poll(const Progress& progress) {
-  for (const Lifelines::Arrival& arrival : lifelines_.receive()) {
+  for (const NoticeTree::Arrival& arrival : notices_.receive()) {
     if (std::string reason = take(arrival); !reason.empty()) return reason;
   }
   if (std::string reason = compare_calls(); !reason.empty()) return reason;
@@ -70,7 +70,7 @@ std::string FailureDetector::poll(const Progress& progress) {
   const std::int64_t calls = calls_.size();
   const std::optional<std::uint64_t> fingerprint = calls_.fingerprint(calls);
   if (*progress.waited > kSuspiciousWait && fingerprint && std::exchange(calls_reported_, calls) != calls) {
-    lifelines_.send({.kind = Notice::Kind::waits, .rank = rank_, .calls = calls, .fingerprint = *fingerprint});
+    notices_.send({.kind = Notice::Kind::waits, .rank = rank_, .calls = calls, .fingerprint = *fingerprint});
   }
   return {};
 }

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "runtime/team/call_log.hpp"
-#include "runtime/team/lifelines.hpp"
+#include "runtime/team/notice_tree.hpp"
 
 namespace wefft {
 
@@ -18,8 +18,8 @@ class FailureDetector {
  public:
   static constexpr std::int64_t kStillRunning = std::numeric_limits<std::int64_t>::max();
 
-  FailureDetector(int rank, const CallLog& calls, Lifelines lifelines)
-      : rank_(rank), calls_(calls), lifelines_(std::move(lifelines)) {}
+  FailureDetector(int rank, const CallLog& calls, NoticeTree notices)
+      : rank_(rank), calls_(calls), notices_(std::move(notices)) {}
 
   /// What this rank is doing.
   struct Progress {
@@ -45,17 +45,17 @@ class FailureDetector {
     bool lower_to(std::int64_t reached, int by_rank);
   };
 
-  std::string take(const Lifelines::Arrival& arrival);
+  std::string take(const NoticeTree::Arrival& arrival);
   std::string compare_calls();
 
   int rank_;
   const CallLog& calls_;
-  Lifelines lifelines_;
+  NoticeTree notices_;
   Limit most_calls_;
   Limit most_executions_;
-  /// The neighbours whose lifelines may close.
+  /// The neighbours whose connections may close.
   std::set<int> leavers_;
-  /// By neighbour: its last wait, until this rank has made as many calls.
+  /// The last wait that each neighbour has reported, kept until this rank has made as many calls.
   std::map<int, Notice> waits_;
   std::int64_t calls_reported_ = 0;
 };

@@ -1,9 +1,18 @@
 #include "runtime/team/launcher.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace wefft {
+
+std::string hostname() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 int rank_on_node() {
   // A process also inherits the variables of whatever started its launcher, so the innermost launchers come first.

@@ -13,26 +13,26 @@
 
 namespace wefft {
 
-/// A graph cannot count, so all values are constants.
+/// A write or a wait on the board. A graph cannot count, so all values are constants.
 struct FlagOperation {
   enum class Action {
-    write,  ///< 32 bits.
-    wait,   ///< Until the 64 bits are not all 0.
+    write,  ///< Writes 32 bits.
+    wait,   ///< Waits until 64 bits are not all 0.
   };
 
   Action action;
-  /// In bytes, from the start of the board.
+  /// The bytes from the start of the board.
   std::size_t offset;
   std::uint32_t value = 0;
 
-  /// Does it on the host. False for a wait that is not over.
+  /// Does the operation on the host, and returns false for a wait that is not over.
   bool try_on(std::byte* flags) const;
 };
 
 /// A flag is two words. Its sender sets the first and its receiver clears it; the watchdog sets the second for good.
 constexpr std::size_t kFlagBytes = 2 * sizeof(std::uint32_t);
 
-/// One rank's view, for one program.
+/// One rank's view of the flags, for one program.
 class SignalBoard : public Watched {
  public:
   /// Whether the program signals, or may wait in NCCL.
@@ -47,7 +47,7 @@ class SignalBoard : public Watched {
 
   /// Where on the board the kernels of templates/guard.cuh find their words.
   struct GuardWords {
-    /// One for the whole group, since a rank that is released goes on to store wrong data into its peers.
+    /// The whole group has one alarm, since a rank that is released goes on to store wrong data into its peers.
     std::size_t alarm;
     std::size_t released;
     std::size_t executions;
@@ -74,7 +74,7 @@ class SignalBoard : public Watched {
   std::size_t position(bool of_exchanges) const;
   std::size_t heartbeat() const;
   std::uint32_t read(std::size_t offset) const;
-  /// If both queues wait, the earlier step, since that is the cause.
+  /// The step that the rank waits in. If both queues wait it is the earlier step, since that is the cause.
   std::optional<int> waiting_step() const;
 
   const Program& program_;

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <future>
 #include <system_error>
 
 #include "planner/base/fail.hpp"
 #include "planner/base/geometry.hpp"
+#include "runtime/team/detached.hpp"
 
 namespace wefft {
 namespace {
 
 constexpr std::string_view kForAll = "for the other ranks to make the same context, workspace, plan or checked call";
 
-// The first letter stands for the error's type. Empty if there is none.
+// Returns the error's message after a letter that stands for its type, or an empty string if there is no error.
 std::string outcome_of(const std::function<void()>& work) {
   try {
     work();
@@ -65,7 +65,7 @@ void Team::finish(const Start& start, const std::shared_ptr<void>& buffer, std::
   const auto since = Watchdog::Clock::now();
   try {
     const std::unique_ptr<detail::Request> request = start();
-    while (!request->is_done()) watchdog_.be_patient(since, [&] { return std::string(wait); });
+    while (!request->is_done()) watchdog_.keep_waiting(since, [&] { return std::string(wait); });
   } catch (const LinkError& error) {
     keep_forever(buffer);
     watchdog_.give_up(fmt::format("lost its link: {}", error.what()));
@@ -163,7 +163,7 @@ void Team::together(const std::function<void()>& work) {
     fail<LinkError>("{}. Before that, on this rank: {}", error.what(), outcome.substr(1));
   }
   if (culprit == size_) return;
-  const bool everywhere = minimum(outcome.empty() ? 0 : 1) == 1;
+  const bool everywhere = all(!outcome.empty());
   broadcast(outcome, culprit);
   const std::string message = (everywhere ? "" : fmt::format("on rank {}: ", culprit)) + outcome.substr(1);
   switch (outcome.front()) {
@@ -178,9 +178,7 @@ void Team::together(const std::function<void()>& work) {
 std::string Team::attempt(std::chrono::seconds limit, std::function<void()> call) {
   constexpr std::chrono::milliseconds kPollPeriod{10};
   enum State { failed, running, done };
-  std::packaged_task<std::string()> task([call = std::move(call)] { return outcome_of(call); });
-  std::future<std::string> outcome = task.get_future();
-  std::thread(std::move(task)).detach();
+  std::future<std::string> outcome = run_detached([call = std::move(call)] { return outcome_of(call); });
   const auto deadline = Watchdog::Clock::now() + limit;
   std::string error;
   State own = running;
@@ -194,7 +192,7 @@ std::string Team::attempt(std::chrono::seconds limit, std::function<void()> call
       error = fmt::format("there was no answer within {} s", limit.count());
       own = failed;
     }
-    watchdog_.look_up([] { return "for a link to answer"; });
+    watchdog_.check_interrupt([] { return "for a link to answer"; });
   } while (minimum(own) == running);
   return first_text(error.empty() ? "" : fmt::format("on rank {}, {}", rank_, error));
 }

@@ -31,6 +31,10 @@ class Team {
   detail::Communicator& communicator() { return *communicator_; }
 
   std::int64_t minimum(std::int64_t value);
+  std::int64_t maximum(std::int64_t value) { return -minimum(-value); }
+  bool all(bool holds) { return minimum(holds ? 1 : 0) == 1; }
+  bool any(bool holds) { return !all(!holds); }
+  void barrier() { minimum(0); }
   /// Every rank's value.
   std::vector<std::int64_t> gather(std::int64_t value);
   void broadcast(std::string& text, int root = 0);
@@ -54,7 +58,7 @@ class Team {
  private:
   using Start = std::function<std::unique_ptr<detail::Request>()>;
 
-  /// For a request that all ranks start.
+  /// Finishes a request that all ranks start, and so notes it in the call log.
   void finish_with_all(const Start& start, const std::shared_ptr<void>& buffer);
   /// `buffer` is kept if the request is given up.
   void finish(const Start& start, const std::shared_ptr<void>& buffer, std::string_view wait);

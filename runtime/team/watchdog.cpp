@@ -3,24 +3,24 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <future>
 
 #include "planner/base/fail.hpp"
+#include "runtime/team/detached.hpp"
 
 namespace wefft {
 namespace {
 
-constexpr std::chrono::milliseconds kPatrolPeriod{50};
+constexpr std::chrono::milliseconds kMonitorPeriod{50};
 constexpr std::chrono::milliseconds kLongestWriting{250};
-constexpr auto kNoticePeriod = 3 * kPatrolPeriod;
+constexpr auto kNoticePeriod = 3 * kMonitorPeriod;
 
-struct Verdict {
+struct SharedFailure {
   enum State : int { none, being_written, written };
 
   std::atomic<State> state;
   /// The steady clock is the same in all processes of a node.
   Watchdog::Clock::time_point release_at;
-  std::array<char, Watchdog::kVerdictBytes - 2 * sizeof release_at> reason;
+  std::array<char, Watchdog::kSharedFailureBytes - 2 * sizeof release_at> reason;
 };
 
 }  // namespace
@@ -43,13 +43,13 @@ Watchdog::~Watchdog() {
   if (thread_.joinable()) thread_.join();
 }
 
-void Watchdog::follow_verdict(const std::function<std::string()>& own_wait) {
-  const auto* verdict = reinterpret_cast<const Verdict*>(verdict_.get());
-  if (failed_ || verdict == nullptr || verdict->state == Verdict::none) return;
+void Watchdog::follow_shared_failure(const std::function<std::string()>& own_wait) {
+  const auto* shared = reinterpret_cast<const SharedFailure*>(shared_failure_.get());
+  if (failed_ || shared == nullptr || shared->state == SharedFailure::none) return;
   // Ranks time out together, so one is often still writing. It may also die there.
   const Clock::time_point deadline = Clock::now() + kLongestWriting;
-  while (verdict->state != Verdict::written && Clock::now() < deadline) std::this_thread::yield();
-  follow(verdict->state == Verdict::written ? verdict->reason.data() : "another rank gave up", own_wait);
+  while (shared->state != SharedFailure::written && Clock::now() < deadline) std::this_thread::yield();
+  follow(shared->state == SharedFailure::written ? shared->reason.data() : "another rank gave up", own_wait);
 }
 
 // The rank that gave up first may have waited for one that was only held up, so each adds whom it waits for itself.
@@ -63,10 +63,10 @@ void Watchdog::follow(const std::string& cause, const std::function<std::string(
        cause);
 }
 
-void Watchdog::hold(Lifelines lifelines) {
+void Watchdog::listen_to(NoticeTree notices) {
   const std::lock_guard lock(mutex_);
-  detector_.emplace(rank_, calls_, std::move(lifelines));
-  start_patrol();
+  detector_.emplace(rank_, calls_, std::move(notices));
+  start_monitor();
 }
 
 void Watchdog::leave(const std::function<void()>& drain) {
@@ -97,7 +97,7 @@ void Watchdog::ask_detector(std::optional<Clock::time_point> waiting_since,
 }
 
 bool Watchdog::has_failed() {
-  follow_verdict({});
+  follow_shared_failure({});
   return failed_;
 }
 
@@ -121,12 +121,12 @@ void Watchdog::fail(const std::string& reason, const std::string& cause) {
   reason_ = reason;
   failed_ = true;
   for (const Entry& entry : entries_) entry.watched->spoil();
-  auto* verdict = reinterpret_cast<Verdict*>(verdict_.get());
-  Verdict::State unclaimed = Verdict::none;
-  if (verdict != nullptr && verdict->state.compare_exchange_strong(unclaimed, Verdict::being_written)) {
-    cause.copy(verdict->reason.data(), verdict->reason.size() - 1);
-    verdict->release_at = Clock::now() + kNoticePeriod;
-    verdict->state = Verdict::written;
+  auto* shared = reinterpret_cast<SharedFailure*>(shared_failure_.get());
+  SharedFailure::State unclaimed = SharedFailure::none;
+  if (shared != nullptr && shared->state.compare_exchange_strong(unclaimed, SharedFailure::being_written)) {
+    cause.copy(shared->reason.data(), shared->reason.size() - 1);
+    shared->release_at = Clock::now() + kNoticePeriod;
+    shared->state = SharedFailure::written;
   }
   if (detector_) detector_->announce_failure(cause);
   try {
@@ -135,8 +135,8 @@ void Watchdog::fail(const std::string& reason, const std::string& cause) {
     // The waits must end whatever the caller's function does.
   }
   // A rank that is released signals as if all were well, so the node's ranks cut their links at the same time.
-  if (verdict != nullptr && verdict->state == Verdict::written && !entries_.empty()) {
-    std::this_thread::sleep_until(std::min(verdict->release_at, Clock::now() + kNoticePeriod));
+  if (shared != nullptr && shared->state == SharedFailure::written && !entries_.empty()) {
+    std::this_thread::sleep_until(std::min(shared->release_at, Clock::now() + kNoticePeriod));
   }
   for (const Entry& entry : entries_) entry.watched->release();
 }
@@ -144,14 +144,14 @@ void Watchdog::fail(const std::string& reason, const std::string& cause) {
 void Watchdog::watch(Watched& watched, Role role) {
   const std::lock_guard lock(mutex_);
   entries_.insert(role == Role::link ? entries_.begin() : entries_.end(), {&watched, role, Clock::now()});
-  start_patrol();
+  start_monitor();
   if (!failed_) return;
   watched.spoil();
   watched.release();
 }
 
-void Watchdog::start_patrol() {
-  if (!thread_.joinable()) thread_ = std::thread([this] { patrol(); });
+void Watchdog::start_monitor() {
+  if (!thread_.joinable()) thread_ = std::thread([this] { monitor(); });
 }
 
 void Watchdog::forget(Watched& watched) {
@@ -170,9 +170,9 @@ std::string Watchdog::waited(const std::string& wait) const {
       timeout_seconds_.load(), wait);
 }
 
-void Watchdog::patrol() {
+void Watchdog::monitor() {
   std::unique_lock lock(mutex_);
-  while (!stopping_.wait_for(lock, kPatrolPeriod, [this] { return stopped_; }) && !has_failed()) {
+  while (!stopping_.wait_for(lock, kMonitorPeriod, [this] { return stopped_; }) && !has_failed()) {
     std::optional<Clock::time_point> waiting_since;
     for (Entry& entry : entries_) {
       entry.is_stalled = entry.watched->is_stalled();
@@ -188,18 +188,18 @@ void Watchdog::patrol() {
   }
 }
 
-void Watchdog::look_up(const std::function<std::string()>& wait) {
+void Watchdog::check_interrupt(const std::function<std::string()>& wait) {
   if (!interrupted_ || !interrupted_()) return;
   // A process that is alone is out of step with nobody, so its context stays usable.
   if (is_alone_) throw LinkError(fmt::format("the wait {} was interrupted", wait()));
   give_up("was interrupted while it waited " + wait());
 }
 
-void Watchdog::be_patient(Clock::time_point since, const std::function<std::string()>& wait) {
-  follow_verdict(wait);
-  if (const Clock::time_point now = Clock::now(); now - std::max(since, looked_at_) > kPatrolPeriod) {
-    looked_at_ = now;
-    look_up(wait);
+void Watchdog::keep_waiting(Clock::time_point since, const std::function<std::string()>& wait) {
+  follow_shared_failure(wait);
+  if (const Clock::time_point now = Clock::now(); now - std::max(since, checked_at_) > kMonitorPeriod) {
+    checked_at_ = now;
+    check_interrupt(wait);
     ask_detector(since, wait);
   }
   check();
@@ -208,15 +208,13 @@ void Watchdog::be_patient(Clock::time_point since, const std::function<std::stri
 }
 
 void Watchdog::wait_until(const std::function<bool()>& is_over, const char* wait) {
-  for (const Clock::time_point since = Clock::now(); !is_over();) be_patient(since, [wait] { return wait; });
+  for (const Clock::time_point since = Clock::now(); !is_over();) keep_waiting(since, [wait] { return wait; });
 }
 
-void Watchdog::run_patiently(const std::string& wait, std::function<void()> call) {
-  std::packaged_task<void()> task(std::move(call));
-  std::future<void> result = task.get_future();
-  std::thread(std::move(task)).detach();
+void Watchdog::run_with_timeout(const std::string& wait, std::function<void()> call) {
+  std::future<void> result = run_detached(std::move(call));
   const Clock::time_point start = Clock::now();
-  while (result.wait_for(kPatrolPeriod) != std::future_status::ready) be_patient(start, [&] { return wait; });
+  while (result.wait_for(kMonitorPeriod) != std::future_status::ready) keep_waiting(start, [&] { return wait; });
   try {
     result.get();
   } catch (const Error& error) {

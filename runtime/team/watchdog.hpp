@@ -38,34 +38,34 @@ class Watched {
 class Watchdog {
  public:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::size_t kVerdictBytes = 512;
+  static constexpr std::size_t kSharedFailureBytes = 512;
 
   Watchdog(int rank, const ContextOptions& options, bool is_alone = false);
   ~Watchdog();
 
-  /// Through these `kVerdictBytes` zeroed bytes, ranks fail together. A rank that gives up goes on with wrong data,
-  /// so all that it can store into must know first.
-  void share_verdict(Memory memory) { verdict_ = std::move(memory); }
-  /// Through these, all ranks learn at once of one that has died, failed, left or made other calls.
-  void hold(Lifelines lifelines);
+  /// Ranks fail together through this zeroed memory of `kSharedFailureBytes`. A rank that gives up goes on with wrong
+  /// data, so all that it can store into must know first.
+  void share_failure(Memory memory) { shared_failure_ = std::move(memory); }
+  /// Through the notices, all ranks learn at once of one that has died, failed, left or made other calls.
+  void listen_to(NoticeTree notices);
   void set_timeout(std::chrono::duration<double> timeout) { timeout_seconds_ = timeout.count(); }
 
-  /// To where the caller wants wefft's messages.
+  /// Sends a message to the caller's log.
   void log(const std::string& message) const { log_(message); }
 
   /// Each call that involves other ranks is noted before it waits.
   CallLog& calls() { return calls_; }
   /// Tells the others that this rank makes no more calls. `drain` waits for the GPU, where that may still be at work.
   void leave(const std::function<void()>& drain);
-  /// For the caller's thread in a long wait: throws `LinkError` if the caller interrupts it.
-  void look_up(const std::function<std::string()>& wait = [] { return "for its GPU"; });
+  /// Throws `LinkError` if the caller interrupts. The caller's thread calls this during a long wait.
+  void check_interrupt(const std::function<std::string()>& wait = [] { return "for its GPU"; });
 
   bool has_failed();
   /// Throws `LinkError` if the context has failed.
   void check();
   /// Logs, tells the other ranks and releases all waits. `cause` completes "rank 3 ...".
   void fail_because(const std::string& cause);
-  /// The same, and throws `LinkError`.
+  /// Fails the context in the same way, and throws `LinkError`.
   [[noreturn]] void give_up(const std::string& cause);
 
   /// Links are released first, so that what other releases let through cannot leave the node.
@@ -73,14 +73,14 @@ class Watchdog {
   void watch(Watched& watched, Role role);
   void forget(Watched& watched);
 
-  /// For a loop that polls: gives up if `since` is too long ago, the wait is hopeless, or it is interrupted.
-  /// `wait` completes "waited 5 s ...".
-  void be_patient(Clock::time_point since, const std::function<std::string()>& wait);
-  /// Such a loop.
+  /// A loop that polls calls this each time round. It gives up if `since` is too long ago, the wait is hopeless, or the
+  /// caller interrupts. `wait` completes "waited 5 s ...".
+  void keep_waiting(Clock::time_point since, const std::function<std::string()>& wait);
+  /// Polls `is_over` in such a loop.
   void wait_until(const std::function<bool()>& is_over, const char* wait);
-  /// For a call that cannot be polled. It runs on a thread that may be left behind, so it must own all that it uses.
-  /// An error fails the context, since the other ranks are then stuck in the same call.
-  void run_patiently(const std::string& wait, std::function<void()> call);
+  /// Waits for a call that cannot be polled. It runs on a thread that may be left behind, so it must own all that it
+  /// uses. An error fails the context, since the other ranks are then stuck in the same call.
+  void run_with_timeout(const std::string& wait, std::function<void()> call);
 
  private:
   struct Entry {
@@ -92,24 +92,24 @@ class Watchdog {
 
   bool is_overdue(Clock::time_point since) const;
   std::string waited(const std::string& wait) const;
-  void follow_verdict(const std::function<std::string()>& own_wait);
+  void follow_shared_failure(const std::function<std::string()>& own_wait);
   /// `cause` is what the first rank to fail gave as its reason.
   void follow(const std::string& cause, const std::function<std::string()>& own_wait);
   void fail(const std::string& reason, const std::string& cause);
   std::int64_t executions() const;
   void ask_detector(std::optional<Clock::time_point> waiting_since, const std::function<std::string()>& own_wait);
-  void start_patrol();
-  void patrol();
+  void start_monitor();
+  void monitor();
 
   int rank_;
   bool is_alone_;
   std::atomic<double> timeout_seconds_;
   std::function<void(const std::string&)> log_;
   std::function<bool()> interrupted_;
-  Memory verdict_;
+  Memory shared_failure_;
   CallLog calls_;
-  /// When the caller's thread last looked up from a wait.
-  Clock::time_point looked_at_;
+  /// When the caller's thread last checked for an interrupt or a failure during a wait.
+  Clock::time_point checked_at_;
 
   /// `reason_` is set first, and only once.
   std::atomic<bool> failed_ = false;
@@ -119,7 +119,7 @@ class Watchdog {
   std::condition_variable_any stopping_;
   bool stopped_ = false;
   std::vector<Entry> entries_;
-  /// Of what is no longer watched.
+  /// The executions of what is no longer watched.
   std::int64_t past_executions_ = 0;
   std::optional<FailureDetector> detector_;
   std::thread thread_;

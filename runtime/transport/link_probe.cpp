@@ -63,7 +63,7 @@ class Shift {
     const auto start = Watchdog::Clock::now();
     try {
       for (exchanges.start(0); !exchanges.is_done();) {
-        if (!exchanges.advance()) team_.watchdog().be_patient(start, [] { return "for a first MPI message"; });
+        if (!exchanges.advance()) team_.watchdog().keep_waiting(start, [] { return "for a first MPI message"; });
       }
     } catch (const DeviceError& error) {
       // A message that MPI has begun cannot be taken back.
@@ -87,7 +87,7 @@ class Shift {
       backend_.copy(0, words.data(), inbox(), bytes_);
       if (words != pattern_words(bytes_, from_)) fail<Unsupported>("a message arrives with wrong data");
     });
-    return static_cast<double>(-team_.minimum(static_cast<std::int64_t>(-seconds * 1e9))) / 1e9;
+    return static_cast<double>(team_.maximum(static_cast<std::int64_t>(seconds * 1e9))) / 1e9;
   }
 
   Team& team_;
@@ -98,7 +98,7 @@ class Shift {
   Memory buffer_;
 };
 
-// Each kind of pair: neighbours, ranks of two peer groups, and ranks of two nodes.
+// These shifts try each kind of pair: neighbours, ranks of two peer groups, and ranks of two nodes.
 std::set<int> shifts_for(const Machine& machine) {
   std::set<int> shifts{1, machine.peers.first_outsider(machine.ranks), machine.nodes.first_outsider(machine.ranks)};
   shifts.erase(machine.ranks);

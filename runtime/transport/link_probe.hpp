@@ -8,11 +8,11 @@ namespace wefft {
 
 /// What the caller has left for the probe to find out.
 struct LinkQuestions {
-  /// NCCL works. It is started for that.
+  /// Whether NCCL works, for which it has to be started.
   bool nccl_works = false;
-  /// If so, MPI is far faster, as where NCCL lacks the network's plug-in and falls back to TCP.
+  /// Whether MPI is far faster, as where NCCL lacks the network's plug-in and falls back to TCP.
   bool mpi_is_faster = false;
-  /// MPI takes pointers into GPUs as it says.
+  /// Whether MPI takes pointers into GPUs, as it says.
   bool mpi_takes_gpu_pointers = false;
 };
 

@@ -23,7 +23,7 @@ struct PeerFindings {
   bool are_on_pcie = false;
   /// Why some candidates are not peers, and the remedy.
   std::string obstacle = {};
-  /// Some could not reach each other's memory, or got wrong data.
+  /// Some candidates could not reach each other's memory, or got wrong data.
   bool has_broken_link = false;
 };
 

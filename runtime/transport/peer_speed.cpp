@@ -6,8 +6,8 @@
 namespace wefft {
 namespace {
 
-// Of a peer's rate over the host's. A message through the host crosses two links, and peers on PCIe cannot beat the
-// slot that they sit in, so real links lie far from both edges.
+// These bound a peer's rate over the host's. A message through the host crosses two links, and peers on PCIe cannot
+// beat the slot that they sit in, so real links lie far from both bounds.
 constexpr double kLeastPcieRatio = 0.4;
 constexpr double kLeastNvlinkRatio = 1.6;
 
@@ -31,14 +31,14 @@ class BestTime {
 };
 
 PeerSpeed speed_of(double ratio) {
-  return ratio < kLeastPcieRatio     ? PeerSpeed::crawling
+  return ratio < kLeastPcieRatio     ? PeerSpeed::too_slow
          : ratio < kLeastNvlinkRatio ? PeerSpeed::pcie
                                      : PeerSpeed::nvlink;
 }
 
 }  // namespace
 
-// Near an edge, and before a link is dropped, it takes all timings.
+// Near a bound, and before a link is dropped, all `kMostTimings` are taken.
 PeerSpeed classify_peer_link(const std::function<double()>& seconds_to_peer,
                              const std::function<double()>& seconds_to_host) {
   constexpr double kMargin = 1.3;
@@ -50,7 +50,7 @@ PeerSpeed classify_peer_link(const std::function<double()>& seconds_to_peer,
     to_host.add(seconds_to_host());
     ratio = to_host.seconds() / to_peer.seconds();
     const PeerSpeed at_least = speed_of(ratio / kMargin);
-    const bool is_clear = at_least != PeerSpeed::crawling && at_least == speed_of(ratio * kMargin);
+    const bool is_clear = at_least != PeerSpeed::too_slow && at_least == speed_of(ratio * kMargin);
     if (timings >= kLeastTimings && to_peer.is_confirmed() && to_host.is_confirmed() && is_clear) break;
   }
   return speed_of(ratio);

@@ -7,9 +7,9 @@ namespace wefft {
 
 /// Each is measured against the GPU's own link to the host, whose width and generation no data sheet can tell.
 enum class PeerSpeed {
-  crawling,  ///< Going through the host is faster, as between the sockets of some hosts.
-  pcie,      ///< About as fast as the host's link.
-  nvlink,    ///< Far faster.
+  too_slow,  ///< Going through the host is faster, as between the sockets of some nodes.
+  pcie,      ///< The link is about as fast as the host's.
+  nvlink,    ///< The link is far faster.
 };
 
 /// Each function times one copy of the same size, and is called several times.

@@ -1,16 +1,13 @@
 #include "runtime/transport/topology.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <map>
 #include <set>
 
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/base/fail.hpp"
+#include "runtime/team/launcher.hpp"
 #include "runtime/transport/peer_probe.hpp"
 
 namespace wefft {
@@ -27,14 +24,7 @@ Groups groups_with_equal(Team& team, const std::string& name) {
   return Groups::labelled(labels);
 }
 
-// The boot id tells apart hosts that were given one name.
-std::string node_name() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return host.data() + read_file("/proc/sys/kernel/random/boot_id");
-}
-
-// Cuts each of `candidates` into groups whose ranks can share host memory. `obstacle` gets this rank's first.
+// Cuts each of `candidates` into groups whose ranks can share host memory. `obstacle` gets this rank's first error.
 Groups find_neighbours(Team& team, const Groups& candidates, std::string& obstacle) {
   const auto attempt = [&](const std::function<void()>& work) {
     try {
@@ -59,18 +49,18 @@ Groups find_neighbours(Team& team, const Groups& candidates, std::string& obstac
   return Groups::labelled({leaders.begin(), leaders.end()});
 }
 
-void join_watchdogs(Team& team, const Groups& hosts, const Groups& neighbours) {
-  team.watchdog().share_verdict(team.share_memory(neighbours, Watchdog::kVerdictBytes));
+void join_watchdogs(Team& team, const Groups& nodes, const Groups& neighbours) {
+  team.watchdog().share_failure(team.share_memory(neighbours, Watchdog::kSharedFailureBytes));
   if (team.size() == 1) return;
   std::string obstacle;
-  team.watchdog().hold(Lifelines(team, hosts, obstacle));
+  team.watchdog().listen_to(NoticeTree(team, nodes, obstacle));
   if (obstacle.empty()) return;
   team.log_once(fmt::format(
       "a rank that dies or leaves will be noticed only after the time-out: {}. Allow TCP between the job's nodes",
       obstacle));
 }
 
-// `found` with these peers, as the file describes it.
+// Returns `found` with these peers, and with what the machine file overrides.
 Machine with_peers(Team& team, Machine found, const PeerFindings& findings, const MachineFile& file) {
   found.peers = findings.peers;
   found.why_no_peers = findings.obstacle;
@@ -96,11 +86,11 @@ std::string why_no_nccl(Team& team, Backend& backend, const std::string& node) {
 
 }  // namespace
 
-std::string note_on_idle_gpus(const Machine& machine, const Groups& hosts, int rank, int visible) {
+std::string note_on_idle_gpus(const Machine& machine, const Groups& nodes, int rank, int visible) {
   const int first = machine.gpus.leader(rank);
   if (first == rank) return {};
   std::set<int> used;
-  for (int other : hosts.members(rank, machine.ranks)) used.insert(machine.gpus.leader(other));
+  for (int other : nodes.members(rank, machine.ranks)) used.insert(machine.gpus.leader(other));
   if (count(used) >= visible) return {};
   return fmt::format(
       "ranks {} and {} share a GPU, though their node has {} and the ranks use {}; call select_gpu before making the "
@@ -127,15 +117,16 @@ Topology find_topology(Team& team, Backend& backend, bool on_gpu, bool has_calle
   });
   Machine found{team.size(), on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes,
                 map_limits(own_gpu, [&](auto /*limit*/, Index own) { return team.minimum(own); })};
-  const std::string node = node_name();
+  // The boot id tells apart nodes that were given the same name.
+  const std::string node = hostname() + read_file("/proc/sys/kernel/random/boot_id");
   found.nodes = groups_with_equal(team, node);
-  const Groups hosts = found.nodes;
+  const Groups nodes = found.nodes;
   // What the file takes away is not even tried, which is a way around a driver that cannot be asked.
   const Machine allowed = overridden(found, file);
 
   std::string obstacle;
-  const Groups neighbours = find_neighbours(team, hosts.within(allowed.nodes, team.size()), obstacle);
-  join_watchdogs(team, hosts, neighbours);
+  const Groups neighbours = find_neighbours(team, nodes.within(allowed.nodes, team.size()), obstacle);
+  join_watchdogs(team, nodes, neighbours);
 
   const Groups devices = groups_with_equal(team, node + gpu_id);
   PeerFindings peers;
@@ -147,19 +138,19 @@ Topology find_topology(Team& team, Backend& backend, bool on_gpu, bool has_calle
   if (!on_gpu) return {with_peers(team, found, peers, file), {}};
 
   found.gpus = devices;
-  if (const std::string note = team.first_text(note_on_idle_gpus(found, hosts, team.rank(), gpu_count()));
+  if (const std::string note = team.first_text(note_on_idle_gpus(found, nodes, team.rank(), gpu_count()));
       !note.empty())
     team.log_once(note);
   found.why_no_nccl = file.nccl == false ? "" : why_no_nccl(team, backend, node);
   if (!file.gpu_aware_mpi) {
     // Within a node MPI would take the path that has just failed, and may crash in it.
-    found.gpu_aware_mpi = team.minimum(!peers.has_broken_link && team.communicator().takes_gpu_pointers() ? 1 : 0) == 1;
+    found.gpu_aware_mpi = team.all(!peers.has_broken_link && team.communicator().takes_gpu_pointers());
   }
-  // The caller's own communicator is not wefft's to abort. Within one host, a comparison says nothing of the network.
-  const bool spans_hosts = hosts.first_outsider(team.size()) < team.size();
+  // The caller's own communicator is not wefft's to abort. Within one node, a comparison says nothing of the network.
+  const bool spans_nodes = nodes.first_outsider(team.size()) < team.size();
   return {with_peers(team, found, peers, file),
           {.nccl_works = file.nccl != false && !has_callers_nccl,
-           .mpi_is_faster = !file.nccl && !has_callers_nccl && spans_hosts,
+           .mpi_is_faster = !file.nccl && !has_callers_nccl && spans_nodes,
            .mpi_takes_gpu_pointers = !file.gpu_aware_mpi}};
 }
 

@@ -7,19 +7,19 @@
 
 namespace wefft {
 
-/// For the ranks of one process, where `gpus` has each one's GPU, or -1 on the CPU.
+/// Describes the ranks of one process, where `gpus` has each one's GPU, or -1 on the CPU.
 Machine find_local_machine(Team& team, Backend& backend, const std::vector<int>& gpus, const MachineFile& file);
 
 struct Topology {
   Machine machine;
-  /// For `probe_links`, which need not run while peer stores do all the work.
+  /// These are left to `probe_links`, which need not run while peer stores do all the work.
   LinkQuestions untried_links;
 };
 
-/// For one rank in each process. Collective, with the same result on all ranks. It also joins their watchdogs.
+/// Describes a job with one rank in each process, and joins their watchdogs. Collective, with one result on all.
 Topology find_topology(Team& team, Backend& backend, bool on_gpu, bool has_callers_nccl, const MachineFile& file);
 
-/// A line for the log if `rank` shares its GPU while others of the `visible` ones stand idle; else nothing.
-std::string note_on_idle_gpus(const Machine& machine, const Groups& hosts, int rank, int visible);
+/// Returns a line for the log if `rank` shares its GPU while others of the `visible` ones stand idle, or else nothing.
+std::string note_on_idle_gpus(const Machine& machine, const Groups& nodes, int rank, int visible);
 
 }  // namespace wefft

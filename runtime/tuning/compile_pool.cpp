@@ -17,7 +17,7 @@ CompilePool::CompilePool(detail::ContextState& context) : team_(context.team) {
   });
   std::string first = compiler_->identity();
   team_.broadcast(first);
-  is_uniform_ = team_.minimum(alike && first == compiler_->identity() ? 1 : 0) == 1;
+  is_uniform_ = team_.all(alike && first == compiler_->identity());
 
   // One core stays free to drive the GPU. Processes that are not bound to cores of their own share the node's.
   const int sharing = team_.size() == 1 ? 1 : count(context.machine.nodes.members(team_.rank(), team_.size()));

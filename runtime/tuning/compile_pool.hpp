@@ -13,7 +13,7 @@
 
 namespace wefft {
 
-/// Collective throughout.
+/// All methods are collective.
 class CompilePool {
  public:
   explicit CompilePool(detail::ContextState& context);
@@ -30,7 +30,7 @@ class CompilePool {
  private:
   struct Job {
     int owner = 0;
-    /// On its owner.
+    /// Only the rank that owns the job has a result.
     std::shared_future<std::string> result = {};
     std::shared_ptr<const std::string> binary = {};
   };
@@ -42,7 +42,7 @@ class CompilePool {
   std::unique_ptr<Compiler> compiler_;
   /// All ranks have the same compiler and kind of GPU. If not, plans compile for themselves.
   bool is_uniform_ = false;
-  /// By the source's text.
+  /// There is a job for each source's text.
   std::map<std::string, Job> jobs_;
 
   std::mutex mutex_;

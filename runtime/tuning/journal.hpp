@@ -11,14 +11,14 @@ namespace wefft {
 
 class Journal {
  public:
-  /// Text that is not a journal of this wefft's is an empty one: it holds nothing but time.
+  /// Text that is no journal of this version of wefft gives an empty one, since only time is lost with it.
   explicit Journal(std::string_view text);
 
   std::string text() const;
 
   /// The budget that earlier runs have spent, and this one up to its last entry.
   double seconds = 0;
-  /// By the probe's name.
+  /// The finished probes, by name.
   std::map<std::string, Measurement> results;
   /// How often each probe without a result was begun.
   std::map<std::string, int> attempts;

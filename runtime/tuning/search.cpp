@@ -37,34 +37,34 @@ double modelled_round_trip_ms(const Blueprint& plan) {
   return ms;
 }
 
-// Choices that change nothing give the same.
+// Plans have the same fingerprint if their choices differ only in what changes nothing.
 std::string fingerprint(const Blueprint& plan) {
   std::string text;
   for (Direction direction : directions_of(plan.problem)) text += to_graphviz(make_program(plan, direction, 0));
   return digest(text + to_json(Choices{.tiles = plan.choices.tiles}));
 }
 
-// By kernel key: tiles to try together, and tiles by their times.
-using Lineup = std::map<std::string, KernelTiles>;
-using Standings = std::map<std::string, std::multimap<double, KernelTiles>>;
+// These map each kernel's key to the tiles that it gets in one trial, and to all that were tried, sorted by time.
+using TilesByKernel = std::map<std::string, KernelTiles>;
+using TileTimes = std::map<std::string, std::multimap<double, KernelTiles>>;
 
-// Returns how many kernels it entered.
-int enter(Standings& standings, const Lineup& lineup, const Measurement& found) {
-  int entered = 0;
-  for (const auto& [key, tiles] : lineup) {
+// Returns how many kernels it recorded.
+int record_times(TileTimes& times, const TilesByKernel& selection, const Measurement& found) {
+  int recorded = 0;
+  for (const auto& [key, tiles] : selection) {
     if (!found.kernel_ms.contains(key)) continue;
-    standings[key].emplace(found.kernel_ms.at(key), tiles);
-    ++entered;
+    times[key].emplace(found.kernel_ms.at(key), tiles);
+    ++recorded;
   }
-  return entered;
+  return recorded;
 }
 
-Lineup lineup_at(const Standings& standings, int place) {
-  Lineup lineup;
-  for (const auto& [key, by_time] : standings) {
-    if (place < count(by_time)) lineup[key] = std::next(by_time.begin(), place)->second;
+TilesByKernel nth_fastest(const TileTimes& times, int place) {
+  TilesByKernel selection;
+  for (const auto& [key, by_time] : times) {
+    if (place < count(by_time)) selection[key] = std::next(by_time.begin(), place)->second;
   }
-  return lineup;
+  return selection;
 }
 
 class Search {
@@ -75,20 +75,20 @@ class Search {
 
   SearchResult run(const Blueprint& start) && {
     prober_.expect({start, usual_}, Probe::plan);
-    add_family(start, kWhateverItTakes);
-    add_family(usual_, kWhateverItTakes);
+    add_structure(start, kWhateverItTakes);
+    add_structure(usual_, kWhateverItTakes);
     usual_index_ = tried_.at(fingerprint(usual_));
     result_.candidates[usual_index_].name = "default";  // the start may be the same plan by other choices
-    if (families_.empty()) try_instead_of_default();
-    for (int round = 0; !families_.empty() && !out_of_time_; ++round) {
+    if (structures_.empty()) try_instead_of_default();
+    for (int round = 0; !structures_.empty() && !out_of_time_; ++round) {
       const std::size_t probes = probes_;
       has_put_off_ = false;
       try_structures(round, Grids::any);
       if (best_moves_boxes()) try_structures(round, Grids::usual);
-      for (Family* family : leaders(round, Grids::any)) try_tiles(*family);
-      for (Family* family : best_moves_boxes() ? leaders(round, Grids::usual) : std::vector<Family*>{})
-        try_tiles(*family);
-      sort_families();
+      for (Structure* structure : best_structures(round, Grids::any)) try_tiles(*structure);
+      for (Structure* structure : best_moves_boxes() ? best_structures(round, Grids::usual) : std::vector<Structure*>{})
+        try_tiles(*structure);
+      sort_structures();
       if (probes_ == probes && margin(round) == kWidestModelMargin) break;
     }
     result_.is_cut_short = out_of_time_ || has_put_off_;
@@ -98,39 +98,39 @@ class Search {
   }
 
  private:
-  // A structure, and the best tiles that have been found for it.
-  struct Family {
+  // A plan's choices other than its tiles. `best` is the candidate with the best tiles that have been found for them.
+  struct Structure {
     int best;
     std::map<std::string, std::vector<KernelTiles>> options = {};
-    /// The options of each kernel that have been timed.
+    /// How many of each kernel's options have been timed.
     int next = 0;
   };
 
   // Plans take another grid only if their callers ask, so the usual one is searched even where another is faster.
   enum class Grids { any, usual };
 
-  const Blueprint& plan_of(const Family& family) const { return result_.candidates[family.best].plan; }
+  const Blueprint& plan_of(const Structure& structure) const { return result_.candidates[structure.best].plan; }
   bool is_among(Grids grids, const Blueprint& plan) const {
     return grids == Grids::any || plan.choices.grid == usual_.choices.grid;
   }
-  bool best_moves_boxes() const { return !have_same_boxes(plan_of(families_.front()), usual_); }
+  bool best_moves_boxes() const { return !have_same_boxes(plan_of(structures_.front()), usual_); }
 
-  // The best family, and one more in each round if it is near the best.
-  std::vector<Family*> leaders(int round, Grids grids) {
-    std::vector<Family*> found;
-    for (Family& family : families_) {
-      if (!is_among(grids, plan_of(family)) || count(found) > round) continue;
-      if (found.empty() || ms_of(family) <= (1 + kTileGain) * ms_of(*found.front())) found.push_back(&family);
+  // Returns the best structure, and one more in each round if it is near the best.
+  std::vector<Structure*> best_structures(int round, Grids grids) {
+    std::vector<Structure*> found;
+    for (Structure& structure : structures_) {
+      if (!is_among(grids, plan_of(structure)) || count(found) > round) continue;
+      if (found.empty() || ms_of(structure) <= (1 + kTileGain) * ms_of(*found.front())) found.push_back(&structure);
     }
     return found;
   }
 
   static double margin(int round) { return std::min(kWidestModelMargin, kModelMargin * (round + 1)); }
-  double ms_of(const Family& family) const { return result_.candidates[family.best].ms; }
+  double ms_of(const Structure& structure) const { return result_.candidates[structure.best].ms; }
 
-  void sort_families() {
-    std::stable_sort(families_.begin(), families_.end(),
-                     [&](const Family& a, const Family& b) { return ms_of(a) < ms_of(b); });
+  void sort_structures() {
+    std::stable_sort(structures_.begin(), structures_.end(),
+                     [&](const Structure& a, const Structure& b) { return ms_of(a) < ms_of(b); });
   }
 
   std::optional<Measurement> probe(const Blueprint& plan, Probe kind, double share, int repeat = 0) {
@@ -141,7 +141,7 @@ class Search {
     return found;
   }
 
-  // The candidate's number, if it is new and has run.
+  // Times the plan, and returns its number among the candidates if it is new and has run.
   std::optional<int> time_whole(const Blueprint& plan, double share, const std::string& suffix = {}) {
     const std::string print = fingerprint(plan);
     if (tried_.contains(print)) return {};
@@ -156,27 +156,28 @@ class Search {
     return found->failure.empty() ? std::optional(index) : std::nullopt;
   }
 
-  void add_family(const Blueprint& plan, double share) {
-    if (const std::optional<int> index = time_whole(plan, share)) families_.push_back({*index});
-    sort_families();
+  void add_structure(const Blueprint& plan, double share) {
+    if (const std::optional<int> index = time_whole(plan, share)) structures_.push_back({*index});
+    sort_structures();
   }
 
   // Another plan may fit where the default does not.
   void try_instead_of_default() {
     const std::vector<Blueprint> plans = vary_structure(usual_, fixed_);
     prober_.expect(plans, Probe::plan);
-    for (auto plan = plans.begin(); plan != plans.end() && families_.empty(); ++plan) add_family(*plan, kSearchShare);
+    for (auto plan = plans.begin(); plan != plans.end() && structures_.empty(); ++plan)
+      add_structure(*plan, kSearchShare);
   }
 
   // Varies the best plan or, once that has no variations left, the next ones that are near it.
   void try_structures(int round, Grids grids) {
     std::multimap<double, Blueprint> by_model;
     std::set<std::string> seen;
-    const std::vector<Family*> varied = leaders(round, grids);
+    const std::vector<Structure*> varied = best_structures(round, grids);
     if (varied.empty()) return;
     const double limit = (1 + margin(round)) * result_.candidates[varied.front()->best].modelled_ms;
-    for (auto family = varied.begin(); family != varied.end() && by_model.empty(); ++family) {
-      for (Blueprint& plan : vary_structure(plan_of(**family), fixed_)) {
+    for (auto structure = varied.begin(); structure != varied.end() && by_model.empty(); ++structure) {
+      for (Blueprint& plan : vary_structure(plan_of(**structure), fixed_)) {
         if (!is_among(grids, plan)) continue;
         const std::string print = fingerprint(plan);
         if (tried_.contains(print) || !seen.insert(print).second) continue;
@@ -193,12 +194,12 @@ class Search {
       if (count(plans) < kStructuresInRound) plans.push_back(std::move(entry.second));
     }
     prober_.expect(plans, Probe::plan);
-    for (const Blueprint& plan : plans) add_family(plan, round == 0 ? kFirstStructuresShare : kSearchShare);
+    for (const Blueprint& plan : plans) add_structure(plan, round == 0 ? kFirstStructuresShare : kSearchShare);
   }
 
-  std::optional<Blueprint> with_tiles(const Blueprint& plan, const Lineup& lineup) const {
+  std::optional<Blueprint> with_tiles(const Blueprint& plan, const TilesByKernel& selection) const {
     Choices choices = plan.choices;
-    for (const auto& [kernel, tiles] : lineup) {
+    for (const auto& [kernel, tiles] : selection) {
       for (const auto& [key, tile] : tiles) choices.tiles[key] = tile;
     }
     try {
@@ -209,47 +210,47 @@ class Search {
   }
 
   // Each trial gives every kernel its next tile, since kernels that are timed alone do not depend on each other.
-  Standings time_next_tiles(Family& family, const Blueprint& base) {
-    if (family.next == 0) family.options = vary_tiles(base, fixed_);
+  TileTimes time_next_tiles(Structure& structure, const Blueprint& base) {
+    if (structure.next == 0) structure.options = vary_tiles(base, fixed_);
     std::vector<Blueprint> trials;
-    std::vector<Lineup> lineups;
-    for (const int end = family.next + kTilesInRound; family.next < end; ++family.next) {
-      Lineup lineup;
-      for (const auto& [key, options] : family.options) {
-        if (family.next < count(options)) lineup[key] = options[family.next];
+    std::vector<TilesByKernel> selections;
+    for (const int end = structure.next + kTilesInRound; structure.next < end; ++structure.next) {
+      TilesByKernel selection;
+      for (const auto& [key, options] : structure.options) {
+        if (structure.next < count(options)) selection[key] = options[structure.next];
       }
-      std::optional<Blueprint> trial = lineup.empty() ? std::nullopt : with_tiles(base, lineup);
+      std::optional<Blueprint> trial = selection.empty() ? std::nullopt : with_tiles(base, selection);
       if (!trial) continue;
       trials.push_back(std::move(*trial));
-      lineups.push_back(std::move(lineup));
+      selections.push_back(std::move(selection));
     }
     prober_.expect(trials, Probe::kernels);
-    Standings standings;
+    TileTimes times;
     for (int index = 0; index < count(trials); ++index) {
       const std::optional<Measurement> found = probe(trials[index], Probe::kernels, kSearchShare);
       if (!found) break;
-      result_.tiles_timed += enter(standings, lineups[index], *found);
+      result_.tiles_timed += record_times(times, selections[index], *found);
       progress_(result_);
     }
-    return standings;
+    return times;
   }
 
-  void try_tiles(Family& family) {
-    const Blueprint base = result_.candidates[family.best].plan;
-    const Standings heats = time_next_tiles(family, base);
-    if (heats.empty()) return;
+  void try_tiles(Structure& structure) {
+    const Blueprint base = result_.candidates[structure.best].plan;
+    const TileTimes first_times = time_next_tiles(structure, base);
+    if (first_times.empty()) return;
     // The fastest of many short samples is partly luck, so the two best of each kernel meet its present tiles again.
-    Lineup present;
-    for (const auto& entry : heats) present[entry.first] = {};
-    Standings finals;
-    for (const Lineup& lineup : {present, lineup_at(heats, 0), lineup_at(heats, 1)}) {
-      const std::optional<Blueprint> plan = lineup.empty() ? std::nullopt : with_tiles(base, lineup);
-      const auto found = plan ? probe(*plan, Probe::kernels, kConfirmingShare, family.next) : std::nullopt;
-      if (found) enter(finals, lineup, *found);
+    TilesByKernel present;
+    for (const auto& entry : first_times) present[entry.first] = {};
+    TileTimes second_times;
+    for (const TilesByKernel& selection : {present, nth_fastest(first_times, 0), nth_fastest(first_times, 1)}) {
+      const std::optional<Blueprint> plan = selection.empty() ? std::nullopt : with_tiles(base, selection);
+      const auto found = plan ? probe(*plan, Probe::kernels, kConfirmingShare, structure.next) : std::nullopt;
+      if (found) record_times(second_times, selection, *found);
     }
-    const std::optional<Blueprint> plan = with_tiles(base, lineup_at(finals, 0));
+    const std::optional<Blueprint> plan = with_tiles(base, nth_fastest(second_times, 0));
     const std::optional<int> index = plan ? time_whole(*plan, kCombiningShare, ", other tiles") : std::nullopt;
-    if (index && result_.candidates[*index].ms < ms_of(family)) family.best = *index;
+    if (index && result_.candidates[*index].ms < ms_of(structure)) structure.best = *index;
   }
 
   // The best of many noisy times is too good, so the finalists are timed again, in turns.
@@ -280,16 +281,16 @@ class Search {
     const bool usual_runs = candidates[usual_index_].failure.empty();
     std::vector<int> finalists;
     const auto has_usual_grid = [&](int index) { return is_among(Grids::usual, candidates[index].plan); };
-    for (const Family& family : families_) {
-      const bool may_win = !usual_runs || ms_of(family) < candidates[usual_index_].ms;
+    for (const Structure& structure : structures_) {
+      const bool may_win = !usual_runs || ms_of(structure) < candidates[usual_index_].ms;
       const bool is_first_on_usual_grid =
-          has_usual_grid(family.best) && std::ranges::none_of(finalists, has_usual_grid);
-      if (may_win && (count(finalists) < kFinalists || is_first_on_usual_grid)) finalists.push_back(family.best);
+          has_usual_grid(structure.best) && std::ranges::none_of(finalists, has_usual_grid);
+      if (may_win && (count(finalists) < kFinalists || is_first_on_usual_grid)) finalists.push_back(structure.best);
     }
     if (usual_runs) finalists.push_back(usual_index_);
     const std::map<int, double> times = time_finalists(finalists);
-    const auto handicapped = [&](int index) { return times.at(index) * (index == usual_index_ ? 1 - kLeastGain : 1); };
-    std::stable_sort(finalists.begin(), finalists.end(), [&](int a, int b) { return handicapped(a) < handicapped(b); });
+    const auto weighted_ms = [&](int index) { return times.at(index) * (index == usual_index_ ? 1 - kLeastGain : 1); };
+    std::stable_sort(finalists.begin(), finalists.end(), [&](int a, int b) { return weighted_ms(a) < weighted_ms(b); });
 
     const auto first_right = [&](Grids grids) {
       return std::ranges::find_if(finalists, [&](int index) {
@@ -317,9 +318,9 @@ class Search {
 
   SearchResult result_;
   int usual_index_ = 0;
-  /// The fastest first.
-  std::vector<Family> families_;
-  /// By fingerprint.
+  /// The fastest structure comes first.
+  std::vector<Structure> structures_;
+  /// The number of each candidate, by its fingerprint.
   std::map<std::string, int> tried_;
   std::set<std::string> pruned_;
   std::size_t probes_ = 0;

@@ -15,9 +15,9 @@ namespace wefft {
 
 /// What was found out about one candidate.
 struct Measurement {
-  /// Of a forward and a backward transform, on the slowest rank.
+  /// The time of a forward and a backward transform, on the slowest rank.
   double ms = 0;
-  /// By kernel key, each timed alone.
+  /// The time of each kernel alone, by its key.
   std::map<std::string, double> kernel_ms = {};
   /// Why it could not run, or was wrong.
   std::string failure = {};
@@ -43,7 +43,7 @@ class Prober {
 
 struct Candidate {
   Blueprint plan;
-  /// Such as "grid 4x2, other tiles".
+  /// How it differs from the default, as in "grid 4x2, other tiles".
   std::string name;
   double modelled_ms = 0;
   double ms = 0;
@@ -52,20 +52,20 @@ struct Candidate {
 
 struct SearchResult {
   Blueprint winner;
-  /// From the last rounds, in which the two took turns.
+  /// The times of the winner and the default, from the last rounds, in which they took turns.
   double ms = 0;
   double default_ms = 0;
   /// The plans that were timed whole, in that order.
   std::vector<Candidate> candidates;
-  /// Plans that the model ruled out, and tiles whose kernels were timed alone.
+  /// The numbers of plans that the model ruled out, and of tiles whose kernels were timed alone.
   int pruned = 0;
   int tiles_timed = 0;
-  /// If the winner has other boxes than the default: the best plan on the default's grid, unless none works.
+  /// The best working plan on the default's grid, if the winner has other boxes than the default.
   std::optional<Candidate> best_in_same_boxes = {};
-  /// The budget ended it while there was more to try.
+  /// The budget ended the search while there was more to try.
   bool is_cut_short = false;
 
-  /// False if it was cut short with nothing timed but the default.
+  /// Returns false if the search was cut short with nothing timed but the default.
   bool has_searched() const { return !is_cut_short || candidates.size() > 1 || tiles_timed > 0; }
 };
 

@@ -1,10 +1,6 @@
 #include "runtime/tuning/tuner.hpp"
 
-#include <fmt/ranges.h>
-
-#include <charconv>
 #include <cmath>
-#include <sstream>
 
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
@@ -18,6 +14,7 @@
 #include "runtime/measure/timer.hpp"
 #include "runtime/tuning/compile_pool.hpp"
 #include "runtime/tuning/journal.hpp"
+#include "runtime/tuning/saved_plans.hpp"
 
 namespace wefft {
 namespace {
@@ -33,18 +30,12 @@ constexpr int kMostAttempts = 2;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-// The first process's, since that one reads and writes the files.
+// All take the first process's GPU for the key, since that process reads and writes the files.
 TuningKey key_of(ContextState& context, const Blueprint& plan) {
   std::string gpu;
   context.team.together([&] { gpu = context.backend->name(); });
   context.team.broadcast(gpu);
   return tuning_key(plan.problem, plan.machine, gpu);
-}
-
-std::vector<Tuning>& tunings_of(ContextState& context) {
-  if (!context.tunings)
-    context.tunings = TuningFolder().read([&](const std::string& damage) { context.team.watchdog().log(damage); });
-  return *context.tunings;
 }
 
 // Measures on the context's ranks, within the budget, and keeps a journal.
@@ -79,7 +70,7 @@ class DeviceProber : public Prober {
     }
     double& usual_seconds = usual_seconds_[{kind, repeat > 0}];
     const bool is_late = seconds() + usual_seconds > share * request_.budget.count();
-    if (share <= 1 && team_.minimum(is_late ? 0 : 1) == 0) return {};
+    if (share <= 1 && team_.any(is_late)) return {};
 
     Measurement found{.failure = "the job ended twice while it ran"};
     // What the search cannot do without, such as the default's time, is tried however often it was cut short.
@@ -100,23 +91,6 @@ class DeviceProber : public Prober {
     journal_.results[name] = found;
     write_journal();
     return found;
-  }
-
-  std::vector<StepShare> steps_of(const Blueprint& blueprint, double round_trip_ms) {
-    Plan plan = build(blueprint, pool_.finish(blueprint));
-    PlanArrays arrays(plan);
-    arrays.fill_at_random();
-    std::vector<StepShare> steps;
-    for (Direction direction : directions_of(blueprint.problem)) {
-      const Program& program = Access::state(plan)->half(direction).programs.front();
-      plan.execute(direction, arrays.arguments(direction));
-      context_.synchronize();
-      for (const auto& [chunks, ms] : arrays.time_steps(direction, round_trip_ms / 2, kCareForCandidates).steps) {
-        steps.push_back({direction, program.steps[chunks[0]].label, ms});
-      }
-    }
-    context_.synchronize();
-    return steps;
   }
 
   void remove_journal() const {
@@ -146,15 +120,11 @@ class DeviceProber : public Prober {
     }
   }
 
-  Plan build(const Blueprint& blueprint, const KnownBinaries& binaries) const {
-    return Access::plan(PlanBuilder(Access::state(context_), blueprint).finish(request_.workspace, binaries));
-  }
-
   Measurement measure(const Blueprint& blueprint, const KnownBinaries& binaries, Probe kind, double care) {
     if (kind == Probe::check && !blueprint.problem.pipeline.empty()) learn_usual_result();
-    Plan plan = build(blueprint, binaries);
+    Plan plan = Access::plan(PlanBuilder(Access::state(context_), blueprint).finish(request_.workspace, binaries));
     PlanArrays arrays(plan);
-    if (kind == Probe::check) return {.failure = wrongness(arrays, blueprint.problem)};
+    if (kind == Probe::check) return {.failure = fault_in_results(arrays, blueprint.problem)};
     arrays.fill_at_random();
     Measurement found;
     if (kind == Probe::plan) {
@@ -192,8 +162,8 @@ class DeviceProber : public Prober {
 
   bool can_check() const { return !std::isnan(error_between(usual_result_, usual_result_)); }
 
-  // Empty if each direction is right.
-  std::string wrongness(PlanArrays& arrays, const Problem& problem) const {
+  // Returns an empty string if each direction is right.
+  std::string fault_in_results(PlanArrays& arrays, const Problem& problem) const {
     if (!can_check()) return {};
     for (Direction direction : directions_of(problem)) {
       const double error =
@@ -209,12 +179,12 @@ class DeviceProber : public Prober {
   Context context_;
   Team& team_;
   const TuningRequest& request_;
-  /// Empty if there is to be no journal.
+  /// The path is empty if there is to be no journal.
   std::filesystem::path journal_file_;
   Journal journal_;
   double earlier_seconds_;
   int resumed_ = 0;
-  /// Of the last probe of each kind, first or repeated, without its compilation.
+  /// The seconds that the last probe of each kind took, first or repeated, without its compilation.
   std::map<std::pair<Probe, bool>, double> usual_seconds_;
   std::vector<Fingerprint> usual_result_;
   CompilePool pool_;
@@ -247,7 +217,7 @@ Blueprint start_of(const TuningRequest& request) {
   return start;
 }
 
-// The winner and, as if from a search on the usual grid, the plan for callers who keep their boxes.
+// Returns the winner and, for callers who keep their boxes, the best plan on the usual grid as a tuning of its own.
 std::vector<Tuning> tunings_from(const SearchResult& result, const TuningRequest& request, const TuningKey& key,
                                  const std::filesystem::path& file) {
   Tuning tuning{.key = key,
@@ -265,32 +235,6 @@ std::vector<Tuning> tunings_from(const SearchResult& result, const TuningRequest
     tunings.push_back(tuning);
   }
   return tunings;
-}
-
-// Those for `fixed`, and those of searches that also kept the usual grid. The fastest come first.
-std::vector<const Tuning*> tunings_on_any_grid(const std::vector<Tuning>& tunings, const TuningKey& key, Choices fixed,
-                                               const std::vector<int>& usual_grid) {
-  std::vector<const Tuning*> found = tunings_for(tunings, key, fixed);
-  fixed.grid = usual_grid;
-  for (const Tuning* tuning : tunings_for(tunings, key, fixed)) {
-    if (std::ranges::count(found, tuning) == 0) found.push_back(tuning);
-  }
-  std::ranges::stable_sort(found, {}, &Tuning::ms);
-  return found;
-}
-
-constexpr std::string_view kFasterGrid = "a tuning found the grid";
-
-std::string note_on_grid(const std::vector<int>& grid, double ms) {
-  return fmt::format(
-      "{} {} faster, at {:.3g} ms. Its boxes differ, so a plan takes it only if its choices set the grid to [{}]",
-      kFasterGrid, shape_text(grid), ms, fmt::join(grid, ", "));
-}
-
-std::string note_on_search(double budget) {
-  const std::string note = "the choices are those of a saved tuning";
-  if (budget == 0) return note + ", which may have timed only the default";
-  return std::isinf(budget) ? note : fmt::format("{}, whose search ended with its budget of {:g} s", note, budget);
 }
 
 }  // namespace
@@ -329,8 +273,6 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
     throw;
   }
 
-  if (request.times_steps) report.steps = prober.steps_of(report.winner, report.ms);
-
   if (!report.has_searched()) {
     prober.remove_journal();
   } else if (team.rank() == 0) {
@@ -349,57 +291,6 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
   report.seconds = prober.seconds();
   report.resumed = prober.resumed();
   return report;
-}
-
-Blueprint plan_from(const TuningReport& report, const Blueprint& usual, std::chrono::duration<double> budget) {
-  const bool moves_boxes = !have_same_boxes(report.winner, usual);
-  Blueprint plan = !moves_boxes ? report.winner : report.best_in_same_boxes ? report.best_in_same_boxes->plan : usual;
-  plan.notes = usual.notes;
-  if (!report.has_searched()) {
-    plan.notes.push_back(
-        fmt::format("the tuning's budget of {:g} s ended once the default was timed, so nothing was searched or saved",
-                    budget.count()));
-    return plan;
-  }
-  // What an earlier tuning found is out of date.
-  std::erase_if(plan.notes, [](const std::string& note) { return note.starts_with(kFasterGrid); });
-  if (moves_boxes) plan.notes.push_back(note_on_grid(report.winner.choices.grid, report.ms));
-  return plan;
-}
-
-std::vector<SavedPlan> saved_plans(ContextState& context, Blueprint& usual, const Choices& fixed) {
-  std::string note;
-  std::string lines;
-  context.team.together([&] {
-    if (context.team.rank() != 0 || tunings_of(context).empty()) return;
-    const TuningKey key = tuning_key(usual.problem, usual.machine, context.backend->name());
-    for (const Tuning* tuning : tunings_on_any_grid(*context.tunings, key, fixed, usual.choices.grid)) {
-      try {
-        if (have_same_boxes(make_blueprint(usual.problem, usual.machine, tuning->choices), usual)) {
-          lines += fmt::format("{} {}\n", tuning->budget, to_json(tuning->choices));
-        } else if (lines.empty() && note.empty()) {
-          note = note_on_grid(tuning->choices.grid, tuning->ms);
-        }
-      } catch (const Error& error) {
-        context.team.watchdog().log(
-            fmt::format("the tuning of {} in '{}' cannot be followed, so it is left out; delete it and tune again: {}",
-                        summary(usual.problem), tuning->file.string(), error.what()));
-      }
-    }
-    lines.insert(0, note + '\n');
-  });
-  context.team.broadcast(lines);
-  std::istringstream stream(lines);
-  if (std::getline(stream, note) && !note.empty()) usual.notes.push_back(note);
-  std::vector<SavedPlan> plans;
-  for (std::string line; std::getline(stream, line);) {
-    SavedPlan& saved = plans.emplace_back();
-    const char* choices = std::from_chars(line.data(), line.data() + line.size(), saved.budget).ptr;
-    saved.plan = make_blueprint(usual.problem, usual.machine, parse_choices(choices));
-    saved.plan.notes = usual.notes;
-    saved.plan.notes.push_back(note_on_search(saved.budget));
-  }
-  return plans;
 }
 
 }  // namespace wefft

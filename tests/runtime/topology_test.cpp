@@ -150,7 +150,7 @@ TEST_F(LocalPeers, SlowerThanTheHostAreKeptOnlyIfAskedFor) {
 
 // Each timing jitters, and one in four meets other work that slows it up to ten times.
 TEST(PeerSpeeds, DoNotFlipWithNoise) {
-  const std::pair<double, PeerSpeed> links[] = {{0.25, PeerSpeed::crawling},
+  const std::pair<double, PeerSpeed> links[] = {{0.25, PeerSpeed::too_slow},
                                                 {0.7, PeerSpeed::pcie},
                                                 {1.1, PeerSpeed::pcie},
                                                 {2.2, PeerSpeed::nvlink},

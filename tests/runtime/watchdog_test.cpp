@@ -139,12 +139,12 @@ TEST_F(WatchedBoard, IsLeftAloneWhileIdleOrForgotten) {
 }
 
 TEST_F(WatchedBoard, IsReleasedByAnotherRanksVerdict) {
-  alignas(std::int64_t) std::array<std::byte, Watchdog::kVerdictBytes> verdict{};
+  alignas(std::int64_t) std::array<std::byte, Watchdog::kSharedFailureBytes> shared{};
   Log patient_log;
   Log hasty_log;
   Watchdog patient(0, patient_log.options(std::chrono::hours(1)));
   Watchdog hasty(1, hasty_log.options(kShort));
-  for (Watchdog* watchdog : {&patient, &hasty}) watchdog->share_verdict(Memory(Memory(), verdict.data()));
+  for (Watchdog* watchdog : {&patient, &hasty}) watchdog->share_failure(Memory(Memory(), shared.data()));
   patient.watch(board_, Watchdog::Role::signals);
   hasty.watch(plan_.boards[1], Watchdog::Role::signals);
   EXPECT_FALSE(pass(board_, kReader));
@@ -159,7 +159,8 @@ TEST_F(WatchedBoard, IsReleasedByAnotherRanksVerdict) {
 TEST_F(WatchedBoard, ACallThatThrowsFailsTheContextWithItsReason) {
   Log log;
   Watchdog watchdog(2, log.options(std::chrono::hours(1)));
-  EXPECT_TRUE(throws<LinkError>([&] { watchdog.run_patiently("to join", [] { throw DeviceError("no such card"); }); }));
+  EXPECT_TRUE(
+      throws<LinkError>([&] { watchdog.run_with_timeout("to join", [] { throw DeviceError("no such card"); }); }));
   EXPECT_EQ(log.first(), "rank 2 failed while waiting to join: no such card");
 }
 
@@ -188,7 +189,7 @@ TEST_F(WatchedBoard, IsReleasedWhenABlockingCallIsGivenUp) {
   watchdog.watch(board_, Watchdog::Role::signals);
   std::promise<void> answer;
   const auto blocks = [answered = answer.get_future().share()] { answered.wait(); };
-  EXPECT_TRUE(throws<LinkError>([&] { watchdog.run_patiently("for an answer", blocks); }, {"0.1 s for an answer"}));
+  EXPECT_TRUE(throws<LinkError>([&] { watchdog.run_with_timeout("for an answer", blocks); }, {"0.1 s for an answer"}));
   EXPECT_TRUE(pass(board_, kReader));
   answer.set_value();
 }

@@ -1,10 +1,9 @@
-#include "runtime/measure/timeline.hpp"
+#include "bench/harness/step_times.hpp"
 
 #include <algorithm>
 
-#include "runtime/measure/timer.hpp"
-
-namespace wefft {
+namespace wefft::bench {
+namespace {
 
 Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments) {
   const Context context = detail::Access::context(plan.context);
@@ -22,6 +21,7 @@ Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span
   return all;
 }
 
+// The time that the slowest rank spent in these steps.
 double busy_ms(const Timeline& timeline, const std::vector<int>& steps) {
   double most = 0;
   for (const std::vector<StepSpan>& spans : timeline) {
@@ -30,6 +30,36 @@ double busy_ms(const Timeline& timeline, const std::vector<int>& steps) {
     most = std::max(most, total);
   }
   return most;
+}
+
+double last_end_ms(const Timeline& timeline) {
+  double latest = 0;
+  for (const std::vector<StepSpan>& spans : timeline) latest = std::max(latest, spans.back().end_ms);
+  return latest;
+}
+
+}  // namespace
+
+Timeline typical_timeline(const PlanArrays& arrays, Direction direction, double ms) {
+  constexpr double kTotalMs = 200;
+  constexpr double kMostExecutions = 5;
+  std::vector<Timeline> timelines(static_cast<int>(std::min(kTotalMs / ms, kMostExecutions)) | 1);
+  for (Timeline& timeline : timelines)
+    timeline = record_timeline(arrays.plan(), direction, arrays.arguments(direction));
+  std::ranges::sort(timelines, {}, last_end_ms);
+  return timelines[timelines.size() / 2];
+}
+
+StepTimes time_steps(PlanArrays& arrays, Direction direction, double ms, double care) {
+  const Program& program = arrays.plan().half(direction).programs.front();
+  StepTimes times;
+  // Between processes a step cannot run without those around it.
+  if (!program.shares_graph) times.timeline = typical_timeline(arrays, direction, ms);
+  for (const std::vector<int>& chunks : chunks_of_steps(program)) {
+    times.steps.push_back(
+        {chunks, program.shares_graph ? arrays.time_alone(direction, chunks, care) : busy_ms(times.timeline, chunks)});
+  }
+  return times;
 }
 
 Shares shares_of(const Program& program, const Timeline& timeline) {
@@ -45,4 +75,4 @@ Shares shares_of(const Program& program, const Timeline& timeline) {
   return {end_ms - transfer_ms, transfer_ms};
 }
 
-}  // namespace wefft
+}  // namespace wefft::bench

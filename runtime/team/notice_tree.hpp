@@ -28,12 +28,12 @@ struct Notice {
   std::int32_t rank = 0;
   std::int64_t calls = 0;
   std::int64_t executions = 0;
-  /// Of the sender's last call and all before it.
+  /// The `CallLog::fingerprint` of the sender's `calls`.
   std::uint64_t fingerprint = 0;
   std::array<char, 480> reason = {};
 };
 
-/// A child that the process forks does not get it, since it would keep it open after the process has died.
+/// A socket that a forked child does not inherit, since the child would keep it open after this process has died.
 class Socket {
  public:
   explicit Socket(int descriptor = -1);
@@ -48,24 +48,24 @@ class Socket {
 };
 
 /// Once they are connected, nothing blocks.
-class Lifelines {
+class NoticeTree {
  public:
-  Lifelines() = default;
-  /// Collective. If any connection fails there are none, and all ranks get the `obstacle`.
-  Lifelines(Team& team, const Groups& hosts, std::string& obstacle);
+  NoticeTree() = default;
+  /// Collective. If any connection fails there are none, and all ranks get the reason in `obstacle`.
+  NoticeTree(Team& team, const Groups& nodes, std::string& obstacle);
 
-  /// To each neighbour in the tree but `except`.
+  /// Sends to each neighbour in the tree but `except`.
   void send(const Notice& notice, int except = -1);
 
   struct Arrival {
     int from;
-    /// Empty if the neighbour's end has closed.
+    /// There is no notice if the neighbour's end has closed.
     std::optional<Notice> notice;
   };
   std::vector<Arrival> receive();
 
  private:
-  struct Line {
+  struct Connection {
     int rank;
     Socket socket;
     std::string unsent = {};
@@ -74,7 +74,7 @@ class Lifelines {
     void flush();
   };
 
-  std::vector<Line> lines_;
+  std::vector<Connection> connections_;
 };
 
 }  // namespace wefft

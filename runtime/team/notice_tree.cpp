@@ -1,4 +1,4 @@
-#include "runtime/team/lifelines.hpp"
+#include "runtime/team/notice_tree.hpp"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -16,6 +16,7 @@
 #include <set>
 
 #include "planner/base/fail.hpp"
+#include "runtime/team/launcher.hpp"
 #include "runtime/team/team.hpp"
 
 namespace wefft {
@@ -23,17 +24,17 @@ namespace {
 
 // A notice then crosses 65,536 ranks in eight hops.
 constexpr int kChildren = 16;
-constexpr timeval kLongestGreeting{2, 0};
+constexpr timeval kLongestHandshake{2, 0};
 
 // These two travel as bytes, between processes of one build.
-struct Invitation {
-  std::array<char, 256> host{};
+struct Endpoint {
+  std::array<char, 256> hostname{};
   std::uint16_t port = 0;
-  /// Only MPI carries it, so nothing outside the job can pass for a rank.
+  /// Only MPI carries the secret to the children, so nothing outside the job can pass for a rank.
   std::array<std::uint32_t, 4> secret{};
 };
 
-struct Greeting {
+struct Handshake {
   std::array<std::uint32_t, 4> secret{};
   int rank = 0;
 };
@@ -66,7 +67,7 @@ Socket configured(Socket socket) {
   const int on = 1;
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   for (int limit : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-    setsockopt(socket.get(), SOL_SOCKET, limit, &kLongestGreeting, sizeof kLongestGreeting);
+    setsockopt(socket.get(), SOL_SOCKET, limit, &kLongestHandshake, sizeof kLongestHandshake);
   }
   return socket;
 }
@@ -77,50 +78,50 @@ Socket make_socket() {
   return configured(std::move(made));
 }
 
-Socket listen_for_children(bool are_on_this_host, Invitation& invitation) {
+Socket listen_for_children(bool are_on_this_node, Endpoint& endpoint) {
   Socket listener = make_socket();
   sockaddr_in address{};
   address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(are_on_this_host ? INADDR_LOOPBACK : INADDR_ANY);
+  address.sin_addr.s_addr = htonl(are_on_this_node ? INADDR_LOOPBACK : INADDR_ANY);
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   check_socket(bind(listener.get(), generic, size) == 0 && listen(listener.get(), SOMAXCONN) == 0 &&
                    getsockname(listener.get(), generic, &size) == 0,
                "listen on a TCP port");
-  gethostname(invitation.host.data(), invitation.host.size() - 1);
-  invitation.port = ntohs(address.sin_port);
+  hostname().copy(endpoint.hostname.data(), endpoint.hostname.size() - 1);
+  endpoint.port = ntohs(address.sin_port);
   std::random_device entropy;
-  for (std::uint32_t& word : invitation.secret) word = entropy();
+  for (std::uint32_t& word : endpoint.secret) word = entropy();
   return listener;
 }
 
-Socket connect_to_parent(const Invitation& invitation, bool is_on_this_host, int rank) {
-  const char* host = is_on_this_host ? "127.0.0.1" : invitation.host.data();
+Socket connect_to_parent(const Endpoint& endpoint, bool is_on_this_node, int rank) {
+  const char* node = is_on_this_node ? "127.0.0.1" : endpoint.hostname.data();
   addrinfo wanted{};
   wanted.ai_family = AF_INET;
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(host, std::to_string(invitation.port).c_str(), &wanted, &found); error != 0) {
-    fail<DeviceError>("cannot find the host {}: {}", host, gai_strerror(error));
+  if (const int error = getaddrinfo(node, std::to_string(endpoint.port).c_str(), &wanted, &found); error != 0) {
+    fail<DeviceError>("cannot find the node {}: {}", node, gai_strerror(error));
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  Socket line = make_socket();
-  const Greeting greeting{invitation.secret, rank};
-  check_socket(connect(line.get(), found->ai_addr, found->ai_addrlen) == 0 &&
-                   send(line.get(), &greeting, sizeof greeting, MSG_NOSIGNAL) == sizeof greeting,
-               fmt::format("reach {} over TCP", host));
-  return line;
+  Socket connection = make_socket();
+  const Handshake handshake{endpoint.secret, rank};
+  check_socket(connect(connection.get(), found->ai_addr, found->ai_addrlen) == 0 &&
+                   send(connection.get(), &handshake, sizeof handshake, MSG_NOSIGNAL) == sizeof handshake,
+               fmt::format("reach {} over TCP", node));
+  return connection;
 }
 
-// The children have all connected by now, so this waits only if a greeting is lost.
-std::pair<int, Socket> accept_child(const Socket& listener, const Invitation& invitation) {
+// The children have all connected by now, so this waits only if a handshake is lost.
+std::pair<int, Socket> accept_child(const Socket& listener, const Endpoint& endpoint) {
   while (true) {
-    Socket line = configured(Socket(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
-    check_socket(line.get() >= 0, "accept another rank's connection");
-    Greeting greeting;
-    if (recv(line.get(), &greeting, sizeof greeting, MSG_WAITALL) == sizeof greeting &&
-        greeting.secret == invitation.secret) {
-      return {greeting.rank, std::move(line)};
+    Socket connection = configured(Socket(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+    check_socket(connection.get() >= 0, "accept another rank's connection");
+    Handshake handshake;
+    if (recv(connection.get(), &handshake, sizeof handshake, MSG_WAITALL) == sizeof handshake &&
+        handshake.secret == endpoint.secret) {
+      return {handshake.rank, std::move(connection)};
     }
   }
 }
@@ -145,7 +146,7 @@ Socket::~Socket() {
   close(descriptor_);
 }
 
-Lifelines::Lifelines(Team& team, const Groups& hosts, std::string& obstacle) {
+NoticeTree::NoticeTree(Team& team, const Groups& nodes, std::string& obstacle) {
   const int rank = team.rank();
   const int parent = (rank - 1) / kChildren;
   std::vector<int> children;
@@ -153,68 +154,68 @@ Lifelines::Lifelines(Team& team, const Groups& hosts, std::string& obstacle) {
     children.push_back(child);
   }
   try {
-    Invitation own;
+    Endpoint own;
     Socket listener;
     team.together([&] {
-      const auto is_near = [&](int child) { return hosts.joins(rank, child); };
+      const auto is_near = [&](int child) { return nodes.joins(rank, child); };
       if (!children.empty()) listener = listen_for_children(std::ranges::all_of(children, is_near), own);
     });
     const std::string bytes(reinterpret_cast<const char*>(&own), sizeof own);
-    Invitation parents;
+    Endpoint parents;
     if (rank > 0)
       std::memcpy(static_cast<void*>(&parents), team.share({parent, rank}, bytes)[0].data(), sizeof parents);
     for (int child : children) team.share({rank, child}, bytes);
     team.together([&] {
-      if (rank > 0) lines_.push_back({parent, connect_to_parent(parents, hosts.joins(rank, parent), rank)});
+      if (rank > 0) connections_.push_back({parent, connect_to_parent(parents, nodes.joins(rank, parent), rank)});
     });
     team.together([&] {
       for (std::size_t accepted = 0; accepted < children.size(); ++accepted) {
         auto [child, socket] = accept_child(listener, own);
-        lines_.push_back({child, std::move(socket)});
+        connections_.push_back({child, std::move(socket)});
       }
     });
   } catch (const LinkError&) {
     throw;
   } catch (const DeviceError& error) {
-    lines_.clear();
+    connections_.clear();
     obstacle = error.what();
   }
 }
 
-void Lifelines::Line::flush() {
+void NoticeTree::Connection::flush() {
   if (unsent.empty()) return;
   const ssize_t sent = ::send(socket.get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent > 0) unsent.erase(0, sent);
 }
 
-void Lifelines::send(const Notice& notice, int except) {
-  for (Line& line : lines_) {
-    if (line.rank == except) continue;
-    line.unsent.append(reinterpret_cast<const char*>(&notice), sizeof notice);
-    line.flush();
+void NoticeTree::send(const Notice& notice, int except) {
+  for (Connection& connection : connections_) {
+    if (connection.rank == except) continue;
+    connection.unsent.append(reinterpret_cast<const char*>(&notice), sizeof notice);
+    connection.flush();
   }
 }
 
-std::vector<Lifelines::Arrival> Lifelines::receive() {
+std::vector<NoticeTree::Arrival> NoticeTree::receive() {
   std::vector<Arrival> arrivals;
-  for (Line& line : lines_) {
-    line.flush();
+  for (Connection& connection : connections_) {
+    connection.flush();
     std::array<char, sizeof(Notice)> buffer{};
     ssize_t size = 0;
-    while ((size = recv(line.socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT)) > 0) {
-      line.received.append(buffer.data(), size);
+    while ((size = recv(connection.socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT)) > 0) {
+      connection.received.append(buffer.data(), size);
     }
     const int error = size == 0 ? ECONNRESET : errno;
-    for (; line.received.size() >= sizeof(Notice); line.received.erase(0, sizeof(Notice))) {
+    for (; connection.received.size() >= sizeof(Notice); connection.received.erase(0, sizeof(Notice))) {
       Notice notice;
-      std::memcpy(static_cast<void*>(&notice), line.received.data(), sizeof notice);
-      arrivals.push_back({line.rank, notice});
+      std::memcpy(static_cast<void*>(&notice), connection.received.data(), sizeof notice);
+      arrivals.push_back({connection.rank, notice});
     }
     // Any other error is the network's, and says nothing of the process.
-    if (error == ECONNRESET) arrivals.push_back({line.rank, {}});
-    if (error != EAGAIN && error != EINTR) line.socket = Socket();
+    if (error == ECONNRESET) arrivals.push_back({connection.rank, {}});
+    if (error != EAGAIN && error != EINTR) connection.socket = Socket();
   }
-  std::erase_if(lines_, [](const Line& line) { return line.socket.get() < 0; });
+  std::erase_if(connections_, [](const Connection& connection) { return connection.socket.get() < 0; });
   return arrivals;
 }
 
