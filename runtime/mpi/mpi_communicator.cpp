@@ -1,8 +1,9 @@
 #include <dlfcn.h>
 
-#include <mutex>
+#include <atomic>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "gpu_support.hpp"
 #include "wefft/mpi.hpp"
@@ -46,20 +47,32 @@ bool is_allowed_thread() {
 }
 
 // Below MPI_THREAD_MULTIPLE, the contexts of several threads take turns. No call here blocks, so none waits long.
-std::unique_lock<std::recursive_mutex> take_turn() {
-  static auto* const kMutex = new std::recursive_mutex;  // contexts may outlive the statics
-  return thread_level() == MPI_THREAD_MULTIPLE ? std::unique_lock<std::recursive_mutex>() : std::unique_lock(*kMutex);
-}
+// It spins, since a mutex would double the time of a poll. A thread must not take a turn within a turn.
+class Turn {
+ public:
+  Turn() : is_needed_(thread_level() != MPI_THREAD_MULTIPLE) {
+    while (is_needed_ && is_taken_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (is_needed_) is_taken_.store(false, std::memory_order_release);
+  }
+
+ private:
+  static inline std::atomic<bool> is_taken_ = false;
+  bool is_needed_;
+};
 
 // Checks that this thread may call MPI now, and takes its turn, which lasts as long as the result.
-[[nodiscard]] std::unique_lock<std::recursive_mutex> enter_mpi() {
+[[nodiscard]] Turn enter_mpi() {
   if (!mpi_is_running()) throw BadRequest("MPI is not running; use an MPI context between MPI_Init and MPI_Finalize");
   if (!is_allowed_thread()) {
     throw BadRequest(
         "MPI was started for its main thread alone, and this is another; call wefft on that thread, or start MPI with "
         "MPI_Init_thread and MPI_THREAD_MULTIPLE");
   }
-  return take_turn();
+  return {};
 }
 
 // MPI can neither cancel nor free an unfinished collective, so one that is given up is simply left.
@@ -67,12 +80,12 @@ class Collective : public Request {
  public:
   template <class Start>
   explicit Collective(Start start) {
-    const auto turn = enter_mpi();
+    const Turn turn = enter_mpi();
     check(start(&request_));
   }
 
   bool is_done() override {
-    const auto turn = take_turn();
+    const Turn turn;
     int done = 0;
     check(MPI_Test(&request_, &done, MPI_STATUS_IGNORE));
     return done != 0;
@@ -87,7 +100,7 @@ class Message : public PersistentRequest {
  public:
   Message(const Transfer& transfer, bool receives, MPI_Comm comm)
       : receives_(receives), peer_(transfer.peer), tag_(static_cast<int>(transfer.stamp % kTags)) {
-    const auto turn = enter_mpi();
+    const Turn turn = enter_mpi();
     const auto bytes = static_cast<int>(transfer.bytes);
     check(receives ? MPI_Recv_init(transfer.data, bytes, MPI_BYTE, peer_, MPI_ANY_TAG, comm, &request_)
                    : MPI_Send_init(transfer.data, bytes, MPI_BYTE, peer_, tag_, comm, &request_));
@@ -97,20 +110,20 @@ class Message : public PersistentRequest {
 
   ~Message() override {
     if (!mpi_is_running() || request_ == MPI_REQUEST_NULL) return;
-    const auto turn = take_turn();
+    const Turn turn;
     if (active_ && receives_) MPI_Cancel(&request_);
     MPI_Request_free(&request_);
   }
 
   void start() override {
-    const auto turn = enter_mpi();
+    const Turn turn = enter_mpi();
     check(MPI_Start(&request_));
     active_ = true;
   }
 
   bool is_done() override {
     if (!active_) return true;
-    const auto turn = take_turn();
+    const Turn turn;
     int done = 0;
     MPI_Status status{};
     const int code = MPI_Test(&request_, &done, &status);
@@ -139,7 +152,7 @@ class Message : public PersistentRequest {
 class MpiCommunicator : public Communicator {
  public:
   explicit MpiCommunicator(MPI_Comm callers) : callers_(callers) {
-    const auto turn = enter_mpi();
+    const Turn turn = enter_mpi();
     int joins_two_groups = 0;
     if (callers != MPI_COMM_NULL) check(MPI_Comm_test_inter(callers, &joins_two_groups));
     if (callers == MPI_COMM_NULL || joins_two_groups != 0) {
@@ -153,7 +166,7 @@ class MpiCommunicator : public Communicator {
 
   ~MpiCommunicator() override {
     if (!mpi_is_running()) return;
-    const auto turn = take_turn();
+    const Turn turn;
     before_end_ = {};
     if (end_key_ != MPI_KEYVAL_INVALID) {
       MPI_Comm_delete_attr(MPI_COMM_SELF, end_key_);
@@ -171,7 +184,7 @@ class MpiCommunicator : public Communicator {
 
   void progress() override {
     if (!mpi_is_running()) return;
-    const auto turn = enter_mpi();
+    const Turn turn = enter_mpi();
     int found = 0;
     check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, MPI_STATUS_IGNORE));
   }
@@ -184,7 +197,7 @@ class MpiCommunicator : public Communicator {
       if (const auto& call = static_cast<MpiCommunicator*>(self)->before_end_) call();
       return MPI_SUCCESS;
     };
-    const auto turn = enter_mpi();
+    const Turn turn = enter_mpi();
     check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, deleted, &end_key_, nullptr));
     check(MPI_Comm_set_attr(MPI_COMM_SELF, end_key_, this));
   }
@@ -225,7 +238,7 @@ class MpiCommunicator : public Communicator {
 
     bool is_done() override {
       if (!Collective::is_done()) return false;
-      const auto turn = take_turn();
+      const Turn turn;
       check(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN));
       return true;
     }
