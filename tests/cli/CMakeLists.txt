@@ -18,6 +18,7 @@ wefft_add_test_program(cli_tests
   plan_figure_test.cpp
   plan_file_command_test.cpp
   problem_file_test.cpp
+  recorded_programs_test.cpp
   reference_test.cpp
   run_command_test.cpp
   shell.cpp
@@ -36,6 +37,7 @@ endif()
 target_link_libraries(cli_tests PRIVATE wefft_commands)
 target_compile_definitions(cli_tests PRIVATE
   WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests"
+  WEFFT_RECORDED_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/recorded_programs.txt"
   WEFFT_MACHINE_DIR="${PROJECT_SOURCE_DIR}/machines")
 add_executable(load_only load_only.cpp)
 target_link_libraries(load_only PRIVATE wefft::wefft)
