@@ -1,5 +1,10 @@
 include(GoogleTest)
 
+# The sanitizers are for wefft's code. In the tests' own they would double the build, and slow the reference DFTs.
+if(WEFFT_SANITIZE)
+  add_compile_options(-fno-sanitize=all)
+endif()
+
 # wefft_add_test_program(<name> <source>...)
 #
 # Test code spends its time in the library, so it is not optimised. Sources are compiled in batches, because parsing
@@ -8,6 +13,10 @@ function(wefft_add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE wefft_test_support)
   target_compile_options(${name} PRIVATE -O0)
+  if(WEFFT_SANITIZE)
+    # The library goes first, so that the linker keeps its checked copies of inline functions.
+    target_link_options(${name} PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:wefft_core>,--no-whole-archive")
+  endif()
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 endfunction()
 

@@ -29,7 +29,6 @@ if(WEFFT_HAVE_MPI)
   target_sources(cli_tests PRIVATE bench_command_test.cpp mpi_command_test.cpp stalled_job_test.cpp)
   add_library(write_log MODULE write_log.cpp)
   # The compilers that the command starts load it too, and they have no sanitizers.
-  target_compile_options(write_log PRIVATE -fno-sanitize=all)
   target_link_options(write_log PRIVATE -fno-sanitize=all)
   target_compile_definitions(cli_tests PRIVATE WEFFT_WRITE_LOG="$<TARGET_FILE:write_log>")
   add_dependencies(cli_tests write_log)
