@@ -190,7 +190,8 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   plan.flag("--backward", line.backward, "Show the backward transform");
   CLI::Option* json = plan.flag("--json", line.json, "Print JSON");
   CLI::Option* dot = plan.flag("--dot", line.dot, "Print a graph for Graphviz")->excludes(json);
-  plan.flag("--svg", line.svg, "Draw which rank owns what at each stage")->excludes(json)->excludes(dot);
+  CLI::Option* svg = plan.flag("--svg", line.svg, "Draw which rank owns what along the way")->excludes(json, dot);
+  plan.flag("--passes", line.passes, "Print the schedule of all ranks after each pass")->excludes(json, dot, svg);
 
   Command emit(program, line, emit_command, "emit", "Write the generated CUDA of both directions",
                "wefft emit --shape 256x256x256 --ranks 4 -o kernels");

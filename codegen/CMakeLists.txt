@@ -22,6 +22,7 @@ add_library(wefft_codegen OBJECT
   kernel_source.cpp
   move_kernel.cpp
   nvrtc_compiler.cpp
+  operator_place.cpp
   operator_scan.cpp
   operator_source.cpp
   piece_tables.cpp

@@ -9,9 +9,9 @@
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "codegen/plan_file.hpp"
-#include "planner/base/json_node.hpp"
 #include "planner/base/json_text.hpp"
 #include "planner/problem/choices_json.hpp"
+#include "planner/problem/json_node.hpp"
 #include "planner/problem/problem_json.hpp"
 
 namespace wefft {

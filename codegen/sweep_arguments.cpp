@@ -126,7 +126,7 @@ Index add_operators(ArgumentList& list, const KernelPart& part, const Apply& app
     list.add_zeroed_table("double", "shares", members * tiles * sums * Index{sizeof(double)});
     list.add_zeroed_table("unsigned", "arrivals", members * Index{sizeof(unsigned)});
   }
-  if (apply.is_sphere) {
+  if (apply.frame.is_sphere) {
     list.add_table("const WaveVector", "wave_vectors", [&](Relocatable& tables) {
       std::vector<std::array<int, 4>> aligned;
       for (const auto& [x, y, z] : *sweep.wave_vectors) aligned.push_back({x, y, z, 0});

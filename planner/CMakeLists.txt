@@ -1,15 +1,20 @@
 add_library(wefft_planner OBJECT
+  base/element.cpp
   base/geometry.cpp
   base/groups.cpp
   base/json_text.cpp
   base/partition.cpp
-  emit/halo_program.cpp
+  emit/block_steps.cpp
+  emit/halo_steps.cpp
+  emit/labels.cpp
+  emit/local_values.cpp
   emit/ordered_sums.cpp
+  emit/program_writer.cpp
   emit/sequence.cpp
-  emit/specialize.cpp
+  emit/streaming_steps.cpp
   ir/body.cpp
   ir/distributed_array.cpp
-  ir/halo_schedule.cpp
+  ir/fold.cpp
   ir/library_layout.cpp
   ir/line_layout.cpp
   ir/neighbourhood.cpp
@@ -17,27 +22,35 @@ add_library(wefft_planner OBJECT
   ir/pieces.cpp
   ir/program.cpp
   ir/schedule.cpp
+  ir/split.cpp
   ir/tile_model.cpp
   lower/axis_body.cpp
   lower/folding.cpp
-  lower/four_step.cpp
-  lower/four_step_lowering.cpp
-  lower/itinerary.cpp
+  lower/halo_lowering.cpp
   lower/local_transforms.cpp
-  lower/lowering.cpp
-  lower/one_axis_route.cpp
+  lower/phases.cpp
   lower/pipeline_lowering.cpp
+  lower/process_grid.cpp
   lower/route.cpp
+  lower/schedule_builder.cpp
+  lower/settling.cpp
   lower/sphere.cpp
+  lower/transform_lowering.cpp
   model/cost.cpp
   model/demand.cpp
   model/time_model.cpp
   model/variations.cpp
+  pass_list.cpp
+  passes/allocator.cpp
+  passes/copies.cpp
   passes/fusion.cpp
+  passes/liveness.cpp
   passes/overlap.cpp
-  passes/passes.cpp
-  passes/placement.cpp
+  passes/peers.cpp
+  passes/room.cpp
+  passes/scaling.cpp
   passes/slices.cpp
+  passes/slot_search.cpp
   passes/tiling.cpp
   planner.cpp
   print/program_printer.cpp
@@ -59,17 +72,15 @@ add_library(wefft_planner OBJECT
   problem/validate.cpp
   problem/validate_sphere.cpp
   problem/validate_storage.cpp
-  streaming/half_spectra.cpp
-  streaming/moved_operators.cpp
   streaming/rounds.cpp
+  streaming/slicing.cpp
   streaming/streaming_blueprint.cpp
-  streaming/streaming_placement.cpp
+  streaming/streaming_lowering.cpp
   streaming/streaming_printer.cpp
-  streaming/streaming_program.cpp
-  streaming/tiles.cpp
   unused_choices.cpp
   verify/halo_checks.cpp
   verify/memory_checks.cpp
+  verify/schedule_verifier.cpp
   verify/step_order.cpp
   verify/verifier.cpp)
 wefft_build_as_unit(wefft_planner)

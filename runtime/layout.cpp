@@ -14,7 +14,7 @@ namespace wefft {
 
 Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, int rank) {
   const Schedule& schedule = blueprint.schedule(direction);
-  Layout found = layout(blueprint, schedule.arrays.front(), space_read_by(blueprint.problem, direction), rank);
+  Layout found = layout(blueprint, schedule.source(), space_read_by(blueprint.problem, direction), rank);
   found.bytes_ = schedule.source_bytes(rank);
   return found;
 }

@@ -68,10 +68,10 @@ void check_memory(detail::PlanState& plan, Direction direction, std::span<const 
 }
 
 // A halo's kernels take the array as it is, since the caller works in it meanwhile.
-void check_alignment(const HaloSchedule& halo, const Program& program, const void* array) {
-  if (program.source_bytes == 0 || address_of(array) % halo.alignment == 0) return;
-  fail<BadRequest>("the array of rank {} is at {}; it must be aligned to {} bytes", program.rank, array,
-                   halo.alignment);
+void check_alignment(const Program& halo, const void* array) {
+  const Index alignment = halo.halo->alignment;
+  if (halo.source_bytes == 0 || address_of(array) % alignment == 0) return;
+  fail<BadRequest>("the array of rank {} is at {}; it must be aligned to {} bytes", halo.rank, array, alignment);
 }
 
 bool is_started(const detail::PlanState& plan) {
@@ -132,8 +132,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
     for (int local = 0; local < count(arguments); ++local) {
       check_pointers(half.programs[local], plan->blueprint.problem.in_place, arguments[local]);
       ports.complete(local, arguments[local]);
-      if (const std::optional<HaloSchedule>& halo = plan->blueprint.schedule(direction).halo)
-        check_alignment(*halo, half.programs[local], arguments[local].source);
+      if (half.programs[local].halo) check_alignment(half.programs[local], arguments[local].source);
     }
     check_memory(*plan, direction, arguments);
     staging = stage_unaligned(*plan, direction, arguments);

@@ -2,7 +2,8 @@
 
 #include "codegen/plan_file.hpp"
 #include "planner/base/fail.hpp"
-#include "planner/lower/route.hpp"
+#include "planner/lower/phases.hpp"
+#include "planner/lower/process_grid.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/validate.hpp"

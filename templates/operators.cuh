@@ -3,6 +3,7 @@
 // A sweep's `apply` is generated. It takes a point whose index along dimension 0 is the member of the batch.
 #pragma once
 
+#include "templates/fold.cuh"
 #include "templates/indexing.cuh"
 #include "templates/numbers.cuh"
 #include "templates/standard_complex.cuh"

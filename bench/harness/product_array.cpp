@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "planner/lower/four_step.hpp"
+#include "planner/ir/fold.hpp"
 
 namespace wefft::bench {
 namespace {
@@ -27,7 +27,7 @@ void on_all_cores(Index items, const Work& work) {
 }  // namespace
 
 ProductArray::ProductArray(const Problem& problem) : is_folded_(problem.shape.size() == 1), shape_(problem.shape) {
-  if (is_folded_) shape_ = {fold_of(shape_[0]).rows, fold_of(shape_[0]).columns};
+  if (is_folded_) shape_ = {squarest_fold(shape_[0]).rows, squarest_fold(shape_[0]).columns};
   std::mt19937_64 random(1);
   std::uniform_real_distribution<double> part(-1, 1);
   for (Index length : shape_) {

@@ -2,7 +2,7 @@
 
 #include "bench/baselines/baseline_kernels.hpp"
 #include "bench/baselines/cufft_baseline.hpp"
-#include "planner/lower/lowering.hpp"
+#include "planner/lower/axis_body.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/problem_json.hpp"
 #include "runtime/measure/timer.hpp"

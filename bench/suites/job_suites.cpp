@@ -4,6 +4,7 @@
 
 #include "bench/harness/room.hpp"
 #include "planner/base/json_text.hpp"
+#include "planner/lower/process_grid.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/links.hpp"
 #include "planner/problem/names.hpp"

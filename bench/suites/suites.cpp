@@ -1,7 +1,7 @@
 #include "bench/suites/suites.hpp"
 
 #include "bench/suites/accuracy.hpp"
-#include "planner/lower/route.hpp"
+#include "planner/lower/process_grid.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft::bench {

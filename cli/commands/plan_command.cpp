@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/inspect/forecast.hpp"
 #include "cli/inspect/program_json.hpp"
+#include "cli/inspect/schedule_printer.hpp"
 #include "cli/reports/plan_contents.hpp"
 #include "cli/reports/plan_figure.hpp"
 #include "cli/request/request.hpp"
@@ -25,6 +26,13 @@ std::string program_text(const CommandLine& line, const Blueprint& blueprint, co
   return line.json ? to_json(blueprint, program) : to_pseudocode(blueprint, program);
 }
 
+// The blueprint's own choices make the same plan again.
+std::string passes_text(const Blueprint& blueprint, Direction direction) {
+  PassLog log(direction);
+  make_blueprint(blueprint.problem, blueprint.machine, blueprint.choices, {.observe = std::ref(log)});
+  return log.text();
+}
+
 }  // namespace
 
 void plan_command(const CommandLine& line, const Job& job) {
@@ -32,6 +40,7 @@ void plan_command(const CommandLine& line, const Job& job) {
     if (asks_to_stream(line, job)) return streaming_plan_text(line);
     const Blueprint blueprint = requested_blueprint(line, job);
     if (line.svg) return plan_figure(blueprint, requested_direction(line));
+    if (line.passes) return passes_text(blueprint, requested_direction(line));
     const int rank = parse_number<int>(line.rank, "--rank");
     if (rank >= blueprint.machine.ranks) {
       fail<BadRequest>("--rank is {}, but the ranks are 0 to {}; choose one of them, or raise --ranks", rank,

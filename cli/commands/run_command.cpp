@@ -160,7 +160,7 @@ void run_command(const CommandLine& line, const Job& job) {
   });
   const RunRequest request{
       input, source, files, ports, modes, options, reads_list ? std::nullopt : line.wave_vector_file};
-  job.on_first_process([&] { require_own_files(line, request, schedule.arrays.back().most_bytes() == 0); });
+  job.on_first_process([&] { require_own_files(line, request, schedule.target().most_bytes() == 0); });
 
   const RunReport report = run_streamed_or_on_ranks(line, job, request, blueprint);
   const std::string result =

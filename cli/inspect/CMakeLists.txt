@@ -2,6 +2,7 @@
 add_library(wefft_inspect STATIC
   forecast.cpp
   program_json.cpp
-  scaling.cpp)
+  scaling.cpp
+  schedule_printer.cpp)
 wefft_build_as_unit(wefft_inspect)
 target_link_libraries(wefft_inspect PUBLIC wefft_core)

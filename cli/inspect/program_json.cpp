@@ -21,11 +21,11 @@ class JsonWriter {
         cost.memory_bytes, cost.sent_bytes);
     put(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes, program.largest_block_bytes);
     const auto box_of = [&](Direction reader) {
-      const DistributedArray& array = blueprint.schedule(reader).arrays.front();
+      const DistributedArray& array = blueprint.schedule(reader).source();
       if (is_folded(blueprint.problem, array)) return range_of(blueprint.problem, array, reader, program.rank).box;
       const bool of_source = reader == program.direction;
       return program.halo ? program.halo->cells.box
-                          : (of_source ? program.values.front() : program.values[program.result()]).box;
+                          : (of_source ? program.values.front() : program.values[program.result]).box;
     };
     object("input_box", box_of(Direction::forward));
     object("output_box", box_of(Direction::backward));

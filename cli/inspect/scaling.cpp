@@ -47,7 +47,7 @@ ScalingRow model_row(const Problem& problem, const Machine& machine, const Choic
     row.grid = blueprint.choices.grid;
     row.transport = blueprint.choices.transport;
     row.bytes_per_gpu =
-        schedule.source_bytes(0) + (schedule.in_place ? 0 : schedule.arrays.back().bytes(0)) + schedule.workspace_bytes;
+        schedule.source_bytes(0) + (schedule.in_place ? 0 : schedule.target().bytes(0)) + schedule.workspace_bytes;
     row.ms = modelled_ms(blueprint, direction);
   } catch (const BadRequest& refusal) {
     row.obstacle = refusal.what();

@@ -53,26 +53,26 @@ bool lists_modes(const Problem& problem, const DistributedArray& array) {
 // The figure shows the caller's arrays, and each array between them whose shape or owners are new. A halo has only one.
 std::vector<Panel> panels_of(const Blueprint& blueprint, Direction direction) {
   const Schedule& schedule = blueprint.schedule(direction);
-  if (blueprint.problem.halo) return {{&schedule.arrays.front()}};
+  if (blueprint.problem.halo) return {{&schedule.source()}};
   const Program program = make_program(blueprint, direction, 0);
   const std::vector<std::vector<int>> chunks = chunks_of_steps(program);
-  std::vector<Panel> panels{{&schedule.arrays.front()}};
+  std::vector<Panel> panels{{&schedule.source()}};
   std::vector<std::string> steps;
   auto next_step = chunks.begin();
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    const Operation& operation = schedule.operations[index];
-    if (operation.lead_planes > 0) continue;  // the next one ends its step
+  for (int index = 0; index <= schedule.producer(schedule.result); ++index) {
+    const Node& node = schedule.nodes[index];
+    if (node.leads_planes()) continue;  // the next one ends its step
     std::string label = program.steps[next_step++->front()].label;
     if (const std::size_t joint = label.find(" and "); joint != std::string::npos) {
       steps.push_back(label.substr(0, joint));
       label.erase(0, joint + 1);
     }
     steps.push_back(label);
-    if (schedule.redistributes(index)) steps.emplace_back(operation.pulls ? "(loads from peers)" : "(stores to peers)");
-    const DistributedArray& array = schedule.arrays[index + 1];
+    if (schedule.redistributes(index)) steps.emplace_back(node.pulls() ? "(loads from peers)" : "(stores to peers)");
+    const DistributedArray& array = schedule.output(index);
     const DistributedArray& shown = *panels.back().array;
     const bool is_new = array.shape != shown.shape || array.distribution != shown.distribution;
-    if (&array == &schedule.arrays.back() || (is_new && !lists_modes(blueprint.problem, array))) {
+    if (&array == &schedule.target() || (is_new && !lists_modes(blueprint.problem, array))) {
       panels.push_back({&array, std::exchange(steps, {})});
     }
   }
@@ -93,7 +93,9 @@ ArrayPicture picture_of(const Blueprint& blueprint, const DistributedArray& arra
   if (column_dim != 0) return picture_of_columns(array, lengths, column_dim);
   // With cuFFT, a cosine transform passes through a longer line.
   Extents frame = lengths;
-  for (const DistributedArray& other : blueprint.schedules.front().arrays) {
+  const Schedule& forward = blueprint.schedules.front();
+  for (int node = 0; node <= forward.producer(forward.result); ++node) {
+    const DistributedArray& other = forward.output(node);
     for (int dim = 1; dim < count(frame) && !problem.sphere; ++dim) frame[dim] = std::max(frame[dim], other.shape[dim]);
   }
   return picture_of_boxes(array, frame);

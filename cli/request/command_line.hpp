@@ -52,6 +52,7 @@ struct CommandLine {
   bool json = false;
   bool dot = false;
   bool svg = false;
+  bool passes = false;
   std::string rank = "0";
   Word arch;
   std::vector<std::string> archs;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/inspect/schedule_printer.hpp"
 #include "cli/machine/diagnosis.hpp"
 #include "cli/request/request.hpp"
 #include "planner/problem/names.hpp"
@@ -42,8 +43,8 @@ bool asks_to_stream(const CommandLine& line, const Job& job) {
 
 bool fits(const CommandLine& line, const Blueprint& blueprint) {
   const Schedule& schedule = blueprint.schedule(requested_direction(line));
-  const Index source = schedule.arrays.front().most_bytes();
-  const Index target = schedule.arrays.back().most_bytes();
+  const Index source = schedule.source().most_bytes();
+  const Index target = schedule.target().most_bytes();
   // cuFFT's work area can be as large as a block.
   Index per_rank = (schedule.in_place ? 0 : source) + target + schedule.workspace_bytes;
   if (std::ranges::count(blueprint.choices.engines, Engine::cufft) > 0 || line.engine == "cufft")
@@ -60,9 +61,9 @@ bool fits(const CommandLine& line, const Blueprint& blueprint) {
 
 // A scheduler may grant far less host memory than the node has, and streaming is no slower.
 bool is_better_streamed(const CommandLine& line, const Blueprint& blueprint) {
-  const std::vector<DistributedArray>& arrays = blueprint.schedule(requested_direction(line)).arrays;
+  const Schedule& schedule = blueprint.schedule(requested_direction(line));
   const bool wants_ranks = blueprint.machine.ranks > 1 || flag_for_ranks(line) != nullptr || blueprint.problem.halo;
-  return !wants_ranks && std::max(arrays.front().most_bytes(), arrays.back().most_bytes()) > kMostBytesReadWhole;
+  return !wants_ranks && std::max(schedule.source().most_bytes(), schedule.target().most_bytes()) > kMostBytesReadWhole;
 }
 
 HostOptions streaming_options(const CommandLine& line) {
@@ -91,12 +92,15 @@ std::string streaming_plan_text(const CommandLine& line) {
                                  .must_use_all = options.ranks.has_value(),
                                  .memory_limit = static_cast<Index>(options.memory_limit.value()),
                                  .gpu = line.arch ? typical_gpu(parse_arch(*line.arch, "--arch")) : gpu_to_plan_for()};
-  const StreamingBlueprint blueprint = make_streaming_blueprint(requested_problem(line), machine, options.engine);
+  PassLog log(requested_direction(line));
+  const StreamingBlueprint blueprint = make_streaming_blueprint(requested_problem(line), machine, options.engine, {},
+                                                                line.passes ? std::ref(log) : PassObserver{});
+  if (line.passes) return log.text();
   if (!line.json) return wefft::describe(blueprint, requested_direction(line));
   const StreamingSchedule& schedule = blueprint.schedule(requested_direction(line));
   return fmt::format(R"({{"rounds":{},"ranks":{},"device_bytes":{},"scratch_bytes":{}}})"
                      "\n",
-                     schedule.rounds.size(), schedule.gpus, blueprint.device_bytes(), schedule.between.scratch_bytes);
+                     schedule.rounds.size(), schedule.gpus, blueprint.device_bytes(), schedule.scratch_bytes);
 }
 
 }  // namespace wefft::cli

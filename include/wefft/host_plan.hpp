@@ -21,7 +21,7 @@ namespace wefft {
 struct HostOptions {
   /// The bytes that the plan may allocate on each GPU. By default and at most, nearly all that is free.
   std::optional<std::size_t> memory_limit = {};
-  /// So many of the context's first ranks take part, if there are tiles for all. By default the plan chooses.
+  /// So many of the context's first ranks take part, if there are slices for all. By default the plan chooses.
   std::optional<int> ranks = {};
   Engine engine = Engine::automatic;
   /// Gets the share of a call that is done, on the calling thread. If it throws, the call stops and throws that.

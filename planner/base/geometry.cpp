@@ -120,8 +120,31 @@ void for_each_overlap(std::span<const Box* const> a, std::span<const Box* const>
   }
 }
 
-Index GridSide::block_start(Index length, int block) const {
-  return block * (length / parts) + std::min<Index>(block, length % parts);
+Order natural_order(int dims) {
+  Order order(dims);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+Extents dense_strides(const Extents& extents, const Order& order) {
+  Extents strides(extents.size());
+  Index stride = 1;
+  for (auto dim = order.rbegin(); dim != order.rend(); stride *= extents[*dim++]) strides[*dim] = stride;
+  return strides;
+}
+
+bool is_one_to_one(const Extents& extents, const Extents& strides) {
+  std::vector<std::pair<Index, Index>> dims;
+  for (int dim = 0; dim < count(extents); ++dim) {
+    if (extents[dim] > 1) dims.emplace_back(strides[dim], extents[dim]);
+  }
+  std::sort(dims.begin(), dims.end());
+  Index reach = 1;
+  for (const auto& [stride, extent] : dims) {
+    if (stride < reach) return false;
+    reach += (extent - 1) * stride;
+  }
+  return true;
 }
 
 int GridSide::block_of_point(Index length, Index point) const {
@@ -133,12 +156,12 @@ int GridSide::block_of_point(Index length, Index point) const {
 int Distribution::ranks() const {
   if (partition) return count(partition->boxes);
   int ranks = 1;
-  for (const GridSide& split : splits) ranks *= split.parts;
+  for (const GridSide& split : sides) ranks *= split.parts;
   return ranks;
 }
 
 bool share_grid(const Distribution& a, const Distribution& b) {
-  return !a.partition && !b.partition && std::is_permutation(a.splits.begin(), a.splits.end(), b.splits.begin());
+  return !a.partition && !b.partition && std::is_permutation(a.sides.begin(), a.sides.end(), b.sides.begin());
 }
 
 Distribution grid_distribution(const std::vector<int>& grid, int dims) {

@@ -3,15 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "planner/base/match.hpp"
+#include "planner/emit/local_values.hpp"
+
 namespace wefft {
 namespace {
-
-bool reaches_into_peers(const Schedule& schedule) {
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    if (schedule.redistributes(index) || schedule.operations[index].reaches_peers) return true;
-  }
-  return false;
-}
 
 // A signal is taken once. Whatever else needs it comes after the step that took it.
 void drop_repeated_signals(std::vector<Step>& steps, int rank) {
@@ -27,34 +23,36 @@ void drop_repeated_signals(std::vector<Step>& steps, int rank) {
 
 }  // namespace
 
-Sequence::Sequence(const Schedule& schedule, int rank, std::vector<Step> earlier)
-    : steps(std::move(earlier)),
-      schedule_(schedule),
-      rank_(rank),
-      signals_(!schedule.shares_graph && reaches_into_peers(schedule)),
-      first_step_(count(steps)),
-      step_of_(schedule.operations.size()) {
-  for (int step = 0; step < first_step_; ++step) last_in_queue_[steps[step].is_in_second_queue() ? 1 : 0] = step;
+Sequence::Sequence(const Schedule& schedule, int rank)
+    : schedule_(schedule), rank_(rank), step_of_(schedule.nodes.size()), final_steps_(schedule.nodes.size()) {
+  for (int node = 0; node < count(schedule.nodes) && !schedule.shares_graph; ++node)
+    signals_ = signals_ || schedule.redistributes(node) || schedule.nodes[node].has_stores_by_peers();
+  // Between processes, a rank's workspace may be another plan's until it has entered.
   if (signals_) add_signal_step("enter");
   unroll();
-  if (signals_ && schedule.operations.back().pulls) add_signal_step("leave");
 
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    const Operation& operation = schedule.operations[index];
-    if (operation.pulls) order_loads(index);
-    if (schedule.stores_to_peers(index)) order_stores(index, index + 1, Among::all);
-    if (operation.reaches_peers) order_stores(index - 1, index + 1, Among::peers);
-    if (operation.is_exchange() && schedule.links.link == Transport::copy) {
-      order_stores(index, index + 1, Among::strangers);
-    }
+  for (int index = 0; index < count(schedule.nodes); ++index) {
+    const Node& node = schedule.nodes[index];
+    if (node.pulls()) order_loads(index);
+    if (schedule.stores_to_peers(index)) order_stores(index, index, Among::all);
+    if (node.has_stores_by_peers()) order_stores(index - 1, index, Among::peers);
+    if (node.is_exchange() && schedule.links.link == Transport::copy) order_stores(index, index, Among::non_peers);
   }
   if (signals_) drop_repeated_signals(steps, rank);
 }
 
-void Sequence::add_step(Step step) {
-  int& last = last_in_queue_[step.is_in_second_queue() ? 1 : 0];
-  if (last >= 0) step.after.push_back({rank_, last});
-  last = count(steps);
+Sequence::Queue Sequence::queue_of(int node) const {
+  return match(
+      schedule_.nodes[node].work,
+      [](const OneOf<KernelNode, LibraryNode, MovesNode, SliceNode> auto&) { return Queue::kernels; },
+      [](const ExchangeNode&) { return Queue::exchanges; },
+      [](const TransferNode& transfer) { return transfer.is_upload ? Queue::uploads : Queue::downloads; });
+}
+
+void Sequence::add_step(Step step, Queue queue, int gpu) {
+  const auto [last, is_first] = last_in_queue_.try_emplace({queue, gpu});
+  if (!is_first) step.after.push_back({rank_, last->second});
+  last->second = count(steps);
   steps.push_back(std::move(step));
 }
 
@@ -62,51 +60,68 @@ void Sequence::add_signal_step(const char* label) {
   Step step;
   step.label = label;
   step.work = SignalStep{};
-  add_step(std::move(step));
+  add_step(std::move(step), Queue::kernels);
 }
 
-// Kernels that overlap each other go chunk by chunk, so that the first chunk reaches a link early. Those on the two
+// Kernels that overlap each other go part by part, so that the first part reaches a link early. Those on the two
 // sides of an exchange go one side after the other, so that none waits for the link while there is other work.
 void Sequence::unroll() {
-  const std::vector<Operation>& operations = schedule_.operations;
-  const auto joins_previous = [&](int index) {
-    if (index == count(operations) || operations[index].is_exchange() || operations[index - 1].is_exchange())
-      return false;
-    return operations[index].overlaps_previous || schedule_.is_second_half(index) || schedule_.is_slice(index);
+  const std::vector<Node>& nodes = schedule_.nodes;
+  const auto joins_previous = [&](int node) {
+    if (node == count(nodes) || nodes[node].is_exchange() || nodes[node - 1].is_exchange()) return false;
+    return nodes[node].overlaps_previous || schedule_.is_second_half(node) || schedule_.reads_slices(node);
   };
-  for (int first = 0, end = 1; first < count(operations); first = end++) {
+  for (int first = 0, end = 1; first < count(nodes); first = end++) {
     while (joins_previous(end)) ++end;
-    const int chunks = operations[first].chunks.parts;
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      for (int index = first; index < end; ++index) {
-        if (!schedule_.is_second_half(index)) {
-          Step step;
-          step.chunk = chunk;
-          step.chunks = chunks;
-          if (operations[index].is_exchange()) step.work = ExchangeStep{};
-          if (index > 0 && operations[index].is_exchange() != operations[index - 1].is_exchange()) {
-            const bool overlaps = operations[index].overlaps_previous;
-            step.after.push_back({rank_, overlaps ? step_of(index - 1, chunk) : last_step_of(index - 1)});
-          }
-          if (schedule_.is_sliced(index) && chunk > 0) {
-            // Each kernel's slices stay in order, so that its first and its last stand for all, as signals need.
-            step.is_aside = chunk % 2 == 1 && chunk + 1 < chunks;
-            step.after.push_back({rank_, step_of(index, chunk - 1)});
-          }
-          add_step(std::move(step));
-        }
-        step_of_[index].push_back(count(steps) - 1);
+    for (int part = 0; part < nodes[first].split.all_parts(); ++part) {
+      for (int node = first; node < end; ++node) add_part(node, part);
+    }
+    // No later kernel of the same data waits for the ranks that still load from this one.
+    if (signals_ && nodes[end - 1].pulls() && !schedule_.feeds_next(end - 1)) add_signal_step("leave");
+  }
+}
+
+void Sequence::add_part(int node, int part) {
+  const Split& split = schedule_.nodes[node].split;
+  const Turn turn(schedule_, split, part);
+  if (!schedule_.is_second_half(node)) {
+    const Queue queue = queue_of(node);
+    Step step;
+    step.chunk = part;
+    step.chunks = static_cast<int>(split.all_parts());
+    const auto wait_for = [&](int earlier) { step.after.push_back({rank_, earlier}); };
+    if (node > 0 && queue_of(node - 1) != queue) {
+      if (schedule_.nodes[node].overlaps_previous || schedule_.reads_slices(node)) {
+        wait_for(step_of(node - 1, part));
+      } else {
+        std::ranges::for_each(final_steps_[node - 1], wait_for);
       }
     }
+    // A slice takes the room of an earlier one once that has been read.
+    if (split.alive > 0 && queue_of(node + 1) != queue && turn.earlier >= split.alive)
+      wait_for(step_of(node + 1, part - split.alive));
+    // A rank's sliced kernels alternate between its two queues instead. Each kernel's slices stay in order, so that its
+    // first and its last stand for all, as signals need.
+    if (schedule_.nodes[node].as<KernelNode>() != nullptr && schedule_.is_sliced(node) && part > 0) {
+      step.is_aside = part % 2 == 1 && !turn.is_last;
+      wait_for(step_of(node, part - 1));
+    }
+    const Queue taken = step.is_aside ? Queue::exchanges : queue;
+    add_step(std::move(step), taken, turn.gpu);
   }
+  step_of_[node].push_back(count(steps) - 1);
+  if (turn.is_last) final_steps_[node].push_back(count(steps) - 1);
+}
+
+bool Sequence::is_among(int rank, Among among) const {
+  return rank != rank_ && (among == Among::all || (among == Among::peers) == schedule_.links.peers.joins(rank_, rank));
 }
 
 std::vector<int> Sequence::partners(const Extents& shape, const Distribution& own, const Distribution& theirs,
                                     Among among) const {
   std::vector<int> ranks;
   for (const Overlap& owner : owners_of(block_of(shape, own, rank_), shape, theirs)) {
-    const Among kind = schedule_.links.peers.joins(rank_, owner.rank) ? Among::peers : Among::strangers;
-    if (owner.rank != rank_ && (among == Among::all || among == kind)) ranks.push_back(owner.rank);
+    if (is_among(owner.rank, among)) ranks.push_back(owner.rank);
   }
   return ranks;
 }
@@ -116,28 +131,47 @@ void Sequence::order(int waiter, int signaller, const std::vector<int>& awaited,
   if (signals_) steps[signaller].signals.insert(steps[signaller].signals.end(), waiting.begin(), waiting.end());
 }
 
-void Sequence::order_stores(int writer, int array, Among among) {
-  const DistributedArray& stored = schedule_.arrays[array];
-  const Distribution& writers = schedule_.arrays[writer].distribution;
-  const std::vector<int> targets = partners(stored.shape, writers, stored.distribution, among);
-  const std::vector<int> sources = partners(stored.shape, stored.distribution, writers, among);
+int Sequence::last_reader_of_place(int value, int writer) const {
+  const auto shares_place = [&](int other) {
+    return schedule_.values[other].place.overlaps(schedule_.values[value].place);
+  };
+  while (writer >= 0 && std::ranges::none_of(schedule_.nodes[writer].inputs, shares_place)) --writer;
+  return writer;
+}
+
+// The node `writer` stores into other ranks' parts of the output of `producer`, which is itself or the exchange after
+// it.
+void Sequence::order_stores(int writer, int producer, Among among) {
+  const std::vector<Node>& nodes = schedule_.nodes;
+  std::vector<int> targets;
+  std::vector<int> sources;
+  const bool sends_halo = schedule_.input_kind(writer) == ValueKind::messages;
+  if (const auto* moves = nodes[sends_halo ? writer - 1 : writer].as<MovesNode>()) {
+    // Nothing in this execution reads the ghosts that a peer fills.
+    if (moves->fills_peers() && among != Among::non_peers) return;
+    sources = moves->halo->neighbours_of(rank_);
+    std::erase_if(sources, [&](int rank) { return !is_among(rank, among); });
+    targets = sources;
+  } else {
+    const DistributedArray& stored = schedule_.output(producer);
+    const Distribution& writers = schedule_.input(writer).distribution;
+    targets = partners(stored.shape, writers, stored.distribution, among);
+    sources = partners(stored.shape, stored.distribution, writers, among);
+  }
 
   // A store waits until its target has read what was there: in this execution or, between processes, in any plan's.
-  int earlier = writer;
-  while (earlier >= 0 && schedule_.places[earlier] != schedule_.places[array]) --earlier;
-  if (earlier >= 0 || signals_)
-    order(step_of(writer, 0), earlier >= 0 ? last_step_of(earlier) : first_step_, targets, sources);
+  const int earlier = last_reader_of_place(nodes[producer].outputs.front(), writer);
+  if (earlier >= 0 || signals_) order(step_of(writer, 0), earlier >= 0 ? last_step_of(earlier) : 0, targets, sources);
 
-  if (array == count(schedule_.operations)) return;
-  const bool by_chunks =
-      schedule_.operations[array].overlaps_previous && schedule_.operations[writer + 1].overlaps_previous;
-  for (int chunk = 0; chunk < (by_chunks ? count(step_of_[array]) : 1); ++chunk) {
-    order(step_of(array, chunk), by_chunks ? step_of(writer, chunk) : last_step_of(writer), sources, targets);
-  }
+  if (!schedule_.feeds_next(producer)) return;
+  const int reader = producer + 1;
+  const bool by_chunks = nodes[reader].overlaps_previous && nodes[writer + 1].overlaps_previous;
+  for (int chunk = 0; chunk < (by_chunks ? count(step_of_[reader]) : 1); ++chunk)
+    order(step_of(reader, chunk), by_chunks ? step_of(writer, chunk) : last_step_of(writer), sources, targets);
 }
 
 void Sequence::order_loads(int reader) {
-  const DistributedArray& loaded = schedule_.arrays[reader];
+  const DistributedArray& loaded = schedule_.input(reader);
   const Distribution& loaders = schedule_.kernel_distribution(reader);
   const std::vector<int> holders = partners(loaded.shape, loaders, loaded.distribution, Among::all);
   const std::vector<int> readers = partners(loaded.shape, loaded.distribution, loaders, Among::all);

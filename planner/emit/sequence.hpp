@@ -1,35 +1,43 @@
 // The steps that a schedule unrolls into, and what each waits for: on its own rank, and on the ranks it trades with.
 #pragma once
 
-#include <array>
+#include <map>
 #include <vector>
 
 #include "planner/ir/schedule.hpp"
 
 namespace wefft {
 
+/// Each queue runs its steps in order. A rank has a queue for kernels and one for exchanges; each GPU of a streaming
+/// program has one for kernels, one for uploads and one for downloads.
 class Sequence {
  public:
-  /// Makes the steps, without their work. Costs O(the rank's peers) for each. They follow the `earlier` ones.
-  Sequence(const Schedule& schedule, int rank, std::vector<Step> earlier = {});
+  /// Makes the steps, without their work. Each costs O(the rank's peers).
+  Sequence(const Schedule& schedule, int rank);
 
   std::vector<Step> steps;
 
-  /// The step that does this chunk of an operation.
-  int step_of(int operation, int chunk) const { return step_of_[operation][chunk]; }
+  /// The step that does this part of a node.
+  int step_of(int node, int part) const { return step_of_[node][part]; }
 
  private:
-  enum class Among { all, peers, strangers };
+  enum class Queue { kernels, exchanges, uploads, downloads };
+  enum class Among { all, peers, non_peers };
 
-  int last_step_of(int operation) const { return step_of_[operation].back(); }
+  Queue queue_of(int node) const;
+  int last_step_of(int node) const { return step_of_[node].back(); }
+  bool is_among(int rank, Among among) const;
   /// The other ranks whose blocks in `theirs` meet this rank's in `own`.
   std::vector<int> partners(const Extents& shape, const Distribution& own, const Distribution& theirs,
                             Among among) const;
 
   void unroll();
-  void add_step(Step step);
+  void add_part(int node, int part);
+  void add_step(Step step, Queue queue, int gpu = 0);
   void add_signal_step(const char* label);
-  void order_stores(int writer, int array, Among among);
+  /// The last node up to `writer` that reads another value from the memory of `value`, or -1.
+  int last_reader_of_place(int value, int writer) const;
+  void order_stores(int writer, int producer, Among among);
   void order_loads(int reader);
   /// Step `waiter` waits for step `signaller` of the ranks `awaited`, as the ranks `waiting` do for this rank's.
   void order(int waiter, int signaller, const std::vector<int>& awaited, const std::vector<int>& waiting);
@@ -37,11 +45,11 @@ class Sequence {
   const Schedule& schedule_;
   int rank_;
   /// Ranks in different processes reach into each other, so executions start and end with signals.
-  bool signals_;
-  int first_step_;
+  bool signals_ = false;
   std::vector<std::vector<int>> step_of_;
-  /// Of each queue: the kernels', and the exchanges'.
-  std::array<int, 2> last_in_queue_{-1, -1};
+  /// These are by node: the step of its last part on each GPU.
+  std::vector<std::vector<int>> final_steps_;
+  std::map<std::pair<Queue, int>, int> last_in_queue_;
 };
 
 }  // namespace wefft

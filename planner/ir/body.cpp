@@ -22,11 +22,29 @@ AxisBody AxisBody::of(const Body& body) {
 
 Body AxisBody::nodes() const {
   Body body;
-  body.reserve(3);
+  body.reserve(4);
   if (prologue) body.emplace_back(*prologue);
   if (transform) body.emplace_back(*transform);
   if (epilogue) body.emplace_back(*epilogue);
+  if (scale) body.emplace_back(*scale);
   return body;
+}
+
+Port slice_start_port(int dim) {
+  return {"wefft_slice_start_" + std::to_string(dim), Role::parameter, PortType::integer};
+}
+
+int Apply::outputs() const {
+  if (builtin && std::holds_alternative<SumOverRanks>(*builtin)) return 0;
+  return operators.empty() ? 1 : operators.back()->outputs;
+}
+
+std::string Apply::name() const {
+  if (operators.size() > 1) return operators.front()->name + " to " + operators.back()->name;
+  if (!operators.empty()) return operators.front()->name;
+  return match(
+      builtin.value(), [](const Twiddle&) { return "twiddle"; }, [](const MirrorWeights&) { return "weigh"; },
+      [](const SumOverRanks&) { return "total"; });
 }
 
 const Transform* Apply::first_transform() const {
@@ -45,6 +63,9 @@ std::vector<Port> Apply::ports() const {
       if (port.role != Role::scratch && std::ranges::count(all, port.name, &Port::name) == 0) all.push_back(port);
     }
   }
+  for (int dim : frame.sliced_dims) all.push_back(slice_start_port(dim));
+  if (const auto* sum = builtin ? std::get_if<SumOverRanks>(&*builtin) : nullptr)
+    all.push_back({sum->port, Role::batch_sum});
   return all;
 }
 

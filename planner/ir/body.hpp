@@ -3,10 +3,12 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "planner/base/element.hpp"
+#include "planner/ir/fold.hpp"
 #include "planner/problem/selection.hpp"
 
 namespace wefft {
@@ -14,7 +16,7 @@ namespace wefft {
 /// Unnormalised 1-D transforms along `dim`. A real one is r2c going forward and c2r going backward.
 struct Transform {
   int dim = 0;
-  /// In real space.
+  /// The length in real space.
   Index length = 0;
   bool is_real = false;
   Direction direction = Direction::forward;
@@ -36,12 +38,12 @@ struct LineEnd {
   Index dft_length = 0;
   /// This end of the DFT is a half spectrum.
   bool is_half = false;
-  /// As it is computed: the inverse of a DCT-II is a DCT-III.
+  /// The formula is named as it is computed: the inverse of a DCT-II is a DCT-III.
   Kind formula = Kind::none;
   /// The line is real, whatever the array's element.
   bool is_real = false;
   Index points = 0;
-  /// Of the first and the last point.
+  /// The factors of the first and the last point.
   double first_weight = 1;
   double last_weight = 1;
 
@@ -84,45 +86,80 @@ using Body = std::vector<BodyNode>;
 /// The nodes of one axis's transform.
 struct AxisBody {
   std::optional<Prologue> prologue;
-  /// None for a line of one point.
+  /// A line of one point has no transform.
   std::optional<Transform> transform;
   std::optional<Epilogue> epilogue;
+  /// Beside operators: a power of two, which keeps the transform's sums in range.
+  std::optional<Scale> scale = {};
 
   static AxisBody of(const Body& body);
   Body nodes() const;
 };
 
-/// The user's operators, one after another, with the transforms that have joined them. It is its body's only node.
-/// Along dimension 0, its arrays have the fields of each member of the batch side by side.
-struct Apply {
-  /// A line operator is alone.
-  std::vector<std::shared_ptr<const Operator>> operators = {};
-  /// The place of the first in the pipeline.
-  int stage = 0;
-  Space space = Space::real;
-  /// Of the fields.
-  Element element = {};
-  /// What the operators are told of their array. A sphere has the shape of its grid.
+/// What operators are told of the caller's array. A kernel's own array may be a fold of that, or a slice of it.
+struct Frame {
+  /// These are by dimension, in the operators' space. A sphere has the shape of its grid.
   Extents shape = {};
   std::vector<Kind> kinds = {};
   /// The real points whose half spectrum the r2c dimension holds.
   Index real_length = 0;
   bool is_sphere = false;
+  std::optional<Fold> fold = {};
+  /// The kernel's dimensions along which its array is a slice. `slice_start_port` says where that starts.
+  std::vector<int> sliced_dims = {};
+};
+
+/// The integer parameter that says where a slice starts along a dimension.
+Port slice_start_port(int dim);
+
+/// Multiplies by the roots of unity that stand between the two transforms of a fold. Going backward it also doubles a
+/// real line, which `MirrorWeights` has halved.
+struct Twiddle {
+  Direction direction = Direction::forward;
+  /// The dimension whose transform it should join.
+  int dim = 0;
+};
+
+/// Weighs the modes of a folded half spectrum so that half the line is the real part of its backward transform. What
+/// lies past the last mode may be anything, NaN included, and becomes zero.
+struct MirrorWeights {};
+
+/// Adds the ranks' shares of a sum, which are the members of its batch, in order.
+struct SumOverRanks {
+  std::string port;
+};
+
+using Builtin = std::variant<Twiddle, MirrorWeights, SumOverRanks>;
+
+/// Work on single points or lines, with the transforms that have joined it. It is its body's only node. Along
+/// dimension 0, its arrays have the fields of each member of the batch side by side.
+struct Apply {
+  /// The user's operators run one after another. A line operator is alone.
+  std::vector<std::shared_ptr<const Operator>> operators = {};
+  /// It runs after the operators, if there are any.
+  std::optional<Builtin> builtin = {};
+  Space space = Space::real;
+  /// The element and the whole shape of the fields.
+  Element element = {};
+  Extents shape = {};
+  Frame frame = {};
   /// The scalings of the transforms before and after it.
   double input_scale = 1;
   double output_scale = 1;
-  /// Along one dimension, in opposite directions.
+  /// The transforms that have joined it run along one dimension, in opposite directions.
   std::optional<AxisBody> before = {};
   std::optional<AxisBody> after = {};
 
-  int inputs() const { return operators.front()->inputs; }
-  int outputs() const { return operators.back()->outputs; }
-  bool takes_lines() const { return operators.front()->line_axis.has_value(); }
-  /// Null if none has joined.
+  int inputs() const { return operators.empty() ? 1 : operators.front()->inputs; }
+  int outputs() const;
+  bool takes_lines() const { return !operators.empty() && operators.front()->line_axis; }
+  /// It is made of identifiers, since it is part of a kernel's name.
+  std::string name() const;
+  /// Null if no transform has joined.
   const Transform* first_transform() const;
   /// The dimension along which a block has whole lines, for its transforms or a line operator.
   std::optional<int> whole_dim() const;
-  /// All but scratch, each once.
+  /// Every port but scratch, each once.
   std::vector<Port> ports() const;
   bool has_port(bool (*of_role)(Role)) const;
 };
@@ -135,11 +172,11 @@ const Node* find_node(const Body& body) {
   return nullptr;
 }
 
-/// Its prologue, or else its epilogue, or null.
+/// The body's prologue, or else its epilogue, or null.
 const LineEnd* first_end_of(const Body& body);
-/// Null if it has none.
+/// Null if the body has no selection.
 const Selection* selection_of(const Body& body);
-/// The first that its kernel computes, beside operators or not; or null.
+/// The first transform that the body computes, beside operators or not; or null.
 const Transform* first_transform_of(const Body& body);
 /// Whether a point of its result depends on others along `dim`.
 bool works_along(const Body& body, int dim);

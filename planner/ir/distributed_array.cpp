@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "planner/ir/pieces.hpp"
+#include "planner/problem/storage.hpp"
 
 namespace wefft {
 namespace {
 
-// Of the numbers, after `resize`.
+// The bound that all the numbers meet, once `resize` has changed each.
 template <class Resize = std::identity>
 Bound bound_of(const Extents& numbers, Resize resize = {}) {
   Bound bound{0, 0};
@@ -39,10 +39,6 @@ std::vector<Cut> cuts_between(const Extents& shape, const Distribution& own, con
     cuts.push_back({dim, length, parts, static_cast<int>(pieces), spans});
   }
   return cuts;
-}
-
-Piece plain_piece(const DistributedArray& array, const Box& box, int owner, int value) {
-  return Piece{array.box(owner), owner, value, array.offset_of(owner), array.strides_of(owner)}.part(box);
 }
 
 // The strides of dense blocks, or of dense messages, whose extents have these bounds.
@@ -91,11 +87,23 @@ void DistributedArray::align_rows(Index bytes) {
   if (row.most >= 2 * multiple && row.divisor % multiple != 0) row_multiple = std::max(row_multiple, multiple);
 }
 
+DistributedArray DistributedArray::with_batch(Index batch) const {
+  DistributedArray array = *this;
+  array.shape.front() = batch;
+  if (missing) array.missing->extent.front() = batch;
+  return array;
+}
+
 Index DistributedArray::size(int rank) const {
   const Extents inner = box(rank).extent;
   if (product(inner) == 0) return 0;
   Extents extents = with_ghosts(inner);
-  if (own_strides) return Piece{{{}, extents}, 0, 0, 0, (*own_strides)[rank]}.span();
+  if (own_strides) {
+    Index end = 0;
+    for (const Piece& piece : without_missing({{{Extents(inner.size()), extents}, 0, 0, 0, (*own_strides)[rank]}}))
+      end = std::max(end, piece.offset + piece.span());
+    return end;
+  }
   extents[order.back()] = round_up(extents[order.back()] + row_slack, row_multiple);
   return product(extents) - missing_points(rank);
 }
@@ -108,14 +116,9 @@ Index DistributedArray::most_bytes() const {
   return most;
 }
 
-Extents DistributedArray::strides(const Extents& extents) const {
-  Extents result(extents.size());
-  Index stride = 1;
-  for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
-    result[*dim] = stride;
-    stride *= dim == order.rbegin() ? round_up(extents[*dim] + row_slack, row_multiple) : extents[*dim];
-  }
-  return result;
+Extents DistributedArray::strides(Extents extents) const {
+  extents[order.back()] = round_up(extents[order.back()] + row_slack, row_multiple);
+  return dense_strides(extents, order);
 }
 
 Extents DistributedArray::strides_of(int rank) const {
@@ -167,9 +170,26 @@ Map DistributedArray::map(const Distribution& kernel, int rank, int value) const
     return pieces;
   }
   for (const Overlap& owner : owners_of(block_of(shape, kernel, rank), shape, distribution)) {
-    pieces.push_back(plain_piece(*this, owner.box, owner.rank, value));
+    pieces.push_back(block(owner.rank, value).part(owner.box));
   }
   return pieces;
+}
+
+Map DistributedArray::without_missing(Map pieces) const {
+  if (!missing) return pieces;
+  Map kept;
+  for (const Piece& piece : pieces) {
+    Box rest = piece.box;
+    const Box corner = intersect(rest, *missing);
+    if (volume(corner) == 0) kept.push_back(piece);
+    for (int dim = count(rest.lower) - 1; dim > 0 && volume(corner) > 0; --dim) {
+      rest.extent[dim] -= corner.extent[dim];
+      if (volume(rest) > 0) kept.push_back(piece.part(rest));
+      rest.lower[dim] = corner.lower[dim];
+      rest.extent[dim] = corner.extent[dim];
+    }
+  }
+  return kept;
 }
 
 std::vector<Message> DistributedArray::messages(const Distribution& other, int rank, int value) const {
@@ -294,10 +314,29 @@ bool fits_in(const DistributedArray& a, const DistributedArray& b) {
   return std::all_of(ranks.begin(), ranks.end(), [&](int rank) { return a.bytes(rank) <= b.bytes(rank); });
 }
 
-Order natural_order(int dims) {
-  Order order(dims);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
+DistributedArray callers_array(const Storage& storage, Element element, Extents shape, Distribution distribution) {
+  const int axes = count(shape) - 1;
+  DistributedArray array{element, std::move(shape), std::move(distribution), order_of(storage, axes)};
+  array.ghosts = ghosts_of(storage, axes);
+  if (std::none_of(storage.blocks.begin(), storage.blocks.end(), has_own_strides)) return array;
+
+  std::vector<Extents> strides;
+  bool all_dense = true;
+  for (const Block& block : storage.blocks) {
+    const int rank = count(strides);
+    const Extents extents = array.with_ghosts(array.box(rank).extent);
+    const Extents dense = array.strides(extents);
+    const bool has_points = volume(array.box(rank)) > 0;
+    strides.push_back(has_points ? given_strides(storage, block, extents) : dense);
+    for (int dim = 0; dim <= axes; ++dim)
+      all_dense = all_dense && (extents[dim] == 1 || strides[rank][dim] == dense[dim]);
+  }
+  if (!all_dense) array.own_strides = std::make_shared<const std::vector<Extents>>(std::move(strides));
+  return array;
+}
+
+DistributedArray on_each_rank(Element element, Index length, int ranks) {
+  return {element, {1, ranks, length}, grid_distribution({ranks}, 3), natural_order(3)};
 }
 
 }  // namespace wefft

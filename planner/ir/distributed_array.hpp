@@ -18,7 +18,7 @@ struct DistributedArray {
   /// If set, a rank stores one dense block after another, one for each rank of this distribution that shares points
   /// with it: the form of a send or receive buffer.
   Distribution packed_for = {};
-  /// Of a caller's array, if it has them: the layers around each block by dimension, and each rank's strides.
+  /// A caller's array may have layers of ghost cells along each dimension, and strides of its own on each rank.
   Extents ghosts = {};
   std::shared_ptr<const std::vector<Extents>> own_strides = {};
   /// If set: along each dimension where this is not 0, kernels are made for any extent up to it. So the spheres on
@@ -31,30 +31,33 @@ struct DistributedArray {
   std::optional<Box> missing = {};
 
   bool is_packed() const { return !packed_for.empty(); }
-  /// Between its points is memory that belongs to the caller.
+  /// Whether the memory between its points belongs to the caller.
   bool has_gaps() const { return !ghosts.empty() || own_strides != nullptr; }
   bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty() && !missing; }
 
   Box box(int rank) const { return block_of(shape, distribution, rank); }
-  /// And with the spare points.
+  /// The extents of a block together with its ghosts and its spare points.
   Extents with_ghosts(Extents extents) const;
   /// Gives it the strides of an array of `room`, which differs only along whole dimensions.
   void make_room(const Extents& room);
   /// Pads its rows to a multiple of `bytes`, unless they are so short that padding would be most of them.
   void align_rows(Index bytes);
+  DistributedArray with_batch(Index batch) const;
   Index missing_points(int rank) const { return missing ? volume(intersect(*missing, box(rank))) : 0; }
   Index size(int rank) const;
   Index bytes(int rank) const { return size(rank) * element.bytes(); }
-  /// Of the largest block.
+  /// The bytes of the largest block.
   Index most_bytes() const;
-  /// Of a block with these extents and no gaps.
-  Extents strides(const Extents& extents) const;
+  /// The strides of a block with these extents and no gaps.
+  Extents strides(Extents extents) const;
   Extents strides_of(int rank) const;
   /// The element of the first point of the rank's box.
   Index offset_of(int rank) const;
+  /// A rank's whole box as a piece of `value`.
+  Piece block(int rank, int value) const { return {box(rank), rank, value, offset_of(rank), strides_of(rank)}; }
 
   Bound extent_bound(int dim) const { return extent_bound(dim, distribution); }
-  /// If it were distributed as `blocks`.
+  /// The bound that the extent would have if the array were distributed as `blocks`.
   Bound extent_bound(int dim, const Distribution& blocks) const;
   /// `order` without the dimensions along which no rank has a second point.
   Order effective_order() const;
@@ -67,6 +70,8 @@ struct DistributedArray {
   /// The map through which a kernel on `rank` reaches its block of `kernel`, which may lie on other ranks.
   Map map(const Distribution& kernel, int rank, int value) const;
   MapForm form(const Distribution& kernel) const;
+  /// Leaves the missing points out of the pieces, which may cut one of them in two.
+  Map without_missing(Map pieces) const;
 
   /// The runs that `rank` sends to, or receives from, the ranks of `other`.
   std::vector<Message> messages(const Distribution& other, int rank, int value) const;
@@ -86,6 +91,10 @@ std::vector<int> representative_ranks(const DistributedArray& a, const Distribut
 /// Whether `a` needs no more room than `b` on any rank.
 bool fits_in(const DistributedArray& a, const DistributedArray& b);
 
-Order natural_order(int dims);
+/// The array that a storage of a valid problem describes.
+DistributedArray callers_array(const Storage& storage, Element element, Extents shape, Distribution distribution);
+
+/// A row of `length` elements on each rank.
+DistributedArray on_each_rank(Element element, Index length, int ranks);
 
 }  // namespace wefft

@@ -15,11 +15,11 @@ bool follows(const Order& order, int first, int second) {
 
 }  // namespace
 
-std::optional<LibraryBatching> library_batching(const DistributedArray& input, const Body& transforms,
+std::optional<LibraryBatching> library_batching(const DistributedArray& input, const std::vector<Transform>& transforms,
                                                 const DistributedArray& output) {
   if (input.distribution != output.distribution || input.is_packed() || output.is_packed()) return {};
   if (input.element.wire != Wire::full || output.element.wire != Wire::full) return {};
-  const auto& last = std::get<Transform>(transforms.back());
+  const Transform& last = transforms.back();
   const bool forward = last.direction == Direction::forward;
   if (input.element.is_complex != (!last.is_real || !forward)) return {};
   if (output.element.is_complex != (!last.is_real || forward)) return {};
@@ -36,8 +36,8 @@ std::optional<LibraryBatching> library_batching(const DistributedArray& input, c
 
   Order others = from;
   for (int index = 0; index < count(transforms); ++index) {
-    const int dim = std::get<Transform>(transforms[index]).dim;
-    if (index > 0 && !adjacent(std::get<Transform>(transforms[index - 1]).dim, dim)) return {};
+    const int dim = transforms[index].dim;
+    if (index > 0 && !adjacent(transforms[index - 1].dim, dim)) return {};
     std::erase(others, dim);
   }
   std::vector<std::vector<int>> runs;

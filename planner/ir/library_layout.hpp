@@ -15,7 +15,7 @@ struct LibraryBatching {
 };
 
 /// Empty if the library cannot address the arrays, or could only slowly.
-std::optional<LibraryBatching> library_batching(const DistributedArray& input, const Body& transforms,
+std::optional<LibraryBatching> library_batching(const DistributedArray& input, const std::vector<Transform>& transforms,
                                                 const DistributedArray& output);
 
 }  // namespace wefft

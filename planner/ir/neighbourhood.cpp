@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "planner/base/fail.hpp"
-#include "planner/lower/route.hpp"
-#include "planner/problem/storage.hpp"
+#include "planner/problem/dimensions.hpp"
+#include "planner/problem/halo_problem.hpp"
 
 namespace wefft {
 namespace {
@@ -178,27 +178,9 @@ Box shifted(Box box, const Extents& shift) {
 
 Box Contact::cells() const { return shifted(ghosts, negated(shift)); }
 
-Extents halo_widths(const Problem& problem) {
-  const std::vector<Index>& given = problem.halo->widths.empty() ? problem.input.ghosts : problem.halo->widths;
-  Extents widths(problem.shape.size() + 1);
-  for (int axis = 0; axis < count(problem.shape) && !given.empty(); ++axis) {
-    widths[axis + 1] = given[given.size() == 1 ? 0 : axis];
-  }
-  return widths;
-}
-
-Extents halo_periods(const Problem& problem) {
-  const std::vector<bool>& periodic = problem.halo->periodic;
-  Extents periods{0};
-  for (int axis = 0; axis < count(problem.shape); ++axis) {
-    periods.push_back(periodic[periodic.size() == 1 ? 0 : axis] ? problem.shape[axis] : 0);
-  }
-  return periods;
-}
-
-Neighbourhood::Neighbourhood(const Problem& problem, const std::vector<int>& grid)
+Neighbourhood::Neighbourhood(const Problem& problem, Distribution distribution)
     : array(callers_array(problem.input, Dimensions(problem).input_element, Dimensions(problem).real_space,
-                          input_distribution(problem, grid))),
+                          std::move(distribution))),
       widths(halo_widths(problem)),
       periods(halo_periods(problem)),
       corners(problem.halo->corners) {}

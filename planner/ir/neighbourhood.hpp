@@ -31,7 +31,7 @@ struct ContactBounds {
 /// Being neighbours is mutual, since all ranks have the same widths on both sides.
 struct Neighbourhood {
   /// The problem must be a valid halo.
-  Neighbourhood(const Problem& problem, const std::vector<int>& grid);
+  Neighbourhood(const Problem& problem, Distribution distribution);
 
   DistributedArray array;
   /// By dimension. A period is 0 where there is none.
@@ -53,9 +53,8 @@ struct Neighbourhood {
   ContactBounds bounds() const;
 };
 
-/// By dimension, of a problem whose lists have valid lengths.
-Extents halo_widths(const Problem& problem);
-Extents halo_periods(const Problem& problem);
+/// Each message of a halo starts at a multiple of this many elements.
+inline Index message_multiple(Element wire) { return kBufferAlignment / wire.bytes(); }
 
 Box shifted(Box box, const Extents& shift);
 

@@ -72,15 +72,4 @@ Tile line_operator_tile(const Apply& apply, const Gpu& gpu) {
   return {.radices = {}, .threads_per_line = kThreads / lines, .lines = lines};
 }
 
-std::string mode_source(Kind kind, int axis, Index length) {
-  const std::string index = fmt::format("at.index[{}]", axis);
-  const std::string wavenumber =
-      kind == c2c                 ? fmt::format("{0} < {1} ? {0} : {0} - {2}", index, ceil_div(length, 2), length)
-      : kind == Kind::halfcomplex ? fmt::format("{0} <= {1} ? {0} : {2} - {0}", index, length / 2, length)
-                                  : index;
-  std::string text = fmt::format("at.k[{}] = double({});", axis, wavenumber);
-  if (kind != r2c && kind != Kind::halfcomplex) return text;
-  return text + fmt::format(" if ({0} != 0 && {0} != {1}) at.weight *= 2;", index, length % 2 == 0 ? length / 2 : 0);
-}
-
 }  // namespace wefft

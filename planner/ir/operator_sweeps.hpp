@@ -28,8 +28,4 @@ WholeLines whole_lines(const Apply& apply, int lines);
 /// One thread works on each line, and all load and store them. Throws `Unsupported` if a block cannot hold one.
 Tile line_operator_tile(const Apply& apply, const Gpu& gpu);
 
-/// Statements that set `at.k[axis]` and double `at.weight` where due, from `at.index[axis]`. `length` is that of the
-/// axis in real space.
-std::string mode_source(Kind kind, int axis, Index length);
-
 }  // namespace wefft

@@ -63,20 +63,6 @@ bool agree(const Piece& a, const Piece& b, const Box& box) {
   return a.offset_of(box.lower) == b.offset_of(box.lower);
 }
 
-bool is_one_to_one(const Extents& extents, const Extents& strides) {
-  std::vector<std::pair<Index, Index>> dims;
-  for (int dim = 0; dim < count(extents); ++dim) {
-    if (extents[dim] > 1) dims.emplace_back(strides[dim], extents[dim]);
-  }
-  std::sort(dims.begin(), dims.end());
-  Index reach = 1;
-  for (const auto& [stride, extent] : dims) {
-    if (stride < reach) return false;
-    reach += (extent - 1) * stride;
-  }
-  return true;
-}
-
 bool have_own_elements(Pieces pieces) {
   std::sort(pieces.begin(), pieces.end(), [](const Piece* a, const Piece* b) { return a->offset < b->offset; });
   for (auto first = pieces.begin(); first != pieces.end();) {

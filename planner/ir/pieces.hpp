@@ -17,8 +17,6 @@ bool tile(const Pieces& pieces, const Box& box);
 
 /// Whether `a` gives the points of `box` the addresses that `b` would give them.
 bool agree(const Piece& a, const Piece& b, const Box& box);
-/// Whether no two points share an element: each stride steps over all that the smaller ones reach.
-bool is_one_to_one(const Extents& extents, const Extents& strides);
 /// Whether pieces with disjoint boxes share no element: those whose elements interleave are parts of one strided array.
 bool have_own_elements(Pieces pieces);
 

@@ -14,19 +14,6 @@ std::vector<const Piece*> pointers_to(const Map& map) {
   return pieces;
 }
 
-Index Element::bytes() const {
-  if (is_short) return 2;
-  const Index parts = is_complex ? 2 : 1;
-  if (wire == Wire::scaled16) return 4;  // a real number takes the room of a pair
-  if (wire == Wire::bf16) return 2 * parts;
-  return (wire == Wire::full && precision == f64 ? 8 : 4) * parts;
-}
-
-Element Element::narrowed(Wire format) const {
-  const Element narrow{precision, is_complex, format};
-  return narrow.bytes() < bytes() ? narrow : *this;
-}
-
 Index Piece::offset_of(const Extents& point) const {
   Index result = offset;
   for (int dim = 0; dim < count(point); ++dim) result += (point[dim] - box.lower[dim]) * strides[dim];

@@ -36,10 +36,10 @@ struct Value {
   bool is_list = false;
   /// The number of the pipeline's port, if the buffer is `Buffer::port`.
   int port = -1;
-  /// If above 1, it stands for the values of so many slices, which come after the result, named with a prime.
+  /// If above 1, it is one of so many slices of an array. All but the first are named with a prime.
   int slices = 1;
-  /// The points of its box that it does not have, behind the last mode of a folded half spectrum.
-  Index lacks = 0;
+  /// The points of its box that lie behind the last mode of a folded half spectrum.
+  Index missing_points = 0;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -241,19 +241,19 @@ struct ExchangeStep {
 /// Does nothing but wait and signal, at the start or the end of an execution.
 struct SignalStep {};
 
-/// Copies a tile of the caller's arrays to a GPU, or back. Each move has one source.
+/// Copies a slice of the caller's arrays to a GPU, or back. Each move has one source.
 struct TransferStep {
   int gpu = 0;
   bool is_upload = true;
   std::vector<Move> moves = {};
 };
 
-/// Runs a program of one rank on a tile. Each map has the pieces of its array, and then those of its ports in order.
+/// Runs a plan of its own on a slice. Each map has the pieces of its array, and then those of its ports in order.
 struct SliceStep {
   int gpu = 0;
   int round = 0;
-  /// Along the dimensions that the round cuts. Along dimension 0 it counts members of the batch.
-  Box tile = {};
+  /// The slice's part of the round's problem. Along dimension 0 it counts members of the batch.
+  Box box = {};
   Map load = {};
   Map store = {};
 };
@@ -296,6 +296,8 @@ struct HaloOutline {
   Extents periods;
   /// The steps that `Plan::start` runs beside the caller's work. `Plan::finish` runs the rest after it.
   int started_steps = 0;
+  /// The least alignment that the array may have, in bytes.
+  Index alignment = 1;
 };
 
 struct Program {
@@ -306,9 +308,9 @@ struct Program {
   bool shares_graph = true;
   /// Whether steps may write `Buffer::source`.
   bool may_overwrite_source = false;
-  /// The first is the caller's source. After the result come only a pipeline's ports, and sums, slices and tiles.
+  /// The first is the caller's source. Those that share memory take it in the order of their numbers.
   std::vector<Value> values;
-  int values_after_result = 0;
+  int result = 0;
   std::vector<Step> steps;
 
   /// The bytes of this rank's arrays, and of every rank's workspace without cuFFT's work area.
@@ -320,8 +322,6 @@ struct Program {
   Index largest_block_bytes = 0;
 
   std::optional<HaloOutline> halo = {};
-
-  int result() const { return count(values) - 1 - values_after_result; }
 };
 
 /// The steps that a call runs: a halo may be split into a start and a finish.

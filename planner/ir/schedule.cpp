@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "planner/base/fail.hpp"
 #include "planner/ir/operator_sweeps.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
 namespace {
 
-// Over the chunks that are not empty, of blocks that are not empty.
-Bound chunk_bound(Index length, int blocks, int chunks) {
+// The bound covers the chunks that are not empty, of the blocks that are not empty.
+Bound chunk_bound(Index length, int blocks, Index chunks) {
   Bound bound{ceil_div(ceil_div(length, blocks), chunks), 0};
   for (Index block : {ceil_div(length, blocks), length / blocks}) {
     bound.divisor = std::gcd(bound.divisor, std::gcd(ceil_div(block, chunks), block / chunks));
@@ -19,36 +21,89 @@ Bound chunk_bound(Index length, int blocks, int chunks) {
 
 }  // namespace
 
-int Schedule::first_concurrent(int operation) const {
-  int first = operation;
-  while (operations[first].overlaps_previous || is_second_half(first) || is_slice(first)) {
+bool Place::overlaps(const Place& other) const {
+  return buffer == other.buffer && byte_offset < other.byte_offset + other.bytes &&
+         other.byte_offset < byte_offset + bytes;
+}
+
+int Schedule::add(GlobalValue value) {
+  values.push_back(std::move(value));
+  return count(values) - 1;
+}
+
+void Schedule::fuse(int first, int last, int kept) {
+  nodes[kept].inputs.front() = nodes[first].inputs.front();
+  nodes[kept].outputs.front() = nodes[last].outputs.front();
+  nodes.erase(nodes.begin() + kept + 1, nodes.begin() + last + 1);
+  nodes.erase(nodes.begin() + first, nodes.begin() + kept);
+}
+
+Index Schedule::source_bytes(int rank) const {
+  if (!in_place) return source().bytes(rank);
+  return round_up(std::max(source().bytes(rank), target().bytes(rank)),
+                  std::max(source().element.bytes(), target().element.bytes()));
+}
+
+int Schedule::producer(int value) const {
+  int node = count(nodes) - 1;
+  while (node >= 0 && std::ranges::count(nodes[node].outputs, value) == 0) --node;
+  return node;
+}
+
+int Schedule::port_named(std::string_view name) const {
+  int port = count(ports) - 1;
+  while (port >= 0 && ports[port].port.name != name) --port;
+  return port;
+}
+
+int Schedule::operand_for(int node, int port) const {
+  for (int value : is_written(ports[port].port.role) ? nodes[node].outputs : nodes[node].inputs) {
+    if (values[value].port == port) return value;
+  }
+  fail<InternalError>("node {} has no operand for the port '{}'", node, ports[port].port.name);
+}
+
+bool Schedule::has_operators() const { return std::ranges::any_of(nodes, &Node::has_operators); }
+
+bool Schedule::feeds_next(int node) const {
+  return node >= 0 && node + 1 < count(nodes) && nodes[node].outputs.front() == nodes[node + 1].inputs.front();
+}
+
+bool Schedule::redistributes(int node) const {
+  if (const auto* moves = nodes[node].as<MovesNode>())
+    return moves->packs && moves->has_peers && !(feeds_next(node) && nodes[node + 1].is_exchange());
+  return nodes[node].as<KernelNode>() != nullptr && input(node).distribution != output(node).distribution;
+}
+
+int Schedule::first_concurrent(int node) const {
+  int first = node;
+  while (nodes[first].overlaps_previous || is_second_half(first) || reads_slices(first)) {
     // Exchanges take turns, and so do the kernels on the two sides of one.
-    if (operations[first - 1].is_exchange()) return operations[operation].is_exchange() ? first : first - 1;
+    if (nodes[first - 1].is_exchange()) return nodes[node].is_exchange() ? first : first - 1;
     --first;
   }
   return first;
 }
 
-Sweep Schedule::sweep_form(int operation) const {
-  const DistributedArray& input = arrays[operation];
-  const Distribution& kernel = kernel_distribution(operation);
+Sweep Schedule::sweep_form(int node) const {
+  const auto& kernel = std::get<KernelNode>(nodes[node].work);
+  const Distribution& blocks = kernel_distribution(node);
   Sweep sweep;
-  sweep.body = operations[operation].body;
-  sweep.tile = operations[operation].tile;
-  if (redistributes(operation)) sweep.reach = operations[operation].pulls ? Reach::loads : Reach::stores;
-  if (bypasses(operation)) sweep.reach = Reach::bypass;
-  const DistributedArray& walked = arrays[operation + (walks_stored_box(sweep.body) ? 1 : 0)];
-  for (int dim = 0; dim < count(input.shape); ++dim) sweep.extents.push_back(walked.extent_bound(dim, kernel));
-  if (const auto [dim, parts] = operations[operation].chunks; parts > 1) {
-    sweep.extents[dim] = chunk_bound(input.shape[dim], kernel[dim].parts, parts);
+  sweep.body = kernel.body;
+  sweep.tile = kernel.tile;
+  if (redistributes(node)) sweep.reach = kernel.pulls ? Reach::loads : Reach::stores;
+  if (bypasses(node)) sweep.reach = Reach::bypass;
+  const DistributedArray& walked = walks_stored_box(sweep.body) ? output(node) : input(node);
+  for (int dim = 0; dim < count(walked.shape); ++dim) sweep.extents.push_back(walked.extent_bound(dim, blocks));
+  if (const Split& split = nodes[node].split; split.parts > 1) {
+    sweep.extents[split.dim] = chunk_bound(input(node).shape[split.dim], blocks[split.dim].parts, split.parts);
   }
-  sweep.load_form = input.form(kernel);
+  sweep.load_form = input(node).form(blocks);
   const auto* apply = find_node<Apply>(sweep.body);
-  sweep.store_form = apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : arrays[operation + 1].form(kernel);
+  sweep.store_form = apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : output(node).form(blocks);
   for (const Port& port : apply != nullptr ? apply->ports() : std::vector<Port>{}) {
-    const auto known = std::ranges::find(ports, port.name, [](const PortArray& one) { return one.port.name; });
-    const auto number = static_cast<int>(known - ports.begin());
-    const DistributedArray& array = array_of_port(number);
+    const int number = port_named(port.name);
+    const DistributedArray& array = values[operand_for(node, number)].array;
     sweep.ports.push_back({port, number, port.role == Role::parameter ? MapForm{} : array.form(array.distribution)});
   }
   return sweep;

@@ -1,58 +1,44 @@
-// One direction of a transform for all ranks at once. Passes rewrite this, so that no two ranks can decide differently.
+// One direction of a plan for all ranks at once, as a graph of single-assignment values. Passes rewrite this, so that
+// no two ranks can decide differently.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
-#include "planner/ir/distributed_array.hpp"
-#include "planner/ir/halo_schedule.hpp"
-#include "planner/ir/program.hpp"
-#include "planner/problem/links.hpp"
+#include "planner/ir/node.hpp"
 
 namespace wefft {
 
-enum class OperationKind { kernel, library, exchange };
-
-/// A rank's block, or each of its messages, cut along `dim` into `parts` as blocks are.
-struct Chunks {
-  int dim = 0;
-  int parts = 1;
-
-  bool operator==(const Chunks&) const = default;
+enum class ValueKind {
+  source,  ///< The source, the result and the ports are the caller's.
+  result,
+  port,
+  temporary,
+  shares,     ///< The ranks' shares of a sum, which are a few numbers.
+  messages,   ///< A halo's messages, one after another. Its array is their room on each rank.
+  work_area,  ///< The workspace of a `SliceNode`.
 };
 
-struct Operation {
-  OperationKind kind = OperationKind::kernel;
-  Body body = {};
-  Tile tile = {};
-  /// The next kernel runs in the same launch, this many planes behind. 0 if it is a launch of its own.
-  Index lead_planes = 0;
-  /// A kernel between two distributions runs where its output lives and loads from other ranks. Otherwise it runs
-  /// where its input lives, and stores into them.
-  bool pulls = false;
-  /// Of an exchange: the kernel before it stores the messages for its own rank and its peers into their receive
-  /// buffers.
-  bool bypassed = false;
-  /// Some rank has such a peer.
-  bool reaches_peers = false;
-  /// A step for each.
-  Chunks chunks = {};
-  /// Each chunk needs only the same chunk of the operation before, and not all of it.
-  bool overlaps_previous = false;
-  /// Its array never exists whole: the next kernel takes each chunk, a slice, before its room is used again.
-  bool stores_slices = false;
-
-  bool is_exchange() const { return kind == OperationKind::exchange; }
-  bool is_copy() const { return kind == OperationKind::kernel && body.empty(); }
-  /// A kernel that passes over all of its input, and so can take more work for nothing.
-  bool is_full_sweep() const { return kind == OperationKind::kernel && find_node<Symmetrize>(body) == nullptr; }
-};
-
+/// Where a value lives. It is the same on every rank.
 struct Place {
   Buffer buffer = Buffer::workspace;
   Index byte_offset = 0;
+  Index bytes = 0;
 
-  bool operator==(const Place&) const = default;
+  bool overlaps(const Place& other) const;
+};
+
+/// An array as one node leaves it. `Value` is one rank's part of that.
+struct GlobalValue {
+  DistributedArray array;
+  ValueKind kind = ValueKind::temporary;
+  /// It is in the host's memory, and not in that of the ranks.
+  bool on_host = false;
+  /// The port that it stands for, as an operand of operators.
+  int port = -1;
+  /// For a slice: see `Split::part`.
+  Extents grain = {};
+  /// The last pass sets it. For a slice it is the whole ring.
+  Place place = {};
 };
 
 /// One of a pipeline's ports, as the caller holds it. Tables and sums are a row on each rank; a parameter is empty.
@@ -60,65 +46,76 @@ struct PortArray {
   Port port;
   Space space = Space::real;
   DistributedArray array;
-  /// Of a sum over several ranks: which of the schedule's totals adds their shares.
-  std::optional<int> total = {};
 };
 
 struct Schedule {
+  static constexpr int kSource = 0;
+
   Direction direction = Direction::forward;
   bool in_place = false;
   bool may_overwrite_source = false;
   bool shares_graph = true;
   Links links = {};
-
-  /// A chain: operation `i` turns array `i` into array `i + 1`. The ends are the caller's.
-  std::vector<DistributedArray> arrays = {};
-  std::vector<Operation> operations = {};
-
-  /// One for each array, from the last pass.
-  std::vector<Place> places = {};
-  Index workspace_bytes = 0;
-  /// Two slices are under way at once, and the odd ones lie this far behind their array's place.
-  Index odd_slice_offset = 0;
-  /// In place of operations, between two arrays that are both the caller's.
-  std::optional<HaloSchedule> halo = {};
-
+  /// The GPUs among which each program deals its slices. Each has a workspace of its own.
+  int gpus = 1;
   std::vector<PortArray> ports = {};
-  /// They run afterwards, wholly in the workspace. Each starts from the ranks' shares of a sum, and ends in its port.
-  std::vector<Schedule> totals = {};
 
-  bool redistributes(int operation) const {
-    return operations[operation].kind == OperationKind::kernel &&
-           arrays[operation].distribution != arrays[operation + 1].distribution;
-  }
+  /// A rewrite leaves behind the values that no node names any more.
+  std::vector<GlobalValue> values = {};
+  int result = kSource;
+  /// They are in the order in which they run.
+  std::vector<Node> nodes = {};
+  /// The factor that the result still needs, until `place_scales` has given it to a kernel.
+  double result_scale = 1;
 
-  bool stores_to_peers(int operation) const { return redistributes(operation) && !operations[operation].pulls; }
-  bool bypasses(int operation) const { return operation + 1 < count(operations) && operations[operation + 1].bypassed; }
-  /// It is the second sweep of a plane kernel.
-  bool is_second_half(int operation) const { return operation > 0 && operations[operation - 1].lead_planes > 0; }
-  bool is_slice(int array) const { return array > 0 && operations[array - 1].stores_slices; }
-  bool is_sliced(int operation) const { return is_slice(operation) || is_slice(operation + 1); }
-  /// The first operation that may still have work left when this one starts.
-  int first_concurrent(int operation) const;
+  /// The last pass sets these.
+  Index workspace_bytes = 0;
+  Index scratch_bytes = 0;
 
-  /// Each rank runs the kernel on its block of this.
-  const Distribution& kernel_distribution(int operation) const {
-    return arrays[operations[operation].pulls ? operation + 1 : operation].distribution;
-  }
+  int add(GlobalValue value);
+  /// Replaces the nodes from `first` to `last`, each of which feeds the next, by the node `kept`. That gets the first's
+  /// input and the last's output.
+  void fuse(int first, int last, int kept);
 
+  const DistributedArray& source() const { return values[kSource].array; }
+  const DistributedArray& target() const { return values[result].array; }
   /// The room that a rank's source needs. In place, it holds the result too, and whole elements of either.
-  Index source_bytes(int rank) const {
-    if (!in_place) return arrays.front().bytes(rank);
-    return round_up(std::max(arrays.front().bytes(rank), arrays.back().bytes(rank)),
-                    std::max(arrays.front().element.bytes(), arrays.back().element.bytes()));
-  }
+  Index source_bytes(int rank) const;
 
-  /// What the operators read or write for a port.
-  const DistributedArray& array_of_port(int port) const {
-    return ports[port].total ? totals[*ports[port].total].arrays.front() : ports[port].array;
+  /// The arrays of a node's first input and first output.
+  const DistributedArray& input(int node) const { return values[nodes[node].inputs.front()].array; }
+  const DistributedArray& output(int node) const { return values[nodes[node].outputs.front()].array; }
+  DistributedArray& input(int node) { return values[nodes[node].inputs.front()].array; }
+  DistributedArray& output(int node) { return values[nodes[node].outputs.front()].array; }
+  ValueKind input_kind(int node) const { return values[nodes[node].inputs.front()].kind; }
+  /// The node that writes a value, or -1 if the caller does.
+  int producer(int value) const;
+  /// The number of the port with this name, or -1.
+  int port_named(std::string_view name) const;
+  /// The operand of a kernel that stands for a port.
+  int operand_for(int node, int port) const;
+  bool has_operators() const;
+
+  /// Whether the node's first output is the next node's first input. Any number may be given.
+  bool feeds_next(int node) const;
+  /// Whether the node reaches into other ranks' memory itself, with no exchange.
+  bool redistributes(int node) const;
+  bool stores_to_peers(int node) const { return redistributes(node) && !nodes[node].pulls(); }
+  /// Whether the node packs for an exchange that it bypasses.
+  bool bypasses(int node) const { return feeds_next(node) && nodes[node + 1].is_bypassed(); }
+  /// Whether the node is the second sweep of a plane kernel.
+  bool is_second_half(int node) const { return node > 0 && nodes[node - 1].leads_planes(); }
+  bool reads_slices(int node) const { return node > 0 && nodes[node - 1].split.alive > 0; }
+  bool is_sliced(int node) const { return reads_slices(node) || nodes[node].split.alive > 0; }
+  /// The first node that may still have work left when this one starts.
+  int first_concurrent(int node) const;
+
+  /// Each rank runs a kernel on its block of this distribution.
+  const Distribution& kernel_distribution(int node) const {
+    return (nodes[node].pulls() ? output(node) : input(node)).distribution;
   }
-  /// An operation's sweep with its forms, body and tile, but no rank's maps.
-  Sweep sweep_form(int operation) const;
+  /// A kernel's sweep with its forms, body and tile, but no rank's maps.
+  Sweep sweep_form(int node) const;
 };
 
 }  // namespace wefft

@@ -1,6 +1,7 @@
 // One axis's transform as body nodes: a DFT, and what padding, cosines and spheres put before and after it.
 #pragma once
 
+#include "planner/ir/body.hpp"
 #include "planner/problem/dimensions.hpp"
 
 namespace wefft {

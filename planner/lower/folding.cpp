@@ -11,29 +11,12 @@
 namespace wefft {
 namespace {
 
-// With at least two rows, and no more rows than columns.
-std::vector<Fold> folds_of(Index length) {
-  Extents divisors{1};
-  for (Index rest = length, prime = 2; rest > 1; ++prime) {
-    if (prime * prime > rest) prime = rest;
-    const int fewer = count(divisors);
-    for (Index power = 1; rest % prime == 0; rest /= prime) {
-      power *= prime;
-      for (int index = 0; index < fewer; ++index) divisors.push_back(divisors[index] * power);
-    }
-  }
-  std::vector<Fold> folds;
-  for (Index rows : divisors) {
-    if (rows > 1 && rows <= length / rows) folds.push_back({rows, length / rows});
-  }
-  return folds;
-}
-
 bool is_generated(Index length, Precision precision, const Gpu& gpu) {
   return why_not_generated({.length = length}, precision, gpu).empty();
 }
 
-// Modelled, in the time that evenly loaded ranks take for a square. It is for one typical GPU, whichever runs it.
+// The cost is modelled, in the time that evenly loaded ranks take for a square. It is for one typical GPU, whichever
+// runs it.
 double cost_of(Fold fold, int ranks) {
   constexpr double kPerDoubling = 0.02;
   constexpr double kPerLibraryAxis = 0.5;
@@ -49,7 +32,7 @@ std::string obstacle_to_folding(const Problem& problem) {
   const Kind kind = axis_kinds(problem).front();
   if (kind != c2c && kind != r2c) return "only c2c and r2c are folded";
   if (Dimensions(problem).lengths.back() != problem.shape.front()) return "a padded axis is not folded";
-  // The part of its last column that it lacks would not lie at the end of each member.
+  // The part of its last column that is missing would not lie at the end of each member.
   if (kind == r2c && problem.output.interleaved) return "an interleaved half spectrum is not folded";
   for (const Storage* storage : {&problem.input, &problem.output}) {
     if (!storage->blocks.empty() || !ghosts_of(*storage, 1).empty()) {
@@ -79,7 +62,7 @@ Folding folding_of(const Problem& problem, const Machine& machine, const std::ve
   const bool is_real = axis_kinds(problem).front() == r2c;
   // Computed as a complex line, it would be slower than cuFFT's.
   if (ranks == 1 && is_real) return {};
-  std::vector<Fold> folds = folds_of(problem.shape.front());
+  std::vector<Fold> folds = folds_of(problem.shape.front(), is_real);
   if (folds.empty()) return {.obstacle = fmt::format("{} has no factors to fold it by", problem.shape.front())};
   if (problem.output_distribution == OutputDistribution::input) {
     std::erase_if(folds, [&](Fold fold) {
@@ -92,47 +75,12 @@ Folding folding_of(const Problem& problem, const Machine& machine, const std::ve
   return {best};
 }
 
-Problem folded(const Problem& problem, Fold fold) {
-  return {.shape = {fold.rows, fold.columns},
-          .precision = problem.precision,
-          .batch = problem.batch,
-          .norm = problem.norm,
-          .in_place = problem.in_place,
-          .overwrite_source = problem.overwrite_source,
-          .wire = problem.wire,
-          .input = {.interleaved = problem.input.interleaved},
-          .output = {.order = fortran_order, .interleaved = problem.output.interleaved}};
-}
-
-Dimensions folded_dimensions(const Problem& problem, const Problem& folded) {
-  Dimensions dimensions(folded);
-  if (axis_kinds(problem).front() == r2c) {
-    dimensions.spectrum.back() = dimensions.lengths.back() / 2 + 1;
-    dimensions.input_element.is_complex = false;
-  }
-  return dimensions;
-}
-
-DistributedArray folded_array(const Problem& problem, const Problem& folded, int ranks, Direction reader) {
-  const Dimensions dimensions = folded_dimensions(problem, folded);
-  if (reader == Direction::forward) {
-    return callers_array(folded.input, dimensions.input_element, dimensions.real_space, grid_distribution({ranks}, 3));
-  }
-  const Extents& shape = dimensions.spectrum;
-  DistributedArray array =
-      callers_array(folded.output, dimensions.output_element, shape, grid_distribution({1, ranks}, 3));
-  if (const Index beyond = shape[1] * shape[2] - Dimensions(problem).spectrum.back(); beyond > 0) {
-    array.missing = {{0, shape[1] - beyond, shape[2] - 1}, {shape.front(), beyond, 1}};
-  }
-  return array;
-}
-
 Range range_of(const Problem& problem, const DistributedArray& array, Direction reader, int rank) {
   const Dimensions dimensions(problem);
   const bool is_input = reader == Direction::forward;
   const Index length = (is_input ? dimensions.real_space : dimensions.spectrum).back();
-  const int slow = is_input ? 1 : 2;
-  const int fast = is_input ? 2 : 1;
+  const int slow = is_input ? Fold::kRowDim : Fold::kColumnDim;
+  const int fast = is_input ? Fold::kColumnDim : Fold::kRowDim;
   const Box box = array.box(rank);
   const Extents strides = array.strides_of(rank);
   // The last column of a half spectrum reaches past its end.

@@ -21,44 +21,44 @@ Order::const_iterator place_of(int dim, const Order& order) { return std::find(o
 
 // The library batches over one run of dimensions, so its own go to one end. In front, the rows stay as they are and
 // received messages are already in place.
-Order library_order(const LocalTransform& stage, const Dimensions& dimensions) {
-  Order order = stage.order;
-  const bool in_front = !runs_along_rows(stage, dimensions) && stage.dims.back() != dimensions.real_dim;
-  std::stable_partition(order.begin(), order.end(), [&](int dim) { return contains(stage.dims, dim) == in_front; });
+Order library_order(const LocalTransform& local, const Dimensions& dimensions) {
+  Order order = local.order;
+  const bool in_front = !runs_along_rows(local, dimensions) && local.dims.back() != dimensions.real_dim;
+  std::stable_partition(order.begin(), order.end(), [&](int dim) { return contains(local.dims, dim) == in_front; });
   return order;
 }
 
-// The stages keep the input's order up to the first that transforms the fastest dimension of either side. Its kernel
-// has whole lines, so it can read along them and write across them, or the reverse.
-void set_orders(std::vector<LocalTransform>& stages, const Problem& problem, const Dimensions& dimensions) {
+// The local transforms keep the input's order up to the first that transforms the fastest dimension of either side. Its
+// kernel has whole lines, so it can read along them and write across them, or the reverse.
+void set_orders(std::vector<LocalTransform>& locals, const Problem& problem, const Dimensions& dimensions) {
   const int axes = count(problem.shape);
   const Order input = order_of(problem.input, axes);
   const Order output = problem.sphere ? input : order_of(problem.output, axes);
   bool has_turned = false;
-  for (LocalTransform& stage : stages) {
-    stage.order = has_turned ? output : input;
-    has_turned = has_turned || contains(stage.dims, input.back()) || contains(stage.dims, output.back());
+  for (LocalTransform& local : locals) {
+    local.order = has_turned ? output : input;
+    has_turned = has_turned || contains(local.dims, input.back()) || contains(local.dims, output.back());
   }
-  for (LocalTransform& stage : stages) {
-    if (stage.engine != Engine::cufft) continue;
+  for (LocalTransform& local : locals) {
+    if (local.engine != Engine::cufft) continue;
     // The library takes its dimensions in the order in which it was given them.
-    if (stage.dims.size() > 1) stage.order = input;
-    stage.order = library_order(stage, dimensions);
+    if (local.dims.size() > 1) local.order = input;
+    local.order = library_order(local, dimensions);
   }
 }
 
 }  // namespace
 
-bool runs_along_rows(const LocalTransform& stage, const Dimensions& dimensions) {
-  return is_trivial(place_of(stage.dims.back(), stage.order) + 1, stage.order.end(), dimensions.lengths);
+bool runs_along_rows(const LocalTransform& local, const Dimensions& dimensions) {
+  return is_trivial(place_of(local.dims.back(), local.order) + 1, local.order.end(), dimensions.lengths);
 }
 
-std::vector<LocalTransform> make_stages(const Problem& problem, const std::vector<Phase>& phases,
-                                        const std::vector<Engine>& engines) {
+std::vector<LocalTransform> local_transforms_of(const Problem& problem, const std::vector<Phase>& phases,
+                                                const std::vector<Engine>& engines) {
   const Dimensions dimensions(problem);
   const Extents& shape = dimensions.lengths;
   const Order order = order_of(problem.input, count(problem.shape));
-  std::vector<LocalTransform> stages;
+  std::vector<LocalTransform> locals;
   for (const Phase& phase : phases) {
     bool is_joinable = false;
     for (int dim : phase.dims) {
@@ -71,15 +71,15 @@ std::vector<LocalTransform> make_stages(const Problem& problem, const std::vecto
         return place_of(dim, order) < place_of(faster, order) &&
                is_trivial(place_of(dim, order) + 1, place_of(faster, order), shape);
       };
-      const bool joins = is_joinable && is_plain_library && count(stages.back().dims) < kMostLibraryDims &&
-                         is_next_slower(stages.back().dims.front());
+      const bool joins = is_joinable && is_plain_library && count(locals.back().dims) < kMostLibraryDims &&
+                         is_next_slower(locals.back().dims.front());
       is_joinable = is_plain_library;
-      if (!joins) stages.push_back({phase.distribution, {}, engine, {}, selection});
-      stages.back().dims.insert(stages.back().dims.begin(), dim);
+      if (!joins) locals.push_back({phase.distribution, {}, engine, {}, selection});
+      locals.back().dims.insert(locals.back().dims.begin(), dim);
     }
   }
-  set_orders(stages, problem, dimensions);
-  return stages;
+  set_orders(locals, problem, dimensions);
+  return locals;
 }
 
 }  // namespace wefft

@@ -1,28 +1,28 @@
-// The transforms along a route, with their engines and their orders in memory.
+// The transforms that ranks compute between exchanges, with their engines and their orders in memory.
 #pragma once
 
 #include <memory>
 #include <vector>
 
-#include "planner/lower/route.hpp"
+#include "planner/lower/phases.hpp"
 
 namespace wefft {
 
 /// One generated axis, or the neighbouring axes of one library transform.
 struct LocalTransform {
   Distribution distribution;
-  /// The slowest first.
+  /// The slowest dimension comes first.
   std::vector<int> dims;
   Engine engine = Engine::generated;
   Order order = {};
   std::shared_ptr<const Selection> selection = {};
 };
 
-/// The forward transform's stages, with their default orders. `engines` has one entry for each axis.
-std::vector<LocalTransform> make_stages(const Problem& problem, const std::vector<Phase>& phases,
-                                        const std::vector<Engine>& engines);
+/// The forward direction's local transforms, with their default orders. `engines` has one entry for each axis.
+std::vector<LocalTransform> local_transforms_of(const Problem& problem, const std::vector<Phase>& phases,
+                                                const std::vector<Engine>& engines);
 
 /// Whether its last dimension is the fastest that has more than one point.
-bool runs_along_rows(const LocalTransform& stage, const Dimensions& dimensions);
+bool runs_along_rows(const LocalTransform& local, const Dimensions& dimensions);
 
 }  // namespace wefft

@@ -1,15 +1,19 @@
-// From a pipeline to the naive schedule: one chain of its transforms and operators, and a short one for each sum.
+// The naive schedule of a pipeline: its transforms and operators in turn, and then its sums over ranks.
 #pragma once
 
-#include <vector>
-
-#include "planner/lower/lowering.hpp"
+#include "planner/lower/transform_lowering.hpp"
 
 namespace wefft {
 
-/// `transform` is `transform_of(problem)`, whose phases and stages these are.
-Schedule lower_pipeline(const Problem& problem, const Problem& transform, const Machine& machine,
-                        const Choices& choices, const std::vector<Phase>& phases,
-                        const std::vector<LocalTransform>& stages);
+/// Makes a problem a slice of a larger one, whose indices and shape its operators see.
+struct SliceOf {
+  Problem whole;
+  /// If it is set, the slices are cut from this fold of `whole`, and their transforms include its twiddle.
+  std::optional<Fold> fold = {};
+  std::vector<int> sliced_dims = {};
+};
+
+Schedule lower_pipeline(const Problem& problem, const SettledTransform& transform, const Machine& machine,
+                        const Choices& choices, const std::optional<SliceOf>& slice);
 
 }  // namespace wefft

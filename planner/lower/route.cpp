@@ -1,276 +1,96 @@
 #include "planner/lower/route.hpp"
 
-#include <algorithm>
-#include <limits>
+#include <fmt/core.h>
 
-#include "planner/base/fail.hpp"
-#include "planner/base/partition.hpp"
+#include "planner/lower/folding.hpp"
 #include "planner/lower/sphere.hpp"
-#include "planner/problem/halo_problem.hpp"
-#include "planner/problem/links.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/storage.hpp"
 
 namespace wefft {
 namespace {
 
-// The sides go to `dims` in turn. If there are too many, the last ones become one.
-Distribution grid_on(std::vector<int> grid, const Order& dims, int all_dims) {
-  for (; grid.size() > dims.size(); grid.pop_back()) grid[grid.size() - 2] *= grid.back();
-  const Distribution leading = grid_distribution(grid, all_dims);
-  Distribution distribution(all_dims);
-  for (int side = 0; side < count(grid); ++side) distribution[dims[side]] = leading[side + 1];
-  return distribution;
+// Each axis has a phase of its own even on one rank, since the twiddle comes between them.
+Route folded_route(const Problem& line, Fold fold, int ranks) {
+  const Distribution rows = grid_distribution({ranks}, 3);
+  const Distribution columns = grid_distribution({1, ranks}, 3);
+  const Problem folded = fold.problem_of(line.pipeline.empty() ? line : with_most_arrays(line, {}));
+  Route route{folded,
+              Dimensions(folded),
+              {{rows, {}}, {columns, {Fold::kRowDim}}, {rows, {Fold::kColumnDim}}, {columns, {}}},
+              fold,
+              {fmt::format("the axis is folded into {} rows of {} points, which are axes 0 and 1 of the steps",
+                           fold.rows, fold.columns)}};
+  if (fold.is_real) {
+    route.dimensions.spectrum.back() = fold.columns / 2 + 1;
+    route.dimensions.input_element.is_complex = false;
+  }
+  return route;
 }
 
-// Where the decomposition would put the input.
-Distribution decomposed(const Problem& problem, const std::vector<int>& grid) {
-  const int dims = count(problem.shape) + 1;
-  return problem.decomposition.scheme == Scheme::grid ? grid_distribution(grid, dims)
-                                                      : grid_on(grid, axis_sequence(problem), dims);
+Route route_of_whole_lines(const Problem& line, const std::string& reason, int ranks) {
+  Route route = unfolded_route(line, {ranks});
+  std::vector<Phase>& phases = route.phases;
+  if (phases.size() == 1 || phases[1].dims.empty()) return route;
+  // An operator needs all fields of a member on one rank, and a list of boxes has the whole batch.
+  const bool splits_batch =
+      line.pipeline.empty() && !phases.front().distribution.partition && !phases.back().distribution.partition;
+  if (splits_batch) phases[1].distribution = {GridSide{ranks, 1}, GridSide{}};
+  route.notes.push_back(fmt::format("{}, so {}", reason,
+                                    splits_batch && line.batch > 1
+                                        ? "each member of the batch is transformed on one rank"
+                                        : "one rank transforms the whole array"));
+  return route;
 }
 
-bool has_boxes_and_decomposition(const Problem& problem) {
-  return !problem.input.blocks.empty() && problem.decomposition.scheme != Scheme::automatic;
-}
-
-// On whichever axes.
-bool has_sides(const Distribution& distribution, std::vector<int> grid) {
-  std::vector<int> sides;
-  for (const GridSide& split : distribution.splits) sides.push_back(split.parts);
-  std::erase(sides, 1);
-  std::erase(grid, 1);
-  return !distribution.partition && std::ranges::is_permutation(sides, grid);
-}
-
-Distribution on_first_rank(const Extents& shape, int ranks) {
-  std::vector<Box> boxes(ranks, {Extents(shape.size()), Extents(shape.size())});
-  boxes.front().extent = shape;
-  return listed_distribution({shape, std::move(boxes)});
-}
-
-class Router {
- public:
-  Router(const Problem& problem, const std::vector<int>& grid)
-      : dimensions_(problem), grid_(grid), sequence_(axis_sequence(problem)) {
-    if (problem.whole_axis) whole_ = *problem.whole_axis + 1;
-    std::copy_if(sequence_.rbegin(), sequence_.rend(), std::back_inserter(pending_),
-                 [&](int dim) { return dimensions_.kinds[dim] != Kind::none; });
-    const Distribution input = input_distribution(problem, grid);
-    phases_ = {{input, {}}};
-    output_ = given_distribution(problem.output, dimensions_.spectrum);
-    if (problem.output_distribution == OutputDistribution::input) output_ = as_output(input);
-    if (has_boxes_and_decomposition(problem)) {
-      leaves_input_grid_ = !has_sides(input, grid);
-      // A reshape has no stages, so its decomposition is that of its output.
-      if (!output_ && pending_.empty()) {
-        output_ = decomposed(problem, grid);
-        if (whole_ && (*output_)[*whole_].parts > 1) output_ = gathered(*output_, *whole_);
-        whole_.reset();
-      }
-    }
-    // One axis has no other to hand its split to.
-    if (!output_ && !whole_ && sequence_.size() == 1) output_ = grid_distribution(grid, input.size());
-    if (output_ && output_->partition && input.partition && has_same_boxes(input, *output_)) output_ = input;
+Route route_of_line(const Problem& line, const Machine& machine, const std::vector<Engine>& engines) {
+  const int ranks = machine.ranks;
+  const auto [fold, obstacle] = folding_of(line, machine, engines);
+  Route route = fold ? folded_route(line, *fold, ranks) : route_of_whole_lines(line, obstacle, ranks);
+  const Kind kind = axis_kinds(line).front();
+  if (ranks > 1 && line.batch >= ranks && kind != Kind::none) {
+    route.notes.push_back(
+        fmt::format("each line is spread over the ranks. With the batch as an axis, as in the shape {}x{} with the "
+                    "kinds none,{}, each rank has whole lines and nothing is exchanged",
+                    line.batch, line.shape.front(), name_of(kind)));
   }
-
-  std::vector<Phase> phases() && {
-    for (transform_here(); !pending_.empty(); transform_here()) {
-      const bool ends_there =
-          output_ && std::all_of(pending_.begin(), pending_.end(), [&](int dim) { return (*output_)[dim].parts == 1; });
-      phases_.push_back({ends_there ? *output_ : gathered(here(), next_to_gather()), {}});
-    }
-    if (whole_ && here()[*whole_].parts > 1) phases_.push_back({gathered(here(), *whole_), {}});
-    if (output_ && here() != *output_) phases_.push_back({*output_, {}});
-    return std::move(phases_);
-  }
-
-  // Makes `dim` whole by moving its split to the next whole axis, and to `whole_` only if there is no other.
-  Distribution gathered(const Distribution& from, int dim) const {
-    Order others = sequence_;
-    std::rotate(others.begin(), std::find(others.begin(), others.end(), dim), others.end());
-    std::erase_if(others, [&](int other) { return from[other].parts > 1; });
-    const bool needs_grid = from.partition || (leaves_input_grid_ && from == phases_.front().distribution);
-    if (needs_grid || others.empty()) return on_new_grid(dim);
-    Distribution distribution = from;
-    std::swap(distribution[dim], distribution[others.front() == whole_ && others.size() > 1 ? others[1] : others[0]]);
-    return distribution;
-  }
-
- private:
-  const Distribution& here() const { return phases_.back().distribution; }
-  bool is_pending(int dim) const { return std::count(pending_.begin(), pending_.end(), dim) > 0; }
-
-  bool has_same_boxes(const Distribution& input, const Distribution& output) const {
-    for (int rank = 0; rank < input.ranks(); ++rank) {
-      if (block_of(dimensions_.spectrum, input, rank) != block_of(dimensions_.spectrum, output, rank)) return false;
-    }
-    return input.splits == output.splits;
-  }
-
-  const Distribution& as_output(const Distribution& input) const {
-    for (int dim = 0; input.partition && dim < input.size(); ++dim) {
-      if (input[dim].parts == 1 || dimensions_.real_space[dim] == dimensions_.spectrum[dim]) continue;
-      fail<BadRequest>(
-          "the output cannot have the input's boxes, since they split axis {}, whose length changes; give its own",
-          dim - 1);
-    }
-    return input;
-  }
-
-  void transform_here() {
-    for (int dim : std::vector(pending_)) {
-      const bool data_is_real = dimensions_.real_dim && is_pending(*dimensions_.real_dim);
-      if (here()[dim].parts > 1 || (dimensions_.kinds[dim] == c2c && data_is_real)) continue;
-      phases_.back().dims.push_back(dim);
-      std::erase(pending_, dim);
-    }
-  }
-
-  // One that must end up whole waits to the end.
-  int next_to_gather() const {
-    const bool can_wait = pending_.front() == whole_ && pending_.size() > 1 && pending_.front() != dimensions_.real_dim;
-    return pending_[can_wait ? 1 : 0];
-  }
-
-  // From bricks or the caller's boxes. The axes that are done are the first to be split.
-  Distribution on_new_grid(int whole_dim) const {
-    Order dims = sequence_;
-    std::erase(dims, whole_dim);
-    if (dims.empty()) return on_first_rank(dimensions_.real_space, grid_.front());
-    std::stable_partition(dims.begin(), dims.end(), [&](int dim) { return !is_pending(dim) && dim != whole_; });
-    return grid_on(grid_, dims, here().size());
-  }
-
-  Dimensions dimensions_;
-  const std::vector<int>& grid_;
-  Order sequence_;
-  std::optional<int> whole_;
-  std::optional<Distribution> output_;
-  /// The input's boxes may be those of a grid, but the problem names another.
-  bool leaves_input_grid_ = false;
-  /// In the order in which they would be transformed if all were whole.
-  std::vector<int> pending_;
-  std::vector<Phase> phases_;
-};
-
-std::vector<int> divisors(int number) {
-  std::vector<int> found;
-  for (int divisor = 1; divisor * divisor <= number; ++divisor) {
-    if (number % divisor != 0) continue;
-    found.push_back(divisor);
-    if (divisor * divisor != number) found.push_back(number / divisor);
-  }
-  std::sort(found.begin(), found.end());
-  return found;
-}
-
-// As MPI_Dims_create gives it: as square as can be, the longer side first.
-std::vector<int> squarest_grid(int ranks) {
-  const std::vector<int> sides = divisors(ranks);
-  const int longer = sides[sides.size() / 2];
-  return {longer, ranks / longer};
-}
-
-// Modelled, in the time that a rank takes to sweep one point. `first_node` is empty if it has all the ranks.
-double grid_cost(const Problem& problem, const std::vector<int>& grid, const std::vector<int>& first_node) {
-  constexpr double kPerPointSent = 4;
-  constexpr double kMoreBetweenNodes = 36;
-  constexpr double kPerMessage = 1e4;
-  // The two fastest axes, if a phase has both, can pass through L2 as one kernel.
-  constexpr double kSavedByPlanes = 0.4;
-  const Dimensions dimensions(problem);
-  const std::vector<Phase> phases = route(problem, grid);
-  const int second_fastest = axis_sequence(problem).rbegin()[1];
-  double cost = 0;
-  for (int index = 0; index < count(phases); ++index) {
-    const Box largest = block_of(dimensions.spectrum, phases[index].distribution, 0);
-    const auto points = static_cast<double>(volume(largest));
-    const std::vector<int>& dims = phases[index].dims;
-    const bool has_planes = count(problem.shape) > 2 && count(dims) > 1 && dims[1] == second_fastest;
-    cost += points * (count(dims) - (has_planes ? kSavedByPlanes : 0));
-    if (index + 1 == count(phases)) break;
-    const Partners partners(phases[index].distribution, phases[index + 1].distribution);
-    const double peers = partners.size();
-    // Messages phase counting where they would outweigh the data, so that small problems keep every rank busy.
-    cost += points * kPerPointSent * (1 - 1 / peers) + std::min(points, kPerMessage * peers);
-    if (first_node.empty()) continue;
-    const auto near =
-        std::count_if(first_node.begin(), first_node.end(), [&](int rank) { return partners.leader(rank) == 0; });
-    cost += points * kMoreBetweenNodes * (1 - static_cast<double>(near) / peers);
-  }
-  return cost;
-}
-
-void extend_grids(std::vector<int> grid, int ranks_left, int most_sides, std::vector<std::vector<int>>& found) {
-  grid.push_back(ranks_left);
-  found.push_back(grid);
-  if (count(grid) == most_sides) return;
-  for (int side : divisors(ranks_left)) {
-    grid.back() = side;
-    if (side < ranks_left) extend_grids(grid, ranks_left / side, most_sides, found);
-  }
+  return route;
 }
 
 }  // namespace
 
-Order axis_sequence(const Problem& problem) {
-  const std::vector<Kind> kinds = axis_kinds(problem);
-  Order sequence = order_of(problem.input, count(kinds));
-  std::erase(sequence, 0);
-  const auto real = std::find_if(sequence.begin(), sequence.end(), [&](int dim) { return kinds[dim - 1] == r2c; });
-  if (std::any_of(real, sequence.end(), [&](int dim) { return kinds[dim - 1] == c2c; })) {
-    std::rotate(real, real + 1, sequence.end());
+DistributedArray Route::array_read_by(Direction reader) const {
+  if (reader == Direction::backward) {
+    if (transform.sphere) return sphere_array(transform, phases.back());
+    DistributedArray output =
+        callers_array(transform.output, dimensions.output_element, dimensions.spectrum, phases.back().distribution);
+    if (fold && fold->is_real) output.missing = fold->missing_modes(output.shape);
+    return output;
   }
-  return sequence;
-}
-
-Distribution input_distribution(const Problem& problem, const std::vector<int>& grid) {
-  const Extents shape = Dimensions(problem).real_space;
-  if (std::optional<Distribution> given = given_distribution(problem.input, shape)) return *given;
-  return decomposed(problem, grid);
-}
-
-bool bypasses_decomposition(const Problem& problem, const std::vector<int>& grid, const std::vector<Phase>& phases) {
-  if (!has_boxes_and_decomposition(problem) || phases.front().distribution == decomposed(problem, grid)) return false;
-  return std::none_of(phases.begin() + 1, phases.end(),
-                      [&](const Phase& phase) { return has_sides(phase.distribution, grid); });
-}
-
-std::vector<Phase> route(const Problem& problem, const std::vector<int>& grid) {
-  return problem.sphere ? sphere_route(problem, grid) : Router(problem, grid).phases();
-}
-
-Distribution gathered(const Problem& problem, const std::vector<int>& grid, const Distribution& here, int dim) {
-  return Router(problem, grid).gathered(here, dim);
-}
-
-std::vector<std::vector<int>> possible_grids(int axes, int ranks) {
-  constexpr int kMostSides = 3;
-  std::vector<std::vector<int>> grids;
-  extend_grids({}, ranks, std::clamp(axes - 1, 1, kMostSides), grids);
-  return grids;
-}
-
-std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes) {
-  switch (problem.decomposition.scheme) {
-    case Scheme::grid: return problem.decomposition.grid;
-    case Scheme::slab: return {ranks};
-    case Scheme::pencil: return squarest_grid(ranks);
-    case Scheme::automatic: break;
+  DistributedArray input =
+      callers_array(transform.input, dimensions.input_element, dimensions.real_space, phases.front().distribution);
+  const bool gives_strides =
+      std::ranges::any_of(transform.input.blocks, [](const Block& block) { return !block.strides.empty(); });
+  if (transform.in_place && dimensions.real_dim == input.order.back() && !input.has_gaps() && !gives_strides) {
+    input.row_slack = 1;
+    input.row_multiple = 2;
   }
-  if (problem.halo) return choose_halo_grid(problem, ranks);
-  if (problem.sphere || problem.shape.size() == 1) return {ranks};
-  const std::vector<int> first_node =
-      nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};
-  std::vector<int> best;
-  double least = std::numeric_limits<double>::infinity();
-  for (std::vector<int>& grid : possible_grids(count(problem.shape), ranks)) {
-    if (const double cost = grid_cost(problem, grid, first_node); cost < least) {
-      best = std::move(grid);
-      least = cost;
-    }
-  }
-  return best;
+  return input;
+}
+
+Route unfolded_route(const Problem& problem, const std::vector<int>& grid) {
+  const Problem transform = transform_of(problem);
+  return {transform, Dimensions(transform), phases_of(transform, grid)};
+}
+
+Route route_of(const Problem& problem, const Machine& machine, const Choices& choices) {
+  if (problem.shape.size() == 1) return route_of_line(problem, machine, choices.engines);
+  Route route = unfolded_route(problem, choices.grid);
+  if (bypasses_decomposition(route.transform, choices.grid, route.phases))
+    route.notes.emplace_back(
+        "the decomposition has no effect: the input has its own boxes, and no phase needs that grid");
+  return route;
 }
 
 }  // namespace wefft

@@ -1,45 +1,34 @@
-// The distributions that an array passes through, and the axes that are transformed in each.
+// From the caller's problem to the plain transform that is lowered, and the phases that its array passes through.
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "planner/base/groups.hpp"
-#include "planner/problem/dimensions.hpp"
+#include "planner/ir/distributed_array.hpp"
+#include "planner/lower/phases.hpp"
+#include "planner/problem/machine.hpp"
 
 namespace wefft {
 
-struct Phase {
-  Distribution distribution;
-  /// In the order of the forward transform. A phase may only pass data on.
-  std::vector<int> dims;
-  /// By dimension, where the spectrum is a sphere.
-  std::map<int, std::shared_ptr<const Selection>> selections = {};
+struct Route {
+  /// The problem itself, the transform of a pipeline, or the two axes that one is folded into.
+  Problem transform;
+  /// Its sizes and elements as the caller holds them. A folded half spectrum is the first columns.
+  Dimensions dimensions;
+  std::vector<Phase> phases;
+  std::optional<Fold> fold = {};
+  /// What a user may wonder about.
+  std::vector<std::string> notes = {};
+
+  /// The caller's input (forward) or output (backward) array.
+  DistributedArray array_read_by(Direction reader) const;
 };
 
-/// The dimensions but the batch, from the slowest in the input's memory to the fastest. An r2c one goes last if a c2c
-/// one would follow it. Schemes split the first, and transforms start with the last.
-Order axis_sequence(const Problem& problem);
+/// The choices must have their grid. Settling their engines does not change the result.
+Route route_of(const Problem& problem, const Machine& machine, const Choices& choices);
 
-/// How the input is spread: as its boxes say, or else on `grid`.
-Distribution input_distribution(const Problem& problem, const std::vector<int>& grid);
-
-/// The forward transform's phases. The first has the input's distribution, the last the output's, and there is one
-/// exchange between neighbours. Where the caller gives the boxes, `grid` is that of the phases between them.
-std::vector<Phase> route(const Problem& problem, const std::vector<int>& grid);
-
-/// Whether the problem names a decomposition that none of its phases has, since the caller's boxes serve.
-bool bypasses_decomposition(const Problem& problem, const std::vector<int>& grid, const std::vector<Phase>& phases);
-
-/// A distribution in which `dim` is whole, one exchange from `here`.
-Distribution gathered(const Problem& problem, const std::vector<int>& grid, const Distribution& here, int dim);
-
-/// The grids of up to three sides that an automatic decomposition chooses from, slabs first.
-std::vector<std::vector<int>> possible_grids(int axes, int ranks);
-
-/// The process grid that the problem's decomposition stands for. An automatic one keeps traffic within `nodes`.
-std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes = {});
+/// The route that folds no axis.
+Route unfolded_route(const Problem& problem, const std::vector<int>& grid);
 
 }  // namespace wefft

@@ -259,7 +259,7 @@ class SphereRouter {
 
 }  // namespace
 
-std::vector<Phase> sphere_route(const Problem& problem, const std::vector<int>& grid) {
+std::vector<Phase> sphere_phases(const Problem& problem, const std::vector<int>& grid) {
   return SphereRouter(problem, grid).phases();
 }
 

@@ -1,15 +1,15 @@
-// The route between a grid and a sphere of modes: three stages, each of which transforms only the lines that have data.
+// The phases between a grid and a sphere of modes. Each axis transforms only the lines that have data.
 #pragma once
 
 #include "planner/ir/distributed_array.hpp"
-#include "planner/lower/route.hpp"
+#include "planner/lower/phases.hpp"
 
 namespace wefft {
 
 /// Throws `BadRequest` if the modes do not fit the grid, or one is listed twice.
-std::vector<Phase> sphere_route(const Problem& problem, const std::vector<int>& grid);
+std::vector<Phase> sphere_phases(const Problem& problem, const std::vector<int>& grid);
 
-/// The caller's array of modes, which the route's last phase leaves. Only its batch and that phase's dimension are
+/// The caller's array of modes, which the last phase leaves. Only its batch and that phase's dimension are
 /// longer than 1.
 DistributedArray sphere_array(const Problem& problem, const Phase& last);
 

@@ -6,8 +6,7 @@
 #include <set>
 
 #include "planner/ir/tile_model.hpp"
-#include "planner/lower/itinerary.hpp"
-#include "planner/lower/lowering.hpp"
+#include "planner/lower/process_grid.hpp"
 #include "planner/passes/slices.hpp"
 #include "planner/passes/tiling.hpp"
 #include "planner/problem/names.hpp"
@@ -20,10 +19,10 @@ Engine fixed_engine(const Choices& fixed, int axis) {
   return fixed.engines.size() == 1 || axis >= count(fixed.engines) ? fixed.engines.front() : fixed.engines[axis];
 }
 
-// With their default orders.
-std::vector<LocalTransform> stages_of(const Blueprint& plan) {
-  const Itinerary itinerary = itinerary_of(plan.problem, plan.machine, plan.choices);
-  return make_stages(itinerary.transform, itinerary.phases, plan.choices.engines);
+// They have their default orders.
+std::vector<LocalTransform> locals_of(const Blueprint& plan) {
+  const Route route = route_of(plan.problem, plan.machine, plan.choices);
+  return local_transforms_of(route.transform, route.phases, plan.choices.engines);
 }
 
 class StructureVarier {
@@ -67,7 +66,7 @@ class StructureVarier {
     }
   }
 
-  // For a change that makes other stages.
+  // For a change that makes other local transforms.
   void reopen(Choices& choices) const {
     choices.orders = fixed_.orders;
     choices.tiles = fixed_.tiles;
@@ -155,19 +154,19 @@ class StructureVarier {
     }
   }
 
-  // Each stage's own axis goes to each place in memory.
+  // Each local transform's own axis goes to each place in memory.
   void vary_orders() {
     if (!fixed_.orders.empty()) return;
-    const std::vector<LocalTransform> stages = stages_of(plan_);
-    for (int stage = 0; stage < count(stages); ++stage) {
-      const int dim = stages[stage].dims.back();
-      for (int place = 1; place < count(stages[stage].order); ++place) {
-        Order order = plan_.choices.orders[stage];
+    const std::vector<LocalTransform> locals = locals_of(plan_);
+    for (int local = 0; local < count(locals); ++local) {
+      const int dim = locals[local].dims.back();
+      for (int place = 1; place < count(locals[local].order); ++place) {
+        Order order = plan_.choices.orders[local];
         std::erase(order, dim);
         order.insert(order.begin() + place, dim);
-        if (order == plan_.choices.orders[stage]) continue;
+        if (order == plan_.choices.orders[local]) continue;
         add([&](Choices& choices) {
-          choices.orders[stage] = order;
+          choices.orders[local] = order;
           choices.tiles = fixed_.tiles;
         });
       }
@@ -282,11 +281,11 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
     if (choices.engines[axis] != fixed_engine(usual, axis))
       parts.push_back(fmt::format("axis {} {}", axis, name_of(choices.engines[axis])));
   }
-  const bool same_stages = choices.grid == usual.grid && choices.engines == usual.engines;
-  const std::vector<LocalTransform> stages = plan.problem.halo ? std::vector<LocalTransform>{} : stages_of(plan);
-  for (int stage = 0; stage < count(stages); ++stage) {
-    if (choices.orders[stage] != (same_stages ? usual.orders[stage] : stages[stage].order))
-      parts.push_back(fmt::format("stage {} in order {}", stage, fmt::join(choices.orders[stage], "")));
+  const bool same_locals = choices.grid == usual.grid && choices.engines == usual.engines;
+  const std::vector<LocalTransform> locals = plan.problem.halo ? std::vector<LocalTransform>{} : locals_of(plan);
+  for (int local = 0; local < count(locals); ++local) {
+    if (choices.orders[local] != (same_locals ? usual.orders[local] : locals[local].order))
+      parts.push_back(fmt::format("transform {} in order {}", local, fmt::join(choices.orders[local], "")));
   }
   if (choices.chunks != usual.chunks) parts.push_back(fmt::format("{} chunks", choices.chunks.value_or(1)));
   if (choices.fusion != usual.fusion)

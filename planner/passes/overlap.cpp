@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "planner/base/fail.hpp"
+#include "planner/base/match.hpp"
 #include "planner/ir/library_layout.hpp"
-#include "planner/passes/placement.hpp"
+#include "planner/passes/allocator.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
@@ -14,10 +16,28 @@ constexpr Index kMostDefaultChunks = 8;
 constexpr Index kLeastChunkBytes = Index{8} << 20;
 constexpr Index kLeastMessageBytes = Index{512} << 10;
 
-// An exchange's chunks, and the operations around it that could have the same.
+bool exchanges_blocks(const Schedule& schedule, int node) {
+  return schedule.nodes[node].is_exchange() && schedule.input_kind(node) == ValueKind::temporary;
+}
+
+// The default is as many chunks as leave the messages large enough to fill a link.
+int default_chunks(const Schedule& schedule, const Machine& machine) {
+  // Copies between ranks that could store into each other cross no link, so there is nothing to hide them behind.
+  if (machine.shares_graph() && machine.peers.first_outsider(machine.ranks) == machine.ranks) return 1;
+  Index chunks = 1;
+  for (int node = 0; node < count(schedule.nodes); ++node) {
+    if (!exchanges_blocks(schedule, node)) continue;
+    const Partners partners(schedule.input(node).distribution, schedule.output(node).distribution);
+    const Index least_bytes = std::max(kLeastChunkBytes, kLeastMessageBytes * partners.size());
+    chunks = std::max(chunks, schedule.input(node).most_bytes() / least_bytes);
+  }
+  return static_cast<int>(std::min(chunks, kMostDefaultChunks));
+}
+
+// An exchange's chunks, and the nodes around it that could have the same.
 struct Span {
   int exchange = -1;
-  Chunks chunks = {};
+  Split split = {};
   int first = 0;
   int last = 0;
   /// The sweeps that it would hide.
@@ -25,89 +45,80 @@ struct Span {
 };
 
 Span span_along(const Schedule& schedule, int exchange, int dim, int most_chunks) {
-  const DistributedArray& sent = schedule.arrays[exchange];
+  const DistributedArray& sent = schedule.input(exchange);
+  const Distribution& receivers = schedule.output(exchange).distribution;
   const GridSide& from = sent.distribution[dim];
-  const GridSide& to = schedule.arrays[exchange + 1].distribution[dim];
+  const GridSide& to = receivers[dim];
   // Both ends must cut a message alike, and rows stay whole.
   if ((from != to && from.parts > 1 && to.parts > 1) || dim == sent.order.back()) return {};
-  const GridSide& split = from.parts > 1 ? from : to;
+  const GridSide& side = from.parts > 1 ? from : to;
   // Only regular blocks with known extents can be cut by arithmetic.
-  const Distribution& receivers = schedule.arrays[exchange + 1].distribution;
-  if (split.parts > 1 && !share_grid(sent.distribution, receivers)) return {};
+  if (side.parts > 1 && !share_grid(sent.distribution, receivers)) return {};
   if (!sent.capacities.empty() && dim != 0) return {};
-  const auto parts = static_cast<int>(std::min<Index>(most_chunks, ceil_div(sent.shape[dim], split.parts)));
+  const Index parts = std::min<Index>(most_chunks, ceil_div(sent.shape[dim], side.parts));
 
   Span span{exchange, {dim, parts}, exchange, exchange};
   const auto takes = [&](int index) {
-    if (index < 0 || index == count(schedule.operations)) return false;
-    const Operation& operation = schedule.operations[index];
-    if (operation.is_exchange() || !can_be_cut_along(operation, dim)) return false;
-    if (schedule.arrays[index].distribution[dim] != split) return false;
-    const bool is_taken = operation.chunks.parts > 1;
-    if (is_taken && operation.chunks != span.chunks) return false;
-    const int sweeps = operation.kind == OperationKind::library ? count(operation.body) : 1;
+    const Node& node = schedule.nodes[index];
+    if (node.is_exchange() || !can_be_cut_along(node, dim) || schedule.input(index).distribution[dim] != side)
+      return false;
+    const bool is_taken = node.split.parts > 1;
+    if (is_taken && !node.split.cuts_like(span.split)) return false;
+    const int sweeps = node.as<LibraryNode>() != nullptr ? count(node.as<LibraryNode>()->transforms) : 1;
     // Work that another exchange hides already counts less, and a copy may yet be fused.
-    span.gain += (is_taken ? 0.5 : 1) * (operation.is_copy() ? 0.1 : sweeps) * (1 - 1.0 / parts);
+    span.gain += (is_taken ? 0.5 : 1) * (node.is_copy() ? 0.1 : sweeps) * (1 - 1.0 / static_cast<double>(parts));
     return true;
   };
-  while (!schedule.redistributes(std::max(0, span.first - 1)) && takes(span.first - 1)) --span.first;
-  while (!schedule.redistributes(span.last) && takes(span.last + 1)) ++span.last;
+  while (schedule.feeds_next(span.first - 1) && !schedule.redistributes(span.first - 1) && takes(span.first - 1))
+    --span.first;
+  while (schedule.feeds_next(span.last) && !schedule.redistributes(span.last) && takes(span.last + 1)) ++span.last;
   return span;
 }
 
 void cut(Schedule& schedule, const Span& span) {
-  for (int index = span.first; index <= span.last; ++index) schedule.operations[index].chunks = span.chunks;
-  DistributedArray& sent = schedule.arrays[span.exchange];
-  DistributedArray& received = schedule.arrays[span.exchange + 1];
+  for (int node = span.first; node <= span.last; ++node) schedule.nodes[node].split = span.split;
+  DistributedArray& sent = schedule.input(span.exchange);
+  DistributedArray& received = schedule.output(span.exchange);
   Order order = sent.order;
-  std::stable_partition(order.begin(), order.end(), [&](int dim) { return dim == span.chunks.dim; });
+  std::stable_partition(order.begin(), order.end(), [&](int dim) { return dim == span.split.dim; });
   sent = sent.packed(received.distribution, order);
   received = received.packed(sent.distribution, order);
-  if (schedule.operations[span.exchange].bypassed) sent.packed_for = received.distribution;
+  if (schedule.nodes[span.exchange].is_bypassed()) sent.packed_for = received.distribution;
 }
 
 // The two sweeps of a plane kernel are cut alike, or not at all.
-bool can_cut_launch(const Schedule& schedule, int operation) {
-  const int first = operation - (schedule.is_second_half(operation) ? 1 : 0);
-  const int last = first + (schedule.operations[first].lead_planes > 0 ? 1 : 0);
-  return schedule.operations[first].chunks == schedule.operations[last].chunks &&
-         can_cut_into_chunks(schedule, first) && can_cut_into_chunks(schedule, last);
+bool can_cut_launch(const Schedule& schedule, int node) {
+  const int first = node - (schedule.is_second_half(node) ? 1 : 0);
+  const int last = first + (schedule.nodes[first].leads_planes() ? 1 : 0);
+  const Split& split = schedule.nodes[first].split;
+  return split.parts > 1 && split.cuts_like(schedule.nodes[last].split) &&
+         maps_can_follow(schedule, first, split.dim) && maps_can_follow(schedule, last, split.dim);
 }
 
 bool try_overlap(Schedule& schedule, int later) {
-  if (later < 1 || later == count(schedule.operations)) return false;
-  Operation& operation = schedule.operations[later];
-  const Operation& previous = schedule.operations[later - 1];
-  if (schedule.is_sliced(later) || schedule.is_sliced(later - 1)) return false;
-  if (operation.chunks != previous.chunks || (operation.is_exchange() && previous.is_exchange())) return false;
-  if (schedule.redistributes(later - 1) || !can_cut_launch(schedule, later - 1) || !can_cut_launch(schedule, later)) {
+  if (!schedule.feeds_next(later - 1) || schedule.is_sliced(later) || schedule.is_sliced(later - 1)) return false;
+  Node& node = schedule.nodes[later];
+  const Node& previous = schedule.nodes[later - 1];
+  if (!node.split.cuts_like(previous.split) || (node.is_exchange() && previous.is_exchange())) return false;
+  if (schedule.redistributes(later - 1) || !can_cut_launch(schedule, later - 1) || !can_cut_launch(schedule, later))
     return false;
-  }
-  operation.overlaps_previous = true;
-  operation.overlaps_previous = can_place(schedule);
-  return operation.overlaps_previous;
+  node.overlaps_previous = true;
+  node.overlaps_previous = can_place(schedule);
+  return node.overlaps_previous;
 }
 
 }  // namespace
 
-int default_chunks(const Schedule& schedule) {
-  Index chunks = 1;
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    if (!schedule.operations[index].is_exchange()) continue;
-    const Index bytes = schedule.arrays[index].most_bytes();
-    const Partners partners(schedule.arrays[index].distribution, schedule.arrays[index + 1].distribution);
-    chunks = std::max(chunks, bytes / std::max(kLeastChunkBytes, kLeastMessageBytes * partners.size()));
-  }
-  return static_cast<int>(std::min(chunks, kMostDefaultChunks));
-}
-
-void choose_chunks(Schedule& schedule, int most_chunks) {
+void choose_chunks(Schedule& schedule, const Machine& machine, Choices& choices) {
+  if (!choices.chunks) choices.chunks = default_chunks(schedule, machine);
+  if (*choices.chunks < 1 || *choices.chunks > kMostChunks)
+    fail<BadRequest>("the choices have {} chunks; the limit is 1 to {}", *choices.chunks, kMostChunks);
   while (true) {
     Span best;
-    for (int index = 0; index < count(schedule.operations); ++index) {
-      if (!schedule.operations[index].is_exchange() || schedule.operations[index].chunks.parts > 1) continue;
-      for (int dim = 0; dim < count(schedule.arrays[index].shape); ++dim) {
-        const Span span = span_along(schedule, index, dim, most_chunks);
+    for (int node = 0; node < count(schedule.nodes); ++node) {
+      if (!exchanges_blocks(schedule, node) || schedule.nodes[node].split.parts > 1) continue;
+      for (int dim = 0; dim < count(schedule.input(node).shape); ++dim) {
+        const Span span = span_along(schedule, node, dim, *choices.chunks);
         if (span.gain > best.gain) best = span;
       }
     }
@@ -116,46 +127,50 @@ void choose_chunks(Schedule& schedule, int most_chunks) {
   }
 }
 
-// A sum has one order, and so one launch.
-bool can_be_cut_along(const Operation& operation, int dim) {
-  const auto* apply = find_node<Apply>(operation.body);
-  return !works_along(operation.body, dim) && (apply == nullptr || !apply->has_port(is_written));
+bool can_be_cut_along(const Node& node, int dim) {
+  return match(
+      node.work,
+      [&](const KernelNode& kernel) {
+        // A sum has one order, and so one launch.
+        const auto* apply = find_node<Apply>(kernel.body);
+        return !works_along(kernel.body, dim) && (apply == nullptr || !apply->has_port(is_written));
+      },
+      [&](const LibraryNode& library) { return std::ranges::count(library.transforms, dim, &Transform::dim) == 0; },
+      [](const ExchangeNode&) { return true; }, [](const MovesNode&) { return false; },
+      [](const TransferNode&) { return false; }, [](const SliceNode&) { return false; });
 }
 
-bool can_cut_into_chunks(const Schedule& schedule, int operation) {
-  const Operation& own = schedule.operations[operation];
-  const int dim = own.chunks.dim;
-  if (own.chunks.parts == 1 || own.pulls) return false;
-  if (own.is_exchange()) return true;
-  if (own.kind == OperationKind::library) {
+bool maps_can_follow(const Schedule& schedule, int node, int dim) {
+  if (const auto* library = schedule.nodes[node].as<LibraryNode>()) {
     // Only the slowest dimension of a run can be shortened; and a real chunk must be aligned as complex data is.
     const LibraryBatching batching =
-        library_batching(schedule.arrays[operation], own.body, schedule.arrays[operation + 1]).value();
+        library_batching(schedule.input(node), library->transforms, schedule.output(node)).value();
     const auto leads = [&](const std::vector<int>& dims) { return !dims.empty() && dims.front() == dim; };
-    const auto& last = std::get<Transform>(own.body.back());
+    const Transform& last = library->transforms.back();
     return (leads(batching.batch_dims) || leads(batching.loop_dims)) && (!last.is_real || last.length % 2 == 0);
   }
-  const Sweep sweep = schedule.sweep_form(operation);
+  if (schedule.nodes[node].as<KernelNode>() == nullptr) return true;
+  const Sweep sweep = schedule.sweep_form(node);
   const auto can_follow = [&](const MapForm& form) {
     return (form.order.empty() || form.order.back() != dim) && std::ranges::count(form.listed_dims, dim) == 0 &&
-           std::none_of(form.cuts.begin(), form.cuts.end(), [&](const Cut& cut) { return cut.dim == dim; });
+           std::ranges::count(form.cuts, dim, &Cut::dim) == 0;
   };
-  return can_follow(sweep.load_form) && can_follow(sweep.store_form);
+  return sweep.reach != Reach::loads && can_follow(sweep.load_form) && can_follow(sweep.store_form);
 }
 
 void overlap_chunks(Schedule& schedule) {
-  std::vector<Operation>& operations = schedule.operations;
-  for (int exchange = 0; exchange < count(operations); ++exchange) {
-    if (!operations[exchange].is_exchange()) continue;
-    for (int later = exchange; try_overlap(schedule, later) && !operations[later - 1].is_exchange();) --later;
-    for (int later = exchange + 1; try_overlap(schedule, later) && !operations[later].is_exchange();) ++later;
+  std::vector<Node>& nodes = schedule.nodes;
+  for (int exchange = 0; exchange < count(nodes); ++exchange) {
+    if (!nodes[exchange].is_exchange()) continue;
+    for (int later = exchange; try_overlap(schedule, later) && !nodes[later - 1].is_exchange();) --later;
+    for (int later = exchange + 1; try_overlap(schedule, later) && !nodes[later].is_exchange();) ++later;
   }
-  const auto follows = [&](int index) { return index < count(operations) && operations[index].overlaps_previous; };
-  for (int first = 0; first < count(operations);) {
-    const int end = first + (operations[first].lead_planes > 0 ? 2 : 1);
+  const auto follows = [&](int index) { return index < count(nodes) && nodes[index].overlaps_previous; };
+  for (int first = 0; first < count(nodes);) {
+    const int end = first + (nodes[first].leads_planes() ? 2 : 1);
     const bool overlaps = follows(first) || follows(end) || schedule.is_sliced(first);
     for (; first < end; ++first) {
-      if (!overlaps) operations[first].chunks = {};
+      if (!overlaps) nodes[first].split = {};
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 #include "planner/ir/tile_model.hpp"
-#include "planner/passes/placement.hpp"
+#include "planner/passes/allocator.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -18,11 +18,7 @@ constexpr Index kSmallestPlaneBytes = Index{64} << 10;
 // L2's bandwidth grows with the multiprocessors. For each, an H100's memory gives 25 GB/s and an H200's 36.
 constexpr Index kFastMemoryPerMultiprocessor = 30 * kGigabyte;
 
-const Transform* generated_transform(const Operation& operation) {
-  return operation.kind == OperationKind::kernel ? first_transform_of(operation.body) : nullptr;
-}
-
-// The best first, or only the one that the choices fix.
+// Lists the best tile first, or only the one that the choices fix.
 std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& choices) {
   const auto given = choices.tiles.find(tile_key(lines.transform));
   if (given == choices.tiles.end()) return ranked_tiles(lines, gpu);
@@ -31,18 +27,17 @@ std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& 
   return {given->second};
 }
 
-// Whether this operation and the next transform the two fastest dimensions of the local array between them.
+// Whether this node and the next transform the two fastest dimensions of the local array between them.
 bool spans_planes(const Schedule& schedule, int first) {
-  if (first + 1 == count(schedule.operations) || schedule.redistributes(first) || schedule.operations[first + 1].pulls)
-    return false;
-  for (int index : {first, first + 1}) {
-    if (find_node<Apply>(schedule.operations[index].body) != nullptr || schedule.is_sliced(index)) return false;
+  if (!schedule.feeds_next(first) || schedule.redistributes(first) || schedule.nodes[first + 1].pulls()) return false;
+  for (int node : {first, first + 1}) {
+    if (schedule.nodes[node].in_body<Apply>() != nullptr || schedule.is_sliced(node)) return false;
   }
-  if (!schedule.arrays[first + 1].spare.empty()) return false;
-  const Transform* a = generated_transform(schedule.operations[first]);
-  const Transform* b = generated_transform(schedule.operations[first + 1]);
-  const Order order = schedule.arrays[first + 1].effective_order();
-  return a != nullptr && b != nullptr && order.size() > 2 && schedule.arrays[first + 1].capacities.empty() &&
+  if (!schedule.output(first).spare.empty()) return false;
+  const Transform* a = schedule.nodes[first].generated_transform();
+  const Transform* b = schedule.nodes[first + 1].generated_transform();
+  const Order order = schedule.output(first).effective_order();
+  return a != nullptr && b != nullptr && order.size() > 2 && schedule.output(first).capacities.empty() &&
          std::set{a->dim, b->dim} == std::set(order.end() - 2, order.end());
 }
 
@@ -52,7 +47,7 @@ Index bytes_of_plane(const DistributedArray& between, const std::array<Lines, 2>
 
 // Whether L2 can carry the planes, and the array is large enough for that to matter.
 bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>& lines, const Gpu& gpu) {
-  const DistributedArray& between = schedule.arrays[first + 1];
+  const DistributedArray& between = schedule.output(first);
   const Index plane_bytes = bytes_of_plane(between, lines);
   if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
@@ -85,8 +80,8 @@ std::optional<std::array<Tile, 2>> best_pair(const std::array<Lines, 2>& lines, 
   return best;
 }
 
-// Twice the blocks that run at once, so that a plane's first tiles have finished when its second ones start; but the
-// planes between the two must stay in L2, of which they get about a quarter.
+// The lead covers twice the blocks that run at once, so that a plane's first tiles have finished when its second ones
+// start; but the planes between the two must stay in L2, of which they get about a quarter.
 int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array<Lines, 2>& lines,
                const std::array<Tile, 2>& tiles) {
   const Extents& shape = between.shape;
@@ -106,10 +101,10 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
   if (!tiles) return false;
 
   Schedule joined = schedule;
-  const int lead = choices.plane_lead.value_or(model_lead(schedule.arrays[first + 1], gpu, lines, *tiles));
-  joined.operations[first].lead_planes = lead;
+  const int lead = choices.plane_lead.value_or(model_lead(schedule.output(first), gpu, lines, *tiles));
+  joined.nodes[first].as<KernelNode>()->lead_planes = lead;
   if (!can_place(joined)) return false;
-  for (int half = 0; half < 2; ++half) joined.operations[first + half].tile = (*tiles)[half];
+  for (int half = 0; half < 2; ++half) joined.nodes[first + half].as<KernelNode>()->tile = (*tiles)[half];
   schedule = std::move(joined);
   choices.plane_lead = lead;
   return true;
@@ -127,37 +122,24 @@ void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
   if (choices.plane_lead > kLongestLead || choices.plane_lead.value_or(0) < 0) {
     fail<BadRequest>("the plane lead is {}; it must be from 0 to {}", *choices.plane_lead, kLongestLead);
   }
-  for (int index = 0; index < count(schedule.operations); ++index) {
-    if (const auto* apply = find_node<Apply>(schedule.operations[index].body);
-        apply != nullptr && apply->takes_lines()) {
-      schedule.operations[index].tile = line_operator_tile(*apply, gpu);
-    }
-    if (generated_transform(schedule.operations[index]) == nullptr) continue;
+  for (int index = 0; index < count(schedule.nodes); ++index) {
+    Node& node = schedule.nodes[index];
+    if (const auto* apply = node.in_body<Apply>(); apply != nullptr && apply->takes_lines())
+      node.as<KernelNode>()->tile = line_operator_tile(*apply, gpu);
+    if (node.generated_transform() == nullptr) continue;
     if (try_join(schedule, index, gpu, choices)) {
       ++index;
     } else {
       const Lines lines = lines_of(schedule.sweep_form(index));
       const bool is_given = choices.tiles.contains(tile_key(lines.transform));
-      schedule.operations[index].tile = is_given ? candidates(lines, gpu, choices).front() : best_tile(lines, gpu);
+      node.as<KernelNode>()->tile = is_given ? candidates(lines, gpu, choices).front() : best_tile(lines, gpu);
     }
   }
-  for (const Operation& operation : schedule.operations) {
-    if (const Transform* transform = generated_transform(operation))
-      choices.tiles[tile_key(*transform)] = operation.tile;
+  for (const Node& node : schedule.nodes) {
+    if (const Transform* transform = node.generated_transform())
+      choices.tiles[tile_key(*transform)] = node.as<KernelNode>()->tile;
   }
   choices.plane_lead = choices.plane_lead.value_or(0);
-}
-
-void require_tiles_used(std::span<const Schedule> schedules, const Choices& choices) {
-  std::map<std::string, Tile> unused = choices.tiles;
-  for (const Schedule& schedule : schedules) {
-    for (const Operation& operation : schedule.operations) {
-      if (const Transform* transform = generated_transform(operation)) unused.erase(tile_key(*transform));
-    }
-  }
-  if (unused.empty()) return;
-  fail<BadRequest>("the choices have a tile '{}', which is no generated axis; tiles are named like 'forward.0'",
-                   unused.begin()->first);
 }
 
 }  // namespace wefft

@@ -52,11 +52,7 @@ class Printer {
                               : value.buffer == Buffer::port    ? "the caller's array"
                               : value.buffer == Buffer::source  ? "the caller's source"
                                                                 : "the caller's target";
-    const Element& element = value.element;
-    const std::string type =
-        fmt::format("{} {}", element.is_complex ? "complex" : "real",
-                    element.wire == Wire::full ? name_of(element.precision) : name_of(element.wire));
-    return fmt::format("{}{}: {}, {} in {}", value.name, box(value.box), element.is_short ? "16 bits" : type,
+    return fmt::format("{}{}: {}, {} in {}", value.name, box(value.box), element_text(value.element),
                        readable_bytes(value.size * value.element.bytes()), place);
   }
 
@@ -178,6 +174,7 @@ class Printer {
       for (const Port& port : user->ports) text += fmt::format("; {} {}", name_of(port.role), port.name);
       lines.push_back(text);
     }
+    if (apply.builtin) lines.push_back(Apply{.builtin = apply.builtin}.name());
     if (apply.output_scale != 1) add_body(lines, {Scale{apply.output_scale}}, sweep);
     if (apply.after) add_body(lines, apply.after->nodes(), sweep);
   }

@@ -10,9 +10,6 @@
 
 namespace wefft {
 
-/// Dimensions from the slowest in memory to the fastest.
-using Order = std::vector<int>;
-
 /// How a block of threads transforms its lines.
 struct Tile {
   /// One Stockham stage each. Their product is the length, or half of an even real length.
@@ -39,7 +36,8 @@ struct Choices {
   Transport transport = Transport::automatic;
   /// One for each axis, or one for all.
   std::vector<Engine> engines = {};
-  /// The memory order in which each stage of the forward transform holds its data; the backward one mirrors it.
+  /// The memory order in which each local transform of the forward direction holds its data; the backward one mirrors
+  /// it.
   std::vector<Order> orders = {};
   /// Between generated kernels, rows start at multiples of this many bytes. 1 leaves them dense.
   std::optional<int> row_alignment = {};
@@ -52,7 +50,7 @@ struct Choices {
   std::optional<int> chunks = {};
   /// Whether a pipeline's operators join the transforms beside them.
   std::optional<bool> fusion = {};
-  /// The most slices in which a pipeline's kernels take the arrays that stay on one rank. 1 leaves them whole.
+  /// The most slices in which kernels take the arrays that stay on one rank. 1 leaves them whole.
   std::optional<int> slices = {};
 };
 

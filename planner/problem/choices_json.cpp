@@ -1,7 +1,7 @@
 #include "planner/problem/choices_json.hpp"
 
-#include "planner/base/json_node.hpp"
 #include "planner/base/json_text.hpp"
+#include "planner/problem/json_node.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "planner/ir/program.hpp"
+#include "planner/base/element.hpp"
 
 namespace wefft {
 

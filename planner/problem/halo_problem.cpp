@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "planner/ir/neighbourhood.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/storage.hpp"
 
@@ -57,13 +56,6 @@ void validate_widths(const Problem& problem) {
   }
 }
 
-// In the time that a rank takes to sweep one point.
-double halo_grid_cost(const Problem& problem, const std::vector<int>& grid) {
-  constexpr double kPerPointSent = 4;
-  const Neighbourhood halo(problem, grid);
-  return static_cast<double>(volume(halo.array.box(0))) + kPerPointSent * static_cast<double>(halo.bounds().held);
-}
-
 }  // namespace
 
 void validate_halo(const Problem& problem) {
@@ -73,25 +65,22 @@ void validate_halo(const Problem& problem) {
   validate_widths(problem);
 }
 
-std::vector<int> choose_halo_grid(const Problem& problem, int ranks) {
-  if (!problem.input.blocks.empty()) return {ranks};
-  std::vector<int> primes;
-  for (int factor = 2; ranks > 1; ++factor) {
-    for (; ranks % factor == 0; ranks /= factor) primes.push_back(factor);
+Extents halo_widths(const Problem& problem) {
+  const std::vector<Index>& given = problem.halo->widths.empty() ? problem.input.ghosts : problem.halo->widths;
+  Extents widths(problem.shape.size() + 1);
+  for (int axis = 0; axis < count(problem.shape) && !given.empty(); ++axis) {
+    widths[axis + 1] = given[given.size() == 1 ? 0 : axis];
   }
-  // The largest factor first, each to the side where it costs least.
-  std::vector<int> grid(problem.shape.size(), 1);
-  for (auto prime = primes.rbegin(); prime != primes.rend(); ++prime) {
-    std::vector<double> costs;
-    for (int& side : grid) {
-      side *= *prime;
-      costs.push_back(halo_grid_cost(problem, grid));
-      side /= *prime;
-    }
-    grid[std::min_element(costs.begin(), costs.end()) - costs.begin()] *= *prime;
+  return widths;
+}
+
+Extents halo_periods(const Problem& problem) {
+  const std::vector<bool>& periodic = problem.halo->periodic;
+  Extents periods{0};
+  for (int axis = 0; axis < count(problem.shape); ++axis) {
+    periods.push_back(periodic[periodic.size() == 1 ? 0 : axis] ? problem.shape[axis] : 0);
   }
-  while (grid.size() > 1 && grid.back() == 1) grid.pop_back();
-  return grid;
+  return periods;
 }
 
 }  // namespace wefft

@@ -67,21 +67,20 @@ int Partners::leader(int rank) const {
   return lowest;
 }
 
-std::optional<int> Partners::first_apart(const Groups& groups, int ranks) const {
-  for (int rank = groups.first_outsider(ranks); rank < ranks; ++rank) {
-    if (!groups.joins(rank, leader(rank))) return rank;
+Pairs pairs_between(const Distribution& from, const Distribution& to, const Groups& peers) {
+  const Partners partners(from, to);
+  const int ranks = from.ranks();
+  Pairs pairs;
+  for (int rank = peers.first_outsider(ranks); rank < ranks && !pairs.apart; ++rank) {
+    if (!peers.joins(rank, partners.leader(rank))) pairs.apart = {partners.leader(rank), rank};
   }
-  return {};
-}
-
-bool Partners::any_together(const Groups& groups, int ranks) const {
   std::set<std::pair<int, int>> seen;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const int first = groups.leader(rank);
-    if (first == rank) continue;
-    if (leader(first) == leader(rank) || !seen.insert({first, leader(rank)}).second) return true;
+  for (int rank = 0; rank < ranks && !pairs.has_peers; ++rank) {
+    const int first = peers.leader(rank);
+    const int leader = partners.leader(rank);
+    pairs.has_peers = first != rank && (partners.leader(first) == leader || !seen.insert({first, leader}).second);
   }
-  return false;
+  return pairs;
 }
 
 Links links_of(const Machine& machine, Transport transport) {
@@ -100,18 +99,6 @@ Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport
                       why_not_peers(machine, first, second), name_of(mix.with_peers));
   }
   return pairs.has_peers ? mix.with_peers : mix.link;
-}
-
-Transport settle_transport(const Machine& machine, const std::vector<Partners>& exchanges, Transport asked) {
-  const Links links = links_of(machine, asked);
-  if (asked != Transport::automatic && asked != Transport::peer) return asked;
-  Pairs pairs;
-  for (const Partners& partners : exchanges) {
-    const std::optional<int> apart = partners.first_apart(links.peers, machine.ranks);
-    if (apart && !pairs.apart) pairs.apart = {partners.leader(*apart), *apart};
-    pairs.has_peers = pairs.has_peers || partners.any_together(links.peers, machine.ranks);
-  }
-  return settle_transport(machine, pairs, asked);
 }
 
 }  // namespace wefft

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "planner/lower/route.hpp"
 #include "planner/problem/machine.hpp"
 
 namespace wefft {
@@ -19,11 +18,6 @@ class Partners {
   int size() const;
   /// The lowest rank of its set.
   int leader(int rank) const;
-
-  /// A rank that is in another group than its leader.
-  std::optional<int> first_apart(const Groups& groups, int ranks) const;
-  /// Whether any two partners share a group.
-  bool any_together(const Groups& groups, int ranks) const;
 
  private:
   /// The sides of the process grid that move to another dimension.
@@ -52,15 +46,17 @@ Transport best_link(const Machine& machine);
 /// `transport` may be automatic. Throws `Unsupported` with the reason if the machine lacks its link.
 Links links_of(const Machine& machine, Transport transport);
 
-/// Of the ranks that trade data.
+/// How the pairs of ranks that trade data are joined.
 struct Pairs {
   /// Two that are not peers, if there are any.
   std::optional<std::pair<int, int>> apart = {};
   bool has_peers = false;
 };
 
+/// The pairs that trade data when an array passes from one distribution to another.
+Pairs pairs_between(const Distribution& from, const Distribution& to, const Groups& peers);
+
 /// The transport that joins these pairs, which is never automatic. Throws `Unsupported` with the reason.
 Transport settle_transport(const Machine& machine, const Pairs& pairs, Transport asked);
-Transport settle_transport(const Machine& machine, const std::vector<Partners>& exchanges, Transport asked);
 
 }  // namespace wefft

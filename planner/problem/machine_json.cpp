@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/base/json_node.hpp"
 #include "planner/base/json_text.hpp"
+#include "planner/problem/json_node.hpp"
 #include "planner/problem/links.hpp"
 #include "planner/problem/problem_json.hpp"
 #include "planner/problem/validate.hpp"

@@ -4,6 +4,12 @@
 
 namespace wefft {
 
+std::string element_text(const Element& element) {
+  if (element.is_short) return "16 bits";
+  return fmt::format("{} {}", element.is_complex ? "complex" : "real",
+                     element.wire == Wire::full ? name_of(element.precision) : name_of(element.wire));
+}
+
 std::string readable_bytes(Index bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   auto amount = static_cast<double>(bytes) / 1024;

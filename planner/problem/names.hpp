@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "planner/base/element.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/base/geometry.hpp"
 #include "wefft/problem.hpp"
@@ -120,6 +121,9 @@ std::string shape_text(const std::vector<Number>& numbers) {
   for (Number number : numbers) text += (text.empty() ? "" : "x") + std::to_string(number);
   return text;
 }
+
+/// Such as "complex f64".
+std::string element_text(const Element& element);
 
 /// "1.50 GiB".
 std::string readable_bytes(Index bytes);

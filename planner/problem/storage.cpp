@@ -8,8 +8,6 @@
 namespace wefft {
 namespace {
 
-bool has_own_strides(const Block& block) { return !block.strides.empty() || block.batch_stride != 0; }
-
 Order named_order(const Storage& storage, int axes) {
   Order order = natural_order(axes + 1);
   if (storage.order.named == fortran_order) std::reverse(order.begin() + 1, order.end());
@@ -50,9 +48,7 @@ Order order_of(const Storage& storage, int axes) {
 Extents given_strides(const Storage& storage, const Block& block, const Extents& extents) {
   Extents strides = block.strides;
   strides.insert(strides.begin(), 0);
-  if (block.strides.empty()) {
-    strides = DistributedArray{.element = {}, .order = named_order(storage, count(extents) - 1)}.strides(extents);
-  }
+  if (block.strides.empty()) strides = dense_strides(extents, named_order(storage, count(extents) - 1));
   Index room = 1;
   for (int dim = 1; dim < count(extents); ++dim) {
     // Along an axis of one point, callers give any stride.
@@ -68,27 +64,6 @@ std::optional<Distribution> given_distribution(const Storage& storage, const Ext
   std::vector<Box> boxes;
   for (const Block& block : storage.blocks) boxes.push_back(box_of(block, shape.front(), count(shape) - 1));
   return distribution_of(shape, std::move(boxes));
-}
-
-DistributedArray callers_array(const Storage& storage, Element element, Extents shape, Distribution distribution) {
-  const int axes = count(shape) - 1;
-  DistributedArray array{element, std::move(shape), std::move(distribution), order_of(storage, axes)};
-  array.ghosts = ghosts_of(storage, axes);
-  if (std::none_of(storage.blocks.begin(), storage.blocks.end(), has_own_strides)) return array;
-
-  std::vector<Extents> strides;
-  bool all_dense = true;
-  for (const Block& block : storage.blocks) {
-    const int rank = count(strides);
-    const Extents extents = array.with_ghosts(array.box(rank).extent);
-    const Extents dense = array.strides(extents);
-    const bool has_points = volume(array.box(rank)) > 0;
-    strides.push_back(has_points ? given_strides(storage, block, extents) : dense);
-    for (int dim = 0; dim <= axes; ++dim)
-      all_dense = all_dense && (extents[dim] == 1 || strides[rank][dim] == dense[dim]);
-  }
-  if (!all_dense) array.own_strides = std::make_shared<const std::vector<Extents>>(std::move(strides));
-  return array;
 }
 
 }  // namespace wefft

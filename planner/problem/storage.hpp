@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "planner/ir/distributed_array.hpp"
+#include "planner/base/geometry.hpp"
 
 namespace wefft {
 
@@ -22,6 +22,6 @@ Extents given_strides(const Storage& storage, const Block& block, const Extents&
 /// Empty unless the caller gives the boxes.
 std::optional<Distribution> given_distribution(const Storage& storage, const Extents& shape);
 
-DistributedArray callers_array(const Storage& storage, Element element, Extents shape, Distribution distribution);
+inline bool has_own_strides(const Block& block) { return !block.strides.empty() || block.batch_stride != 0; }
 
 }  // namespace wefft

@@ -174,4 +174,16 @@ void validate(const Problem& problem, int ranks) {
   validate_arrays(with_most_arrays(problem, Space::real), with_most_arrays(problem, Space::spectral), ranks);
 }
 
+std::vector<Direction> directions_of(const Problem& problem) {
+  if (!problem.pipeline.empty() || (problem.halo && problem.element_bytes != 0)) return {Direction::forward};
+  return {Direction::forward, Direction::backward};
+}
+
+void require_direction(const Problem& problem, Direction direction) {
+  if (direction == Direction::forward || count(directions_of(problem)) > 1) return;
+  if (!problem.halo) fail<BadRequest>("a pipeline cannot run backward; make another, with its stages in that order");
+  fail<BadRequest>("a halo adds going backward, and elements of {} bytes are not numbers; give a precision instead",
+                   problem.element_bytes);
+}
+
 }  // namespace wefft

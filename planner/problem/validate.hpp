@@ -18,4 +18,9 @@ void validate_rank_count(std::int64_t ranks);
 void validate_rank(int rank, int ranks);
 void validate_grid(const std::vector<int>& grid, int axes, int ranks);
 
+/// A problem runs in both directions, unless it is a pipeline, or a halo of elements that cannot be added.
+std::vector<Direction> directions_of(const Problem& problem);
+/// Throws `BadRequest` for any other direction.
+void require_direction(const Problem& problem, Direction direction);
+
 }  // namespace wefft

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "planner/ir/pieces.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/storage.hpp"
 #include "planner/problem/validate.hpp"

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "planner/lower/route.hpp"
-#include "planner/problem/dimensions.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/storage.hpp"
-#include "planner/streaming/moved_operators.hpp"
 
 namespace wefft {
 namespace {
@@ -39,21 +36,24 @@ struct StageRun {
 
 class RoundMaker {
  public:
-  RoundMaker(const Problem& problem, const AxisGroups& groups, std::optional<Fold> fold)
-      : problem_(problem), dimensions_(problem), groups_(groups), fold_(fold) {}
+  RoundMaker(const Problem& whole, const Grouping& grouping)
+      : whole_(whole),
+        problem_(grouping.problem),
+        dimensions_(problem_),
+        groups_(grouping.groups),
+        fold_(grouping.fold) {}
 
   std::vector<StageRun> runs(Direction direction) && {
     Space space = problem_.pipeline.empty() ? space_read_by(problem_, direction) : source_space(problem_);
-    int fields = source_fields(problem_);
     for (const PipelineStage& stage :
          problem_.pipeline.empty() ? std::vector<PipelineStage>{direction} : problem_.pipeline) {
-      if (const auto* user = std::get_if<Operator>(&stage)) {
+      if (std::holds_alternative<Operator>(stage)) {
         add(space == Space::real ? 0 : count(groups_) - 1, space, stage);
-        fields = user->outputs;
-      } else {
-        add_transform(std::get<Direction>(stage), fields);
-        space = space == Space::real ? Space::spectral : Space::real;
+        continue;
       }
+      for (int turn = 0; turn < count(groups_); ++turn)
+        add(space == Space::real ? turn : count(groups_) - 1 - turn, space, stage);
+      space = space == Space::real ? Space::spectral : Space::real;
     }
     return std::move(runs_);
   }
@@ -62,10 +62,11 @@ class RoundMaker {
   Round round(const StageRun& run, const DistributedArray& from, const Order& final_order) const {
     const std::vector<int> own = run.transforms() > 0 ? groups_[run.group] : std::vector<int>{};
     const int groups_done = run.transforms() == 0 && run.space == Space::spectral ? count(groups_) : run.group;
-    Round round{.problem = problem_, .from = from.dense(from.distribution, from.order)};
+    Round round{.problem = problem_,
+                .slice_of = {whole_, fold_, from.order},
+                .from = from.dense(from.distribution, from.order)};
     if (!problem_.sphere) restrict_to(own, groups_done, round.problem);
-    round.cut_dims = from.order;
-    std::erase_if(round.cut_dims, [&](int dim) { return needs_whole(run, own, dim); });
+    std::erase_if(round.slice_of.sliced_dims, [&](int dim) { return needs_whole(run, own, dim); });
     set_stages(run, round);
 
     const bool turns = run.transforms() % 2 == 1;
@@ -88,22 +89,6 @@ class RoundMaker {
   void add(int group, Space space, const PipelineStage& stage) {
     if (runs_.empty() || runs_.back().group != group) runs_.push_back({group, space});
     runs_.back().stages.push_back(stage);
-  }
-
-  void add_transform(Direction direction, int fields) {
-    const bool forward = direction == Direction::forward;
-    const auto add_own = [&](int group, Operator own) {
-      own.inputs = own.outputs = fields;
-      add(group, Space::spectral, own);
-    };
-    const bool is_real = dimensions_.real_dim.has_value();
-    if (fold_ && is_real && !forward) add_own(1, mirror_weights(*fold_));
-    for (int turn = 0; turn < count(groups_); ++turn) {
-      const int group = forward ? turn : count(groups_) - 1 - turn;
-      if (fold_ && group == 0 && !forward) add_own(0, four_step_twiddle(*fold_, direction, is_real));
-      add(group, forward ? Space::real : Space::spectral, direction);
-      if (fold_ && group == 0 && forward) add_own(0, four_step_twiddle(*fold_, direction, is_real));
-    }
   }
 
   // The other axes keep the lengths that the first `groups_done` groups leave them.
@@ -135,30 +120,56 @@ class RoundMaker {
   void set_stages(const StageRun& run, Round& round) const {
     round.problem.in_place = false;
     round.problem.overwrite_source = true;
-    round.problem.pipeline.clear();
-    if (problem_.pipeline.empty() && run.stages.size() == 1) {
+    round.problem.pipeline = run.stages;
+    // A twiddle must be told where its slice lies, which takes a pipeline's ports.
+    if (problem_.pipeline.empty() && !fold_) {
       round.direction = std::get<Direction>(run.stages.front());
-      return;
-    }
-    Space space = run.space;
-    for (const PipelineStage& stage : run.stages) {
-      if (const auto* user = std::get_if<Operator>(&stage)) {
-        round.problem.pipeline.emplace_back(on_tiles(*user, problem_, space, round.cut_dims));
-      } else {
-        round.problem.pipeline.push_back(stage);
-        space = space == Space::real ? Space::spectral : Space::real;
-      }
+      round.problem.pipeline.clear();
     }
     // Without operators, nothing else would say how many fields there are.
     if (count(run.stages) == run.transforms()) round.problem.batch = round.from.shape.front();
   }
 
+  const Problem& whole_;
   const Problem& problem_;
   Dimensions dimensions_;
-  const AxisGroups& groups_;
+  const std::vector<std::vector<int>>& groups_;
   std::optional<Fold> fold_;
   std::vector<StageRun> runs_;
 };
+
+// The problem of a real line has a third axis of one point, whose transform makes the numbers complex. Its spectrum is
+// whole, so it is never in place. A table along the line is a field of the fold.
+Grouping folded_grouping(const Problem& line, Fold fold) {
+  Grouping grouping{fold.problem_of(line), {{Fold::kRowDim}, {Fold::kColumnDim}}, fold};
+  Problem& folded = grouping.problem;
+  if (fold.is_real) {
+    folded.shape.push_back(1);
+    folded.kind = {c2c, c2c, r2c};
+    folded.input.order = {2, 0, 1};
+    folded.in_place = false;
+    grouping.groups.front() = {3, Fold::kRowDim};
+  }
+  folded.pipeline = line.pipeline;
+  for (PipelineStage& stage : folded.pipeline) {
+    if (!std::holds_alternative<Operator>(stage)) continue;
+    for (Port& port : std::get<Operator>(stage).ports) port.role = port.role == Role::table ? Role::field : port.role;
+  }
+  return grouping;
+}
+
+std::optional<Fold> streaming_fold(const Problem& problem) {
+  const Dimensions dimensions(problem);
+  const Kind kind = dimensions.kinds.back();
+  const auto is_operator = [](const PipelineStage& stage) { return std::holds_alternative<Operator>(stage); };
+  const bool transforms = problem.pipeline.empty() || !std::ranges::all_of(problem.pipeline, is_operator);
+  if (count(problem.shape) > 1 || !transforms || (kind != c2c && kind != r2c) ||
+      dimensions.lengths.back() != problem.shape.front())
+    return {};
+  const Fold fold = squarest_fold(problem.shape.front(), kind == r2c);
+  // With fewer columns, half of them would be all.
+  return fold.rows > 1 && fold.columns >= 3 ? std::optional(fold) : std::nullopt;
+}
 
 }  // namespace
 
@@ -168,38 +179,39 @@ Extents Round::extents() const {
   return all;
 }
 
-Problem Round::problem_of(const Extents& tile) const {
+Problem Round::problem_of(const Extents& slice) const {
   Problem part = problem;
-  for (int dim : cut_dims) {
-    (dim == 0 ? part.batch : part.shape[dim - 1]) = tile[dim];
-    if (dim > 0 && !part.padded_shape.empty()) part.padded_shape[dim - 1] = tile[dim];
+  for (int dim : sliced_dims()) {
+    (dim == 0 ? part.batch : part.shape[dim - 1]) = slice[dim];
+    if (dim > 0 && !part.padded_shape.empty()) part.padded_shape[dim - 1] = slice[dim];
   }
   return part;
 }
 
-std::vector<AxisGroups> axis_groupings(const Problem& problem) {
+std::vector<Grouping> groupings_of(const Problem& problem) {
   Order dims = axis_sequence(problem);
   std::ranges::reverse(dims);
   std::erase_if(dims, [kinds = axis_kinds(problem)](int dim) { return kinds[dim - 1] == Kind::none; });
-  if (dims.empty() || problem.sphere) return {{dims}};
-  std::vector<AxisGroups> all;
+  if (dims.empty() || problem.sphere) return {{problem, {dims}}};
+  std::vector<Grouping> all;
   for (unsigned cuts = 0; cuts < 1U << (dims.size() - 1); ++cuts) {
-    AxisGroups& groups = all.emplace_back(1);
+    auto& groups = all.emplace_back(Grouping{problem, std::vector<std::vector<int>>(1)}).groups;
     for (int place = 0; place < count(dims); ++place) {
       groups.back().push_back(dims[place]);
       if ((cuts >> place & 1) != 0) groups.emplace_back();
     }
   }
-  std::ranges::stable_sort(all, {}, &AxisGroups::size);
+  std::ranges::stable_sort(all, {}, [](const Grouping& grouping) { return grouping.groups.size(); });
+  if (const std::optional<Fold> fold = streaming_fold(problem)) all.push_back(folded_grouping(problem, *fold));
   return all;
 }
 
-std::vector<Round> rounds_of(const Problem& problem, Direction direction, const AxisGroups& groups,
-                             const DistributedArray& source, const DistributedArray& target, std::optional<Fold> fold) {
-  const RoundMaker maker(problem, groups, fold);
+std::vector<Round> rounds_of(const Problem& whole, const Grouping& grouping, const Schedule& streamed) {
+  const RoundMaker maker(whole, grouping);
+  const DistributedArray& target = streamed.target();
   std::vector<Round> rounds;
-  for (const StageRun& run : RoundMaker(maker).runs(direction))
-    rounds.push_back(maker.round(run, rounds.empty() ? source : rounds.back().to, target.order));
+  for (const StageRun& run : RoundMaker(maker).runs(streamed.direction))
+    rounds.push_back(maker.round(run, rounds.empty() ? streamed.source() : rounds.back().to, target.order));
   rounds.back().to = target.dense(target.distribution, target.order);
   return rounds;
 }
@@ -214,7 +226,7 @@ Round copying_round(const Problem& problem, const DistributedArray& array) {
                       .output = storage_in(array.order),
                       .numbers = numbers_of(problem, array.element),
                       .element_bytes = problem.element_bytes},
-          .cut_dims = array.order,
+          .slice_of = {.whole = problem, .sliced_dims = array.order},
           .from = dense,
           .to = dense};
 }

@@ -4,39 +4,43 @@
 #include <optional>
 #include <vector>
 
-#include "planner/ir/distributed_array.hpp"
-#include "planner/lower/four_step.hpp"
+#include "planner/lower/pipeline_lowering.hpp"
 
 namespace wefft {
 
-/// The dimensions that are transformed together, in the order of the forward transform.
-using AxisGroups = std::vector<std::vector<int>>;
+/// One way to deal the axes of a problem, or of its fold, to rounds.
+struct Grouping {
+  Problem problem;
+  /// Each group's dimensions are transformed together. They are in the order of the forward transform.
+  std::vector<std::vector<int>> groups;
+  std::optional<Fold> fold = {};
+};
 
 struct Round {
-  /// Of the whole array, with the kind none along the axes of other rounds.
+  /// It is for the whole array, and has the kind none along the axes of other rounds.
   Problem problem;
+  /// Its sliced dimensions go from the slowest in memory to the fastest.
+  SliceOf slice_of;
   /// A pipeline runs forward.
   Direction direction = Direction::forward;
-  /// From the slowest in memory to the fastest.
-  std::vector<int> cut_dims = {};
-  /// Dense.
+  /// The whole arrays that it reads and writes, without gaps.
   DistributedArray from = {};
   DistributedArray to = {};
 
+  const std::vector<int>& sliced_dims() const { return slice_of.sliced_dims; }
   /// The batch, and the shape of `problem`.
   Extents extents() const;
-  /// The same problem for a tile of such extents.
-  Problem problem_of(const Extents& tile) const;
+  /// The same problem for a slice of such extents.
+  Problem problem_of(const Extents& slice) const;
 };
 
-/// Each way to group the transformed axes, by the number of groups.
-std::vector<AxisGroups> axis_groupings(const Problem& problem);
+/// Lists them by their number of groups.
+std::vector<Grouping> groupings_of(const Problem& problem);
 
-/// `source` and `target` are the caller's arrays. If the problem is a `fold`, this adds the twiddles.
-std::vector<Round> rounds_of(const Problem& problem, Direction direction, const AxisGroups& groups,
-                             const DistributedArray& source, const DistributedArray& target, std::optional<Fold> fold);
+/// `whole` is the caller's problem, and `streamed` a schedule of the grouping's problem.
+std::vector<Round> rounds_of(const Problem& whole, const Grouping& grouping, const Schedule& streamed);
 
-/// One that only moves such an array.
+/// A round that only moves such an array.
 Round copying_round(const Problem& problem, const DistributedArray& array);
 
 }  // namespace wefft

@@ -4,42 +4,34 @@
 #include <tuple>
 
 #include "planner/base/fail.hpp"
-#include "planner/problem/dimensions.hpp"
+#include "planner/emit/program_writer.hpp"
+#include "planner/passes/allocator.hpp"
 #include "planner/problem/names.hpp"
-#include "planner/problem/pipeline_outline.hpp"
-#include "planner/streaming/half_spectra.hpp"
-#include "planner/streaming/moved_operators.hpp"
+#include "planner/streaming/streaming_lowering.hpp"
 
 namespace wefft {
 namespace {
 
 constexpr Index kMebibyte = Index{1} << 20;
 // A step costs the host about 20 us, in which a link moves 1 MiB.
-constexpr Index kLeastTileBytes = 2 * kMebibyte;
-constexpr Index kUsualTileBytes = 64 * kMebibyte;
-constexpr Index kLargestHeldTileBytes = 1024 * kMebibyte;
+constexpr Index kLeastStreamedBytes = 2 * kMebibyte;
+constexpr Index kUsualSliceBytes = 64 * kMebibyte;
+constexpr Index kLargestHeldSliceBytes = 1024 * kMebibyte;
 // The first upload and the last download of a round overlap nothing.
-constexpr Index kUsualTiles = 32;
-// The threads that stage pageable memory pause at each tile, so a large array gets larger ones.
-constexpr Index kTilesOfLargeArray = 64;
-constexpr Index kLargeTileBytes = 256 * kMebibyte;
-// An array that stays on the GPUs crosses the link one way at a time, so only a tile's kernels overlap nothing, and
-// each further tile costs up to 0.4 ms.
-constexpr Index kTilesOfHeldArray = 8;
-constexpr Index kManyTiles = 512;
-constexpr Index kEnoughTilesToOverlap = 4;
+constexpr Index kUsualSlices = 32;
+// The threads that stage pageable memory pause at each slice, so a large array gets larger ones.
+constexpr Index kSlicesOfLargeArray = 64;
+constexpr Index kLargeSliceBytes = 256 * kMebibyte;
+// An array that stays on the GPUs crosses the link one way at a time, so only a slice's kernels overlap nothing, and
+// each further slice costs up to 0.4 ms.
+constexpr Index kSlicesOfHeldArray = 8;
+constexpr Index kManySlices = 512;
+constexpr Index kEnoughSlicesToOverlap = 4;
 // A link reaches its rate with runs of this length.
 constexpr Index kLongRunBytes = 4096;
 // With less, starting a further GPU's threads and copies takes longer than it saves.
 constexpr Index kLeastBytesPerGpu = 16 * kMebibyte;
 constexpr Index kFewRows = 64;
-
-// One way to group the axes of the problem, or of its fold.
-struct Way {
-  Problem problem;
-  AxisGroups groups;
-  std::optional<Fold> fold = {};
-};
 
 Problem on_one_rank(Problem problem) {
   if (problem.halo) fail<BadRequest>("a halo joins the blocks of ranks, and a host array is whole; use a Plan");
@@ -61,71 +53,79 @@ Problem on_one_rank(Problem problem) {
   return problem;
 }
 
-std::vector<Way> ways_of(const Problem& problem) {
-  std::vector<Way> ways;
-  const Problem plain = count(problem.shape) > 1 ? problem : on_two_axes(problem, {1, problem.shape.front()});
-  for (AxisGroups& groups : axis_groupings(plain)) ways.push_back({plain, std::move(groups)});
-  if (count(problem.shape) > 1) return ways;
-  const auto is_operator = [](const PipelineStage& stage) { return std::holds_alternative<Operator>(stage); };
-  if (!problem.pipeline.empty() && std::ranges::all_of(problem.pipeline, is_operator)) return ways;
-  const Dimensions dimensions(problem);
-  const Fold fold = fold_of(problem.shape.front());
-  // With fewer columns, half of them would be all.
-  if (dimensions.lengths.back() != problem.shape.front() || fold.rows == 1 || fold.columns < 3) return ways;
-  if (dimensions.kinds.back() == c2c) ways.push_back({on_two_axes(problem, fold), {{1}, {2}}, fold});
-  if (dimensions.kinds.back() == r2c) ways.push_back({on_two_axes(problem, fold), {{3, 1}, {2}}, fold});
-  return ways;
+Index least_slices(const StreamingSchedule& schedule) {
+  Index slices = kMostStreamedSlices;
+  for (const SlicedRound& round : schedule.rounds) slices = std::min(slices, round.split.all_parts());
+  return slices;
 }
 
-Index least_tiles(const StreamingSchedule& schedule) {
-  Index tiles = kMostTiles;
-  for (const TiledRound& round : schedule.rounds) tiles = std::min(tiles, round.tile_count());
-  return tiles;
+// The bytes that the arrays between the rounds take on each GPU.
+Index held_bytes(const Schedule& schedule) {
+  Index end = 0;
+  for (const Node& node : schedule.nodes) {
+    const Place& place = schedule.values[node.outputs.front()].place;
+    if (node.split.alive == 0 && place.buffer == Buffer::workspace)
+      end = std::max(end, place.byte_offset + place.bytes);
+  }
+  return round_up(end, kArrayAlignment);
 }
 
-class HostPlanner {
+class StreamingPlanner {
  public:
-  HostPlanner(const StreamingBlueprint& blueprint, Engine engine, const WorkspaceMeter& meter)
+  StreamingPlanner(const StreamingBlueprint& blueprint, Direction direction, Engine engine, const WorkspaceMeter& meter)
       : layouts_(blueprint.layouts),
         machine_(blueprint.machine),
         one_gpu_(blueprint.layouts.machine),
+        direction_(direction),
         choices_(with_options({}, engine, Transport::automatic)),
         meter_(meter),
-        ways_(ways_of(blueprint.layouts.problem)) {
-    for (const DistributedArray& array : blueprint.layouts.schedules.front().arrays)
-      bytes_ = std::max(bytes_, array.most_bytes());
+        groupings_(groupings_of(blueprint.layouts.problem)) {
+    const Schedule& whole = layouts_.schedules.front();
+    bytes_ = whole.source().most_bytes();
+    for (int node = 0; node < count(whole.nodes); ++node) bytes_ = std::max(bytes_, whole.output(node).most_bytes());
     const Index worth = std::clamp<Index>(bytes_ / kLeastBytesPerGpu, 1, machine_.gpus);
     gpus_ = machine_.must_use_all ? machine_.gpus : static_cast<int>(worth);
   }
 
   Index bytes() const { return bytes_; }
 
-  StreamingSchedule schedule(Direction direction) {
-    std::optional<StreamingSchedule> single = best_of(1, direction, false);
+  StreamingSchedule schedule(const PassObserver& observe) {
+    Candidate best = choose();
+    if (observe) optimised(best.naive, observe);
+    return std::move(best.schedule);
+  }
+
+ private:
+  struct Candidate {
+    Schedule naive;
+    StreamingSchedule schedule;
+  };
+
+  Candidate choose() {
+    std::optional<Candidate> single = best_of(1, false);
     const bool is_small = gpus_ == 1 && bytes_ < kLeastBytesPerGpu;
-    if (single && (is_small || least_tiles(*single) >= kEnoughTilesToOverlap * gpus_)) return *single;
+    if (single && (is_small || least_slices(single->schedule) >= kEnoughSlicesToOverlap * gpus_)) return *single;
     // Between GPUs that are not peers, an array would pass through the host all the same.
     if (gpus_ == 1 || machine_.are_peers) {
-      if (auto resident = best_of(2, direction, true)) return *resident;
+      if (auto held = best_of(2, true)) return *held;
     }
     if (single) return *single;
-    for (std::size_t groups = 2; groups <= ways_.back().groups.size(); ++groups) {
-      if (auto streamed = best_of(groups, direction, false)) return *streamed;
+    for (std::size_t groups = 2; groups <= groupings_.back().groups.size(); ++groups) {
+      if (auto streamed = best_of(groups, false)) return *streamed;
     }
     refuse();
   }
 
- private:
   [[noreturn]] void refuse() const {
     const std::string remedy = machine_.why_no_more.empty() ? "allow more memory" : machine_.why_no_more;
     if (least_bytes_ <= machine_.memory_limit) {
-      fail<BadRequest>("within {} of each GPU, the array would take over the limit of {} tiles; {}",
-                       readable_bytes(machine_.memory_limit), kMostTiles, remedy);
+      fail<BadRequest>("within {} of each GPU, the array would take over the limit of {} slices; {}",
+                       readable_bytes(machine_.memory_limit), kMostStreamedSlices, remedy);
     }
     const Problem& problem = layouts_.problem;
     const Index longest = std::ranges::max(problem.shape);
-    const bool is_one_line =
-        longest > product(problem.shape) / longest && (!ways_.back().fold || ways_.back().fold->rows < kFewRows);
+    const bool is_one_line = longest > product(problem.shape) / longest &&
+                             (!groupings_.back().fold || groupings_.back().fold->rows < kFewRows);
     fail<BadRequest>("the plan needs at least {} bytes ({}) of a GPU, and may have {} bytes; {}{}", least_bytes_,
                      readable_bytes(least_bytes_), machine_.memory_limit, remedy,
                      is_one_line
@@ -134,102 +134,111 @@ class HostPlanner {
                          : "");
   }
 
-  // Of those with as many groups: long runs first, and then tiles that are no larger than was asked.
-  std::optional<StreamingSchedule> best_of(std::size_t groups, Direction direction, bool is_resident) {
+  // Among the groupings with as many groups, long runs come first, and then little memory.
+  std::optional<Candidate> best_of(std::size_t groups, bool held) {
     const auto merit = [](const StreamingSchedule& schedule) {
       Index run = kLongRunBytes;
-      for (const TiledRound& round : schedule.rounds) run = std::min(run, round.shortest_run());
-      return std::tuple(run, -schedule.between.scratch_bytes, -schedule.device_bytes);
+      for (const SlicedRound& round : schedule.rounds) run = std::min(run, round.shortest_run());
+      return std::tuple(run, -schedule.scratch_bytes, -schedule.workspace_bytes);
     };
-    std::optional<StreamingSchedule> best;
-    for (const Way& way : ways_) {
-      if (way.groups.size() != groups) continue;
-      std::optional<StreamingSchedule> found = schedule_of(way, direction, is_resident);
-      if (found && (!best || merit(*found) > merit(*best))) best = std::move(found);
+    std::optional<Candidate> best;
+    for (const Grouping& grouping : groupings_) {
+      if (grouping.groups.size() != groups) continue;
+      std::optional<Candidate> found = candidate_for(grouping, held);
+      if (found && (!best || merit(found->schedule) > merit(best->schedule))) best = std::move(found);
     }
     return best;
   }
 
-  std::optional<StreamingSchedule> schedule_of(const Way& way, Direction direction, bool is_resident) {
-    StreamingSchedule schedule{{}, {}, make_blueprint(way.problem, one_gpu_).schedule(direction)};
-    const DistributedArray& target = schedule.whole.arrays.back();
-    std::vector<Round> rounds =
-        rounds_of(way.problem, direction, way.groups, schedule.whole.arrays.front(), target, way.fold);
-    schedule.has_half_spectra = way.fold && Dimensions(way.problem).real_dim;
-    if (way.fold) lay_out_tables(schedule.whole, layouts_.schedule(direction));
-    if (schedule.has_half_spectra) restrict_to_line(schedule.whole, layouts_.schedule(direction));
-    std::optional<HostPlaces> between = place_between_rounds(schedule.whole, rounds, is_resident ? gpus_ : 0);
-    if (!between) {
-      rounds.push_back(copying_round(way.problem, target));
-      between = place_between_rounds(schedule.whole, rounds, is_resident ? gpus_ : 0);
-    }
-    schedule.between = std::move(between.value());
-    const Index limit = machine_.memory_limit - schedule.between.resident_bytes;
-    if (is_resident && limit <= 0) return {};
-    Index tiles = 0;
-    for (const Round& round : rounds) {
-      const TiledRound& tiled = schedule.rounds.emplace_back(tiles_for(round, limit, is_resident));
-      schedule.device_bytes = std::max(schedule.device_bytes, tiled.stations.end());
-      schedule.gpus = std::max(schedule.gpus, static_cast<int>(std::min<Index>(gpus_, tiled.tile_count())));
-      tiles += tiled.tile_count();
-    }
-    if (is_resident) schedule.gpus = gpus_;
-    schedule.device_bytes += schedule.between.resident_bytes;
-    least_bytes_ = std::min(least_bytes_, schedule.device_bytes);
-    if (schedule.device_bytes > machine_.memory_limit || tiles > kMostTiles) return {};
-    // Thin tiles beside an array that just fits are slower than streaming it.
-    if (is_resident && tiles > kManyTiles * count(rounds)) return {};
+  Schedule optimised(Schedule schedule, const PassObserver& observe = {}) const {
+    Choices choices;
+    std::vector<std::string> notes;
+    run_passes(schedule, one_gpu_, choices, notes, observe);
     return schedule;
   }
 
-  TiledRound tiles_for(const Round& round, Index limit, bool is_resident) const {
-    const Index least =
-        gpus_ == 1 ? kLeastTileBytes : std::min(kLeastTileBytes, bytes_ / (kEnoughTilesToOverlap * gpus_));
-    Index bytes = std::max(std::clamp(bytes_ / (kUsualTiles * gpus_), least, kUsualTileBytes), 2 * bytes_ / kManyTiles);
-    bytes = std::max(bytes, std::min(bytes_ / (kTilesOfLargeArray * gpus_), kLargeTileBytes));
-    if (is_resident) bytes = std::max(bytes, std::min(bytes_ / (kTilesOfHeldArray * gpus_), kLargestHeldTileBytes));
-    const auto cut = [&] {
-      return cut_into_tiles(round, std::min(bytes, limit / 2), limit, one_gpu_, choices_, meter_);
-    };
-    TiledRound tiled = cut();
-    while (tiled.shortest_run() < kLongRunBytes && bytes < limit / 2 && tiled.tile_count() >= kUsualTiles * gpus_) {
-      bytes = 2 * bytes + 1;
-      tiled = cut();
+  std::optional<Candidate> candidate_for(const Grouping& grouping, bool held) {
+    const Blueprint streamed = make_blueprint(grouping.problem, one_gpu_, {}, {SliceOf{grouping.problem}});
+    const CallersArrays callers{layouts_.schedule(direction_), streamed.schedule(direction_), grouping.fold};
+    // The thinnest slices show what the whole arrays need, and the rest of the memory decides how thick they get.
+    std::vector<SlicedRound> rounds;
+    for (const Round& round : rounds_of(layouts_.problem, grouping, callers.streamed))
+      rounds.push_back(in_slices_of(round, 0));
+    // In place, a slice may not overwrite the source of a later one.
+    if (!can_place(lower_rounds(callers, rounds, gpus_, held)))
+      rounds.push_back(in_slices_of(copying_round(grouping.problem, callers.target()), 0));
+    const Index limit =
+        machine_.memory_limit - (held ? held_bytes(optimised(lower_rounds(callers, rounds, gpus_, held))) : 0);
+    if (held && limit <= 0) return {};
+
+    Index slices = 0;
+    int gpus = held ? gpus_ : 1;
+    for (SlicedRound& round : rounds) {
+      round = slices_for(round, limit, held);
+      gpus = std::max(gpus, static_cast<int>(std::min<Index>(gpus_, round.split.all_parts())));
+      slices += round.split.all_parts();
     }
-    return tiled;
+    const Schedule naive = lower_rounds(callers, rounds, gpus, held);
+    Candidate candidate{naive, {optimised(naive), rounds, held}};
+    least_bytes_ = std::min(least_bytes_, candidate.schedule.workspace_bytes);
+    if (candidate.schedule.workspace_bytes > machine_.memory_limit || slices > kMostStreamedSlices) return {};
+    // Thin slices beside an array that just fits are slower than streaming it.
+    if (held && slices > kManySlices * count(rounds)) return {};
+    return candidate;
+  }
+
+  SlicedRound slices_for(const Round& round, Index limit, bool held) const {
+    const Index least =
+        gpus_ == 1 ? kLeastStreamedBytes : std::min(kLeastStreamedBytes, bytes_ / (kEnoughSlicesToOverlap * gpus_));
+    Index bytes =
+        std::max(std::clamp(bytes_ / (kUsualSlices * gpus_), least, kUsualSliceBytes), 2 * bytes_ / kManySlices);
+    bytes = std::max(bytes, std::min(bytes_ / (kSlicesOfLargeArray * gpus_), kLargeSliceBytes));
+    if (held) bytes = std::max(bytes, std::min(bytes_ / (kSlicesOfHeldArray * gpus_), kLargestHeldSliceBytes));
+    const auto cut = [&] { return plan_slices(round, std::min(bytes, limit / 2), limit, one_gpu_, choices_, meter_); };
+    SlicedRound sliced = cut();
+    while (sliced.shortest_run() < kLongRunBytes && bytes < limit / 2 &&
+           sliced.split.all_parts() >= kUsualSlices * gpus_) {
+      bytes = 2 * bytes + 1;
+      sliced = cut();
+    }
+    return sliced;
   }
 
   const Blueprint& layouts_;
   const StreamingMachine& machine_;
   const Machine& one_gpu_;
+  Direction direction_;
   Choices choices_;
   const WorkspaceMeter& meter_;
-  /// By the number of groups.
-  std::vector<Way> ways_;
-  /// Of the largest array.
+  std::vector<Grouping> groupings_;
+  /// The bytes of the largest array.
   Index bytes_ = 0;
   int gpus_ = 1;
-  /// On a GPU, of all that were tried.
+  /// The least that any candidate takes on a GPU.
   Index least_bytes_ = std::numeric_limits<Index>::max();
 };
 
 }  // namespace
 
 StreamingBlueprint make_streaming_blueprint(const Problem& problem, const StreamingMachine& machine, Engine engine,
-                                            const WorkspaceMeter& meter) {
+                                            const WorkspaceMeter& meter, const PassObserver& observe) {
   StreamingBlueprint blueprint{make_blueprint(on_one_rank(problem), {.gpu = machine.gpu}), machine};
-  const WorkspaceMeter measure = meter ? meter : WorkspaceMeter(own_workspace);
   for (Direction direction : directions_of(problem)) {
-    HostPlanner planner(blueprint, engine, measure);
-    const StreamingSchedule& schedule = blueprint.schedules[static_cast<int>(direction)] = planner.schedule(direction);
+    StreamingPlanner planner(blueprint, direction, engine, meter);
+    const StreamingSchedule& schedule = blueprint.schedules[static_cast<int>(direction)] = planner.schedule(observe);
     if (direction != Direction::forward || schedule.gpus == machine.gpus) continue;
     blueprint.notes.push_back(
         fmt::format("it takes {} of the {} GPUs: {}", schedule.gpus, machine.gpus,
                     planner.bytes() < kLeastBytesPerGpu * machine.gpus && !machine.must_use_all
                         ? fmt::format("more would be slower for {}", readable_bytes(planner.bytes()))
-                        : "the array cannot be cut into more tiles"));
+                        : "the array cannot be cut into more slices"));
   }
   return blueprint;
+}
+
+Program make_streaming_program(const StreamingBlueprint& blueprint, Direction direction) {
+  require_direction(blueprint.layouts.problem, direction);
+  return write_program(blueprint.schedule(direction), 0, 1);
 }
 
 }  // namespace wefft

@@ -85,9 +85,9 @@ class MemoryChecker {
     };
     // Only the result must be written whole. Other values may have gaps that messages bypass, if nothing reads those.
     require_written(are_disjoint(written));
-    Index points = value.lacks;
+    Index points = value.missing_points;
     for (const Piece* piece : written) points += volume(piece->box);
-    require_written(index != program_.result() || points == volume(value.box));
+    require_written(index != program_.result || points == volume(value.box));
     if (!written.empty()) require(have_own_elements(written), writers[0]->step, "writes pieces that overlap in memory");
 
     const std::vector<const Box*> written_boxes = boxes_of(written);
@@ -106,9 +106,6 @@ class MemoryChecker {
     }
   }
 
-  // Values take a buffer in the order of their numbers. Slices, which are numbered behind the result, come before it.
-  int turn_of(int value) const { return value == program_.result() && !program_.halo ? count(program_.values) : value; }
-
   void check_conflicts(const Use& write) const {
     for (const Use& other : uses_) {
       if (!share_memory(program_.values[write.value], program_.values[other.value])) continue;
@@ -116,7 +113,7 @@ class MemoryChecker {
         require(false, writer, "overwrites a value that may be in use by " + name_of_step(programs_, other.step));
       };
       // Every use of an earlier value must be over.
-      if (turn_of(other.value) < turn_of(write.value) && !is_callers_halo(write.value)) {
+      if (other.value < write.value && !is_callers_halo(write.value)) {
         const bool safe = other.step == write.step
                               ? other.writes || overwrites_in_step(other, write)
                               : order_.precedes(other.step, write.step) || touch_other_lines(other, write);

@@ -64,7 +64,7 @@ class Verifier {
       if (value.buffer != first.values[at].buffer || value.byte_offset != first.values[at].byte_offset) {
         complain("is not where the other ranks have it");
       }
-      if (at == program.result() && value.buffer != Buffer::target) complain("is not in the caller's target");
+      if (at == program.result && value.buffer != Buffer::target) complain("is not in the caller's target");
     }
   }
 
@@ -157,7 +157,10 @@ class Verifier {
     const auto* apply = find_node<Apply>(sweep.body);
     Box points = sweep.box;
     if (const std::optional<int> dim = apply->whole_dim()) points.extent[*dim] = apply->shape[*dim];
-    require(port.map.size() == 1 && inside(without_batch(points), without_batch(port.map.front().box)), id,
+    Box held = port.map.empty() ? Box{} : port.map.front().box;
+    // The missing corner of a half spectrum may have cut the last column off the piece.
+    if (port.form.missing && !port.map.empty()) held.extent = port.form.most_extents;
+    require(!port.map.empty() && inside(without_batch(points), without_batch(held)), id,
             "has operators whose arrays are not where their fields are");
   }
 

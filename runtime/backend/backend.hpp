@@ -20,10 +20,6 @@
 
 namespace wefft {
 
-inline Direction opposite(Direction direction) {
-  return direction == Direction::forward ? Direction::backward : Direction::forward;
-}
-
 /// Lets one execution at a time use a workspace. On the CPU it has nothing to do.
 class WorkspaceLock {
  public:

@@ -17,7 +17,7 @@ constexpr int kCallsRemembered = 32;
 
 Piece block_points(const Problem& problem, const DistributedArray& array, Direction reader, int rank) {
   if (!array.has_gaps()) return {{{0}, {array.size(rank)}}, rank, 0, 0, {1}};
-  if (!is_folded(problem, array)) return {array.box(rank), rank, 0, array.offset_of(rank), array.strides_of(rank)};
+  if (!is_folded(problem, array)) return array.block(rank, 0);
   const Range range = range_of(problem, array, reader, rank);
   return {range.box, rank, 0, array.offset_of(rank), range.strides};
 }
@@ -42,14 +42,14 @@ ArrayChecks::ArrayChecks(const Blueprint& blueprint, Direction direction, const 
     } else {
       add_block("source", Buffer::source, schedule.may_overwrite_source);
     }
-    add_points(blocks_.back().footprint, schedule.arrays.front(), direction);
+    add_points(blocks_.back().footprint, schedule.source(), direction);
     if (!schedule.in_place) add_block("target", Buffer::target, true);
     Footprint& target = blocks_.back().footprint;
     if (program.halo) {
       for (const Box& reach : program.halo->reaches)
-        target.add(program.halo->cells.part(reach), schedule.arrays.back().element.bytes());
+        target.add(program.halo->cells.part(reach), schedule.target().element.bytes());
     } else {
-      add_points(target, schedule.arrays.back(), opposite(direction));
+      add_points(target, schedule.target(), opposite(direction));
     }
 
     for (int number = 0; number < count(schedule.ports); ++number) {

@@ -19,7 +19,7 @@ void check_element(const Blueprint& blueprint, Direction reader, ElementTag give
     fail<BadRequest>("the {} was given as {}, and the plan's elements have {} bytes; change one of them",
                      side_name(reader), type_name(given), bytes);
   }
-  const auto tag_read_by = [&](Direction side) { return tag_of(blueprint.schedule(side).arrays.front().element); };
+  const auto tag_read_by = [&](Direction side) { return tag_of(blueprint.schedule(side).source().element); };
   if (given == ElementTag::unchecked || given == tag_read_by(reader) ||
       (either_side && given == tag_read_by(opposite(reader))))
     return;
@@ -56,7 +56,7 @@ void check_pointers(const Program& program, bool in_place, const Arguments& argu
 void check_workspace_for_nccl(const Blueprint& blueprint, const MemoryMap& map, int gpu, const void* workspace) {
   const Transport transport = blueprint.choices.transport;
   if (transport != Transport::nccl && transport != Transport::peer_and_nccl) return;
-  const Index bytes = std::max(blueprint.schedules[0].workspace_bytes, blueprint.schedules[1].workspace_bytes);
+  const Index bytes = blueprint.workspace_bytes();
   const Address first = address_of(workspace);
   std::vector<StampedAddress> mappings;
   obstacle_to({gpu, first, first + bytes}, map, mappings);

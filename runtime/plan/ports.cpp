@@ -13,13 +13,7 @@
 namespace wefft {
 namespace {
 
-Index bytes_of(const Program& program, int port) {
-  const Value& value = program.values[program.result() + 1 + port];
-  return value.size * value.element.bytes();
-}
-
-void check_blocks(const PortArray& port, int number, const detail::BoundArray& array,
-                  const std::vector<Program>& programs) {
+void check_blocks(const PortArray& port, const detail::BoundArray& array, const std::vector<Program>& programs) {
   const std::string& name = port.port.name;
   check_port_element(port, array.operand.tag);
   if (is_written(port.port.role) && !array.is_writable) {
@@ -30,7 +24,7 @@ void check_blocks(const PortArray& port, int number, const detail::BoundArray& a
                      array.operand.blocks.size(), programs.size());
   }
   for (int local = 0; local < count(array.operand.bytes); ++local) {
-    const Index needed = bytes_of(programs[local], number);
+    const Index needed = port.array.bytes(programs[local].rank);
     if (array.operand.bytes[local] >= static_cast<std::size_t>(needed)) continue;
     fail<BadRequest>("'{}' has {} bytes on rank {}, and the plan needs {}; {}", name, array.operand.bytes[local],
                      programs[local].rank, needed,
@@ -41,11 +35,9 @@ void check_blocks(const PortArray& port, int number, const detail::BoundArray& a
 }  // namespace
 
 int port_number(const Schedule& schedule, std::string_view name) {
+  if (const int number = schedule.port_named(name); number >= 0) return number;
   std::vector<std::string_view> names;
-  for (const PortArray& port : schedule.ports) {
-    if (port.port.name == name) return count(names);
-    names.emplace_back(port.port.name);
-  }
+  for (const PortArray& port : schedule.ports) names.emplace_back(port.port.name);
   fail<BadRequest>("the plan has no port '{}'; it has {}", name,
                    names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }
@@ -114,7 +106,7 @@ void PortValues::bind(const std::vector<Binding>& bindings, std::vector<Argument
       fail<BadRequest>("'{}' is a {}; bind an Array or a pointer, and not a value", binding.name(),
                        name_of(port.port.role));
     }
-    check_blocks(port, number, *array, programs_);
+    check_blocks(port, *array, programs_);
     for (int local = 0; local < count(arguments); ++local)
       arguments[local].ports[number] = array->operand.blocks[local];
   }
@@ -136,7 +128,8 @@ void PortValues::complete(int local, Arguments& arguments) {
     const void*& given = arguments.ports[number];
     if (given == nullptr && port.value) {
       given = keep(number, *port.value);
-    } else if (given == nullptr && (port.role == Role::parameter || bytes_of(programs_[local], number) > 0)) {
+    } else if (given == nullptr &&
+               (port.role == Role::parameter || schedule_.ports[number].array.size(programs_[local].rank) > 0)) {
       fail<BadRequest>("rank {} was given null for the {} '{}'", programs_[local].rank, name_of(port.role), port.name);
     } else if (port.role != Role::parameter) {
       check_alignment(local, number, given);
@@ -153,7 +146,7 @@ void PortValues::complete(int local, Arguments& arguments) {
 
 void PortValues::check_alignment(int local, int port, const void* array) const {
   const PortArray& own = schedule_.ports[port];
-  if (bytes_of(programs_[local], port) == 0 || address_of(array) % own.array.element.bytes() == 0) return;
+  if (address_of(array) % own.array.element.bytes() == 0 || own.array.size(programs_[local].rank) == 0) return;
   fail<BadRequest>("'{}' is at {} on rank {}; it must be aligned to {} bytes", own.port.name, array,
                    programs_[local].rank, own.array.element.bytes());
 }

@@ -17,9 +17,7 @@ Index alignment_of(const DistributedArray& array) {
 // `pointer` is the array that `reader` reads.
 bool is_aligned(const Blueprint& blueprint, Direction reader, const void* pointer) {
   const Address address = address_of(pointer);
-  const auto suits = [&](Direction side) {
-    return address % alignment_of(blueprint.schedule(side).arrays.front()) == 0;
-  };
+  const auto suits = [&](Direction side) { return address % alignment_of(blueprint.schedule(side).source()) == 0; };
   return address % kBufferAlignment == 0 || (suits(reader) && (!blueprint.problem.in_place || suits(opposite(reader))));
 }
 
@@ -29,7 +27,7 @@ Staging stage_unaligned(detail::PlanState& plan, Direction direction, std::span<
   const Blueprint& blueprint = plan.blueprint;
   const Schedule& schedule = blueprint.schedule(direction);
   Staging staging{arguments, plan.workspace->lock.get()};
-  for (int local = 0; local < count(arguments) && !schedule.halo; ++local) {
+  for (int local = 0; local < count(arguments) && !blueprint.problem.halo; ++local) {
     const Program& program = plan.half(direction).programs[local];
     const auto stand_in = [&](Direction reader, Index bytes) {
       Memory& memory = plan.staging[local][schedule.in_place ? 0 : static_cast<int>(reader)];
@@ -37,7 +35,7 @@ Staging stage_unaligned(detail::PlanState& plan, Direction direction, std::span<
       return memory.get();
     };
     const auto add = [&](std::vector<Staging::Copy>& copies, void* to, const void* from, Direction reader) {
-      const DistributedArray& array = reader == direction ? schedule.arrays.front() : schedule.arrays.back();
+      const DistributedArray& array = reader == direction ? schedule.source() : schedule.target();
       const Piece points = block_points(blueprint.problem, array, reader, program.rank);
       if (volume(points.box) == 0) return;
       copies.push_back(

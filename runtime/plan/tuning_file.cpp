@@ -6,11 +6,11 @@
 
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
-#include "planner/base/json_node.hpp"
 #include "planner/base/json_text.hpp"
 #include "planner/model/variations.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/dimensions.hpp"
+#include "planner/problem/json_node.hpp"
 #include "planner/problem/problem_json.hpp"
 #include "planner/problem/topology_json.hpp"
 

@@ -87,9 +87,7 @@ Layout HostPlan::layout(std::string_view port) const {
   return Access::layout(layouts, array, 0);
 }
 
-std::size_t HostPlan::scratch_bytes(Direction direction) const {
-  return schedule_of(state(), direction).between.scratch_bytes;
-}
+std::size_t HostPlan::scratch_bytes(Direction direction) const { return schedule_of(state(), direction).scratch_bytes; }
 
 void HostPlan::use_scratch(std::span<std::byte> memory) { state().use_scratch(memory); }
 

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "codegen/operator_scan.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/problem_json.hpp"
@@ -15,7 +14,7 @@
 namespace wefft::detail {
 namespace {
 
-// The verifier is quadratic. Past this, only the programs of the tiles go through it.
+// The verifier is quadratic. Past this, only the programs of the slices go through it.
 constexpr int kMostStepsVerified = 6000;
 constexpr int kMostThreadsPerCopy = 8;
 // The rest of the free memory is left for kernels, graphs and the caller's other work.
@@ -40,7 +39,7 @@ std::vector<int> candidate_ranks(const ContextState& context, const HostOptions&
     if (gpus.insert(context.gpus[rank]).second) ranks.push_back(rank);
   }
   if (context.gpus.front() < 0) return ranks;
-  // All take tiles of one size, so a GPU that others have filled would hold the rest back.
+  // All take slices of one size, so a GPU that others have filled would hold the rest back.
   std::map<int, std::size_t> room;
   std::size_t most = 0;
   for (int rank : ranks) {
@@ -82,15 +81,11 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
     : progress_(options.progress) {
   const ContextState& state = *Access::state(context);
   const std::vector<int> ranks = candidate_ranks(state, options);
-  lanes_.push_back({context_on(state.gpus[ranks.front()])});
-  const auto meter = [&](const Blueprint& tile) {
-    return static_cast<Index>(PlanBuilder(Access::state(lanes_.front().context), tile).workspace_bytes());
+  workers_.push_back({context_on(state.gpus[ranks.front()])});
+  const auto meter = [&](const Blueprint& slice) {
+    return static_cast<Index>(PlanBuilder(Access::state(workers_.front().context), slice).workspace_bytes());
   };
   blueprint_ = make_streaming_blueprint(problem, machine_of(state, ranks, options), options.engine, meter);
-  // The operators are checked as the user wrote them, since streaming adds lines to their text.
-  for (const PipelineStage& stage : problem.pipeline) {
-    if (const auto* user = std::get_if<Operator>(&stage)) check_text(*user, count(problem.shape));
-  }
   if (!options.ranks && count(ranks) < state.local_ranks() && context.on_gpu()) {
     blueprint_.notes.emplace_back(
         "it leaves out further ranks on the same GPU, and GPUs with far less free memory than the rest");
@@ -99,36 +94,39 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
     std::vector<Program>& programs = programs_[static_cast<int>(direction)];
     programs.push_back(make_streaming_program(blueprint_, direction));
     if (count(programs.front().steps) <= kMostStepsVerified) verify(programs);
-    while (count(lanes_) < blueprint_.schedule(direction).gpus)
-      lanes_.push_back({context_on(state.gpus[ranks[lanes_.size()]])});
+    while (count(workers_) < blueprint_.schedule(direction).gpus)
+      workers_.push_back({context_on(state.gpus[ranks[workers_.size()]])});
   }
-  const int threads = static_cast<int>(std::thread::hardware_concurrency()) / (2 * count(lanes_));
-  for (Lane& lane : lanes_) equip(lane, std::clamp(threads, 1, kMostThreadsPerCopy));
+  const int threads = static_cast<int>(std::thread::hardware_concurrency()) / (2 * count(workers_));
+  for (Worker& worker : workers_) equip(worker, std::clamp(threads, 1, kMostThreadsPerCopy));
 }
 
-void HostPlanState::equip(Lane& lane, int threads) const {
-  const std::shared_ptr<ContextState>& context = Access::state(lane.context);
-  lane.memory = context->backend->allocate(0, blueprint_.device_bytes());
-  const auto new_link = [&] { return make_link(lane.context.gpu()); };
-  lane.kernels = new_link();
-  Index station_bytes = 0;
-  // The two directions mostly have the same tiles.
-  std::map<std::string, std::shared_ptr<Plan>> by_problem;
+void HostPlanState::equip(Worker& worker, int threads) const {
+  const std::shared_ptr<ContextState>& context = Access::state(worker.context);
+  worker.memory = context->backend->allocate(0, blueprint_.device_bytes());
+  const auto new_link = [&] { return make_link(worker.context.gpu()); };
+  worker.kernels = new_link();
+  Index slice_bytes = 0;
+  // The two directions mostly have the same slices.
+  std::map<std::tuple<std::string, std::vector<int>, Index>, std::shared_ptr<Plan>> made;
   for (Direction direction : directions_of(blueprint_.layouts.problem)) {
-    for (const TiledRound& round : blueprint_.schedule(direction).rounds) {
-      station_bytes = std::max(station_bytes, round.stations.bytes_each);
-      auto& plans = lane.plans[static_cast<int>(direction)].emplace_back();
-      for (const Blueprint& tile : round.plans) {
-        std::shared_ptr<Plan>& plan = by_problem[to_json(tile.problem)];
+    const StreamingSchedule& schedule = blueprint_.schedule(direction);
+    for (int index = 0; index < count(schedule.rounds); ++index) {
+      const SlicedRound& round = schedule.rounds[index];
+      const Index work_offset = schedule.values[schedule.plan_node(index).outputs.back()].place.byte_offset;
+      slice_bytes = std::max(slice_bytes, round.slice_bytes);
+      auto& plans = worker.plans[static_cast<int>(direction)].emplace_back();
+      for (const Blueprint& slice : round.plans) {
+        std::shared_ptr<Plan>& plan = made[{to_json(slice.problem), round.sliced_dims(), work_offset}];
         if (!plan) {
-          const Workspace workspace(lane.context, {lane.memory.get()}, round.stations.start);
-          plan = std::make_shared<Plan>(Access::plan(PlanBuilder(context, tile).finish(workspace)));
+          const Workspace workspace(worker.context, {worker.memory.get() + work_offset}, round.work_bytes);
+          plan = std::make_shared<Plan>(Access::plan(PlanBuilder(context, slice).finish(workspace)));
         }
         plans.push_back(plan);
       }
     }
   }
-  for (auto& mover : lane.movers) mover = std::make_unique<SliceMover>(new_link, threads, station_bytes);
+  for (auto& mover : worker.movers) mover = std::make_unique<SliceMover>(new_link, threads, slice_bytes);
 }
 
 void HostPlanState::require_idle() const {

@@ -26,28 +26,28 @@ class HostPlanState {
   const StreamingBlueprint& blueprint() const { return blueprint_; }
   /// A list of one.
   const std::vector<Program>& programs(Direction direction) const { return programs_[static_cast<int>(direction)]; }
-  int ranks() const { return count(lanes_); }
+  int ranks() const { return count(workers_); }
 
  private:
   /// One rank's part.
-  struct Lane {
+  struct Worker {
     Context context;
     Memory memory = {};
-    /// By direction, round and size of tile.
+    /// By direction, round and size of slice.
     std::array<std::vector<std::vector<std::shared_ptr<Plan>>>, 2> plans = {};
     std::unique_ptr<Link> kernels = {};
     std::array<std::unique_ptr<SliceMover>, 2> movers = {};
   };
   class Execution;
 
-  void equip(Lane& lane, int threads) const;
+  void equip(Worker& worker, int threads) const;
   void require_idle() const;
   std::byte* scratch_for(const Program& program);
 
   StreamingBlueprint blueprint_;
   std::array<std::vector<Program>, 2> programs_;
   std::array<std::optional<ArrayChecks>, 2> checks_;
-  std::vector<Lane> lanes_;
+  std::vector<Worker> workers_;
   std::function<void(double)> progress_;
   std::span<std::byte> scratch_;
   Memory own_scratch_;

@@ -89,7 +89,7 @@ class StepQueues {
 void run_in_queues(const Program& program, const std::function<void(const Step&)>& run,
                    const std::function<void(double)>& progress) {
   if (count(program.steps) > kQueuesPerGpu) return StepQueues(program).run(run, progress);
-  // One tile has nothing to overlap.
+  // One slice has nothing to overlap.
   for (const Step& step : program.steps) run(step);
   if (progress) progress(1);
 }

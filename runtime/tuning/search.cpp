@@ -345,8 +345,7 @@ bool have_same_boxes(const Blueprint& a, const Blueprint& b) {
   const auto are_alike_ports = [&](const PortArray& one, const PortArray& other) {
     return one.port.role != Role::rank_sum && are_alike(one.array, other.array);
   };
-  return are_alike(first.arrays.front(), second.arrays.front()) &&
-         are_alike(first.arrays.back(), second.arrays.back()) &&
+  return are_alike(first.source(), second.source()) && are_alike(first.target(), second.target()) &&
          std::ranges::equal(first.ports, second.ports, are_alike_ports);
 }
 

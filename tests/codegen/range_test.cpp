@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "tests/codegen/common.hpp"
+#include "tests/pipelines/arrays.hpp"
 #include "tests/support/reference_dft.hpp"
 
 namespace wefft::test {
@@ -87,6 +88,18 @@ TEST_P(Range, TheScalingPrecedesCufft) {
         trial.expect_right();
       }
     }
+  }
+}
+
+// The operator comes after the transform in one kernel, or in the kernel of its last axis.
+TEST_P(Range, TheScalingOfAPipelinePrecedesItsTransform) {
+  const Context context = make_context(1);
+  for (const Extents& shape : {Extents{64}, Extents{16, 12}}) {
+    Plan plan(context,
+              {.shape = shape, .precision = f32, .norm = Norm::forward, .pipeline = {Direction::forward, Operator{}}});
+    Field mean(1, shape);
+    mean.values.front() = 1e38F;
+    EXPECT_LE(error_of_run(context, plan, Field(1, shape, 1e38F), mean), 1e-6);
   }
 }
 

@@ -19,7 +19,7 @@ TEST(HostRounds, AreAsFewAsTheLimitAllows) {
   const Problem cube{.shape = {1024, 1024, 1024}};
   const StreamingSchedule usual = schedule_under(2 * kGiB, cube);
   EXPECT_EQ(usual.rounds.size(), 2U);
-  EXPECT_EQ(usual.between.scratch_bytes, 0);
+  EXPECT_EQ(usual.scratch_bytes, 0);
   EXPECT_LE(usual.device_bytes, 2 * kGiB);
   EXPECT_EQ(schedule_under(32 * kMiB, {.shape = {256, 256, 256}}).rounds.size(), 2U);
   EXPECT_EQ(schedule_under(32 * kMiB, cube).rounds.size(), 3U);
@@ -34,7 +34,7 @@ TEST(HostRounds, CopyLongRuns) {
   for (const Problem& problem :
        {Problem{.shape = {2048, 2048, 1536}, .in_place = true}, Problem{.shape = {65536, 65536}},
         Problem{.shape = {900, 1000, 1100}, .kind = r2c, .input = {.order = fortran_order}}}) {
-    for (const TiledRound& round : schedule_under(2 * kGiB, problem).rounds) EXPECT_GE(round.shortest_run(), 4096);
+    for (const SlicedRound& round : schedule_under(2 * kGiB, problem).rounds) EXPECT_GE(round.shortest_run(), 4096);
   }
 }
 
@@ -53,7 +53,7 @@ TEST(HostPlaces, AnArrayThatFitsStaysOnTheGpusBetweenRounds) {
 TEST(HostPlaces, ScratchIsOnlyForWhatTheCallersArraysCannotHold) {
   Problem problem{.shape = {512, 512, 512}, .kind = r2c};
   const auto scratch = [&](Direction direction) {
-    return schedule_under(256 * kMiB, problem, direction).between.scratch_bytes;
+    return schedule_under(256 * kMiB, problem, direction).scratch_bytes;
   };
   EXPECT_EQ(scratch(Direction::forward), 0);
   EXPECT_EQ(scratch(Direction::backward), 512LL * 512 * 257 * 16);
@@ -76,7 +76,7 @@ TEST(HostRefusals, SayWhatIsNeeded) {
     return throws<BadRequest>([&] { schedule_under(limit, problem); }, {phrase});
   };
   EXPECT_TRUE(refuses({.shape = {256, 256, 256}}, 1024, "needs at least 16384 bytes"));
-  EXPECT_TRUE(refuses({.shape = {1024, 1024, 1024}}, 100'000, "131072 tiles"));
+  EXPECT_TRUE(refuses({.shape = {1024, 1024, 1024}}, 100'000, "131072 slices"));
   EXPECT_TRUE(refuses({.shape = {Index{1} << 32, 2}}, kGiB, "the problem's one axis"));
   EXPECT_TRUE(refuses({.shape = {8, 8}, .input = {.ghosts = {1}}, .halo = Halo{}}, kGiB, "halo"));
   EXPECT_TRUE(refuses({.shape = {8, 8}, .input = {.blocks = {{}, {}}}}, kGiB, "one block"));

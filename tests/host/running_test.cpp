@@ -103,7 +103,7 @@ TEST_P(HostPlans, ShortLinesOfAnyKindTakeOneRound) {
   expect_rounds(round_trip(padded, Space::spectral, {.ports = {{"t", Role::table}}}), 3000, 1, 1, "streamed");
 }
 
-// Its tiles take several pinned buffers and threads.
+// Its slices take several pinned buffers and threads.
 TEST_P(HostPlans, ALargeArrayIsRightUnderASmallLimit) {
   const std::int64_t side = on_gpu() ? 256 : 64;
   const Problem problem{

@@ -54,25 +54,25 @@ constexpr Index kWordBytes = sizeof(Words::value_type);
 
 std::byte* bytes_of(Words& words) { return reinterpret_cast<std::byte*>(words.data()); }
 
-// Takes the starts of an array's rows into a dense tile, and from there into an array of zeros.
+// Takes the starts of an array's rows into a dense slice, and from there into an array of zeros.
 void expect_round_trip(SliceMover& mover, Index rows, Index width) {
   SCOPED_TRACE(testing::Message() << rows << " rows of " << width << " words");
   const Index pitch = width + 3;
   const Index run = width * kWordBytes;
   Words array(rows * pitch);
   std::iota(array.begin(), array.end(), 1);
-  Words expected_tile(rows * width);
+  Words expected_slice(rows * width);
   Words expected_back(array.size());
   for (Index row = 0; row < rows; ++row) {
-    std::memcpy(&expected_tile[row * width], &array[row * pitch], run);
+    std::memcpy(&expected_slice[row * width], &array[row * pitch], run);
     std::memcpy(&expected_back[row * pitch], &array[row * pitch], run);
   }
 
-  Words tile(expected_tile.size());
-  mover.upload_staged({bytes_of(tile), bytes_of(array), run, {{rows, pitch * kWordBytes, run}}});
-  EXPECT_TRUE(tile == expected_tile);
+  Words slice(expected_slice.size());
+  mover.upload_staged({bytes_of(slice), bytes_of(array), run, {{rows, pitch * kWordBytes, run}}});
+  EXPECT_TRUE(slice == expected_slice);
   Words back(array.size());
-  mover.download_staged({bytes_of(back), bytes_of(expected_tile), run, {{rows, run, pitch * kWordBytes}}});
+  mover.download_staged({bytes_of(back), bytes_of(expected_slice), run, {{rows, run, pitch * kWordBytes}}});
   EXPECT_TRUE(back == expected_back);
 }
 
@@ -114,7 +114,7 @@ TEST(UncachedCopy, WritesJustItsBytesAtAnyAlignment) {
   }
 }
 
-TEST_F(Staging, FillsItsBuffersWithTheLargestOfSmallTiles) {
+TEST_F(Staging, FillsItsBuffersWithTheLargestOfSmallSlices) {
   SliceMover mover = make_mover(Timing::latest, 3, 35 * kWordBytes);
   expect_round_trip(mover, 5, 7);
 }
@@ -122,10 +122,10 @@ TEST_F(Staging, FillsItsBuffersWithTheLargestOfSmallTiles) {
 TEST_F(Staging, ThrowsAThreadsFailureOnce) {
   SliceMover mover = make_mover(Timing::earliest, 3, 8 * kMiB);
   Words array(8 * kMiB / kWordBytes);
-  Words tile(array.size());
+  Words slice(array.size());
   for (const auto move : {&SliceMover::upload_staged, &SliceMover::download_staged}) {
     copies_until_failure = 3;
-    EXPECT_THROW((mover.*move)({bytes_of(tile), bytes_of(array), 8 * kMiB}), std::runtime_error);
+    EXPECT_THROW((mover.*move)({bytes_of(slice), bytes_of(array), 8 * kMiB}), std::runtime_error);
     expect_round_trip(mover, 1500, 1237);
   }
 }

@@ -42,6 +42,24 @@ TEST_P(LayoutCases, ASphereWhoseEndsCollideIsRefused) {
   EXPECT_TRUE(throws<BadRequest>([&] { Plan(context, lists, options()); }, {"-2"}));
 }
 
+class SlicedTransforms : public LayoutCases {};
+WEFFT_TEST_ON(kEachDevice, SlicedTransforms);
+
+TEST_P(SlicedTransforms, AreRightWithPaddingAndOnASphere) {
+  Problem sphere = sphere_of_radius_two(12);
+  sphere.batch = 16;
+  for (const Problem& problem :
+       {Problem{.shape = {32, 12, 16}, .kind = r2c, .decomposition = slab, .pad = 1.5}, sphere}) {
+    for (int ranks : {1, 2}) {
+      const Context context = make_context(ranks);
+      Plan plan(context, problem, {.choices = R"({"slices": 8})"});
+      EXPECT_NE(plan.describe().find(" slices"), std::string::npos);
+      EXPECT_EQ(plan.describe().find("no effect"), std::string::npos);
+      expect_right(context, plan, problem);
+    }
+  }
+}
+
 class BadBoxes : public BackendTest {
  protected:
   static void expect_refusal(const Box& second, std::initializer_list<std::string_view> phrases) {

@@ -44,10 +44,10 @@ TEST(LayoutCosts, BoxesOfAProcessGridNeedNoTables) {
     listed.input.blocks.push_back({source_box(program)});
     listed.output.blocks.push_back({result_box(program)});
   }
-  const std::vector<DistributedArray> arrays = make_blueprint(listed, {8}).schedule(Direction::forward).arrays;
+  const std::vector<DistributedArray> arrays = arrays_of(make_blueprint(listed, {8}).schedule(Direction::forward));
   ASSERT_EQ(arrays.size(), 4U);
   for (int index = 0; index < count(arrays); ++index) {
-    EXPECT_TRUE(arrays[index].distribution == regular.schedule(Direction::forward).arrays[index].distribution);
+    EXPECT_TRUE(arrays[index].distribution == arrays_of(regular.schedule(Direction::forward))[index].distribution);
   }
 }
 
@@ -58,11 +58,26 @@ TEST(LayoutCosts, GeneratedCosinesAndSinesAddNoSweep) {
   }
 }
 
+TEST(LayoutCosts, SlicesSaveWorkspaceAndAddNoSweep) {
+  const Problem padded{.shape = {256, 256, 256}, .kind = r2c, .pad = 1.5};
+  const Problem sphere{.shape = {96, 96, 96},
+                       .batch = 64,
+                       .sphere = Sphere{.lattice = {{{10, 0, 0}, {0, 10, 0}, {0, 0, 10}}}, .cutoff = 100}};
+  for (const Problem& problem : {padded, sphere}) {
+    const Blueprint whole = make_blueprint(problem, {});
+    const Blueprint sliced = make_blueprint(problem, {}, {.slices = 32});
+    EXPECT_LT(sliced.workspace_bytes(), 2 * whole.workspace_bytes() / 3);
+    for (Direction direction : kBothWays)
+      EXPECT_EQ(cost_of(make_program(sliced, direction, 0)).sweeps, cost_of(make_program(whole, direction, 0)).sweeps);
+  }
+}
+
 TEST(LayoutCosts, EachAxisGrowsOnlyInItsTurn) {
   const Problem padded{.shape = {256, 256, 256}, .kind = r2c, .decomposition = {2, 4}, .pad = 1.5};
   const Blueprint blueprint = make_blueprint(padded, {8});
   std::vector<Extents> shapes;
-  for (const DistributedArray& array : blueprint.schedule(Direction::backward).arrays) shapes.push_back(array.shape);
+  for (const DistributedArray& array : arrays_of(blueprint.schedule(Direction::backward)))
+    shapes.push_back(array.shape);
   EXPECT_EQ(shapes,
             (std::vector<Extents>{{1, 256, 256, 129}, {1, 384, 256, 129}, {1, 384, 384, 129}, {1, 384, 384, 384}}));
 

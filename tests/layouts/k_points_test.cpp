@@ -52,10 +52,7 @@ TEST(Spheres, AllKPointsHaveTheSameKernelsAndFitTheFirstWorkspace) {
     for (const KernelSource& source : generate_kernels(blueprint)) all.push_back(source.text);
     return all;
   };
-  const auto bytes = [](const Blueprint& blueprint) {
-    return static_cast<double>(
-        std::max(blueprint.schedules[0].workspace_bytes, blueprint.schedules[1].workspace_bytes));
-  };
+  const auto bytes = [](const Blueprint& blueprint) { return static_cast<double>(blueprint.workspace_bytes()); };
   Random random(1);
   for (const Machine& machine : {Machine{}, Machine{4}, kOverNccl.machine(3)}) {
     for (double cutoff : {4.0, 25.0}) {

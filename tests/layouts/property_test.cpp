@@ -24,7 +24,9 @@ class RandomLayouts : public testing::TestWithParam<int> {
     const Problem problem = random_problem(random, kFamily, ranks, kDevice == Device::gpu ? 60'000 : 6'000);
     const Context context = local_context(kDevice, ranks, {.machine = random_topology(random, ranks)});
     SCOPED_TRACE(fmt::format("{}; {}", describe(problem), context.machine()));
-    const std::string choices = to_json(random_choices(random, problem, detail::Access::state(context)->machine));
+    Choices fixed = random_choices(random, problem, detail::Access::state(context)->machine);
+    if (GetParam() % 3 == 2) fixed.slices = random.pick({3, 5, 64});
+    const std::string choices = to_json(fixed);
     SCOPED_TRACE(choices);
     const auto run = [&] {
       Plan plan(context, problem, {.choices = choices});

@@ -14,7 +14,7 @@ Blueprint planned(const Problem& problem, int ranks, const Choices& fixed = {}) 
 
 // Without the batch.
 Extents planned_shape(const Blueprint& blueprint) {
-  const Extents& shape = blueprint.schedules.front().arrays.front().shape;
+  const Extents& shape = blueprint.schedules.front().source().shape;
   return {shape.begin() + 1, shape.end()};
 }
 
@@ -62,6 +62,20 @@ TEST(OneAxisPlans, PeersTakeThreeSweeps) {
       EXPECT_EQ(cost.sweeps, 3);
       EXPECT_EQ(cost.exchanges, 3);
     }
+  }
+}
+
+TEST(OneAxisPlans, RanksShareTheLineOfAPipeline) {
+  for (Kind kind : {c2c, r2c}) {
+    const Problem problem{
+        .shape = {1 << 22}, .kind = kind, .pipeline = {Direction::forward, Operator{}, Direction::backward}};
+    const Programs programs = all_programs(planned(problem, 8));
+    verify(programs);
+    const Cost first = cost_of(programs.front());
+    EXPECT_EQ(first.sweeps, 4);
+    EXPECT_EQ(first.exchanges, 4);
+    EXPECT_EQ(programs.front().largest_block_bytes, (1 << 22) / 8 * 16);
+    EXPECT_EQ(cost_of(programs.back()).memory_bytes, first.memory_bytes);
   }
 }
 

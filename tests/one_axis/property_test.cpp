@@ -154,7 +154,7 @@ class RandomLine : public testing::TestWithParam<int> {
     Random random(GetParam());
     const int ranks = random.pick({1, 2, 3, 4, 4, 6, 8});
     Problem problem = random_line(random, ranks, kDevice == Device::gpu ? 64 : 24);
-    if (GetParam() % 4 == 3) problem = with_random_pipeline(random, problem);
+    if (GetParam() % 2 == 1) problem = with_random_pipeline(random, problem);
     const Context context = local_context(kDevice, ranks, {.machine = random_topology(random, ranks)});
     SCOPED_TRACE(fmt::format("{}; {}", describe(problem), context.machine()));
     const PlanOptions options{.choices =
@@ -167,11 +167,11 @@ class RandomLine : public testing::TestWithParam<int> {
 
 using RandomLineOnCpu = RandomLine<Device::cpu>;
 TEST_P(RandomLineOnCpu, IsRight) { expect_right_for_seed(); }
-INSTANTIATE_TEST_SUITE_P(, RandomLineOnCpu, testing::Range(0, WEFFT_SANITIZE ? 4 : 16));
+INSTANTIATE_TEST_SUITE_P(, RandomLineOnCpu, testing::Range(0, WEFFT_SANITIZE ? 4 : 24));
 
 using RandomLineOnGpu = RandomLine<Device::gpu>;
 TEST_P(RandomLineOnGpu, IsRight) { expect_right_for_seed(); }
-INSTANTIATE_TEST_SUITE_P(, RandomLineOnGpu, testing::Range(0, 80));
+INSTANTIATE_TEST_SUITE_P(, RandomLineOnGpu, testing::Range(0, 120));
 
 }  // namespace
 }  // namespace wefft::test

@@ -1,6 +1,7 @@
 // 1-D transforms against the reference.
 #include "runtime/measure/plan_arrays.hpp"
 #include "tests/pipelines/arrays.hpp"
+#include "tests/pipelines/pipeline_trial.hpp"
 
 namespace wefft::test {
 namespace {
@@ -50,6 +51,19 @@ TEST_P(OneAxis, AFoldedPlanMakesTheKernelOfAConvolution) {
   const Array<std::byte> samples = input_with(context, transform, kernel);
   transform.forward(samples, spectrum);
   EXPECT_LE(error_of_run(context, plan, signal, expected, {{"kernel", spectrum}}), 1e-14);
+}
+
+// The operators of a trial depend on their indices and wavenumbers, and on each port.
+TEST_P(OneAxis, OperatorsOnAFoldSeeTheLine) {
+  const std::vector<Port> ports{{"table", Role::table, PortType::real, 2}, {"energy", Role::sum}};
+  std::vector<Port> with_fields = ports;
+  with_fields.insert(with_fields.end(),
+                     {{"field", Role::batch_field, PortType::complex}, {"density", Role::batch_sum}});
+  const Problem real_line{.shape = {6 * 9}, .kind = r2c, .batch = 2};
+  expect_right_pipeline(make_context(3), round_trip(real_line, Space::spectral, {.ports = ports}));
+  expect_right_pipeline(make_context(3), round_trip(real_line, Space::spectral, {.inputs = 2, .ports = with_fields}));
+  expect_right_pipeline(make_context(2), round_trip(real_line, Space::real, {.outputs = 2, .ports = ports}));
+  expect_right_pipeline(make_context(4), round_trip({.shape = {35}}, Space::spectral, {.ports = ports}));
 }
 
 class LongAxis : public OneAxis {};

@@ -8,6 +8,7 @@ wefft_add_test_program(planner_tests
   printer_test.cpp
   property_test.cpp
   route_test.cpp
+  schedule_test.cpp
   stored_files_test.cpp
   time_model_test.cpp
   turns_test.cpp

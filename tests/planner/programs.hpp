@@ -49,9 +49,16 @@ inline Programs all_programs(const Blueprint& blueprint, Direction direction = D
   return programs;
 }
 
+/// The source, and then what each node leaves.
+inline std::vector<DistributedArray> arrays_of(const Schedule& schedule) {
+  std::vector<DistributedArray> arrays{schedule.source()};
+  for (int node = 0; node < count(schedule.nodes); ++node) arrays.push_back(schedule.output(node));
+  return arrays;
+}
+
 /// These leave out the batch.
 inline Box source_box(const Program& program) { return without_batch(program.values.front().box); }
-inline Box result_box(const Program& program) { return without_batch(program.values.back().box); }
+inline Box result_box(const Program& program) { return without_batch(program.values[program.result].box); }
 
 /// Calls `visit(body)` for each sweep of each kernel, and with the transforms of each library step, in the first chunk.
 template <class Visit>

@@ -45,7 +45,7 @@ class SpoilingKernel : public testing::Test {
     const Blueprint blueprint = make_blueprint(problem, {.ranks = kRanks});
     const Layout layout = detail::Access::layout(blueprint, opposite(direction), rank);
     const Program program = make_program(blueprint, direction, rank);
-    const Index element = program.values[program.result()].element.bytes();
+    const Index element = program.values[program.result].element.bytes();
     Bytes bytes(2 * program.target_bytes);
     for (Index point = 0; point < volume(layout.box()); ++point) {
       Index offset = layout.offset();

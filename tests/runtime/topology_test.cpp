@@ -88,9 +88,8 @@ class LocalPeers : public testing::Test {
 
   static bool loads_from_peers(const Machine& machine) {
     const Blueprint plan = make_blueprint({.shape = {8, 8, 8}, .kind = r2c, .decomposition = pencil}, machine);
-    return std::ranges::any_of(plan.schedules, [](const Schedule& schedule) {
-      return std::ranges::any_of(schedule.operations, &Operation::pulls);
-    });
+    return std::ranges::any_of(
+        plan.schedules, [](const Schedule& schedule) { return std::ranges::any_of(schedule.nodes, &Node::pulls); });
   }
 
   std::vector<std::string> log_;

@@ -1,0 +1,102 @@
+#include "planner/emit/block_steps.hpp"
+
+#include "planner/emit/turns.hpp"
+#include "planner/ir/library_layout.hpp"
+
+namespace wefft {
+
+// Every piece spans its block or message along the dimension that is split. Returns whether the part has any of it.
+bool BlockSteps::keep_part(Piece& piece) const {
+  if (node_.split.parts > 1) piece = piece.part(node_.split.part(piece.box, part_));
+  return volume(piece.box) > 0;
+}
+
+Map BlockSteps::map_of(int value, bool is_slice) const {
+  if (is_slice) {
+    const Piece slice = values_.slice(value, part_);
+    return volume(slice.box) > 0 ? Map{slice} : Map{};
+  }
+  const DistributedArray& array = schedule_.values[value].array;
+  Map kept;
+  for (Piece& piece : array.map(schedule_.kernel_distribution(index_), rank_, values_.number_of(value))) {
+    if (keep_part(piece)) kept.push_back(std::move(piece));
+  }
+  return array.without_missing(std::move(kept));
+}
+
+// The messages for peers go where they would arrive.
+Map BlockSteps::bypassing_map() const {
+  const DistributedArray& sent = schedule_.output(index_);
+  const DistributedArray& received = schedule_.output(index_ + 1);
+  Map kept;
+  for (auto& [peer, piece] : sent.messages(received.distribution, rank_, values_.number_of(node_.outputs.front()))) {
+    if (schedule_.links.peers.joins(rank_, peer)) {
+      piece.rank = peer;
+      piece.value = values_.number_of(schedule_.nodes[index_ + 1].outputs.front());
+      piece.offset = received.message_offset(sent.distribution, piece.box, peer);
+    }
+    if (keep_part(piece)) kept.push_back(std::move(piece));
+  }
+  return kept;
+}
+
+Sweep BlockSteps::sweep() const {
+  const int input = node_.inputs.front();
+  const int output = node_.outputs.front();
+  const auto box_in = [&](const DistributedArray& array) {
+    return node_.split.part(block_of(array.shape, schedule_.kernel_distribution(index_), rank_), part_);
+  };
+  Sweep sweep = schedule_.sweep_form(index_);
+  sweep.rank = rank_;
+  sweep.box = box_in(schedule_.input(index_));
+  if (schedule_.output(index_).shape != schedule_.input(index_).shape) sweep.stored = box_in(schedule_.output(index_));
+  sweep.load = map_of(input, schedule_.reads_slices(index_));
+  sweep.store = schedule_.bypasses(index_) ? bypassing_map() : map_of(output, node_.split.alive > 0);
+  sweep.discards_source =
+      schedule_.is_second_half(index_) && !schedule_.values[input].place.overlaps(schedule_.values[output].place);
+  for (PortMap& port : sweep.ports) {
+    const int operand = schedule_.operand_for(index_, port.number);
+    const DistributedArray& array = schedule_.values[operand].array;
+    port.map = array.without_missing(array.map(array.distribution, rank_, values_.number_of(operand)));
+  }
+  return sweep;
+}
+
+LibraryStep BlockSteps::library() const {
+  LibraryStep step;
+  step.transforms = std::get<LibraryNode>(node_.work).transforms;
+  step.load = map_of(node_.inputs.front(), false);
+  step.store = map_of(node_.outputs.front(), false);
+  const auto repeat = [&](const std::vector<int>& dims) {
+    if (dims.empty() || step.load.empty()) return Repeat{};
+    Repeat result{1, step.load[0].strides[dims.back()], step.store[0].strides[dims.back()]};
+    for (int dim : dims) result.count *= step.load[0].box.extent[dim];
+    return result;
+  };
+  const LibraryBatching batching =
+      library_batching(schedule_.input(index_), step.transforms, schedule_.output(index_)).value();
+  step.batch = repeat(batching.batch_dims);
+  step.loop = repeat(batching.loop_dims);
+  return step;
+}
+
+// The messages of the value `own`, which go to or come from the ranks of the value `other`.
+std::vector<Message> BlockSteps::messages(int own, int other) const {
+  std::vector<Message> all =
+      schedule_.values[own].array.messages(schedule_.values[other].array.distribution, rank_, values_.number_of(own));
+  if (own == node_.inputs.front()) all = in_turns(std::move(all), rank_);
+  std::vector<Message> kept;
+  for (Message& message : all) {
+    if (node_.is_bypassed() && schedule_.links.peers.joins(rank_, message.peer)) continue;
+    if (keep_part(message.piece)) kept.push_back(std::move(message));
+  }
+  return kept;
+}
+
+ExchangeStep BlockSteps::exchange() const {
+  const int sent = node_.inputs.front();
+  const int received = node_.outputs.front();
+  return {schedule_.links.link, messages(sent, received), messages(received, sent)};
+}
+
+}  // namespace wefft

@@ -1,0 +1,29 @@
+// A planned problem. It is the same on every rank, and its size does not grow with their number.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "planner/ir/schedule.hpp"
+
+namespace wefft {
+
+struct Blueprint {
+  Problem problem;
+  Machine machine;
+  /// They leave nothing open.
+  Choices choices;
+  /// Why the planner chose as it did, where a user may wonder.
+  std::vector<std::string> notes;
+  /// If the problem does not run backward, that schedule has no nodes, and only gives the layout of the result.
+  std::array<Schedule, 2> schedules;
+  /// A workspace that is made for it is this many times what it needs, so that the plans of other k-points can share
+  /// it.
+  double headroom = 1;
+
+  const Schedule& schedule(Direction direction) const { return schedules[static_cast<int>(direction)]; }
+  Index workspace_bytes() const { return std::max(schedules[0].workspace_bytes, schedules[1].workspace_bytes); }
+};
+
+}  // namespace wefft

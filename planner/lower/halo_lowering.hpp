@@ -1,0 +1,13 @@
+// The naive schedules of a halo: each rank packs its messages, exchanges them, and unpacks or adds what it receives.
+#pragma once
+
+#include <vector>
+
+#include "planner/ir/schedule.hpp"
+
+namespace wefft {
+
+/// Gives one for each direction in which the halo runs. The choices must have their grid.
+std::vector<Schedule> lower_halo(const Problem& problem, const Machine& machine, const Choices& choices);
+
+}  // namespace wefft

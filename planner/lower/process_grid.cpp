@@ -1,0 +1,132 @@
+#include "planner/lower/process_grid.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "planner/ir/neighbourhood.hpp"
+#include "planner/lower/phases.hpp"
+#include "planner/problem/links.hpp"
+
+namespace wefft {
+namespace {
+
+std::vector<int> divisors(int number) {
+  std::vector<int> found;
+  for (int divisor = 1; divisor * divisor <= number; ++divisor) {
+    if (number % divisor != 0) continue;
+    found.push_back(divisor);
+    if (divisor * divisor != number) found.push_back(number / divisor);
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+// This is the grid that MPI_Dims_create gives: as square as can be, the longer side first.
+std::vector<int> squarest_grid(int ranks) {
+  const std::vector<int> sides = divisors(ranks);
+  const int longer = sides[sides.size() / 2];
+  return {longer, ranks / longer};
+}
+
+// The cost is modelled, in the time that a rank takes to sweep one point. `first_node` is empty if it has all the
+// ranks.
+double grid_cost(const Problem& problem, const std::vector<int>& grid, const std::vector<int>& first_node) {
+  constexpr double kPerPointSent = 4;
+  constexpr double kMoreBetweenNodes = 36;
+  constexpr double kPerMessage = 1e4;
+  // The two fastest axes, if a phase has both, can pass through L2 as one kernel.
+  constexpr double kSavedByPlanes = 0.4;
+  const Dimensions dimensions(problem);
+  const std::vector<Phase> phases = phases_of(problem, grid);
+  const int second_fastest = axis_sequence(problem).rbegin()[1];
+  double cost = 0;
+  for (int index = 0; index < count(phases); ++index) {
+    const Box largest = block_of(dimensions.spectrum, phases[index].distribution, 0);
+    const auto points = static_cast<double>(volume(largest));
+    const std::vector<int>& dims = phases[index].dims;
+    const bool has_planes = count(problem.shape) > 2 && count(dims) > 1 && dims[1] == second_fastest;
+    cost += points * (count(dims) - (has_planes ? kSavedByPlanes : 0));
+    if (index + 1 == count(phases)) break;
+    const Partners partners(phases[index].distribution, phases[index + 1].distribution);
+    const double peers = partners.size();
+    // Messages phase counting where they would outweigh the data, so that small problems keep every rank busy.
+    cost += points * kPerPointSent * (1 - 1 / peers) + std::min(points, kPerMessage * peers);
+    if (first_node.empty()) continue;
+    const auto near =
+        std::count_if(first_node.begin(), first_node.end(), [&](int rank) { return partners.leader(rank) == 0; });
+    cost += points * kMoreBetweenNodes * (1 - static_cast<double>(near) / peers);
+  }
+  return cost;
+}
+
+void extend_grids(std::vector<int> grid, int ranks_left, int most_sides, std::vector<std::vector<int>>& found) {
+  grid.push_back(ranks_left);
+  found.push_back(grid);
+  if (count(grid) == most_sides) return;
+  for (int side : divisors(ranks_left)) {
+    grid.back() = side;
+    if (side < ranks_left) extend_grids(grid, ranks_left / side, most_sides, found);
+  }
+}
+
+// The cost is modelled, in the time that a rank takes to sweep one point.
+double halo_grid_cost(const Problem& problem, const std::vector<int>& grid) {
+  constexpr double kPerPointSent = 4;
+  const Neighbourhood halo(problem, input_distribution(problem, grid));
+  return static_cast<double>(volume(halo.array.box(0))) + kPerPointSent * static_cast<double>(halo.bounds().held);
+}
+
+// A halo gets even blocks that trade few cells.
+std::vector<int> choose_halo_grid(const Problem& problem, int ranks) {
+  if (!problem.input.blocks.empty()) return {ranks};
+  std::vector<int> primes;
+  for (int factor = 2; ranks > 1; ++factor) {
+    for (; ranks % factor == 0; ranks /= factor) primes.push_back(factor);
+  }
+  // The largest factor first, each to the side where it costs least.
+  std::vector<int> grid(problem.shape.size(), 1);
+  for (auto prime = primes.rbegin(); prime != primes.rend(); ++prime) {
+    std::vector<double> costs;
+    for (int& side : grid) {
+      side *= *prime;
+      costs.push_back(halo_grid_cost(problem, grid));
+      side /= *prime;
+    }
+    grid[std::min_element(costs.begin(), costs.end()) - costs.begin()] *= *prime;
+  }
+  while (grid.size() > 1 && grid.back() == 1) grid.pop_back();
+  return grid;
+}
+
+}  // namespace
+
+std::vector<std::vector<int>> possible_grids(int axes, int ranks) {
+  constexpr int kMostSides = 3;
+  std::vector<std::vector<int>> grids;
+  extend_grids({}, ranks, std::clamp(axes - 1, 1, kMostSides), grids);
+  return grids;
+}
+
+std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& nodes) {
+  switch (problem.decomposition.scheme) {
+    case Scheme::grid: return problem.decomposition.grid;
+    case Scheme::slab: return {ranks};
+    case Scheme::pencil: return squarest_grid(ranks);
+    case Scheme::automatic: break;
+  }
+  if (problem.halo) return choose_halo_grid(problem, ranks);
+  if (problem.sphere || problem.shape.size() == 1) return {ranks};
+  const std::vector<int> first_node =
+      nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};
+  std::vector<int> best;
+  double least = std::numeric_limits<double>::infinity();
+  for (std::vector<int>& grid : possible_grids(count(problem.shape), ranks)) {
+    if (const double cost = grid_cost(problem, grid, first_node); cost < least) {
+      best = std::move(grid);
+      least = cost;
+    }
+  }
+  return best;
+}
+
+}  // namespace wefft

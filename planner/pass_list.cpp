@@ -1,0 +1,44 @@
+#include "planner/pass_list.hpp"
+
+#include "planner/passes/allocator.hpp"
+#include "planner/passes/copies.hpp"
+#include "planner/passes/fusion.hpp"
+#include "planner/passes/overlap.hpp"
+#include "planner/passes/peers.hpp"
+#include "planner/passes/room.hpp"
+#include "planner/passes/scaling.hpp"
+#include "planner/passes/slices.hpp"
+#include "planner/passes/tiling.hpp"
+#include "planner/verify/schedule_verifier.hpp"
+
+namespace wefft {
+
+void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, std::vector<std::string>& notes,
+                const PassObserver& observe) {
+  const std::pair<std::string_view, std::function<void()>> passes[] = {
+      {"lowering", [] {}},
+      {"join_operators", [&] { join_operators(schedule, machine.gpu, choices, notes); }},
+      {"store_to_peers", [&] { store_to_peers(schedule); }},
+      {"choose_chunks", [&] { choose_chunks(schedule, machine, choices); }},
+      {"fuse_copies", [&] { fuse_copies(schedule); }},
+      {"drop_copies", [&] { drop_copies(schedule); }},
+      {"drop_local_moves", [&] { drop_local_moves(schedule); }},
+      {"pull_ragged_rows", [&] { pull_ragged_rows(schedule); }},
+      {"align_rows_in_peers", [&] { align_rows_in_peers(schedule); }},
+      {"slice_runs", [&] { slice_runs(schedule, choices); }},
+      {"grow_in_place", [&] { grow_in_place(schedule); }},
+      {"place_scales", [&] { place_scales(schedule); }},
+      {"choose_tiles", [&] { choose_tiles(schedule, machine.gpu, choices); }},
+      {"overlap_chunks", [&] { overlap_chunks(schedule); }},
+      {"bypass_own_messages", [&] { bypass_own_messages(schedule); }},
+      {"borrow_callers_layouts", [&] { borrow_callers_layouts(schedule); }},
+      {"place_values", [&] { place_values(schedule); }},
+  };
+  for (const auto& [name, run] : passes) {
+    run();
+    verify(schedule, name);
+    if (observe) observe(name, schedule);
+  }
+}
+
+}  // namespace wefft

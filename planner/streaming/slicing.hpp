@@ -1,0 +1,36 @@
+// Chooses the slices into which a round is cut, and plans them.
+#pragma once
+
+#include <functional>
+
+#include "planner/planner.hpp"
+#include "planner/streaming/rounds.hpp"
+
+namespace wefft {
+
+/// Gives the workspace that the plan of a slice needs, the library's included.
+using WorkspaceMeter = std::function<Index(const Blueprint& slice)>;
+
+struct SlicedRound : Round {
+  /// It cuts `extents()`. One slice is uploaded or downloaded while another is transformed.
+  Split split = {};
+  /// There is one for each size of slice, of which there are at most two.
+  std::vector<Blueprint> plans = {};
+  /// The workspace of those plans, and the arrays of one slice.
+  Index work_bytes = 0;
+  Index slice_bytes = 0;
+
+  Box slice(Index number) const;
+  int plan_of(const Box& box) const { return box.extent == slice(0).extent ? 0 : 1; }
+  /// The least bytes that a copy of a slice has in one piece.
+  Index shortest_run() const;
+};
+
+/// Cuts slices of about `bytes`, without planning them.
+SlicedRound in_slices_of(const Round& round, Index bytes);
+
+/// Plans slices of about `bytes`, or smaller ones until they fit in `limit`. If none does, it gives the smallest.
+SlicedRound plan_slices(const Round& round, Index bytes, Index limit, const Machine& one_gpu, const Choices& choices,
+                        const WorkspaceMeter& meter);
+
+}  // namespace wefft
