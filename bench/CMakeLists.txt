@@ -30,6 +30,8 @@ add_library(wefft_bench STATIC
   suites/tuning_suite.cpp)
 wefft_build_as_unit(wefft_bench)
 target_link_libraries(wefft_bench PUBLIC wefft_core)
+# What it times is in the library.
+target_compile_options(wefft_bench PRIVATE $<$<CONFIG:Release>:-O1>)
 
 find_path(FFTW_INCLUDE_DIR fftw3.h)
 find_library(FFTW_LIBRARY fftw3)

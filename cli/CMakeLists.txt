@@ -42,6 +42,8 @@ add_library(wefft_commands STATIC
   tune/tuning_sweep_results.cpp)
 target_link_libraries(wefft_commands PUBLIC wefft_inspect PRIVATE wefft_bench)
 wefft_build_as_unit(wefft_commands)
+# It waits for files and GPUs, and more optimisation would take half as long again to compile.
+target_compile_options(wefft_commands PRIVATE $<$<CONFIG:Release>:-O1>)
 if(WEFFT_HAVE_MPI)
   target_link_libraries(wefft_commands PRIVATE wefft::mpi)
 endif()

@@ -11,8 +11,11 @@ add_custom_command(
   COMMENT "Embedding the kernel templates"
   VERBATIM)
 
+# A library of its own, so that a change to a template compiles nothing else, and nothing waits for the embedding.
+add_library(wefft_templates OBJECT ${embedded})
+target_include_directories(wefft_templates PRIVATE ${PROJECT_SOURCE_DIR})
+
 add_library(wefft_codegen OBJECT
-  ${embedded}
   body_source.cpp
   cpu_compiler.cpp
   files.cpp
@@ -34,8 +37,6 @@ add_library(wefft_codegen OBJECT
   sweep_source.cpp
   twiddles.cpp)
 wefft_build_as_unit(wefft_codegen)
-# So that a change to a template compiles nothing else.
-set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(wefft_codegen PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(wefft_codegen PUBLIC wefft_planner Threads::Threads ${CMAKE_DL_LIBS})
 if(WEFFT_HAVE_CUDA)

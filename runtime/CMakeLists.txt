@@ -107,7 +107,8 @@ add_library(wefft_c OBJECT
 wefft_build_as_unit(wefft_c)
 target_link_libraries(wefft_c PRIVATE wefft_runtime)
 
-set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_codegen> $<TARGET_OBJECTS:wefft_c>)
+set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_templates> $<TARGET_OBJECTS:wefft_codegen>
+            $<TARGET_OBJECTS:wefft_c>)
 set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 # With its internals open, for the command, the benchmarks and the tests.
