@@ -1,4 +1,5 @@
 // Which rank holds what, before and after a transform. The defaults are mpi4py-fft's.
+#include "planner/lower/process_grid.hpp"
 #include "planner/model/cost.hpp"
 #include "tests/planner/programs.hpp"
 
