@@ -25,7 +25,7 @@ class OperatorPlace {
   std::string table_index(int axis) const;
 
  private:
-  /// It is empty unless the array is a slice along `dim`.
+  /// Where the slice starts along `dim`. The text is empty unless the array is sliced along it.
   std::string slice_start(int dim) const;
 
   const Sweep& sweep_;

@@ -10,8 +10,8 @@
 #include "codegen/kernel_cache.hpp"
 #include "planner/base/json_text.hpp"
 #include "planner/problem/links.hpp"
+#include "planner/problem/machine_json.hpp"
 #include "planner/problem/names.hpp"
-#include "planner/problem/topology_json.hpp"
 #include "planner/problem/validate.hpp"
 #include "planner/verify/verifier.hpp"
 

@@ -249,10 +249,11 @@ KernelShape shape_of(const KernelStep& kernel) {
     shape.parts = {{first, "First", "none", "through"}, {last, "Second", "through", "none"}};
     shape.planes = walk_except(first, {find_node<Transform>(first.body)->dim, find_node<Transform>(last.body)->dim});
   } else {
-    if (apply != nullptr && apply->before) shape.parts.push_back({leg_of(first, true), "Before", "unknown", "held"});
+    if (apply != nullptr && apply->before)
+      shape.parts.push_back({transform_sweep(first, true), "Before", "unknown", "held"});
     shape.leading = count(shape.parts);
     shape.parts.push_back({first});
-    if (apply != nullptr && apply->after) shape.parts.push_back({leg_of(first, false), "After", "held"});
+    if (apply != nullptr && apply->after) shape.parts.push_back({transform_sweep(first, false), "After", "held"});
   }
   std::vector<int> plane_dims;
   for (const Digit& digit : shape.planes) plane_dims.push_back(digit.dim);

@@ -1,5 +1,4 @@
 add_library(wefft_planner OBJECT
-  base/element.cpp
   base/geometry.cpp
   base/groups.cpp
   base/json_text.cpp
@@ -19,7 +18,6 @@ add_library(wefft_planner OBJECT
   ir/line_layout.cpp
   ir/neighbourhood.cpp
   ir/operator_sweeps.cpp
-  ir/pieces.cpp
   ir/program.cpp
   ir/schedule.cpp
   ir/split.cpp
@@ -68,7 +66,6 @@ add_library(wefft_planner OBJECT
   problem/short_forms.cpp
   problem/sphere_columns.cpp
   problem/storage.cpp
-  problem/topology_json.cpp
   problem/validate.cpp
   problem/validate_sphere.cpp
   problem/validate_storage.cpp
@@ -77,9 +74,9 @@ add_library(wefft_planner OBJECT
   streaming/streaming_blueprint.cpp
   streaming/streaming_lowering.cpp
   streaming/streaming_printer.cpp
-  unused_choices.cpp
   verify/halo_checks.cpp
   verify/memory_checks.cpp
+  verify/pieces.cpp
   verify/schedule_verifier.cpp
   verify/step_order.cpp
   verify/verifier.cpp)

@@ -15,7 +15,7 @@ namespace {
 
 std::string dim_name(int dim) { return dim == 0 ? "the batch" : fmt::format("axis {}", dim - 1); }
 
-// Such as "complex f64 [64/2, 48, 33], order 1 0 2". A batch of one is left out.
+// Gives text such as "complex f64 [64/2, 48, 33], order 1 0 2". A batch of one is left out.
 std::string array_text(const DistributedArray& array) {
   std::vector<std::string> extents;
   for (int dim = array.shape.front() == 1 ? 1 : 0; dim < count(array.shape); ++dim) {

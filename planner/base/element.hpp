@@ -8,15 +8,23 @@ namespace wefft {
 struct Element {
   Precision precision = f64;
   bool is_complex = true;
-  /// How it is stored. Kernels compute in `precision` all the same.
+  /// The format in which it is stored. Kernels compute in `precision` all the same.
   Wire wire = Wire::full;
-  /// Two bytes, which are only ever moved.
+  /// The element is two bytes, which are only ever moved.
   bool is_short = false;
 
-  Index bytes() const;
+  Index bytes() const {
+    if (is_short) return 2;
+    if (wire == Wire::scaled16) return 4;  // a real number takes the room of a pair
+    const Index part = wire == Wire::bf16 ? 2 : wire == Wire::full && precision == f64 ? 8 : 4;
+    return is_complex ? 2 * part : part;
+  }
   Element widened() const { return {precision, is_complex, Wire::full, is_short}; }
-  /// Unchanged if `format` would save nothing.
-  Element narrowed(Wire format) const;
+  /// The element as `format` stores it, or unchanged if that would save nothing.
+  Element narrowed(Wire format) const {
+    const Element narrow{precision, is_complex, format};
+    return narrow.bytes() < bytes() ? narrow : *this;
+  }
   bool operator==(const Element&) const = default;
 };
 

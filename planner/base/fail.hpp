@@ -1,4 +1,4 @@
-// Throwing with a formatted message.
+// Throws an error with a formatted message.
 #pragma once
 
 #include <fmt/core.h>

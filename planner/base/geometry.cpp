@@ -1,6 +1,5 @@
 #include "planner/base/geometry.hpp"
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 #include <set>
@@ -19,7 +18,7 @@ bool meet(const Box& a, const Box& b) {
   return true;
 }
 
-// Boxes that are halved again and again, with the hull of each part, so that a search skips the parts that it misses.
+// A list of boxes is halved again and again. Each part keeps its hull, so that a search skips those that it misses.
 class BoxTree {
  public:
   explicit BoxTree(std::span<const Box* const> boxes) : boxes_(boxes), numbers_(boxes.size()) {
@@ -42,7 +41,7 @@ class BoxTree {
  private:
   static constexpr int kMostInLeaf = 8;
 
-  // Its first half is the next node.
+  // A node's first half is the next node.
   struct Node {
     int begin = 0;
     int end = 0;
@@ -57,7 +56,7 @@ class BoxTree {
     Box hull = *boxes_[numbers_[begin]];
     // It cuts along the dimension in which the boxes are thinnest for their span.
     int cut = 0;
-    double most_slices = 0;
+    double most_layers = 0;
     for (int dim = 0; dim < count(hull.lower); ++dim) {
       Index upper = hull.lower[dim];
       double extents = 0;
@@ -68,9 +67,9 @@ class BoxTree {
         extents += static_cast<double>(box.extent[dim]);
       }
       hull.extent[dim] = upper - hull.lower[dim];
-      if (const double slices = static_cast<double>(hull.extent[dim]) / std::max(extents, 1.0); slices > most_slices) {
+      if (const double layers = static_cast<double>(hull.extent[dim]) / std::max(extents, 1.0); layers > most_layers) {
         cut = dim;
-        most_slices = slices;
+        most_layers = layers;
       }
     }
     const int middle = std::midpoint(begin, end);
@@ -88,6 +87,23 @@ class BoxTree {
 };
 
 }  // namespace
+
+Extents prime_factors(Index number) {
+  Extents primes;
+  for (Index prime = 2; number > 1; ++prime) {
+    if (prime * prime > number) prime = number;
+    for (; number % prime == 0; number /= prime) primes.push_back(prime);
+  }
+  return primes;
+}
+
+Extents divisors_of(Index number) {
+  std::set<Index> found{1};
+  for (Index prime : prime_factors(number)) {
+    for (Index divisor : Extents(found.begin(), found.end())) found.insert(divisor * prime);
+  }
+  return {found.begin(), found.end()};
+}
 
 Index product(const Extents& extents) {
   return std::accumulate(extents.begin(), extents.end(), Index{1}, std::multiplies<>());
@@ -138,7 +154,7 @@ bool is_one_to_one(const Extents& extents, const Extents& strides) {
   for (int dim = 0; dim < count(extents); ++dim) {
     if (extents[dim] > 1) dims.emplace_back(strides[dim], extents[dim]);
   }
-  std::sort(dims.begin(), dims.end());
+  std::ranges::sort(dims);
   Index reach = 1;
   for (const auto& [stride, extent] : dims) {
     if (stride < reach) return false;
@@ -156,7 +172,7 @@ int GridSide::block_of_point(Index length, Index point) const {
 int Distribution::ranks() const {
   if (partition) return count(partition->boxes);
   int ranks = 1;
-  for (const GridSide& split : sides) ranks *= split.parts;
+  for (const GridSide& side : sides) ranks *= side.parts;
   return ranks;
 }
 
@@ -186,10 +202,10 @@ Box block_of(const Extents& shape, const Distribution& distribution, int rank) {
   }
   Box box{shape, shape};
   for (int dim = 0; dim < count(shape); ++dim) {
-    const GridSide& split = distribution[dim];
-    const int block = split.block_of_rank(rank);
-    box.lower[dim] = split.block_start(shape[dim], block);
-    box.extent[dim] = split.block_start(shape[dim], block + 1) - box.lower[dim];
+    const GridSide& side = distribution[dim];
+    const int block = side.block_of_rank(rank);
+    box.lower[dim] = side.block_start(shape[dim], block);
+    box.extent[dim] = side.block_start(shape[dim], block + 1) - box.lower[dim];
   }
   return box;
 }
@@ -216,18 +232,18 @@ std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distr
   }
   std::vector<Overlap> owners{{0, box}};
   for (int dim = 0; dim < count(shape); ++dim) {
-    const GridSide& split = distribution[dim];
-    if (split.parts == 1) continue;
+    const GridSide& side = distribution[dim];
+    if (side.parts == 1) continue;
     const Index begin = box.lower[dim];
     const Index end = begin + box.extent[dim];
-    const int last = split.block_of_point(shape[dim], end - 1);
+    const int last = side.block_of_point(shape[dim], end - 1);
     std::vector<Overlap> finer;
     for (const Overlap& coarse : owners) {
-      for (int block = split.block_of_point(shape[dim], begin); block <= last; ++block) {
+      for (int block = side.block_of_point(shape[dim], begin); block <= last; ++block) {
         Overlap& part = finer.emplace_back(coarse);
-        part.rank += block * split.rank_stride;
-        part.box.lower[dim] = std::max(begin, split.block_start(shape[dim], block));
-        part.box.extent[dim] = std::min(end, split.block_start(shape[dim], block + 1)) - part.box.lower[dim];
+        part.rank += block * side.rank_stride;
+        part.box.lower[dim] = std::max(begin, side.block_start(shape[dim], block));
+        part.box.extent[dim] = std::min(end, side.block_start(shape[dim], block + 1)) - part.box.lower[dim];
       }
     }
     owners = std::move(finer);
@@ -241,8 +257,8 @@ std::vector<int> representative_ranks(const Extents& shape_a, const Distribution
   std::map<int, std::set<int>> blocks_by_stride;
   const auto add = [&](const Extents& shape, const Distribution& distribution) {
     for (int dim = 0; dim < count(shape); ++dim) {
-      const GridSide& split = distribution[dim];
-      blocks_by_stride[split.rank_stride].insert({0, static_cast<int>(shape[dim] % split.parts)});
+      const GridSide& side = distribution[dim];
+      blocks_by_stride[side.rank_stride].insert({0, static_cast<int>(shape[dim] % side.parts)});
     }
   };
   add(shape_a, a);

@@ -10,21 +10,21 @@
 #include <span>
 #include <vector>
 
+#include "planner/base/containers.hpp"
 #include "wefft/problem.hpp"
 
 namespace wefft {
 
 using Index = std::int64_t;
 using Extents = std::vector<Index>;
-/// Dimensions from the slowest in memory to the fastest.
+/// An order lists dimensions from the slowest in memory to the fastest.
 using Order = std::vector<int>;
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
-template <class Container>
-int count(const Container& items) {
-  return static_cast<int>(items.size());
-}
+/// Both lists ascend. A prime is listed as often as it divides the number.
+Extents prime_factors(Index number);
+Extents divisors_of(Index number);
 
 inline Direction opposite(Direction direction) {
   return direction == Direction::forward ? Direction::backward : Direction::forward;
@@ -71,7 +71,7 @@ struct Distribution {
   Distribution(std::initializer_list<GridSide> each) : sides(each) {}
 
   std::vector<GridSide> sides;
-  /// If it is set, the sides say only whether a dimension is whole.
+  /// If there is a list of boxes, the sides say only whether a dimension is whole.
   std::shared_ptr<const Partition> partition;
 
   GridSide& operator[](int dim) { return sides[dim]; }
@@ -98,8 +98,8 @@ struct Overlap {
   Box box;
 };
 
-/// The ranks whose blocks meet `box`, and where, in the row-major order of regular blocks, which costs O(the
-/// result), and otherwise by rank.
+/// The ranks whose blocks meet `box`, and where. Regular blocks come in row-major order, and cost O(the result) to
+/// find; a list of boxes is searched by rank.
 std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distribution& distribution);
 
 /// A few ranks that between them have every pair of block sizes that any rank has in two distributed arrays

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "planner/base/geometry.hpp"
+#include "planner/base/containers.hpp"
 
 namespace wefft {
 
@@ -53,9 +53,8 @@ std::vector<int> label_cliques(int size, const std::function<bool(int, int)>& is
   std::vector<std::vector<int>> cliques;
   std::vector<int> labels;
   for (int item = 0; item < size; ++item) {
-    auto home = std::find_if(cliques.begin(), cliques.end(), [&](const std::vector<int>& clique) {
-      return std::all_of(clique.begin(), clique.end(),
-                         [&](int other) { return is_linked(item, other) && is_linked(other, item); });
+    auto home = std::ranges::find_if(cliques, [&](const std::vector<int>& clique) {
+      return std::ranges::all_of(clique, [&](int other) { return is_linked(item, other) && is_linked(other, item); });
     });
     if (home == cliques.end()) home = cliques.emplace(home);
     home->push_back(item);

@@ -1,4 +1,4 @@
-// Parsing JSON that people typed, within limits.
+// Parses JSON that people typed, within limits.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,6 +1,5 @@
 #include "planner/base/partition.hpp"
 
-#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -15,7 +14,7 @@ std::optional<Distribution> as_grid(const Partition& partition) {
     std::set<Index> starts;
     for (const Box& box : boxes) starts.insert(box.lower[dim]);
     if (starts.size() == 1) continue;
-    const auto second = std::find_if(boxes.begin(), boxes.end(), [&](const Box& box) { return box.lower[dim] > 0; });
+    const auto second = std::ranges::find_if(boxes, [&](const Box& box) { return box.lower[dim] > 0; });
     grid[dim] = {count(starts), static_cast<int>(second - boxes.begin())};
     places *= grid[dim].parts;
     if (second == boxes.begin() || places > count(boxes)) return {};

@@ -9,19 +9,19 @@
 
 namespace wefft {
 
-/// One box for each rank. They tile `shape`; an array of another shape differs only where they are all whole.
+/// Each rank has one box, and together they fill `shape`. An array may have other lengths where all boxes are whole.
 struct Partition {
   Partition(Extents whole, std::vector<Box> of_ranks);
 
   Extents shape;
-  /// An empty one has no extent along any axis.
+  /// An empty box has no extent along any axis.
   std::vector<Box> boxes;
-  /// By dimension: the extents that occur in boxes with points, ascending.
+  /// For each dimension, the extents that boxes with points have along it, in ascending order.
   std::vector<Extents> extents;
   /// The same ranks' boxes of an array that lists their points otherwise, as a sphere's modes list its columns.
   std::shared_ptr<const Partition> twin;
 
-  /// Of any batch.
+  /// The twin if that has this shape, whatever the batch, and else this partition.
   const Partition& for_shape(const Extents& other) const {
     return twin && std::equal(other.begin() + 1, other.end(), twin->shape.begin() + 1) ? *twin : *this;
   }
@@ -30,7 +30,7 @@ struct Partition {
 
 Distribution listed_distribution(Partition partition);
 
-/// Regular if the boxes are the blocks of a process grid, since kernels then need no tables.
+/// Gives a process grid if the boxes are its blocks, since kernels then need no tables, and else their list.
 Distribution distribution_of(const Extents& shape, std::vector<Box> boxes);
 
 }  // namespace wefft

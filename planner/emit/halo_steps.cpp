@@ -8,8 +8,6 @@
 namespace wefft {
 namespace {
 
-constexpr int kSourceValue = 0;
-
 // The elements of an inbox or an outbox, as a box.
 Box flat_box(Index size) { return {{0, 0}, {1, size}}; }
 
@@ -45,7 +43,7 @@ HaloSteps::HaloSteps(const Schedule& schedule, LocalValues& values, int rank, co
     list.stored_by_peers = list.stored_by_peers && !moves.fills_peers();
   }
   values.list[result_].stored_by_peers = moves.fills_peers();
-  Box& with_ghosts = values.list[fills_ ? result_ : kSourceValue].box;
+  Box& with_ghosts = values.list[fills_ ? result_ : Schedule::kSource].box;
   for (int dim = 0; dim < count(halo_.widths) && volume(with_ghosts) > 0; ++dim) {
     with_ghosts.lower[dim] -= halo_.widths[dim];
     with_ghosts.extent[dim] += 2 * halo_.widths[dim];
@@ -70,7 +68,7 @@ HaloSteps::Runs HaloSteps::runs_of(const std::vector<Contact>& contacts, int ran
   return runs;
 }
 
-// The piece is dense, in the order of its holder's memory. It moves `offset` past the piece.
+// Gives a dense piece in the order of its holder's memory, and moves `offset` past it.
 Piece HaloSteps::in_run(const Contact& contact, int rank, int value, Index& offset) const {
   return {contact.ghosts, rank, value, std::exchange(offset, offset + volume(contact.ghosts)),
           dense_strides(contact.ghosts.extent, order_by(array_.strides_of(contact.holder)))};
@@ -83,7 +81,7 @@ MoveStep HaloSteps::pack() const {
   std::map<int, Index> next;
   for (const Contact& contact : outgoing_) {
     const int receiver = receiver_of(contact);
-    const Piece source = array_.block(rank_, kSourceValue).part(fills_ ? contact.cells() : contact.ghosts);
+    const Piece source = array_.block(rank_, Schedule::kSource).part(fills_ ? contact.cells() : contact.ghosts);
     if (is_direct(rank_, receiver)) {
       // Going backward, a rank's own ghosts are added from where they are.
       if (fills_) step.moves.push_back({array_.block(receiver, result_).part(contact.ghosts), {source}});
@@ -111,7 +109,7 @@ ExchangeStep HaloSteps::exchange() const {
 
 MoveStep HaloSteps::unpack() const {
   MoveStep step{form_, {}};
-  const Piece own = array_.block(rank_, kSourceValue);
+  const Piece own = array_.block(rank_, Schedule::kSource);
   std::vector<Term> terms;
   Runs rest = received_;
   for (const Contact& contact : incoming_) {
@@ -132,7 +130,7 @@ MoveStep HaloSteps::unpack() const {
 
 // Only adding touches cells that the caller may be writing, so that alone is left to the finish.
 HaloOutline HaloSteps::outline(int steps) const {
-  return {array_.block(rank_, kSourceValue), halo_.reaches(rank_), halo_.periods, fills_ ? steps : steps - 1,
+  return {array_.block(rank_, Schedule::kSource), halo_.reaches(rank_), halo_.periods, fills_ ? steps : steps - 1,
           moves_.alignment};
 }
 

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "planner/emit/local_values.hpp"
 
 namespace wefft {
 
-/// It costs O(the rank's contacts), and as much again for each peer whose inbox it stores into.
+/// Writing them costs O(the rank's contacts), and as much again for each peer whose inbox it stores into.
 class HaloSteps {
  public:
   /// Gives the values their ghosts, and the inbox and the outbox the sizes of this rank's messages.

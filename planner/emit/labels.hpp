@@ -8,7 +8,7 @@
 
 namespace wefft {
 
-/// Such as "fft axis 2" or "pack".
+/// Gives text such as "fft axis 2" or "pack".
 std::string label_of(const Schedule& schedule, int node);
 
 /// Gives a name for each value that is in use. Those of the plan's own count up from "v1", in the order of the nodes.

@@ -30,8 +30,6 @@ LocalValues::LocalValues(const Schedule& schedule, int rank)
   }
 }
 
-Index LocalValues::start_on(int gpu) const { return gpu * schedule_.workspace_bytes; }
-
 void LocalValues::add_whole(int value, bool stored_by_peers) {
   const auto& [array, kind, on_host, port, grain, place] = schedule_.values[value];
   const int blocks = schedule_.gpus > 1 && !on_host ? schedule_.gpus : 1;
@@ -44,7 +42,7 @@ void LocalValues::add_whole(int value, bool stored_by_peers) {
                     .box = array.box(block),
                     .size = array.size(block),
                     .buffer = place.buffer,
-                    .byte_offset = start_on(gpu) + place.byte_offset,
+                    .byte_offset = gpu * schedule_.workspace_bytes + place.byte_offset,
                     .stored_by_peers = stored_by_peers,
                     .is_list = kind == ValueKind::messages,
                     .port = kind == ValueKind::port ? port : -1,
@@ -73,8 +71,8 @@ void LocalValues::add_slices(int first_node, int end_node) {
            .box = box,
            .size = volume(box) == 0 ? 0 : box.extent[slowest] * array.strides(array.with_ghosts(box.extent))[slowest],
            .buffer = ring.buffer,
-           .byte_offset =
-               start_on(turn.gpu) + ring.byte_offset + turn.earlier % split.alive * (ring.bytes / split.alive),
+           .byte_offset = turn.gpu * schedule_.workspace_bytes + ring.byte_offset +
+                          turn.earlier % split.alive * (ring.bytes / split.alive),
            .slices = parts});
     }
   }

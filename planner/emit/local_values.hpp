@@ -12,12 +12,12 @@ class LocalValues {
  public:
   LocalValues(const Schedule& schedule, int rank);
 
-  /// They are in the order in which they take their memory, and the ports come last.
+  /// The values are in the order in which they take their memory, and the ports come last.
   std::vector<Value> list;
 
   /// `part` counts the value's slices, or else its blocks on the program's GPUs.
   int number_of(int value, int part = 0) const { return numbers_[value].first + part * numbers_[value].step; }
-  /// One slice of a value as a whole.
+  /// The piece that has all of one slice of a value.
   Piece slice(int value, int part) const;
 
  private:
@@ -28,7 +28,6 @@ class LocalValues {
 
   void add_whole(int value, bool stored_by_peers = false);
   void add_slices(int first_node, int end_node);
-  Index start_on(int gpu) const;
 
   const Schedule& schedule_;
   int rank_;
@@ -41,7 +40,7 @@ struct Turn {
   Turn(const Schedule& schedule, const Split& split, int part);
 
   int gpu;
-  /// The GPU's parts before this one.
+  /// The number of the GPU's parts before this one.
   int earlier;
   bool is_last;
 };

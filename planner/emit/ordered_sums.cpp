@@ -1,6 +1,5 @@
 #include "planner/emit/ordered_sums.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "planner/base/fail.hpp"
@@ -24,13 +23,13 @@ class Cutter {
     std::set<Index> edges;
     for (const Term* term : terms) edges.insert({term->cells.lower[dim], end_of(*term, dim)});
     for (auto lower = edges.begin(), upper = std::next(lower); upper != edges.end(); ++lower, ++upper) {
-      Box slice = box;
-      slice.lower[dim] = *lower;
-      slice.extent[dim] = *upper - *lower;
+      Box layer = box;
+      layer.lower[dim] = *lower;
+      layer.extent[dim] = *upper - *lower;
       std::vector<const Term*> covering = terms;
       std::erase_if(covering,
                     [&](const Term* term) { return term->cells.lower[dim] > *lower || end_of(*term, dim) < *upper; });
-      cut(slice, covering, place + 1);
+      cut(layer, covering, place + 1);
     }
   }
 
@@ -59,11 +58,8 @@ class Cutter {
 }  // namespace
 
 std::vector<Move> ordered_sums(const Piece& before, const std::vector<Term>& terms, int result) {
-  std::vector<const Term*> all;
-  all.reserve(terms.size());
-  for (const Term& term : terms) all.push_back(&term);
   Cutter cutter(before, result);
-  cutter.cut(before.box, all);
+  cutter.cut(before.box, pointers_to(terms));
   return std::move(cutter.moves);
 }
 

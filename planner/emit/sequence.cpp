@@ -16,7 +16,7 @@ void drop_repeated_signals(std::vector<Step>& steps, int rank) {
     std::erase_if(step.after, [&](const Dependency& after) {
       return after.rank != rank && !taken.insert({after.rank, after.step}).second;
     });
-    std::sort(step.signals.begin(), step.signals.end());
+    std::ranges::sort(step.signals);
     step.signals.erase(std::unique(step.signals.begin(), step.signals.end()), step.signals.end());
   }
 }
@@ -28,7 +28,7 @@ Sequence::Sequence(const Schedule& schedule, int rank)
   for (int node = 0; node < count(schedule.nodes) && !schedule.shares_graph; ++node)
     signals_ = signals_ || schedule.redistributes(node) || schedule.nodes[node].has_stores_by_peers();
   // Between processes, a rank's workspace may be another plan's until it has entered.
-  if (signals_) add_signal_step("enter");
+  if (signals_) add_step({"enter", SignalStep{}}, Queue::kernels);
   unroll();
 
   for (int index = 0; index < count(schedule.nodes); ++index) {
@@ -56,13 +56,6 @@ void Sequence::add_step(Step step, Queue queue, int gpu) {
   steps.push_back(std::move(step));
 }
 
-void Sequence::add_signal_step(const char* label) {
-  Step step;
-  step.label = label;
-  step.work = SignalStep{};
-  add_step(std::move(step), Queue::kernels);
-}
-
 // Kernels that overlap each other go part by part, so that the first part reaches a link early. Those on the two
 // sides of an exchange go one side after the other, so that none waits for the link while there is other work.
 void Sequence::unroll() {
@@ -77,7 +70,8 @@ void Sequence::unroll() {
       for (int node = first; node < end; ++node) add_part(node, part);
     }
     // No later kernel of the same data waits for the ranks that still load from this one.
-    if (signals_ && nodes[end - 1].pulls() && !schedule_.feeds_next(end - 1)) add_signal_step("leave");
+    if (signals_ && nodes[end - 1].pulls() && !schedule_.feeds_next(end - 1))
+      add_step({"leave", SignalStep{}}, Queue::kernels);
   }
 }
 
@@ -139,8 +133,7 @@ int Sequence::last_reader_of_place(int value, int writer) const {
   return writer;
 }
 
-// The node `writer` stores into other ranks' parts of the output of `producer`, which is itself or the exchange after
-// it.
+// The node `writer` stores into other ranks' parts of the output of `producer`: itself, or the exchange after it.
 void Sequence::order_stores(int writer, int producer, Among among) {
   const std::vector<Node>& nodes = schedule_.nodes;
   std::vector<int> targets;

@@ -34,7 +34,6 @@ class Sequence {
   void unroll();
   void add_part(int node, int part);
   void add_step(Step step, Queue queue, int gpu = 0);
-  void add_signal_step(const char* label);
   /// The last node up to `writer` that reads another value from the memory of `value`, or -1.
   int last_reader_of_place(int value, int writer) const;
   void order_stores(int writer, int producer, Among among);
@@ -47,7 +46,7 @@ class Sequence {
   /// Ranks in different processes reach into each other, so executions start and end with signals.
   bool signals_ = false;
   std::vector<std::vector<int>> step_of_;
-  /// These are by node: the step of its last part on each GPU.
+  /// For each node, the step of its last part on each GPU.
   std::vector<std::vector<int>> final_steps_;
   std::map<std::pair<Queue, int>, int> last_in_queue_;
 };

@@ -18,7 +18,7 @@ auto first_turn(Items& items, Peer peer, int rank) {
   if (next != items.end() && has_lower) return next;
   if (items.empty()) return items.end();
   // Ranks that are outside the group which they serve would all find the same one.
-  if (std::ranges::count(items, rank, peer) == 0) return items.begin() + rank % count(items);
+  if (!contains(items, rank, peer)) return items.begin() + rank % count(items);
   return next != items.end() ? next : std::ranges::min_element(items, {}, peer);
 }
 

@@ -12,14 +12,13 @@ namespace wefft {
 struct Blueprint {
   Problem problem;
   Machine machine;
-  /// They leave nothing open.
+  /// The choices leave nothing open.
   Choices choices;
   /// Why the planner chose as it did, where a user may wonder.
   std::vector<std::string> notes;
   /// If the problem does not run backward, that schedule has no nodes, and only gives the layout of the result.
   std::array<Schedule, 2> schedules;
-  /// A workspace that is made for it is this many times what it needs, so that the plans of other k-points can share
-  /// it.
+  /// A workspace is made this many times as large as the plan needs, so that other k-points' plans can share it.
   double headroom = 1;
 
   const Schedule& schedule(Direction direction) const { return schedules[static_cast<int>(direction)]; }

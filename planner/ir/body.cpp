@@ -60,7 +60,7 @@ std::vector<Port> Apply::ports() const {
   std::vector<Port> all;
   for (const auto& user : operators) {
     for (const Port& port : user->ports) {
-      if (port.role != Role::scratch && std::ranges::count(all, port.name, &Port::name) == 0) all.push_back(port);
+      if (port.role != Role::scratch && !contains(all, port.name, &Port::name)) all.push_back(port);
     }
   }
   for (int dim : frame.sliced_dims) all.push_back(slice_start_port(dim));
@@ -80,7 +80,7 @@ bool works_along(const Body& body, int dim) {
   return std::ranges::any_of(body, [dim](const BodyNode& node) {
     return match(
         node, [&](const OneOf<Prologue, Transform, Epilogue> auto& line) { return line.dim == dim; },
-        [&](const Symmetrize& symmetrize) { return std::ranges::count(symmetrize.dims, dim) > 0; },
+        [&](const Symmetrize& symmetrize) { return contains(symmetrize.dims, dim); },
         [&](const Apply& apply) {
           return apply.whole_dim() == dim || (dim == 0 && (apply.inputs() != 1 || apply.outputs() != 1));
         },

@@ -22,7 +22,7 @@ struct Transform {
   Direction direction = Direction::forward;
   /// It serves the other direction of the plan, as a backward DFT computes a forward DCT-III.
   bool is_reversed = false;
-  /// Its place among a pipeline's stages.
+  /// The number of its stage, if it is part of a pipeline.
   std::optional<int> stage = {};
 
   /// The length of the complex transform that computes it: an even real line is packed into half as many points.
@@ -50,7 +50,7 @@ struct LineEnd {
   Index stored = 0;
   Index head = 0;
   Index tail = 0;
-  /// Set if the stored modes end in a Nyquist mode, and the DFT's go on.
+  /// The treatment of the Nyquist mode, if the stored modes end in one and the DFT has more.
   std::optional<Nyquist> nyquist = {};
   Index nyquist_index = 0;
   std::shared_ptr<const Selection> selection = {};
@@ -89,7 +89,7 @@ struct AxisBody {
   /// A line of one point has no transform.
   std::optional<Transform> transform;
   std::optional<Epilogue> epilogue;
-  /// Beside operators: a power of two, which keeps the transform's sums in range.
+  /// Before operators, a transform may scale by a power of two, which keeps its sums in range.
   std::optional<Scale> scale = {};
 
   static AxisBody of(const Body& body);
@@ -155,11 +155,11 @@ struct Apply {
   bool takes_lines() const { return !operators.empty() && operators.front()->line_axis; }
   /// It is made of identifiers, since it is part of a kernel's name.
   std::string name() const;
-  /// Null if no transform has joined.
+  /// The first transform that has joined it, or null.
   const Transform* first_transform() const;
   /// The dimension along which a block has whole lines, for its transforms or a line operator.
   std::optional<int> whole_dim() const;
-  /// Every port but scratch, each once.
+  /// Lists every port but scratch, each once.
   std::vector<Port> ports() const;
   bool has_port(bool (*of_role)(Role)) const;
 };
@@ -174,7 +174,7 @@ const Node* find_node(const Body& body) {
 
 /// The body's prologue, or else its epilogue, or null.
 const LineEnd* first_end_of(const Body& body);
-/// Null if the body has no selection.
+/// The selection of the body's prologue or epilogue, or null.
 const Selection* selection_of(const Body& body);
 /// The first transform that the body computes, beside operators or not; or null.
 const Transform* first_transform_of(const Body& body);

@@ -310,15 +310,14 @@ std::vector<int> representative_ranks(const DistributedArray& a, const Distribut
 }
 
 bool fits_in(const DistributedArray& a, const DistributedArray& b) {
-  const std::vector<int> ranks = representative_ranks(a, b);
-  return std::all_of(ranks.begin(), ranks.end(), [&](int rank) { return a.bytes(rank) <= b.bytes(rank); });
+  return std::ranges::all_of(representative_ranks(a, b), [&](int rank) { return a.bytes(rank) <= b.bytes(rank); });
 }
 
 DistributedArray callers_array(const Storage& storage, Element element, Extents shape, Distribution distribution) {
   const int axes = count(shape) - 1;
   DistributedArray array{element, std::move(shape), std::move(distribution), order_of(storage, axes)};
   array.ghosts = ghosts_of(storage, axes);
-  if (std::none_of(storage.blocks.begin(), storage.blocks.end(), has_own_strides)) return array;
+  if (std::ranges::none_of(storage.blocks, has_own_strides)) return array;
 
   std::vector<Extents> strides;
   bool all_dense = true;

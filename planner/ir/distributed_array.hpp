@@ -21,13 +21,11 @@ struct DistributedArray {
   /// A caller's array may have layers of ghost cells along each dimension, and strides of its own on each rank.
   Extents ghosts = {};
   std::shared_ptr<const std::vector<Extents>> own_strides = {};
-  /// If set: along each dimension where this is not 0, kernels are made for any extent up to it. So the spheres on
-  /// one grid share theirs.
+  /// Where a capacity is given and not 0, kernels are made for any extent up to it, so one grid's spheres share them.
   Extents capacities = {};
-  /// If set: the unused points behind each block along each dimension, into which a kernel pads it in place.
+  /// Each block may have unused points behind it along each dimension, into which a kernel pads it in place.
   Extents spare = {};
-  /// If set: the last points of each member of the batch, which the array does not have. A folded half spectrum ends
-  /// inside its last column.
+  /// A folded half spectrum ends inside its last column, so each member of the batch lacks these last points.
   std::optional<Box> missing = {};
 
   bool is_packed() const { return !packed_for.empty(); }
@@ -51,7 +49,7 @@ struct DistributedArray {
   /// The strides of a block with these extents and no gaps.
   Extents strides(Extents extents) const;
   Extents strides_of(int rank) const;
-  /// The element of the first point of the rank's box.
+  /// The offset of the first point of the rank's box, in elements.
   Index offset_of(int rank) const;
   /// A rank's whole box as a piece of `value`.
   Piece block(int rank, int value) const { return {box(rank), rank, value, offset_of(rank), strides_of(rank)}; }
@@ -64,7 +62,7 @@ struct DistributedArray {
 
   /// The same points, without gaps or padded rows.
   DistributedArray dense(const Distribution& blocks, const Order& memory_order) const;
-  /// The array as messages to or from the ranks of `other`. Plain if those are runs of the plain array.
+  /// The array as messages to or from the ranks of `other`. It is not packed if those are runs of a dense block.
   DistributedArray packed(const Distribution& other, const Order& wire_order) const;
 
   /// The map through which a kernel on `rank` reaches its block of `kernel`, which may lie on other ranks.
@@ -85,7 +83,7 @@ bool same_addresses(const DistributedArray& a, const DistributedArray& b, int re
 /// Whether both are parts of one array on every rank, with the same corner. Their shapes may differ.
 bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b);
 
-/// Ranks that between them have every pair of blocks that any rank has of the two.
+/// A few ranks that between them have every pair of blocks that any rank has of the two.
 std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b);
 
 /// Whether `a` needs no more room than `b` on any rank.

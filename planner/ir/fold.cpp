@@ -28,17 +28,8 @@ std::optional<Box> Fold::missing_modes(const Extents& shape) const {
 }
 
 std::vector<Fold> folds_of(Index length, bool is_real) {
-  Extents divisors{1};
-  for (Index rest = length, prime = 2; rest > 1; ++prime) {
-    if (prime * prime > rest) prime = rest;
-    const int fewer = count(divisors);
-    for (Index power = 1; rest % prime == 0; rest /= prime) {
-      power *= prime;
-      for (int index = 0; index < fewer; ++index) divisors.push_back(divisors[index] * power);
-    }
-  }
   std::vector<Fold> folds;
-  for (Index rows : divisors) {
+  for (Index rows : divisors_of(length)) {
     if (rows > 1 && rows <= length / rows) folds.push_back({rows, length / rows, is_real});
   }
   return folds;

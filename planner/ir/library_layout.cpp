@@ -9,8 +9,7 @@ namespace {
 constexpr Index kMostCalls = 16;
 
 bool follows(const Order& order, int first, int second) {
-  return std::adjacent_find(order.begin(), order.end(), [&](int a, int b) { return a == first && b == second; }) !=
-         order.end();
+  return std::ranges::adjacent_find(order, [&](int a, int b) { return a == first && b == second; }) != order.end();
 }
 
 }  // namespace

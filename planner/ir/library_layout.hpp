@@ -8,13 +8,13 @@
 
 namespace wefft {
 
-/// The untransformed dimensions, as at most two runs that each have one stride in both arrays. Slowest first.
+/// The untransformed dimensions, the slowest first, as at most two runs that each have one stride in both arrays.
 struct LibraryBatching {
   std::vector<int> batch_dims;
   std::vector<int> loop_dims;
 };
 
-/// Empty if the library cannot address the arrays, or could only slowly.
+/// Gives nothing if the library cannot address the arrays, or could only slowly.
 std::optional<LibraryBatching> library_batching(const DistributedArray& input, const std::vector<Transform>& transforms,
                                                 const DistributedArray& output);
 

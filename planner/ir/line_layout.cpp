@@ -1,7 +1,5 @@
 #include "planner/ir/line_layout.hpp"
 
-#include <algorithm>
-
 #include "planner/ir/operator_sweeps.hpp"
 
 namespace wefft {
@@ -9,7 +7,7 @@ namespace {
 
 constexpr Index kBankRowBytes = 128;
 
-// Of the loads and of the stores. A selection's compact side has no lines, so the other one stands for both.
+// The fastest dimensions of the loads and the stores. A selection's compact side has no lines, so the other counts.
 std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
   for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
     if (form->is_held) return {form->fastest(line_dim), form->fastest(line_dim)};
@@ -21,14 +19,14 @@ std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
   return {expanded, expanded};
 }
 
-// Only zeros and a change of index lie between its DFT and the operators.
+// Whether only zeros and a change of index lie between the DFT and the operators.
 template <class End>
 bool is_plain(const std::optional<End>& end) {
   return !end || (end->formula == Kind::none && !end->selection && end->nyquist != Nyquist::split);
 }
 
 Lines lines_beside_operators(const Sweep& sweep, const Apply& apply) {
-  Lines lines = lines_of(leg_of(sweep, apply.before.has_value()));
+  Lines lines = lines_of(transform_sweep(sweep, apply.before.has_value()));
   lines.count /= apply.inputs();
   lines.widest_vector = 1;
   HeldFields& held = lines.held.emplace();
@@ -37,23 +35,23 @@ Lines lines_beside_operators(const Sweep& sweep, const Apply& apply) {
   held.points = static_cast<int>(ceil_div(apply.shape[lines.transform.dim], apply.element.is_complex ? 1 : 2));
   held.has_spare = apply.before && lines.shares_outputs;
   if (!apply.before || !apply.after) return lines;
-  lines.shares_outputs = lines.shares_outputs || lines_of(leg_of(sweep, false)).shares_outputs;
+  lines.shares_outputs = lines.shares_outputs || lines_of(transform_sweep(sweep, false)).shares_outputs;
   held.in_registers = held.most() == 1 && !lines.transform.is_real && apply.element.is_complex &&
                       is_plain(apply.before->epilogue) && is_plain(apply.after->prologue);
   return lines;
 }
 
-// Of one transform.
-SharedLayout stage_layout(const Lines& lines, const Tile& tile) {
+// The layout that one transform needs for its radix steps.
+SharedLayout transform_layout(const Lines& lines, const Tile& tile) {
   const auto length = static_cast<int>(lines.transform.complex_length());
   SharedLayout layout;
   layout.line_points = lines.shares_outputs ? length : 0;
   // The points of one line that fill a row of banks. With enough lines side by side, no two can collide.
   const Index bank_points = kBankRowBytes / lines.point_bytes() / (lines.has_rows() ? 1 : tile.lines);
   int done = 1;
-  for (int stage = 0; stage + 1 < count(tile.radices); ++stage) {
-    const int group = done * tile.radices[stage];
-    const bool collides = tile.padded && done < bank_points && tile.radices[stage] % 2 == 0;
+  for (int step = 0; step + 1 < count(tile.radices); ++step) {
+    const int group = done * tile.radices[step];
+    const bool collides = tile.padded && done < bank_points && tile.radices[step] % 2 == 0;
     layout.gaps.push_back(collides ? done : 0);
     layout.line_points = std::max(layout.line_points, length / group * (group + layout.gaps.back()));
     done = group;
@@ -104,8 +102,7 @@ Lines lines_of(const Sweep& sweep) {
     if (dim != lines.transform.dim) lines.count *= sweep.extents[dim].most;
   }
   const MapForm& spectrum = lines.transform.direction == Direction::forward ? sweep.store_form : sweep.load_form;
-  lines.cut = std::any_of(spectrum.cuts.begin(), spectrum.cuts.end(),
-                          [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
+  lines.cut = std::ranges::any_of(spectrum.cuts, [&](const Cut& cut) { return cut.dim == lines.transform.dim; });
   lines.ragged = lines.is_strided() && sweep.extents[fastest].divisor * lines.point_bytes() % kSectorBytes != 0;
   for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
     lines.stride_bytes = std::max(lines.stride_bytes, form->strides[lines.transform.dim].most * form->element.bytes());
@@ -119,18 +116,18 @@ Lines lines_of(const Sweep& sweep) {
 }
 
 SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
-  if (!lines.held) return stage_layout(lines, tile);
+  if (!lines.held) return transform_layout(lines, tile);
   const HeldFields& held = *lines.held;
-  Tile lanes = tile;
-  lanes.lines *= tile.fields;
-  SharedLayout layout = stage_layout(lines, lanes);
-  std::ranges::reverse(lanes.radices);
-  layout.line_points = std::max(layout.line_points, stage_layout(lines, lanes).line_points);
+  Tile wide = tile;
+  wide.lines *= tile.fields;
+  SharedLayout layout = transform_layout(lines, wide);
+  std::ranges::reverse(wide.radices);
+  layout.line_points = std::max(layout.line_points, transform_layout(lines, wide).line_points);
   const auto length = static_cast<int>(lines.transform.complex_length());
   if (!held.in_registers || lines.shares_outputs)
     layout.line_points = std::max({layout.line_points, held.points, length});
   layout.slabs = static_cast<int>(ceil_div(held.most(), tile.fields)) + (held.has_spare ? 1 : 0);
-  layout.bytes = Index{layout.line_points} * lanes.lines * layout.slabs * lines.point_bytes();
+  layout.bytes = Index{layout.line_points} * wide.lines * layout.slabs * lines.point_bytes();
   return layout;
 }
 

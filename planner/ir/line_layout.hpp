@@ -41,7 +41,7 @@ struct Lines {
   Precision precision = f64;
   /// Each line is loaded as a row in memory. Otherwise neighbouring lines are neighbours in memory.
   bool contiguous = true;
-  /// The same for the stores.
+  /// Each line is stored as a row in memory.
   bool stores_contiguous = true;
   /// The outputs pass through shared memory.
   bool shares_outputs = false;
@@ -49,14 +49,14 @@ struct Lines {
   bool loads_parts = false;
   /// On the side of the spectrum, each line is spread over several pieces.
   bool cut = false;
-  /// Strided lines whose rows do not all start on a sector of memory.
+  /// The lines are strided, and the rows across them do not all start on a sector of memory.
   bool ragged = false;
-  /// Between the points of a line, on the side where they are furthest apart.
+  /// The distance between the points of a line, on the side where they are furthest apart.
   Index stride_bytes = 0;
   int widest_vector = 1;
-  /// On the rank with the most.
+  /// The number of lines, on the rank that has the most.
   Index count = 1;
-  /// If the sweep has operators.
+  /// Only a sweep with operators holds fields.
   std::optional<HeldFields> held = {};
 
   Index point_bytes() const { return Element{precision, true}.bytes(); }
@@ -72,19 +72,19 @@ const MapForm& leading_form(const Sweep& sweep);
 
 Lines lines_of(const Sweep& sweep);
 
-/// Points pass through shared memory between stages, and after the last if the outputs are shared.
+/// Points pass through shared memory between radix steps, and after the last if the outputs are shared.
 struct SharedLayout {
-  /// After each stage but the last: the gap behind each group of outputs that keeps stores off the same banks.
+  /// Each radix step but the last leaves a gap behind each group of outputs, which keeps stores off the same banks.
   std::vector<int> gaps;
   int line_points = 0;
-  /// Beside operators: the sets of `Tile::fields` fields that it holds, the spare one included.
+  /// A block with operators holds this many sets of `Tile::fields` fields, the spare one included.
   int slabs = 1;
   Index bytes = 0;
 };
 
 SharedLayout shared_layout(const Lines& lines, const Tile& tile);
 
-/// The most points of a line that a thread holds in any stage.
+/// The most points of a line that a thread holds in any radix step.
 int points_per_thread(const Lines& lines, const Tile& tile);
 
 }  // namespace wefft

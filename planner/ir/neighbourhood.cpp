@@ -1,7 +1,6 @@
 #include "planner/ir/neighbourhood.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <tuple>
 
@@ -60,9 +59,7 @@ void for_each_owner(const Neighbourhood& halo, int rank, Visit visit) {
 }
 
 std::vector<Contact> sorted(std::vector<Contact> contacts) {
-  std::sort(contacts.begin(), contacts.end(), [](const Contact& a, const Contact& b) {
-    return std::tie(a.holder, a.owner, a.shift) < std::tie(b.holder, b.owner, b.shift);
-  });
+  std::ranges::sort(contacts, {}, [](const Contact& one) { return std::tie(one.holder, one.owner, one.shift); });
   return contacts;
 }
 
@@ -74,7 +71,7 @@ void require_countable(Index contacts) {
       "use a decomposition");
 }
 
-// Each has a contact or more.
+// Counts the rank's periodic images without listing them. Each has at least one contact.
 Index shifted_images(const Neighbourhood& halo, int rank) {
   Index all = 0;
   for (const Box& reach : halo.reaches(rank)) {
@@ -94,17 +91,13 @@ ContactBounds counted_bounds(const Neighbourhood& halo) {
   const int ranks = halo.array.distribution.ranks();
   Index least = 0;
   for (int rank = 0; rank < ranks; ++rank) require_countable(least += shifted_images(halo, rank));
-  // Of each list's boxes, the rank.
-  std::array<std::vector<int>, 2> rank_of;
-  std::array<std::vector<Box>, 2> boxes;
+  std::vector<Box> images;
+  std::vector<int> holders;
+  std::vector<Box> blocks;
   for (int rank = 0; rank < ranks; ++rank) {
-    for (Image& image : images_of(halo, rank)) boxes[0].push_back(std::move(image.cells));
-    if (Box own = halo.array.box(rank); volume(own) > 0) boxes[1].push_back(std::move(own));
-    for (int list = 0; list < 2; ++list) rank_of[list].resize(boxes[list].size(), rank);
-  }
-  std::array<std::vector<const Box*>, 2> pointers;
-  for (int list = 0; list < 2; ++list) {
-    for (const Box& box : boxes[list]) pointers[list].push_back(&box);
+    for (Image& image : images_of(halo, rank)) images.push_back(std::move(image.cells));
+    holders.resize(images.size(), rank);
+    blocks.push_back(halo.array.box(rank));
   }
   Extents held(ranks);
   Extents served(ranks);
@@ -112,13 +105,12 @@ ContactBounds counted_bounds(const Neighbourhood& halo) {
   Extents contacts(ranks);
   Index all_contacts = 0;
   ContactBounds most;
-  for_each_overlap(pointers[0], pointers[1], [&](int image, int block) {
-    const int holder = rank_of[0][image];
-    const int owner = rank_of[1][block];
+  for_each_overlap(pointers_to(images), pointers_to(blocks), [&](int image, int owner) {
+    const int holder = holders[image];
     require_countable(++all_contacts);
     most.contacts = std::max(most.contacts, ++contacts[holder]);
     if (holder == owner) return;
-    const Index points = volume(intersect(boxes[0][image], boxes[1][block]));
+    const Index points = volume(intersect(images[image], blocks[owner]));
     neighbours[holder].insert(owner);
     most = {std::max(most.held, held[holder] += points), std::max(most.served, served[owner] += points),
             std::max<Index>(most.neighbours, count(neighbours[holder])), most.contacts};
@@ -207,7 +199,7 @@ std::vector<Contact> Neighbourhood::held_by(int rank) const {
   return sorted(std::move(contacts));
 }
 
-// Each mirrors one that the rank holds.
+// Each contact that a rank serves mirrors one that it holds.
 std::vector<Contact> Neighbourhood::served_by(int rank) const {
   const Box own = array.box(rank);
   std::vector<Contact> contacts;

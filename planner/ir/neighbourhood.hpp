@@ -18,7 +18,7 @@ struct Contact {
   Box cells() const;
 };
 
-/// No rank has more with other ranks.
+/// The most that any rank trades with other ranks.
 struct ContactBounds {
   /// The points of its ghosts that others own, and of the others' ghosts that it owns.
   Index held = 0;
@@ -34,7 +34,7 @@ struct Neighbourhood {
   Neighbourhood(const Problem& problem, Distribution distribution);
 
   DistributedArray array;
-  /// By dimension. A period is 0 where there is none.
+  /// Both lists are by dimension. A period is 0 where there is none.
   Extents widths;
   Extents periods;
   bool corners = true;
@@ -45,11 +45,10 @@ struct Neighbourhood {
   /// Both lists are in the order of the other rank, and then of the shifts. On a regular grid they cost O(their size).
   std::vector<Contact> held_by(int rank) const;
   std::vector<Contact> served_by(int rank) const;
-  /// The other ranks in either list, ascending.
+  /// The other ranks in either list, in ascending order.
   std::vector<int> neighbours_of(int rank) const;
 
-  /// On a regular grid it costs O(the dimensions). Throws `BadRequest` if a list of boxes has too many contacts to
-  /// count.
+  /// On a regular grid it costs O(the dimensions). Throws `BadRequest` if a list of boxes has too many contacts.
   ContactBounds bounds() const;
 };
 

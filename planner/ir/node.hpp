@@ -71,7 +71,7 @@ struct Node {
   /// Each chunk needs only the same chunk of the node before, and not all of it.
   bool overlaps_previous = false;
 
-  /// Null if it is another kind of node.
+  /// Gives null for another kind of node.
   template <class Work>
   Work* as() {
     return std::get_if<Work>(&work);
@@ -91,7 +91,7 @@ struct Node {
   /// Whether it is an exchange, and peers store some of its output themselves.
   bool has_stores_by_peers() const { return is_bypassed() && as<ExchangeNode>()->pairs.has_peers; }
   bool is_copy() const { return as<KernelNode>() != nullptr && as<KernelNode>()->body.empty(); }
-  /// Whether it is a kernel that passes over all of its input, and so can take more work for nothing.
+  /// Whether it is a kernel that passes over all of its input, and so can take on more work at no cost.
   bool is_full_sweep() const { return as<KernelNode>() != nullptr && in_body<Symmetrize>() == nullptr; }
   bool pulls() const { return as<KernelNode>() != nullptr && as<KernelNode>()->pulls; }
   bool leads_planes() const { return as<KernelNode>() != nullptr && as<KernelNode>()->lead_planes > 0; }

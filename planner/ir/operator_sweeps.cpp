@@ -6,7 +6,6 @@
 #include "planner/ir/line_layout.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "wefft/error.hpp"
 
 namespace wefft {
 
@@ -20,17 +19,17 @@ MapForm held_form(const Sweep& sweep) {
   return form;
 }
 
-Sweep leg_of(const Sweep& sweep, bool is_before) {
+Sweep transform_sweep(const Sweep& sweep, bool is_before) {
   const Apply& apply = *find_node<Apply>(sweep.body);
-  Sweep leg = sweep;
-  leg.body = (is_before ? apply.before : apply.after).value().nodes();
-  leg.ports.clear();
-  (is_before ? leg.store_form : leg.load_form) = held_form(sweep);
-  (is_before ? leg.store : leg.load).clear();
-  leg.tile.lines *= std::exchange(leg.tile.fields, 1);
-  // So the second transform starts with the points that each thread has at the end of the first.
-  if (!is_before) std::ranges::reverse(leg.tile.radices);
-  return leg;
+  Sweep plain = sweep;
+  plain.body = (is_before ? apply.before : apply.after).value().nodes();
+  plain.ports.clear();
+  (is_before ? plain.store_form : plain.load_form) = held_form(sweep);
+  (is_before ? plain.store : plain.load).clear();
+  plain.tile.lines *= std::exchange(plain.tile.fields, 1);
+  // With reversed radices, the second transform starts with the points that each thread has at the end of the first.
+  if (!is_before) std::ranges::reverse(plain.tile.radices);
+  return plain;
 }
 
 int sums_of(const Apply& apply) {
@@ -55,7 +54,7 @@ WholeLines whole_lines(const Apply& apply, int lines) {
 
 Tile line_operator_tile(const Apply& apply, const Gpu& gpu) {
   constexpr int kThreads = 128;
-  // Enough blocks that some load and store while others compute, unless their rows would be less than two sectors.
+  // With so many blocks, some load and store while others compute. Fewer do if rows would be under two sectors.
   constexpr int kResidentBlocks = 4;
   const auto bytes = [&](int lines) { return whole_lines(apply, lines).offsets.back(); };
   const auto is_too_many = [&](int lines) {

@@ -10,14 +10,14 @@ namespace wefft {
 MapForm held_form(const Sweep& sweep);
 
 /// The transform before or after the operators, as a plain sweep between one of the sweep's maps and the block.
-Sweep leg_of(const Sweep& sweep, bool is_before);
+Sweep transform_sweep(const Sweep& sweep, bool is_before);
 
-/// The real numbers that its operators sum over points.
+/// The number of real numbers that the operators sum over points.
 int sums_of(const Apply& apply);
 
 /// How a block holds the lines of a line operator.
 struct WholeLines {
-  /// Between the points of a line, in elements. It is odd, so that threads along the lines meet different banks too.
+  /// The elements from one point of a line to the next. The number is odd, so threads along a line meet other banks.
   Index pitch = 1;
   /// Where each of the operator's ports starts if it is scratch, and then the end, in bytes.
   std::vector<Index> offsets;

@@ -1,18 +1,11 @@
 #include "planner/ir/program.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "planner/base/match.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
-std::vector<const Piece*> pointers_to(const Map& map) {
-  std::vector<const Piece*> pieces;
-  pieces.reserve(map.size());
-  for (const Piece& piece : map) pieces.push_back(&piece);
-  return pieces;
-}
 
 Index Piece::offset_of(const Extents& point) const {
   Index result = offset;
@@ -27,13 +20,10 @@ Index Piece::span() const {
 }
 
 Order order_by(const Extents& strides) {
-  Order order(strides.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return strides[a] > strides[b]; });
+  Order order = natural_order(count(strides));
+  std::ranges::stable_sort(order, [&](int a, int b) { return strides[a] > strides[b]; });
   return order;
 }
-
-bool MoveForm::is_on_wire(const Piece& piece) const { return std::count(lists.begin(), lists.end(), piece.value) > 0; }
 
 Index MapForm::most_pieces() const {
   Index pieces = most_listed_pieces;
@@ -65,7 +55,7 @@ std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
     const Step& step = program.steps[index];
     if (std::holds_alternative<SignalStep>(step.work)) continue;
     // Two exchanges have one label, and their chunks may alternate.
-    const auto continued = std::find_if(groups.begin(), groups.end(), [&](const std::vector<int>& group) {
+    const auto continued = std::ranges::find_if(groups, [&](const std::vector<int>& group) {
       const Step& first = program.steps[group.front()];
       return first.label == step.label && first.chunks == step.chunks && count(group) == step.chunk;
     });

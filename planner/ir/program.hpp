@@ -189,7 +189,7 @@ struct MoveForm {
   Index most_elements = 0;
   Reach reach = Reach::own;
 
-  bool is_on_wire(const Piece& piece) const;
+  bool is_on_wire(const Piece& piece) const { return contains(lists, piece.value); }
 };
 
 // ---- Steps.
@@ -270,9 +270,9 @@ struct Step {
   std::string label;
   std::variant<KernelStep, MoveStep, LibraryStep, ExchangeStep, SignalStep, TransferStep, SliceStep> work;
   /// The earlier steps that this one waits for. One in another process sends a signal, which only this step takes.
-  std::vector<Dependency> after;
+  std::vector<Dependency> after = {};
   /// The ranks in other processes that wait for this step.
-  std::vector<int> signals;
+  std::vector<int> signals = {};
   /// The step does chunk number `chunk` of the work that its label names.
   int chunk = 0;
   int chunks = 1;
@@ -347,8 +347,6 @@ Box stored_box(const Sweep& sweep);
 
 /// The box whose lines or points are dealt to threads.
 Box walked_box(const Sweep& sweep);
-
-std::vector<const Piece*> pointers_to(const Map& map);
 
 /// What one sweep, or a step without sweeps, reads and writes.
 struct Accesses {

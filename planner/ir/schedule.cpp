@@ -46,7 +46,7 @@ Index Schedule::source_bytes(int rank) const {
 
 int Schedule::producer(int value) const {
   int node = count(nodes) - 1;
-  while (node >= 0 && std::ranges::count(nodes[node].outputs, value) == 0) --node;
+  while (node >= 0 && !contains(nodes[node].outputs, value)) --node;
   return node;
 }
 

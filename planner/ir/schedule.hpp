@@ -35,9 +35,9 @@ struct GlobalValue {
   bool on_host = false;
   /// The port that it stands for, as an operand of operators.
   int port = -1;
-  /// For a slice: see `Split::part`.
+  /// A value that is sliced is cut at multiples of this; see `Split::part`.
   Extents grain = {};
-  /// The last pass sets it. For a slice it is the whole ring.
+  /// The last pass sets the place. That of a sliced value is its whole ring.
   Place place = {};
 };
 
@@ -63,7 +63,7 @@ struct Schedule {
   /// A rewrite leaves behind the values that no node names any more.
   std::vector<GlobalValue> values = {};
   int result = kSource;
-  /// They are in the order in which they run.
+  /// The nodes are in the order in which they run.
   std::vector<Node> nodes = {};
   /// The factor that the result still needs, until `place_scales` has given it to a kernel.
   double result_scale = 1;
@@ -96,7 +96,7 @@ struct Schedule {
   int operand_for(int node, int port) const;
   bool has_operators() const;
 
-  /// Whether the node's first output is the next node's first input. Any number may be given.
+  /// Whether the node's first output is the next node's first input. It is false for a number out of range.
   bool feeds_next(int node) const;
   /// Whether the node reaches into other ranks' memory itself, with no exchange.
   bool redistributes(int node) const;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -28,26 +27,26 @@ Index without_small_primes(Index length) {
   return length;
 }
 
-// Descending radices, in at most `stages` stages.
-void factorize(int length, int stages, std::vector<int>& radices, std::vector<std::vector<int>>& found) {
+// Adds to `found` each way to continue the descending `radices` with at most `steps` more.
+void factorize(int length, int steps, std::vector<int>& radices, std::vector<std::vector<int>>& found) {
   if (length == 1) found.push_back(radices.empty() ? std::vector{1} : radices);
-  if (length == 1 || stages == 0) return;
+  if (length == 1 || steps == 0) return;
   for (int radix = radices.empty() ? kLargestRadix : radices.back(); radix > 1; --radix) {
     if (length % radix != 0) continue;
     radices.push_back(radix);
-    factorize(length / radix, stages - 1, radices, found);
+    factorize(length / radix, steps - 1, radices, found);
     radices.pop_back();
   }
 }
 
-// With the fewest stages or one more, descending and ascending.
+// Lists those with the fewest radix steps or one more, each with descending and with ascending radices.
 std::vector<std::vector<int>> factorizations(int length) {
   std::vector<int> radices;
   std::vector<std::vector<int>> found;
-  int stages = 0;
-  while (found.empty()) factorize(length, ++stages, radices, found);
+  int steps = 0;
+  while (found.empty()) factorize(length, ++steps, radices, found);
   found.clear();
-  factorize(length, stages + 1, radices, found);
+  factorize(length, steps + 1, radices, found);
   for (int index = count(found) - 1; index >= 0; --index) {
     if (found[index].front() != found[index].back()) found.push_back({found[index].rbegin(), found[index].rend()});
   }
@@ -83,7 +82,7 @@ int blocks_that_fit(const Lines& lines, const Tile& tile, int registers_each, co
                        gpu.shared_bytes_per_multiprocessor / std::max<Index>(shared, 1)}));
 }
 
-// The share of a stage's thread slots that have no butterfly, over those that have one.
+// The share of a radix step's thread slots that have no butterfly, over those that have one.
 double idle_share(const Lines& lines, const Tile& tile) {
   const Index length = lines.transform.complex_length();
   Index slots = 0;
@@ -123,17 +122,17 @@ double row_cost(const Lines& lines, const Tile& tile) {
 // A lone block cannot load while it computes, so its arithmetic shows, the more so the fewer its warps.
 double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const Gpu& gpu) {
   constexpr double kEnoughThreads = 512;
-  const int extra_stages = count(tile.radices) - 2;
+  const int extra_steps = count(tile.radices) - 2;
   const double idle = idle_share(lines, tile);
   const double few_threads = shortfall(resident * tile.threads(), kEnoughThreads);
   const double cost = resident == 1
-                          ? (lines.ragged ? 0.04 : 0.015) + 0.03 * extra_stages * kEnoughThreads / tile.threads() +
+                          ? (lines.ragged ? 0.04 : 0.015) + 0.03 * extra_steps * kEnoughThreads / tile.threads() +
                                 0.08 * idle + 0.03 * few_threads
-                          : (lines.transform.is_real ? 0.05 : 0.008) * extra_stages + 0.05 * idle + 0.01 * few_threads;
+                          : (lines.transform.is_real ? 0.05 : 0.008) * extra_steps + 0.05 * idle + 0.01 * few_threads;
   const double register_file_bytes = 4.0 * gpu.registers_per_multiprocessor;
   const auto tile_bytes =
       static_cast<double>(tile.lines * tile.fields * lines.transform.complex_length() * lines.point_bytes());
-  // Too few bytes in flight; and large tiles leave a longer tail.
+  // Small tiles keep too few bytes in flight, and large ones leave a longer tail.
   return cost + 0.15 * shortfall(resident * tile_bytes, 0.375 * register_file_bytes) +
          0.02 * tile_bytes / register_file_bytes;
 }
@@ -166,9 +165,8 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   if (lines.held) cost += operators_cost(lines, tile);
   // A thread with very many points waits long for its last load.
   cost += 0.15 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
-  // Other things being equal: even radices, the largest first.
-  cost += 1e-4 * *std::max_element(tile.radices.begin(), tile.radices.end()) +
-          (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
+  // Other things being equal, the radices should be alike, and the largest first.
+  cost += 1e-4 * *std::ranges::max_element(tile.radices) + (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;
   const int registers = registers_needed(lines, tile);
   if (blocks_that_fit(lines, tile, registers, gpu) == 0 || registers > kMostRegisters) cost += 1;
@@ -209,8 +207,7 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
     if (radix < 1 || radix > kLargestRadix) return fmt::format("each radix must be from 1 to {}", kLargestRadix);
     length = std::min(length * radix, lines.transform.complex_length() + 1);
   }
-  if (tile.radices.empty() || length != lines.transform.complex_length() ||
-      (length > 1 && std::count(tile.radices.begin(), tile.radices.end(), 1) > 0)) {
+  if (tile.radices.empty() || length != lines.transform.complex_length() || (length > 1 && contains(tile.radices, 1))) {
     return fmt::format("its radices must be above 1 and multiply to {}", lines.transform.complex_length());
   }
   if (tile.vector_width != 1 && tile.vector_width != lines.widest_vector) {
@@ -239,7 +236,7 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
 
 std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
   const auto length = static_cast<int>(lines.transform.complex_length());
-  std::vector<std::pair<double, Tile>> scored;
+  std::multimap<double, Tile> by_cost;
   const auto add_all_sizes = [&](Tile smallest) {
     for (; smallest.threads() <= kMostThreads; smallest.lines *= 2) {
       Tile tile = smallest;
@@ -249,7 +246,7 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
       tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_needed(lines, tile), gpu));
       const double cost = tile_cost(lines, tile, gpu);
       tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
-      scored.emplace_back(cost, std::move(tile));
+      by_cost.emplace(cost, std::move(tile));
     }
   };
   for (const std::vector<int>& radices : factorizations(length)) {
@@ -263,11 +260,7 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
       }
     }
   }
-  std::stable_sort(scored.begin(), scored.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-  std::vector<Tile> tiles;
-  tiles.reserve(scored.size());
-  for (auto& entry : scored) tiles.push_back(std::move(entry.second));
-  return tiles;
+  return in_order(std::move(by_cost));
 }
 
 Tile best_tile(const Lines& lines, const Gpu& gpu) {

@@ -10,22 +10,22 @@
 
 namespace wefft {
 
-/// Why no kernel can be generated for this transform; empty if one can.
+/// Why no kernel can be generated for this transform. The text is empty if one can.
 std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu);
 
 /// The modelled time beyond a plain copy's, as a share of it. docs/kernels.md says where the weights come from.
 double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu);
 
-/// The same for the two halves of a plane kernel, whose tiles have equally many threads.
+/// The modelled cost of the two halves of a plane kernel, whose tiles have equally many threads.
 double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, const Gpu& gpu);
 
 /// The tiles worth trying, the most promising first.
 std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu);
 
-/// The first of those. It is remembered, since the search is most of the time that a further k-point takes to plan.
+/// The first ranked tile. It is remembered, since the search is most of the time that a further k-point takes to plan.
 Tile best_tile(const Lines& lines, const Gpu& gpu);
 
-/// The rule that a tile breaks; empty if it can run.
+/// The rule that a tile breaks. The text is empty if it can run.
 std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu);
 
 }  // namespace wefft

@@ -46,7 +46,7 @@ LineEnd whole_end(const Transform& dft, bool is_output) {
   return end;
 }
 
-// SciPy's weights, which make the matrices orthogonal.
+// The weights are SciPy's, and make the matrices orthogonal.
 void weigh_ends(Prologue& prologue, Epilogue& epilogue) {
   const Kind formula = prologue.formula;
   if (formula == Kind::dct1 || formula == Kind::dct3) prologue.first_weight = sqrt2;
@@ -66,7 +66,7 @@ void keep_low_modes(LineEnd& end, Kind kind, Index modes, Nyquist nyquist, bool 
   if (is_loaded && nyquist == Nyquist::split && kind == c2c) ++end.tail;
 }
 
-// What its formula makes of a line of one point.
+// The factor by which the formula multiplies a line of one point.
 long double factor_of_one_point(Kind formula) {
   if (formula == Kind::dct4 || formula == Kind::dst4) return std::numbers::sqrt2_v<long double>;
   return formula == Kind::dct2 || formula == Kind::dst1 || formula == Kind::dst2 ? 2 : 1;

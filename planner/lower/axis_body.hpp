@@ -12,7 +12,7 @@ enum class LineNumbers { complex, real, real_by_complex_dft };
 AxisBody axis_body(const Dimensions& dimensions, const Problem& problem, int dim, Direction direction,
                    LineNumbers numbers, const std::shared_ptr<const Selection>& selection = {});
 
-/// What the nodes of all axes leave to be multiplied by.
+/// The factor that the result still needs after the nodes of all axes.
 double scale_factor(const Problem& problem, Direction direction);
 
 }  // namespace wefft

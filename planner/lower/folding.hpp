@@ -13,7 +13,7 @@ namespace wefft {
 
 struct Folding {
   std::optional<Fold> fold = {};
-  /// Why there is none, on several ranks.
+  /// Why the axis is not folded, if there are several ranks.
   std::string obstacle = {};
 };
 
@@ -25,7 +25,7 @@ inline bool is_folded(const Problem& problem, const DistributedArray& array) {
   return problem.shape.size() == 1 && array.shape.size() == 3;
 }
 
-/// A rank's part of such an array along the problem's one axis, by dimension.
+/// A rank's part of a folded array along the problem's one axis, by dimension.
 struct Range {
   Extents shape;
   Box box;

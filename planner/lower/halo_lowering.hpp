@@ -7,7 +7,7 @@
 
 namespace wefft {
 
-/// Gives one for each direction in which the halo runs. The choices must have their grid.
+/// Gives a schedule for each direction in which the halo runs. The choices must have their grid.
 std::vector<Schedule> lower_halo(const Problem& problem, const Machine& machine, const Choices& choices);
 
 }  // namespace wefft

@@ -10,8 +10,6 @@ namespace {
 
 constexpr int kMostLibraryDims = 3;
 
-bool contains(const std::vector<int>& dims, int dim) { return std::find(dims.begin(), dims.end(), dim) != dims.end(); }
-
 // Whether only dimensions of one point come between two places of an order.
 bool is_trivial(Order::const_iterator first, Order::const_iterator last, const Extents& shape) {
   return std::all_of(first, last, [&](int dim) { return shape[dim] == 1; });

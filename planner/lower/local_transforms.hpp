@@ -22,7 +22,7 @@ struct LocalTransform {
 std::vector<LocalTransform> local_transforms_of(const Problem& problem, const std::vector<Phase>& phases,
                                                 const std::vector<Engine>& engines);
 
-/// Whether its last dimension is the fastest that has more than one point.
+/// Whether the transform's last dimension is the fastest that has more than one point.
 bool runs_along_rows(const LocalTransform& local, const Dimensions& dimensions);
 
 }  // namespace wefft

@@ -30,10 +30,10 @@ bool has_boxes_and_decomposition(const Problem& problem) {
   return !problem.input.blocks.empty() && problem.decomposition.scheme != Scheme::automatic;
 }
 
-// On whichever axes.
+// Whether the distribution has the sides of this grid, on whichever axes.
 bool has_sides(const Distribution& distribution, std::vector<int> grid) {
   std::vector<int> sides;
-  for (const GridSide& split : distribution.sides) sides.push_back(split.parts);
+  for (const GridSide& side : distribution.sides) sides.push_back(side.parts);
   std::erase(sides, 1);
   std::erase(grid, 1);
   return !distribution.partition && std::ranges::is_permutation(sides, grid);
@@ -65,7 +65,7 @@ class Router {
         whole_.reset();
       }
     }
-    // One axis has no other to hand its split to.
+    // A lone axis has no other to hand its side of the grid to.
     if (!output_ && !whole_ && sequence_.size() == 1) output_ = grid_distribution(grid, input.size());
     if (output_ && output_->partition && input.partition && has_same_boxes(input, *output_)) output_ = input;
   }
@@ -73,7 +73,7 @@ class Router {
   std::vector<Phase> phases() && {
     for (transform_here(); !pending_.empty(); transform_here()) {
       const bool ends_there =
-          output_ && std::all_of(pending_.begin(), pending_.end(), [&](int dim) { return (*output_)[dim].parts == 1; });
+          output_ && std::ranges::all_of(pending_, [&](int dim) { return (*output_)[dim].parts == 1; });
       phases_.push_back({ends_there ? *output_ : gathered(here(), next_to_gather()), {}});
     }
     if (whole_ && here()[*whole_].parts > 1) phases_.push_back({gathered(here(), *whole_), {}});
@@ -81,7 +81,7 @@ class Router {
     return std::move(phases_);
   }
 
-  // Makes `dim` whole by moving its split to the next whole axis, and to `whole_` only if there is no other.
+  // Makes `dim` whole by moving its side of the grid to the next whole axis, and to `whole_` only if there is no other.
   Distribution gathered(const Distribution& from, int dim) const {
     Order others = sequence_;
     std::rotate(others.begin(), std::find(others.begin(), others.end(), dim), others.end());
@@ -95,7 +95,6 @@ class Router {
 
  private:
   const Distribution& here() const { return phases_.back().distribution; }
-  bool is_pending(int dim) const { return std::count(pending_.begin(), pending_.end(), dim) > 0; }
 
   bool has_same_boxes(const Distribution& input, const Distribution& output) const {
     for (int rank = 0; rank < input.ranks(); ++rank) {
@@ -116,25 +115,25 @@ class Router {
 
   void transform_here() {
     for (int dim : std::vector(pending_)) {
-      const bool data_is_real = dimensions_.real_dim && is_pending(*dimensions_.real_dim);
+      const bool data_is_real = dimensions_.real_dim && contains(pending_, *dimensions_.real_dim);
       if (here()[dim].parts > 1 || (dimensions_.kinds[dim] == c2c && data_is_real)) continue;
       phases_.back().dims.push_back(dim);
       std::erase(pending_, dim);
     }
   }
 
-  // One that must end up whole waits to the end.
+  // A dimension that must end up whole waits to the end.
   int next_to_gather() const {
     const bool can_wait = pending_.front() == whole_ && pending_.size() > 1 && pending_.front() != dimensions_.real_dim;
     return pending_[can_wait ? 1 : 0];
   }
 
-  // From bricks or the caller's boxes. The axes that are done are the first to be split.
+  // Bricks and the caller's boxes have no side that could move. The axes that are done are the first to be cut.
   Distribution on_new_grid(int whole_dim) const {
     Order dims = sequence_;
     std::erase(dims, whole_dim);
     if (dims.empty()) return on_first_rank(dimensions_.real_space, grid_.front());
-    std::stable_partition(dims.begin(), dims.end(), [&](int dim) { return !is_pending(dim) && dim != whole_; });
+    std::stable_partition(dims.begin(), dims.end(), [&](int dim) { return !contains(pending_, dim) && dim != whole_; });
     return grid_on(grid_, dims, here().size());
   }
 
@@ -145,7 +144,7 @@ class Router {
   std::optional<Distribution> output_;
   /// The input's boxes may be those of a grid, but the problem names another.
   bool leaves_input_grid_ = false;
-  /// In the order in which they would be transformed if all were whole.
+  /// The dimensions that are still to be transformed, in the order that they would take if all were whole.
   std::vector<int> pending_;
   std::vector<Phase> phases_;
 };
@@ -156,7 +155,7 @@ Order axis_sequence(const Problem& problem) {
   const std::vector<Kind> kinds = axis_kinds(problem);
   Order sequence = order_of(problem.input, count(kinds));
   std::erase(sequence, 0);
-  const auto real = std::find_if(sequence.begin(), sequence.end(), [&](int dim) { return kinds[dim - 1] == r2c; });
+  const auto real = std::ranges::find_if(sequence, [&](int dim) { return kinds[dim - 1] == r2c; });
   if (std::any_of(real, sequence.end(), [&](int dim) { return kinds[dim - 1] == c2c; })) {
     std::rotate(real, real + 1, sequence.end());
   }
@@ -164,9 +163,8 @@ Order axis_sequence(const Problem& problem) {
 }
 
 Distribution input_distribution(const Problem& problem, const std::vector<int>& grid) {
-  const Extents shape = Dimensions(problem).real_space;
-  if (std::optional<Distribution> given = given_distribution(problem.input, shape)) return *given;
-  return decomposed(problem, grid);
+  const std::optional<Distribution> given = given_distribution(problem.input, Dimensions(problem).real_space);
+  return given ? *given : decomposed(problem, grid);
 }
 
 bool bypasses_decomposition(const Problem& problem, const std::vector<int>& grid, const std::vector<Phase>& phases) {

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "planner/problem/dimensions.hpp"
@@ -13,9 +12,9 @@ namespace wefft {
 
 struct Phase {
   Distribution distribution;
-  /// In the order of the forward transform. A phase may only pass data on.
+  /// The dimensions that it transforms, in the forward direction's order. There are none if it only passes data on.
   std::vector<int> dims;
-  /// By dimension, where the spectrum is a sphere.
+  /// If the spectrum is a sphere, each of those dimensions has a selection.
   std::map<int, std::shared_ptr<const Selection>> selections = {};
 };
 

@@ -66,7 +66,7 @@ class PipelineLowering {
     return frame;
   }
 
-  // These return the next stage.
+  // This function and `append_operators` return the next stage.
   int append_transform_at(int stage) {
     const auto direction = std::get<Direction>(problem_.pipeline[stage]);
     // The two halves of a round trip become one kernel around an operator that changes nothing.
@@ -178,7 +178,7 @@ class PipelineLowering {
   SliceOf whole_;
   Outline outline_;
   ScheduleBuilder builder_;
-  /// What the last transform has left to be multiplied by.
+  /// The factor that the last transform's result still needs.
   double scale_ = 1;
 };
 

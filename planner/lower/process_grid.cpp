@@ -1,7 +1,7 @@
 #include "planner/lower/process_grid.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <map>
 
 #include "planner/ir/neighbourhood.hpp"
 #include "planner/lower/phases.hpp"
@@ -10,21 +10,10 @@
 namespace wefft {
 namespace {
 
-std::vector<int> divisors(int number) {
-  std::vector<int> found;
-  for (int divisor = 1; divisor * divisor <= number; ++divisor) {
-    if (number % divisor != 0) continue;
-    found.push_back(divisor);
-    if (divisor * divisor != number) found.push_back(number / divisor);
-  }
-  std::sort(found.begin(), found.end());
-  return found;
-}
-
 // This is the grid that MPI_Dims_create gives: as square as can be, the longer side first.
 std::vector<int> squarest_grid(int ranks) {
-  const std::vector<int> sides = divisors(ranks);
-  const int longer = sides[sides.size() / 2];
+  const Extents sides = divisors_of(ranks);
+  const auto longer = static_cast<int>(sides[sides.size() / 2]);
   return {longer, ranks / longer};
 }
 
@@ -49,11 +38,10 @@ double grid_cost(const Problem& problem, const std::vector<int>& grid, const std
     if (index + 1 == count(phases)) break;
     const Partners partners(phases[index].distribution, phases[index + 1].distribution);
     const double peers = partners.size();
-    // Messages phase counting where they would outweigh the data, so that small problems keep every rank busy.
+    // Messages stop counting where they would outweigh the data, so that small problems keep every rank busy.
     cost += points * kPerPointSent * (1 - 1 / peers) + std::min(points, kPerMessage * peers);
     if (first_node.empty()) continue;
-    const auto near =
-        std::count_if(first_node.begin(), first_node.end(), [&](int rank) { return partners.leader(rank) == 0; });
+    const auto near = std::ranges::count_if(first_node, [&](int rank) { return partners.leader(rank) == 0; });
     cost += points * kMoreBetweenNodes * (1 - static_cast<double>(near) / peers);
   }
   return cost;
@@ -63,9 +51,9 @@ void extend_grids(std::vector<int> grid, int ranks_left, int most_sides, std::ve
   grid.push_back(ranks_left);
   found.push_back(grid);
   if (count(grid) == most_sides) return;
-  for (int side : divisors(ranks_left)) {
-    grid.back() = side;
-    if (side < ranks_left) extend_grids(grid, ranks_left / side, most_sides, found);
+  for (Index side : divisors_of(ranks_left)) {
+    grid.back() = static_cast<int>(side);
+    if (side < ranks_left) extend_grids(grid, ranks_left / grid.back(), most_sides, found);
   }
 }
 
@@ -76,23 +64,23 @@ double halo_grid_cost(const Problem& problem, const std::vector<int>& grid) {
   return static_cast<double>(volume(halo.array.box(0))) + kPerPointSent * static_cast<double>(halo.bounds().held);
 }
 
+// Of equally cheap grids, it takes the first.
+template <class CostOf>
+std::vector<int> cheapest_grid(const std::vector<std::vector<int>>& grids, CostOf cost_of) {
+  std::map<double, std::vector<int>> by_cost;
+  for (const std::vector<int>& grid : grids) by_cost.emplace(cost_of(grid), grid);
+  return by_cost.begin()->second;
+}
+
 // A halo gets even blocks that trade few cells.
 std::vector<int> choose_halo_grid(const Problem& problem, int ranks) {
   if (!problem.input.blocks.empty()) return {ranks};
-  std::vector<int> primes;
-  for (int factor = 2; ranks > 1; ++factor) {
-    for (; ranks % factor == 0; ranks /= factor) primes.push_back(factor);
-  }
-  // The largest factor first, each to the side where it costs least.
+  // Each prime factor, the largest first, goes to the side where it costs least.
   std::vector<int> grid(problem.shape.size(), 1);
-  for (auto prime = primes.rbegin(); prime != primes.rend(); ++prime) {
-    std::vector<double> costs;
-    for (int& side : grid) {
-      side *= *prime;
-      costs.push_back(halo_grid_cost(problem, grid));
-      side /= *prime;
-    }
-    grid[std::min_element(costs.begin(), costs.end()) - costs.begin()] *= *prime;
+  for (Extents primes = prime_factors(ranks); !primes.empty(); primes.pop_back()) {
+    std::vector<std::vector<int>> finer(grid.size(), grid);
+    for (int side = 0; side < count(grid); ++side) finer[side][side] *= static_cast<int>(primes.back());
+    grid = cheapest_grid(finer, [&](const auto& one) { return halo_grid_cost(problem, one); });
   }
   while (grid.size() > 1 && grid.back() == 1) grid.pop_back();
   return grid;
@@ -118,15 +106,8 @@ std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& no
   if (problem.sphere || problem.shape.size() == 1) return {ranks};
   const std::vector<int> first_node =
       nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};
-  std::vector<int> best;
-  double least = std::numeric_limits<double>::infinity();
-  for (std::vector<int>& grid : possible_grids(count(problem.shape), ranks)) {
-    if (const double cost = grid_cost(problem, grid, first_node); cost < least) {
-      best = std::move(grid);
-      least = cost;
-    }
-  }
-  return best;
+  return cheapest_grid(possible_grids(count(problem.shape), ranks),
+                       [&](const auto& one) { return grid_cost(problem, one, first_node); });
 }
 
 }  // namespace wefft

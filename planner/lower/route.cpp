@@ -6,7 +6,6 @@
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "planner/problem/storage.hpp"
 
 namespace wefft {
 namespace {

@@ -14,11 +14,11 @@ namespace wefft {
 struct Route {
   /// The problem itself, the transform of a pipeline, or the two axes that one is folded into.
   Problem transform;
-  /// Its sizes and elements as the caller holds them. A folded half spectrum is the first columns.
+  /// The transform's sizes and elements as the caller holds them. A folded half spectrum is the first columns.
   Dimensions dimensions;
   std::vector<Phase> phases;
   std::optional<Fold> fold = {};
-  /// What a user may wonder about.
+  /// Why the route is as it is, where a user may wonder.
   std::vector<std::string> notes = {};
 
   /// The caller's input (forward) or output (backward) array.

@@ -14,10 +14,10 @@ class ScheduleBuilder {
   const DistributedArray& current() const { return schedule.values[current_].array; }
   void continue_from(int value) { current_ = value; }
 
-  /// Returns the number of its value.
+  /// Returns the number of the port's value.
   int add_port(const PortArray& port);
   Node& append(decltype(Node::work) work, DistributedArray result);
-  /// Its ports must have been added.
+  /// Appends a kernel with operators, whose ports must have been added.
   void apply(Apply apply, DistributedArray result);
   /// Appends a copy, after an exchange if that is needed.
   void move_to(const DistributedArray& next, bool for_library = false);

@@ -9,8 +9,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/base/partition.hpp"
 #include "planner/problem/sphere_columns.hpp"
-#include "planner/problem/storage.hpp"
-#include "planner/problem/validate_storage.hpp"
+#include "planner/problem/validate.hpp"
 
 namespace wefft {
 namespace {
@@ -109,7 +108,7 @@ class SphereRouter {
     phase.selections[dim] = std::make_shared<const Selection>(std::move(selection));
   }
 
-  // The two stages that have whole planes: they keep the planes with columns, and then those columns.
+  // Adds the two transforms that need whole planes. One keeps the planes that have columns, the other those columns.
   void add_slabs() {
     phases_ = {{input_, {}}};
     if (input_[dims_.row].parts > 1 || input_[dims_.plane].parts > 1) {
@@ -179,7 +178,7 @@ class SphereRouter {
     Extents sizes(ranks_);
     for (const Column& column : found_.columns) sizes[column.rank] += column.length();
     for (int rank = 0; rank < ranks_; ++rank) tables[rank].entries.reserve(checked_index(sizes[rank]));
-    // By place in the cross-section: the column's owner, and where the entry of its mode 0 would be.
+    // For each place in the cross-section, these are its column's owner, and where the entry of its mode 0 would be.
     std::vector<std::pair<int, int>> homes(section_.size());
     for (const Column& column : found_.columns) {
       add_run(tables[column.rank], column.lowest, column.highest, length(dims_.along));
@@ -251,7 +250,7 @@ class SphereRouter {
   SphereDims dims_;
   Columns found_;
   CrossSection section_;
-  /// By place in the cross-section; -1 where there is no column.
+  /// The number of the column at each place in the cross-section, or -1 where there is none.
   std::vector<int> column_numbers_;
   Extents column_counts_;
   std::vector<Phase> phases_;

@@ -9,11 +9,10 @@ namespace wefft {
 /// Throws `BadRequest` if the modes do not fit the grid, or one is listed twice.
 std::vector<Phase> sphere_phases(const Problem& problem, const std::vector<int>& grid);
 
-/// The caller's array of modes, which the last phase leaves. Only its batch and that phase's dimension are
-/// longer than 1.
+/// The caller's array of modes, which the last phase leaves. Only its batch and that phase's dimension exceed 1.
 DistributedArray sphere_array(const Problem& problem, const Phase& last);
 
-/// A rank's list.
+/// Lists a rank's modes, in the order in which it holds them.
 std::vector<WaveVector> wave_vectors_of(const Problem& problem, const std::vector<int>& grid, int rank);
 
 /// How many times the workspace of this sphere the other k-points of its cutoff can need.

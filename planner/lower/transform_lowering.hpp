@@ -13,7 +13,7 @@ namespace wefft {
 /// A transform with every choice settled that its nodes depend on.
 struct SettledTransform {
   Route route;
-  /// They are those of the forward transform.
+  /// The local transforms are in the order of the forward direction.
   std::vector<LocalTransform> locals;
   int row_alignment = 1;
 };

@@ -28,18 +28,6 @@ double bytes_of(const Piece& piece, const Element& element) {
   return static_cast<double>(volume(piece.box)) * static_cast<double>(element.bytes());
 }
 
-Index largest_prime_factor(Index number) {
-  Index factor = 2;
-  while (factor * factor <= number) {
-    if (number % factor == 0) {
-      number /= factor;
-    } else {
-      ++factor;
-    }
-  }
-  return number;
-}
-
 // The number of neighbouring elements of a piece that neighbouring threads reach.
 Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
   const int fastest = form.fastest();
@@ -69,10 +57,8 @@ double add_map(Demand& demand, const Machine& machine, int rank, const Sweep& sw
                const MapForm& form) {
   double traffic = 0;
   for (const Piece& piece : map) {
-    const double bytes = bytes_of(piece, form.element);
-    if (bytes == 0) continue;
     const auto run = static_cast<double>(run_of(sweep, form, piece) * form.element.bytes());
-    traffic += add_piece(demand, machine, rank, piece, bytes, run);
+    traffic += add_piece(demand, machine, rank, piece, bytes_of(piece, form.element), run);
   }
   return traffic;
 }
@@ -208,7 +194,7 @@ double library_passes(const Transform& transform, Precision precision, bool cont
   constexpr double kMixedRadix = 1.25;
   constexpr Index kLongestMixedStridedLine = 512;
   const Index length = transform.complex_length();
-  const Index prime = largest_prime_factor(length);
+  const Index prime = length == 1 ? 1 : prime_factors(length).back();
   if (prime > kLargestRadix) {
     // Bluestein's algorithm: a convolution, by two transforms of a power of two that is at least twice as long.
     const auto padded = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * length - 1)));

@@ -10,7 +10,7 @@ namespace wefft {
 struct Demand {
   /// The bytes that are read from and written to the GPU's memory.
   double memory_bytes = 0;
-  /// The bytes that are sent: straight to a peer, through the host's memory, and to another node.
+  /// The bytes that are sent straight to a peer, through the host's memory, and to another node.
   double peer_bytes = 0;
   double host_bytes = 0;
   double network_bytes = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <limits>
 #include <optional>
 
@@ -21,7 +22,7 @@ double transfer_ms(double bytes, Index bytes_per_s, double efficiency) {
 // The time of a task that has the GPU to itself.
 struct Duration {
   double ms = 0;
-  /// The share of that time for which it keeps the memory busy.
+  /// The share of that time for which the task keeps the memory busy.
   double memory_share = 0;
 };
 
@@ -48,22 +49,10 @@ Duration duration_of(const Machine& machine, const ModelledTask& task) {
   return {ms, ms > 0 ? memory_ms / ms : 0};
 }
 
-class Queue {
- public:
-  void push(int task) { tasks_.push_back(task); }
-  bool is_done() const { return next_ == count(tasks_); }
-  int front() const { return tasks_[next_]; }
-  void pop() {
-    ++next_;
-    left.reset();
-  }
-
+struct Queue {
+  std::deque<int> tasks;
   /// The time that the front task still needs, once it has started.
   std::optional<Duration> left;
-
- private:
-  std::vector<int> tasks_;
-  int next_ = 0;
 };
 
 std::vector<ModelledTask> tasks_of(const Machine& machine, const Program& program) {
@@ -88,7 +77,7 @@ std::vector<ModelledTask> tasks_of(const Machine& machine, const Program& progra
 
 std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vector<ModelledTask>& tasks) {
   std::array<Queue, 2> queues;
-  for (int index = 0; index < count(tasks); ++index) queues[tasks[index].is_exchange ? 1 : 0].push(index);
+  for (int index = 0; index < count(tasks); ++index) queues[tasks[index].is_exchange ? 1 : 0].tasks.push_back(index);
   std::vector<ModelledSpan> spans(tasks.size());
   std::vector<bool> ended(tasks.size());
   double now = 0;
@@ -98,12 +87,12 @@ std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vect
     double least_ms = std::numeric_limits<double>::infinity();
     double memory_load = 0;
     for (Queue& queue : queues) {
-      if (queue.is_done()) continue;
-      const ModelledTask& task = tasks[queue.front()];
+      if (queue.tasks.empty()) continue;
+      const ModelledTask& task = tasks[queue.tasks.front()];
       if (!queue.left) {
-        if (!std::all_of(task.after.begin(), task.after.end(), [&](int other) { return ended[other]; })) continue;
+        if (!std::ranges::all_of(task.after, [&](int other) { return ended[other]; })) continue;
         queue.left = duration_of(machine, task);
-        spans[queue.front()].start_ms = now;
+        spans[queue.tasks.front()].start_ms = now;
       }
       memory_load += queue.left->memory_share;
       if (queue.left->ms < least_ms) {
@@ -116,9 +105,10 @@ std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vect
     for (Queue& queue : queues) {
       if (queue.left) queue.left->ms -= least_ms;
     }
-    spans[first_to_end->front()].end_ms = now;
-    ended[first_to_end->front()] = true;
-    first_to_end->pop();
+    spans[first_to_end->tasks.front()].end_ms = now;
+    ended[first_to_end->tasks.front()] = true;
+    first_to_end->tasks.pop_front();
+    first_to_end->left.reset();
   }
   return spans;
 }

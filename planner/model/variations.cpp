@@ -19,7 +19,7 @@ Engine fixed_engine(const Choices& fixed, int axis) {
   return fixed.engines.size() == 1 || axis >= count(fixed.engines) ? fixed.engines.front() : fixed.engines[axis];
 }
 
-// They have their default orders.
+// Gives the local transforms with their default orders.
 std::vector<LocalTransform> locals_of(const Blueprint& plan) {
   const Route route = route_of(plan.problem, plan.machine, plan.choices);
   return local_transforms_of(route.transform, route.phases, plan.choices.engines);
@@ -66,7 +66,7 @@ class StructureVarier {
     }
   }
 
-  // For a change that makes other local transforms.
+  // Opens the choices that cannot stay once a change makes other local transforms.
   void reopen(Choices& choices) const {
     choices.orders = fixed_.orders;
     choices.tiles = fixed_.tiles;
@@ -89,7 +89,7 @@ class StructureVarier {
   void vary_engines() {
     const int axes = count(plan_.choices.engines);
     for (Engine engine : {Engine::automatic, Engine::cufft}) {
-      // Each axis alone, and then all.
+      // Each axis changes alone, and then all do.
       for (int only = 0; only <= axes; ++only) {
         std::vector<Engine> engines = plan_.choices.engines;
         for (int axis = 0; axis < axes; ++axis) {
@@ -194,10 +194,7 @@ std::vector<Tile> varied_tiles(const Lines& lines, const Gpu& gpu, const Choices
     // With fewer blocks, the compiler has more registers than the model thought it needs.
     if (--tile.resident_blocks > 0) by_place.emplace(place + kPlacesForEachTwin / 2, tile);
   }
-  std::vector<Tile> tiles;
-  tiles.reserve(by_place.size());
-  for (auto& entry : by_place) tiles.push_back(std::move(entry.second));
-  return tiles;
+  return in_order(std::move(by_place));
 }
 
 std::vector<KernelTiles> varied_pairs(const std::array<Lines, 2>& lines, const Gpu& gpu, const Choices& fixed) {
@@ -213,10 +210,7 @@ std::vector<KernelTiles> varied_pairs(const std::array<Lines, 2>& lines, const G
                       KernelTiles{{tile_key(lines[0].transform), tiles[0]}, {tile_key(lines[1].transform), tiles[1]}});
     }
   }
-  std::vector<KernelTiles> pairs;
-  pairs.reserve(by_cost.size());
-  for (auto& entry : by_cost) pairs.push_back(std::move(entry.second));
-  return pairs;
+  return in_order(std::move(by_cost));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,13 +18,13 @@ std::vector<Blueprint> vary_structure(const Blueprint& plan, const Choices& fixe
 /// The tiles of one kernel: one, or two for a plane kernel.
 using KernelTiles = std::map<std::string, Tile>;
 
-/// Such as "forward.2", or "forward.2+forward.1" for a plane kernel. Empty for a step without a tile.
+/// A key is "forward.2", say, or "forward.2+forward.1" for a plane kernel. It is empty for a step without a tile.
 std::string kernel_key(const Step& step);
 
-/// By kernel key, the tiles that it could have instead: the most promising first, and unlike ones before near twins.
+/// Lists the other tiles that each kernel could have: the most promising first, and unlike ones before near twins.
 std::map<std::string, std::vector<KernelTiles>> vary_tiles(const Blueprint& plan, const Choices& fixed);
 
-/// What `plan` has other than `usual`, such as "grid 4x2, 2 chunks, tiles"; "default" if nothing.
+/// Says how `plan` differs from `usual`, as in "grid 4x2, 2 chunks", or "default" if it does not.
 std::string describe_change(const Blueprint& plan, const Choices& usual);
 
 }  // namespace wefft

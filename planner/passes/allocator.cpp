@@ -63,7 +63,7 @@ Index room_for(const Schedule& schedule, const Lifetime& lifetime) {
   return lifetime.slices * round_up(bytes, kArrayAlignment);
 }
 
-// Memory that values take one after another.
+// A bin is memory that values take one after another.
 struct Bin {
   std::vector<int> values;
   int slices = 0;
@@ -137,14 +137,9 @@ bool can_place(const Schedule& schedule) {
   return !search.find(search.most_capacities()).empty();
 }
 
-Index least_workspace(Schedule schedule) {
+Index least_memory(Schedule schedule) {
   place_values(schedule);
-  return schedule.workspace_bytes;
-}
-
-Index least_scratch(Schedule schedule) {
-  place_values(schedule);
-  return schedule.scratch_bytes;
+  return schedule.workspace_bytes + schedule.scratch_bytes;
 }
 
 }  // namespace wefft

@@ -14,8 +14,7 @@ void place_values(Schedule& schedule);
 /// Whether any placement exists. A pass keeps a rewrite only if one still does.
 bool can_place(const Schedule& schedule);
 
-/// The bytes that `place_values` would take, of the ranks' memory and of the host's.
-Index least_workspace(Schedule schedule);
-Index least_scratch(Schedule schedule);
+/// The bytes that `place_values` would take, of the ranks' workspace and the host's scratch together.
+Index least_memory(Schedule schedule);
 
 }  // namespace wefft

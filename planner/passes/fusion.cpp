@@ -13,81 +13,64 @@ namespace {
 // With shorter runs of neighbouring addresses, strided lines cost more than the two sweeps that joining saves.
 constexpr Index kShortestRunBytes = 64;
 
-class Joiner {
- public:
-  Joiner(Schedule& schedule, const Gpu& gpu, std::vector<std::string>& notes)
-      : schedule_(schedule), gpu_(gpu), notes_(notes) {}
+void note_apart(std::vector<std::string>& notes, const Apply& apply, const std::string& reason) {
+  const std::string text = fmt::format("the operator '{}' is not in a transform's kernel: {}",
+                                       apply.operators.empty() ? apply.name() : apply.operators.front()->name, reason);
+  if (!contains(notes, text)) notes.push_back(text);
+}
 
-  // Returns the node's new index.
-  int join(int index) {
-    const Apply apply = *schedule_.nodes[index].in_body<Apply>();
-    if (apply.whole_dim()) return index;
-    int first = index;
-    int last = index;
-    while (schedule_.feeds_next(first - 1) && schedule_.nodes[--first].is_copy()) continue;
-    while (schedule_.feeds_next(last) && schedule_.nodes[++last].is_copy()) continue;
-    Apply joined = apply;
-    joined.before = leg_at(first, apply);
-    joined.after = leg_at(last, apply);
-    if (!joined.before && !joined.after) return index;
-    // Only a twiddle lies between two axes.
-    if (joined.before && joined.after && joined.before->transform->dim != joined.after->transform->dim) {
-      const int wanted = std::get<Twiddle>(apply.builtin.value()).dim;
-      (joined.before->transform->dim == wanted ? joined.after : joined.before).reset();
-    }
+// The node's transform, if that can join the operators.
+std::optional<AxisBody> joinable_transform(const Node& node, const Apply& apply, std::vector<std::string>& notes) {
+  if (node.is_exchange() || node.is_copy() || node.in_body<Apply>() != nullptr) return {};
+  if (!apply.frame.is_sphere && node.in_body<Transform>() != nullptr) return AxisBody::of(node.as<KernelNode>()->body);
+  note_apart(notes, apply,
+             apply.frame.is_sphere ? "it works on a sphere's list, which is small beside the grid"
+                                   : "cuFFT transforms the axis beside it");
+  return {};
+}
 
-    if (!joined.before) first = index;
-    Schedule shorter = schedule_;
-    shorter.fuse(first, joined.after ? last : index, index);
-    shorter.nodes[first].as<KernelNode>()->body = {joined};
-    if (const Index bytes = least_shared_bytes(shorter.sweep_form(first)); bytes > gpu_.shared_bytes_per_block) {
-      note(apply,
-           fmt::format("its fields along axis {} would take {} of shared memory, and a block has {}",
-                       *joined.whole_dim() - 1, readable_bytes(bytes), readable_bytes(gpu_.shared_bytes_per_block)));
-      return index;
-    }
-    schedule_ = std::move(shorter);
-    return first;
+Index least_shared_bytes(const Sweep& sweep) {
+  const Lines lines = lines_of(sweep);
+  const Index side_by_side = lines.contiguous ? 1 : std::min(lines.count, kShortestRunBytes / lines.point_bytes());
+  return shared_layout(lines, {.radices = {1}, .lines = static_cast<int>(side_by_side), .padded = false}).bytes;
+}
+
+// Returns the node's new index.
+int join_neighbours(Schedule& schedule, int index, const Gpu& gpu, std::vector<std::string>& notes) {
+  Apply apply = *schedule.nodes[index].in_body<Apply>();
+  if (apply.whole_dim()) return index;
+  int first = index;
+  int last = index;
+  while (schedule.feeds_next(first - 1) && schedule.nodes[--first].is_copy()) continue;
+  while (schedule.feeds_next(last) && schedule.nodes[++last].is_copy()) continue;
+  apply.before = joinable_transform(schedule.nodes[first], apply, notes);
+  apply.after = joinable_transform(schedule.nodes[last], apply, notes);
+  if (!apply.before && !apply.after) return index;
+  // Only a twiddle lies between two axes.
+  if (apply.before && apply.after && apply.before->transform->dim != apply.after->transform->dim) {
+    const int wanted = std::get<Twiddle>(apply.builtin.value()).dim;
+    (apply.before->transform->dim == wanted ? apply.after : apply.before).reset();
   }
 
- private:
-  std::optional<AxisBody> leg_at(int index, const Apply& apply) {
-    const Node& node = schedule_.nodes[index];
-    if (node.is_exchange() || node.is_copy() || node.in_body<Apply>() != nullptr) return {};
-    if (apply.frame.is_sphere) {
-      note(apply, "it works on a sphere's list, which is small beside the grid");
-    } else if (node.in_body<Transform>() == nullptr) {
-      note(apply, "cuFFT transforms the axis beside it");
-    } else {
-      return AxisBody::of(node.as<KernelNode>()->body);
-    }
-    return {};
+  if (!apply.before) first = index;
+  Schedule shorter = schedule;
+  shorter.fuse(first, apply.after ? last : index, index);
+  shorter.nodes[first].as<KernelNode>()->body = {apply};
+  if (const Index bytes = least_shared_bytes(shorter.sweep_form(first)); bytes > gpu.shared_bytes_per_block) {
+    note_apart(notes, apply,
+               fmt::format("its fields along axis {} would take {} of shared memory, and a block has {}",
+                           *apply.whole_dim() - 1, readable_bytes(bytes), readable_bytes(gpu.shared_bytes_per_block)));
+    return index;
   }
-
-  static Index least_shared_bytes(const Sweep& sweep) {
-    const Lines lines = lines_of(sweep);
-    const Index side_by_side = lines.contiguous ? 1 : std::min(lines.count, kShortestRunBytes / lines.point_bytes());
-    return shared_layout(lines, {.radices = {1}, .lines = static_cast<int>(side_by_side), .padded = false}).bytes;
-  }
-
-  void note(const Apply& apply, const std::string& reason) {
-    const std::string text =
-        fmt::format("the operator '{}' is not in a transform's kernel: {}",
-                    apply.operators.empty() ? apply.name() : apply.operators.front()->name, reason);
-    if (std::ranges::count(notes_, text) == 0) notes_.push_back(text);
-  }
-
-  Schedule& schedule_;
-  const Gpu& gpu_;
-  std::vector<std::string>& notes_;
-};
+  schedule = std::move(shorter);
+  return first;
+}
 
 }  // namespace
 
 void join_operators(Schedule& schedule, const Gpu& gpu, const Choices& choices, std::vector<std::string>& notes) {
-  Joiner joiner(schedule, gpu, notes);
   for (int index = 0; index < count(schedule.nodes) && choices.fusion.value_or(true); ++index) {
-    if (schedule.nodes[index].in_body<Apply>() != nullptr) index = joiner.join(index);
+    if (schedule.nodes[index].in_body<Apply>() != nullptr) index = join_neighbours(schedule, index, gpu, notes);
   }
 }
 

@@ -25,8 +25,8 @@ bool works_in_place(const Schedule& schedule, int node) {
   return match(
       schedule.nodes[node].work, [&](const KernelNode& kernel) { return kernel_works_in_place(kernel, from, to); },
       [&](const LibraryNode& library) { return same_addresses(from, to, real_dim_of(&library.transforms.back())); },
-      [](const ExchangeNode&) { return false; }, [](const MovesNode&) { return true; },
-      [](const TransferNode&) { return false; }, [](const SliceNode&) { return false; });
+      [](const MovesNode&) { return true; },
+      [](const OneOf<ExchangeNode, TransferNode, SliceNode> auto&) { return false; });
 }
 
 // Whether each slice of a run's result has the addresses of the same slice of its source.
@@ -66,7 +66,7 @@ std::vector<Lifetime> lifetimes_of(const Schedule& schedule) {
       const ValueKind kind = schedule.values[value].kind;
       if (kind == ValueKind::port) continue;
       last_uses[value] = kind == ValueKind::result ? count(schedule.nodes) : index;
-      // Slices that are under way at once have different parts of their ring.
+      // Slices that are under way at once have different parts of their ring, so a ring's life starts with its node.
       const int slices = kind == ValueKind::work_area ? 0 : node.split.alive;
       const int first = slices > 0 ? index : schedule.first_concurrent(node.is_bypassed() ? index - 1 : index);
       lifetimes.push_back(

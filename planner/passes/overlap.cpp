@@ -40,7 +40,7 @@ struct Span {
   Split split = {};
   int first = 0;
   int last = 0;
-  /// The sweeps that it would hide.
+  /// The number of sweeps that the exchange would hide.
   double gain = 0;
 };
 
@@ -135,9 +135,9 @@ bool can_be_cut_along(const Node& node, int dim) {
         const auto* apply = find_node<Apply>(kernel.body);
         return !works_along(kernel.body, dim) && (apply == nullptr || !apply->has_port(is_written));
       },
-      [&](const LibraryNode& library) { return std::ranges::count(library.transforms, dim, &Transform::dim) == 0; },
-      [](const ExchangeNode&) { return true; }, [](const MovesNode&) { return false; },
-      [](const TransferNode&) { return false; }, [](const SliceNode&) { return false; });
+      [&](const LibraryNode& library) { return !contains(library.transforms, dim, &Transform::dim); },
+      [](const ExchangeNode&) { return true; },
+      [](const OneOf<MovesNode, TransferNode, SliceNode> auto&) { return false; });
 }
 
 bool maps_can_follow(const Schedule& schedule, int node, int dim) {
@@ -152,8 +152,8 @@ bool maps_can_follow(const Schedule& schedule, int node, int dim) {
   if (schedule.nodes[node].as<KernelNode>() == nullptr) return true;
   const Sweep sweep = schedule.sweep_form(node);
   const auto can_follow = [&](const MapForm& form) {
-    return (form.order.empty() || form.order.back() != dim) && std::ranges::count(form.listed_dims, dim) == 0 &&
-           std::ranges::count(form.cuts, dim, &Cut::dim) == 0;
+    return (form.order.empty() || form.order.back() != dim) && !contains(form.listed_dims, dim) &&
+           !contains(form.cuts, dim, &Cut::dim);
   };
   return sweep.reach != Reach::loads && can_follow(sweep.load_form) && can_follow(sweep.store_form);
 }

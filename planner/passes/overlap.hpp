@@ -7,12 +7,12 @@ namespace wefft {
 
 constexpr int kMostChunks = 64;
 
-/// Before copies are fused: gives each exchange the dimension along which it hides the most work, and makes that the
-/// slowest in its messages, so that each chunk of one is a run.
+/// Gives each exchange the dimension along which it hides the most work, and makes that the slowest in its messages, so
+/// that each chunk of one is a run. It comes before copies are fused.
 void choose_chunks(Schedule& schedule, const Machine& machine, Choices& choices);
 
-/// After plane kernels are joined: lets each exchange overlap as much of that work as three buffers allow, and leaves
-/// the rest whole.
+/// Lets each exchange overlap as much of that work as three buffers allow, and leaves the rest whole. It comes after
+/// plane kernels are joined.
 void overlap_chunks(Schedule& schedule);
 
 /// Whether the node's work can be done in parts along `dim`.

@@ -86,9 +86,8 @@ void align_rows_in_peers(Schedule& schedule) {
     if (schedule.input(node).distribution[row].parts > schedule.output(node).distribution[row].parts) continue;
     Schedule aligned = schedule;
     aligned.output(node).align_rows(kSectorBytes);
-    // It is not worth the array's place in one of the caller's.
-    if (can_place(aligned) && 8 * least_workspace(aligned) <= 9 * least_workspace(schedule))
-      schedule = std::move(aligned);
+    // Padding may cost a little workspace, but not the array's place in one of the caller's arrays.
+    if (can_place(aligned) && 8 * least_memory(aligned) <= 9 * least_memory(schedule)) schedule = std::move(aligned);
   }
 }
 
@@ -100,7 +99,7 @@ void bypass_own_messages(Schedule& schedule) {
     bypass(direct, pack + 1);
     if (const Split& split = direct.nodes[pack].split; split.parts > 1 && !maps_can_follow(direct, pack, split.dim))
       continue;
-    if (can_place(direct) && least_workspace(direct) <= least_workspace(schedule)) schedule = std::move(direct);
+    if (can_place(direct) && least_memory(direct) <= least_memory(schedule)) schedule = std::move(direct);
   }
 }
 

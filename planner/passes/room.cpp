@@ -36,7 +36,7 @@ void grow_in_place(Schedule& schedule) {
     if (end == first) continue;
     Schedule roomy = schedule;
     for (int node = first; node <= end; ++node) roomy.input(node).make_room(room);
-    if (can_place(roomy) && least_workspace(roomy) < least_workspace(schedule)) schedule = std::move(roomy);
+    if (can_place(roomy) && least_memory(roomy) < least_memory(schedule)) schedule = std::move(roomy);
   }
 }
 
@@ -56,7 +56,7 @@ void borrow_callers_layouts(Schedule& schedule) {
     for (const DistributedArray& layout : layouts) {
       Schedule other = schedule;
       other.values[number].array = layout;
-      if (least_scratch(other) <= least_scratch(schedule)) schedule = std::move(other);
+      if (least_memory(other) <= least_memory(schedule)) schedule = std::move(other);
     }
   }
 }

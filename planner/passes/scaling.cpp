@@ -57,7 +57,7 @@ void add_scaling_kernel(Schedule& schedule, double factor) {
     Schedule early = unscaled;
     const int scaled = early.nodes.front().inputs.front() = early.add({array});
     early.nodes.insert(early.nodes.begin(), {KernelNode{{Scale{factor}}}, {Schedule::kSource}, {scaled}});
-    if (!can_place(early) || least_workspace(early) > least_workspace(schedule)) continue;
+    if (!can_place(early) || least_memory(early) > least_memory(schedule)) continue;
     schedule = std::move(early);
     return;
   }

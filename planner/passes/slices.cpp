@@ -67,7 +67,7 @@ void slice_around(Schedule& schedule, int node, int most) {
     const Index slices = ceil_div(extent, ceil_div(extent, most));
     if (slices == 1) continue;
     Schedule candidate = sliced(whole, run, slices);
-    if (can_place(candidate) && least_workspace(candidate) < least_workspace(schedule)) schedule = std::move(candidate);
+    if (can_place(candidate) && least_memory(candidate) < least_memory(schedule)) schedule = std::move(candidate);
   }
 }
 
@@ -96,7 +96,7 @@ int default_slices(const Schedule& schedule) {
   const auto workspace_with = [&](int slices) {
     Schedule candidate = in_slices(schedule, slices);
     grow_in_place(candidate);
-    return least_workspace(std::move(candidate));
+    return least_memory(std::move(candidate));
   };
   const Index enough = workspace_with(most);
   for (int slices = 1; slices < most; slices += (slices + 3) / 4) {

@@ -30,7 +30,7 @@ class SlotSearch {
     Index bytes = 0;
     bool fits_source = false;
     bool fits_target = false;
-    /// It may take the slot of the array before it, or it must.
+    /// Whether the array may take the slot of the one before it, and whether it must.
     bool may_stay = false;
     bool must_stay = false;
     /// The earliest array that is still in use when this one is first written, and when any later one is.

@@ -61,23 +61,18 @@ bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>&
 std::optional<std::array<Tile, 2>> best_pair(const std::array<Lines, 2>& lines, const Gpu& gpu,
                                              const Choices& choices) {
   std::array lists{candidates(lines[0], gpu, choices), candidates(lines[1], gpu, choices)};
-  std::optional<std::array<Tile, 2>> best;
-  double least = 0;
   // Of each block size and residency, only the best tile can be in the best pair.
   for (std::vector<Tile>& list : lists) {
     std::set<std::pair<int, int>> seen;
     std::erase_if(list, [&](const Tile& tile) { return !seen.insert({tile.threads(), tile.resident_blocks}).second; });
   }
+  std::map<double, std::array<Tile, 2>> by_cost;
   for (const Tile& a : lists[0]) {
     for (const Tile& b : lists[1]) {
-      if (a.threads() != b.threads()) continue;
-      const double cost = plane_cost(lines, {a, b}, gpu);
-      if (best && cost >= least) continue;
-      best = {a, b};
-      least = cost;
+      if (a.threads() == b.threads()) by_cost.emplace(plane_cost(lines, {a, b}, gpu), std::array{a, b});
     }
   }
-  return best;
+  return by_cost.empty() ? std::nullopt : std::optional(by_cost.begin()->second);
 }
 
 // The lead covers twice the blocks that run at once, so that a plane's first tiles have finished when its second ones

@@ -111,17 +111,13 @@ class Printer {
   }
 
  private:
-  std::string piece(const Piece& piece) const {
-    return fmt::format("{}{}{} at {}, strides ({})", program_.values[piece.value].name, box(piece.box),
-                       piece.rank == program_.rank ? "" : fmt::format(" on rank {}", piece.rank), piece.offset,
-                       fmt::join(piece.strides.begin() + first_dim_, piece.strides.end(), ", "));
+  std::string points(const Piece& piece) const {
+    return program_.values[piece.value].name + box(piece.box) +
+           (piece.rank == program_.rank ? "" : fmt::format(" on rank {}", piece.rank));
   }
 
   std::string move(const Move& move) const {
-    const auto named = [&](const Piece& piece) {
-      return program_.values[piece.value].name + box(piece.box) +
-             (piece.rank == program_.rank ? "" : fmt::format(" on rank {}", piece.rank));
-    };
+    const auto named = [&](const Piece& piece) { return points(piece); };
     if (move.sources.size() == 1) return fmt::format("{} = {}", named(move.target), named(move.sources[0]));
     const Map terms(move.sources.begin() + 1, move.sources.end());
     return fmt::format("{} += {}", named(move.target), fmt::join(abridged(terms, named), " + "));
@@ -129,15 +125,17 @@ class Printer {
 
   void add_map(std::vector<std::string>& lines, std::string_view verb, const Map& map) const {
     if (map.empty()) lines.push_back(fmt::format("{} nothing", verb));
-    for (const std::string& text : abridged(map, [&](const Piece& each) { return piece(each); })) {
-      lines.push_back(fmt::format("{} {}", verb, text));
-    }
+    const auto print = [&](const Piece& piece) {
+      return fmt::format("{} at {}, strides ({})", points(piece), piece.offset,
+                         fmt::join(piece.strides.begin() + first_dim_, piece.strides.end(), ", "));
+    };
+    for (const std::string& text : abridged(map, print)) lines.push_back(fmt::format("{} {}", verb, text));
   }
 
   void add_messages(std::vector<std::string>& lines, std::string_view verb, std::string_view preposition,
                     const std::vector<Message>& messages) const {
     const auto print = [&](const Message& message) {
-      return fmt::format("{}{} {} {}", program_.values[message.piece.value].name, box(message.piece.box), preposition,
+      return fmt::format("{} {} {}", points(message.piece), preposition,
                          message.peer == program_.rank ? "itself" : fmt::format("rank {}", message.peer));
     };
     for (const std::string& text : abridged(messages, print)) lines.push_back(fmt::format("{} {}", verb, text));

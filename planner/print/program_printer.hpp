@@ -7,7 +7,7 @@
 
 namespace wefft {
 
-/// The step's label, and which chunk it is.
+/// Gives the step's label, and which chunk it is.
 std::string title_of(const Step& step);
 
 /// Returns "rank 3" or "ranks 1 2 3". A long list is cut short in the middle.

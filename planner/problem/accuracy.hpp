@@ -5,7 +5,7 @@
 
 namespace wefft {
 
-/// It is a reshape that keeps every bit.
+/// Whether the problem is a reshape that keeps every bit.
 bool moves_bits(const Problem& problem);
 
 /// The relative L2 error that one transform of random data stays under, given its precision and wire format.

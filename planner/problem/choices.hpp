@@ -12,7 +12,7 @@ namespace wefft {
 
 /// How a block of threads transforms its lines.
 struct Tile {
-  /// One Stockham stage each. Their product is the length, or half of an even real length.
+  /// There is a radix step for each. Their product is the length, or half of an even real length.
   std::vector<int> radices;
   /// The threads that share a line, so that each holds about `length / threads_per_line` points.
   int threads_per_line = 1;
@@ -23,7 +23,7 @@ struct Tile {
   int resident_blocks = 1;
   /// Whether shared memory has gaps against bank conflicts. The longest lines have no room for them.
   bool padded = true;
-  /// Beside operators: the fields of each line that are transformed at once, by threads of their own.
+  /// In a kernel with operators, this many fields of each line are transformed at once, by threads of their own.
   int fields = 1;
 
   int threads() const { return threads_per_line * lines * fields / vector_width; }
@@ -34,17 +34,16 @@ struct Tile {
 struct Choices {
   std::vector<int> grid = {};
   Transport transport = Transport::automatic;
-  /// One for each axis, or one for all.
+  /// There is an engine for each axis, or one for all.
   std::vector<Engine> engines = {};
-  /// The memory order in which each local transform of the forward direction holds its data; the backward one mirrors
-  /// it.
+  /// The memory order of each local transform of the forward direction. The backward direction mirrors them.
   std::vector<Order> orders = {};
   /// Between generated kernels, rows start at multiples of this many bytes. 1 leaves them dense.
   std::optional<int> row_alignment = {};
   /// One kernel transforms the two fastest axes, the first this many planes ahead, so that the second reads from L2.
   /// 0 keeps them apart.
   std::optional<int> plane_lead = {};
-  /// By direction and axis, such as "forward.2". In a pipeline its stage comes first, as in "0:forward.2".
+  /// A key has a direction and an axis, as in "forward.2". In a pipeline the stage comes first, as in "0:forward.2".
   std::map<std::string, Tile> tiles = {};
   /// The most chunks that an exchange is cut into, so that one travels while another is computed. 1 cuts none.
   std::optional<int> chunks = {};

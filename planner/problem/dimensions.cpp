@@ -12,8 +12,8 @@ Element input_element_of(const Problem& problem, const std::vector<Kind>& kinds)
     return {.precision = bytes < 8 ? f32 : f64, .is_complex = bytes == 16, .is_short = bytes == 2};
   }
   if (problem.numbers != Numbers::automatic) return {problem.precision, problem.numbers == Numbers::complex};
-  const auto has = [&](Kind kind) { return std::count(kinds.begin(), kinds.end(), kind) > 0; };
-  return {problem.precision, !has(r2c) && (has(c2c) || std::none_of(kinds.begin(), kinds.end(), keeps_real))};
+  return {problem.precision,
+          !contains(kinds, r2c) && (contains(kinds, c2c) || std::ranges::none_of(kinds, keeps_real))};
 }
 
 }  // namespace

@@ -1,14 +1,12 @@
 #include "planner/problem/halo_problem.hpp"
 
-#include <algorithm>
-
 #include "planner/problem/names.hpp"
 #include "planner/problem/storage.hpp"
 
 namespace wefft {
 namespace {
 
-// Each is a box of its own in the plan.
+// Each periodic image is a box of its own in the plan.
 constexpr double kMostImages = 1 << 14;
 
 void refuse_transforms(const Problem& problem) {

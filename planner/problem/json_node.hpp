@@ -35,7 +35,7 @@ struct JsonNode {
 
   template <class Enum>
   Enum word() const {
-    expect(json.is_string(), fmt::format("one of {}", fmt::join(Names<Enum>::words, ", ")));
+    expect(json.is_string(), fmt::format("one of {}", fmt::join(vocabulary_of(Enum{}).words, ", ")));
     return parse_name<Enum>(json.get<std::string>());
   }
 

@@ -76,7 +76,7 @@ inline std::string text(const Json& value) {
 
 template <class Enum>
 Enum word(const Json& value) {
-  if (!value.is_string()) refuse(value, "one of " + Json(Names<Enum>::words).dump());
+  if (!value.is_string()) refuse(value, "one of " + Json(vocabulary_of(Enum{}).words).dump());
   return parse_name<Enum>(value.get<std::string>());
 }
 

@@ -20,8 +20,8 @@ constexpr std::array<Mix, 3> kMixes{{{Transport::nccl, Transport::peer_and_nccl}
 
 const Mix& mix_of(const Machine& machine, Transport transport) {
   if (transport == Transport::automatic || transport == Transport::peer) transport = best_link(machine);
-  return *std::find_if(kMixes.begin(), kMixes.end(),
-                       [&](const Mix& mix) { return mix.link == transport || mix.with_peers == transport; });
+  return *std::ranges::find_if(kMixes,
+                               [&](const Mix& mix) { return mix.link == transport || mix.with_peers == transport; });
 }
 
 void require_link(const Machine& machine, Transport link) {
@@ -57,13 +57,13 @@ Partners::Partners(const Distribution& from, const Distribution& to) {
 
 int Partners::size() const {
   int ranks = 1;
-  for (const GridSide& split : moved_) ranks *= split.parts;
+  for (const GridSide& side : moved_) ranks *= side.parts;
   return ranks;
 }
 
 int Partners::leader(int rank) const {
   int lowest = rank;
-  for (const GridSide& split : moved_) lowest -= split.block_of_rank(rank) * split.rank_stride;
+  for (const GridSide& side : moved_) lowest -= side.block_of_rank(rank) * side.rank_stride;
   return lowest;
 }
 

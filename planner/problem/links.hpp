@@ -14,9 +14,9 @@ class Partners {
  public:
   Partners(const Distribution& from, const Distribution& to);
 
-  /// The ranks in each set.
+  /// The number of ranks in each set.
   int size() const;
-  /// The lowest rank of its set.
+  /// The lowest rank in the set of `rank`.
   int leader(int rank) const;
 
  private:
@@ -28,11 +28,11 @@ inline bool sends_over_mpi(Transport transport) {
   return transport == Transport::mpi || transport == Transport::peer_and_mpi;
 }
 
-/// A transport in its two parts.
+/// A transport's two parts: direct access between peers, and messages between all other ranks.
 struct Links {
   /// The ranks that reach into each other's memory.
   Groups peers;
-  /// What joins all other pairs: `nccl`, `mpi` or `copy`.
+  /// The transport of all other pairs: `nccl`, `mpi` or `copy`.
   Transport link = Transport::copy;
   /// See `Machine::peer_loads`.
   bool peer_loads = true;
@@ -40,7 +40,7 @@ struct Links {
   Transport between(int a, int b) const { return peers.joins(a, b) ? Transport::peer : link; }
 };
 
-/// What joins the ranks that are not peers, unless the caller says.
+/// The transport between ranks that are not peers, unless the caller names one.
 Transport best_link(const Machine& machine);
 
 /// `transport` may be automatic. Throws `Unsupported` with the reason if the machine lacks its link.
@@ -48,7 +48,7 @@ Links links_of(const Machine& machine, Transport transport);
 
 /// How the pairs of ranks that trade data are joined.
 struct Pairs {
-  /// Two that are not peers, if there are any.
+  /// Two ranks that trade data and are not peers, if there are any.
   std::optional<std::pair<int, int>> apart = {};
   bool has_peers = false;
 };

@@ -10,7 +10,7 @@ Gpu typical_gpu(int arch) {
   constexpr Index kKiB = 1024;
   constexpr Index kMiB = 1024 * kKiB;
   constexpr Index kGB = kGigabyte;
-  // T4, A100, A40, L40, H100, B200 and RTX 5090.
+  // The cards are the T4, A100, A40, L40, H100, B200 and RTX 5090.
   constexpr std::array<Gpu, 7> kCards{{
       {75, 40, 1024, 16, 65536, 64 * kKiB, 64 * kKiB, 4 * kMiB, 320 * kGB, 16 * kGB, 16 * kGB},
       {80, 108, 2048, 32, 65536, 164 * kKiB, 163 * kKiB, 40 * kMiB, 2039 * kGB, 300 * kGB, 32 * kGB},

@@ -1,4 +1,4 @@
-// What the planner knows about the hardware. Plain data, so that a plan for a cluster can be made anywhere.
+// What the planner knows about the hardware. It is plain data, so that a plan for a cluster can be made anywhere.
 #pragma once
 
 #include <string>
@@ -21,10 +21,10 @@ struct Gpu {
   Index shared_bytes_per_multiprocessor = Index{228} << 10;
   Index shared_bytes_per_block = Index{227} << 10;
   Index l2_bytes = Index{50} << 20;
-  /// Data-sheet figures. The memory's counts reads and writes together; a link's is one way.
+  /// The bandwidths are from data sheets. The memory's counts reads and writes together; a link's is one way.
   Index memory_bytes_per_s = 3350 * kGigabyte;
   Index peer_bytes_per_s = 450 * kGigabyte;
-  /// To the host, and through it to GPUs of the node that are not peers.
+  /// This link leads to the host, and through it to the node's GPUs that are not peers.
   Index host_bytes_per_s = 64 * kGigabyte;
 
   auto operator<=>(const Gpu&) const = default;
@@ -50,13 +50,13 @@ Gpu typical_gpu(int arch);
 /// The shares of data-sheet bandwidths that large transfers reach.
 struct Efficiency {
   double memory = 0.87;
-  /// Within a node: stores and copies into peers, NCCL, and MPI.
+  /// These three hold within a node: for stores and copies into peers, for NCCL, and for MPI.
   double peer = 0.8;
   double nccl = 0.65;
   double mpi = 0.8;
-  /// Between nodes, by any transport.
+  /// This holds between nodes, for any transport.
   double network = 0.85;
-  /// Copies between a GPU and pinned memory.
+  /// This holds for copies between a GPU and pinned memory.
   double staging = 0.6;
 
   double in_node(Transport transport) const {
@@ -66,12 +66,12 @@ struct Efficiency {
 
 /// What only the cost model needs, besides the GPU's own bandwidths.
 struct Speeds {
-  /// For each GPU, one way.
+  /// The bandwidth that each GPU has to other nodes, one way.
   Index network_bytes_per_s = 25 * kGigabyte;
   double launch_us = 3;
-  /// For each message of an exchange.
+  /// Each message of an exchange takes this long.
   double message_us = 1;
-  /// For each exchange, or wait for a signal.
+  /// Each exchange, or wait for a signal, takes one of these latencies.
   double node_latency_us = 5;
   double network_latency_us = 15;
   Efficiency efficiency = {};
@@ -85,29 +85,29 @@ struct Machine {
   Ranks driven_as = Ranks::local;
   Gpu gpu = {};
   Groups nodes = {};
-  /// Ranks that can map each other's memory. A group lies within a node.
+  /// The ranks that can map each other's memory. A group lies within a node.
   Groups peers = {};
   /// Whether every rank's MPI takes pointers into its device. If not, messages go through the host.
   bool gpu_aware_mpi = true;
-  /// Empty if NCCL can join the ranks.
+  /// Why NCCL cannot join the ranks. It is empty if NCCL can.
   std::string why_no_nccl = {};
   /// Why some ranks of one node are not peers, if that is known.
   std::string why_no_peers = {};
-  /// Ranks that share a GPU, and so its bandwidths.
+  /// The ranks that share a GPU, and so its bandwidths.
   Groups gpus = Groups::of_size(1);
   Speeds speeds = {};
-  /// Free text from a machine file.
+  /// The name is free text from a machine file.
   std::string name = {};
   /// MPI is far faster than NCCL here, so it carries the messages unless the caller asks for NCCL.
   bool prefers_mpi = false;
   /// Kernels may load from peers. Over PCIe a load waits for its answer, and is far slower than a store.
   bool peer_loads = true;
 
-  /// All ranks are in one graph, so that edges order their steps and an execution ends on all before the next starts.
+  /// Whether all ranks are in one graph. Edges then order their steps, and an execution ends on all before the next.
   bool shares_graph() const { return driven_as == Ranks::local; }
 };
 
-/// For a message about two ranks that are not peers.
+/// Why two ranks are not peers, as part of an error message.
 std::string why_not_peers(const Machine& machine, int a, int b);
 
 }  // namespace wefft

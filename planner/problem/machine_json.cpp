@@ -183,6 +183,16 @@ std::string to_json(const Machine& machine) {
   return json.dump();
 }
 
+std::string topology_of(const Machine& machine) {
+  const nlohmann::json whole = nlohmann::json::parse(to_json(machine));
+  nlohmann::json topology;
+  for (const char* key : {"ranks", "ranks_per_node", "node_of_rank", "ranks_per_peer_group", "peer_group_of_rank",
+                          "nccl", "gpu_aware_mpi", "peer_loads"}) {
+    if (whole.contains(key)) topology[key] = whole[key];
+  }
+  return topology.dump();
+}
+
 std::string to_machine_file(const Machine& machine) {
   nlohmann::ordered_json json{{"version", kFormatVersion}, {"name", machine.name}};
   json.update(nlohmann::ordered_json::parse(to_json(machine)));

@@ -38,6 +38,9 @@ Machine overridden(Machine found, const MachineFile& file);
 /// Writes, on one line, only what decides which plans can run on the machine. That leaves out its speeds.
 std::string to_json(const Machine& machine);
 
+/// Writes only the ranks, nodes, peers and links. Plan and tuning files are matched by it, so it must never gain a key.
+std::string topology_of(const Machine& machine);
+
 /// Writes the name and speeds too, for people to edit. If all nodes are alike, the file suits any number of ranks.
 std::string to_machine_file(const Machine& machine);
 

@@ -5,13 +5,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <utility>
 
 #include "planner/base/fail.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/storage.hpp"
-#include "wefft/error.hpp"
 
 namespace wefft {
 namespace {
@@ -57,7 +55,7 @@ bool is_keyword(const std::string& name) {
 
 void validate_port(const Problem& problem, const Operator& user, const Port& port) {
   constexpr std::array kTaken{"at", "in", "out", "lines", "Real", "Complex"};
-  if (std::ranges::count(kTaken, port.name) > 0 || port.name.starts_with("wefft_") || port.name.starts_with("WEFFT_")) {
+  if (contains(kTaken, port.name) || port.name.starts_with("wefft_") || port.name.starts_with("WEFFT_")) {
     fail<BadRequest>("has a name that the body needs for something else; choose another");
   }
   if (is_keyword(port.name)) fail<BadRequest>("has a keyword of C++ as its name; choose another");
@@ -254,11 +252,7 @@ Problem transform_of(const Problem& problem) {
 
   plain.output_distribution = OutputDistribution::transposed;
   plain.whole_axis.reset();
-  const Order order = order_of(problem.input, count(problem.shape));
-  plain.output = {.interleaved = order.back() == 0};
-  for (int dim : order) {
-    if (dim > 0) plain.output.order.axes.push_back(dim - 1);
-  }
+  plain.output = storage_in(order_of(problem.input, count(problem.shape)));
   for (int index = 0; index < count(problem.pipeline) && !plain.whole_axis; ++index) {
     const auto* user = std::get_if<Operator>(&problem.pipeline[index]);
     if (user != nullptr && outline.spaces[index] == Space::spectral) plain.whole_axis = user->line_axis;

@@ -18,7 +18,7 @@ Extents shape(const Json& value) {
 }
 Kinds kinds(const Json& value) {
   return list_or_text<word<Kind>, parse_kinds>(
-      value, "one of " + Json(Names<Kind>::words).dump() + ", or a list with one for each axis");
+      value, "one of " + Json(vocabulary_of(Kind{}).words).dump() + ", or a list with one for each axis");
 }
 Decomposition decomposition(const Json& value) {
   return list_or_text<number<int>, parse_decomposition>(

@@ -16,12 +16,12 @@ struct Selection {
     int first = 0;
     int lowest = 0;
     int count = 0;
-    /// In a half sphere without entries: its points from this one on stand for their pairs.
+    /// In a half sphere without entries, the line's points from this one on each stand for a pair of modes.
     int first_pair = 0;
   };
 
   struct Table {
-    /// For each of the rank's lines.
+    /// There is a run for each of the rank's lines.
     std::vector<Run> runs;
     /// Each point's index in the rank's compact box, or -1 for a hole. Without them, the entries are their own numbers.
     std::vector<int> entries;
@@ -42,12 +42,12 @@ struct Selection {
   Length keys = {};
   Length compact_keys = {};
   Length compact = {};
-  /// Set if it only sorts the points into lines of this length, which are not transformed.
+  /// If this is set, the selection only sorts the points into lines of this length, which are not transformed.
   std::optional<Length> sorted = {};
 
   bool has_entries = true;
   bool is_half_sphere = false;
-  /// For each rank, or one for all.
+  /// There is a table for each rank, or one for all.
   std::vector<Table> tables = {};
 
   const Table& table_of(int rank) const { return tables[tables.size() == 1 ? 0 : rank]; }

@@ -14,7 +14,7 @@ namespace wefft {
 namespace {
 
 constexpr Index kMostCrossSection = Index{1} << 24;
-// Every rank then plans a message between each pair.
+// Where lists share columns, every rank plans a message between each pair of ranks.
 constexpr int kMostRanksThatShareColumns = 4096;
 constexpr double kLargestCoordinate = 1 << 29;
 // Modes on the surface are inside, whichever way rounding goes, so that shells of equal length stay whole.
@@ -51,7 +51,7 @@ void require_small_enough(const CrossSection& section) {
   }
 }
 
-// The columns' places, in the order of a key from 0 up, and otherwise as they are. It counts, since there are millions.
+// Gives each column its place in a stable sort by a key from 0 up. It is a counting sort, since there are millions.
 template <class Key>
 std::vector<int> places_by(const std::vector<Column>& columns, Key key) {
   std::vector<int> next(key(std::ranges::max(columns, {}, key)) + 1);
@@ -63,7 +63,7 @@ std::vector<int> places_by(const std::vector<Column>& columns, Key key) {
   return places;
 }
 
-// The longest first, back and forth over the ranks, which evens out both the columns and their modes.
+// Deals the columns back and forth over the ranks, the longest first, which evens out both columns and modes.
 void deal(std::vector<Column>& columns, int ranks) {
   const int longest = std::ranges::max(columns, {}, &Column::length).length();
   const std::vector<int> turns = places_by(columns, [&](const Column& column) { return longest - column.length(); });

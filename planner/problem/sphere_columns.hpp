@@ -7,14 +7,14 @@
 
 namespace wefft {
 
-/// The dimensions, in the order in which the transform to the grid takes them. An r2c one is the last.
+/// The dimensions, in the order in which the transform to the grid takes them. An r2c dimension is the last.
 struct SphereDims {
   int along;
   int row;
   int plane;
 };
 
-/// The modes from `lowest` to `highest` along the first dimension. There may be holes.
+/// A column has the modes from `lowest` to `highest` along the first dimension, but there may be holes.
 struct Column {
   int row = 0;
   int plane = 0;
@@ -26,13 +26,13 @@ struct Column {
 };
 
 struct Columns {
-  /// By rank, row and plane. Of a half sphere, those of the modes whose last coordinate that is not 0 is positive.
+  /// They are sorted by rank, row and plane. A half sphere has the modes whose last nonzero coordinate is positive.
   std::vector<Column> columns;
   /// Some rank's list has modes of another's column.
   bool are_scattered = false;
 };
 
-/// Negative for a left-handed lattice.
+/// The volume is negative for a left-handed lattice.
 double cell_volume(const Sphere& sphere);
 
 /// Throws `BadRequest` if the sphere does not fit the grid.
@@ -57,7 +57,7 @@ struct Mode {
   bool is_mirrored;
 };
 
-/// Numbers for the pairs of a row and a plane between two corners, row by row.
+/// A rectangle of rows and planes, whose places are numbered row by row.
 struct CrossSection {
   int first_row = 0, last_row = -1, first_plane = 0, last_plane = -1;
 

@@ -26,7 +26,7 @@ Box box_of(const Block& block, Index batch, int axes) {
 }
 
 Extents ghosts_of(const Storage& storage, int axes) {
-  if (std::all_of(storage.ghosts.begin(), storage.ghosts.end(), [](Index layers) { return layers == 0; })) return {};
+  if (std::ranges::all_of(storage.ghosts, [](Index layers) { return layers == 0; })) return {};
   Extents ghosts = storage.ghosts.size() == 1 ? Extents(axes, storage.ghosts.front()) : storage.ghosts;
   ghosts.insert(ghosts.begin(), 0);
   return ghosts;
@@ -34,15 +34,23 @@ Extents ghosts_of(const Storage& storage, int axes) {
 
 Order order_of(const Storage& storage, int axes) {
   Order order = named_order(storage, axes);
-  const auto largest = std::max_element(storage.blocks.begin(), storage.blocks.end(),
-                                        [](const Block& a, const Block& b) { return volume(a.box) < volume(b.box); });
+  const auto largest = std::ranges::max_element(
+      storage.blocks, [](const Block& a, const Block& b) { return volume(a.box) < volume(b.box); });
   if (largest == storage.blocks.end() || largest->strides.empty()) return order;
   const Index batch_stride = largest->batch_stride != 0 ? largest->batch_stride
                              : storage.interleaved      ? 1
                                                         : std::numeric_limits<Index>::max();
   const auto stride = [&](int dim) { return dim == 0 ? batch_stride : largest->strides[dim - 1]; };
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return stride(a) > stride(b); });
+  std::ranges::stable_sort(order, [&](int a, int b) { return stride(a) > stride(b); });
   return order;
+}
+
+Storage storage_in(const Order& order) {
+  Storage storage{.interleaved = order.back() == 0};
+  for (int dim : order) {
+    if (dim > 0) storage.order.axes.push_back(dim - 1);
+  }
+  return storage;
 }
 
 Extents given_strides(const Storage& storage, const Block& block, const Extents& extents) {

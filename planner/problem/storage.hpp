@@ -7,19 +7,21 @@
 
 namespace wefft {
 
-/// By dimension. An unset box is empty.
+/// The block's box, with the batch as dimension 0. An unset box is empty.
 Box box_of(const Block& block, Index batch, int axes);
 
-/// By dimension, or empty if there are none.
+/// The layers of ghosts along each dimension. The list is empty if there are none.
 Extents ghosts_of(const Storage& storage, int axes);
 
-/// As the storage names it or, if it has strides, as its largest block has it.
+/// The order that the storage names or, if it has strides, that its largest block has.
 Order order_of(const Storage& storage, int axes);
+/// The dense storage that has this order.
+Storage storage_in(const Order& order);
 
 /// The strides by dimension of a block whose extents, ghosts included, are these.
 Extents given_strides(const Storage& storage, const Block& block, const Extents& extents);
 
-/// Empty unless the caller gives the boxes.
+/// The distribution of the caller's boxes, if it gives any.
 std::optional<Distribution> given_distribution(const Storage& storage, const Extents& shape);
 
 inline bool has_own_strides(const Block& block) { return !block.strides.empty() || block.batch_stride != 0; }

@@ -6,8 +6,6 @@
 #include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "planner/problem/validate_sphere.hpp"
-#include "planner/problem/validate_storage.hpp"
 
 namespace wefft {
 namespace {
@@ -37,8 +35,7 @@ void validate_kinds(const Problem& problem) {
                      problem.shape.size());
   }
   for (Kind kind : problem.kind.list) name_of(kind);
-  const std::vector<Kind> kinds = axis_kinds(problem);
-  if (std::count(kinds.begin(), kinds.end(), r2c) > 1) {
+  if (std::ranges::count(axis_kinds(problem), r2c) > 1) {
     fail<BadRequest>("more than one axis is r2c; the data is complex after the first, so make the others c2c");
   }
 }
@@ -46,7 +43,7 @@ void validate_kinds(const Problem& problem) {
 void validate_elements(const Problem& problem) {
   name_of(problem.numbers);
   const std::vector<Kind> kinds = axis_kinds(problem);
-  const auto axes_of = [&](Kind kind) { return std::count(kinds.begin(), kinds.end(), kind); };
+  const auto axes_of = [&](Kind kind) { return std::ranges::count(kinds, kind); };
   if (problem.numbers == Numbers::complex && axes_of(r2c) > 0) {
     fail<BadRequest>("the numbers are complex, and an axis is r2c; make it c2c, or the numbers real");
   }

@@ -1,12 +1,11 @@
-#include "planner/problem/validate_sphere.hpp"
-
+// The rules for a problem with a sphere.
 #include <algorithm>
 #include <cmath>
 
 #include "planner/base/fail.hpp"
-#include "planner/problem/dimensions.hpp"
 #include "planner/problem/sphere_columns.hpp"
 #include "planner/problem/storage.hpp"
+#include "planner/problem/validate.hpp"
 
 namespace wefft {
 namespace {
@@ -42,8 +41,7 @@ void validate_sphere(const Problem& problem, int ranks) {
     fail<BadRequest>("a sphere cannot be padded or in place; the shape is its grid, and it needs an array of its own");
   }
   const std::vector<Block>& blocks = problem.output.blocks;
-  const bool has_boxes =
-      std::any_of(blocks.begin(), blocks.end(), [](const Block& block) { return block.box != Box{}; });
+  const bool has_boxes = std::ranges::any_of(blocks, [](const Block& block) { return block.box != Box{}; });
   if (has_boxes || !ghosts_of(problem.output, 3).empty() || problem.whole_axis ||
       problem.output_distribution != OutputDistribution::transposed) {
     fail<BadRequest>(

@@ -1,5 +1,4 @@
-#include "planner/problem/validate_storage.hpp"
-
+// The rules for the caller's boxes, orders, strides and ghosts.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,7 +13,7 @@ namespace {
 std::string ranges_of(const Box& box) {
   std::vector<std::string> ranges;
   for (int dim = 1; dim < count(box.lower); ++dim) {
-    // Unsigned, since a box that is being refused can be anything.
+    // The sum is unsigned, since a box that is being refused can overflow.
     const auto end = static_cast<std::uint64_t>(box.lower[dim]) + static_cast<std::uint64_t>(box.extent[dim]);
     ranges.push_back(fmt::format("{}:{}", box.lower[dim], static_cast<Index>(end)));
   }

@@ -8,19 +8,9 @@
 namespace wefft {
 namespace {
 
-Storage storage_in(const Order& order) {
-  Storage storage{.interleaved = order.back() == 0};
-  for (int dim : order) {
-    if (dim > 0) storage.order.axes.push_back(dim - 1);
-  }
-  return storage;
-}
-
 Numbers numbers_of(const Problem& problem, Element element) {
   return problem.element_bytes != 0 ? Numbers::automatic : element.is_complex ? Numbers::complex : Numbers::real;
 }
-
-bool has(const std::vector<int>& dims, int dim) { return std::ranges::count(dims, dim) > 0; }
 
 // Consecutive stages that work on one group of axes.
 struct StageRun {
@@ -34,6 +24,23 @@ struct StageRun {
   }
 };
 
+std::vector<StageRun> stage_runs(const Problem& problem, int groups, Direction direction) {
+  std::vector<StageRun> runs;
+  Space space = space_read_by(problem, direction);
+  for (const PipelineStage& stage :
+       problem.pipeline.empty() ? std::vector<PipelineStage>{direction} : problem.pipeline) {
+    // A transform visits every group. An operator stays in the one where the last ended, and the next will begin.
+    const bool transforms = std::holds_alternative<Direction>(stage);
+    for (int turn = 0; turn < (transforms ? groups : 1); ++turn) {
+      const int group = space == Space::real ? turn : groups - 1 - turn;
+      if (runs.empty() || runs.back().group != group) runs.push_back({group, space});
+      runs.back().stages.push_back(stage);
+    }
+    if (transforms) space = space == Space::real ? Space::spectral : Space::real;
+  }
+  return runs;
+}
+
 class RoundMaker {
  public:
   RoundMaker(const Problem& whole, const Grouping& grouping)
@@ -42,21 +49,6 @@ class RoundMaker {
         dimensions_(problem_),
         groups_(grouping.groups),
         fold_(grouping.fold) {}
-
-  std::vector<StageRun> runs(Direction direction) && {
-    Space space = problem_.pipeline.empty() ? space_read_by(problem_, direction) : source_space(problem_);
-    for (const PipelineStage& stage :
-         problem_.pipeline.empty() ? std::vector<PipelineStage>{direction} : problem_.pipeline) {
-      if (std::holds_alternative<Operator>(stage)) {
-        add(space == Space::real ? 0 : count(groups_) - 1, space, stage);
-        continue;
-      }
-      for (int turn = 0; turn < count(groups_); ++turn)
-        add(space == Space::real ? turn : count(groups_) - 1 - turn, space, stage);
-      space = space == Space::real ? Space::spectral : Space::real;
-    }
-    return std::move(runs_);
-  }
 
   // `from` is the run's source. If the run changes the space, its result has `final_order`.
   Round round(const StageRun& run, const DistributedArray& from, const Order& final_order) const {
@@ -86,35 +78,30 @@ class RoundMaker {
   }
 
  private:
-  void add(int group, Space space, const PipelineStage& stage) {
-    if (runs_.empty() || runs_.back().group != group) runs_.push_back({group, space});
-    runs_.back().stages.push_back(stage);
-  }
-
   // The other axes keep the lengths that the first `groups_done` groups leave them.
   void restrict_to(const std::vector<int>& own, int groups_done, Problem& part) const {
     std::vector<int> done;
     for (int group = 0; group < groups_done; ++group) std::ranges::copy(groups_[group], std::back_inserter(done));
-    const bool is_halved = dimensions_.real_dim && has(done, *dimensions_.real_dim);
+    const bool is_halved = dimensions_.real_dim && contains(done, *dimensions_.real_dim);
     part.numbers = numbers_of(problem_, is_halved ? dimensions_.output_element : dimensions_.input_element);
     part.kind = axis_kinds(problem_);
     part.pad = {};
     part.padded_shape.assign(dimensions_.lengths.begin() + 1, dimensions_.lengths.end());
     for (int dim = 1; dim < count(dimensions_.kinds); ++dim) {
-      if (has(own, dim)) continue;
+      if (contains(own, dim)) continue;
       part.kind.list[dim - 1] = Kind::none;
       part.shape[dim - 1] = part.padded_shape[dim - 1] =
-          (has(done, dim) ? dimensions_.spectrum : dimensions_.real_space)[dim];
+          (contains(done, dim) ? dimensions_.spectrum : dimensions_.real_space)[dim];
     }
   }
 
   bool needs_whole(const StageRun& run, const std::vector<int>& own, int dim) const {
     const auto spans_it = [&](const PipelineStage& stage) {
       const auto* user = std::get_if<Operator>(&stage);
-      return user != nullptr && (dim == 0 ? std::ranges::count(user->ports, Role::batch_sum, &Port::role) > 0
-                                          : user->line_axis == dim - 1);
+      return user != nullptr &&
+             (dim == 0 ? contains(user->ports, Role::batch_sum, &Port::role) : user->line_axis == dim - 1);
     };
-    return has(own, dim) || (dim > 0 && problem_.sphere) || std::ranges::any_of(run.stages, spans_it);
+    return contains(own, dim) || (dim > 0 && problem_.sphere) || std::ranges::any_of(run.stages, spans_it);
   }
 
   void set_stages(const StageRun& run, Round& round) const {
@@ -135,7 +122,6 @@ class RoundMaker {
   Dimensions dimensions_;
   const std::vector<std::vector<int>>& groups_;
   std::optional<Fold> fold_;
-  std::vector<StageRun> runs_;
 };
 
 // The problem of a real line has a third axis of one point, whose transform makes the numbers complex. Its spectrum is
@@ -210,7 +196,7 @@ std::vector<Round> rounds_of(const Problem& whole, const Grouping& grouping, con
   const RoundMaker maker(whole, grouping);
   const DistributedArray& target = streamed.target();
   std::vector<Round> rounds;
-  for (const StageRun& run : RoundMaker(maker).runs(streamed.direction))
+  for (const StageRun& run : stage_runs(grouping.problem, count(grouping.groups), streamed.direction))
     rounds.push_back(maker.round(run, rounds.empty() ? streamed.source() : rounds.back().to, target.order));
   rounds.back().to = target.dense(target.distribution, target.order);
   return rounds;

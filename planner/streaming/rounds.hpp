@@ -17,11 +17,11 @@ struct Grouping {
 };
 
 struct Round {
-  /// It is for the whole array, and has the kind none along the axes of other rounds.
+  /// The round's problem is for the whole array, and has the kind none along the axes of other rounds.
   Problem problem;
   /// Its sliced dimensions go from the slowest in memory to the fastest.
   SliceOf slice_of;
-  /// A pipeline runs forward.
+  /// The direction in which `problem` runs. A pipeline always runs forward.
   Direction direction = Direction::forward;
   /// The whole arrays that it reads and writes, without gaps.
   DistributedArray from = {};
@@ -34,7 +34,7 @@ struct Round {
   Problem problem_of(const Extents& slice) const;
 };
 
-/// Lists them by their number of groups.
+/// Lists the groupings by their number of groups, the fewest first.
 std::vector<Grouping> groupings_of(const Problem& problem);
 
 /// `whole` is the caller's problem, and `streamed` a schedule of the grouping's problem.

@@ -12,9 +12,9 @@ namespace wefft {
 using WorkspaceMeter = std::function<Index(const Blueprint& slice)>;
 
 struct SlicedRound : Round {
-  /// It cuts `extents()`. One slice is uploaded or downloaded while another is transformed.
+  /// The split cuts `extents()`. One slice is uploaded or downloaded while another is transformed.
   Split split = {};
-  /// There is one for each size of slice, of which there are at most two.
+  /// There is a plan for each size of slice, and there are at most two sizes.
   std::vector<Blueprint> plans = {};
   /// The workspace of those plans, and the arrays of one slice.
   Index work_bytes = 0;
@@ -22,7 +22,7 @@ struct SlicedRound : Round {
 
   Box slice(Index number) const;
   int plan_of(const Box& box) const { return box.extent == slice(0).extent ? 0 : 1; }
-  /// The least bytes that a copy of a slice has in one piece.
+  /// The bytes of the shortest contiguous run in the upload or the download of a slice.
   Index shortest_run() const;
 };
 

@@ -53,12 +53,6 @@ Problem on_one_rank(Problem problem) {
   return problem;
 }
 
-Index least_slices(const StreamingSchedule& schedule) {
-  Index slices = kMostStreamedSlices;
-  for (const SlicedRound& round : schedule.rounds) slices = std::min(slices, round.split.all_parts());
-  return slices;
-}
-
 // The bytes that the arrays between the rounds take on each GPU.
 Index held_bytes(const Schedule& schedule) {
   Index end = 0;
@@ -75,7 +69,6 @@ class StreamingPlanner {
   StreamingPlanner(const StreamingBlueprint& blueprint, Direction direction, Engine engine, const WorkspaceMeter& meter)
       : layouts_(blueprint.layouts),
         machine_(blueprint.machine),
-        one_gpu_(blueprint.layouts.machine),
         direction_(direction),
         choices_(with_options({}, engine, Transport::automatic)),
         meter_(meter),
@@ -104,7 +97,10 @@ class StreamingPlanner {
   Candidate choose() {
     std::optional<Candidate> single = best_of(1, false);
     const bool is_small = gpus_ == 1 && bytes_ < kLeastBytesPerGpu;
-    if (single && (is_small || least_slices(single->schedule) >= kEnoughSlicesToOverlap * gpus_)) return *single;
+    const auto overlaps = [&](const SlicedRound& one) {
+      return one.split.all_parts() >= kEnoughSlicesToOverlap * gpus_;
+    };
+    if (single && (is_small || std::ranges::all_of(single->schedule.rounds, overlaps))) return *single;
     // Between GPUs that are not peers, an array would pass through the host all the same.
     if (gpus_ == 1 || machine_.are_peers) {
       if (auto held = best_of(2, true)) return *held;
@@ -153,12 +149,12 @@ class StreamingPlanner {
   Schedule optimised(Schedule schedule, const PassObserver& observe = {}) const {
     Choices choices;
     std::vector<std::string> notes;
-    run_passes(schedule, one_gpu_, choices, notes, observe);
+    run_passes(schedule, layouts_.machine, choices, notes, observe);
     return schedule;
   }
 
   std::optional<Candidate> candidate_for(const Grouping& grouping, bool held) {
-    const Blueprint streamed = make_blueprint(grouping.problem, one_gpu_, {}, {SliceOf{grouping.problem}});
+    const Blueprint streamed = make_blueprint(grouping.problem, layouts_.machine, {}, {SliceOf{grouping.problem}});
     const CallersArrays callers{layouts_.schedule(direction_), streamed.schedule(direction_), grouping.fold};
     // The thinnest slices show what the whole arrays need, and the rest of the memory decides how thick they get.
     std::vector<SlicedRound> rounds;
@@ -194,7 +190,9 @@ class StreamingPlanner {
         std::max(std::clamp(bytes_ / (kUsualSlices * gpus_), least, kUsualSliceBytes), 2 * bytes_ / kManySlices);
     bytes = std::max(bytes, std::min(bytes_ / (kSlicesOfLargeArray * gpus_), kLargeSliceBytes));
     if (held) bytes = std::max(bytes, std::min(bytes_ / (kSlicesOfHeldArray * gpus_), kLargestHeldSliceBytes));
-    const auto cut = [&] { return plan_slices(round, std::min(bytes, limit / 2), limit, one_gpu_, choices_, meter_); };
+    const auto cut = [&] {
+      return plan_slices(round, std::min(bytes, limit / 2), limit, layouts_.machine, choices_, meter_);
+    };
     SlicedRound sliced = cut();
     while (sliced.shortest_run() < kLongRunBytes && bytes < limit / 2 &&
            sliced.split.all_parts() >= kUsualSlices * gpus_) {
@@ -206,7 +204,6 @@ class StreamingPlanner {
 
   const Blueprint& layouts_;
   const StreamingMachine& machine_;
-  const Machine& one_gpu_;
   Direction direction_;
   Choices choices_;
   const WorkspaceMeter& meter_;

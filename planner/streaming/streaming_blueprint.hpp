@@ -36,9 +36,9 @@ struct StreamingBlueprint {
   /// The problem on one rank, which gives the layouts of the caller's arrays.
   Blueprint layouts;
   StreamingMachine machine;
-  /// A pipeline has only the first.
+  /// There is a schedule for each direction. A pipeline has only the first.
   std::array<StreamingSchedule, 2> schedules = {};
-  /// Why it takes as many GPUs as it does.
+  /// Why the plan takes as many GPUs as it does.
   std::vector<std::string> notes = {};
 
   const StreamingSchedule& schedule(Direction direction) const { return schedules[static_cast<int>(direction)]; }

@@ -1,10 +1,9 @@
-#include "planner/verify/halo_checks.hpp"
-
+// The verifier's checks of a halo: that every ghost meets the cell that it stands for, once, and nothing else moves.
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "planner/base/fail.hpp"
+#include "planner/verify/memory_checks.hpp"
 
 namespace wefft {
 namespace {
@@ -24,71 +23,56 @@ struct Written {
   Index end() const { return piece->offset + volume(piece->box); }
 };
 
-class HaloChecker {
+class HaloChecker : public RankMemory {
  public:
-  HaloChecker(std::span<const Program> programs, int owner, const std::vector<std::vector<Use>>& uses,
-              const StepOrder& order)
-      : programs_(programs),
-        program_(programs[owner]),
-        outline_(program_.halo.value()),
-        owner_(owner),
-        has_all_(count(programs) == program_.ranks),
-        uses_(uses),
-        order_(order) {}
-
   void run() const {
     check_array();
-    for (int value = 0; value < count(program_.values); ++value) {
-      if (program_.values[value].is_list) check_list(value);
+    for (int value = 0; value < count(program.values); ++value) {
+      if (program.values[value].is_list) check_list(value);
     }
   }
 
  private:
-  void require(bool holds, StepId id, std::string_view complaint) const {
-    require_of_step(holds, programs_, id, complaint);
-  }
-  void require_of_rank(bool holds, std::string_view complaint) const {
-    if (!holds) fail<InternalError>("the program is wrong: on rank {}, {}", program_.rank, complaint);
-  }
-  bool is_message(StepId id) const { return programs_[id.program].steps[id.step].is_exchange(); }
+  bool is_message(StepId id) const { return programs[id.program].steps[id.step].is_exchange(); }
 
   // Filling only writes ghosts and reads cells. Summing reads ghosts, and reads a cell only where it replaces it.
   void check_array() const {
-    const bool fills = program_.direction == Direction::forward;
-    const Box& own = outline_.cells.box;
+    const bool fills = program.direction == Direction::forward;
+    const HaloOutline& outline = program.halo.value();
+    const Box& own = outline.cells.box;
     Pieces ghosts;
     Pieces written_cells;
     Index unwritten_cells = 0;
-    for (const Use& use : uses_[owner_]) {
-      if (program_.values[use.value].is_list) continue;
+    for (const Use& use : uses[owner]) {
+      if (program.values[use.value].is_list) continue;
       for (const Piece* piece : use.pieces) {
-        require(agree(*piece, outline_.cells, piece->box), use.step, "has points where the array does not hold them");
+        require(agree(*piece, outline.cells, piece->box), use.step, "has points where the array does not hold them");
         if (inside(piece->box, own)) {
           require(!fills || !use.writes, use.step, "writes cells, and not ghosts");
-          require(fills || use.step.step >= outline_.started_steps, use.step, "touches cells before the finish");
+          require(fills || use.step.step >= outline.started_steps, use.step, "touches cells before the finish");
           if (use.writes) written_cells.push_back(piece);
           if (!fills) unwritten_cells += use.writes ? -volume(piece->box) : volume(piece->box);
           continue;
         }
         const auto holds = [&](const Box& reach) { return inside(piece->box, reach); };
         require(use.writes == fills && volume(intersect(piece->box, own)) == 0 &&
-                    std::any_of(outline_.reaches.begin(), outline_.reaches.end(), holds),
+                    std::ranges::any_of(outline.reaches, holds),
                 use.step, "touches ghosts that it must leave alone");
         ghosts.push_back(piece);
       }
     }
     Index missing = 0;
-    for (const Box& reach : outline_.reaches) missing += volume(reach) - volume(own);
+    for (const Box& reach : outline.reaches) missing += volume(reach) - volume(own);
     for (const Piece* piece : ghosts) missing -= volume(piece->box);
-    const bool sees_all = has_all_ || !program_.values.back().stored_by_peers;
+    const bool sees_all = has_all || !program.values.back().stored_by_peers;
     require_of_rank(are_disjoint(ghosts) && (missing == 0 || !sees_all), "the ghosts do not each take part once");
     require_of_rank(are_disjoint(written_cells) && unwritten_cells == 0, "the cells are not each summed once");
   }
 
   // The runs that are written into a list, by their offsets.
-  std::map<Index, Written> writes_of(int owner, int value) const {
+  std::map<Index, Written> writes_of(int value) const {
     std::map<Index, Written> runs;
-    for (const Use& use : uses_[owner]) {
+    for (const Use& use : uses[owner]) {
       if (use.value != value || !use.writes) continue;
       for (const Piece* piece : use.pieces) {
         require(piece->span() == volume(piece->box), use.step, "writes a piece of a list that is not one run");
@@ -110,13 +94,13 @@ class HaloChecker {
     for (const auto& [offset, run] : runs) {
       if (!is_message(run.step)) contents.emplace(offset, *run.piece);
     }
-    for (int step = 0; step < count(program_.steps) && has_all_; ++step) {
-      const auto* exchange = std::get_if<ExchangeStep>(&program_.steps[step].work);
+    for (int step = 0; step < count(program.steps) && has_all; ++step) {
+      const auto* exchange = std::get_if<ExchangeStep>(&program.steps[step].work);
       for (const Message& receive : exchange != nullptr ? exchange->receives : std::vector<Message>{}) {
         const auto found = runs.find(receive.piece.offset);
         if (found == runs.end() || found->second.piece->value != receive.piece.value) continue;
-        for (const Message& send : std::get<ExchangeStep>(programs_[receive.peer].steps[step].work).sends) {
-          if (send.peer == program_.rank) add_sent(contents, send.piece, receive.piece.offset);
+        for (const Message& send : std::get<ExchangeStep>(programs[receive.peer].steps[step].work).sends) {
+          if (send.peer == program.rank) add_sent(contents, send.piece, receive.piece.offset);
         }
       }
     }
@@ -124,7 +108,7 @@ class HaloChecker {
   }
 
   void add_sent(std::map<Index, Piece>& contents, const Piece& send, Index arrives_at) const {
-    for (const Use& use : uses_[send.rank]) {
+    for (const Use& use : uses[send.rank]) {
       if (use.value != send.value || !use.writes) continue;
       for (const Piece* piece : use.pieces) {
         if (piece->offset < send.offset || piece->offset >= send.offset + send.span()) continue;
@@ -135,29 +119,29 @@ class HaloChecker {
   }
 
   void check_list(int value) const {
-    const std::map<Index, Written> runs = writes_of(owner_, value);
+    const std::map<Index, Written> runs = writes_of(value);
     const std::map<Index, Piece> contents = contents_of(runs);
-    const bool sees_all = has_all_ || !program_.values[value].stored_by_peers;
+    const bool sees_all = has_all || !program.values[value].stored_by_peers;
     // The pieces that are read, by the offset of the stored piece that they lie in.
     std::map<Index, Pieces> readers;
     Index unread = 0;
     for (const auto& entry : runs) unread += volume(entry.second.piece->box);
-    for (const Use& use : uses_[owner_]) {
+    for (const Use& use : uses[owner]) {
       if (use.value != value || use.writes) continue;
       for (const Piece* piece : use.pieces) {
         unread -= volume(piece->box);
         require(is_written_before(*piece, use.step, runs) || !sees_all, use.step, "reads points that nothing writes");
-        if (!has_all_ || is_message(use.step)) continue;
+        if (!has_all || is_message(use.step)) continue;
         const auto next = contents.upper_bound(piece->offset);
         require(next != contents.begin() && agree(*piece, std::prev(next)->second, piece->box), use.step,
                 "reads points where they were not written");
         readers[std::prev(next)->first].push_back(piece);
       }
     }
-    const bool tiled = std::all_of(readers.begin(), readers.end(),
-                                   [&](const auto& read) { return tile(read.second, contents.at(read.first).box); });
+    const bool tiled =
+        std::ranges::all_of(readers, [&](const auto& read) { return tile(read.second, contents.at(read.first).box); });
     require_of_rank(tiled && (unread == 0 || !sees_all),
-                    fmt::format("the points of {} are not each read once", program_.values[value].name));
+                    fmt::format("the points of {} are not each read once", program.values[value].name));
   }
 
   // Requires the piece's writers to precede the reader, and returns whether they leave no gap in it.
@@ -167,19 +151,11 @@ class HaloChecker {
     Index covered = piece.offset;
     for (--run; covered < piece.offset + piece.span(); ++run) {
       if (run == runs.end() || run->first > covered || run->second.end() <= covered) return false;
-      require(order_.precedes(run->second.step, reader), reader, "may read points before they are written");
+      require(order.precedes(run->second.step, reader), reader, "may read points before they are written");
       covered = run->second.end();
     }
     return true;
   }
-
-  std::span<const Program> programs_;
-  const Program& program_;
-  const HaloOutline& outline_;
-  int owner_;
-  bool has_all_;
-  const std::vector<std::vector<Use>>& uses_;
-  const StepOrder& order_;
 };
 
 }  // namespace
@@ -193,7 +169,7 @@ void check_moves(std::span<const Program> programs, StepId id, const MoveStep& k
   const auto check_piece = [&](const Piece& piece, const Move& move) {
     const Value& value = program.values[piece.value];
     if (value.buffer != Buffer::workspace) arrays.insert(piece.rank);
-    const auto dims = std::count_if(piece.box.extent.begin(), piece.box.extent.end(), [](Index n) { return n > 1; });
+    const auto dims = std::ranges::count_if(piece.box.extent, [](Index n) { return n > 1; });
     expect(value.is_list == form.is_on_wire(piece) && value.element == (value.is_list ? form.wire : form.element) &&
                dims <= form.dims && piece.span() <= form.most_elements && count(arrays) <= form.arrays,
            "has a piece that its kernel was not made for");
@@ -208,9 +184,6 @@ void check_moves(std::span<const Program> programs, StepId id, const MoveStep& k
   }
 }
 
-void check_halo_values(std::span<const Program> programs, int owner, const std::vector<std::vector<Use>>& uses,
-                       const StepOrder& order) {
-  HaloChecker(programs, owner, uses, order).run();
-}
+void check_halo_values(const RankMemory& memory) { HaloChecker{memory}.run(); }
 
 }  // namespace wefft

@@ -35,63 +35,50 @@ std::optional<std::vector<int>> common_lines(const Value& a, const Piece& in_a, 
   return dims;
 }
 
-class MemoryChecker {
+class MemoryChecker : public RankMemory {
  public:
-  MemoryChecker(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order)
-      : programs_(programs),
-        program_(programs[owner]),
-        owner_(owner),
-        has_all_(count(programs) == program_.ranks),
-        uses_(uses),
-        order_(order) {}
-
   void run() const {
-    for (int value = 1; value < count(program_.values) && !program_.halo; ++value) {
-      if (program_.values[value].buffer != Buffer::port) check_value(value);
+    for (int value = 1; value < count(program.values) && !program.halo; ++value) {
+      if (program.values[value].buffer != Buffer::port) check_value(value);
     }
-    for (const Use& write : uses_) {
+    for (const Use& write : uses[owner]) {
       if (write.writes) check_conflicts(write);
     }
-    for (const Use& use : uses_) {
-      if (use.step.program != owner_ && !program_.shares_graph) check_visit(use);
+    for (const Use& use : uses[owner]) {
+      if (use.step.program != owner && !program.shares_graph) check_visit(use);
     }
   }
 
  private:
-  void require(bool holds, StepId id, std::string_view complaint) const {
-    require_of_step(holds, programs_, id, complaint);
-  }
-
   bool ordered(const Use& a, const Use& b) const {
-    return a.step == b.step ? a.sweep < b.sweep : order_.precedes(a.step, b.step);
+    return a.step == b.step ? a.sweep < b.sweep : order.precedes(a.step, b.step);
   }
 
   // A halo's array holds the source and the result side by side, and `check_halo_values` keeps them apart.
-  bool is_callers_halo(int value) const { return program_.halo && !program_.values[value].is_list; }
+  bool is_callers_halo(int value) const { return program.halo && !program.values[value].is_list; }
 
   void check_value(int index) const {
-    const Value& value = program_.values[index];
+    const Value& value = program.values[index];
     Pieces written;
     std::vector<const Use*> writers;
-    for (const Use& use : uses_) {
+    for (const Use& use : uses[owner]) {
       if (use.value != index || !use.writes) continue;
       written.insert(written.end(), use.pieces.begin(), use.pieces.end());
       writers.insert(writers.end(), use.pieces.size(), &use);
     }
     const auto require_written = [&](bool holds) {
-      if (holds || (!has_all_ && value.stored_by_peers)) return;
-      fail<InternalError>("the program is wrong: on rank {}, the points of {} are not each written once", program_.rank,
-                          value.name);
+      if (holds || (!has_all && value.stored_by_peers)) return;
+      require_of_rank(false, fmt::format("the points of {} are not each written once", value.name));
     };
     // Only the result must be written whole. Other values may have gaps that messages bypass, if nothing reads those.
     require_written(are_disjoint(written));
     Index points = value.missing_points;
     for (const Piece* piece : written) points += volume(piece->box);
-    require_written(index != program_.result || points == volume(value.box));
+    require_written(index != program.result || points == volume(value.box));
     if (!written.empty()) require(have_own_elements(written), writers[0]->step, "writes pieces that overlap in memory");
 
     const std::vector<const Box*> written_boxes = boxes_of(written);
-    for (const Use& use : uses_) {
+    for (const Use& use : uses[owner]) {
       if (use.value != index || use.writes) continue;
       Index unwritten = 0;
       for (const Piece* piece : use.pieces) unwritten += volume(piece->box);
@@ -107,34 +94,34 @@ class MemoryChecker {
   }
 
   void check_conflicts(const Use& write) const {
-    for (const Use& other : uses_) {
-      if (!share_memory(program_.values[write.value], program_.values[other.value])) continue;
+    for (const Use& other : uses[owner]) {
+      if (!share_memory(program.values[write.value], program.values[other.value])) continue;
       const auto complain = [&](StepId writer) {
-        require(false, writer, "overwrites a value that may be in use by " + name_of_step(programs_, other.step));
+        require(false, writer, "overwrites a value that may be in use by " + name_of_step(programs, other.step));
       };
       // Every use of an earlier value must be over.
       if (other.value < write.value && !is_callers_halo(write.value)) {
         const bool safe = other.step == write.step
                               ? other.writes || overwrites_in_step(other, write)
-                              : order_.precedes(other.step, write.step) || touch_other_lines(other, write);
+                              : order.precedes(other.step, write.step) || touch_other_lines(other, write);
         if (!safe) complain(write.step);
       }
       const StepId next{write.step.program, write.step.step, 1};
-      if (has_all_ && !order_.precedes(other.step, next)) complain(next);
+      if (has_all && !order.precedes(other.step, next)) complain(next);
     }
   }
 
   // A rank may touch a peer only during the peer's execution. Outside it the workspace may be another plan's, or gone.
   void check_visit(const Use& use) const {
-    require(order_.precedes({owner_, 0}, use.step) && order_.precedes(use.step, {owner_, count(program_.steps) - 1}),
-            use.step, fmt::format("may touch rank {} while that is outside the execution", program_.rank));
+    require(order.precedes({owner, 0}, use.step) && order.precedes(use.step, {owner, count(program.steps) - 1}),
+            use.step, fmt::format("may touch rank {} while that is outside the execution", program.rank));
   }
 
   // Whether two uses of the same memory touch different lines, as the chunks of a chain that works in place do.
   bool touch_other_lines(const Use& a, const Use& b) const {
     for (const Piece* in_a : a.pieces) {
       for (const Piece* in_b : b.pieces) {
-        const auto dims = common_lines(program_.values[a.value], *in_a, program_.values[b.value], *in_b);
+        const auto dims = common_lines(program.values[a.value], *in_a, program.values[b.value], *in_b);
         const Box common = intersect(in_a->box, in_b->box);
         if (!dims || std::none_of(dims->begin(), dims->end(), [&](int dim) { return common.extent[dim] == 0; })) {
           return false;
@@ -146,13 +133,13 @@ class MemoryChecker {
 
   // A sweep may overwrite what it reads if each line keeps its bytes, since a line is loaded before it is stored.
   bool works_in_place(const Use& read, const Use& write) const {
-    const Step& step = program_.steps[read.step.step];
+    const Step& step = program.steps[read.step.step];
     if (read.pieces.size() != 1 || write.pieces.size() != 1 || step.is_exchange()) return false;
     const auto dims =
-        common_lines(program_.values[read.value], *read.pieces[0], program_.values[write.value], *write.pieces[0]);
+        common_lines(program.values[read.value], *read.pieces[0], program.values[write.value], *write.pieces[0]);
     const auto* kernel = std::get_if<KernelStep>(&step.work);
     for (int dim = 0; dims && kernel != nullptr && dim < count(read.pieces[0]->strides); ++dim) {
-      if (std::ranges::count(*dims, dim) == 0 && !works_along(kernel->sweeps[read.sweep].body, dim)) return false;
+      if (!contains(*dims, dim) && !works_along(kernel->sweeps[read.sweep].body, dim)) return false;
     }
     return dims.has_value();
   }
@@ -160,23 +147,18 @@ class MemoryChecker {
   // Within one step, memory may pass from a value to a later one only through sweeps that each work in place.
   bool overwrites_in_step(const Use& read, const Use& write) const {
     if (read.sweep == write.sweep) return works_in_place(read, write);
-    const Value& between = program_.values[read.value + 1];
-    const Value& written = program_.values[write.value];
+    const Value& between = program.values[read.value + 1];
+    const Value& written = program.values[write.value];
     return between.buffer == written.buffer && between.byte_offset == written.byte_offset;
   }
-
-  std::span<const Program> programs_;
-  const Program& program_;
-  int owner_;
-  bool has_all_;
-  const std::vector<Use>& uses_;
-  const StepOrder& order_;
 };
 
 }  // namespace
 
-void check_memory(std::span<const Program> programs, int owner, const std::vector<Use>& uses, const StepOrder& order) {
-  MemoryChecker(programs, owner, uses, order).run();
+void RankMemory::require_of_rank(bool holds, std::string_view complaint) const {
+  if (!holds) fail<InternalError>("the program is wrong: on rank {}, {}", program.rank, complaint);
 }
+
+void check_memory(const RankMemory& memory) { MemoryChecker{memory}.run(); }
 
 }  // namespace wefft

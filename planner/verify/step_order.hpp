@@ -10,7 +10,7 @@
 namespace wefft {
 
 struct StepId {
-  /// An index into the programs.
+  /// The index of the step's program among those that are checked.
   int program = 0;
   int step = 0;
   int execution = 0;

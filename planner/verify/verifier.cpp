@@ -5,11 +5,8 @@
 
 #include "planner/base/fail.hpp"
 #include "planner/base/match.hpp"
-#include "planner/ir/pieces.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "planner/verify/halo_checks.hpp"
 #include "planner/verify/memory_checks.hpp"
-#include "planner/verify/step_order.hpp"
 
 namespace wefft {
 namespace {
@@ -26,8 +23,9 @@ class Verifier {
     }
     const StepOrder order(programs_);
     for (int index = 0; index < count(programs_); ++index) {
-      if (programs_[index].halo) check_halo_values(programs_, index, uses_, order);
-      check_memory(programs_, index, uses_[index], order);
+      const RankMemory memory{programs_, index, uses_, order};
+      if (memory.program.halo) check_halo_values(memory);
+      check_memory(memory);
       if (!has_all_ || programs_[index].shares_graph) continue;
       for (int step = 0; step < count(programs_[index].steps); ++step) check_signals({index, step}, order);
     }
@@ -54,17 +52,15 @@ class Verifier {
                          : value.buffer == Buffer::target  ? program.target_bytes
                          : value.buffer == Buffer::scratch ? program.scratch_bytes
                                                            : program.workspace_bytes;
-      const auto complain = [&](std::string_view complaint) {
-        fail<InternalError>("the program is wrong: on rank {}, {} {}", program.rank, value.name, complaint);
+      const auto expect = [&](bool holds, std::string_view complaint) {
+        if (!holds) fail<InternalError>("the program is wrong: on rank {}, {} {}", program.rank, value.name, complaint);
       };
-      if (value.byte_offset < 0 || value.byte_offset + value.size * value.element.bytes() > room) {
-        complain("is out of its buffer's bounds");
-      }
-      if (value.byte_offset % kBufferAlignment != 0) complain("is not aligned");
-      if (value.buffer != first.values[at].buffer || value.byte_offset != first.values[at].byte_offset) {
-        complain("is not where the other ranks have it");
-      }
-      if (at == program.result && value.buffer != Buffer::target) complain("is not in the caller's target");
+      expect(value.byte_offset >= 0 && value.byte_offset + value.size * value.element.bytes() <= room,
+             "is out of its buffer's bounds");
+      expect(value.byte_offset % kBufferAlignment == 0, "is not aligned");
+      expect(value.buffer == first.values[at].buffer && value.byte_offset == first.values[at].byte_offset,
+             "is not where the other ranks have it");
+      expect(at != program.result || value.buffer == Buffer::target, "is not in the caller's target");
     }
   }
 
@@ -210,8 +206,7 @@ class Verifier {
           moved.offset = piece.offset;
           return agree(piece, moved, piece.box);
         };
-        require(std::count_if(theirs.begin(), theirs.end(), matches) == 1, id,
-                "has a message that its peer does not match");
+        require(std::ranges::count_if(theirs, matches) == 1, id, "has a message that its peer does not match");
       }
     }
     if (exchange.transport != Transport::copy || !has_all_)
@@ -230,7 +225,7 @@ class Verifier {
       std::vector<int> found;
       for (int step = 0; step < count(program.steps); ++step) {
         const std::vector<Dependency>& after = programs_[rank].steps[step].after;
-        found.insert(found.end(), std::count(after.begin(), after.end(), signal), step);
+        found.insert(found.end(), std::ranges::count(after, signal), step);
       }
       return found;
     };
@@ -243,7 +238,7 @@ class Verifier {
     }
     for (const Dependency& after : step_at(id).after) {
       const std::vector<int>& sent = programs_[after.rank].steps[after.step].signals;
-      require(after.rank == program.rank || std::count(sent.begin(), sent.end(), program.rank) == 1, id,
+      require(after.rank == program.rank || std::ranges::count(sent, program.rank) == 1, id,
               "waits for a signal that is not sent once");
     }
   }

@@ -11,8 +11,8 @@
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/json_node.hpp"
+#include "planner/problem/machine_json.hpp"
 #include "planner/problem/problem_json.hpp"
-#include "planner/problem/topology_json.hpp"
 
 namespace wefft {
 namespace {

@@ -28,11 +28,7 @@ class HostPlanState::Execution {
       if (holds_shares(value)) shares_[value.port].resize(value.size);
     }
     for (int value = 0; value < count(program_.values); ++value) is_pinned_.push_back(find_if_pinned(value));
-    plan_.is_running_ = true;
   }
-  Execution(const Execution&) = delete;
-  Execution& operator=(const Execution&) = delete;
-  ~Execution() { plan_.is_running_ = false; }
 
   void run() {
     try {
@@ -157,7 +153,7 @@ class HostPlanState::Execution {
 };
 
 void HostPlanState::execute(Direction direction, const Arguments& arguments) {
-  require_idle();
+  const Claim claim(is_running_);
   const Memory scratch(Memory(), scratch_for(programs(direction).front()));
   std::optional<ArrayChecks>& checks = checks_[static_cast<int>(direction)];
   if (!checks) {

@@ -39,7 +39,7 @@ std::vector<int> candidate_ranks(const ContextState& context, const HostOptions&
     if (gpus.insert(context.gpus[rank]).second) ranks.push_back(rank);
   }
   if (context.gpus.front() < 0) return ranks;
-  // All take slices of one size, so a GPU that others have filled would hold the rest back.
+  // All GPUs take slices of one size, so a GPU that others have filled would hold the rest back.
   std::map<int, std::size_t> room;
   std::size_t most = 0;
   for (int rank : ranks) {
@@ -129,13 +129,13 @@ void HostPlanState::equip(Worker& worker, int threads) const {
   for (auto& mover : worker.movers) mover = std::make_unique<SliceMover>(new_link, threads, slice_bytes);
 }
 
-void HostPlanState::require_idle() const {
-  if (is_running_)
+HostPlanState::Claim::Claim(std::atomic<bool>& flag) : is_running(flag) {
+  if (flag.exchange(true))
     fail<BadRequest>("the host plan is within a call, so neither its progress function nor another thread can use it");
 }
 
 void HostPlanState::use_scratch(std::span<std::byte> memory) {
-  require_idle();
+  const Claim claim(is_running_);
   scratch_ = memory;
   own_scratch_.reset();
 }
@@ -146,7 +146,8 @@ std::byte* HostPlanState::scratch_for(const Program& program) {
   if (!own_scratch_ && !scratch_.empty())
     fail<BadRequest>("the scratch has {} bytes, and the call needs {}; size it with scratch_bytes", scratch_.size(),
                      bytes);
-  use_scratch({});
+  scratch_ = {};
+  own_scratch_.reset();
   try {
     own_scratch_ = {static_cast<std::byte*>(allocate_pinned(bytes)),
                     [bytes](std::byte* memory) { free_pinned(memory, bytes); }};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <map>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -19,29 +19,36 @@ class HostPlanState {
  public:
   HostPlanState(const Context& context, const Problem& problem, const HostOptions& options);
 
-  /// `arguments` are complete. It checks their memory.
+  /// The arguments must have all their ports. This checks their memory.
   void execute(Direction direction, const Arguments& arguments);
   void use_scratch(std::span<std::byte> memory);
 
   const StreamingBlueprint& blueprint() const { return blueprint_; }
-  /// A list of one.
+  /// The list has one program, the host's.
   const std::vector<Program>& programs(Direction direction) const { return programs_[static_cast<int>(direction)]; }
   int ranks() const { return count(workers_); }
 
  private:
-  /// One rank's part.
+  /// What one rank holds.
   struct Worker {
     Context context;
     Memory memory = {};
-    /// By direction, round and size of slice.
+    /// There is a plan for each direction, round and size of slice.
     std::array<std::vector<std::vector<std::shared_ptr<Plan>>>, 2> plans = {};
     std::unique_ptr<Link> kernels = {};
     std::array<std::unique_ptr<SliceMover>, 2> movers = {};
   };
+  /// Holds the plan for one call, and refuses while another holds it.
+  struct Claim {
+    explicit Claim(std::atomic<bool>& flag);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim() { is_running = false; }
+    std::atomic<bool>& is_running;
+  };
   class Execution;
 
   void equip(Worker& worker, int threads) const;
-  void require_idle() const;
   std::byte* scratch_for(const Program& program);
 
   StreamingBlueprint blueprint_;
@@ -51,7 +58,7 @@ class HostPlanState {
   std::function<void(double)> progress_;
   std::span<std::byte> scratch_;
   Memory own_scratch_;
-  bool is_running_ = false;
+  std::atomic<bool> is_running_ = false;
   /// The CPU back end's kernels keep their threads' state in their libraries, which ranks share.
   std::mutex cpu_kernels_;
 };

@@ -35,7 +35,7 @@ void for_each_stored_point(const Layout& layout, Visit visit) {
   }
 }
 
-// How far outside the box, along each axis.
+// Says how far the point is outside the box, along each axis.
 Extents distances(const Extents& point, const Box& box) {
   Extents outside(point.size());
   for (int axis = 0; axis < count(point); ++axis) {
@@ -45,7 +45,7 @@ Extents distances(const Extents& point, const Box& box) {
   return outside;
 }
 
-// Empty unless the point is a ghost that takes part.
+// Gives nothing unless the point is a ghost that takes part.
 std::optional<Extents> cell_for(Extents point, const Layout& layout, const Problem& problem) {
   const Halo& halo = *problem.halo;
   const Extents outside = distances(point, layout.box());
@@ -160,7 +160,7 @@ testing::AssertionResult HaloTrial::is_right(double tolerance) const {
 
 void expect_right_halo(const Context& context, Plan& plan, std::size_t shift) {
   HaloTrial trial(context, plan, 1, shift);
-  // Adding first, while the ghosts differ from their cells.
+  // Adding comes first, while the ghosts differ from their cells.
   for (bool in_two_calls : {false, true}) {
     for (Direction direction : {Direction::backward, Direction::forward}) {
       if (direction == Direction::backward && plan.problem().element_bytes != 0) continue;

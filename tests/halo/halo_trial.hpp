@@ -29,7 +29,7 @@ class HaloTrial {
  private:
   Context context_;
   Problem problem_;
-  /// For all ranks.
+  /// The list covers all ranks, and not only the local ones.
   std::vector<Layout> layouts_;
   std::vector<Bytes> expected_;
   GuardedArray array_;

@@ -9,7 +9,7 @@ namespace wefft::test {
 /// It keeps the elements of `type`, its number of axes, and whether it has a batch, since those choose the kernels.
 Problem random_halo(Random& random, Problem type, int ranks);
 
-/// Real numbers in periodic bricks, with two layers of ghosts.
+/// The halo has real numbers in periodic bricks, with two layers of ghosts.
 Problem brick_halo(const std::vector<int>& grid);
 
 }  // namespace wefft::test

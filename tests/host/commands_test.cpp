@@ -56,7 +56,7 @@ TEST_F(StreamedCommands, RunStreamsAPipelineWithItsFilesAndSums) {
 TEST_F(StreamedCommands, AFullDiskLeavesTheInputAndNoOutput) {
   save("v.npy", Field(1, {64, 64, 32}, 1), true);
   const std::string before = read("v.npy");
-  // In blocks of 512 bytes: the real output fits, and the scratch does not.
+  // The limit is in blocks of 512 bytes: the real output fits, and the scratch does not.
   const Outcome outcome = shell(
       "trap '' XFSZ; ulimit -f 4000; wefft run --device cpu --memory-limit 1MB --kind r2c --backward -i v.npy -o "
       "v.npy");

@@ -10,7 +10,7 @@
 namespace wefft::test {
 namespace {
 
-// NaN in either precision, between guards.
+// The memory holds NaN in either precision, between guards.
 class HostArray {
  public:
   HostArray(const Layout& layout, bool pinned) : size_(layout.bytes()) {
@@ -20,7 +20,7 @@ class HostArray {
 
   std::span<std::byte> bytes() { return whole().subspan(kGuard, size_); }
   Bytes contents() { return {whole().begin(), whole().end()}; }
-  /// With the guards, and without the layout's points.
+  /// These bytes include the guards, and leave out the layout's points.
   Bytes gaps(const Layout& layout) {
     Bytes all = contents();
     clear_points(layout, layout.batch(), std::span(all).subspan(kGuard, size_));

@@ -5,7 +5,7 @@
 
 namespace wefft::test {
 
-/// In each direction that it has. A pipeline's operators are from `mixing`.
+/// The plan runs in each direction that it has. A pipeline's operators are from `mixing`.
 void expect_right_on_host(HostPlan& plan, const Problem& problem, bool pinned = false);
 
 /// The least limit under which there is a plan, as the refusal of a smaller one gives it.

@@ -16,7 +16,7 @@ class HostPlans : public BackendTest {
  protected:
   static bool on_gpu() { return GetParam().device == Device::gpu; }
 
-  /// Two rounds through the host, and scratch going backward.
+  /// This takes two rounds through the host, and scratch going backward.
   static HostPlan streaming(std::function<void(double)> progress = {}) {
     return {make_context(1), real_problem(), {.memory_limit = 6000, .progress = std::move(progress)}};
   }

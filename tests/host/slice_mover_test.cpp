@@ -92,7 +92,7 @@ TEST_F(Staging, MovesEveryByteWheneverTheLinkCopies) {
       SliceMover mover = make_mover(timing, threads, 16 * kMiB);
       expect_round_trip(mover, 3001, 1237);
       expect_round_trip(mover, 5, 7);
-      // Just two buffers, and then rows that are longer than one.
+      // The first copy takes just two buffers, and the second has rows that are longer than one.
       expect_round_trip(mover, 1024, 1024);
       expect_round_trip(mover, 3, kMiB + 1);
     }

@@ -10,7 +10,7 @@ Problem cube_on_pencils(Kinds kind = r2c) {
   return {.shape = {512, 512, 512}, .kind = std::move(kind), .decomposition = {2, 4}};
 }
 
-// In the direction that takes more.
+// It counts in the direction that takes more.
 int most_sweeps(const Problem& problem, const Machine& machine = {8}) {
   const Blueprint blueprint = make_blueprint(problem, machine);
   return std::max(cost_of(make_program(blueprint, Direction::forward, 0)).sweeps,

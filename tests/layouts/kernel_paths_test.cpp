@@ -77,7 +77,7 @@ TEST_P(LayoutKernels, KeepRealBatchMembersApart) {
   EXPECT_LE(trial.errors()[1], error_bound(f64));
 }
 
-// Each kind along rows and across them, with an even and an odd length, on real and on complex lines.
+// Each kind runs along rows and across them, with an even and an odd length, on real and on complex lines.
 class EveryRealKind : public BackendTest {
  protected:
   static void expect_right_with(Kind kind) {

@@ -15,7 +15,7 @@ namespace {
 
 void expect_sound_plan(const Problem& problem, const Machine& machine, const Choices& fixed) {
   const Blueprint blueprint = make_blueprint(problem, machine, fixed);
-  // As a plan file or a saved tuning gives it back.
+  // The plan is rebuilt as a plan file or a saved tuning would give it back.
   Blueprint rebuilt = make_blueprint(parse_problem(to_json(problem), "the problem"), machine,
                                      parse_choices(to_json(blueprint.choices)));
   rebuilt.notes = blueprint.notes;

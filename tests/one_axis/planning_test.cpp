@@ -12,7 +12,7 @@ Blueprint planned(const Problem& problem, int ranks, const Choices& fixed = {}) 
   return make_blueprint(problem, Setting{}.machine(ranks), fixed);
 }
 
-// Without the batch.
+// It leaves out the batch.
 Extents planned_shape(const Blueprint& blueprint) {
   const Extents& shape = blueprint.schedules.front().source().shape;
   return {shape.begin() + 1, shape.end()};

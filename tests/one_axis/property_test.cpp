@@ -15,7 +15,7 @@
 namespace wefft::test {
 namespace {
 
-// Most can be folded.
+// Most of these lines can be folded.
 Problem random_line(Random& random, int ranks, int longest_factor) {
   Problem problem{.shape = {Index{random.between(1, longest_factor)} * random.between(1, longest_factor)},
                   .kind = random.pick({c2c, r2c}),

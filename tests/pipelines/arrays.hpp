@@ -7,7 +7,7 @@
 
 namespace wefft::test {
 
-/// Of one member, with `value(index)` at each point.
+/// The field has one member, with `value(index)` at each point.
 inline Field field_of(const std::vector<std::int64_t>& shape,
                       const std::function<Exact(const std::vector<std::int64_t>&)>& value) {
   Field field(1, shape);

@@ -16,7 +16,7 @@ std::string value_in_source(const Operator& user, const Port& port, int index) {
   return port.name + (port.count > 1 ? fmt::format("[{}]", index) : "") + (is_line ? "[j]" : "");
 }
 
-// From `x`, the point's inputs, to `y`.
+// The source computes `y` from `x`, the point's inputs.
 std::string point_source(const Operator& user, Space space) {
   std::string text =
       "double w = 1 + 0.25 * at.member, offset = 0.125;\n"

@@ -12,16 +12,16 @@ namespace wefft::test {
 /// Gives `outline` a body that uses each of its ports. A line operator also reverses its lines, through scratch.
 Operator mixing(Operator outline, const Problem& problem, Space space);
 
-/// Stages of such operators, with any ports, for a problem that has none. It may change the batch.
+/// Gives a problem without a pipeline stages of such operators, with any ports. It may change the batch.
 Problem with_random_pipeline(Random& random, Problem problem);
 
-/// By name. A parameter is one value, a table has its count as the batch, and a sum over points has each point's share.
+/// The ports by name. A parameter is one value, a table's count is its batch, and a sum has each point's share.
 using PortFields = std::map<std::string, Field>;
 
 /// The direction that reads the arrays of a space.
 inline Direction reader_of(Space space) { return space == Space::real ? Direction::forward : Direction::backward; }
 
-/// Of a pipeline whose operators are from `mixing`. It adds the sums to `ports`. A sphere must have all lists.
+/// The exact result of a pipeline of `mixing` operators. It adds the sums to `ports`. A sphere must have all lists.
 Field reference_pipeline(const Problem& problem, Field fields, PortFields& ports);
 
 }  // namespace wefft::test

@@ -7,7 +7,7 @@
 namespace wefft::test {
 namespace {
 
-// Several transforms, and operators that weigh some points more than others.
+// A pipeline has several transforms, and operators that weigh some points more than others.
 constexpr double kBoundsAllowed = 8;
 
 GuardedArray guarded(const Context& context, const Layouts& layouts) {

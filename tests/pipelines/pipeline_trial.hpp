@@ -14,7 +14,7 @@ Field summed(const Field& shares, const Layout& layout, const std::optional<Box>
 void expect_right_pipeline(const Context& context, Plan& plan, const Problem& problem);
 void expect_right_pipeline(const Context& context, const Problem& problem, const PlanOptions& options = {});
 
-/// To the other space and back, with one operator there.
+/// The stages go to the other space and back, with one operator there.
 Problem round_trip(Problem problem, Space middle, const Operator& outline = {});
 
 }  // namespace wefft::test

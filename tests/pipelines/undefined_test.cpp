@@ -12,7 +12,7 @@ KernelSource source_of(Operator user) {
   return generate_kernels(make_blueprint({.shape = {4, 4}, .pipeline = {std::move(user)}}, {})).at(0);
 }
 
-// Empty if it compiles.
+// The text is empty if the operator compiles.
 std::string complaints(const Compiler& compiler, const Operator& user) {
   try {
     compiler.compile(source_of(user));

@@ -79,7 +79,7 @@ TEST(MachineFiles, NameTheirMistakes) {
 }
 
 TEST(Cliques, NeedLinksBothWaysWithEveryMember) {
-  // A chain 0 - 1 - 2 - 3, and 3 reaches 0 but not the other way.
+  // The links form a chain 0 - 1 - 2 - 3, and 3 reaches 0 but not the other way.
   const auto is_linked = [](int from, int to) { return std::abs(from - to) == 1 || (from == 3 && to == 0); };
   EXPECT_EQ(label_cliques(4, is_linked), (std::vector{0, 0, 2, 2}));
 }

@@ -13,7 +13,7 @@ Program chunked(const Problem& problem, Setting setting, const Choices& choices 
   return make_program(make_blueprint(problem, setting.machine(8), choices), direction, 0);
 }
 
-// Modelled: the time of a rank whose steps take as long as their bytes, and whose links together take as long as its
+// The modelled time of a rank whose steps take as long as their bytes, and whose links together take as long as its
 // kernels. 1 is no overlap, and 0.5 the most.
 double share_of_serial_time(const Program& program) {
   std::map<bool, double> totals;

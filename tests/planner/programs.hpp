@@ -37,7 +37,7 @@ struct Setting {
   }
 };
 inline constexpr Setting kOverNccl{Ranks::gpu_processes, 1};
-/// Peer stores in one process, copies, NCCL, MPI, and peer stores between processes.
+/// The settings use peer stores in one process, copies, NCCL, MPI, and peer stores between processes.
 inline constexpr Setting kEachSetting[] = {
     {}, {Ranks::local, 1}, kOverNccl, {Ranks::cpu_processes, 1}, {Ranks::gpu_processes}};
 
@@ -49,7 +49,7 @@ inline Programs all_programs(const Blueprint& blueprint, Direction direction = D
   return programs;
 }
 
-/// The source, and then what each node leaves.
+/// Lists the source, and then the array that each node leaves.
 inline std::vector<DistributedArray> arrays_of(const Schedule& schedule) {
   std::vector<DistributedArray> arrays{schedule.source()};
   for (int node = 0; node < count(schedule.nodes); ++node) arrays.push_back(schedule.output(node));
@@ -73,7 +73,7 @@ void for_each_body(const Program& program, const Visit& visit) {
   }
 }
 
-/// The product of all its scalings.
+/// The product of all the program's scalings.
 inline double scale_of(const Program& program) {
   double factor = 1;
   for_each_body(program, [&](const Body& body) {

@@ -10,7 +10,7 @@ namespace {
 constexpr double kCubeBytes = 256.0 * 256 * 256 * 16;
 const Problem kSlabs{.shape = {256, 256, 256}, .decomposition = slab};
 
-// No latencies and no losses: a gigabyte takes 1 ms in memory, 10 to a peer, 50 to the host and 100 to another node.
+// Without latencies or losses, a gigabyte takes 1 ms in memory, 10 to a peer, 50 to the host and 100 to another node.
 Machine ideal(int ranks, int ranks_per_node = kMostRanks) {
   Machine machine = Setting{Ranks::gpu_processes, ranks_per_node}.machine(ranks);
   machine.gpu.memory_bytes_per_s = 1000 * kGigabyte;
@@ -24,7 +24,7 @@ double ms_of(const Problem& problem, const Machine& machine, const Choices& choi
   return modelled_ms(make_blueprint(problem, machine, choices), Direction::forward);
 }
 
-// Of the first step that has `word` in its label.
+// It looks at the first step that has `word` in its label.
 double step_ms(const Problem& problem, const Machine& machine, const Choices& choices, std::string_view word) {
   const Blueprint blueprint = make_blueprint(problem, machine, choices);
   const Program program = make_program(blueprint, Direction::forward, 0);

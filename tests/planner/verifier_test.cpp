@@ -31,7 +31,7 @@ class BrokenProgram : public testing::Test {
   testing::AssertionResult refused_as(std::string_view reason) const {
     return throws<InternalError>([&] { verify(programs); }, {reason});
   }
-  /// As a rank of an MPI job verifies, with only its own program.
+  /// Verifies as a rank of an MPI job does, with only its own program.
   testing::AssertionResult refused_alone_as(std::string_view reason) const {
     return throws<InternalError>([&] { verify(programs[0]); }, {reason});
   }
@@ -40,7 +40,7 @@ class BrokenProgram : public testing::Test {
   Programs programs;
 };
 
-// Three kernels. The first two store into peers, so on rank 0 their maps have its own piece and then a peer's.
+// There are three kernels. The first two store into peers, so on rank 0 they have its own piece and then a peer's.
 class VerifierWithPeerStores : public BrokenProgram {
  protected:
   VerifierWithPeerStores() : BrokenProgram(sound_programs({})) {}
@@ -204,7 +204,7 @@ TEST(VerifierWithPeerLoads, NeedsEveryEdgeBetweenRanks) {
   }
 }
 
-// A step that signals, and three kernels. Ranks 0 and 1 trade first, and then ranks 0 and 2.
+// A signal step comes before three kernels. Ranks 0 and 1 trade first, and then ranks 0 and 2.
 class VerifierWithSignals : public BrokenProgram {
  protected:
   VerifierWithSignals() : BrokenProgram(sound_programs({Ranks::gpu_processes})) {}
@@ -244,7 +244,7 @@ TEST_F(VerifierWithSignals, SignalWithoutAnAcknowledgement) {
   EXPECT_TRUE(refused_as("again before it is taken"));
 }
 
-// Kernel, exchange, kernel, exchange, kernel.
+// The steps are three kernels, with an exchange between each two.
 class VerifierWithMessages : public BrokenProgram {
  protected:
   VerifierWithMessages() : BrokenProgram(sound_programs(kOverNccl)) {}

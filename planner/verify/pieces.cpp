@@ -1,4 +1,4 @@
-#include "planner/ir/pieces.hpp"
+#include "planner/verify/pieces.hpp"
 
 #include <algorithm>
 
@@ -64,7 +64,7 @@ bool agree(const Piece& a, const Piece& b, const Box& box) {
 }
 
 bool have_own_elements(Pieces pieces) {
-  std::sort(pieces.begin(), pieces.end(), [](const Piece* a, const Piece* b) { return a->offset < b->offset; });
+  std::ranges::sort(pieces, [](const Piece* a, const Piece* b) { return a->offset < b->offset; });
   for (auto first = pieces.begin(); first != pieces.end();) {
     auto last = first;
     for (Index end = (*first)->offset + 1; last != pieces.end() && (*last)->offset < end; ++last) {
