@@ -28,12 +28,11 @@ add_library(wefft_commands STATIC
   request/own_outputs.cpp
   request/request.cpp
   request/streaming.cpp
-  run/bound_ports.cpp
   run/file_problem.cpp
   run/host_transform.cpp
   run/mode_order.cpp
   run/reference.cpp
-  run/run_files.cpp
+  run/run_on_ranks.cpp
   run/streamed_run.cpp
   run/typed_bindings.cpp
   tune/tuning_record.cpp

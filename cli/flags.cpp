@@ -17,17 +17,6 @@ namespace {
 
 constexpr const char* kProblemGroup = "Problem";
 
-// Times do not stay text like other values, since the job needs its time-out before it can report any error.
-std::chrono::duration<double> parse_seconds(const std::string& text, const char* flag, const char* examples,
-                                            double most) {
-  char* end = nullptr;
-  const double seconds = std::strtod(text.c_str(), &end);
-  if (*end != '\0' || !(seconds > 0 && seconds <= most)) {
-    throw CLI::ValidationError(fmt::format("{} is '{}'; it must be seconds above 0, such as {}", flag, text, examples));
-  }
-  return std::chrono::duration<double>(seconds);
-}
-
 void refuse_beside_plan(const std::vector<CLI::Option*>& given) {
   const std::set<std::string> choices{"--engine", "--transport", "--chunks", "--choices", "--effort", "--suite"};
   for (const CLI::Option* option : given) {
@@ -56,8 +45,26 @@ class Command {
   // Values stay text here, so that flags and problem files share their rules and messages.
   template <class Text>
   CLI::Option* option(const char* name, const char* value, Text& text, const char* help) {
-    const auto store = [&text](const std::string& typed) { text = typed; };
-    return app_->add_option_function<std::string>(name, store, help)->type_name(value)->group(group_);
+    return handled_option(name, value, help, [&text](const std::string& typed) { text = typed; });
+  }
+
+  CLI::Option* handled_option(const char* name, const char* value, const std::string& help,
+                              const std::function<void(const std::string&)>& handle) {
+    return app_->add_option_function(name, handle, help)->type_name(value)->group(group_);
+  }
+
+  // Times do not stay text like other values, since the job needs its time-out before it can report any error.
+  CLI::Option* seconds(const char* name, std::chrono::duration<double>& time, const char* help, const char* examples,
+                       double most) {
+    const auto store = [=, &time](const std::string& text) {
+      char* end = nullptr;
+      const double given = std::strtod(text.c_str(), &end);
+      if (*end != '\0' || !(given > 0 && given <= most))
+        throw CLI::ValidationError(
+            fmt::format("{} is '{}'; it must be seconds above 0, such as {}", name, text, examples));
+      time = std::chrono::duration<double>(given);
+    };
+    return handled_option(name, "SECONDS", fmt::format("{}. Default: {:g}", help, time.count()), store);
   }
 
   CLI::Option* list(const char* name, const char* value, std::vector<std::string>& texts, const char* help) {
@@ -79,7 +86,7 @@ class Command {
     if (own.value == nullptr) {
       app_->add_flag_function(own.name, turn, own.help)->group(group_);
     } else {
-      app_->add_option_function<std::string>(own.name, store, own.help)->type_name(own.value)->group(group_);
+      handled_option(own.name, own.value, own.help, store);
     }
   }
 
@@ -124,36 +131,23 @@ class Command {
     const auto store_device = [&line = line_](const std::string& word) {
       line.device = word == "gpu" ? Device::gpu : word == "cpu" ? Device::cpu : Device::automatic;
     };
-    app_->add_option_function<std::string>("--device", store_device, "auto (default) takes a GPU if there is one")
-        ->check(CLI::IsMember({"auto", "gpu", "cpu"}).description(""))
-        ->type_name("auto|gpu|cpu")
-        ->group(group_);
-    const auto store_timeout = [&line = line_](const std::string& text) {
-      line.timeout = parse_seconds(text, "--timeout", "60 or 0.5, or inf", HUGE_VAL);
-    };
-    const std::string timeout_help =
-        fmt::format("How long to wait for another process. Default: {:g}", line_.timeout.count());
-    app_->add_option_function<std::string>("--timeout", store_timeout, timeout_help)
-        ->type_name("SECONDS")
-        ->group(group_);
+    handled_option("--device", "auto|gpu|cpu", "auto (default) takes a GPU if there is one", store_device)
+        ->check(CLI::IsMember({"auto", "gpu", "cpu"}).description(""));
+    seconds("--timeout", line_.timeout, "How long to wait for another process", "60 or 0.5, or inf", HUGE_VAL);
   }
 
   CLI::Option* takes_an_effort(const std::vector<std::string>& efforts, const char* help) {
     const auto store = [&line = line_](const std::string& word) {
       line.effort = word == "estimate" ? Effort::estimate : word == "saved" ? Effort::saved : Effort::tune;
     };
-    return app_->add_option_function<std::string>("--effort", store, help)
+    return handled_option("--effort", "EFFORT", help, store)
         ->check(CLI::IsMember(efforts).description(""))
-        ->type_name("EFFORT")
         ->group("Execution");
   }
 
   CLI::Option* takes_a_budget() {
-    const auto store = [&line = line_](const std::string& text) {
-      line.budget = parse_seconds(text, "--budget", "20 or 0.5", DBL_MAX);
-    };
-    const std::string help = fmt::format("About how long a tuning may search. Default: {:g}", line_.budget.count());
-    return app_->add_option_function<std::string>("--budget", store, help)->type_name("SECONDS")->group("Execution");
+    return seconds("--budget", line_.budget, "About how long a tuning may search", "20 or 0.5", DBL_MAX)
+        ->group("Execution");
   }
 
   void may_tune() {

@@ -1,15 +1,19 @@
+# Writes `output`, a source that holds the headers which follow. Their paths start at the project's root.
+function(wefft_embed_headers output)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
+  list(JOIN ARGN "," names)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE headers)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNAMES=${names} -DOUTPUT=${output} -P ${script}
+    DEPENDS ${headers} ${script}
+    VERBATIM)
+endfunction()
+
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/templates/*pp
      ${PROJECT_SOURCE_DIR}/templates/*.cuh ${PROJECT_SOURCE_DIR}/include/wefft/operator_arguments.hpp)
-list(JOIN templates "," template_names)
-list(TRANSFORM templates PREPEND ${PROJECT_SOURCE_DIR}/)
 set(embedded ${PROJECT_BINARY_DIR}/generated/embedded_headers.cpp)
-add_custom_command(
-  OUTPUT ${embedded}
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNAMES=${template_names} -DOUTPUT=${embedded}
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
-  DEPENDS ${templates} ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
-  COMMENT "Embedding the kernel templates"
-  VERBATIM)
+wefft_embed_headers(${embedded} ${templates})
 
 # A library of its own, so that a change to a template compiles nothing else, and nothing waits for the embedding.
 add_library(wefft_templates OBJECT ${embedded})

@@ -1,6 +1,6 @@
-#include "codegen/body_source.hpp"
-
+// The constants that describe a sweep's body and tile to its template.
 #include "codegen/operator_source.hpp"
+#include "codegen/sweep_source.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/ir/line_layout.hpp"
 #include "planner/problem/names.hpp"

@@ -145,7 +145,7 @@ class CpuCompiler : public Compiler {
     words.insert(words.end(), {"-x", "c++", "-", "-o", output.path(), "-lm"});
     if (run_command(words, input, output, log)) return read_file(output.path());
     if (sources.size() > 1) {
-      for (const KernelSource& source : sources) compile(source);  // to name the one that is at fault
+      for (const KernelSource& source : sources) compile(source);  // This names the one that is at fault.
     }
     fail_to_compile(command_[0], sources.front(), read_file(log.path()));
   }

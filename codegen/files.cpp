@@ -22,7 +22,7 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void read_up_to(std::ifstream& stream, std::size_t size, std::string& bytes, std::string_view name) {
-  // In pieces, since `size` may be far more than the file has.
+  // It is read in pieces, since `size` may be far more than the file has.
   constexpr std::size_t kPiece = std::size_t{1} << 16;
   while (stream && bytes.size() < size) {
     const std::size_t known = bytes.size();

@@ -9,7 +9,7 @@
 
 #include "codegen/activity.hpp"
 #include "codegen/files.hpp"
-#include "planner/base/fail.hpp"
+#include "planner/base/geometry.hpp"
 
 namespace wefft {
 namespace {

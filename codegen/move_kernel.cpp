@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "planner/base/fail.hpp"
-#include "planner/ir/distributed_array.hpp"
 #include "templates/move_table.hpp"
 
 namespace wefft {
@@ -71,12 +70,12 @@ class MoveTable {
     for (const Piece& source : move.sources) pieces.push_back(&source);
     const MoveWalk walk = walk_of(pieces);
     const Index points = volume(move.target.box);
-    const Index first_block = std::ssize(move_of_block_);
+    const Index first_block = std::ssize(move_of_block);
     const Index blocks = ceil_div(points * form_.element.bytes(), device::kMoveBlockBytes);
     if (first_block + blocks > std::numeric_limits<int>::max()) {
       fail<OverLimit>("a kernel needs more blocks than CUDA's limit of 2^31 - 1; use more ranks");
     }
-    move_of_block_.resize(first_block + blocks, tables.words.size() * kWordBytes / alignof(MoveEntry));
+    move_of_block.resize(first_block + blocks, tables.words.size() * kWordBytes / alignof(MoveEntry));
 
     MoveEntry entry{};
     entry.head.points = points;
@@ -90,16 +89,16 @@ class MoveTable {
     for (const Piece* piece : pieces) add_piece(*piece, walk, tables);
   }
 
-  const std::vector<unsigned>& move_of_block() const { return move_of_block_; }
-  // A piece in each of the caller's arrays that the moves touch. The kernel numbers those arrays from 1.
-  const std::vector<const Piece*>& arrays() const { return arrays_; }
+  std::vector<unsigned> move_of_block;
+  // This has a piece in each of the caller's arrays that the moves touch. The kernel numbers those arrays from 1.
+  std::vector<const Piece*> arrays;
 
  private:
   // A rank's source and result are one array.
   unsigned array_of(const Piece& piece) {
-    auto found = std::ranges::find(arrays_, piece.rank, &Piece::rank);
-    if (found == arrays_.end()) found = arrays_.insert(found, &piece);
-    return 1 + (found - arrays_.begin());
+    auto found = std::ranges::find(arrays, piece.rank, &Piece::rank);
+    if (found == arrays.end()) found = arrays.insert(found, &piece);
+    return 1 + (found - arrays.begin());
   }
 
   void add_piece(const Piece& piece, const MoveWalk& walk, Relocatable& tables) {
@@ -114,8 +113,6 @@ class MoveTable {
   }
 
   const MoveForm& form_;
-  std::vector<unsigned> move_of_block_;
-  std::vector<const Piece*> arrays_;
 };
 
 }  // namespace
@@ -165,12 +162,12 @@ ArgumentList arguments_of(const MoveStep& kernel, ArgumentList::Purpose purpose)
   list.add_table("const char", "table", [&](Relocatable& tables) {
     for (const Move& move : kernel.moves) table.add(move, tables);
   });
-  list.add_table("const unsigned", "move_of_block", [&](Relocatable& tables) { tables.append(table.move_of_block()); });
+  list.add_table("const unsigned", "move_of_block", [&](Relocatable& tables) { tables.append(table.move_of_block); });
   const int arrays = 1 + kernel.form.arrays;
   list.add(fmt::format("unsigned long long arrays[{}]", arrays), arrays, [&](Relocatable& arguments, int word) {
-    for (const Piece* piece : table.arrays()) arguments.relocations.push_back({++word, piece->rank, piece->value});
+    for (const Piece* piece : table.arrays) arguments.relocations.push_back({++word, piece->rank, piece->value});
   });
-  list.launch.blocks = std::ssize(table.move_of_block());
+  list.launch.blocks = std::ssize(table.move_of_block);
   return list;
 }
 

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "planner/base/fail.hpp"
-#include "wefft/error.hpp"
 
 namespace wefft {
 namespace {

@@ -36,15 +36,6 @@ bool uses_no_peers(Transport transport) {
   return transport == Transport::nccl || transport == Transport::mpi || transport == Transport::copy;
 }
 
-void add_kernels(PlanFile& file, int arch, const std::vector<KernelSource>& sources) {
-  if (sources.empty()) return;
-  std::vector<std::string> cubins = KernelCache().binaries(*make_nvrtc_compiler(arch), sources);
-  for (int index = 0; index < count(sources); ++index) {
-    file.kernels.push_back({arch, sources[index].name, source_key(sources[index]),
-                            std::make_shared<const std::string>(std::move(cubins[index]))});
-  }
-}
-
 }  // namespace
 
 int PlanFile::ranks() const { return parse_machine(machine).ranks.value(); }
@@ -176,12 +167,17 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
       PlanFile::Target target{arch, is_local, {}};
       const Machine planned = file.machine_of(target);
       target.choices = make_blueprint(problem, planned, fixed).choices;
-      const Blueprint blueprint = file.plan(target, planned);  // as a reader will, so that it finds every kernel
+      const Blueprint blueprint = file.plan(target, planned);  // A reader plans so, and must find every kernel.
       for (Direction direction : directions_of(problem)) verify(make_program(blueprint, direction, 0));
       file.targets.push_back(std::move(target));
       sources = generate_kernels(blueprint, std::move(sources));
     }
-    add_kernels(file, arch, sources);
+    if (sources.empty()) continue;
+    std::vector<std::string> cubins = KernelCache().binaries(*make_nvrtc_compiler(arch), sources);
+    for (int index = 0; index < count(sources); ++index) {
+      file.kernels.push_back({arch, sources[index].name, source_key(sources[index]),
+                              std::make_shared<const std::string>(std::move(cubins[index]))});
+    }
   }
   return file;
 }

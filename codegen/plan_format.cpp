@@ -3,7 +3,6 @@
 //   "WEFFTPLN" | version: 4 bytes | header size: 4 | file size: 8 | header: JSON | cubins | checksum: 32 hex digits
 //
 // The checksum is the `digest` of all that comes before it.
-#include <algorithm>
 #include <fstream>
 
 #include "codegen/files.hpp"

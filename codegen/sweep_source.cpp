@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codegen/body_source.hpp"
 #include "codegen/kernel_source.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_arguments.hpp"

@@ -58,19 +58,16 @@ ScaleShares scale_shares(const Sweep& sweep) {
 
 void append_twiddles(const Transform& transform, const Tile& tile, const std::vector<double>& shares,
                      Precision precision, std::vector<std::uint64_t>& words) {
-  const auto append = [&](Index turns, Index whole, double factor) {
-    append_root(turns, whole, factor, precision, words);
-  };
   Index done = tile.radices.front();
   for (int step = 1; step < count(tile.radices); ++step) {
     const int radix = tile.radices[step];
     for (int input = 1; input < radix; ++input) {
-      for (Index k = 0; k < done; ++k) append(input * k, done * radix, shares[step - 1]);
+      for (Index k = 0; k < done; ++k) append_root(input * k, done * radix, shares[step - 1], precision, words);
     }
     done *= radix;
   }
   if (transform.complex_length() != transform.length) {
-    for (Index k = 0; k < transform.complex_length(); ++k) append(k, transform.length, 1);
+    for (Index k = 0; k < transform.complex_length(); ++k) append_root(k, transform.length, 1, precision, words);
   }
 }
 

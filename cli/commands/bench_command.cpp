@@ -67,12 +67,9 @@ void bench_command(const CommandLine& line, const Job& job) {
     context_options.machine = machine;
     return job.make_context(ranks, line.device, context_options);
   };
-  const auto make_plan = [&](const Context& context, const Problem& timed, const PlanOptions& chosen) {
-    return requested_plan(line, context, timed, chosen);
-  };
   const bench::Outcome outcome = run_on_all({.context = context_on(line.machine),
                                              .context_on = context_on,
-                                             .make_plan = make_plan,
+                                             .make_plan = std::bind_front(requested_plan, std::cref(line)),
                                              .problem = problem,
                                              .options = options,
                                              .direction = requested_direction(line),

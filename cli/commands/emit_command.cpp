@@ -7,7 +7,6 @@
 #include "cli/request/request.hpp"
 #include "codegen/embedded_headers.hpp"
 #include "codegen/kernel_source.hpp"
-#include "planner/base/fail.hpp"
 #include "planner/verify/verifier.hpp"
 
 namespace wefft::cli {
@@ -32,19 +31,12 @@ std::map<std::string, std::string> kernels_of(const Blueprint& blueprint) {
   return kernels;
 }
 
-void write_text(const std::filesystem::path& path, std::string_view text) {
-  std::error_code error;
-  std::filesystem::create_directories(destination_of(path.parent_path()), error);
-  if (error) fail_on_file("make the folder", path.parent_path(), error.value());
-  write_output(path, text);
-}
-
 // Returns what to tell the user.
 std::string emit(const CommandLine& line, const Blueprint& blueprint) {
   if (line.output.empty()) throw BadRequest("--output is empty; name a folder, or '.' for this one");
   refuse_standard_output(line.output);
   const std::filesystem::path folder = line.output;
-  std::map<std::string, std::string> texts;
+  std::map<std::filesystem::path, std::string> texts;
   for (const EmbeddedHeader& header : embedded_headers()) texts[folder / header.name] = header.text;
   std::string paths;
   for (const auto& [name, text] : kernels_of(blueprint)) {
@@ -55,7 +47,12 @@ std::string emit(const CommandLine& line, const Blueprint& blueprint) {
   std::vector<NamedFile> outputs;
   for (const auto& entry : texts) outputs.push_back({"the source", entry.first});
   require_own_outputs(line, outputs);
-  for (const auto& [path, text] : texts) write_text(path, text);
+  for (const auto& [path, text] : texts) {
+    std::error_code error;
+    std::filesystem::create_directories(destination_of(path.parent_path()), error);
+    if (error) fail_on_file("make the folder", path.parent_path(), error.value());
+    write_output(path, text);
+  }
   if (paths.empty()) return "This plan has no generated kernels: the FFT library does all of it.\n";
   return paths;
 }

@@ -14,16 +14,13 @@
 namespace wefft::cli {
 namespace {
 
-std::string with_forecast(const CommandLine& line, const Blueprint& blueprint, const Program& program) {
-  const Forecast forecast = make_forecast(blueprint, program, parse_machine(line.machine), requested_choices(line));
-  if (line.json) return to_json(blueprint, program, to_json(forecast, blueprint.machine, program));
-  return to_pseudocode(blueprint, program) + "\n" + to_text(forecast, blueprint.machine, program);
-}
-
 std::string program_text(const CommandLine& line, const Blueprint& blueprint, const Program& program) {
   if (line.dot) return to_graphviz(program);
-  if (line.machine_file) return with_forecast(line, blueprint, program);
-  return line.json ? to_json(blueprint, program) : to_pseudocode(blueprint, program);
+  if (!line.machine_file) return line.json ? to_json(blueprint, program) : to_pseudocode(blueprint, program);
+  const Scaling scaling =
+      modelled_scaling(blueprint, parse_machine(line.machine), requested_choices(line), program.direction);
+  if (line.json) return to_json(blueprint, program, forecast_json(blueprint, program, scaling));
+  return to_pseudocode(blueprint, program) + "\n" + forecast_text(blueprint, program, scaling);
 }
 
 // The blueprint's own choices make the same plan again.

@@ -1,16 +1,10 @@
 #include "cli/commands/commands.hpp"
-#include "cli/npy/npy_blocks.hpp"
 #include "cli/request/own_outputs.hpp"
 #include "cli/request/request.hpp"
 #include "cli/request/streaming.hpp"
-#include "cli/run/bound_ports.hpp"
-#include "cli/run/file_problem.hpp"
-#include "cli/run/host_transform.hpp"
-#include "cli/run/run_files.hpp"
-#include "cli/run/streamed_run.hpp"
+#include "cli/run/run.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/problem/choices_json.hpp"
-#include "planner/problem/dimensions.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
@@ -18,14 +12,14 @@ namespace wefft::cli {
 namespace {
 
 // The output may replace the input, unless it is empty. No other file may be replaced.
-void require_own_files(const CommandLine& line, const RunRequest& request, bool has_only_sums) {
+void require_own_files(const CommandLine& line, const RunRequest& request) {
   const bool replaces_input = is_same_file(line.output, line.input);
-  if (replaces_input && has_only_sums)
+  if (replaces_input && request.blueprint.schedules.front().target().most_bytes() == 0)
     fail<BadRequest>("the pipeline gives only sums, so '{}' would become empty; choose another output", line.output);
-  std::vector<NamedFile> inputs = request.ports.files(false);
+  std::vector<NamedFile> inputs = request.ports.files_read;
   inputs.push_back({"the input", line.input});
   if (replaces_input) std::erase_if(inputs, [&](const NamedFile& one) { return is_same_file(one.path, line.input); });
-  std::vector<NamedFile> outputs = request.ports.files(true);
+  std::vector<NamedFile> outputs = request.ports.files_written;
   outputs.insert(outputs.begin(), {"the output", line.output});
   if (line.wave_vector_file)
     (request.modes_to_write ? outputs : inputs).push_back({"the list of wave vectors", *line.wave_vector_file});
@@ -46,12 +40,12 @@ bool lists_modes_of(const Problem& problem, const std::string& path) {
 std::vector<std::string> sphere_inputs(const CommandLine& line, const Problem& problem, const TypedBindings& ports) {
   const auto is_spectrum = [&](Direction reader) { return space_read_by(problem, reader) == Space::spectral; };
   if (!problem.sphere ||
-      !(is_spectrum(Direction::forward) || is_spectrum(Direction::backward) || ports.has_spectral_field())) {
+      (!is_spectrum(Direction::forward) && !is_spectrum(Direction::backward) && ports.spectral_fields.empty())) {
     if (!line.wave_vector_file && !line.mode_order) return {};
     fail<BadRequest>("{} a sphere's modes, and no file is a sphere; leave it out",
                      line.mode_order ? "--mode-order orders" : "--wave-vectors lists");
   }
-  std::vector<std::string> paths = ports.spectra_read();
+  std::vector<std::string> paths = ports.spectra_read;
   if (is_spectrum(requested_direction(line))) paths.push_back(line.input);
   return paths;
 }
@@ -70,8 +64,7 @@ void require_order(const std::string& path, const ModeOrder& modes, const std::f
     fail<BadRequest>(
         "'{}' does not say in which order it has the sphere's modes, and with these ranks and this storage two are "
         "possible; give its list with --wave-vectors, or --mode-order sorted, or --mode-order ranks if wefft 0.1.0 "
-        "wrote "
-        "it with the same flags",
+        "wrote it with the same flags",
         path);
   }
 }
@@ -82,47 +75,39 @@ std::vector<int> grid_of(const CommandLine& line, const PlanOptions& options, co
   return make_blueprint(usual.problem, usual.machine, {.grid = parse_choices(options.choices).grid}).choices.grid;
 }
 
-// A rank may hold the mode -G of a half sphere where the files have G. A spectrum's value there is the conjugate, but a
-// port's value is unknown. So with such a port, the ranks are given the files' own list.
-Problem problem_on_ranks(const CommandLine& line, const RunRequest& request, int ranks) {
-  Problem problem = request.files.problem;
-  if (problem.sphere && Dimensions(problem).real_dim && request.ports.has_spectral_field() && !line.plan_file) {
-    problem.sphere = request.modes.dealt_to(ranks);
-    problem.output.blocks.clear();
-  }
-  return problem;
+RunRequest read_request(const CommandLine& line, const Job& job) {
+  File input = open_npy(line.input);
+  const NpyHeader source = read_npy_header(input);
+  const FileProblem files = problem_for(line, source, job);
+  const Problem& problem = files.problem;
+  const Blueprint blueprint = make_blueprint(problem, {.ranks = requested_ranks(line, problem, job)});
+  const TypedBindings ports(blueprint.schedules.front(), line.bindings);
+  const PlanOptions options = requested_options(line);
+  const std::vector<std::string> spectra = sphere_inputs(line, problem, ports);
+  // The list is read if a sphere is, and also if it has these modes already, since stored spectra depend on its order.
+  const bool reads_list =
+      line.wave_vector_file && (!spectra.empty() || lists_modes_of(problem, *line.wave_vector_file));
+  const auto by_rank = [&] { return modes_by_rank(problem, grid_of(line, options, blueprint)); };
+  ModeOrder modes(problem);
+  if (reads_list) modes.follow_file(line.wave_vector_file.value());
+  if (line.mode_order == "ranks") modes.follow(by_rank(), "--mode-order ranks");
+  for (const std::string& path : spectra)
+    require_order(path, modes, [&] { return !reads_list && !line.mode_order && by_rank() != modes.list(); });
+  return {std::move(input),
+          source,
+          files,
+          blueprint,
+          ports,
+          std::move(modes),
+          options,
+          reads_list ? std::nullopt : line.wave_vector_file};
 }
 
-RunReport run_on_ranks(const CommandLine& line, const Job& job, const RunRequest& request, int ranks) {
-  const Direction direction = requested_direction(line);
-  HostTransform transform(job, line, problem_on_ranks(line, request, ranks), request.options);
-  BoundPorts ports =
-      job.together([&] { return BoundPorts(transform.context(), transform.plan(), request.ports, request.modes); });
-
-  const NpyHeader target = request.header_of_result(transform.layout_read_by(opposite(direction), 0), direction);
-  RunFiles files(job);
-  const File& output = files.add(line.output, target);
-  ports.reserve_sums(files);
-  if (request.modes_to_write) request.modes.write(job, files, *request.modes_to_write);
-  const auto fill = [&](HostBlock& block) {
-    request.modes.locate(block);
-    read_block(request.input, request.source, block, request.files.conversion);
-  };
-  const auto take = [&](HostBlock block) {
-    job.together([&] { request.modes.locate(block); });
-    write_block(job, output, target, std::move(block));
-  };
-  transform.execute(direction, fill, take, ports.bindings());
-  RunReport report{transform.describe(), target, ports.report(job)};
-  files.commit();
-  return report;
-}
-
-RunReport run_streamed_or_on_ranks(const CommandLine& line, const Job& job, const RunRequest& request,
-                                   const Blueprint& blueprint) {
-  const bool must_stream = job.together(
-      [&] { return asks_to_stream(line, job) || (job.size() == 1 && !line.plan_file && !fits(line, blueprint)); });
-  if (must_stream || (job.size() == 1 && is_better_streamed(line, blueprint))) {
+RunReport run_streamed_or_on_ranks(const CommandLine& line, const Job& job, const RunRequest& request) {
+  const bool must_stream = job.together([&] {
+    return asks_to_stream(line, job) || (job.size() == 1 && !line.plan_file && !fits(line, request.blueprint));
+  });
+  if (must_stream || (job.size() == 1 && is_better_streamed(line, request.blueprint))) {
     try {
       return run_streamed(line, job, request);
     } catch (const BadRequest&) {
@@ -130,41 +115,18 @@ RunReport run_streamed_or_on_ranks(const CommandLine& line, const Job& job, cons
       if (must_stream) throw;
     }
   }
-  return run_on_ranks(line, job, request, blueprint.machine.ranks);
+  return run_on_ranks(line, job, request);
 }
 
 }  // namespace
 
 void run_command(const CommandLine& line, const Job& job) {
-  const File input = job.together([&] { return open_npy(line.input); });
-  const NpyHeader source = job.together([&] { return read_npy_header(input); });
-  const FileProblem files = job.together([&] { return problem_for(line, source, job); });
-  const Problem& problem = files.problem;
-  const Blueprint blueprint =
-      job.together([&] { return make_blueprint(problem, {.ranks = requested_ranks(line, problem, job)}); });
-  const Schedule& schedule = blueprint.schedules.front();
-  const TypedBindings ports = job.together([&] { return TypedBindings(schedule, line.bindings); });
-  const PlanOptions options = job.together([&] { return requested_options(line); });
-  const std::vector<std::string> spectra = job.together([&] { return sphere_inputs(line, problem, ports); });
-  // The list is read if a sphere is, and also if it has these modes already, since stored spectra depend on its order.
-  const bool reads_list = job.together(
-      [&] { return line.wave_vector_file && (!spectra.empty() || lists_modes_of(problem, *line.wave_vector_file)); });
-  const ModeOrder modes = job.together([&] {
-    const auto by_rank = [&] { return modes_by_rank(problem, grid_of(line, options, blueprint)); };
-    ModeOrder order(problem);
-    if (reads_list) order.follow_file(line.wave_vector_file.value());
-    if (line.mode_order == "ranks") order.follow(by_rank(), "--mode-order ranks");
-    for (const std::string& path : spectra)
-      require_order(path, order, [&] { return !reads_list && !line.mode_order && by_rank() != order.list(); });
-    return order;
-  });
-  const RunRequest request{
-      input, source, files, ports, modes, options, reads_list ? std::nullopt : line.wave_vector_file};
-  job.on_first_process([&] { require_own_files(line, request, schedule.target().most_bytes() == 0); });
-
-  const RunReport report = run_streamed_or_on_ranks(line, job, request, blueprint);
-  const std::string result =
-      problem.pipeline.empty() ? fmt::format("{} transform", name_of(requested_direction(line))) : "pipeline's result";
+  const RunRequest request = job.together([&] { return read_request(line, job); });
+  job.on_first_process([&] { require_own_files(line, request); });
+  const RunReport report = run_streamed_or_on_ranks(line, job, request);
+  const std::string result = request.files.problem.pipeline.empty()
+                                 ? fmt::format("{} transform", name_of(requested_direction(line)))
+                                 : "pipeline's result";
   job.print(fmt::format("{}\nwrote the {} to {}: {}, shape {}\n{}", report.where, result, line.output,
                         report.target.type.name(), as_tuple(report.target.shape), report.sums));
 }

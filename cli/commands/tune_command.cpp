@@ -66,14 +66,15 @@ std::set<std::filesystem::path> files_to_merge(const std::vector<std::string>& p
   return files;
 }
 
-struct MergeTally {
-  int files = 0;
-  int damaged = 0;
-  int tunings = 0;
-};
-
-MergeTally merge_into(const std::string& output, const std::set<std::filesystem::path>& files) {
-  MergeTally tally{.files = count(files)};
+// Returns what to tell the user, and counts the files that are `damaged`.
+std::string merge(const CommandLine& line, int& damaged) {
+  const std::string& output = line.output;
+  if (output.empty()) throw BadRequest("--merge needs a file to write; add one, as in -o all.json");
+  if (line.has_problem() || line.ranks || line.start_file || line.choices_file) {
+    throw BadRequest("--merge joins whole files and tunes nothing; leave out the problem, its ranks and choices");
+  }
+  require_own_outputs(line, {{"the output", output}});
+  const std::set<std::filesystem::path> files = files_to_merge(line.merge_files);
   std::vector<Tuning> tunings;
   for (const std::filesystem::path& file : files) {
     try {
@@ -84,32 +85,23 @@ MergeTally merge_into(const std::string& output, const std::set<std::filesystem:
         fail<BadRequest>("{}. It would be replaced; mend it, or give -o another name", damage.what());
       }
       std::fprintf(stderr, "wefft: %s\n", damage.what());
-      ++tally.damaged;
+      ++damaged;
     }
   }
-  if (tally.damaged == tally.files)
-    throw Failure(1, fmt::format("no file could be read, so '{}' was not written", output));
+  if (damaged == count(files)) throw Failure(1, fmt::format("no file could be read, so '{}' was not written", output));
   tunings = merged(std::move(tunings));
-  tally.tunings = count(tunings);
   write_output(output, to_json(tunings));
-  return tally;
+  if (line.json) return json_text({{"files", files.size()}, {"damaged", damaged}, {"tunings", tunings.size()}});
+  return fmt::format("wrote {} from {} to {}\n", counted(count(tunings), "tuning"),
+                     counted(count(files) - damaged, "file"), output);
 }
 
 void merge_tuning_files(const CommandLine& line, const Job& job) {
-  const MergeTally tally = job.on_first_process([&] {
-    if (line.output.empty()) throw BadRequest("--merge needs a file to write; add one, as in -o all.json");
-    if (line.has_problem() || line.ranks || line.start_file || line.choices_file) {
-      throw BadRequest("--merge joins whole files and tunes nothing; leave out the problem, its ranks and choices");
-    }
-    require_own_outputs(line, {{"the output", line.output}});
-    return merge_into(line.output, files_to_merge(line.merge_files));
-  });
-  job.print(line.json ? json_text({{"files", tally.files}, {"damaged", tally.damaged}, {"tunings", tally.tunings}})
-                      : fmt::format("wrote {} from {} to {}\n", counted(tally.tunings, "tuning"),
-                                    counted(tally.files - tally.damaged, "file"), line.output));
+  int damaged = 0;
+  job.print(job.on_first_process([&] { return merge(line, damaged); }));
   job.together([&] {
-    if (tally.damaged == 0) return;
-    throw Failure(1, fmt::format("'{}' lacks the tunings of {}", line.output, counted(tally.damaged, "damaged file")));
+    if (damaged == 0) return;
+    throw Failure(1, fmt::format("'{}' lacks the tunings of {}", line.output, counted(damaged, "damaged file")));
   });
 }
 

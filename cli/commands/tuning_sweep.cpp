@@ -28,12 +28,7 @@ constexpr int kInterruptionsToGoLast = 2;
 // Only the first process reads and writes files, so only its cases have keys and results.
 class TuningSweep {
  public:
-  TuningSweep(const CommandLine& line, const Job& job)
-      : line_(line),
-        job_(job),
-        csv_path_(line.output + ".csv"),
-        html_path_(line.output + ".html"),
-        results_path_(line.output + ".results.json") {}
+  TuningSweep(const CommandLine& line, const Job& job) : line_(line), job_(job) {}
 
   void run() {
     const TuningSweepFile file = read_tuning_sweep();
@@ -182,9 +177,9 @@ class TuningSweep {
 
   const CommandLine& line_;
   const Job& job_;
-  std::string csv_path_;
-  std::string html_path_;
-  std::string results_path_;
+  std::string csv_path_ = line_.output + ".csv";
+  std::string html_path_ = line_.output + ".html";
+  std::string results_path_ = line_.output + ".results.json";
   PlanOptions options_;
   TuningRequest request_;
   std::optional<TuningSweepResults> results_;

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "planner/model/time_model.hpp"
 #include "planner/print/program_printer.hpp"
 #include "planner/problem/names.hpp"
 
@@ -44,42 +45,37 @@ nlohmann::ordered_json scaling_json(const std::vector<ScalingRow>& rows) {
 
 }  // namespace
 
-Forecast make_forecast(const Blueprint& blueprint, const Program& program, const MachineFile& file,
-                       const Choices& fixed) {
-  return {modelled_ms(blueprint, program.direction), modelled_steps(blueprint, program),
-          modelled_scaling(blueprint, file, fixed, program.direction)};
-}
-
-std::string to_text(const Forecast& forecast, const Machine& machine, const Program& program) {
+std::string forecast_text(const Blueprint& blueprint, const Program& program, const Scaling& scaling) {
+  const Machine& machine = blueprint.machine;
   // The name is quoted as JSON, so that it cannot hold a terminal's control characters.
   const std::string name = machine.name.empty() ? "this machine file" : nlohmann::json(machine.name).dump();
   std::string text = fmt::format("Modelled, not measured, for {}\n{:>6}  {:<50}{:>10}{:>10}{:>10}\n", name, "step", "",
                                  "start ms", "end ms", "ms");
-  for (int index = 0; index < count(forecast.steps); ++index) {
-    const ModelledSpan& span = forecast.steps[index];
+  for (int index = 0; const ModelledSpan& span : modelled_steps(blueprint, program)) {
     text += fmt::format("{:>6}  {:<50}{:>10.3f}{:>10.3f}{:>10.3f}\n", index, title_of(program.steps[index]),
                         span.start_ms, span.end_ms, span.end_ms - span.start_ms);
+    ++index;
   }
-  text += fmt::format("{:>6}  {:<70}{:>10.3f}\n", "total", "on the slowest rank", forecast.ms);
+  text += fmt::format("{:>6}  {:<70}{:>10.3f}\n", "total", "on the slowest rank",
+                      modelled_ms(blueprint, program.direction));
   const auto title = [&](std::string_view kind) {
-    return fmt::format("Modelled {} scaling, on nodes of {}", kind, forecast.scaling.gpus_per_node);
+    return fmt::format("Modelled {} scaling, on nodes of {}", kind, scaling.gpus_per_node);
   };
-  return text + scaling_table(title("strong"), forecast.scaling.strong) +
-         scaling_table(title("weak"), forecast.scaling.weak);
+  return text + scaling_table(title("strong"), scaling.strong) + scaling_table(title("weak"), scaling.weak);
 }
 
-std::string to_json(const Forecast& forecast, const Machine& machine, const Program& program) {
+std::string forecast_json(const Blueprint& blueprint, const Program& program, const Scaling& scaling) {
   nlohmann::ordered_json steps = nlohmann::ordered_json::array();
-  for (int index = 0; index < count(forecast.steps); ++index) {
-    const ModelledSpan& span = forecast.steps[index];
-    steps.push_back({{"label", title_of(program.steps[index])}, {"start_ms", span.start_ms}, {"end_ms", span.end_ms}});
+  for (const ModelledSpan& span : modelled_steps(blueprint, program)) {
+    steps.push_back(
+        {{"label", title_of(program.steps[steps.size()])}, {"start_ms", span.start_ms}, {"end_ms", span.end_ms}});
   }
-  return nlohmann::ordered_json{{"machine", machine.name},
-                                {"ms", forecast.ms},
+  return nlohmann::ordered_json{{"machine", blueprint.machine.name},
+                                {"ms", modelled_ms(blueprint, program.direction)},
                                 {"steps", steps},
-                                {"gpus_per_node", forecast.scaling.gpus_per_node},
-                                {"strong_scaling", scaling_json(forecast.scaling.strong)},
-                                {"weak_scaling", scaling_json(forecast.scaling.weak)}}
+                                {"gpus_per_node", scaling.gpus_per_node},
+                                {"strong_scaling", scaling_json(scaling.strong)},
+                                {"weak_scaling", scaling_json(scaling.weak)}}
       .dump();
 }
 

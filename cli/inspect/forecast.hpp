@@ -2,25 +2,13 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "cli/inspect/scaling.hpp"
-#include "planner/model/time_model.hpp"
 
 namespace wefft {
 
-struct Forecast {
-  /// The slowest rank's time.
-  double ms = 0;
-  /// The steps of one rank's program.
-  std::vector<ModelledSpan> steps;
-  Scaling scaling;
-};
-
-Forecast make_forecast(const Blueprint& blueprint, const Program& program, const MachineFile& file,
-                       const Choices& fixed);
-
-std::string to_text(const Forecast& forecast, const Machine& machine, const Program& program);
-std::string to_json(const Forecast& forecast, const Machine& machine, const Program& program);
+/// Each gives the times of the program's steps, that of the slowest rank, and the tables of `scaling`.
+std::string forecast_text(const Blueprint& blueprint, const Program& program, const Scaling& scaling);
+std::string forecast_json(const Blueprint& blueprint, const Program& program, const Scaling& scaling);
 
 }  // namespace wefft

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <list>
 #include <system_error>
@@ -17,16 +17,29 @@
 namespace wefft::cli {
 namespace {
 
+struct FileMapping {
+  std::span<const std::byte> memory;
+  std::string name;
+  bool is_writable = false;
+};
+
 // Only the main thread changes this list, and never while other threads copy from a file.
 std::list<FileMapping> file_mappings;
 
 }  // namespace
 
-const FileMapping* mapping_at(const void* address) {
-  for (const FileMapping& mapping : file_mappings) {
-    if (address >= mapping.memory.data() && address < mapping.memory.data() + mapping.memory.size()) return &mapping;
+void exit_if_in_mapped_file(const void* address) {
+  for (const auto& [memory, name, is_writable] : file_mappings) {
+    if (address < memory.data() || address >= memory.data() + memory.size()) continue;
+    // Several threads may fault at once, and only one reports it.
+    static std::atomic_flag is_reported;
+    while (is_reported.test_and_set()) ::pause();
+    for (std::string_view part : {"wefft: '", name.c_str(),
+                                  "' was cut short during the run, or its disk failed; run again once it is whole\n"}) {
+      if (::write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+    }
+    ::_exit(is_writable ? 1 : 2);
   }
-  return nullptr;
 }
 
 void fail_on_file(std::string_view action, const std::string& path, int error_number) {
@@ -41,7 +54,7 @@ File File::for_reading(const std::string& path) { return {path, O_RDONLY, path};
 File::File(const std::string& path, int flags, std::string name)
     : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)), name_(std::move(name)) {
   if (descriptor_ < 0) fail_on_file(flags == O_RDONLY ? "read" : "write", name_, errno);
-  opened_ = version();
+  opened_ = status();
 }
 
 File::File(File&& other) noexcept
@@ -51,14 +64,17 @@ File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-File::Version File::version() const {
-  struct stat status {};
-  if (::fstat(descriptor_, &status) != 0) fail_on_file("read", name_, errno);
-  return {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+struct stat File::status() const {
+  struct stat now {};
+  if (::fstat(descriptor_, &now) != 0) fail_on_file("read", name_, errno);
+  return now;
 }
 
 void File::require_unchanged() const {
-  if (version() == opened_) return;
+  const auto version = [](const struct stat& file) {
+    return std::array<Index, 3>{file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+  };
+  if (version(status()) == version(opened_)) return;
   fail<BadRequest>("'{}' was cut short or changed while it was being read; run again once nothing writes to it", name_);
 }
 

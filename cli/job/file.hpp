@@ -1,6 +1,8 @@
 // An open file, whose errors name it.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -14,15 +16,9 @@ namespace wefft::cli {
 /// Throws "cannot <action> '<path>': <reason>", as a `BadRequest` if the path is at fault and not the machine.
 [[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int error_number);
 
-/// A file that is mapped into this process's memory.
-struct FileMapping {
-  std::span<const std::byte> memory;
-  std::string name;
-  bool is_writable = false;
-};
-
-/// Returns null if no file is mapped there. A signal handler may call it.
-const FileMapping* mapping_at(const void* address);
+/// A mapped file gives SIGBUS where it has been cut short, or where its disk fails. If `address` is in one, this names
+/// the file and ends the process. A signal handler may call it.
+void exit_if_in_mapped_file(const void* address);
 
 class File {
  public:
@@ -35,7 +31,7 @@ class File {
 
   const std::string& name() const { return name_; }
   /// The size that the file had when it was opened.
-  Index size() const { return opened_.size; }
+  Index size() const { return opened_.st_size; }
   /// Throws `BadRequest` if it has been written to since it was opened.
   void require_unchanged() const;
 
@@ -49,19 +45,11 @@ class File {
   std::shared_ptr<std::byte> map(Index bytes, bool writable) const;
 
  private:
-  struct Version {
-    Index size = 0;
-    /// The time of the last write.
-    Index seconds = 0;
-    Index nanoseconds = 0;
-    bool operator==(const Version&) const = default;
-  };
-
-  Version version() const;
+  struct stat status() const;
 
   int descriptor_;
   std::string name_;
-  Version opened_;
+  struct stat opened_ {};
 };
 
 }  // namespace wefft::cli

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -99,36 +98,30 @@ Failure Failure::from(const std::exception& error) {
 
 Job::Job() : team_(std::make_unique<Team>(nullptr, ContextOptions{})) {}
 
-Job::Job([[maybe_unused]] Device device, std::chrono::duration<double> timeout) : Job() {
+Job::Job([[maybe_unused]] Device device, [[maybe_unused]] std::chrono::duration<double> timeout) : Job() {
   launched_size_ = launched_processes();
-  timeout_ = timeout;
 #if WEFFT_HAVE_MPI
   if (launched_size_ == 0) return;
   if (device != Device::cpu) select_gpu();  // A GPU-aware MPI binds to the current GPU as it starts.
   int threading = 0;
   exit_if_stuck("start", timeout, [&] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading); });
-  started_mpi_ = true;
-  join(std::make_unique<Processes>());
+  join({}, timeout);
 #endif
 }
 
-Job::Job(std::unique_ptr<Processes> processes, std::chrono::duration<double> timeout) : Job() {
+void Job::join(const Processes& processes, std::chrono::duration<double> timeout) {
+  processes_ = std::make_unique<Processes>(processes);
   timeout_ = timeout;
-  join(std::move(processes));
-}
-
-void Job::join(std::unique_ptr<Processes> processes) {
-  processes_ = std::move(processes);
 #if WEFFT_HAVE_MPI
   abort_if_link_fails([&] {
-    team_ = std::make_unique<Team>(detail::MpiAdapter<MPI_Comm>::adapt(processes_->comm),
-                                   ContextOptions{.timeout = timeout_, .log = give_reason});
+    team_ = std::make_unique<Team>(detail::MpiAdapter<MPI_Comm>::adapt(processes.comm),
+                                   ContextOptions{.timeout = timeout, .log = give_reason});
   });
 #endif
 }
 
 Job::~Job() {
-  if (!started_mpi_) return;
+  if (launched_size_ == 0) return;
 #if WEFFT_HAVE_MPI
   // A launcher kills the job at the first process that fails, so none leaves before the message is out.
   abort_if_link_fails([&] { team_->barrier(); });
@@ -157,7 +150,7 @@ std::string Job::describe() const {
 
 void Job::require_all_processes() const {
   if (launched_size_ <= size()) return;
-  if (!started_mpi_) fail<Unsupported>("a launcher started {} processes, but MPI is {}", launched_size_, describe());
+  if (!processes_) fail<Unsupported>("a launcher started {} processes, but MPI is {}", launched_size_, describe());
   fail<Unsupported>(
       "a launcher started {} processes, but MPI joined only {}; use the launcher of the MPI that wefft was built "
       "with, or srun --mpi=pmix",
@@ -230,16 +223,6 @@ std::vector<Job::Message> Job::exchange(const std::vector<Message>& outgoing) co
   return incoming;
 }
 
-void Job::sum(std::span<double> values) const {
-  abort_if_link_fails([&] {
-    for (double& value : values) {
-      const std::vector<std::int64_t> parts = team_->gather(std::bit_cast<std::int64_t>(value));
-      value = 0;
-      for (std::int64_t part : parts) value += std::bit_cast<double>(part);
-    }
-  });
-}
-
 void Job::on_part([[maybe_unused]] int processes, const std::function<void(const Job&)>& work) const {
   together([&] {
 #if WEFFT_HAVE_MPI
@@ -251,7 +234,8 @@ void Job::on_part([[maybe_unused]] int processes, const std::function<void(const
       if (part.comm == MPI_COMM_NULL) return sleep_until_woken(all);
       std::optional<Failure> failure;
       try {
-        const Job job(std::make_unique<Processes>(part), timeout_);
+        Job job;
+        job.join(part, timeout_);
         job.together([&] { work(job); });
       } catch (const Failure& shared) {
         failure = shared;
@@ -309,7 +293,7 @@ Context Job::make_context(int ranks, Device device, ContextOptions options) cons
 
 void Job::abort(const Failure& failure) const {
   give_reason(failure.what());
-  remove_unfinished_output();
+  OutputFiles::remove_unfinished();
 #if WEFFT_HAVE_MPI
   if (processes_) MPI_Abort(MPI_COMM_WORLD, failure.status());
 #endif

@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -81,8 +80,6 @@ class Job {
   std::string broadcast(std::string text, int root = 0) const;
   /// Sends each process its message, of under 2 GiB, and returns the one from each. Collective.
   std::vector<Message> exchange(const std::vector<Message>& outgoing) const;
-  /// Replaces each value by its sum over the processes. Collective.
-  void sum(std::span<double> values) const;
 
   /// Calls `work` on the first `processes` processes, with a job of their own, as `together` does. The others sleep
   /// meanwhile, for however long it takes. Collective.
@@ -99,14 +96,13 @@ class Job {
   /// Holds the MPI communicator, so that this header needs no MPI.
   struct Processes;
 
-  Job(std::unique_ptr<Processes> processes, std::chrono::duration<double> timeout);
-  void join(std::unique_ptr<Processes> processes);
+  void join(const Processes& processes, std::chrono::duration<double> timeout);
   void agree(const std::function<void()>& work) const;
   /// Every use of the team goes through this.
   void abort_if_link_fails(const std::function<void()>& collective) const;
 
-  bool started_mpi_ = false;
-  int launched_size_ = 1;
+  /// It is 0 unless a launcher started this job, which then starts and ends MPI.
+  int launched_size_ = 0;
   std::chrono::duration<double> timeout_ = ContextOptions{}.timeout;
   /// It is null unless MPI has been started.
   std::unique_ptr<Processes> processes_;

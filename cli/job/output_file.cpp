@@ -15,25 +15,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A mapped file gives SIGBUS where it has been cut short, or where its disk fails.
-[[noreturn]] void end_for_lost_page(const FileMapping& mapping) {
-  // Several threads may fault at once, and only one reports it.
-  static std::atomic_flag is_reported;
-  while (is_reported.test_and_set()) ::pause();
-  for (std::string_view part : {"wefft: '", mapping.name.c_str(),
-                                "' was cut short during the run, or its disk failed; run again once it is whole\n"}) {
-    if (::write(STDERR_FILENO, part.data(), part.size()) < 0) break;
-  }
-  ::_exit(mapping.is_writable ? 1 : 2);
-}
-
 void remove_and_end(int signal, siginfo_t* cause, void* /*context*/) {
-  remove_unfinished_output();
-  if (signal == SIGBUS && cause->si_code == BUS_ADRERR) {
-    if (const FileMapping* mapping = mapping_at(cause->si_addr)) end_for_lost_page(*mapping);
-  }
+  OutputFiles::remove_unfinished();
+  if (signal == SIGBUS && cause->si_code == BUS_ADRERR) exit_if_in_mapped_file(cause->si_addr);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+}
+
+void remove_outputs_on_signals() {
+  struct sigaction action {};
+  action.sa_sigaction = remove_and_end;
+  action.sa_flags = SA_SIGINFO;
+  // These are the signals that terminals, schedulers and mapped files send.
+  for (int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS}) {
+    struct sigaction earlier {};
+    ::sigaction(signal, &action, &earlier);
+    if (earlier.sa_handler == SIG_IGN) std::signal(signal, SIG_IGN);  // An ignored signal stays so, as under nohup.
+  }
 }
 
 fs::path checked_destination(const std::string& path) {
@@ -56,15 +54,12 @@ std::string temporary_beside(const fs::path& destination) {
 
 void write_output(const std::string& path, std::string_view text) {
   const Job alone;
-  OutputFile output(alone, path, std::ssize(text));
-  output.file().write_at(0, std::as_bytes(std::span(text)));
-  output.commit();
+  OutputFiles files(alone);
+  files.add(path, std::ssize(text), text);
+  files.commit();
 }
 
-void require_writable_output(const std::string& path) {
-  const Job alone;
-  const OutputFile trial(alone, path, 1);
-}
+void require_writable_output(const std::string& path) { OutputFiles(Job()).add(path, 1); }
 
 fs::path destination_of(const std::string& path) {
   if (path.empty()) throw BadRequest("the output's name is empty; name a file");
@@ -83,59 +78,51 @@ File scratch_file_beside(const std::string& path, Index bytes) {
   return file;
 }
 
-void remove_unfinished_output() { OutputFile::Cleanup::remove_all(); }
-
-std::atomic<const OutputFile::Cleanup*> OutputFile::Cleanup::latest = nullptr;
-
-void OutputFile::Cleanup::remove_all() {
-  for (const Cleanup* cleanup = latest; cleanup != nullptr; cleanup = cleanup->earlier_)
-    ::unlink(cleanup->path_.c_str());
+void OutputFiles::remove_unfinished() {
+  for (const Output* output = latest; output != nullptr; output = output->earlier) ::unlink(output->temporary.c_str());
 }
 
-OutputFile::Cleanup::Cleanup(std::string path) : path_(std::move(path)), earlier_(latest) {
-  latest = this;
-  struct sigaction action {};
-  action.sa_sigaction = remove_and_end;
-  action.sa_flags = SA_SIGINFO;
-  // These are the signals that terminals, schedulers and mapped files send.
-  for (int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS}) {
-    struct sigaction earlier {};
-    ::sigaction(signal, &action, &earlier);
-    if (earlier.sa_handler == SIG_IGN) std::signal(signal, SIG_IGN);  // An ignored signal stays so, as under nohup.
+OutputFiles::~OutputFiles() {
+  for (const Output& output : outputs_) {
+    ::unlink(output.temporary.c_str());
+    latest = output.earlier;
   }
 }
 
-OutputFile::Cleanup::~Cleanup() {
-  ::unlink(path_.c_str());
-  latest = earlier_;
-}
-
-OutputFile::OutputFile(const Job& job, const std::string& path, Index bytes)
-    : job_(job),
-      destination_(job.on_first_process([&] { return checked_destination(path); })),
-      temporary_(job.broadcast(temporary_beside(destination_))) {
-  job.on_first_process([&] {
-    file_.emplace(temporary_.path(), O_RDWR | O_CREAT | O_EXCL, path);
-    if (fs::exists(destination_)) {
+const File& OutputFiles::add(const std::string& path, Index bytes, std::string_view head) {
+  const fs::path destination = job_.on_first_process([&] { return checked_destination(path); });
+  Output& output =
+      outputs_.emplace_front(Output{destination, job_.broadcast(temporary_beside(destination)), latest, {}});
+  latest = &output;
+  remove_outputs_on_signals();
+  job_.on_first_process([&] {
+    const File& file = output.file.emplace(output.temporary, O_RDWR | O_CREAT | O_EXCL, path);
+    if (fs::exists(destination)) {
       std::error_code unsupported;  // Some file systems have no permissions.
-      fs::permissions(temporary_.path(), fs::status(destination_).permissions(), unsupported);
+      fs::permissions(output.temporary, fs::status(destination).permissions(), unsupported);
     }
-    file_->reserve(bytes);
+    file.reserve(bytes);
+    file.write_at(0, std::as_bytes(std::span(head)));
   });
-  job.together([&] {
-    if (job.is_first()) return;
+  job_.together([&] {
     try {
-      file_.emplace(temporary_.path(), O_WRONLY, path);
+      if (!job_.is_first()) output.file.emplace(output.temporary, O_WRONLY, path);
     } catch (const BadRequest& error) {
       fail<BadRequest>("{}; its folder must be on a file system that all ranks share", error.what());
     }
   });
+  return output.file.value();
 }
 
-void OutputFile::commit() {
-  job_.together([&] { file_->sync(); });
+void OutputFiles::commit() {
+  job_.together([&] {
+    for (const Output& output : outputs_) output.file.value().sync();
+  });
   job_.on_first_process([&] {
-    if (::rename(temporary_.path().c_str(), destination_.c_str()) != 0) fail_on_file("write", file_->name(), errno);
+    for (const Output& output : outputs_) {
+      if (::rename(output.temporary.c_str(), output.destination.c_str()) != 0)
+        fail_on_file("write", output.file.value().name(), errno);
+    }
   });
 }
 

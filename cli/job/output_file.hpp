@@ -1,8 +1,9 @@
-// A file that a job writes together, and that appears complete or not at all.
+// The files that a job writes together, and that appear complete or not at all.
 #pragma once
 
 #include <atomic>
 #include <filesystem>
+#include <forward_list>
 #include <optional>
 #include <string>
 
@@ -11,45 +12,40 @@
 
 namespace wefft::cli {
 
-/// Only one process may write into each page; `write_block` sees to that. Until `commit` the file has a temporary name,
-/// which an error or an interrupt removes. Destroy these objects in the reverse of the order in which they were made.
-class OutputFile {
+/// Only one process may write into each page; `write_block` sees to that. Until `commit` the files have temporary
+/// names, which an error or an interrupt removes.
+class OutputFiles {
  public:
-  /// Reserves `bytes`. Collective.
-  OutputFile(const Job& job, const std::string& path, Index bytes);
+  explicit OutputFiles(const Job& job) : job_(job) {}
+  OutputFiles(const OutputFiles&) = delete;
+  OutputFiles& operator=(const OutputFiles&) = delete;
+  ~OutputFiles();
 
-  const File& file() const { return *file_; }
-
-  /// Replaces whatever was at the path, once every process has synced. Collective.
+  /// Reserves a file of `bytes`, and writes `head` at its start. Collective.
+  const File& add(const std::string& path, Index bytes, std::string_view head = {});
+  /// Replaces whatever was at the paths, once every process has synced all files. The first that was added comes last,
+  /// since it may replace the input. Collective.
   void commit();
 
+  /// Removes the temporary files of all objects, for a process that ends without running destructors.
+  static void remove_unfinished();
+
  private:
-  friend void remove_unfinished_output();
-
-  /// Removes a path when it is destroyed, or when a signal ends the process.
-  class Cleanup {
-   public:
-    explicit Cleanup(std::string path);
-    Cleanup(const Cleanup&) = delete;
-    Cleanup& operator=(const Cleanup&) = delete;
-    ~Cleanup();
-
-    const std::string& path() const { return path_; }
-    static void remove_all();
-
-   private:
-    static std::atomic<const Cleanup*> latest;
-
-    std::string path_;
-    const Cleanup* earlier_;
+  struct Output {
+    /// Only the first process knows the destination.
+    std::filesystem::path destination;
+    /// Every process removes the temporary file, so it goes even if the process that made it is killed.
+    std::string temporary;
+    const Output* earlier;
+    std::optional<File> file;
   };
 
+  /// A signal handler finds all outputs from the latest. So only the newest of these objects may add or be destroyed.
+  static inline std::atomic<const Output*> latest = nullptr;
+
   const Job& job_;
-  /// Only the first process knows the destination.
-  std::filesystem::path destination_;
-  /// Every process removes the temporary file, so it goes even if the process that made it is killed.
-  Cleanup temporary_;
-  std::optional<File> file_;
+  /// The latest output comes first.
+  std::forward_list<Output> outputs_;
 };
 
 /// Writes a whole file from this process alone.
@@ -62,8 +58,5 @@ std::filesystem::path destination_of(const std::string& path);
 
 /// Makes a file of `bytes` in the folder of `path`. It has no name, so it disappears with its last mapping.
 File scratch_file_beside(const std::string& path, Index bytes);
-
-/// Removes all temporary files, for a process that ends without running destructors.
-void remove_unfinished_output();
 
 }  // namespace wefft::cli

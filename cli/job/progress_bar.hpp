@@ -17,6 +17,8 @@ class ProgressBar {
   void draw(double share, std::string_view text) const;
 
  private:
+  static constexpr const char* kEraseToEnd = "\033[K";
+
   bool is_visible_;
 };
 

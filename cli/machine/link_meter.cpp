@@ -36,35 +36,30 @@ Program message_program(const Machine& machine, int rank, RankPair pair, Transpo
 }
 
 // Runs `message_program` as a plan's program would be run. Only the processes of the pair make one.
-class MessageRunner {
- public:
+struct MessageRunner {
   MessageRunner(const detail::WorkspaceState& workspace, RankPair pair, Transport transport)
-      : arguments_(workspace.memory.size()) {
+      : arguments(workspace.memory.size()) {
     const detail::ContextState& context = *workspace.context;
     Wiring wiring{{}, workspace.lock.get(), nullptr, !context.machine.gpu_aware_mpi};
     for (int local = 0; local < context.local_ranks(); ++local) {
-      programs_.push_back(message_program(context.machine, context.first_rank() + local, pair, transport,
-                                          static_cast<Index>(workspace.bytes)));
+      programs.push_back(message_program(context.machine, context.first_rank() + local, pair, transport,
+                                         static_cast<Index>(workspace.bytes)));
       wiring.scratch.push_back({workspace.memory[local]});
     }
-    const Program& first = programs_.front();
+    const Program& first = programs.front();
     if (transport == Transport::nccl) {
       // The board carries no signals, but shows the watchdog a GPU that is stuck in NCCL.
-      wiring.board = &board_.emplace(first, std::vector{first.rank},
-                                     allocate_shared_on_host(SignalBoard::bytes_for(first, 1)).memory);
+      wiring.board = &board.emplace(first, std::vector{first.rank},
+                                    allocate_shared_on_host(SignalBoard::bytes_for(first, 1)).memory);
     }
-    executable_ = context.backend->prepare(programs_);
-    executable_->load(std::vector<CompiledKernel>(first.steps.size()), wiring);
+    executable = context.backend->prepare(programs);
+    executable->load(std::vector<CompiledKernel>(first.steps.size()), wiring);
   }
 
-  void connect() const { executable_->connect(); }
-  void run() const { executable_->run({.arguments = arguments_}); }
-
- private:
-  std::vector<Arguments> arguments_;
-  std::vector<Program> programs_;
-  std::optional<SignalBoard> board_;
-  std::unique_ptr<Executable> executable_;
+  std::vector<Arguments> arguments;
+  std::vector<Program> programs;
+  std::optional<SignalBoard> board;
+  std::unique_ptr<Executable> executable;
 };
 
 void add_evenly_spread(const std::vector<int>& ranks, std::vector<RankPair>& pairs) {
@@ -143,8 +138,8 @@ LinkMeter::Send LinkMeter::sender_for(RankPair pair, Transport transport) const 
   });
   team.together([&] {
     if (!runner) return;
-    runner->connect();
-    send = [runner] { runner->run(); };
+    runner->executable->connect();
+    send = [runner] { runner->executable->run({.arguments = runner->arguments}); };
   });
   return send;
 }
@@ -189,7 +184,7 @@ LinkReading LinkMeter::measure(RankPair pair) {
     backend.copy(pair.to - context_->first_rank(), arrived.data(), buffer(pair.to), message_bytes());
     is_right = arrived == words;
   });
-  return {transport, static_cast<double>(message_bytes()) / seconds, team.all(is_right)};
+  return {pair, transport, static_cast<double>(message_bytes()) / seconds, team.all(is_right)};
 }
 
 }  // namespace wefft

@@ -1,4 +1,4 @@
-// Measures the link between two ranks, through the transport that a plan would use.
+// Measures the links between ranks, through the transports that a plan would use.
 #pragma once
 
 #include <functional>
@@ -24,6 +24,7 @@ constexpr int kMostRanksMeasured = 16;
 std::vector<RankPair> pairs_to_measure(const Machine& machine);
 
 struct LinkReading {
+  RankPair pair;
   /// The transport is `peer`, `nccl`, `mpi` or `copy`.
   Transport transport = Transport::automatic;
   double bytes_per_second = 0;
@@ -56,5 +57,9 @@ class LinkMeter {
   std::shared_ptr<detail::WorkspaceState> workspace_;
   int measurements_ = 0;
 };
+
+/// Returns a machine file in which each kind of link has the bandwidth at which the cost model gives its slowest pair's
+/// measured rate. The kinds that no pair used keep theirs, and comments say which those are.
+std::string measured_machine_file(Machine machine, const std::vector<LinkReading>& readings);
 
 }  // namespace wefft

@@ -1,34 +1,33 @@
-#include "cli/machine/measured_machine.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "cli/machine/link_meter.hpp"
 #include "planner/model/demand.hpp"
 #include "planner/problem/machine_json.hpp"
 #include "planner/problem/names.hpp"
 
-namespace wefft::cli {
+namespace wefft {
 namespace {
 
 // Changes `bandwidth`, which is one of the machine's, and returns a comment on it.
-std::string calibrate(const Machine& machine, const std::vector<MeasuredPair>& measured, double Demand::*path,
+std::string calibrate(const Machine& machine, const std::vector<LinkReading>& readings, double Demand::*path,
                       std::string_view key, Index& bandwidth) {
-  const MeasuredPair* slowest = nullptr;
+  const LinkReading* slowest = nullptr;
   bool is_staged = false;
-  for (const MeasuredPair& one : measured) {
-    Demand demand{.transport = one.reading.transport};
+  for (const LinkReading& one : readings) {
+    Demand demand{.transport = one.transport};
     demand.add_transfer(machine, one.pair.from, one.pair.to, 1);
     if (demand.*path == 0) continue;
-    if (slowest != nullptr && slowest->reading.bytes_per_second <= one.reading.bytes_per_second) continue;
+    if (slowest != nullptr && slowest->bytes_per_second <= one.bytes_per_second) continue;
     slowest = &one;
     is_staged = demand.staged_bytes > 0;
   }
   if (slowest == nullptr) return fmt::format("// {} is assumed: no pair of GPUs took that path.\n", key);
 
   const Efficiency& efficiency = machine.speeds.efficiency;
-  const LinkReading& reading = slowest->reading;
+  const LinkReading& reading = *slowest;
   const double staging = is_staged ? 2 / efficiency.staging : 0;
   double needed = reading.bytes_per_second * (1 / efficiency.in_node(reading.transport) + staging);
   if (path == &Demand::network_bytes) {
@@ -40,18 +39,18 @@ std::string calibrate(const Machine& machine, const std::vector<MeasuredPair>& m
   constexpr Index kMegabyte = kGigabyte / 1000;
   bandwidth = std::max<Index>(1, std::llround(needed / kMegabyte)) * kMegabyte;
   return fmt::format("// {} is from {:.3f} GB/s, measured between ranks {} and {} with {}{}.\n", key,
-                     reading.bytes_per_second / kGigabyte, slowest->pair.from, slowest->pair.to,
+                     reading.bytes_per_second / kGigabyte, reading.pair.from, reading.pair.to,
                      name_of(reading.transport), is_staged ? ", staged" : "");
 }
 
 }  // namespace
 
-std::string measured_machine_file(Machine machine, const std::vector<MeasuredPair>& measured) {
+std::string measured_machine_file(Machine machine, const std::vector<LinkReading>& readings) {
   std::string text = "// Written by 'wefft doctor'. A measured rate is a bandwidth times its efficiency.\n";
-  text += calibrate(machine, measured, &Demand::peer_bytes, "peer_gb_per_s", machine.gpu.peer_bytes_per_s);
-  text += calibrate(machine, measured, &Demand::host_bytes, "host_gb_per_s", machine.gpu.host_bytes_per_s);
-  text += calibrate(machine, measured, &Demand::network_bytes, "network_gb_per_s", machine.speeds.network_bytes_per_s);
+  text += calibrate(machine, readings, &Demand::peer_bytes, "peer_gb_per_s", machine.gpu.peer_bytes_per_s);
+  text += calibrate(machine, readings, &Demand::host_bytes, "host_gb_per_s", machine.gpu.host_bytes_per_s);
+  text += calibrate(machine, readings, &Demand::network_bytes, "network_gb_per_s", machine.speeds.network_bytes_per_s);
   return text + to_machine_file(machine);
 }
 
-}  // namespace wefft::cli
+}  // namespace wefft

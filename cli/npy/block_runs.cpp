@@ -21,10 +21,8 @@ std::vector<Run> runs_of_modes(const HostBlock& block, Index stride_in_file, boo
 }  // namespace
 
 BlockRuns::BlockRuns(const NpyHeader& header, const HostBlock& block) : first_in_block_(block.first) {
-  if (volume(block.box) == 0) {
-    runs_ = 0;
-    return;
-  }
+  if (volume(block.box) == 0) return;
+  runs_ = 1;
   Extents shape = header.shape;
   Order order = natural_order(count(block.strides));
   const bool has_batch_axis = shape.size() == order.size();

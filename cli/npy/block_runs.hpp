@@ -54,7 +54,7 @@ class BlockRuns {
   /// The file's fastest dimension comes first. A run's offsets are the sums of one entry's from each dimension.
   std::vector<Dimension> dimensions_;
   Index first_in_block_;
-  Index runs_ = 1;
+  Index runs_ = 0;
 };
 
 }  // namespace wefft::cli

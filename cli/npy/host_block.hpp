@@ -5,8 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "planner/ir/distributed_array.hpp"
-#include "planner/ir/program.hpp"
+#include "planner/base/element.hpp"
 #include "runtime/measure/known_values.hpp"
 
 namespace wefft::cli {
@@ -48,20 +47,15 @@ struct HostBlock {
  private:
   template <class Real>
   std::complex<double> load(Index offset) const {
-    const Real* values = reinterpret_cast<const Real*>(bytes.data());
-    if (!element.is_complex) return values[offset];
-    return {values[2 * offset], values[2 * offset + 1]};
+    const auto* parts = reinterpret_cast<const Real*>(bytes.data()) + offset * (element.is_complex ? 2 : 1);
+    return {parts[0], element.is_complex ? parts[1] : 0};
   }
 
   template <class Real>
   void store(Index offset, std::complex<double> value) {
-    Real* values = reinterpret_cast<Real*>(bytes.data());
-    if (element.is_complex) {
-      values[2 * offset] = static_cast<Real>(value.real());
-      values[2 * offset + 1] = static_cast<Real>(value.imag());
-    } else {
-      values[offset] = static_cast<Real>(value.real());
-    }
+    auto* parts = reinterpret_cast<Real*>(bytes.data()) + offset * (element.is_complex ? 2 : 1);
+    parts[0] = static_cast<Real>(value.real());
+    if (element.is_complex) parts[1] = static_cast<Real>(value.imag());
   }
 };
 
@@ -80,23 +74,26 @@ inline HostBlock block_for(const Layout& layout) {
 
 /// Makes a block of zeros, in C order.
 inline HostBlock dense_block(const Box& box, Element element) {
-  Extents strides(box.extent.size(), 1);
-  for (int dim = count(strides) - 1; dim > 0; --dim) strides[dim - 1] = strides[dim] * box.extent[dim];
-  return {element, box, std::move(strides), std::vector<std::byte>(volume(box) * element.bytes())};
+  return {element, box, dense_strides(box.extent, natural_order(count(box.extent))),
+          std::vector<std::byte>(volume(box) * element.bytes())};
 }
 
-/// Calls `visit` with the first point of each of the box's rows along `order.back()`, in that order of dimensions.
+/// The shape of a layout's whole array in a file. A batch of one has an axis only if `has_batch_axis`.
+inline Extents shape_in_file(const Layout& layout, bool has_batch_axis = false) {
+  Extents shape = layout.global_shape();
+  if (has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
+  return shape;
+}
+
+/// Calls `visit` with the first point of each of the box's rows, in C order.
 template <class Visit>
-void for_each_row(const Box& box, const Order& order, const Visit& visit) {
+void for_each_row(const Box& box, const Visit& visit) {
   if (volume(box) == 0) return;
   Extents point = box.lower;
-  for (int level = 0; level >= 0;) {
+  for (int dim = 0; dim >= 0;) {
     visit(point);
-    for (level = count(order) - 2; level >= 0; --level) {
-      const int dim = order[level];
-      if (++point[dim] < box.lower[dim] + box.extent[dim]) break;
+    for (dim = count(point) - 2; dim >= 0 && ++point[dim] == box.lower[dim] + box.extent[dim]; --dim)
       point[dim] = box.lower[dim];
-    }
   }
 }
 

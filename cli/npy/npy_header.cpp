@@ -19,6 +19,7 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr Index kVersionEnd = kMagic.size() + 2;
 constexpr Index kLongestHeader = 1 << 20;
+constexpr std::size_t kLongestComment = 256;
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char kSwappedOrder = kNativeOrder == '<' ? '>' : '<';
 
@@ -78,7 +79,7 @@ class DictionaryParser {
     });
     if (!missing.empty()) refuse(fmt::format("the key {}", *missing.begin()));
     if (accept("# ")) {
-      header.comment = rest_.substr(0, rest_.find_first_of(" \r\n"));
+      header.comment = rest_.substr(0, std::min(kLongestComment, rest_.find_first_of(" \r\n")));
       rest_.remove_prefix(header.comment.size());
     }
     // A file that was copied as text has gained bytes here, and its data has moved.
@@ -171,20 +172,6 @@ void check_size(const File& file, const NpyHeader& header) {
   }
 }
 
-// Writes a header of version 1.0, padded as NumPy pads it.
-std::string encode(const NpyHeader& header) {
-  constexpr Index kAlignment = 64;
-  constexpr Index kPreamble = kVersionEnd + 2;
-  const char order = header.type.bytes == 1 ? '|' : header.type.is_swapped ? kSwappedOrder : kNativeOrder;
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", order,
-                                 header.type.kind, header.type.bytes, as_tuple(header.shape));
-  if (!header.comment.empty()) text += " # " + header.comment;
-  const Index length = round_up(kPreamble + std::ssize(text) + 1, kAlignment) - kPreamble;
-  text.resize(length - 1, ' ');
-  const std::string version_and_length{1, 0, static_cast<char>(length & 0xff), static_cast<char>(length >> 8)};
-  return std::string(kMagic) + version_and_length + text + '\n';
-}
-
 }  // namespace
 
 Precision NpyType::precision() const { return (kind == 'f' && bytes == 4) || (kind == 'c' && bytes == 8) ? f32 : f64; }
@@ -224,13 +211,21 @@ NpyHeader read_npy_header(const File& file) {
 
 NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment) {
   NpyHeader header{.type = type, .shape = shape, .comment = comment};
-  header.data_offset = std::ssize(encode(header));
+  header.data_offset = std::ssize(to_bytes(header));
   return header;
 }
 
-void write_npy_header(const File& file, const NpyHeader& header) {
-  const std::string text = encode(header);
-  file.write_at(0, std::as_bytes(std::span(text)));
+std::string to_bytes(const NpyHeader& header) {
+  constexpr Index kAlignment = 64;
+  constexpr Index kPreamble = kVersionEnd + 2;
+  const char order = header.type.bytes == 1 ? '|' : header.type.is_swapped ? kSwappedOrder : kNativeOrder;
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", order,
+                                 header.type.kind, header.type.bytes, as_tuple(header.shape));
+  if (!header.comment.empty()) text += " # " + header.comment;
+  const Index length = round_up(kPreamble + std::ssize(text) + 1, kAlignment) - kPreamble;
+  text.resize(length - 1, ' ');
+  const std::string version_and_length{1, 0, static_cast<char>(length & 0xff), static_cast<char>(length >> 8)};
+  return std::string(kMagic) + version_and_length + text + '\n';
 }
 
 std::string as_tuple(const Extents& shape) {

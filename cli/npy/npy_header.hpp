@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/job/file.hpp"
-#include "planner/ir/program.hpp"
+#include "planner/base/element.hpp"
 
 namespace wefft::cli {
 
@@ -44,7 +44,8 @@ NpyHeader read_npy_header(const File& file);
 
 /// The header of a new file, in C order.
 NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment = {});
-void write_npy_header(const File& file, const NpyHeader& header);
+/// Encodes a header in version 1.0 of the format, padded as NumPy pads it.
+std::string to_bytes(const NpyHeader& header);
 
 /// Writes a shape as NumPy does: "(64, 48, 32)".
 std::string as_tuple(const Extents& shape);

@@ -7,7 +7,6 @@
 #include "codegen/files.hpp"
 #include "planner/base/json_text.hpp"
 #include "planner/passes/overlap.hpp"
-#include "planner/planner.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/given.hpp"
 #include "planner/problem/machine_json.hpp"
@@ -26,8 +25,7 @@ Ranks requested_driver(const CommandLine& line, Transport transport, const Machi
                        const Job& job) {
   if (transport == Transport::nccl || transport == Transport::peer_and_nccl) return Ranks::gpu_processes;
   if (job.size() > 1 && !line.machine_file) {
-    const bool on_gpu = line.device == Device::gpu || (line.device == Device::automatic && gpu_count() > 0);
-    return on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes;
+    return line.device == Device::gpu || gpus_to_use(line) > 0 ? Ranks::gpu_processes : Ranks::cpu_processes;
   }
   const bool has_nodes = file.nodes && file.nodes->first_outsider(ranks) < ranks;
   const bool is_cluster = has_nodes || file.nccl.has_value() || file.gpu_aware_mpi.has_value();
@@ -75,8 +73,7 @@ std::optional<Blueprint> saved_for_this_process(const CommandLine& line, const B
                                                 const Job& job) {
   const bool is_here = !line.machine_file && !line.arch && job.size() == 1 && usual.machine.shares_graph();
   if (line.effort == Effort::estimate || !is_here) return {};
-  const bool on_gpu = line.device != Device::cpu && gpu_count() > 0;
-  if (!on_gpu && (line.device == Device::gpu || WEFFT_HAVE_CPU == 0)) return {};
+  if (gpus_to_use(line) == 0 && (line.device == Device::gpu || WEFFT_HAVE_CPU == 0)) return {};
   std::vector<Tuning> tunings =
       TuningFolder().read([](const std::string& damage) { fmt::print(stderr, "wefft: {}\n", damage); });
   // The rest of a tuning's key needs a context. One is made only if some tuning has this problem and number of ranks.

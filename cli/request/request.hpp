@@ -46,6 +46,8 @@ inline ContextOptions requested_context_options(const CommandLine& line) {
   return {.machine = line.machine, .timeout = line.timeout};
 }
 
+inline int gpus_to_use(const CommandLine& line) { return line.device == Device::cpu ? 0 : gpu_count(); }
+
 inline Direction requested_direction(const CommandLine& line) {
   return line.backward ? Direction::backward : Direction::forward;
 }

@@ -29,8 +29,6 @@ const char* flag_for_ranks(const CommandLine& line) {
                                        : nullptr;
 }
 
-int gpus_to_use(const CommandLine& line) { return line.device == Device::cpu ? 0 : gpu_count(); }
-
 }  // namespace
 
 bool asks_to_stream(const CommandLine& line, const Job& job) {

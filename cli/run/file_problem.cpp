@@ -1,11 +1,10 @@
-#include "cli/run/file_problem.hpp"
-
+// Completes the problem of `wefft run` from its input file.
 #include <algorithm>
 
 #include "cli/request/request.hpp"
+#include "cli/run/run.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/names.hpp"
-#include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/validate.hpp"
 #include "runtime/plan/state.hpp"
 
@@ -140,16 +139,14 @@ FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const 
 
   const Layout source = detail::Access::layout(make_blueprint(problem, {.ranks = ranks}), requested_direction(line), 0);
   require_type(line, problem, header.type, source);
-  Extents expected = source.global_shape();
-  if (found != expected) {
-    if (source.batch() != 1) expected.insert(expected.begin(), source.batch());
+  if (found != source.global_shape()) {
     const std::string remedy = line.plan_file
                                    ? fmt::format("that is the problem of {}", plan_file_name(*line.plan_file))
                                : !shape_is_given ? "no shape is padded to the file's, so correct --pad or give --shape"
                                : problem.sphere  ? "correct the problem"
                                                  : "correct the shape, or leave it out";
     fail<BadRequest>("'{}' has shape {}, but the {} transform of {} reads {}; {}", line.input, as_tuple(header.shape),
-                     name_of(requested_direction(line)), summary(problem), as_tuple(expected), remedy);
+                     name_of(requested_direction(line)), summary(problem), as_tuple(shape_in_file(source)), remedy);
   }
   const Conversion conversion = conversion_for(line, text, problem, header.type);
   if (conversion == Conversion::none) {

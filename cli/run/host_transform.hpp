@@ -1,4 +1,4 @@
-// A plan for data that starts and ends in host memory.
+// Plans on ranks, and their executions on data that starts and ends in host memory.
 #pragma once
 
 #include <functional>
@@ -10,34 +10,32 @@
 
 namespace wefft::cli {
 
-/// Makes a block of zeros, for the array that the direction `reader` reads.
+/// Plans where and how the command line says. Collective.
+Plan plan_on_ranks(const CommandLine& line, const Job& job, const Problem& problem, const PlanOptions& options);
+Context context_of(const Plan& plan);
+/// Names the problem and where it runs.
+std::string describe(const Plan& plan);
+
+/// These are for the array that the direction `reader` reads. `local` counts this process's ranks.
+Layout layout_read_by(const Plan& plan, Direction reader, int local);
 HostBlock block_of_problem(const Problem& problem, Direction reader, const Layout& layout);
 
+/// One execution of a plan, on arrays of its own.
 class HostTransform {
  public:
-  /// Plans where and how the command line says. Collective.
-  HostTransform(const Job& job, const CommandLine& line, const Problem& problem, const PlanOptions& options);
+  /// Has `fill` make the source from blocks of zeros, for one local rank at a time.
+  HostTransform(Plan& plan, Direction direction, const std::function<void(HostBlock&)>& fill);
 
-  /// Names the problem and where it runs.
-  std::string describe() const;
-  Plan& plan() { return plan_; }
-  const Context& context() const { return context_; }
-
-  /// These are for the array that the direction `reader` reads. `local` counts this process's ranks.
-  Layout layout_read_by(Direction reader, int local) const;
-  HostBlock block_read_by(Direction reader, int local) const;
-  Array<std::byte> array_read_by(Direction reader) const;
-
-  /// Has `fill` make the source and gives `take` the result, for one local rank at a time. Collective; `take`
-  /// may be too.
-  void execute(Direction direction, const std::function<void(HostBlock&)>& fill,
-               const std::function<void(HostBlock)>& take, const std::vector<Binding>& bindings = {});
+  /// Do not call this `together`: if it fails on one process, the others are stuck in an exchange and cannot agree.
+  void enqueue(const std::vector<Binding>& bindings = {});
+  /// Synchronize the context before this is called.
+  HostBlock result(int local) const;
 
  private:
-  const Job& job_;
-  Problem problem_;
-  Context context_;
-  Plan plan_;
+  Plan& plan_;
+  Direction direction_;
+  /// The source comes first and the target last. In place, they are one array.
+  std::vector<Array<std::byte>> arrays_;
 };
 
 }  // namespace wefft::cli

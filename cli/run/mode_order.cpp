@@ -5,39 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/npy/npy_blocks.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/dimensions.hpp"
 
 namespace wefft::cli {
-namespace {
-
-std::vector<WaveVector> read_modes(const std::string& path, Index modes) {
-  const File file = open_npy(path);
-  const NpyHeader header = read_npy_header(file);
-  if (header.shape != Extents{modes, 3} || header.type.is_complex()) {
-    fail<BadRequest>(
-        "'{}' is {} of shape {}, and the sphere's wave vectors are integers of shape ({}, 3); give the list that was "
-        "written with the spectrum, and the same problem",
-        path, header.type.name(), as_tuple(header.shape), modes);
-  }
-  HostBlock numbers = dense_block({{0, 0, 0}, {1, modes, 3}}, {f64, false});
-  read_block(file, header, numbers);
-  std::vector<WaveVector> list(modes);
-  for (Index index = 0; index < 3 * modes; ++index) {
-    const double number = numbers.get(index).real();
-    if (number != std::trunc(number) || std::abs(number) > 0x1p30) {
-      fail<BadRequest>("row {} of '{}' has {}; a wave vector is three integers, in units of the reciprocal vectors",
-                       index / 3, path, number);
-    }
-    list[index / 3][index % 3] = static_cast<int>(number);
-  }
-  return list;
-}
-
-}  // namespace
 
 std::vector<WaveVector> modes_by_rank(const Problem& problem, const std::vector<int>& grid) {
   std::vector<WaveVector> all;
@@ -65,7 +38,29 @@ std::string ModeOrder::mark() const {
   return "wefft-modes-" + digest({reinterpret_cast<const char*>(list_.data()), list_.size() * sizeof(WaveVector)});
 }
 
-void ModeOrder::follow_file(const std::string& path) { follow(read_modes(path, std::ssize(list_)), path); }
+void ModeOrder::follow_file(const std::string& path) {
+  const Index modes = std::ssize(list_);
+  const File file = open_npy(path);
+  const NpyHeader header = read_npy_header(file);
+  if (header.shape != Extents{modes, 3} || header.type.is_complex()) {
+    fail<BadRequest>(
+        "'{}' is {} of shape {}, and the sphere's wave vectors are integers of shape ({}, 3); give the list that was "
+        "written with the spectrum, and the same problem",
+        path, header.type.name(), as_tuple(header.shape), modes);
+  }
+  HostBlock numbers = dense_block({{0, 0, 0}, {1, modes, 3}}, {f64, false});
+  read_block(file, header, numbers);
+  std::vector<WaveVector> list(modes);
+  for (Index index = 0; index < 3 * modes; ++index) {
+    const double number = numbers.get(index).real();
+    if (number != std::trunc(number) || std::abs(number) > 0x1p30) {
+      fail<BadRequest>("row {} of '{}' has {}; a wave vector is three integers, in units of the reciprocal vectors",
+                       index / 3, path, number);
+    }
+    list[index / 3][index % 3] = static_cast<int>(number);
+  }
+  follow(std::move(list), path);
+}
 
 void ModeOrder::follow(std::vector<WaveVector> listed, const std::string& path) {
   if (listed == list_) return;
@@ -136,9 +131,9 @@ void ModeOrder::locate(HostBlock& block) const {
   }
 }
 
-void ModeOrder::write(const Job& job, RunFiles& files, const std::string& path) const {
+void ModeOrder::write(const Job& job, OutputFiles& files, const std::string& path) const {
   const NpyHeader header = make_npy_header({'i', sizeof(int)}, {std::ssize(list_), 3});
-  const File& file = files.add(path, header);
+  const File& file = add_npy(files, path, header);
   job.on_first_process([&] { file.write_at(header.data_offset, std::as_bytes(std::span(list_))); });
 }
 

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/npy/host_block.hpp"
-#include "cli/run/run_files.hpp"
+#include "cli/npy/npy_blocks.hpp"
 
 namespace wefft::cli {
 
@@ -34,7 +33,7 @@ class ModeOrder {
   /// Fills in the places of the block's wave vectors.
   void locate(HostBlock& block) const;
   /// Adds the file that lists the modes. Collective.
-  void write(const Job& job, RunFiles& files, const std::string& path) const;
+  void write(const Job& job, OutputFiles& files, const std::string& path) const;
 
  private:
   void index_list();

@@ -17,7 +17,7 @@ template <class Visit>
 void evaluate(const std::vector<Factors>& products, const HostBlock& block, const Visit& visit) {
   const int last = count(block.strides) - 1;
   PreciseLine weights;
-  for_each_row(block.box, natural_order(last + 1), [&](const Extents& point) {
+  for_each_row(block.box, [&](const Extents& point) {
     weights.assign(products.size(), 1);
     for (int term = 0; term < count(products); ++term) {
       for (int dim = 0; dim < last; ++dim) weights[term] *= products[term][dim][point[dim] - block.box.lower[dim]];
@@ -49,7 +49,7 @@ std::uint64_t mixed(std::uint64_t bits, Index number) {
 template <class Visit>
 void draw_bits(std::uint64_t seed, const HostBlock& block, const Visit& visit) {
   const int last = count(block.strides) - 1;
-  for_each_row(block.box, natural_order(last + 1), [&](const Extents& point) {
+  for_each_row(block.box, [&](const Extents& point) {
     std::uint64_t row = seed;
     for (int dim = 0; dim < last; ++dim) row = mixed(row, point[dim]);
     const Index start = block.offset_of(point);
@@ -96,19 +96,17 @@ void Reference::fill_source(HostBlock& block) {
 
 void Reference::compare_result(const HostBlock& block) {
   if (volume(block.box) == 0) return;
-  if (terms_.empty()) return compare_bits(block);
+  if (terms_.empty()) {
+    return draw_bits(seed_, block, [&](Index byte, const void* bits) {
+      comparison_.squared_error += std::memcmp(&block.bytes[byte], bits, block.element.bytes()) == 0 ? 0 : 1;
+      comparison_.squared_reference += 1;
+    });
+  }
   if (!terms_.front().knows_result()) return project(block);
   evaluate(products_in(block, terms_, &KnownValues::result), block, [&](Index offset, Precise value) {
     if (!block.element.is_complex) value.imag(0);
     comparison_.squared_error += squared(Precise(block.get(offset)) - value);
     comparison_.squared_reference += squared(value);
-  });
-}
-
-void Reference::compare_bits(const HostBlock& block) {
-  draw_bits(seed_, block, [&](Index byte, const void* bits) {
-    comparison_.squared_error += std::memcmp(&block.bytes[byte], bits, block.element.bytes()) == 0 ? 0 : 1;
-    comparison_.squared_reference += 1;
   });
 }
 

@@ -32,7 +32,6 @@ class Reference {
   const Comparison& comparison() const { return comparison_; }
 
  private:
-  void compare_bits(const HostBlock& block);
   void project(const HostBlock& block);
 
   std::uint64_t seed_;

@@ -1,15 +1,10 @@
-#include "cli/run/streamed_run.hpp"
-
 #include <algorithm>
 
-#include "cli/job/output_file.hpp"
 #include "cli/job/progress_bar.hpp"
-#include "cli/npy/npy_blocks.hpp"
 #include "cli/request/request.hpp"
 #include "cli/request/streaming.hpp"
-#include "cli/run/run_files.hpp"
+#include "cli/run/run.hpp"
 #include "planner/problem/dimensions.hpp"
-#include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/validate.hpp"
 #include "runtime/memory/memory.hpp"
 
@@ -43,8 +38,7 @@ void for_each_stretch(NpyHeader header, Element element, const Visit& visit) {
 
 class StreamedRun {
  public:
-  StreamedRun(const CommandLine& line, const Job& job)
-      : line_(line), job_(job), context_(streaming_context(line, job)) {}
+  StreamedRun(const CommandLine& line, const Job& job) : line_(line), job_(job) {}
 
   RunReport run(const RunRequest& request) {
     const TypedBindings& typed = request.ports;
@@ -57,10 +51,10 @@ class StreamedRun {
     RunReport report{describe(*plan, context_, direction), request.header_of_result(to, direction), {}};
 
     // All room on the disk is taken before the long work starts.
-    RunFiles outputs(job_);
+    OutputFiles outputs(job_);
     const Conversion conversion = request.files.conversion;
     const Element element = conversion == Conversion::none ? Dimensions(problem).input_element : element_in(from);
-    const File& output = outputs.add(line_.output, report.target);
+    const File& output = add_npy(outputs, line_.output, report.target);
     const bool is_widened = conversion == Conversion::none && report.target.type.bytes < element.bytes();
     const Memory target =
         is_widened ? scratch_of(static_cast<Index>(to.bytes())) : data_of(output, report.target, true);
@@ -73,7 +67,7 @@ class StreamedRun {
     }
     // Turning a file to C order needs the GPUs' memory, so the plan is dropped meanwhile.
     const auto make_room = [&] { plan.reset(); };
-    std::vector<Binding> bindings = typed.parameters();
+    std::vector<Binding> bindings = typed.parameters;
     std::vector<File> port_files;
     std::vector<Memory> arrays;
     std::map<std::string, HostBlock> sums;
@@ -84,7 +78,7 @@ class StreamedRun {
       }
       if (is_written(port.role)) {
         const NpyHeader header = typed.header_of_sum(port, layout, request.modes.mark());
-        arrays.push_back(data_of(outputs.add(typed.file_of(port), header), header, true));
+        arrays.push_back(data_of(add_npy(outputs, typed.file_of(port), header), header, true));
       } else {
         const File& file = port_files.emplace_back(open_npy(typed.file_of(port)));
         arrays.push_back(
@@ -186,19 +180,11 @@ class StreamedRun {
 
   const CommandLine& line_;
   const Job& job_;
-  Context context_;
+  Context context_ = streaming_context(line_, job_);
   ProgressBar bar_;
 };
 
 }  // namespace
-
-NpyHeader RunRequest::header_of_result(const Layout& layout, Direction direction) const {
-  Extents shape = layout.global_shape();
-  if (files.has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
-  const NpyType type = files.conversion == Conversion::none ? source.type : NpyType::of(element_in(layout));
-  const bool is_spectrum = space_read_by(files.problem, opposite(direction)) == Space::spectral;
-  return make_npy_header(type, shape, is_spectrum ? modes.mark() : "");
-}
 
 RunReport run_streamed(const CommandLine& line, const Job& job, const RunRequest& request) {
   return StreamedRun(line, job).run(request);

@@ -30,12 +30,6 @@ Binding parameter_from(const Port& port, std::string_view text) {
   return {port.name, std::complex(real, number_for<double>(port, text.substr(comma + 1)))};
 }
 
-Extents shape_in_file(const Layout& layout) {
-  Extents shape = layout.global_shape();
-  if (layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
-  return shape;
-}
-
 }  // namespace
 
 TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::string>& typed) {
@@ -63,22 +57,21 @@ TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::st
       fail<BadRequest>("'{}' has a value on each rank, which is printed; leave its --bind out", port.name);
     }
     if (port.role == Role::parameter) {
-      parameters_.push_back(parameter_from(port, values.at(port.name)));
+      parameters.push_back(parameter_from(port, values.at(port.name)));
       continue;
     }
-    files_[port.name] = values.at(port.name);
-    (is_written(port.role) ? written_ : read_).push_back({fmt::format("{}'s file", port.name), file_of(port)});
+    paths[port.name] = values.at(port.name);
+    (is_written(port.role) ? files_written : files_read)
+        .push_back({fmt::format("{}'s file", port.name), file_of(port)});
     if (!is_field(port.role) || array.space != Space::spectral) continue;
-    spectral_fields_.insert(port.name);
-    if (!is_written(port.role)) spectra_read_.push_back(file_of(port));
+    spectral_fields.insert(port.name);
+    if (!is_written(port.role)) spectra_read.push_back(file_of(port));
   }
 }
 
 NpyHeader read_header_for(const File& file, const Port& port, const Layout& layout) {
   NpyHeader header = read_npy_header(file);
-  Extents with_batch = layout.global_shape();
-  with_batch.insert(with_batch.begin(), layout.batch());
-  if ((header.shape != shape_in_file(layout) && header.shape != with_batch) ||
+  if ((header.shape != shape_in_file(layout) && header.shape != shape_in_file(layout, /*has_batch_axis=*/true)) ||
       (header.type.is_complex() && !layout.is_complex())) {
     fail<BadRequest>("'{}' is {} of shape {}, and the {} '{}' is {} of shape {}", file.name(), header.type.name(),
                      as_tuple(header.shape), name_of(port.role), port.name, name_of(port.type),
@@ -88,7 +81,8 @@ NpyHeader read_header_for(const File& file, const Port& port, const Layout& layo
 }
 
 NpyHeader TypedBindings::header_of_sum(const Port& sum, const Layout& layout, const std::string& mark) const {
-  return make_npy_header(NpyType::of(element_in(layout)), shape_in_file(layout), is_spectral_field(sum) ? mark : "");
+  return make_npy_header(NpyType::of(element_in(layout)), shape_in_file(layout),
+                         spectral_fields.contains(sum.name) ? mark : "");
 }
 
 std::string sum_as_text(const std::string& title, const HostBlock& values) {

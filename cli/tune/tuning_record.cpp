@@ -53,8 +53,8 @@ double TuningRecord::steps_ms() const {
 }
 
 int TuningRecord::failed_candidates() const {
-  return static_cast<int>(std::count_if(candidates.begin(), candidates.end(),
-                                        [](const Candidate& candidate) { return !candidate.failure.empty(); }));
+  return static_cast<int>(
+      std::ranges::count_if(candidates, [](const Candidate& candidate) { return !candidate.failure.empty(); }));
 }
 
 TuningRecord record_of(const TuningReport& report) {
@@ -117,12 +117,9 @@ TuningRecord record_from_json(const nlohmann::json& json) {
   if (!json.at("default_ms").is_null()) record.default_ms = json.at("default_ms").get<double>();
   if (!json.at("saved_to").is_null()) record.saved_to = json.at("saved_to");
   for (const nlohmann::json& item : json.at("candidates")) {
-    record.candidates.push_back({item.at("name"), item.at("modelled_ms")});
-    if (item.at("failure").is_null()) {
-      record.candidates.back().ms = item.at("ms");
-    } else {
-      record.candidates.back().failure = item.at("failure");
-    }
+    const bool ran = item.at("failure").is_null();
+    record.candidates.push_back({item.at("name"), item.at("modelled_ms"), ran ? item.at("ms").get<double>() : 0,
+                                 ran ? "" : item.at("failure").get<std::string>()});
   }
   record.has_searched = json.value("searched", true);
   if (const auto ms = json.value("same_boxes_ms", nlohmann::json()); !ms.is_null())

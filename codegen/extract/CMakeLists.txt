@@ -1,20 +1,12 @@
-# Only the headers that operators see, so that a change to a kernel's template does not extract them all again.
-set(library_headers templates/device.cuh templates/cpu_thread.hpp templates/cpu_twin.hpp
+# Only the headers that operators see are embedded, so that a change to a kernel's template extracts nothing again.
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+wefft_embed_headers(${embedded} templates/device.cuh templates/cpu_thread.hpp templates/cpu_twin.hpp
     templates/standard_complex.cuh templates/standard_library.cuh templates/standard_math.cuh
     include/wefft/operator_arguments.hpp)
-list(JOIN library_headers "," header_names)
-list(TRANSFORM library_headers PREPEND ${PROJECT_SOURCE_DIR}/)
-add_custom_command(
-  OUTPUT embedded_headers.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNAMES=${header_names} -DOUTPUT=embedded_headers.cpp
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
-  DEPENDS ${library_headers} ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake
-  COMMENT "Embedding the library of operators"
-  VERBATIM)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(wefft_extract
-  ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp
+  ${embedded}
   argument_types.cpp
   compile_command.cpp
   copied_source.cpp
@@ -25,7 +17,6 @@ add_executable(wefft_extract
   main.cpp
   marks.cpp
   operator_text.cpp
-  parameter_types.cpp
   references.cpp
   signature.cpp
   source_index.cpp
@@ -37,8 +28,8 @@ target_include_directories(wefft_extract PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT
 target_include_directories(wefft_extract SYSTEM PRIVATE ${CLANG_PREFIX}/include)
 target_compile_definitions(wefft_extract PRIVATE WEFFT_CLANG_HEADERS="${CLANG_BUILTIN_HEADERS}")
 target_link_libraries(wefft_extract PRIVATE fmt::fmt ${CLANG_LIBRARY} ${CLANG_LLVM_LIBRARY})
-# It spends its time inside Clang, and its build in Clang's headers: so one unit, not optimised. LLVM is often built
-# without RTTI.
+# The tool spends its time inside Clang, and its build in Clang's headers. So it is one unit, and is not optimised.
+# LLVM is often built without RTTI.
 target_compile_options(wefft_extract PRIVATE -O0 -fno-rtti)
 set_target_properties(wefft_extract PROPERTIES OUTPUT_NAME wefft-extract EXPORT_NAME extract UNITY_BUILD ON
                       UNITY_BUILD_BATCH_SIZE 0)

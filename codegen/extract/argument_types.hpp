@@ -1,4 +1,4 @@
-// What the type of an operator's argument says.
+// Reads the types of an operator's arguments.
 #pragma once
 
 #include <clang/AST/ASTContext.h>
@@ -23,7 +23,7 @@ struct LineType {
   bool is_constant = false;
 };
 
-/// A number or a `Line` of them, or a `std::array` of either.
+/// Describes a type that is a number, a `Line` of numbers, or a `std::array` of either.
 struct Values {
   Number number;
   std::optional<LineType> line = {};
@@ -36,19 +36,19 @@ struct Position {
   int axes = 0;
 };
 
-/// An alias such as `op::Table`.
+/// The role that an alias such as `op::Table` gives to a port.
 struct RoleAlias {
   Role role = Role::table;
   /// Only a table has an axis.
   int axis = 0;
 };
 
-// These look through references and `const`.
+// These look through references and `const`, and return nothing for a type of another form.
 std::optional<Values> values_of(clang::QualType type);
 std::optional<Position> position_of(clang::QualType type);
 std::optional<RoleAlias> role_alias_of(clang::QualType type, const clang::ASTContext& context);
 
-/// The first member, at any depth, whose bytes would mean nothing on a device; or null.
+/// Returns the first member, at any depth, that is a pointer or a reference, or null if there is none.
 const clang::FieldDecl* find_address_member(const clang::CXXRecordDecl& record);
 
 }  // namespace wefft::extract

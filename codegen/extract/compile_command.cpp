@@ -40,7 +40,7 @@ void append_language_flags(const std::vector<std::string>& words, std::vector<st
   static const std::set<std::string> kSwitches = {"-fexceptions",  "-fno-exceptions", "-frtti",    "-fno-rtti",
                                                   "-fsigned-char", "-funsigned-char", "-fchar8_t", "-fno-char8_t",
                                                   "-ffast-math",   "-fshort-enums",   "-pthread"};
-  // The next word of these is for another program, whatever it looks like.
+  // The word after each of these flags is skipped, even if it looks like a flag of the compiler.
   static const std::set<std::string> kForOthers = {"-Xassembler", "-Xlinker", "-mllvm", "-MT", "-MF", "-o", "-c"};
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
@@ -65,7 +65,8 @@ void append_language_flags(const std::vector<std::string>& words, std::vector<st
   }
 }
 
-// Clang gets the real compiler's standard library, but its own intrinsics. The compiler's come last, for <omp.h>.
+// Clang gets the real compiler's standard library, but keeps its own intrinsics. The folder with the compiler's
+// intrinsics is searched last, since <omp.h> is there.
 void append_system_folders(const std::vector<std::string>& folders, std::vector<std::string>& command) {
   command.emplace_back("-nostdinc");
   std::vector<std::string> last;
@@ -90,7 +91,7 @@ std::string CompileCommand::value_of(const std::string& flag) const {
 }
 
 std::vector<std::string> CompileCommand::for_clang(const std::vector<std::string>& system_folders) const {
-  // Warnings are the real compiler's job, and so is what only Clang takes for an error by default.
+  // Warnings are left to the real compiler, and so are those that only Clang turns into errors by default.
   std::vector<std::string> command = {"clang++",
                                       "-fsyntax-only",
                                       "-Wno-everything",
@@ -98,23 +99,18 @@ std::vector<std::string> CompileCommand::for_clang(const std::vector<std::string
                                       "-std=gnu++20",
                                       "-fsized-deallocation",
                                       "-DWEFFT_EXTRACTING",
-                                      "-D__malloc__(...)=__malloc__"};  // as GCC's <omp.h> writes it
+                                      "-D__malloc__(...)=__malloc__"};  // GCC's <omp.h> has this form.
   append_language_flags(with_response_files(words_), command);
   append_system_folders(system_folders, command);
   command.insert(command.end(), {"-xc++", value_of("-c")});
   return command;
 }
 
-CompileCommand CompileCommand::with_source(const std::string& source) const {
-  CompileCommand changed = *this;
-  *std::prev(std::find(changed.words_.rbegin(), changed.words_.rend(), "-c")) = source;
-  return changed;
-}
-
-int CompileCommand::run() const {
+int CompileCommand::run(const std::string& source) const {
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(words_.front());
   std::string failure = program ? "" : program.getError().message();
-  const std::vector<llvm::StringRef> words(words_.begin(), words_.end());
+  std::vector<llvm::StringRef> words(words_.begin(), words_.end());
+  if (!source.empty()) *std::prev(std::find(words.rbegin(), words.rend(), "-c")) = source;
   const int status = program ? llvm::sys::ExecuteAndWait(*program, words, {}, {}, 0, 0, &failure) : -1;
   if (status >= 0) return status;
   llvm::errs() << "wefft-extract: the compiler '" << words_.front() << "' did not run to its end: " << failure << '\n';

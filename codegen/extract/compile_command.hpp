@@ -12,16 +12,15 @@ class CompileCommand {
   explicit CompileCommand(std::vector<std::string> words) : words_(std::move(words)) {}
 
   bool has(const std::string& word) const;
-  /// The word after `flag`, or an empty string.
+  /// Returns the word after the last `flag`, or an empty string.
   std::string value_of(const std::string& flag) const;
 
-  /// Has Clang read the source as this command does. `system_folders` are the compiler's own include path.
+  /// Returns a command with which Clang reads the source as this one does. `system_folders` are the compiler's own
+  /// include path.
   std::vector<std::string> for_clang(const std::vector<std::string>& system_folders) const;
 
-  CompileCommand with_source(const std::string& source) const;
-
-  /// Returns its exit status.
-  int run() const;
+  /// Runs the compiler and returns its exit status. Unless it is empty, `source` replaces the command's own.
+  int run(const std::string& source = {}) const;
 
  private:
   std::vector<std::string> words_;

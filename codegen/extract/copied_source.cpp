@@ -9,7 +9,7 @@ class Cutter {
  public:
   Cutter(const SourceIndex& index, const Tokens& tokens) : index_(index), tokens_(tokens) {}
 
-  /// A class must come before its members, since it is kept without them.
+  /// Keeping a class drops its members, so call this for the class first.
   void keep(const Entry& entry) {
     const clang::Decl& declaration = *entry.declaration;
     keep_namespaces(declaration.getLexicalDeclContext());
@@ -26,7 +26,7 @@ class Cutter {
     for (; scope != nullptr; scope = scope->getLexicalParent()) {
       const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope);
       if (space == nullptr) continue;
-      // In `namespace a::b {`, both have the one pair of braces.
+      // In `namespace a::b {`, both namespaces share one pair of braces.
       keep(tokens_.head_of(*space));
       excerpt_.try_emplace(tokens_.index_of(space->getRBraceLoc()));
     }
@@ -44,7 +44,7 @@ class Cutter {
     for (std::size_t token = span.first; token <= span.last; ++token) excerpt_.try_emplace(token);
   }
 
-  // Leaves out the body of a class that the same statement defines, which has been kept in its own way.
+  // In `struct A {...} a;`, this keeps `a` and leaves the body of `A` to that class's own entry.
   void keep_declarator(const Entry& entry) {
     for (const Entry* sibling : index_.siblings(entry)) {
       if (const auto* tag = llvm::dyn_cast<clang::TagDecl>(sibling->declaration)) {

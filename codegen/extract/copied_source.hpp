@@ -1,4 +1,4 @@
-// The user's declarations as text for a kernel.
+// Copies the user's declarations into text for a kernel.
 #pragma once
 
 #include <string>
@@ -7,10 +7,10 @@
 
 namespace wefft::extract {
 
-/// What stands for the global namespace in the text, which lands inside other namespaces.
+/// The copied text lands inside other namespaces, so this one stands for the user's global namespace.
 inline constexpr const char* kCopiedScope = "wefft_source";
 
-/// The contents of `kCopiedScope`.
+/// Returns the text that goes between the braces of `kCopiedScope`.
 std::string copy_source(const Dependencies& dependencies, const SourceIndex& index, const Tokens& tokens,
                         const DeviceLibrary& library);
 

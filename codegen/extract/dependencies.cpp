@@ -13,8 +13,8 @@
 namespace wefft::extract {
 namespace {
 
-// The members that decide a class's layout, and how it is copied and destroyed. Others come only if they are used, so
-// a struct of parameters can have functions for the host.
+// Whether the member decides its class's layout, or how that is copied or destroyed. Other members are copied only if
+// they are used, so a struct of parameters can have functions for the host.
 bool is_essential(const clang::Decl& member) {
   if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&member)) {
     return constructor->isCopyOrMoveConstructor();
@@ -53,7 +53,7 @@ class DependencyFinder {
   }
 
  private:
-  /// Why a declaration is needed. Without a location it is a part of its user, or another form of it.
+  /// Says which declaration needs another, and where. There is no location for a member or a redeclaration.
   struct Cause {
     const clang::Decl* user = nullptr;
     clang::SourceLocation at = {};
@@ -62,14 +62,15 @@ class DependencyFinder {
   void need(const clang::Decl* declaration, Cause cause) {
     if (declaration == nullptr || library_.stands_in_for(*declaration)) return;
     if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(declaration)) {
-      // The text always has `wefft`, whose first opening would bring the library's `op` with it.
+      // The copied text always declares `wefft`. Copying its first opening would bring the library's `op` too.
       if (plain_name(*space) != "wefft") found_.namespaces.insert(space->getCanonicalDecl());
     } else if (causes_.try_emplace(declaration, cause).second) {
       queue_.push_back(declaration);
     }
   }
 
-  // A class that is only the scope of a constant or a static function may hold anything.
+  // Checks a class of which the kernel makes objects, and needs its essential members. This is not done for a class
+  // that is only the scope of a constant or a static function.
   void need_objects_of(const clang::Decl& declaration) {
     const auto* declared = llvm::dyn_cast<clang::CXXRecordDecl>(&without_template(declaration));
     const clang::CXXRecordDecl* record = declared != nullptr ? declared->getDefinition() : nullptr;
@@ -110,7 +111,7 @@ class DependencyFinder {
   void add_entry(const Entry& entry, Cause cause) {
     if (!found_.entries.insert(&entry).second) return;
     need(entry.declaration, cause);
-    // A type with a name can be cut out of `struct A {} a;`, but nothing else leaves its statement.
+    // A named type can be copied alone from `struct A {} a;`. Any other entry needs all that its statement declares.
     const auto* tag = llvm::dyn_cast<clang::TagDecl>(entry.declaration);
     if (tag != nullptr && tag->getIdentifier() != nullptr) return;
     for (const Entry* sibling : index_.siblings(entry)) need(sibling->declaration, cause);
@@ -135,13 +136,11 @@ class DependencyFinder {
   }
 
   void take_from_library(const clang::NamedDecl& declaration, Cause cause) {
-    if (library_.has(declaration)) return note_if_global(declaration);
-    // What a missing class has is missing for the same reason.
-    const auto* owner = llvm::dyn_cast<clang::RecordDecl>(declaration.getDeclContext());
-    report(objection_to_library_name(owner != nullptr && !library_.has(*owner) ? *owner : declaration), cause);
-  }
-
-  void note_if_global(const clang::NamedDecl& declaration) {
+    if (!library_.has(declaration)) {
+      // If a member's whole class is missing, the message names the class.
+      const auto* owner = llvm::dyn_cast<clang::RecordDecl>(declaration.getDeclContext());
+      return report(objection_to_library_name(owner != nullptr && !library_.has(*owner) ? *owner : declaration), cause);
+    }
     const std::string name = plain_name(declaration);
     if (name.find("::") == std::string::npos && !name.starts_with("__") && name != "std") {
       found_.library_globals.insert(name);

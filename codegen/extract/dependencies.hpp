@@ -1,4 +1,4 @@
-// All that an operator uses, and nothing else.
+// Finds the declarations that an operator uses, directly or through others.
 #pragma once
 
 #include <set>
@@ -11,7 +11,7 @@
 namespace wefft::extract {
 
 struct Dependencies {
-  /// They point into one vector, so they are in the order of the source.
+  /// The entries lie in one vector, so this set has them in the order of the source.
   std::set<const Entry*> entries;
   /// The namespaces that are named, even if nothing in them is used.
   std::set<const clang::NamespaceDecl*> namespaces;

@@ -23,7 +23,7 @@ std::unique_ptr<clang::ASTUnit> parse_as_kernel(const std::string& source) {
   return unit != nullptr && !unit->getDiagnostics().hasErrorOccurred() ? std::move(unit) : nullptr;
 }
 
-// The declaration at global scope that holds it, or itself.
+// Returns the namespace or class at global scope that holds the declaration, or else the declaration itself.
 const clang::NamedDecl& outermost(const clang::NamedDecl& declaration) {
   const clang::NamedDecl* outer = &declaration;
   for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr; scope = scope->getParent()) {
@@ -38,7 +38,7 @@ DeviceLibrary::DeviceLibrary() {
   const std::unique_ptr<clang::ASTUnit> unit = parse_as_kernel("");
   if (unit == nullptr) llvm::report_fatal_error("this Clang cannot read the headers of wefft's kernels", false);
   collect(*unit->getASTContext().getTranslationUnitDecl());
-  // What <cmath>'s INFINITY, NAN and HUGE_VAL expand to.
+  // <cmath>'s INFINITY, NAN and HUGE_VAL expand to these.
   names_.insert({"__builtin_inff", "__builtin_nanf", "__builtin_huge_val", "__builtin_huge_valf"});
 }
 

@@ -1,4 +1,4 @@
-// What a kernel has in place of the host's headers. All of it is learnt from the very headers that kernels include.
+// The names that a kernel has in place of the host's standard library. They are read from the kernels' own headers.
 #pragma once
 
 #include <clang/AST/Decl.h>
@@ -12,14 +12,15 @@ class DeviceLibrary {
  public:
   DeviceLibrary();
 
-  /// Whether a kernel must take it from its own headers, if it can have it at all. Anything else is copied.
+  /// Whether the declaration belongs to the standard library or to `wefft::op`. A kernel takes those from its own
+  /// headers or lacks them, and all others are copied.
   bool stands_in_for(const clang::Decl& declaration) const;
 
   bool has(const clang::NamedDecl& declaration) const;
   /// `name` is a declaration's `plain_name`.
   bool has(const std::string& name) const { return names_.contains(name); }
 
-  /// Compiles `source` after the headers, and prints its errors.
+  /// Whether `source` compiles after the kernels' headers. Its errors are printed.
   static bool accepts(const std::string& source);
 
  private:

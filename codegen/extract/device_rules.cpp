@@ -73,12 +73,8 @@ std::string objection_to(const clang::Stmt& statement) {
     return "an operator cannot have asm, since it is compiled for both GPUs and CPUs; write it in C++";
   }
   if (llvm::isa<clang::CoroutineBodyStmt>(statement)) return "a device has no coroutines; write a plain function";
-  if (const auto* literal = llvm::dyn_cast<clang::FloatingLiteral>(&statement)) {
-    return objection_to(*literal->getType());
-  }
-  if (const auto* literal = llvm::dyn_cast<clang::ImaginaryLiteral>(&statement)) {
-    return objection_to(*literal->getType());
-  }
+  if (llvm::isa<clang::FloatingLiteral, clang::ImaginaryLiteral>(statement))
+    return objection_to(*llvm::cast<clang::Expr>(statement).getType());
   return {};
 }
 
@@ -116,7 +112,7 @@ std::string objection_to(const clang::Decl& declaration) {
   if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
     if (function->isVariadic()) return "a device has no C-style variadic functions; use a parameter pack";
   }
-  // Other variables are judged where they are used.
+  // Only a static local is checked here. Other variables are checked where they are used.
   const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
   return variable != nullptr && variable->isStaticLocal() ? objection_to_variable(*variable) : "";
 }

@@ -10,12 +10,12 @@ namespace wefft::extract {
 
 std::string objection_to(const clang::Stmt& statement);
 std::string objection_to(const clang::Type& type);
-/// This objects to having the declaration in a kernel's source.
+/// Checks that a kernel's source may contain the declaration.
 std::string objection_to(const clang::Decl& declaration);
 
-/// This objects to calling a function, or reading a variable, that would be copied.
+/// Checks that a kernel may call this function, or read this variable, of the user's source.
 std::string objection_to_using(const clang::NamedDecl& declaration);
-/// This objects to a name that only the host's library has.
+/// Explains that only the host's library has this name. The result is never empty.
 std::string objection_to_library_name(const clang::NamedDecl& declaration);
 
 }  // namespace wefft::extract

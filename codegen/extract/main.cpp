@@ -56,11 +56,11 @@ int extract_and_compile(const Options& options, const CompileCommand& command) {
   std::ofstream file(wrapper);
   file << wrapper_source(included, *definitions);
   file.close();
-  // The compiler lists it as an input, and one that is newer than the start of this step would have it run again.
+  // The wrapper gets the source's time. The compiler lists it as an input, so a newer time would repeat the build step.
   std::error_code error;
   std::filesystem::last_write_time(wrapper, std::filesystem::last_write_time(source, error), error);
   if (!file || error) return fail(kFailure, "cannot write " + wrapper + "; check the folder and the disk's free space");
-  return command.with_source(wrapper).run();
+  return command.run(wrapper);
 }
 
 int launch(const std::vector<std::string>& words) {

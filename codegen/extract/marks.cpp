@@ -84,7 +84,7 @@ std::vector<Marked> find_operators(const clang::ASTContext& context, const Sourc
                      "WEFFT_OPERATOR marks a function that needs no object, or a struct; for a function object, put it "
                      "between 'struct' and the name");
     }
-    // A template waits for its arguments, and a mere declaration is checked in the source that defines it.
+    // A template is checked when `operator_of` instantiates it, and a function in the source that defines it.
     if (marked == nullptr || marked->isTemplated() || !can_be_named(*marked)) continue;
     if (const clang::FunctionDecl* function = marked->getAsFunction(); function && !function->isDefined()) continue;
     if (llvm::none_of(operators, [&](const Marked& known) { return known.declaration == marked; })) {

@@ -1,4 +1,4 @@
-// Which declarations of a translation unit are operators.
+// Finds the operators among the declarations of a translation unit.
 #pragma once
 
 #include <vector>
@@ -9,13 +9,13 @@
 namespace wefft::extract {
 
 struct Marked {
-  /// A function or a class.
+  /// The operator is a function or a class.
   const clang::NamedDecl* declaration = nullptr;
-  /// Where it is first given to `operator_of`. Invalid if it never is, and then it is only checked.
+  /// The place where the operator is first given to `operator_of`. If there is none, the operator is only checked.
   clang::SourceLocation request = {};
 };
 
-/// Reports marks in the wrong place, and what `operator_of` is given without one.
+/// Reports each misplaced WEFFT_OPERATOR, and each argument of `operator_of` that lacks that mark.
 std::vector<Marked> find_operators(const clang::ASTContext& context, const SourceIndex& index, Reporter& reporter);
 
 }  // namespace wefft::extract

@@ -4,8 +4,8 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "codegen/extract/copied_source.hpp"
-#include "codegen/extract/parameter_types.hpp"
 #include "codegen/extract/spelling.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft::extract {
 namespace {
@@ -19,13 +19,30 @@ std::string element_type(const std::string& number, const std::optional<LineType
               : number;
 }
 
-// The type of `in` or `lines`.
+// Returns the type of the body's argument `in` or `lines`.
 std::string fields_type(const Values& fields) {
   const std::string number = fields.number.is_complex ? "Complex" : "Real";
   return fmt::format("const std::array<{}, {}>&", element_type(number, fields.line), fields.count);
 }
 
-bool is_sum(Role role) { return role == Role::sum || role == Role::rank_sum || role == Role::batch_sum; }
+// `offsetof` serves only public members of a class with standard layout. The size and alignment cover the rest.
+std::string member_conditions(const clang::CXXRecordDecl& record, const std::string& alias, const std::string& path,
+                              std::uint64_t start) {
+  const clang::ASTContext& context = record.getASTContext();
+  std::string text;
+  if (!record.isStandardLayout() || record.isInStdNamespace()) return text;
+  for (const clang::FieldDecl* field : record.fields()) {
+    if (field->getAccess() != clang::AS_public || field->isBitField() || field->getIdentifier() == nullptr) continue;
+    const std::string member = path + field->getNameAsString();
+    const std::uint64_t offset = start + context.getFieldOffset(field) / context.getCharWidth();
+    text += fmt::format(" && WEFFT_OFFSET_OF({0}, {1}) == {2} && sizeof({0}::{1}) == {3}", alias, member, offset,
+                        context.getTypeSizeInChars(field->getType()).getQuantity());
+    if (const clang::CXXRecordDecl* inner = field->getType()->getAsCXXRecordDecl()) {
+      text += member_conditions(*inner, alias, member + ".", offset);
+    }
+  }
+  return text;
+}
 
 std::string plan_assertions(const Signature& signature) {
   const std::string name = signature.name();
@@ -58,10 +75,10 @@ std::string call_of(const Signature& signature) {
     const Port& port = argument.port;
     if (port.role == Role::parameter && port.type != PortType::structure) {
       call += fmt::format(", static_cast<{}::wefft_type_{}>({})", kCopiedScope, at, port.name);
-    } else if (argument.values.is_array && port.count == 1) {  // a plan passes a single value without an array
+    } else if (argument.values.is_array && port.count == 1) {  // A plan passes a single value without an array.
       before += fmt::format("std::array wefft_array_{}{{{}}};\n", at, port.name);
       call += fmt::format(", wefft_array_{}", at);
-      if (is_sum(port.role)) after += fmt::format("{} = wefft_array_{}[0];\n", port.name, at);
+      if (is_written(port.role)) after += fmt::format("{} = wefft_array_{}[0];\n", port.name, at);
     } else {
       call += ", " + port.name;
     }
@@ -75,7 +92,7 @@ std::string call_of(const Signature& signature) {
   return before + "const auto wefft_result = " + call + after;
 }
 
-// Each statement is at the operator's own line, which is the one to change if the plan does not suit it.
+// Errors in these statements point to the operator's own line, which is the one to change if the plan does not suit it.
 std::string body_of(const Signature& signature, const Tokens& tokens) {
   const std::string statements = plan_assertions(signature) + call_of(signature);
   std::string body;
@@ -113,10 +130,35 @@ std::string trial_type(const Argument& argument) {
   if (port.role == Role::parameter) return Number{port.type == PortType::complex}.spelling();
   std::string type = element_type(argument.values.number.spelling(), argument.values.line);
   if (port.count > 1) type = fmt::format("std::array<{}, {}>", type, port.count);
-  return fmt::format("{}{}&", is_sum(port.role) ? "" : "const ", type);
+  return fmt::format("{}{}&", is_written(port.role) ? "" : "const ", type);
 }
 
 }  // namespace
+
+std::string parameter_types(const Signature& signature, const Tokens& tokens, Side side) {
+  const clang::ASTContext& context = signature.function->getASTContext();
+  const std::string scope = fmt::format("{}::", side == Side::device ? kCopiedScope : "");
+  std::string text;
+  for (std::size_t at = 0; at < signature.arguments.size(); ++at) {
+    const auto& [port, type, values] = signature.arguments[at];
+    if (port.role != Role::parameter) continue;
+    const std::string alias = fmt::format("wefft_type_{}", at);
+    const std::string name = spelling(type, context);
+    text += fmt::format("using {} = {}{};\n", alias, type->isBuiltinType() ? "" : scope, name);
+    if (port.type != PortType::structure) continue;
+    const clang::CXXRecordDecl& record = *type->getAsCXXRecordDecl();
+    const std::string message = fmt::format(
+        "'{}' must have one layout on the host and on the device; remove what makes it depend on the compiler or its "
+        "flags",
+        name);
+    text += tokens.line_directive(record.getLocation(), side);
+    text +=
+        assertion(fmt::format("sizeof({0}) == {1} && alignof({0}) == {2}{3}", alias, port.bytes,
+                              context.getTypeAlignInChars(type).getQuantity(), member_conditions(record, alias, "", 0)),
+                  message);
+  }
+  return text;
+}
 
 Operator make_operator(const Signature& signature, const std::string& copied, const Tokens& tokens) {
   const Values& fields = signature.fields;

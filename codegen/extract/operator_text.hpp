@@ -1,4 +1,4 @@
-// An `Operator` whose body calls the user's function.
+// Writes the text of an `Operator`, whose body calls the user's function.
 #pragma once
 
 #include <string>
@@ -11,7 +11,11 @@ namespace wefft::extract {
 /// `copied` is the result of `copy_source`.
 Operator make_operator(const Signature& signature, const std::string& copied, const Tokens& tokens);
 
-/// The operator in a function like the one that a plan puts it in, for the types that it was written for.
+/// Declares the alias `wefft_type_<i>` for each parameter. For a structure it also asserts, at the user's line, that
+/// the compiler of that `side` lays it out as Clang did.
+std::string parameter_types(const Signature& signature, const Tokens& tokens, Side side);
+
+/// Wraps the operator in a function as a plan would, with the types that the operator was written for.
 std::string trial_kernel(const Operator& made, const Signature& signature);
 
 }  // namespace wefft::extract

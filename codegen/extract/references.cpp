@@ -37,7 +37,7 @@ class ReferenceFinder : public clang::RecursiveASTVisitor<ReferenceFinder> {
   bool TraverseDecl(clang::Decl* declaration) {
     if (declaration == nullptr || is_member_of_root(*declaration)) return true;
     move_to(declaration->getLocation());
-    // A class at the root is judged only if it has objects.
+    // If the root is a class, the caller checks it, and only if the kernel makes objects of it.
     if (!llvm::isa<clang::RecordDecl>(declaration) || declaration != &without_template(root_)) {
       object(objection_to(*declaration));
     }
@@ -155,7 +155,7 @@ class ReferenceFinder : public clang::RecursiveASTVisitor<ReferenceFinder> {
     return record != nullptr && declaration.getLexicalDeclContext() == record && !declaration.isTemplateParameter();
   }
 
-  // The parts of an instantiation that the visitor leaves out because nobody wrote them.
+  // Visits the parts of an instantiation that Clang's visitor leaves out because they are not in the source.
   void traverse_instantiation() {
     if (auto* record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&root_)) {
       TraverseTemplateArguments(record->getTemplateArgs().asArray());
@@ -192,7 +192,8 @@ class ReferenceFinder : public clang::RecursiveASTVisitor<ReferenceFinder> {
     return true;
   }
 
-  // Deduced types drag in the inner names of the host's library, which the text that is copied does not have.
+  // A name of the library counts only where the source spells it. Deduced types also refer to inner names of the
+  // host's library, which the copied text does not have.
   bool use_if_written(const clang::NamedDecl* target, const clang::NamedDecl* found = nullptr) {
     if (target == nullptr) return true;
     if (library_.stands_in_for(found != nullptr ? *found : *target)) {
@@ -201,15 +202,10 @@ class ReferenceFinder : public clang::RecursiveASTVisitor<ReferenceFinder> {
       llvm::SmallString<32> buffer;
       const llvm::StringRef written =
           clang::Lexer::getSpelling(sources.getSpellingLoc(here_), buffer, sources, context.getLangOpts());
-      if (written != target->getNameAsString() || !is_in_root(here_)) return true;
+      const auto file_of = [&](clang::SourceLocation at) { return sources.getFileID(sources.getExpansionLoc(at)); };
+      if (written != target->getNameAsString() || file_of(here_) != file_of(root_.getLocation())) return true;
     }
     return use(target, found);
-  }
-
-  bool is_in_root(clang::SourceLocation at) const {
-    const clang::SourceManager& sources = root_.getASTContext().getSourceManager();
-    return sources.getFileID(sources.getExpansionLoc(at)) ==
-           sources.getFileID(sources.getExpansionLoc(root_.getLocation()));
   }
 
   clang::Decl& root_;

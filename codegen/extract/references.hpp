@@ -1,4 +1,4 @@
-// What one declaration mentions.
+// Finds the names that one declaration mentions.
 #pragma once
 
 #include <clang/AST/Decl.h>
@@ -12,7 +12,7 @@ namespace wefft::extract {
 
 struct Reference {
   const clang::NamedDecl* target = nullptr;
-  /// What name lookup found: the target, or the shadow of a using-declaration.
+  /// Name lookup found either the target itself, or a using-declaration's shadow of it.
   const clang::NamedDecl* found = nullptr;
   clang::SourceLocation at;
   /// The reference is in a concept or a constraint, whose instantiations Clang does not keep.
@@ -35,14 +35,15 @@ struct Objection {
 struct References {
   std::vector<Reference> resolved;
   std::vector<OpenName> open;
-  /// Members that constraints ask of types that are not yet known.
+  /// The names of the members that constraints look for in a template's arguments.
   std::vector<clang::DeclarationName> probed_members;
   /// The place of each leading `::`.
   std::vector<clang::SourceLocation> global_qualifiers;
   std::vector<Objection> objections;
 };
 
-/// The result has what the compiler adds, such as constructor calls. That of a class leaves out its members.
+/// Includes the references that the compiler adds, such as constructor calls. For a class, it leaves out those of the
+/// members.
 References references_of(const clang::Decl& declaration, const DeviceLibrary& library);
 
 }  // namespace wefft::extract

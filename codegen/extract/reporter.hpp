@@ -1,4 +1,4 @@
-// Mistakes in operators, as the compiler's diagnostics.
+// Reports mistakes in operators as the compiler's diagnostics.
 #pragma once
 
 #include <clang/Basic/Diagnostic.h>
@@ -14,8 +14,8 @@ class Reporter {
  public:
   explicit Reporter(clang::DiagnosticsEngine& engine) : engine_(engine) {}
 
-  /// A template and its instantiations, or two operators with one helper, would repeat themselves. So a line shows each
-  /// message once, and the notes of a repeat are dropped with it.
+  /// A mistake is found again in each instantiation of a template, and by each operator that shares a helper. So each
+  /// message is shown once for a line, and a repeat is dropped with its notes.
   void error(clang::SourceLocation at, const std::string& message) {
     ++errors_;
     const clang::SourceManager& sources = engine_.getSourceManager();

@@ -214,7 +214,8 @@ class SignatureReader {
     if (!parameter.hasDefaultArg()) return true;
     const clang::Expr* given =
         parameter.hasUninstantiatedDefaultArg() ? parameter.getUninstantiatedDefaultArg() : parameter.getDefaultArg();
-    // A template's default is still without its conversion, and a complex one's real part is inside a constructor.
+    // In a template the default is not yet converted, and a complex default has its real part inside a constructor
+    // call.
     const clang::Expr* number = given->IgnoreImplicit();
     if (const auto* call = llvm::dyn_cast<clang::CXXConstructExpr>(number)) {
       number = call->IgnoreUnlessSpelledInSource();
@@ -364,11 +365,6 @@ class SignatureReader {
 };
 
 }  // namespace
-
-const clang::NamedDecl& Signature::marked() const {
-  if (object != nullptr) return *object;
-  return *function;
-}
 
 std::string Signature::name() const { return name_of(marked()); }
 

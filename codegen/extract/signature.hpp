@@ -15,12 +15,12 @@ struct Argument {
   Port port;
   /// The type without its reference and `const`.
   clang::QualType type;
-  /// The values of an argument that is no parameter.
+  /// This is set only for a port whose role is not `Role::parameter`.
   Values values = {};
 };
 
 struct Signature {
-  /// The function, or the call operator.
+  /// The marked function, or the call operator of the marked class.
   const clang::FunctionDecl* function = nullptr;
   /// The class of a function object, or null for a function.
   const clang::CXXRecordDecl* object = nullptr;
@@ -28,15 +28,17 @@ struct Signature {
   Values fields = {};
   /// There is no result if the function returns `void`.
   std::optional<Values> result = {};
-  /// The arguments after the fields, and last the function object if it has data.
+  /// These are the arguments after the fields. If the function object has data, it comes last as one more.
   std::vector<Argument> arguments = {};
 
-  const clang::NamedDecl& marked() const;
+  const clang::NamedDecl& marked() const {
+    return object != nullptr ? *object : static_cast<const clang::NamedDecl&>(*function);
+  }
   std::string name() const;
   bool has_object_port() const { return object != nullptr && !object->isEmpty(); }
 };
 
-/// `marked` is a function or a class. Reports what is wrong with it, and then returns nothing.
+/// `marked` is a function or a class. If it is no valid operator, this reports why and returns nothing.
 std::optional<Signature> read_signature(const clang::NamedDecl& marked, Reporter& reporter);
 
 }  // namespace wefft::extract

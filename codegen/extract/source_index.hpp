@@ -20,7 +20,7 @@ struct Entry {
   Span statement;
 };
 
-/// What a template declares, or else the declaration itself.
+/// Returns the class, function or variable that a template declares, or else the declaration itself.
 const clang::Decl& without_template(const clang::Decl& declaration);
 
 class SourceIndex {
@@ -30,7 +30,8 @@ class SourceIndex {
   /// The entries are in the order of the source.
   const std::vector<Entry>& entries() const { return entries_; }
 
-  /// The entry that it is, or was instantiated from; null for what is local or in the library.
+  /// Returns the entry of the declaration, or of the template that it instantiates. It is null for a local declaration
+  /// and for one of the library.
   const Entry* find(const clang::Decl& declaration) const;
 
   /// The other entries that the same statement declares.

@@ -81,7 +81,7 @@ std::string string_literal(std::string_view text) {
     const auto byte = static_cast<unsigned char>(text[at]);
     if (byte == '\n') {
       literal += at + 1 < text.size() ? "\\n\"\n\"" : "\\n";
-    } else if (byte == '"' || byte == '\\' || byte == '?') {  // the last could start a trigraph
+    } else if (byte == '"' || byte == '\\' || byte == '?') {  // A '?' could start a trigraph.
       literal += {'\\', text[at]};
     } else if (byte < ' ' || byte > '~') {
       literal += fmt::format("\\{:03o}", byte);

@@ -1,4 +1,4 @@
-// Names and text, as generated source and messages have them.
+// Spells names and text for generated source and for messages.
 #pragma once
 
 #include <clang/AST/Decl.h>
@@ -12,13 +12,15 @@ namespace wefft::extract {
 std::string spelling(const clang::NamedDecl& declaration);
 std::string spelling(clang::QualType type, const clang::ASTContext& context);
 
-/// Such as `std::complex::real`: without template arguments and inline namespaces, which differ between libraries.
+/// Returns a name such as `std::complex::real`. It has no template arguments and no inline namespaces, since those
+/// differ between libraries.
 std::string plain_name(const clang::NamedDecl& declaration);
 
-/// Whether code at global scope can name it: it is not local, private or unnamed, and nor are its template arguments.
+/// Whether code at global scope can name the declaration: neither it nor a template argument is local, private or
+/// unnamed.
 bool can_be_named(const clang::NamedDecl& declaration);
 
-/// A string literal. Each line of `text` gets a line of its own.
+/// Writes `text` as a C++ string literal, with a line of source for each of its lines.
 std::string string_literal(std::string_view text);
 
 }  // namespace wefft::extract

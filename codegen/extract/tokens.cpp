@@ -13,13 +13,11 @@ namespace tok = clang::tok;
 
 Tokens::Tokens(clang::Preprocessor& preprocessor, std::filesystem::path root)
     : preprocessor_(preprocessor), root_(std::move(root)) {
-  preprocessor.setTokenWatcher([this](const clang::Token& token) { record(token); });
-}
-
-void Tokens::record(const clang::Token& token) {
-  if (token.isAnnotation() && token.isNot(tok::annot_pragma_loop_hint)) return;
-  indices_.try_emplace(token.getLocation(), tokens_.size());
-  tokens_.push_back(token);
+  preprocessor.setTokenWatcher([this](const clang::Token& token) {
+    if (token.isAnnotation() && token.isNot(tok::annot_pragma_loop_hint)) return;
+    indices_.try_emplace(token.getLocation(), tokens_.size());
+    tokens_.push_back(token);
+  });
 }
 
 std::size_t Tokens::start_of_statement(std::size_t index) const {
@@ -56,7 +54,8 @@ Span Tokens::head_of(const clang::NamespaceDecl& space) const {
   return {start_of_statement(brace), brace};
 }
 
-// The mark means nothing to other compilers, and C linkage would make two operators' copies of a helper collide.
+// WEFFT_OPERATOR is dropped, since it means nothing to other compilers. So is `extern "C"`, which would make two
+// operators' copies of a helper collide.
 bool Tokens::is_dropped(std::size_t index) const {
   const clang::Token& token = tokens_[index];
   if (token.is(tok::kw_extern)) return tokens_[index + 1].is(tok::string_literal);

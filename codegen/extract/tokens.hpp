@@ -12,16 +12,17 @@
 
 namespace wefft::extract {
 
-/// Indices of tokens, both included.
+/// The indices of the first and the last token of a run.
 struct Span {
   std::size_t first = 0;
   std::size_t last = 0;
 };
 
-/// Indices of tokens, each with what replaces it; an empty string keeps it as it is.
+/// Maps the index of each token that is copied to the text that replaces it. An empty text leaves the token as it is.
 using Excerpt = std::map<std::size_t, std::string>;
 
-/// Who compiles a text. A kernel's text names files relative to the root, so it is the same wherever it was built.
+/// Whether a text is compiled for the host or in a kernel. A kernel's text names files relative to the root, so it is
+/// the same wherever it was built.
 enum class Side { host, device };
 
 class Tokens {
@@ -34,18 +35,17 @@ class Tokens {
   bool has(clang::SourceLocation at) const { return indices_.count(at) > 0; }
   std::size_t index_of(clang::SourceLocation at) const { return indices_.lookup(at); }
 
-  /// The whole statement that declares it, from its attributes to its semicolon or the end of its body.
+  /// Returns the declaration's whole statement, from its attributes to its semicolon or the end of its body.
   Span statement_of(const clang::Decl& declaration) const;
-  /// From the start of a namespace to its opening brace.
+  /// Returns the tokens from the start of a namespace to its opening brace.
   Span head_of(const clang::NamespaceDecl& space) const;
 
-  /// Gives the line after it the file and the number of `at`.
+  /// Returns a `#line` directive, which gives the next line the file and the number of `at`.
   std::string line_directive(clang::SourceLocation at, Side side) const;
   /// Prints the tokens for a kernel, with `#line` directives that lead back to the user's files.
   std::string print(const Excerpt& excerpt) const;
 
  private:
-  void record(const clang::Token& token);
   std::size_t start_of_statement(std::size_t index) const;
   bool is_dropped(std::size_t index) const;
   std::string text_of(const clang::Token& token) const;

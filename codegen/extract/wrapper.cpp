@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "codegen/extract/parameter_types.hpp"
+#include "codegen/extract/operator_text.hpp"
 #include "codegen/extract/spelling.hpp"
 
 namespace wefft::extract {
 namespace {
 
-// The template argument that `operator_of` hands on.
+// Returns the template argument by which `operator_of` looks up this operator's definition.
 std::string key_of(const Signature& signature) {
   std::string name = "::" + spelling(signature.marked());
   if (signature.object != nullptr) return name;

@@ -10,15 +10,15 @@
 namespace wefft::extract {
 
 struct HostDefinition {
-  /// The C++ that makes an `Operator` the result of its `operator_of`.
+  /// This C++ builds the `Operator` that `operator_of` returns.
   std::string result;
-  /// These go last, since their `#line` directives would claim what follows for the user's files.
+  /// The assertions of layout go last, since their `#line` directives would assign what follows to the user's files.
   std::string layout_checks;
 };
 
 HostDefinition host_definition(const Operator& made, const Signature& signature, const Tokens& tokens);
 
-/// Includes `files`, which are absolute paths, and then has the definitions.
+/// Returns a source that includes `files`, which are absolute paths, and then has the definitions.
 std::string wrapper_source(const std::vector<std::string>& files, const std::vector<HostDefinition>& definitions);
 
 }  // namespace wefft::extract

@@ -121,29 +121,19 @@ std::vector<bool> parse_truths(std::string_view text) {
 }
 
 std::int64_t parse_bytes(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 14> kUnits{{{"", 1},
-                                                                        {"b", 1},
-                                                                        {"k", 0x1p10},
-                                                                        {"m", 0x1p20},
-                                                                        {"g", 0x1p30},
-                                                                        {"t", 0x1p40},
-                                                                        {"kib", 0x1p10},
-                                                                        {"mib", 0x1p20},
-                                                                        {"gib", 0x1p30},
-                                                                        {"tib", 0x1p40},
-                                                                        {"kb", 1e3},
-                                                                        {"mb", 1e6},
-                                                                        {"gb", 1e9},
-                                                                        {"tb", 1e12}}};
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   std::string unit(end, text.end());
   std::erase(unit, ' ');
   for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto known = std::ranges::find(kUnits, unit, [](const auto& entry) { return entry.first; });
-  if (error != std::errc() || known == kUnits.end() || !(number >= 0 && number * known->second < 0x1p62))
+  // K and KiB are powers of 1024, and KB is a power of 1000.
+  const std::size_t power = unit.find_first_of("kmgt") == 0 ? std::string_view("kmgt").find(unit.front()) + 1 : 0;
+  const std::string suffix = unit.substr(power > 0 ? 1 : 0);
+  const bool is_known = suffix.empty() || suffix == "b" || (suffix == "ib" && power > 0);
+  const double bytes = number * std::pow(suffix == "b" ? 1000 : 1024, power);
+  if (error != std::errc() || !is_known || !(bytes >= 0 && bytes < 0x1p62))
     fail<BadRequest>("'{}' is no size; write it as in 2GiB, 1.5GB or 1048576", text);
-  return static_cast<std::int64_t>(number * known->second);
+  return static_cast<std::int64_t>(bytes);
 }
 
 }  // namespace wefft

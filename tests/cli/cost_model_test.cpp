@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "cli/machine/measured_machine.hpp"
+#include "cli/machine/link_meter.hpp"
 #include "planner/model/time_model.hpp"
 #include "planner/problem/machine_json.hpp"
 #include "tests/cli/shell.hpp"
@@ -82,14 +82,13 @@ TEST_F(CostModel, DoctorWritesAFileThatPlanTakes) {
 
 TEST(MeasuredMachine, MakesTheModelRepeatEachReading) {
   const Machine found{4, Ranks::gpu_processes, {}, Groups::of_size(3), Groups::labelled({0, 0, 1, 2}), false};
-  const std::vector<cli::MeasuredPair> measured{{{0, 1}, {Transport::peer, 200e9, true}},
-                                                {{0, 2}, {Transport::mpi, 5e9, true}},
-                                                {{0, 3}, {Transport::mpi, 3e9, true}}};
-  const Machine machine = overridden(found, parse_machine(cli::measured_machine_file(found, measured)));
-  for (const auto& [pair, reading] : measured) {
+  const std::vector<LinkReading> measured{
+      {{0, 1}, Transport::peer, 200e9, true}, {{0, 2}, Transport::mpi, 5e9, true}, {{0, 3}, Transport::mpi, 3e9, true}};
+  const Machine machine = overridden(found, parse_machine(measured_machine_file(found, measured)));
+  for (const LinkReading& reading : measured) {
     ModelledTask task{{.transport = reading.transport}};
-    task.demand.add_transfer(machine, pair.from, pair.to, reading.bytes_per_second);
-    EXPECT_NEAR(end_ms(modelled_spans(machine, {task})), 1000, 1) << "to rank " << pair.to;
+    task.demand.add_transfer(machine, reading.pair.from, reading.pair.to, reading.bytes_per_second);
+    EXPECT_NEAR(end_ms(modelled_spans(machine, {task})), 1000, 1) << "to rank " << reading.pair.to;
   }
 }
 

@@ -95,10 +95,11 @@ class Npy : public ShellTest {
     const NpyHeader header = cli::make_npy_header(cli::NpyType::of({f64, false}), shape);
     const File file(path("b.npy"), O_RDWR | O_CREAT | O_TRUNC, "b.npy");
     file.reserve(header.file_bytes());
-    cli::write_npy_header(file, header);
+    const std::string head = cli::to_bytes(header);
+    file.write_at(0, std::as_bytes(std::span(head)));
     for (int rank = 0; rank < 6; ++rank) {
       HostBlock block = block_for(block_of(shape, {{}, {2, 3}, {3, 1}}, rank), {f64, false});
-      cli::for_each_row(block.box, {0, 1, 2}, [&](const Extents& point) {
+      cli::for_each_row(block.box, [&](const Extents& point) {
         const Index first = (point[0] * shape[1] + point[1]) * shape[2] + point[2];
         for (Index i = 0; i < block.box.extent[2]; ++i) block.set(block.offset_of(point) + i, double(first + i));
       });
@@ -149,7 +150,7 @@ TEST_F(Npy, ReadsABlockInEitherOrder) {
     for (bool fortran : {false, true}) {
       const Box box{{1, 1, 2}, {2, shape[1] - 1, shape[2] - 3}};
       const HostBlock block = load(npy_bytes(dictionary("<f8", shape, fortran), raw(counting(product(shape)))), box);
-      cli::for_each_row(box, {0, 1, 2}, [&](Extents at) {
+      cli::for_each_row(box, [&](Extents at) {
         for (; at[2] < box.lower[2] + box.extent[2]; ++at[2]) {
           const Index place =
               fortran ? (at[2] * shape[1] + at[1]) * shape[0] + at[0] : (at[0] * shape[1] + at[1]) * shape[2] + at[2];

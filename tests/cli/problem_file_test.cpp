@@ -12,6 +12,14 @@ testing::AssertionResult refuses(const std::string& text, std::initializer_list<
   return throws<BadRequest>([&] { parse_problem(text, "p.json"); }, phrases);
 }
 
+TEST(ShortForms, ReadSizesInBinaryAndDecimalUnits) {
+  for (const auto& [text, bytes] : std::map<std::string, std::int64_t>{
+           {"7", 7}, {"7B", 7}, {"2k", 2048}, {"1.5 MiB", 3 << 19}, {"3GB", 3'000'000'000}, {"1tib", 1LL << 40}})
+    EXPECT_EQ(parse_bytes(text), bytes) << text;
+  for (const char* text : {"", "GB", "1ib", "1ki", "1kbb", "1PB", "-1", "nan", "1e9TB"})
+    EXPECT_THROW(parse_bytes(text), BadRequest) << text;
+}
+
 struct Anything {
   template <class Member>
   operator Member() const;

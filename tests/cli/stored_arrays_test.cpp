@@ -116,6 +116,8 @@ TEST_F(SphereFiles, WithAMarkAreReadOnAnyRanksButOnlyInTheirOwnOrder) {
   EXPECT_TRUE(fails(run(backward + "--wave-vectors g.npy"), 2, {"'v.npy'", "another order"}));
   ASSERT_TRUE(succeeds(run(forward + kAcross + " --wave-vectors g.npy")));
   EXPECT_TRUE(fails(run(backward), 2, {"'v.npy'", "another order"}));
+  ASSERT_TRUE(succeeds(run("--kind none -i v.npy -o v.npy")));
+  EXPECT_TRUE(fails(run(backward), 2, {"'v.npy'", "another order"})) << "a reshape keeps the mark";
 }
 
 TEST_F(SphereFiles, AreWrittenInTheOrderOfAListThatIsThere) {
