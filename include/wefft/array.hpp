@@ -15,7 +15,7 @@ namespace detail {
 
 class WorkspaceState;
 
-/// One allocation for each local rank.
+/// The untyped memory behind an `Array`: one allocation for each rank of this process.
 class WEFFT_API Blocks {
  public:
   Blocks(const Context& context, const std::vector<std::size_t>& bytes);
@@ -38,7 +38,7 @@ class WEFFT_API Blocks {
 
 }  // namespace detail
 
-/// Owns one uninitialised block for each rank of this process, on that rank's device. Move-only.
+/// Owns one uninitialised block for each rank of this process, on that rank's device. It can be moved, but not copied.
 /// `local` counts this process's ranks from 0.
 template <class T>
 class Array {
@@ -46,7 +46,7 @@ class Array {
   explicit Array(detail::Blocks blocks) : blocks_(std::move(blocks)) {}
 
   int local_ranks() const { return blocks_.count(); }
-  /// Null for an empty block.
+  /// The pointer is null if the rank's block is empty.
   T* data(int local = 0) { return static_cast<T*>(blocks_.data(local)); }
   const T* data(int local = 0) const { return static_cast<const T*>(blocks_.data(local)); }
   std::size_t size(int local = 0) const { return blocks_.bytes(local) / sizeof(T); }
@@ -66,7 +66,8 @@ class Array {
   detail::Blocks blocks_;
 };
 
-/// Scratch memory that several plans can share; it runs their executions one after another. A shared handle.
+/// Scratch memory that several plans can share, whose executions then run one after another. Copies of a `Workspace`
+/// refer to the same memory.
 class WEFFT_API Workspace {
  public:
   /// Allocates `bytes` on each rank. Collective. `Plan::workspace_bytes_for` says how much a plan needs.

@@ -8,7 +8,7 @@
 
 namespace wefft::detail {
 
-/// `function` is the caller's name, for the last error.
+/// Makes a handle for the context that `join` returns. An error's message starts with the name `function`.
 WEFFT_API wefft_status create_c_context(const char* function,
                                         const std::function<Context(Device, const ContextOptions&)>& join,
                                         const wefft_options* options, wefft_context** context) noexcept;

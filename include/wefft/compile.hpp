@@ -11,19 +11,20 @@
 namespace wefft {
 
 struct CompileOptions {
-  /// 0 takes the machine's.
+  /// The number of ranks that will run the plan. With 0, it is taken from `machine`.
   int ranks = 0;
-  /// Compute capabilities times ten, such as 90 for sm_90. None takes the machine's.
+  /// The GPUs to compile for, such as 90 for sm_90. If the list is empty, the GPU is taken from `machine`.
   std::vector<int> architectures = {};
-  /// JSON as `Context::machine` gives it, or any part of that. By default the ranks are peers on one node.
+  /// The machine that will run the plan, as the JSON of `Context::machine` or any part of it. By default, all ranks are
+  /// on one node and can map each other's memory.
   std::string machine = {};
-  /// As in `PlanOptions`.
+  /// These three mean the same as in `PlanOptions`.
   Engine engine = Engine::automatic;
   Transport transport = Transport::automatic;
   std::string choices = {};
 };
 
-/// Writes a file for `Plan::load`, with the kernels for all ranks and both directions. Needs NVRTC.
+/// Writes a file for `Plan::load`, with the kernels for all ranks and both directions. It needs NVRTC.
 WEFFT_API void compile_plan(const std::filesystem::path& file, const Problem& problem, const CompileOptions& options);
 
 }  // namespace wefft

@@ -27,16 +27,16 @@ template <class Comm>
 struct MpiAdapter;  // in <wefft/mpi.hpp>
 }  // namespace detail
 
-/// The GPUs that this process can use: 0 without a driver, or in a build without CUDA.
+/// Returns how many GPUs this process can use, which is 0 without a driver or in a build without CUDA.
 WEFFT_API int gpu_count();
 
-/// Makes this process's GPU the current one, by the launcher's rank on the node, and returns it; -1 if there is
-/// no GPU. It may be called before `MPI_Init`.
+/// Picks a GPU by this process's rank on its node, as mpirun or srun gives it, and makes that GPU current. Returns its
+/// number, or -1 if there is no GPU. It may be called before `MPI_Init`.
 WEFFT_API int select_gpu();
 
-/// All ranks give the same, apart from `log`, `interrupted` and their own `nccl`.
+/// All ranks must give the same options, apart from `log`, `interrupted` and their own `nccl`.
 struct ContextOptions {
-  /// JSON as `Context::machine` gives it, or any part of that. It overrides what the context finds.
+  /// Overrides what wefft detects about the nodes and links. It is the JSON of `Context::machine`, or any part of it.
   std::string machine = {};
   /// How long a rank waits for others, with no progress, before it fails the context. It may be infinite.
   std::chrono::duration<double> timeout = std::chrono::minutes(30);
@@ -46,24 +46,25 @@ struct ContextOptions {
   /// An `ncclComm_t` with the same ranks on the same GPUs, to use instead of a new one. It must outlive the context.
   /// A failure of the context aborts it.
   ncclComm* nccl = nullptr;
-  /// Gets the reason when the context fails, on any thread, and warnings about links and tuning files. By default they
-  /// go to standard error.
+  /// Receives the reason when the context fails, and warnings about links and tuning files. It may be called on any
+  /// thread. By default, the messages go to standard error.
   std::function<void(const std::string&)> log = {};
-  /// The caller's thread asks this about every 50 ms while it waits for other ranks or in `Context::synchronize`. If it
-  /// returns true, the call throws `LinkError`, and a context of several processes fails.
+  /// The caller's thread calls this about every 50 ms while it waits for other ranks or in `Context::synchronize`. If
+  /// it returns true, the call throws `LinkError`, and a context of several processes fails.
   std::function<bool()> interrupted = {};
 };
 
-/// A shared handle. A context and its plans take one thread at a time, in the same order on all ranks.
+/// The ranks that share a transform. Copies of a `Context` refer to the same one. Only one thread at a time may use a
+/// context and its plans. Calls that are marked "Collective" must be made by all processes, in the same order.
 class WEFFT_API Context {
  public:
-  /// One rank for each entry of `gpus`, all driven by this process. Entries may repeat.
+  /// Makes one rank for each entry of `gpus`, all driven by this process. A GPU may be listed several times.
   static Context local(const std::vector<int>& gpus, const ContextOptions& options = {});
 
-  /// `ranks` ranks in this process, with no GPU.
+  /// Makes `ranks` ranks in this process, which run on the CPU.
   static Context cpu(int ranks = 1, const ContextOptions& options = {});
 
-  /// One rank for each process of `comm`, on its current GPU or on the CPU. Collective. Link `wefft::mpi`.
+  /// Makes one rank for each process of `comm`, on its current GPU or on the CPU. Collective. Link `wefft::mpi`.
   template <class Comm>
   static Context mpi(Comm comm, Device device, const ContextOptions& options = {}) {
     return join(detail::MpiAdapter<Comm>::adapt(comm), device, options);
@@ -73,26 +74,26 @@ class WEFFT_API Context {
     return mpi(comm, Device::automatic, options);
   }
 
-  /// The ranks in all processes.
+  /// The number of ranks in all processes together.
   int size() const;
   /// The ranks of this process are `first_rank()` and the `local_ranks() - 1` after it.
   int first_rank() const;
   int local_ranks() const;
 
   bool on_gpu() const;
-  /// The GPU of this process's rank number `local`; -1 on the CPU.
+  /// Returns the GPU of the rank `first_rank() + local`, or -1 on the CPU.
   int gpu(int local = 0) const;
-  /// One line for a log, such as "4 ranks in one process on NVIDIA H100".
+  /// Returns one line for a log, such as "4 ranks in one process on NVIDIA H100".
   std::string describe() const;
-  /// Which ranks share a node, which can map each other's memory, and what else joins them, as JSON.
+  /// Returns JSON that says which ranks share a node, which can map each other's memory, and what links the others.
   std::string machine() const;
 
   /// Throws `LinkError` with the reason if the context has failed. The calls that were under way then give NaN.
   void check() const;
-  /// Waits for all work on this process's GPUs, and checks.
+  /// Waits for all work on this process's GPUs, and then calls `check`.
   void synchronize() const;
-  /// Ends this process's calls, so that a rank which still waits for one fails at once. It is not collective.
-  /// Destroying the context and its plans does the same, and so does `MPI_Finalize`.
+  /// Tells the other ranks that this process makes no more calls, so that one which waits for it fails at once. It is
+  /// not collective. Destroying the context and its plans does the same, and so does `MPI_Finalize`.
   void close() const;
 
  private:

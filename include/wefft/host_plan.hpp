@@ -19,12 +19,13 @@
 namespace wefft {
 
 struct HostOptions {
-  /// The bytes that the plan may allocate on each GPU. By default and at most, nearly all that is free.
+  /// The bytes that the plan may allocate on each GPU. It never takes more than 90% of what is free, the default.
   std::optional<std::size_t> memory_limit = {};
-  /// So many of the context's first ranks take part, if there are slices for all. By default the plan chooses.
+  /// How many of the context's ranks to use, from the first on. The plan uses fewer if it cuts the array into fewer
+  /// slices. By default, the plan chooses.
   std::optional<int> ranks = {};
   Engine engine = Engine::automatic;
-  /// Gets the share of a call that is done, on the calling thread. If it throws, the call stops and throws that.
+  /// Receives the fraction of a call that is done, on the calling thread. If it throws, the call stops and rethrows.
   std::function<void(double)> progress = {};
 };
 
@@ -54,7 +55,8 @@ struct HostOperand {
 
 }  // namespace detail
 
-/// Memory that GPUs copy at the full rate of their links. Where it cannot be pinned, it is ordinary memory.
+/// Allocates pinned host memory, which GPUs copy at the full rate of their links. If pinning fails, the memory is
+/// ordinary.
 template <class T>
 struct PinnedAllocator {
   using value_type = T;
@@ -74,7 +76,8 @@ struct PinnedAllocator {
 template <class T>
 using PinnedVector = std::vector<T, PinnedAllocator<T>>;
 
-/// Move-only. It takes pinned, pageable and memory-mapped arrays, and gives the result in natural order.
+/// Transforms a whole array in the host's memory by streaming it through the GPUs in slices. It takes pinned, pageable
+/// and memory-mapped arrays, and gives the result in natural order. It can be moved, but not copied.
 class WEFFT_API HostPlan {
  public:
   /// The context must have one process. The members of `problem` that spread it over ranks are ignored.
@@ -86,29 +89,29 @@ class WEFFT_API HostPlan {
   /// These return when the result is complete. An in-place plan takes the same array twice.
   void forward(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output);
   void backward(const detail::HostOperand<const void>& output, const detail::HostOperand<void>& input);
-  /// The same for a pipeline. Its arrays are bound as vectors, or as pointers into the host's memory.
+  /// Runs a pipeline in the same way. Its ports' arrays are bound as vectors, or as pointers into the host's memory.
   void run(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output,
            const std::vector<Binding>& bindings = {});
 
-  /// Of the whole arrays.
+  /// These are as in `Plan`, but the layouts describe the whole arrays.
   Layout input_layout() const;
   Layout output_layout() const;
   std::vector<Port> ports() const;
   Layout layout(std::string_view port) const;
 
-  /// The host memory that a call needs besides its arrays. The plan allocates it at the first such call.
+  /// The bytes of host memory that a call needs besides its arrays. The first call that needs them allocates them.
   std::size_t scratch_bytes(Direction direction = Direction::forward) const;
-  /// Lends it the caller's instead, such as a mapped file, until the plan is gone or gets other memory.
+  /// Lends the plan that scratch memory, such as a mapped file, until the plan is destroyed or is lent other memory.
   void use_scratch(std::span<std::byte> memory);
 
-  /// The ranks that take part, and what it has allocated on each.
+  /// How many ranks the plan uses, and how many bytes it has allocated on the GPU of each.
   int ranks() const;
   std::size_t device_bytes() const;
-  /// The passes over the array. In each, all of it goes through a GPU.
+  /// How many times a call streams the whole array through the GPUs.
   int rounds(Direction direction = Direction::forward) const;
 
   const Problem& problem() const;
-  /// What it chose, for people to read.
+  /// Describes the plan's rounds and slices, for people to read.
   std::string describe(Direction direction = Direction::forward) const;
 
  private:

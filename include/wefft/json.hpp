@@ -9,7 +9,7 @@
 
 namespace wefft {
 
-/// Throws `BadRequest` for text that is no problem. Whether it can be planned shows when it is.
+/// Throws `BadRequest` for bad syntax or an unknown key. The problem as a whole is checked when a plan is made of it.
 WEFFT_API Problem problem_from_json(std::string_view text);
 WEFFT_API std::string problem_to_json(const Problem& problem);
 

@@ -9,20 +9,20 @@
 
 namespace wefft::detail {
 
-/// Collective, before a call that `call` names as in "makes a plan". If any process has a `reason` to refuse it, all
-/// throw `BadRequest` with the first one's.
+/// All processes call this before a collective call, which `call` names as in "makes a plan". If any has a `reason` to
+/// refuse that call, all throw `BadRequest` with the lowest rank's reason.
 WEFFT_API void share_refusal(const Context& context, const std::string& call, const std::string& reason);
 
-/// Makes a call, or the start of a halo, that fails for `reason` as one with a bad argument does.
+/// Takes the place of a plan's call, or of a halo's start, and fails for `reason` as a call with a bad argument does.
 WEFFT_API void refuse_call(Plan& plan, Direction direction, bool is_start, const std::string& reason);
 
-/// The number of the capture that a stream of `gpu` is in, or 0.
+/// Returns the id of the graph capture that a stream of `gpu` is in, or 0 if it is in none.
 WEFFT_API std::uint64_t capture_of(int gpu, Stream stream);
 
 /// Makes later work on `waiting` wait for the work that is now on `signalling`, a stream of `gpu`.
 WEFFT_API void order_streams(int gpu, Stream waiting, Stream signalling);
 
-/// One for each thread and GPU, on which no work runs. A library can be asked to make it wait for an array.
+/// Returns this thread's spare stream on `gpu`. No work runs on it, so a library can make it wait for an array.
 WEFFT_API Stream idle_stream(int gpu);
 
 using IsOver = std::function<bool()>;

@@ -15,19 +15,19 @@ namespace detail {
 struct Access;
 }
 
-/// Point `i` of batch member `b` is element
+/// Describes the part of an array that one rank holds. Point `i` of batch member `b` is the element
 /// `offset() + b * batch_stride() + sum((i[a] - box().lower[a]) * strides()[a])`.
-/// A sphere has one axis, along which the ranks' lists follow each other.
+/// The spectrum of a `Sphere` has one axis, along which the ranks' lists of modes follow each other.
 class WEFFT_API Layout {
  public:
   /// The whole array's shape, without the batch.
   const std::vector<std::int64_t>& global_shape() const { return global_shape_; }
   /// The part that the rank holds. It may be empty.
   const Box& box() const { return box_; }
-  /// The arrays of that shape: the problem's batch, times the fields that a pipeline has there.
+  /// The number of arrays of that shape. It is the problem's batch, times the number of fields in a pipeline.
   std::int64_t batch() const { return batch_; }
 
-  /// In elements.
+  /// The strides count elements, not bytes.
   const std::vector<std::int64_t>& strides() const { return strides_; }
   std::int64_t batch_stride() const { return batch_stride_; }
   /// The element of the box's first point, which is 0 without ghosts.
@@ -35,21 +35,21 @@ class WEFFT_API Layout {
   /// The layers of ghost cells on both sides, for each axis.
   const std::vector<std::int64_t>& ghosts() const { return ghosts_; }
 
-  /// These two say nothing if the problem gives `element_bytes`.
+  /// These two have no meaning if the problem gives `element_bytes`.
   Precision precision() const { return precision_; }
   bool is_complex() const { return is_complex_; }
   std::size_t element_bytes() const { return element_bytes_; }
 
-  /// The room that the rank's array needs, batch included. In an in-place plan it is enough for both sides.
+  /// The bytes to allocate for the rank's array, batch included. In an in-place plan they hold the input or the output.
   std::size_t bytes() const { return bytes_; }
-  /// The same, in elements.
+  /// The number of elements to allocate.
   std::size_t size() const { return bytes_ / element_bytes_; }
 
   /// The signed integer wavenumber of each of the box's indices along `axis`, as `n * numpy.fft.fftfreq(n)` or, on
   /// the r2c axis, `rfftfreq`. A half-complex axis has those of its modes, and a DCT or DST axis its indices. Only the
   /// transformed axes of an output layout have them.
   std::vector<std::int64_t> wavenumbers(int axis) const;
-  /// Of a sphere: the rank's list.
+  /// The rank's modes of a `Sphere`, in the order of its array. Only such a problem's output layout has them.
   std::vector<WaveVector> wave_vectors() const;
 
  private:

@@ -25,7 +25,7 @@ struct OperatorFunction {};
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wundefined-internal"
 #endif
-/// The build step defines it, so its name is the linker's advice where that step is missing.
+/// `wefft_add_operators` generates the definition. Without that step, the linker's error shows this name as advice.
 template <class Marked>
 Operator add_this_source_to_wefft_add_operators();
 #ifdef __clang__
@@ -34,7 +34,7 @@ Operator add_this_source_to_wefft_add_operators();
 
 }  // namespace detail
 
-/// A function object's members are one parameter, which has the name of its type.
+/// Makes an `Operator` of a marked function object. Its members form one parameter, which is named after its type.
 template <class FunctionObject>
 Operator operator_of() {
 #ifdef WEFFT_EXTRACTING  // instantiates what only the kernel calls
@@ -44,6 +44,7 @@ Operator operator_of() {
   return detail::add_this_source_to_wefft_add_operators<FunctionObject>();
 }
 
+/// Makes an `Operator` of a marked function.
 template <auto kFunction>
 Operator operator_of() {
   return detail::add_this_source_to_wefft_add_operators<detail::OperatorFunction<kFunction>>();

@@ -8,27 +8,27 @@
 
 namespace wefft::op {
 
-/// Where an operator in real space is.
+/// The point at which an operator in real space is called.
 template <int kAxes>
 struct Point {
-  /// Global, and after padding. Along the axis of a line operator it is 0.
+  /// The point's index in the whole array, after padding. Along the axis of a line operator it is 0.
   std::array<std::int64_t, kAxes> index;
-  /// Of the whole array.
+  /// The shape of the whole array.
   std::array<std::int64_t, kAxes> shape;
-  /// Of the batch.
+  /// The member of the batch that the point belongs to.
   std::int64_t member;
 };
 
-/// Where an operator in spectral space is. A sphere's mode has the index and the shape of the grid that it wraps onto.
+/// The mode at which an operator in spectral space is called. For a sphere, `index` and `shape` refer to its grid.
 template <int kAxes>
 struct Mode : Point<kAxes> {
-  /// The signed wavenumbers, as `Layout::wavenumbers` or a sphere's list has them. 0 along an untransformed axis.
+  /// The signed wavenumbers, as `Layout::wavenumbers` or a sphere's list has them. An untransformed axis has 0.
   std::array<double, kAxes> k;
-  /// The modes of the whole spectrum that it stands for: 2 if a half spectrum leaves out its mirror image, or else 1.
+  /// How many modes of the full spectrum this one stands for: 2 if a half spectrum omits its mirror image, or else 1.
   double weight;
 };
 
-/// All points along one axis.
+/// A view of all points along one axis, which a line operator works on.
 template <class T, int kAxis>
 struct Line {
   T* first;
@@ -39,8 +39,8 @@ struct Line {
   constexpr T& operator[](std::int64_t index) const { return first[index * stride]; }
 };
 
-// These name an argument's `Role`. `T` is a real or complex number, or a `std::array` of them; for what a line operator
-// reads along its axis, a `Line` of constant numbers.
+// Declaring an argument with one of these types gives it that `Role`. `T` is a real or complex number, or a
+// `std::array` of them. For an array that a line operator reads along its axis, `T` is a `Line` of constant numbers.
 
 template <class T, int kAxis>
 using Table = const T&;

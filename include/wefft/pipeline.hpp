@@ -7,18 +7,18 @@
 
 namespace wefft {
 
-/// The two sides of a problem's transform: that of its input, and that of its output.
+/// The input of the forward transform is in real space, and its output is in spectral space.
 enum class Space { automatic, real, spectral };
 
-/// What an operator gets besides its fields. The caller binds each but scratch, by name, in every call.
+/// The kinds of argument that an operator can take besides its fields. The caller binds all but scratch by name.
 enum class Role {
   parameter,    ///< A number or a struct from the host.
-  table,        ///< Read-only: an entry for each global index along one axis, whole on every rank.
-  field,        ///< Read-only, laid out as the fields in the operator's space are, and shared by the batch.
-  batch_field,  ///< The same, with values of its own for each member of the batch.
-  sum,          ///< Over all points of all ranks, for each member of the batch, in double precision.
-  rank_sum,     ///< The same over this rank's points.
-  batch_sum,    ///< Over the batch, at each point. It is laid out as a `field`.
+  table,        ///< A read-only array with an entry for each global index along one axis, whole on every rank.
+  field,        ///< A read-only array that is laid out like the operator's fields, and shared by the batch.
+  batch_field,  ///< A `field` with values of its own for each member of the batch.
+  sum,          ///< A sum over all points of all ranks, for each member of the batch, in double precision.
+  rank_sum,     ///< A `sum` over this rank's points only.
+  batch_sum,    ///< A sum over the batch, at each point. It is laid out as a `field`.
   scratch,      ///< A line of uninitialised memory, for a line operator.
 };
 
@@ -26,18 +26,19 @@ enum class Role {
 /// integer, which has 64 bits, or a structure.
 enum class PortType { real, complex, integer, structure };
 
+/// A named argument of an operator, to which each call of the plan binds a value or an array.
 struct Port {
-  /// A C++ identifier. The operators of a pipeline that use one name share what is bound to it.
+  /// The name is a C++ identifier. The operators of a pipeline that use one name share what is bound to it.
   std::string name = {};
   Role role = Role::parameter;
   PortType type = PortType::real;
-  /// More than one makes the argument a `std::array`. A parameter has one.
+  /// The number of values at each point. More than one makes the argument a `std::array`. A parameter has one.
   int count = 1;
-  /// Of a table.
+  /// The axis along which a table runs.
   int axis = 0;
-  /// Of a parameter that is a number: its value in a call that binds none, and while the plan is tuned.
+  /// The default of a numeric parameter, which applies in a call that binds none and while the plan is tuned.
   std::optional<double> value = {};
-  /// Of a structure: its name in the operator's declarations, and its size.
+  /// A structure needs the name that its type has in the operator's declarations, and its size.
   std::string type_name = {};
   int bytes = 0;
 
@@ -46,21 +47,21 @@ struct Port {
 
 /// Maps the fields at one point to new ones. `operator_of`, in <wefft/operator.hpp>, makes one from a C++ function.
 struct Operator {
-  /// A C++ identifier, for messages and profiles.
+  /// The name is a C++ identifier, which appears in messages and profiles.
   std::string name = "apply";
-  /// C++ statements. They see the point `at`, the arrays `in` and `out`, each port by its name, and the types `Real`
-  /// and `Complex`. `out` starts as a copy of `in`, and is zero beyond that.
+  /// The body is C++ statements. They see the point `at`, the arrays `in` and `out`, each port by its name, and the
+  /// types `Real` and `Complex`. `out` starts as a copy of `in`, and is zero beyond that.
   std::string body = {};
-  /// Functions, constants and types that the body uses.
+  /// C++ source for the functions, constants and types that the body uses.
   std::string declarations = {};
-  /// The numbers of fields. The last stage of a pipeline may have no outputs but its sums.
+  /// How many fields the operator reads and writes. The last stage of a pipeline may have no outputs but its sums.
   int inputs = 1;
   int outputs = 1;
   std::vector<Port> ports = {};
-  /// By default, wherever the transforms beside it leave the data; without any, real space.
+  /// By default, the operator works in the space that the transforms beside it imply, or else in real space.
   Space space = Space::automatic;
-  /// Makes it a line operator. In place of `in` and `out` it gets `lines`, which are whole along this untransformed
-  /// axis and which it changes in place. There are as many as it has inputs or outputs, whichever is more.
+  /// Setting this makes a line operator. In place of `in` and `out` it gets `lines`, which are whole along this
+  /// untransformed axis and which it changes in place. Their number is the larger of `inputs` and `outputs`.
   std::optional<int> line_axis = {};
 
   bool operator==(const Operator&) const = default;

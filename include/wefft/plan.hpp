@@ -24,18 +24,18 @@ namespace wefft {
 
 /// How the choices that the caller leaves open are made.
 enum class Effort {
-  estimate,  ///< By heuristics alone.
-  saved,     ///< As a tuning saved them for this problem and machine, or else by heuristics.
-  tune,      ///< As a tuning saved them, or else by timing candidates now and saving the winner.
+  estimate,  ///< Heuristics make them.
+  saved,     ///< A saved tuning for this problem and machine makes them, or else heuristics do.
+  tune,      ///< A saved tuning makes them, or else wefft times candidates now and saves the winner.
 };
 
 /// How to compute a problem. No option changes the layouts' meaning or the result, beyond rounding.
 struct PlanOptions {
   Engine engine = Engine::automatic;
   Transport transport = Transport::automatic;
-  /// Without one, the plan allocates its own.
+  /// The plan's scratch memory. By default, the plan allocates its own.
   std::optional<Workspace> workspace = {};
-  /// JSON as `Plan::choices` gives it, or any part of that. The planner fills in the rest.
+  /// Fixes some of the planner's choices. It is the JSON of `Plan::choices`, or any part of it.
   std::string choices = {};
   Effort effort = Effort::saved;
   /// About how long `Effort::tune` may search.
@@ -43,14 +43,14 @@ struct PlanOptions {
 };
 
 /// What one rank gives to one execution. The pointer to an empty block may be null. An array that is not aligned to
-/// 16 bytes goes through a copy, which the first such call allocates. A halo's never does.
+/// 16 bytes goes through a copy, which the first such call allocates. A halo's array is never copied.
 struct Arguments {
   /// The array that is read: in the input layout going forward, in the output layout going backward.
   const void* source = nullptr;
   void* target = nullptr;
   Stream stream = nullptr;
-  /// Of a pipeline, in the order of `Plan::ports`: a rank's array, or a parameter's value on the host. That is a
-  /// `double`, a `std::complex<double>`, a `std::int64_t` or the structure; null takes the port's own value.
+  /// A pipeline takes a pointer for each of `Plan::ports`, to the rank's array or to a parameter's value on the host.
+  /// That value is a `double`, a `std::complex<double>`, a `std::int64_t` or the structure. Null takes the default.
   std::vector<const void*> ports = {};
 };
 
@@ -85,7 +85,7 @@ struct Operand {
 
   ElementTag tag = ElementTag::unchecked;
   std::vector<Void*> blocks;
-  std::vector<std::size_t> bytes;  // empty if unknown
+  std::vector<std::size_t> bytes;  // empty for a raw pointer, whose size is unknown
 
  private:
   template <class A>
@@ -123,7 +123,7 @@ class Binding {
       value_ = std::vector(bytes.begin(), bytes.end());
     }
   }
-  /// A struct, where only its bytes are known.
+  /// Binds a struct of which only the bytes are known.
   Binding(std::string name, std::span<const std::byte> bytes)
       : name_(std::move(name)), value_(std::vector(bytes.begin(), bytes.end())) {}
   template <class T>
@@ -134,7 +134,7 @@ class Binding {
   Binding(std::string name, Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, true}) {}
   template <class T>
   Binding(std::string name, const Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, false}) {}
-  /// Only for a `HostPlan`.
+  /// Only a `HostPlan` takes vectors.
   template <class T, class Allocator>
   Binding(std::string name, std::vector<T, Allocator>& vector) : name_(std::move(name)), value_(borrow(vector)) {}
   template <class T, class Allocator>
@@ -156,7 +156,8 @@ class Binding {
   std::variant<std::int64_t, double, std::complex<double>, std::vector<std::byte>, detail::BoundArray> value_;
 };
 
-/// Move-only. It keeps its context and workspace alive, and borrows arrays until the stream has passed the call.
+/// A problem that is compiled for a context, and can be run many times. It can be moved, but not copied. It keeps its
+/// context and workspace alive, and borrows arrays until the stream has passed the call.
 class WEFFT_API Plan {
  public:
   /// Plans and compiles both directions. Collective: all ranks get the same plan, or the same error.
@@ -165,11 +166,11 @@ class WEFFT_API Plan {
   Plan& operator=(Plan&& other) noexcept;
   ~Plan();
 
-  /// From a file of `compile_plan` or `wefft compile`, which only the first rank reads. Collective. It compiles
+  /// Loads a file from `compile_plan` or `wefft compile`, which only the first rank reads. Collective. It compiles
   /// nothing, unless this wefft's kernels differ from the file's.
   static Plan load(const Context& context, const std::filesystem::path& file,
                    const std::optional<Workspace>& workspace = {});
-  /// From such a file's bytes, as `wefft_add_plan` embeds them.
+  /// Loads such a file's bytes, as `wefft_add_plan` embeds them.
   static Plan load(const Context& context, std::span<const std::byte> bytes,
                    const std::optional<Workspace>& workspace = {});
 
@@ -183,27 +184,28 @@ class WEFFT_API Plan {
   void forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream = nullptr);
   void backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream = nullptr);
 
-  /// The same for a pipeline. Other parameters or arrays than the last call's need no compilation and no capture.
+  /// Runs a pipeline in the same way. Changing parameters or arrays between calls needs no compilation or capture.
   void run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
            const std::vector<Binding>& bindings = {}, Stream stream = nullptr);
 
-  /// The general call: one entry for each rank of this process. A pipeline runs forward.
+  /// Runs any plan on raw pointers, with one entry for each rank of this process. A pipeline runs only forward.
   void execute(Direction direction, std::span<const Arguments> arguments);
 
-  /// A halo in two calls, between which work on the stream overlaps the transfer. Collective. Going forward, that
-  /// work must not touch the ghosts or write the cells that they copy. Going backward it must not write the ghosts.
+  /// These run a halo in two calls, so that work on the stream between them overlaps the transfer. Collective. Going
+  /// forward, that work must not touch the ghosts or write the cells that they copy. Going backward it must not write
+  /// the ghosts.
   void start(Direction direction, const detail::Operand<void>& array, Stream stream = nullptr);
   void finish(Stream stream = nullptr);
-  /// The general calls: one entry for each rank of this process.
+  /// These do the same with raw pointers and streams, one entry for each rank of this process.
   void start(Direction direction, std::span<const Arguments> arguments);
   void finish(std::span<const Stream> streams);
 
-  /// The layouts of any rank of the context; by default, of this process's first. A pipeline's input is what its
+  /// These describe any rank of the context, and by default this process's first. A pipeline's input is what its
   /// first stage reads, and its output what its last stage writes.
   Layout input_layout(std::optional<int> rank = {}) const;
   Layout output_layout(std::optional<int> rank = {}) const;
 
-  /// `T` is the layout's element type. In an in-place plan either array serves both sides.
+  /// These allocate arrays, whose element type `T` must be the layout's. In an in-place plan either serves as both.
   template <class T>
   Array<T> make_input() const {
     return Array<T>(allocate(Direction::forward, detail::element_tag<T>));
@@ -213,16 +215,17 @@ class WEFFT_API Plan {
     return Array<T>(allocate(Direction::backward, detail::element_tag<T>));
   }
 
-  /// Those that a call of the pipeline binds, in the order in which its operators name them.
+  /// Returns the ports that a call of the pipeline binds, in the order in which its operators name them.
   std::vector<Port> ports() const;
-  /// Of a port that is an array. A table has one axis, and its `count` as the batch. A sum over points has its `count`
-  /// along one axis, and the problem's batch.
+  /// Describes a port that is an array. A table has one axis, and its `count` as the batch. A sum over points has its
+  /// `count` along one axis, and the problem's batch.
   Layout layout(std::string_view port, std::optional<int> rank = {}) const;
+  /// Allocates the array for a port.
   template <class T>
   Array<T> make_array(std::string_view port) const {
     return Array<T>(allocate(port, detail::element_tag<T>));
   }
-  /// With these entries on every rank.
+  /// Allocates the array for a table, and copies `entries` to every rank.
   template <class T>
   Array<T> make_table(std::string_view port, const std::vector<T>& entries) const {
     Array<T> table = make_array<T>(port);
@@ -232,15 +235,15 @@ class WEFFT_API Plan {
 
   const Problem& problem() const;
   Workspace workspace() const;
-  /// Everything that the planner chose, as JSON.
+  /// Returns everything that the planner chose, as JSON that `PlanOptions::choices` takes.
   std::string choices() const;
-  /// The steps of this process's first rank, as pseudocode for people to read.
+  /// Returns the steps of this process's first rank, as pseudocode for people to read.
   std::string describe(Direction direction = Direction::forward) const;
 
  private:
   friend struct detail::Access;
   explicit Plan(std::shared_ptr<detail::PlanState> state);
-  /// Blocks for the array that `direction` reads.
+  /// Allocates the array that `direction` reads.
   detail::Blocks allocate(Direction direction, detail::ElementTag tag) const;
   detail::Blocks allocate(std::string_view port, detail::ElementTag tag) const;
   detail::PlanState& state() const;

@@ -24,10 +24,10 @@ enum class Numbers { automatic, real, complex };
 
 /// The numbers that travel between ranks. Anything narrower than the problem's precision costs accuracy.
 enum class Wire {
-  full,      ///< The problem's precision.
-  f32,       ///< IEEE single precision.
-  bf16,      ///< The range of f32, with 8 significant bits.
-  scaled16,  ///< 16 bits a value: the two parts of a complex number share a scale.
+  full,      ///< The numbers keep the problem's precision.
+  f32,       ///< They are rounded to IEEE single precision.
+  bf16,      ///< They have the range of f32, with 8 significant bits.
+  scaled16,  ///< They take 16 bits each, and the two parts of a complex number share a scale.
 };
 
 enum class Precision { f32, f64 };
@@ -65,8 +65,8 @@ struct Decomposition {
 
 /// How the spectrum is spread over ranks, unless the caller gives its boxes.
 enum class OutputDistribution {
-  transposed,  ///< As the last transform leaves it, which needs the fewest exchanges.
-  input,       ///< Split along the same axes as the input.
+  transposed,  ///< It stays as the last transform leaves it, which needs the fewest exchanges.
+  input,       ///< It is split along the same axes as the input.
 };
 
 /// The global indices `lower[a] <= i < lower[a] + extent[a]` along each axis `a`.
@@ -79,11 +79,11 @@ struct Box {
 
 /// One rank's part of an array.
 struct Block {
-  /// A rank without points may leave it unset.
+  /// The points that the rank holds. A rank without points may leave the box unset.
   Box box = {};
-  /// In elements, for each axis. Without them the block and its ghosts are dense, in the storage's order.
+  /// The stride of each axis, in elements. Without strides, the block and its ghosts are dense, in the storage's order.
   std::vector<std::int64_t> strides = {};
-  /// Between batch members. 0 puts each behind the one before, unless the storage is interleaved.
+  /// The elements between batch members. 0 puts each behind the one before, unless the storage is interleaved.
   std::int64_t batch_stride = 0;
 };
 
@@ -104,18 +104,19 @@ struct AxisOrder {
 /// How the caller holds the input or the output. wefft writes nothing but the boxes' points into an array that has
 /// ghosts or strides of its own.
 struct Storage {
-  /// One for each rank of this process, or one for each rank of the context. The boxes must tile the array. Without
-  /// them, wefft splits it.
+  /// Give a block for each rank of this process, or for each rank of the context. The boxes must cover the array
+  /// without overlap. Without blocks, wefft splits the array.
   std::vector<Block> blocks = {};
   AxisOrder order = {};
-  /// The batch is fastest in memory, as the components of a vector field often are. Otherwise it is slowest.
+  /// If set, the batch is fastest in memory, as the components of a vector field often are. Otherwise it is slowest.
   bool interleaved = false;
   /// The layers of ghost cells on both sides of a block: one number for each axis, or one for all. The array's
   /// pointer is that of the first ghost cell.
   std::vector<std::int64_t> ghosts = {};
 };
 
-/// One factor for each axis, or one for all that are transformed. An axis of n points grows to floor(factor * n).
+/// The padding has one factor for each axis, or one for all that are transformed. An axis of n points grows to
+/// floor(factor * n).
 struct PadFactors {
   PadFactors() = default;
   PadFactors(double all) : list{all} {}
@@ -133,16 +134,17 @@ enum class PadIn {
 
 /// What becomes of the mode n/2 of an even periodic axis whose spectrum is padded.
 enum class Nyquist {
-  zero,
-  split,  ///< It is shared between +n/2 and -n/2, and going forward their sum, as in `scipy.signal.resample`.
+  zero,   ///< It is dropped.
+  split,  ///< It is shared between +n/2 and -n/2, which going forward are added, as in `scipy.signal.resample`.
 };
 
-/// Signed integer coordinates along the three axes.
+/// A mode's signed integer coordinates along the three axes.
 using WaveVector = std::array<int, 3>;
 
-/// The modes that the output holds, as a list on each rank. With an r2c axis it has one of each pair G and -G.
+/// Keeps only some modes of a 3-D spectrum, as plane-wave codes do. The output is then a list of modes on each rank.
+/// With an r2c axis, the lists have one mode of each pair G and -G.
 struct Sphere {
-  /// A list for each rank of this process, or for each rank of the context, in the order of the caller's array.
+  /// Give a list for each rank of this process, or for each rank of the context, in the order of the caller's array.
   std::vector<std::vector<WaveVector>> wave_vectors = {};
   /// Without lists, wefft spreads over the ranks the modes with |G + k|^2 / 2 <= cutoff. The rows are the lattice
   /// vectors of the three axes, and the k-point is in units of the reciprocal ones.
@@ -153,11 +155,11 @@ struct Sphere {
 
 /// Makes a plan that fills the input's ghost cells going forward, and adds them into their owners going backward.
 struct Halo {
-  /// One for each axis, or one for all. Beyond the end of any other axis, ghost cells are left alone.
+  /// Give a flag for each axis, or one for all. Ghost cells beyond the ends of a non-periodic axis are left alone.
   std::vector<bool> periodic = {true};
-  /// Edges and corners too, and not only faces.
+  /// If set, the ghost cells at edges and corners take part too, and not only those at faces.
   bool corners = true;
-  /// The layers that take part, if not all the ghosts: one number for each axis, or one for all.
+  /// How many layers of ghost cells take part: one number for each axis, or one for all. By default, all do.
   std::vector<std::int64_t> widths = {};
 };
 
@@ -170,27 +172,27 @@ struct Problem {
   std::vector<std::int64_t> shape = {};
   Kinds kind = c2c;
   Precision precision = f64;
-  /// Independent arrays, such as bands or the components of a field.
+  /// The number of independent arrays, such as bands or the components of a field.
   std::int64_t batch = 1;
   Norm norm = Norm::backward;
   Decomposition decomposition = {};
   OutputDistribution output_distribution = OutputDistribution::transposed;
   /// An axis that every rank holds whole in the transposed output.
   std::optional<int> whole_axis = {};
-  /// Input and output are one array. If the r2c axis is fastest in memory, dense real rows then take 2 (n/2 + 1)
-  /// values.
+  /// If set, input and output are one array. If the r2c axis is fastest in memory, dense real rows then take
+  /// 2 (n/2 + 1) values.
   bool in_place = false;
-  /// A transform may destroy the array that it reads, which can save workspace and a sweep.
+  /// If set, a transform may destroy the array that it reads, which can save workspace and a pass over memory.
   bool overwrite_source = false;
   Wire wire = Wire::full;
 
   Storage input = {};
   Storage output = {};
   Numbers numbers = Numbers::automatic;
-  /// Where no axis is transformed: 2, 4, 8 or 16 for elements of any type, which are moved bit for bit.
+  /// If no axis is transformed, this may be 2, 4, 8 or 16. Elements of any type of that size are moved bit for bit.
   int element_bytes = 0;
 
-  /// Give the factors, or the lengths.
+  /// To pad with zeros, give either the factors or the padded lengths.
   PadFactors pad = {};
   std::vector<std::int64_t> padded_shape = {};
   PadIn pad_in = PadIn::spectrum;
@@ -210,11 +212,11 @@ enum class Engine { automatic, cufft, generated };
 /// How data moves between ranks. `automatic` takes peer stores wherever they work, and the best link elsewhere.
 enum class Transport {
   automatic,
-  nccl,           ///< NCCL sends and receives, between processes on GPUs.
+  nccl,           ///< NCCL carries messages between processes on GPUs.
   peer,           ///< Kernels store into the next owner's memory. The ranks must be able to map it.
-  mpi,            ///< MPI messages, between processes. Calls block the host, and cannot be captured.
-  copy,           ///< Packed messages that are copied, in a local context.
-  peer_and_nccl,  ///< Peer stores between the ranks that can map each other, and NCCL between the others.
+  mpi,            ///< MPI carries messages between processes. Calls block the host, and cannot be captured.
+  copy,           ///< Packed messages are copied between the ranks of one process.
+  peer_and_nccl,  ///< Ranks that can map each other's memory use `peer`, and the others use `nccl`.
   peer_and_mpi,
   peer_and_copy,
 };

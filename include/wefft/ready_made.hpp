@@ -9,12 +9,12 @@
 
 namespace wefft {
 
-/// Adds the stages that multiply the spectrum by the field `kernel`, which a plan of `problem` itself makes from a
-/// kernel in real space. By default that has the spectrum's type; `PortType::real` suits a symmetric kernel.
+/// Adds the stages that multiply the spectrum by the port `kernel`. To fill that, transform the real-space kernel with
+/// a plan of `problem` itself. By default the port has the spectrum's type; `PortType::real` suits a symmetric kernel.
 WEFFT_API Problem convolution(Problem problem, std::optional<PortType> kernel = {});
 
 /// Adds the stages that give a field for each entry of `orders`, which says how often to differentiate along each axis.
-/// `lengths` are the domain's. Only a c2c or r2c axis has odd derivatives, and they leave out its Nyquist mode.
+/// `lengths` are the domain's sides. Only a c2c or r2c axis has odd derivatives, and they leave out its Nyquist mode.
 WEFFT_API Problem derivatives(Problem problem, const std::vector<double>& lengths,
                               const std::vector<std::vector<int>>& orders);
 
@@ -25,7 +25,7 @@ struct Domain {
   /// These have one entry for each axis, or one for all.
   std::vector<double> lengths = {};
   std::vector<Boundary> boundaries = {Boundary::periodic};
-  /// Inverts second-order central differences exactly, and not the Laplacian itself.
+  /// If set, the solver inverts second-order central differences exactly, and not the Laplacian itself.
   bool finite_differences = false;
 };
 
@@ -36,16 +36,16 @@ class WEFFT_API Poisson {
   /// Collective.
   Poisson(const Context& context, const Problem& grid, const Domain& domain, const PlanOptions& options = {});
 
-  /// Takes arrays as `Plan::run` does.
+  /// Writes the solution for `f` into `u`. It takes arrays as `Plan::run` does. Collective.
   template <class Source, class Target>
   void solve(const Source& f, Target&& u, Stream stream = nullptr) {
     plan_.run(f, u, green_ ? std::vector<Binding>{{"green", *green_}} : std::vector<Binding>{}, stream);
   }
 
-  /// The general call: one entry, without ports, for each rank of this process.
+  /// Solves on raw pointers, with one entry for each rank of this process. The entries need no ports.
   void execute(std::span<const Arguments> arguments);
 
-  /// For layouts and arrays.
+  /// The plan gives the layouts of f and u, and allocates them.
   const Plan& plan() const { return plan_; }
 
  private:

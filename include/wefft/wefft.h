@@ -36,33 +36,33 @@ enum {
   WEFFT_DEVICE_ERROR = 3,    ///< A GPU or a compiler failed, or memory ran out.
   WEFFT_LINK_ERROR = 4,      ///< A rank did not answer, or MPI failed. So does every later call on the context.
   WEFFT_INTERNAL_ERROR = 5,  ///< A fault in wefft itself.
-  WEFFT_STOPPED = 6          ///< A progress function asked for it.
+  WEFFT_STOPPED = 6          ///< The caller's progress function stopped the call.
 };
 
-/// The sign of the exponent, as in FFTW and cuFFT.
+/// A direction is the sign of the exponent, as in FFTW and cuFFT.
 typedef int wefft_direction;
 enum { WEFFT_FORWARD = -1, WEFFT_BACKWARD = 1 };
 
-/// In place of a rank: the first of this process.
+/// Where a function takes a rank, this stands for the first rank of this process.
 enum { WEFFT_OWN_RANK = -1 };
 
-/// Why this thread's latest failed call failed. It lasts until the next one that fails, and is empty before the first.
+/// Returns the message of this thread's latest failed call, or "" if none has failed. It lasts until the next failure.
 WEFFT_API const char* wefft_last_error(void);
-/// For wrappers in other languages, which have refusals of their own. Returns `status`.
+/// Lets a wrapper in another language report an error of its own in the same way. Returns `status`.
 WEFFT_API wefft_status wefft_set_last_error(wefft_status status, const char* text);
 
-/// Such as "0.1.0".
+/// Returns the library's version, such as "0.1.0".
 WEFFT_API const char* wefft_version(void);
 
-/// 0 without a driver, or in a build without CUDA.
+/// Gives how many GPUs this process can use, which is 0 without a driver or in a build without CUDA.
 WEFFT_API wefft_status wefft_gpu_count(int* count);
-/// Makes this process's GPU the current one, by the launcher's rank on the node. `gpu` gets it, or -1 if there is none.
+/// Picks a GPU by this process's rank on its node, and makes it current. `gpu` gets its number, or -1 if there is none.
 WEFFT_API wefft_status wefft_select_gpu(int* gpu);
 
 // Options. Any function that takes them also takes null, copies what it needs, and refuses keys that are not for it.
 
 typedef void (*wefft_log_function)(const char* message, void* data);
-/// Gets the share of a call that is done. Anything but 0 stops the call.
+/// Receives the fraction of a call that is done. Returning anything but 0 stops the call.
 typedef int (*wefft_progress_function)(double share, void* data);
 
 WEFFT_API wefft_status wefft_options_create(wefft_options** options);
@@ -84,7 +84,7 @@ WEFFT_API wefft_status wefft_options_set_progress(wefft_options* options, wefft_
 //
 // Here and below, a text that a getter gives lasts until the thread gets another, and `capacity` counts integers.
 
-/// One rank for each entry of `gpus`, all in this process. Entries may repeat.
+/// Makes one rank for each entry of `gpus`, all in this process. A GPU may be listed several times.
 WEFFT_API wefft_status wefft_context_create_local(int ranks, const int* gpus, const wefft_options* options,
                                                   wefft_context** context);
 WEFFT_API wefft_status wefft_context_create_cpu(int ranks, const wefft_options* options, wefft_context** context);
@@ -95,14 +95,14 @@ WEFFT_API wefft_status wefft_context_get_integers(const wefft_context* context, 
                                                   int64_t* values);
 /// Gives `WEFFT_LINK_ERROR` if the context has failed. Call it after waiting for a stream, before trusting a result.
 WEFFT_API wefft_status wefft_context_check(const wefft_context* context);
-/// Waits for all work on this process's GPUs, and checks.
+/// Waits for all work on this process's GPUs, and then checks the context in the same way.
 WEFFT_API wefft_status wefft_context_synchronize(const wefft_context* context);
 
 // Problems. A setter checks its own value, and a plan checks the whole.
 
-/// A c2c transform in f64, until keys say otherwise.
+/// A new problem is a c2c transform in f64, until keys say otherwise.
 WEFFT_API wefft_status wefft_problem_create(int axes, const int64_t* shape, wefft_problem** problem);
-/// From the text of a problem file.
+/// Makes a problem from the text of a problem file.
 WEFFT_API wefft_status wefft_problem_parse(const char* json, wefft_problem** problem);
 WEFFT_API wefft_status wefft_problem_copy(const wefft_problem* original, wefft_problem** problem);
 WEFFT_API void wefft_problem_destroy(wefft_problem* problem);
@@ -116,22 +116,23 @@ WEFFT_API wefft_status wefft_problem_set_reals(wefft_problem* problem, const cha
 WEFFT_API wefft_status wefft_problem_get_text(const wefft_problem* problem, const char* key, const char** value);
 WEFFT_API wefft_status wefft_problem_get_integer(const wefft_problem* problem, const char* key, int64_t* value);
 
-/// The next rank's block of the "input" or the "output". Add one for each rank of this process, or of the context. Null
-/// `lower` and `extent` give no box; null `strides` and a `batch_stride` of 0 make it dense.
+/// Appends a rank's block to the "input" or the "output". Add one for each rank of this process, or of the context.
+/// Null `lower` and `extent` give no box; null `strides` and a `batch_stride` of 0 make it dense.
 WEFFT_API wefft_status wefft_problem_add_block(wefft_problem* problem, const char* side, int axes, const int64_t* lower,
                                                const int64_t* extent, const int64_t* strides, int64_t batch_stride);
-/// The next rank's list of a sphere, with three coordinates for each of its modes.
+/// Appends a rank's list of a sphere's modes, with three coordinates for each mode.
 WEFFT_API wefft_status wefft_problem_add_wave_vectors(wefft_problem* problem, int64_t modes, const int* coordinates);
 
 /// These two append a stage to the pipeline. The keys "operator.*" then describe the latest operator.
 WEFFT_API wefft_status wefft_problem_add_transform(wefft_problem* problem, wefft_direction direction);
 WEFFT_API wefft_status wefft_problem_add_operator(wefft_problem* problem, const char* name, const char* body);
-/// To the latest operator, with a role such as "parameter" or "sum". The keys "port.*" then describe this port.
+/// Adds a port to the latest operator, with a role such as "parameter" or "sum". The keys "port.*" then describe it.
 WEFFT_API wefft_status wefft_problem_add_port(wefft_problem* problem, const char* name, const char* role);
 
-/// The stages that multiply the spectrum by the field "kernel", whose `type` is "real", "complex" or "auto".
+/// Adds the stages that multiply the spectrum by the field "kernel", whose `type` is "real", "complex" or "auto".
 WEFFT_API wefft_status wefft_problem_add_convolution(wefft_problem* problem, const char* type);
-/// The stages that give `fields` derivatives. `lengths` are the domain's; `orders` has `axes` numbers for each field.
+/// Adds the stages that give `fields` derivatives. `lengths` are the sides of the domain. For each field, `orders` has
+/// `axes` numbers, which say how often to differentiate along each axis.
 WEFFT_API wefft_status wefft_problem_add_derivatives(wefft_problem* problem, int axes, const double* lengths,
                                                      int fields, const int* orders);
 
@@ -139,10 +140,10 @@ WEFFT_API wefft_status wefft_problem_add_derivatives(wefft_problem* problem, int
 
 WEFFT_API wefft_status wefft_plan_create(const wefft_context* context, const wefft_problem* problem,
                                          const wefft_options* options, wefft_plan** plan);
-/// For whole arrays in the host's memory. Its calls take no stream, and return when the result is complete.
+/// Makes a plan for whole arrays in the host's memory. Its calls take no stream, and return when the result is there.
 WEFFT_API wefft_status wefft_plan_create_host(const wefft_context* context, const wefft_problem* problem,
                                               const wefft_options* options, wefft_plan** plan);
-/// Run forward, it solves laplacian(u) = f on the domain that the options "domain.*" describe.
+/// Makes a plan that, run forward, solves laplacian(u) = f on the domain that the options "domain.*" describe.
 WEFFT_API wefft_status wefft_plan_create_poisson(const wefft_context* context, const wefft_problem* grid,
                                                  const wefft_options* options, wefft_plan** plan);
 /// Writes a plan file. It needs NVRTC, and no GPU.
@@ -154,26 +155,26 @@ WEFFT_API wefft_status wefft_plan_load_bytes(const wefft_context* context, const
 WEFFT_API void wefft_plan_destroy(wefft_plan* plan);
 WEFFT_API wefft_status wefft_plan_get_text(const wefft_plan* plan, const char* key, const char** value);
 WEFFT_API wefft_status wefft_plan_get_integer(const wefft_plan* plan, const char* key, int64_t* value);
-/// Lends a host plan the memory in which an array waits between rounds.
+/// Lends a host plan its scratch memory, which holds the array between two passes through the GPUs.
 WEFFT_API wefft_status wefft_plan_use_scratch(wefft_plan* plan, void* memory, size_t bytes);
 
 /// Enqueues one graph launch, where the process has one rank. Going backward, the source has the output's layout. A
 /// pipeline runs forward, and an in-place plan takes the same array twice.
 WEFFT_API wefft_status wefft_plan_execute(wefft_plan* plan, wefft_direction direction, const void* source, void* target,
                                           wefft_stream stream);
-/// A halo in two calls, between which work on the stream overlaps the transfer.
+/// These run a halo in two calls, so that work on the stream between them overlaps the transfer.
 WEFFT_API wefft_status wefft_plan_start(wefft_plan* plan, wefft_direction direction, void* array, wefft_stream stream);
 WEFFT_API wefft_status wefft_plan_finish(wefft_plan* plan, wefft_stream stream);
 
-/// The same for any number of ranks, and with the arrays' sizes checked. There is a stream for each rank of this
-/// process, or one for all, or none for the default stream. A pipeline that has only sums takes a null target.
+/// These do the same for any number of ranks, and check the arrays' sizes. Give a stream for each rank of this
+/// process, one for all, or none for the default stream. A pipeline that has only sums takes a null target.
 WEFFT_API wefft_status wefft_plan_execute_arrays(wefft_plan* plan, wefft_direction direction, const wefft_array* source,
                                                  wefft_array* target, int count, const wefft_stream* streams);
 WEFFT_API wefft_status wefft_plan_start_arrays(wefft_plan* plan, wefft_direction direction, wefft_array* array,
                                                int count, const wefft_stream* streams);
 WEFFT_API wefft_status wefft_plan_finish_arrays(wefft_plan* plan, int count, const wefft_stream* streams);
 
-/// What a pipeline's port gets in every later call. Values are copied now.
+/// These set what a pipeline's port gets in every later call. Values are copied now, and arrays are borrowed.
 WEFFT_API wefft_status wefft_plan_bind_integer(wefft_plan* plan, const char* port, int64_t value);
 WEFFT_API wefft_status wefft_plan_bind_real(wefft_plan* plan, const char* port, double value);
 WEFFT_API wefft_status wefft_plan_bind_complex(wefft_plan* plan, const char* port, double real, double imag);
@@ -189,18 +190,18 @@ WEFFT_API wefft_status wefft_layout_get_text(const wefft_layout* layout, const c
 WEFFT_API wefft_status wefft_layout_get_integer(const wefft_layout* layout, const char* key, int64_t* value);
 WEFFT_API wefft_status wefft_layout_get_integers(const wefft_layout* layout, const char* key, int64_t capacity,
                                                  int64_t* values);
-/// One for each of the box's indices along a transformed axis of a spectrum.
+/// Gives a signed wavenumber for each of the box's indices along a transformed axis of a spectrum.
 WEFFT_API wefft_status wefft_layout_get_wavenumbers(const wefft_layout* layout, int axis, int64_t capacity,
                                                     int64_t* values);
 
-/// An uninitialised block for each rank of this process, on that rank's device.
+/// Allocates an uninitialised block for each rank of this process, on that rank's device.
 WEFFT_API wefft_status wefft_array_create(const wefft_plan* plan, const char* name, wefft_array** array);
-/// The caller's blocks, one for each rank of this process. Their `bytes` may be null, and then go unchecked.
+/// Wraps the caller's blocks, one for each rank of this process. If `bytes` is null, their sizes go unchecked.
 WEFFT_API wefft_status wefft_array_borrow(int ranks, void* const* blocks, const size_t* bytes, wefft_array** array);
-/// Calls then check the array's type against the plan's. `real_bytes` is 4 or 8, or 0 for no check.
+/// Makes later calls check the array's type against the plan's. `real_bytes` is 4 or 8, or 0 for no check.
 WEFFT_API wefft_status wefft_array_set_type(wefft_array* array, int real_bytes, int is_complex);
 WEFFT_API void wefft_array_destroy(wefft_array* array);
-/// `local` counts this process's ranks. An empty block is null.
+/// Gives the pointer to a block, which is null if that is empty. `local` counts this process's ranks from 0.
 WEFFT_API wefft_status wefft_array_get_block(const wefft_array* array, int local, void** block);
 /// These wait for the device's earlier work, and copy a whole block of an array from `wefft_array_create`.
 WEFFT_API wefft_status wefft_array_copy_from_host(wefft_array* array, int local, const void* host, size_t bytes);
@@ -208,18 +209,18 @@ WEFFT_API wefft_status wefft_array_copy_to_host(const wefft_array* array, int lo
 
 // Memory. Plans that share a workspace run one after another.
 
-/// The size of the workspace that such a plan needs. Collective, as is making one.
+/// Gives the size of the workspace that such a plan needs. This is collective, and so is making a workspace.
 WEFFT_API wefft_status wefft_workspace_bytes_for(const wefft_context* context, const wefft_problem* problem,
                                                  const wefft_options* options, size_t* bytes);
 WEFFT_API wefft_status wefft_workspace_create(const wefft_context* context, size_t bytes, wefft_workspace** workspace);
-/// `bytes` at each of the caller's blocks, until the last plan that uses them is gone.
+/// Borrows `bytes` at each of the caller's blocks, until the last plan that uses them is gone.
 WEFFT_API wefft_status wefft_workspace_borrow(const wefft_context* context, int ranks, void* const* blocks,
                                               size_t bytes, wefft_workspace** workspace);
 WEFFT_API wefft_status wefft_workspace_of_plan(const wefft_plan* plan, wefft_workspace** workspace);
 WEFFT_API void wefft_workspace_destroy(wefft_workspace* workspace);
 WEFFT_API wefft_status wefft_workspace_get_integer(const wefft_workspace* workspace, const char* key, int64_t* value);
 
-/// Host memory that GPUs copy at the full rate of their links. Where it cannot be pinned, it is ordinary memory.
+/// Allocates host memory that GPUs copy at the full rate of their links. If pinning fails, the memory is ordinary.
 WEFFT_API wefft_status wefft_pinned_allocate(size_t bytes, void** memory);
 WEFFT_API wefft_status wefft_pinned_free(void* memory);
 
