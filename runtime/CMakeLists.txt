@@ -3,7 +3,6 @@ add_library(wefft_runtime OBJECT
   backend/host_driver.cpp
   backend/mpi_exchanges.cpp
   backend/peer_memory.cpp
-  backend/probe_queue.cpp
   compile.cpp
   context.cpp
   layout.cpp
@@ -20,7 +19,6 @@ add_library(wefft_runtime OBJECT
   memory/memory.cpp
   memory/memory_map.cpp
   memory/strided_copy.cpp
-  memory/uncached_copy.cpp
   plan.cpp
   plan/array_checks.cpp
   plan/call_checks.cpp
@@ -71,7 +69,7 @@ if(WEFFT_HAVE_CUDA)
     gpu/caller_streams.cpp
     gpu/cuda.cpp
     gpu/cufft_library.cpp
-    gpu/cufft_plan.cpp
+    gpu/cufft_task.cpp
     gpu/gpu_backend.cpp
     gpu/gpu_copies.cpp
     gpu/gpu_executable.cpp

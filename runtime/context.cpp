@@ -7,7 +7,6 @@
 #include "planner/problem/links.hpp"
 #include "planner/problem/validate.hpp"
 #include "runtime/plan/state.hpp"
-#include "runtime/team/launcher.hpp"
 #include "runtime/transport/topology.hpp"
 
 namespace wefft {
@@ -27,14 +26,6 @@ std::shared_ptr<ContextState> make_local(const std::vector<int>& gpus, bool on_g
 }
 
 }  // namespace
-
-int select_gpu() {
-  const int gpus = gpu_count();
-  if (gpus == 0) return -1;
-  const int gpu = rank_on_node() % gpus;
-  set_current_gpu(gpu);
-  return gpu;
-}
 
 ContextState::~ContextState() {
   close(false);

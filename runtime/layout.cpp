@@ -7,7 +7,7 @@
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/validate.hpp"
-#include "runtime/memory/element_tags.hpp"
+#include "runtime/plan/call_checks.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace wefft {

@@ -1,8 +1,5 @@
 #include "wefft/plan.hpp"
 
-#include <algorithm>
-
-#include "codegen/plan_file.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/planner.hpp"
 #include "planner/print/program_printer.hpp"
@@ -10,8 +7,7 @@
 #include "planner/problem/names.hpp"
 #include "runtime/plan/call_checks.hpp"
 #include "runtime/plan/ports.hpp"
-#include "runtime/plan/staging.hpp"
-#include "runtime/plan_request.hpp"
+#include "runtime/plan/state.hpp"
 #include "wefft/language_support.hpp"
 
 namespace wefft {
@@ -21,8 +17,8 @@ using detail::Access;
 using detail::ElementTag;
 
 template <class Void>
-void check_operand(detail::PlanState& plan, Direction reader, const detail::Operand<Void>& operand) {
-  const std::vector<Program>& programs = plan.half(Direction::forward).programs;
+void check_operand(const detail::PlanState& plan, Direction reader, const detail::Operand<Void>& operand) {
+  const std::vector<Program>& programs = plan.halves.front().programs;
   if (operand.blocks.size() != programs.size()) {
     fail<BadRequest>(
         "the {} has {} block(s), and this process has {} rank(s); pass an Array from this plan, or call execute",
@@ -36,26 +32,6 @@ void check_operand(detail::PlanState& plan, Direction reader, const detail::Oper
                        side_name(reader), operand.bytes[local], programs[local].rank, needed);
     }
   }
-}
-
-std::vector<Arguments> arguments_of(detail::PlanState& plan, Direction direction,
-                                    const detail::Operand<const void>& source, const detail::Operand<void>& target,
-                                    Stream stream) {
-  check_operand(plan, direction, source);
-  // One `nullptr` serves all ranks, for a pipeline that has only sums.
-  const bool has_target = target.tag != ElementTag::unchecked || target.blocks != std::vector<void*>{nullptr};
-  if (has_target) check_operand(plan, opposite(direction), target);
-  std::vector<Arguments> arguments(source.blocks.size());
-  for (int local = 0; local < count(arguments); ++local)
-    arguments[local] = {source.blocks[local], has_target ? target.blocks[local] : nullptr, stream};
-  return arguments;
-}
-
-const PortArray& array_port(const detail::PlanState& plan, std::string_view name, ElementTag tag) {
-  const Schedule& schedule = plan.blueprint.schedules.front();
-  const PortArray& port = schedule.ports[port_number(schedule, name)];
-  check_port_element(port, tag);
-  return port;
 }
 
 void check_memory(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments) {
@@ -104,9 +80,10 @@ void check_turn(const detail::PlanState& plan, Direction direction, Part part) {
 }
 
 // `given` returns the arguments, or throws.
-template <class Given>
-void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction, const Given& given,
-            Part part = Part::whole, const std::vector<Binding>* bindings = nullptr) {
+void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
+            const std::function<std::vector<Arguments>()>& given, Part part = Part::whole,
+            const std::vector<Binding>* bindings = nullptr) {
+  if (!plan) fail<BadRequest>("this plan was moved from");
   name_of(direction);
   detail::ContextState& context = *plan->context;
   detail::PlanState::Half& half = plan->half(direction);
@@ -135,7 +112,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
       if (half.programs[local].halo) check_alignment(half.programs[local], arguments[local].source);
     }
     check_memory(*plan, direction, arguments);
-    staging = stage_unaligned(*plan, direction, arguments);
+    staging = plan->stage_unaligned(direction, arguments);
     call.arguments = arguments;
   };
   if (context.checks_calls) context.team.together(prepare);
@@ -156,30 +133,33 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
   }
 }
 
+// Only a pipeline has `bindings`.
+void launch_on_operands(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
+                        const detail::Operand<const void>& source, const detail::Operand<void>& target, Stream stream,
+                        const std::vector<Binding>* bindings = nullptr) {
+  if (plan) require_pipeline(plan->blueprint.problem, bindings != nullptr);
+  const auto given = [&] { return plan->arguments_for(direction, source, target, stream); };
+  launch(plan, direction, std::cref(given), Part::whole, bindings);
+}
+
 }  // namespace
 
-Plan::Plan(const Context& context, const Problem& problem, const PlanOptions& options)
-    : state_(make_plan(Access::state(context), problem, options)) {}
+std::vector<Arguments> detail::PlanState::arguments_for(Direction direction, const Operand<const void>& source,
+                                                        const Operand<void>& target, Stream stream) const {
+  check_operand(*this, direction, source);
+  // One `nullptr` serves all ranks, for a pipeline that has only sums.
+  const bool has_target = target.tag != ElementTag::unchecked || target.blocks != std::vector<void*>{nullptr};
+  if (has_target) check_operand(*this, opposite(direction), target);
+  std::vector<Arguments> arguments(source.blocks.size());
+  for (int local = 0; local < count(arguments); ++local)
+    arguments[local] = {source.blocks[local], has_target ? target.blocks[local] : nullptr, stream};
+  return arguments;
+}
 
 Plan::Plan(std::shared_ptr<detail::PlanState> state) : state_(std::move(state)) {}
-
-Plan Plan::load(const Context& context, const std::filesystem::path& file, const std::optional<Workspace>& workspace) {
-  return Plan(load_plan(
-      Access::state(context), [&] { return read_plan_bytes(file); }, plan_file_name(file), workspace));
-}
-
-Plan Plan::load(const Context& context, std::span<const std::byte> bytes, const std::optional<Workspace>& workspace) {
-  const auto as_text = [&] { return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()); };
-  return Plan(load_plan(Access::state(context), as_text, "the embedded plan", workspace));
-}
-
 Plan::Plan(Plan&& other) noexcept = default;
 Plan& Plan::operator=(Plan&& other) noexcept = default;
 Plan::~Plan() = default;
-
-std::size_t Plan::workspace_bytes_for(const Context& context, const Problem& problem, const PlanOptions& options) {
-  return plan_workspace_bytes(Access::state(context), problem, options);
-}
 
 detail::PlanState& Plan::state() const {
   if (!state_) fail<BadRequest>("this plan was moved from");
@@ -187,34 +167,25 @@ detail::PlanState& Plan::state() const {
 }
 
 void Plan::forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream) {
-  detail::PlanState& plan = state();
-  require_pipeline(plan.blueprint.problem, false);
-  launch(state_, Direction::forward, [&] { return arguments_of(plan, Direction::forward, input, output, stream); });
+  launch_on_operands(state_, Direction::forward, input, output, stream);
 }
 
 void Plan::backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream) {
-  detail::PlanState& plan = state();
-  require_pipeline(plan.blueprint.problem, false);
-  launch(state_, Direction::backward, [&] { return arguments_of(plan, Direction::backward, output, input, stream); });
+  launch_on_operands(state_, Direction::backward, output, input, stream);
 }
 
 void Plan::run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
                const std::vector<Binding>& bindings, Stream stream) {
-  detail::PlanState& plan = state();
-  require_pipeline(plan.blueprint.problem, true);
-  const auto given = [&] { return arguments_of(plan, Direction::forward, input, output, stream); };
-  launch(state_, Direction::forward, given, Part::whole, &bindings);
+  launch_on_operands(state_, Direction::forward, input, output, stream, &bindings);
 }
 
 void Plan::execute(Direction direction, std::span<const Arguments> arguments) {
-  state();
   launch(state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); });
 }
 
 void Plan::start(Direction direction, const detail::Operand<void>& array, Stream stream) {
-  detail::PlanState& plan = state();
   const auto given = [&] {
-    check_operand(plan, Direction::forward, array);
+    check_operand(*state_, Direction::forward, array);
     std::vector<Arguments> arguments;
     for (void* block : array.blocks) arguments.push_back({block, block, stream});
     return arguments;
@@ -223,9 +194,8 @@ void Plan::start(Direction direction, const detail::Operand<void>& array, Stream
 }
 
 void Plan::start(Direction direction, std::span<const Arguments> arguments) {
-  state();
-  launch(
-      state_, direction, [&] { return std::vector(arguments.begin(), arguments.end()); }, Part::start);
+  const auto given = [&] { return std::vector(arguments.begin(), arguments.end()); };
+  launch(state_, direction, given, Part::start);
 }
 
 void Plan::finish(Stream stream) { finish(std::vector(state().context->local_ranks(), stream)); }
@@ -260,19 +230,15 @@ detail::Blocks Plan::allocate(Direction direction, ElementTag tag) const {
   return {Access::context(state_->context), bytes};
 }
 
-std::vector<Port> Plan::ports() const {
-  std::vector<Port> all;
-  for (const PortArray& port : state().blueprint.schedules.front().ports) all.push_back(port.port);
-  return all;
-}
+std::vector<Port> Plan::ports() const { return ports_of(state().blueprint.schedules.front()); }
 
 Layout Plan::layout(std::string_view port, std::optional<int> rank) const {
-  return Access::layout(state().blueprint, array_port(state(), port, ElementTag::unchecked),
+  return Access::layout(state().blueprint, array_port(state().blueprint.schedules.front(), port),
                         rank.value_or(state().context->first_rank()));
 }
 
 detail::Blocks Plan::allocate(std::string_view port, ElementTag tag) const {
-  const DistributedArray& array = array_port(state(), port, tag).array;
+  const DistributedArray& array = array_port(state().blueprint.schedules.front(), port, tag).array;
   std::vector<std::size_t> bytes;
   for (const Program& program : state().half(Direction::forward).programs) bytes.push_back(array.bytes(program.rank));
   return {Access::context(state_->context), bytes};

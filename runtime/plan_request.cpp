@@ -14,17 +14,16 @@
 namespace wefft {
 namespace {
 
+using detail::Access;
 using detail::ContextState;
 
-bool is_borrowed(const std::optional<Workspace>& workspace) {
-  return workspace && !detail::Access::state(*workspace)->number;
-}
+bool is_borrowed(const std::optional<Workspace>& workspace) { return workspace && !Access::state(*workspace)->number; }
 
 void check_borrowed(const ContextState& context, const Blueprint& blueprint,
                     const std::optional<Workspace>& workspace) {
   if (!is_borrowed(workspace)) return;
   check_workspace_for_nccl(blueprint, drivers_memory_map(), context.gpus.front(),
-                           detail::Access::state(*workspace)->memory.front().get());
+                           Access::state(*workspace)->memory.front().get());
 }
 
 Machine machine_for(const ContextState& context, bool on_borrowed_memory) {
@@ -40,7 +39,7 @@ Machine machine_for(const ContextState& context, bool on_borrowed_memory) {
 void require_same_workspace(Team& team, const std::optional<Workspace>& workspace) {
   std::string memory = "has no workspace";
   if (workspace) {
-    const std::optional<int>& number = detail::Access::state(*workspace)->number;
+    const std::optional<int>& number = Access::state(*workspace)->number;
     memory = number ? fmt::format("has workspace {}", *number) : "has a borrowed workspace";
   }
   team.require_same(memory, "give all the same problem and options");
@@ -134,21 +133,28 @@ class Request {
 
 }  // namespace
 
-std::shared_ptr<detail::PlanState> make_plan(const std::shared_ptr<ContextState>& context, const Problem& problem,
-                                             const PlanOptions& options) {
-  return Request(context, problem, options, is_borrowed(options.workspace)).finish();
+Plan::Plan(const Context& context, const Problem& problem, const PlanOptions& options)
+    : state_(Request(Access::state(context), problem, options, is_borrowed(options.workspace)).finish()) {}
+
+Plan Plan::load(const Context& context, const std::filesystem::path& file, const std::optional<Workspace>& workspace) {
+  return Plan(load_plan(
+      Access::state(context), [&] { return read_plan_bytes(file); }, plan_file_name(file), workspace));
 }
 
-std::size_t plan_workspace_bytes(const std::shared_ptr<ContextState>& context, const Problem& problem,
-                                 const PlanOptions& options) {
-  Request request(context, problem, options, is_borrowed(options.workspace));
+Plan Plan::load(const Context& context, std::span<const std::byte> bytes, const std::optional<Workspace>& workspace) {
+  const auto as_text = [&] { return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()); };
+  return Plan(load_plan(Access::state(context), as_text, "the embedded plan", workspace));
+}
+
+std::size_t Plan::workspace_bytes_for(const Context& context, const Problem& problem, const PlanOptions& options) {
+  Request request(Access::state(context), problem, options, is_borrowed(options.workspace));
   const PlanBuilder as_asked = request.builder();
   if (options.workspace || !request.leaves_transport_open() || !as_asked.reaches_peer_processes())
     return as_asked.ample_workspace_bytes();
   PlanOptions untuned = options;
   untuned.effort = std::min(options.effort, Effort::saved);
   return std::max(as_asked.ample_workspace_bytes(),
-                  Request(context, problem, untuned, true).builder().ample_workspace_bytes());
+                  Request(Access::state(context), problem, untuned, true).builder().ample_workspace_bytes());
 }
 
 TuningReport tune_plan(const std::shared_ptr<ContextState>& context, const Problem& problem, const PlanOptions& options,
@@ -161,11 +167,7 @@ std::shared_ptr<detail::PlanState> load_plan(const std::shared_ptr<ContextState>
                                              const std::optional<Workspace>& workspace) {
   context->begin_collective("loads a plan", is_borrowed(workspace));
   Team& team = context->team;
-  std::string contents;
-  team.together([&] {
-    if (team.rank() == 0) contents = bytes();
-  });
-  team.broadcast(contents);
+  const std::string contents = team.text_from(0, bytes);
   require_same_workspace(team, workspace);
 
   const bool on_gpu = context->gpus.front() >= 0;

@@ -2,7 +2,6 @@
 // plan file. All of these are collective.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
 #include "runtime/plan/state.hpp"
@@ -10,12 +9,6 @@
 #include "runtime/tuning/tuner.hpp"
 
 namespace wefft {
-
-std::shared_ptr<detail::PlanState> make_plan(const std::shared_ptr<detail::ContextState>& context,
-                                             const Problem& problem, const PlanOptions& options);
-
-std::size_t plan_workspace_bytes(const std::shared_ptr<detail::ContextState>& context, const Problem& problem,
-                                 const PlanOptions& options);
 
 /// Tunes, even if a tuning has been saved. This sets the last three members of `request`.
 TuningReport tune_plan(const std::shared_ptr<detail::ContextState>& context, const Problem& problem,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "build_config.hpp"
 #include "planner/model/cost.hpp"
 #include "planner/model/time_model.hpp"
 #include "planner/problem/accuracy.hpp"
@@ -10,6 +11,10 @@
 #include "planner/problem/names.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "runtime/measure/timer.hpp"
+
+#if WEFFT_HAVE_CUDA
+#include "runtime/gpu/gpu_tasks.hpp"
+#endif
 
 namespace wefft::bench {
 namespace {
@@ -50,16 +55,33 @@ void add_exchange_figures(const Program& program, const StepTimes& times, Row& r
   row.figures["transfer_ms"] = shares.transfer_ms;
 }
 
+// Returns the registers and the spilled bytes of each thread, or zeros unless the step is a generated kernel on a GPU.
+std::pair<int, int> resources_of(const detail::ContextState& context, const Step& step) {
+  std::pair<int, int> found;
+  const auto kernel = context.kernels.find(generate_kernel(step).text);
+  if (context.gpus.front() < 0 || kernel == context.kernels.end()) return found;
+#if WEFFT_HAVE_CUDA
+  const cuda::GpuScope scope(context.gpus.front());
+  const auto loaded = kernel->second.lock()->load<GpuKernel>(0, context.gpus.front());
+  const auto ask = [&](int& answer, CUfunction_attribute attribute) {
+    cuda::check(cuda::driver().get_attribute(&answer, attribute, loaded->parameters().func), "inspect a kernel");
+  };
+  ask(found.first, CU_FUNC_ATTRIBUTE_NUM_REGS);
+  ask(found.second, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+#endif
+  return found;
+}
+
 }  // namespace
 
 StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row) {
   const Blueprint& blueprint = arrays.plan().blueprint;
-  const detail::PlanState::Half& half = arrays.plan().half(direction);
-  const Program& program = half.programs.front();
+  const Program& program = arrays.plan().half(direction).programs.front();
   StepTimes times = time_steps(arrays, direction, row.ms);
   for (const auto& [chunks, ms] : times.steps) {
-    const KernelResources resources = half.executable->resources(chunks.front());
-    row.steps.push_back({program.steps[chunks.front()].label, ms, resources.registers, resources.spilled_bytes});
+    const Step& step = program.steps[chunks.front()];
+    const auto [registers, spilled_bytes] = resources_of(*arrays.plan().context, step);
+    row.steps.push_back({step.label, ms, registers, spilled_bytes});
   }
   // The model is of GPUs, or of the machine that a file names.
   if (Access::context(arrays.plan().context).on_gpu() || !blueprint.machine.name.empty())

@@ -10,7 +10,6 @@
 #include "planner/base/fail.hpp"
 #include "planner/planner.hpp"
 #include "planner/problem/links.hpp"
-#include "runtime/backend/versions.hpp"
 #include "runtime/plan/state.hpp"
 #include "runtime/team/launcher.hpp"
 

@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "planner/base/fail.hpp"
-#include "runtime/transport/pattern.hpp"
 
 namespace wefft {
 namespace {

@@ -20,7 +20,7 @@
 
 namespace wefft {
 
-/// Lets one execution at a time use a workspace. On the CPU it has nothing to do.
+/// Lets one execution at a time use a workspace. The CPU back end needs none.
 class WorkspaceLock {
  public:
   virtual ~WorkspaceLock() = default;
@@ -119,25 +119,20 @@ struct Call {
   Part part = Part::whole;
 };
 
-struct KernelResources {
-  int registers = 0;
-  int spilled_bytes = 0;
-};
-
 /// One direction's programs for the local ranks, made ready in three steps so that all ranks can agree between them.
 class Executable {
  public:
   virtual ~Executable() = default;
 
-  virtual std::size_t library_bytes() const = 0;
+  /// The size of cuFFT's work area.
+  virtual std::size_t library_bytes() const { return 0; }
   /// This is not collective, and may fail. `kernels` has an entry for each step, which is empty unless the step is a
   /// generated kernel, and then those of `guard_sources`.
   virtual void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) = 0;
   /// Collective.
-  virtual void connect() = 0;
+  virtual void connect() {}
 
   virtual void run(const Call& call) = 0;
-  virtual KernelResources resources(int /*step*/) const { return {}; }
 };
 
 class Backend {
@@ -187,7 +182,7 @@ class Backend {
     throw Unsupported(nccl_readiness().obstacle);
   }
   virtual void drop_nccl() {}
-  virtual std::unique_ptr<WorkspaceLock> make_workspace_lock() = 0;
+  virtual std::unique_ptr<WorkspaceLock> make_workspace_lock() { return nullptr; }
   /// `programs` must outlive the result.
   virtual std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) = 0;
 };
@@ -199,9 +194,11 @@ std::unique_ptr<Backend> make_gpu_backend(Team& team, const std::vector<int>& gp
 /// Returns an empty string if there is a GPU.
 std::string why_no_gpu();
 int current_gpu();
-void set_current_gpu(int gpu);
 Gpu describe_gpu(int gpu);
 /// Returns the GPU's model and PCI address, which tells cards apart where each process calls its own number 0.
 std::string identify_gpu(int gpu);
+/// These open their library, and throw `Unsupported` if it is missing.
+std::string cufft_version();
+std::string nccl_version();
 
 }  // namespace wefft

@@ -1,7 +1,6 @@
 #include "runtime/backend/mpi_exchanges.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace wefft {
 namespace {

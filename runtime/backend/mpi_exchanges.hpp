@@ -16,13 +16,11 @@ class MpiExchanges {
  public:
   /// `addresses` may be without the call's arguments, since exchanges touch only the workspace.
   MpiExchanges(Team& team, Backend& backend, const Addresses& addresses, bool staged, Stamp stamp);
-  MpiExchanges(const MpiExchanges&) = delete;
-  MpiExchanges& operator=(const MpiExchanges&) = delete;
   ~MpiExchanges();
 
   /// What the step sends must be complete, and what it overwrites no longer in use.
   void start(int step);
-  /// Whether anything moved.
+  /// Starts whatever copies and messages can start now, and returns whether anything moved.
   bool advance();
   /// The ranks whose messages are not done.
   std::vector<int> awaited() const;

@@ -1,7 +1,7 @@
 // A plan's arrays by name: their layouts, and memory for them.
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
-#include "runtime/memory/element_tags.hpp"
+#include "runtime/plan/call_checks.hpp"
 
 using namespace wefft;
 using namespace wefft::c;
@@ -30,14 +30,11 @@ Array<std::byte> allocate(const Plan& plan, std::string_view name) {
   return plan.make_array<std::byte>(name.substr(kPortPrefix.size()));
 }
 
-Array<std::byte>& owned_by(const wefft_array* array) {
+void check_whole_block(const wefft_array* array, int local, std::size_t bytes) {
   if (!required(array, "array").owned) fail<BadRequest>("the array is borrowed; copy its memory yourself");
-  return *array->owned;
-}
-
-void check_whole_block(const Array<std::byte>& array, int local, std::size_t bytes) {
-  if (bytes == array.size(local)) return;
-  fail<BadRequest>("the host array has {} bytes and the block {}; give the layout's bytes", bytes, array.size(local));
+  const std::size_t own = array->owned->size(local);
+  if (bytes != own)
+    fail<BadRequest>("the host array has {} bytes and the block {}; give the layout's bytes", bytes, own);
 }
 
 using LayoutHandle = const wefft_layout&;
@@ -143,14 +140,14 @@ wefft_status wefft_array_get_block(const wefft_array* array, int local, void** b
 
 wefft_status wefft_array_copy_from_host(wefft_array* array, int local, const void* host, size_t bytes) {
   return guarded(__func__, [&] {
-    check_whole_block(owned_by(array), local, bytes);
+    check_whole_block(array, local, bytes);
     array->owned->copy_from_host(bytes_of(host, bytes, "host array"), local);
   });
 }
 
 wefft_status wefft_array_copy_to_host(const wefft_array* array, int local, void* host, size_t bytes) {
   return guarded(__func__, [&] {
-    check_whole_block(owned_by(array), local, bytes);
+    check_whole_block(array, local, bytes);
     array->owned->copy_to_host(bytes_of(host, bytes, "host array"), local);
   });
 }

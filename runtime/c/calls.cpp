@@ -3,7 +3,6 @@
 
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
-#include "runtime/plan/call_checks.hpp"
 #include "runtime/plan/ports.hpp"
 #include "runtime/plan/state.hpp"
 
@@ -56,37 +55,17 @@ Streams streams_of(const wefft_plan& plan, int number, const Stream* given) {
 // `Plan::execute` takes a stream for each rank but only bare pointers, so types and sizes are checked here.
 std::vector<Arguments> general_arguments(const Plan& plan, Direction direction, const Operand<const void>& source,
                                          const Operand<void>& target, Streams streams) {
-  const auto block = [&](const auto& operand, Direction reader, int local) {
-    check_element(Access::state(plan)->blueprint, reader, operand.tag, plan.problem().in_place);
-    const auto needed = static_cast<std::size_t>(Access::state(plan)->bytes_read_by(reader, local));
-    if (!operand.bytes.empty() && operand.bytes[local] < needed) {
-      fail<BadRequest>("the {} has {} bytes on rank {}, and the plan needs {}; make it with this plan",
-                       side_name(reader), operand.bytes[local], local, needed);
-    }
-    return local < count(operand.blocks) ? operand.blocks[local] : nullptr;
-  };
-  std::vector<Arguments> arguments;
-  for (int local = 0; local < count(streams); ++local) {
-    arguments.push_back({block(source, direction, local), block(target, opposite(direction), local), streams[local]});
-  }
+  std::vector<Arguments> arguments = Access::state(plan)->arguments_for(direction, source, target, nullptr);
+  for (int local = 0; local < count(streams); ++local) arguments[local].stream = streams[local];
   return arguments;
 }
 
-void execute_on_ranks(Plan& plan, const std::vector<Binding>& bindings, Direction direction,
-                      const Operand<const void>& source, const Operand<void>& target, Streams streams) {
-  if (streams.size() > 1) {
-    detail::PlanState& state = *Access::state(plan);
-    std::vector<Arguments> arguments = general_arguments(plan, direction, source, target, streams);
-    PortValues ports(state.blueprint.schedule(Direction::forward), state.half(Direction::forward).programs);
-    ports.bind(bindings, arguments);
-    plan.execute(direction, arguments);
-  } else if (!plan.problem().pipeline.empty()) {
-    plan.run(source, target, bindings, streams.front());
-  } else if (direction == Direction::forward) {
-    plan.forward(source, target, streams.front());
-  } else {
-    plan.backward(source, target, streams.front());
-  }
+// Makes the call that suits a `Plan` or a `HostPlan`. Only the first takes a stream.
+template <class AnyPlan, class Source, class Target, class... OptionalStream>
+void call(AnyPlan& plan, const std::vector<Binding>& bindings, Direction direction, const Source& source,
+          const Target& target, OptionalStream... stream) {
+  if (!plan.problem().pipeline.empty()) return plan.run(source, target, bindings, stream...);
+  direction == Direction::forward ? plan.forward(source, target, stream...) : plan.backward(source, target, stream...);
 }
 
 template <class Void>
@@ -97,20 +76,6 @@ detail::HostOperand<Void> on_host(const Operand<Void>& operand) {
   return host;
 }
 
-void execute_on_host(HostPlan& plan, const std::vector<Binding>& bindings, Direction direction,
-                     const Operand<const void>& source, const Operand<void>& target, Streams streams) {
-  if (streams.front() != nullptr) {
-    fail<BadRequest>("a host plan takes no stream, and returns when its result is complete; give null");
-  }
-  if (!plan.problem().pipeline.empty()) {
-    plan.run(on_host(source), on_host(target), bindings);
-  } else if (direction == Direction::forward) {
-    plan.forward(on_host(source), on_host(target));
-  } else {
-    plan.backward(on_host(source), on_host(target));
-  }
-}
-
 void execute(wefft_plan& plan, wefft_direction sign, const Operand<const void>& source, const Operand<void>& target,
              Streams streams) {
   const Direction direction = direction_of(sign);
@@ -118,9 +83,16 @@ void execute(wefft_plan& plan, wefft_direction sign, const Operand<const void>& 
     fail<BadRequest>("a pipeline runs only forward; give WEFFT_FORWARD, whatever its first stage is");
   }
   if (auto* ranks = std::get_if<Plan>(&plan.held)) {
-    execute_on_ranks(*ranks, plan.bindings, direction, source, target, streams);
+    if (streams.size() == 1) return call(*ranks, plan.bindings, direction, source, target, streams.front());
+    detail::PlanState& state = *Access::state(*ranks);
+    std::vector<Arguments> arguments = general_arguments(*ranks, direction, source, target, streams);
+    PortValues ports(state.blueprint.schedule(Direction::forward), state.half(Direction::forward).programs);
+    ports.bind(plan.bindings, arguments);
+    ranks->execute(direction, arguments);
   } else if (auto* host = std::get_if<HostPlan>(&plan.held)) {
-    execute_on_host(*host, plan.bindings, direction, source, target, streams);
+    if (streams.front() != nullptr)
+      fail<BadRequest>("a host plan takes no stream, and returns when its result is complete; give null");
+    call(*host, plan.bindings, direction, on_host(source), on_host(target));
   } else {
     auto& poisson = std::get<Poisson>(plan.held);
     if (streams.size() == 1) return poisson.solve(source, target, streams.front());

@@ -76,11 +76,8 @@ wefft_status set_option(const char* function, wefft_options* options, const char
 }
 
 void note(wefft_options& options, std::string_view name, bool is_set, std::vector<Use> uses) {
-  if (is_set) {
-    options.given[name] = std::move(uses);
-  } else {
-    options.given.erase(name);
-  }
+  options.given.erase(name);
+  if (is_set) options.given[name] = std::move(uses);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ Answer problem_of(PlanHandle handle) {
   return handle.either([](const auto& plan) { return to_json(plan.problem()); });
 }
 
-Answer ports_of(PlanHandle handle) {
+Answer port_names(PlanHandle handle) {
   std::string names;
   for (const Port& port : handle.either([](const auto& plan) { return plan.ports(); })) {
     names += (names.empty() ? "" : ",") + port.name;
@@ -40,7 +40,7 @@ Answer ports_of(PlanHandle handle) {
 
 constexpr Getter<wefft_plan> kPlanGetters[] = {
     {"problem", problem_of},
-    {"ports", ports_of},
+    {"ports", port_names},
     {"choices", [](PlanHandle h) { return Answer(h.on_ranks().choices()); }},
     {"forward.description", description_of<Direction::forward>},
     {"backward.description", description_of<Direction::backward>},

@@ -25,8 +25,6 @@ class CpuExecutable : public Executable, private StepQueue {
   CpuExecutable(Team& team, Backend& backend, const std::vector<Program>& programs)
       : team_(team), backend_(backend), programs_(programs) {}
 
-  std::size_t library_bytes() const override { return 0; }
-
   void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) override {
     scratch_ = wiring.scratch;
     board_ = wiring.board;
@@ -43,8 +41,6 @@ class CpuExecutable : public Executable, private StepQueue {
       }
     }
   }
-
-  void connect() override {}
 
   void run(const Call& call) override {
     arguments_ = call.arguments;
@@ -149,8 +145,6 @@ class CpuBackend : public Backend {
   Memory map_shared(const std::string& handle) override { return map_shared_on_host(handle); }
   Memory allocate_pinned(std::size_t bytes) override { return allocate(0, bytes); }
   std::unique_ptr<Copy> make_copy(CopyWay /*way*/) override { return std::make_unique<CpuCopy>(); }
-
-  std::unique_ptr<WorkspaceLock> make_workspace_lock() override { return std::make_unique<WorkspaceLock>(); }
 
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override {
     return std::make_unique<CpuExecutable>(team_, *this, programs);

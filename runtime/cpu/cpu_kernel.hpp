@@ -1,7 +1,6 @@
 // A generated kernel on the CPU: one fiber for each CUDA thread, resumed in a seeded order.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <random>
 #include <string>

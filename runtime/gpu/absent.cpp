@@ -2,7 +2,6 @@
 #include "planner/base/fail.hpp"
 #include "runtime/backend/backend.hpp"
 #include "runtime/backend/host_link.hpp"
-#include "runtime/backend/versions.hpp"
 #include "runtime/memory/memory_map.hpp"
 #include "wefft/language_support.hpp"
 
@@ -11,26 +10,19 @@ namespace {
 
 [[noreturn]] void refuse() { throw Unsupported(why_no_gpu()); }
 
-class NoMappings : public MemoryMap {
- public:
-  std::optional<Mapping> mapping_at(Address /*address*/, int /*gpu*/, Stream /*stream*/) const override { refuse(); }
-  std::uint64_t stamp_at(Address /*address*/) const override { refuse(); }
-  bool reaches_pageable(int /*gpu*/) const override { refuse(); }
-};
-
 }  // namespace
 
 int gpu_count() { return 0; }
+int select_gpu() { return -1; }
 std::string why_no_gpu() { return "this build has no CUDA; build wefft with the CUDA toolkit, 12.4 or later"; }
 int current_gpu() { refuse(); }
-void set_current_gpu(int /*gpu*/) { refuse(); }
 Gpu describe_gpu(int /*gpu*/) { refuse(); }
 std::string identify_gpu(int /*gpu*/) { refuse(); }
 std::unique_ptr<Link> make_gpu_link(int /*gpu*/) { refuse(); }
 std::size_t free_bytes_on(int /*gpu*/) { refuse(); }
 bool is_pinned(const void* /*memory*/, int /*gpu*/) { return false; }
 const MemoryMap& drivers_memory_map() {
-  static const NoMappings kNone;
+  static const MemoryMap kNone;
   return kNone;
 }
 void try_to_pin(void* /*memory*/, std::size_t /*bytes*/) {}

@@ -43,9 +43,7 @@ Stream idle_stream(int gpu) {
 std::function<bool()> mark_stream(int gpu, Stream stream) {
   const cuda::GpuScope scope(gpu);
   if (cudaGraph_t graph = cuda::capture_state(stream).graph) return mark_graph(graph);
-  const std::shared_ptr<CUevent_st> event(cuda::make_event().release(), [gpu](cudaEvent_t made) {
-    cuda::release_on(gpu, [&] { cudaEventDestroy(made); });
-  });
+  const std::shared_ptr<CUevent_st> event = cuda::make_event();
   cuda::check(cudaEventRecord(event.get(), stream), "mark the stream");
   return [gpu, event] {
     // A GPU that has failed runs nothing any more.

@@ -21,19 +21,6 @@ constexpr std::chrono::milliseconds kPollPeriod{20};
 constexpr std::chrono::milliseconds kLongestSpin{200};
 constexpr std::chrono::microseconds kNap{100};
 
-template <class Function>
-void find_in_driver(const char* name, Function& function) {
-  void* address = nullptr;
-#if CUDART_VERSION >= 12050
-  check(cudaGetDriverEntryPointByVersion(name, &address, kDriverInterface, cudaEnableDefault, nullptr),
-        "reach the driver");
-#else
-  check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, nullptr), "reach the driver");
-#endif
-  if (address == nullptr) fail<Unsupported>("the driver lacks {} (interface {}); update it", name, kDriverInterface);
-  function = reinterpret_cast<Function>(address);
-}
-
 // CUDA forbids asking for a whole GPU's work while any thread captures. Captures run side by side, since one with NCCL
 // may wait for other processes, whose threads come in any order.
 struct Captures {
@@ -113,27 +100,24 @@ void check(CUresult error, std::string_view action) {
   fail<DeviceError>("cannot {}: {}", action, text);
 }
 
+void* find_in_driver(const char* name) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 12050
+  check(cudaGetDriverEntryPointByVersion(name, &address, kDriverInterface, cudaEnableDefault, nullptr),
+        "reach the driver");
+#else
+  check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, nullptr), "reach the driver");
+#endif
+  if (address == nullptr) fail<Unsupported>("the driver lacks {} (interface {}); update it", name, kDriverInterface);
+  return address;
+}
+
 const Driver& driver() {
   static const Driver kFound = [] {
-    Driver found{};
-    find_in_driver("cuGetErrorString", found.error_string);
-    find_in_driver("cuModuleLoadData", found.load_module);
-    find_in_driver("cuModuleUnload", found.unload_module);
-    find_in_driver("cuModuleGetFunction", found.get_function);
-    find_in_driver("cuFuncGetAttribute", found.get_attribute);
-    find_in_driver("cuFuncSetAttribute", found.set_attribute);
-    find_in_driver("cuGraphExecKernelNodeSetParams", found.update_kernel_node);
-    find_in_driver("cuLaunchKernelEx", found.launch);
-    find_in_driver("cuStreamBatchMemOp", found.batch_memory_operations);
-    find_in_driver("cuCtxGetCurrent", found.get_context);
-    find_in_driver("cuCtxSetCurrent", found.set_context);
-    find_in_driver("cuPointerGetAttributes", found.pointer_attributes);
-    find_in_driver("cuGraphDestroy", found.destroy_graph);
+    Driver found;
     // The runtime of CUDA 12.4 knows no later interface, so the driver is asked itself.
-    decltype(&cuGetProcAddress) find = nullptr;
-    find_in_driver("cuGetProcAddress", find);
     void* address = nullptr;
-    find("cuCtxRecordEvent", &address, kInterfaceWithContextEvents, CU_GET_PROC_ADDRESS_DEFAULT, nullptr);
+    found.find("cuCtxRecordEvent", &address, kInterfaceWithContextEvents, CU_GET_PROC_ADDRESS_DEFAULT, nullptr);
     found.record_context = reinterpret_cast<decltype(found.record_context)>(address);
     return found;
   }();
@@ -152,8 +136,7 @@ int attribute(cudaDeviceAttr which, int gpu) {
   return value;
 }
 
-// Every call of a plan makes a scope, so the usual case, in which the GPU is current already, asks the driver just
-// once.
+// Every call of a plan makes a scope, so the usual case, in which the GPU is current already, is one driver call.
 GpuScope::GpuScope(int gpu) {
   driver().get_context(&callers_context_);
   if (callers_context_ != nullptr && callers_context_ == last_primary.context && gpu == last_primary.gpu) {
@@ -187,9 +170,9 @@ void release_on(int gpu, const std::function<void()>& release) noexcept {
   }
 }
 
-OwnedStream make_stream() {
+OwnedStream make_stream(int priority) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority), "make a stream");
   return {stream, {gpu_in_use()}};
 }
 
@@ -197,9 +180,7 @@ OwnedStream make_urgent_stream() {
   int least = 0;
   int greatest = 0;
   check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "make a stream");
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest), "make a stream");
-  return {stream, {gpu_in_use()}};
+  return make_stream(greatest);
 }
 
 Event make_event(unsigned flags) {

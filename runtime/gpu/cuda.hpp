@@ -16,23 +16,28 @@ namespace wefft::cuda {
 void check(cudaError_t error, std::string_view action);
 void check(CUresult error, std::string_view action);
 
-/// These are found through the runtime, so that wefft starts on machines without a driver.
+/// Finds a function of the driver through the runtime, so that wefft starts on machines without a driver.
+void* find_in_driver(const char* name);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name being declared
+#define WEFFT_FROM_DRIVER(member, call) decltype(&call) member = decltype(&call)(find_in_driver(#call))
+
 struct Driver {
-  decltype(&cuGetErrorString) error_string;
-  decltype(&cuModuleLoadData) load_module;
-  decltype(&cuModuleUnload) unload_module;
-  decltype(&cuModuleGetFunction) get_function;
-  decltype(&cuFuncGetAttribute) get_attribute;
-  decltype(&cuFuncSetAttribute) set_attribute;
-  decltype(&cuLaunchKernelEx) launch;
-  decltype(&cuGraphExecKernelNodeSetParams) update_kernel_node;
-  decltype(&cuStreamBatchMemOp) batch_memory_operations;
-  decltype(&cuCtxGetCurrent) get_context;
-  decltype(&cuCtxSetCurrent) set_context;
-  decltype(&cuPointerGetAttributes) pointer_attributes;
-  decltype(&cuGraphDestroy) destroy_graph;
-  /// `cuCtxRecordEvent`, which is null before the driver for CUDA 12.5.
-  CUresult (*record_context)(CUcontext, CUevent);
+  WEFFT_FROM_DRIVER(error_string, cuGetErrorString);
+  WEFFT_FROM_DRIVER(load_module, cuModuleLoadData);
+  WEFFT_FROM_DRIVER(unload_module, cuModuleUnload);
+  WEFFT_FROM_DRIVER(get_function, cuModuleGetFunction);
+  WEFFT_FROM_DRIVER(get_attribute, cuFuncGetAttribute);
+  WEFFT_FROM_DRIVER(set_attribute, cuFuncSetAttribute);
+  WEFFT_FROM_DRIVER(launch, cuLaunchKernelEx);
+  WEFFT_FROM_DRIVER(update_kernel_node, cuGraphExecKernelNodeSetParams);
+  WEFFT_FROM_DRIVER(batch_memory_operations, cuStreamBatchMemOp);
+  WEFFT_FROM_DRIVER(get_context, cuCtxGetCurrent);
+  WEFFT_FROM_DRIVER(set_context, cuCtxSetCurrent);
+  WEFFT_FROM_DRIVER(pointer_attributes, cuPointerGetAttributes);
+  WEFFT_FROM_DRIVER(destroy_graph, cuGraphDestroy);
+  WEFFT_FROM_DRIVER(find, cuGetProcAddress);
+  /// This is `cuCtxRecordEvent`, and null before the driver for CUDA 12.5.
+  CUresult (*record_context)(CUcontext, CUevent) = nullptr;
 };
 const Driver& driver();
 
@@ -47,7 +52,7 @@ void ask_about(CUdeviceptr address, Answer&... answers) {
   check(driver().pointer_attributes(attributes.size(), attributes.data(), places.data(), address), "look an array up");
 }
 
-/// Gives the caller's current context back at the end of the scope, be it a GPU's primary one or the caller's own.
+/// Makes a GPU current, and gives the caller's context back at the end of the scope, be it a primary one or not.
 class GpuScope {
  public:
   explicit GpuScope(int gpu);
@@ -98,9 +103,8 @@ using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
 using Graph = std::unique_ptr<CUgraph_st, GraphDestroyer>;
 using GraphExec = std::unique_ptr<CUgraphExec_st, Destroyer<cudaGraphExecDestroy>>;
 
-/// These make their handles on the current GPU.
-OwnedStream make_stream();
-/// The kernels of an urgent stream start ahead of those of other streams.
+/// These make their handles on the current GPU. The kernels of an urgent stream start ahead of those of other streams.
+OwnedStream make_stream(int priority = 0);
 OwnedStream make_urgent_stream();
 Event make_event(unsigned flags = cudaEventDisableTiming);
 

@@ -1,7 +1,7 @@
 #include "runtime/gpu/cufft_library.hpp"
 
 #include "planner/base/fail.hpp"
-#include "runtime/backend/versions.hpp"
+#include "runtime/backend/backend.hpp"
 
 namespace wefft {
 

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
-#include <set>
 
 #include "planner/base/fail.hpp"
 #include "planner/problem/names.hpp"
-#include "runtime/backend/versions.hpp"
-#include "runtime/gpu/gpu_executable.hpp"
+#include "runtime/team/launcher.hpp"
 
 namespace wefft {
 namespace {
@@ -86,7 +84,12 @@ int current_gpu() {
   return cuda::gpu_in_use();
 }
 
-void set_current_gpu(int gpu) { check(cudaSetDevice(gpu), "use the GPU"); }
+int select_gpu() {
+  if (gpu_count() == 0) return -1;
+  const int gpu = rank_on_node() % gpu_count();
+  check(cudaSetDevice(gpu), "use the GPU");
+  return gpu;
+}
 
 Gpu describe_gpu(int gpu) {
   // The driver takes milliseconds to tell the memory's clock.
@@ -129,11 +132,9 @@ void GpuBackend::keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner) {
 }
 
 GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl)
-    : team_(team), has_callers_nccl_(callers_nccl != nullptr) {
+    : team_(team), distinct_gpus_(gpus.begin(), gpus.end()), has_callers_nccl_(callers_nccl != nullptr) {
   require_gpu();
-  const std::set<int> distinct(gpus.begin(), gpus.end());
-  distinct_gpus_.assign(distinct.begin(), distinct.end());
-  for (int gpu : distinct) {
+  for (int gpu : distinct_gpus_) {
     if (gpu < 0 || gpu >= gpu_count())
       fail<BadRequest>("there is no GPU {}; this process sees 0 to {}", gpu, gpu_count() - 1);
   }
@@ -142,7 +143,7 @@ GpuBackend::GpuBackend(Team& team, const std::vector<int>& gpus, ncclComm* calle
     ranks_.push_back({gpu, cuda::make_stream(), cuda::make_urgent_stream(), cuda::make_stream(), cuda::make_stream(),
                       cuda::make_event()});
   }
-  if (callers_nccl != nullptr) link_ = std::make_unique<NcclLink>(team, gpus.front(), callers_nccl);
+  if (callers_nccl != nullptr) link_ = make_nccl_link(team, gpus.front(), callers_nccl);
 }
 
 NcclReadiness GpuBackend::nccl_readiness() const {
@@ -163,7 +164,7 @@ std::string GpuBackend::gpu_id() const {
 }
 
 Gpu GpuBackend::gpu() const {
-  Gpu least = describe_gpu(distinct_gpus_.front());
+  Gpu least = describe_gpu(*distinct_gpus_.begin());
   for (int gpu : distinct_gpus_) {
     const Gpu other = describe_gpu(gpu);
     least = map_limits(least, [&](auto limit, Index own) { return std::min<Index>(own, other.*limit); });
@@ -188,8 +189,7 @@ Memory GpuBackend::allocate(int local, std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), fmt::format("allocate {} bytes ({}) on GPU {}", bytes,
                                                 readable_bytes(static_cast<Index>(bytes)), ranks_[local].gpu));
-  return {static_cast<std::byte*>(memory),
-          [gpu = ranks_[local].gpu](std::byte* allocated) { cuda::release_on(gpu, [&] { cudaFree(allocated); }); }};
+  return {static_cast<std::byte*>(memory), cuda::Destroyer<cudaFree>{ranks_[local].gpu}};
 }
 
 Memory GpuBackend::allocate_for_call(int local, std::size_t bytes) {
@@ -220,7 +220,7 @@ void GpuBackend::begin_planning() {
 }
 
 void GpuBackend::open_nccl() {
-  if (!link_) link_ = std::make_unique<NcclLink>(team_, ranks_.front().gpu);
+  if (!link_) link_ = make_nccl_link(team_, ranks_.front().gpu, nullptr);
 }
 
 double GpuBackend::time_nccl(const detail::Transfer& send, const detail::Transfer& receive, const Memory& memory) {
@@ -235,10 +235,6 @@ void GpuBackend::drop_nccl() {
 std::unique_ptr<WorkspaceLock> GpuBackend::make_workspace_lock() {
   const cuda::GpuScope scope(ranks_.front().gpu);
   return std::make_unique<GpuWorkspaceLock>();
-}
-
-std::unique_ptr<Executable> GpuBackend::prepare(const std::vector<Program>& programs) {
-  return std::make_unique<GpuExecutable>(*this, programs);
 }
 
 std::unique_ptr<Backend> make_gpu_backend(Team& team, const std::vector<int>& gpus, ncclComm* callers_nccl) {

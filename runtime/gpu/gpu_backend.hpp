@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "runtime/backend/backend.hpp"
@@ -9,6 +10,9 @@
 #include "runtime/gpu/nccl_link.hpp"
 
 namespace wefft {
+
+/// Copies between any memory that is pinned or on a GPU. It touches nothing between the runs, and can be captured.
+void enqueue_copy(const StridedCopy& copy, cudaStream_t stream);
 
 /// The lock's events belong to the first local rank's GPU.
 class GpuWorkspaceLock : public WorkspaceLock {
@@ -78,7 +82,7 @@ class GpuBackend : public Backend {
 
  private:
   Team& team_;
-  std::vector<int> distinct_gpus_;
+  std::set<int> distinct_gpus_;
   std::vector<LocalRank> ranks_;
   /// Each way has a stream, made when first needed, so that the copy engines work at once.
   std::map<CopyWay, cuda::OwnedStream> copy_streams_;

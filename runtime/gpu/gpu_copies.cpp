@@ -1,5 +1,4 @@
-#include "runtime/gpu/gpu_copies.hpp"
-
+// Strided copies on a stream.
 #include <algorithm>
 #include <limits>
 

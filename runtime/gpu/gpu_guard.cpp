@@ -17,10 +17,9 @@ GpuGuard::GpuGuard(GpuBackend& backend, std::span<const CompiledKernel> kernels,
     : last_step_(last_writing_step(addresses.programs.front())) {
   const Program& program = addresses.programs.front();
   const GpuBackend::LocalRank& own = backend.local_rank(0);
-  for (const CompiledKernel& kernel : kernels) kernels_.push_back(kernel.load<GpuKernel>(0, own.gpu));
   const SignalBoard::GuardWords words = board.guard_words();
   spoiler_ = make_kernel_task(
-      backend, 0, *kernels_.at(0),
+      backend, 0, kernels[0],
       make_spoiling_launch(program, signals.address_of(words.alarm), signals.address_of(words.executions)), addresses);
   if (link_of(program) != Transport::nccl) return;
 
@@ -36,7 +35,7 @@ GpuGuard::GpuGuard(GpuBackend& backend, std::span<const CompiledKernel> kernels,
                                          static_cast<unsigned>(partners_.size()), stamp};
   KernelLaunch launch{1, {}, {}};
   launch.arguments.append(&arguments, sizeof arguments);
-  comparer_ = make_kernel_task(backend, 0, *kernels_.at(1), std::move(launch), addresses);
+  comparer_ = make_kernel_task(backend, 0, kernels[1], std::move(launch), addresses);
 }
 
 GpuTask* GpuGuard::add_stamps(int step, std::vector<detail::Transfer>& sends,

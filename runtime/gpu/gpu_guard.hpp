@@ -1,4 +1,4 @@
-// What keeps the graph of a process's GPU from giving wrong numbers when the context fails or the calls do not match.
+// Keeps a plan's graph from giving wrong numbers when the context fails or the calls do not match.
 #pragma once
 
 #include <memory>
@@ -27,7 +27,6 @@ class GpuGuard {
 
  private:
   int last_step_;
-  std::vector<std::shared_ptr<const GpuKernel>> kernels_;
   std::unique_ptr<GpuTask> spoiler_;
   int first_exchange_ = -1;
   std::vector<int> partners_;

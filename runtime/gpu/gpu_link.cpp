@@ -2,7 +2,7 @@
 #include <array>
 
 #include "runtime/backend/host_link.hpp"
-#include "runtime/gpu/gpu_copies.hpp"
+#include "runtime/gpu/gpu_backend.hpp"
 #include "wefft/host_plan.hpp"
 
 namespace wefft {

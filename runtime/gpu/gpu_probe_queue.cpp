@@ -35,8 +35,6 @@ class GpuProbeQueue : public ProbeQueue {
   GpuProbeQueue(int gpu, std::span<std::byte> flags) : gpu_(gpu) {
     if (!flags.empty()) signals_.emplace(flags);
   }
-  GpuProbeQueue(const GpuProbeQueue&) = delete;
-  GpuProbeQueue& operator=(const GpuProbeQueue&) = delete;
 
   ~GpuProbeQueue() override {
     cuda::release_on(gpu_, [&] {
@@ -49,9 +47,8 @@ class GpuProbeQueue : public ProbeQueue {
     const cuda::GpuScope scope(gpu_);
     if (!kernel_) kernel_.emplace(KernelSource{"wefft_probe", {}, kProbeThreads}, kProbeKernel);
     const auto blocks = static_cast<unsigned>(bytes / kProbeBlockBytes);
-    const CUlaunchConfig config{blocks, 1, 1, kProbeThreads, 1, 1, 0, stream_.get(), nullptr, 0};
     std::array<void*, 2> arguments{&to, &from};
-    cuda::check(cuda::driver().launch(&config, kernel_->parameters().func, arguments.data(), nullptr), "try a link");
+    cuda::check(kernel_->launch(blocks, arguments.data(), stream_.get()), "try a link");
   }
 
   void signal(std::span<const FlagOperation> operations) override {

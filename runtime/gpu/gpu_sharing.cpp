@@ -40,14 +40,12 @@ SharedMemory GpuBackend::allocate_shared(std::size_t bytes) {
 }
 
 Memory GpuBackend::map_shared(const std::string& handle) {
-  const int gpu = ranks_.front().gpu;
-  const cuda::GpuScope scope(gpu);
+  const cuda::GpuScope scope(ranks_.front().gpu);
   cudaIpcMemHandle_t ipc{};
   std::memcpy(&ipc, handle.data(), sizeof ipc);
   void* memory = nullptr;
   check(cudaIpcOpenMemHandle(&memory, ipc, cudaIpcMemLazyEnablePeerAccess), "map another rank's memory over CUDA IPC");
-  return {static_cast<std::byte*>(memory),
-          [gpu](std::byte* mapped) { cuda::release_on(gpu, [&] { cudaIpcCloseMemHandle(mapped); }); }};
+  return {static_cast<std::byte*>(memory), cuda::Destroyer<cudaIpcCloseMemHandle>{ranks_.front().gpu}};
 }
 
 Memory GpuBackend::allocate_pinned(std::size_t bytes) {
@@ -55,8 +53,7 @@ Memory GpuBackend::allocate_pinned(std::size_t bytes) {
   const cuda::GpuScope scope(ranks_.front().gpu);
   void* memory = nullptr;
   check(cudaMallocHost(&memory, bytes), fmt::format("pin {} bytes of host memory for MPI", bytes));
-  return {static_cast<std::byte*>(memory),
-          [gpu = ranks_.front().gpu](std::byte* pinned) { cuda::release_on(gpu, [&] { cudaFreeHost(pinned); }); }};
+  return {static_cast<std::byte*>(memory), cuda::Destroyer<cudaFreeHost>{ranks_.front().gpu}};
 }
 
 std::unique_ptr<Copy> GpuBackend::make_copy(CopyWay way) {

@@ -12,17 +12,15 @@ bool touches_callers_arrays(const Program& program, const Step& step) {
   const auto* kernel = std::get_if<KernelStep>(&step.work);
   if (kernel != nullptr && !kernel->sweeps.front().ports.empty()) return true;
   const auto in_callers = [&](const Piece* piece) { return program.values[piece->value].buffer != Buffer::workspace; };
-  const std::vector<Accesses> all = accesses_of(step);
-  return std::any_of(all.begin(), all.end(), [&](const Accesses& accesses) {
-    return std::any_of(accesses.reads.begin(), accesses.reads.end(), in_callers) ||
-           std::any_of(accesses.writes.begin(), accesses.writes.end(), in_callers);
+  return std::ranges::any_of(accesses_of(step), [&](const Accesses& accesses) {
+    return std::ranges::any_of(accesses.reads, in_callers) || std::ranges::any_of(accesses.writes, in_callers);
   });
 }
 
 }  // namespace
 
 GpuSteps::GpuSteps(GpuBackend& backend, const std::vector<Program>& programs)
-    : backend_(backend), programs_(programs), resources_(size()), slots_(programs.size()) {
+    : backend_(backend), programs_(programs), slots_(programs.size()) {
   for (int local = 0; local < count(programs); ++local) {
     const cuda::GpuScope scope(gpu(local));
     const Program& program = programs[local];
@@ -32,9 +30,8 @@ GpuSteps::GpuSteps(GpuBackend& backend, const std::vector<Program>& programs)
           step.work,
           [&](const LibraryStep& library) {
             if (library.load.empty()) return;
-            auto plan = std::make_unique<CufftPlan>(library, program.values[0].element.precision);
-            library_bytes_ = std::max(library_bytes_, plan->work_bytes());
-            slot.task = make_library_task(backend, local, library, std::move(plan));
+            slot.task = make_library_task(backend, local, library, program.values[0].element.precision);
+            library_bytes_ = std::max(library_bytes_, slot.task->work_bytes());
           },
           [](const OneOf<KernelStep, MoveStep> auto&) {},      // `load` makes their tasks
           [](const OneOf<ExchangeStep, SignalStep> auto&) {},  // `GraphWriter` or `HostDriver` carries them out
@@ -67,9 +64,7 @@ void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wi
     for (int step = 0; step < size(); ++step) {
       KernelLaunch launch = make_launch(programs_[local].steps[step]);
       if (launch.blocks == 0) continue;
-      const GpuKernel& loaded = *(slots_[local][step].kernel = kernels[step].load<GpuKernel>(local, gpu(local)));
-      if (local == 0) resources_[step] = loaded.resources();
-      slots_[local][step].task = make_kernel_task(backend_, local, loaded, std::move(launch), addresses({}));
+      slots_[local][step].task = make_kernel_task(backend_, local, kernels[step], std::move(launch), addresses({}));
     }
     cuda::check(cudaStreamSynchronize(backend_.local_rank(local).stream.get()), "upload the kernels' tables");
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "runtime/gpu/gpu_guard.hpp"
@@ -19,13 +18,10 @@ class GpuSteps {
     std::unique_ptr<GpuTask> task;
     bool touches_callers_arrays = false;
     cuda::Event done;
-    std::shared_ptr<const GpuKernel> kernel = {};
   };
 
   /// Makes the cuFFT plans, so that `library_bytes` is known before there is a workspace.
   GpuSteps(GpuBackend& backend, const std::vector<Program>& programs);
-  GpuSteps(const GpuSteps&) = delete;
-  GpuSteps& operator=(const GpuSteps&) = delete;
   ~GpuSteps();
 
   void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring);
@@ -44,14 +40,12 @@ class GpuSteps {
   Addresses addresses(std::span<const Arguments> arguments) const { return {programs_, scratch_, arguments}; }
 
   std::size_t library_bytes() const { return library_bytes_; }
-  KernelResources resources(int step) const { return resources_[step]; }
 
  private:
   GpuBackend& backend_;
   const std::vector<Program>& programs_;
   std::size_t library_bytes_ = 0;
   std::vector<Scratch> scratch_;
-  std::vector<KernelResources> resources_;
   /// There is a slot for each local rank and step.
   std::vector<std::vector<Slot>> slots_;
   SignalBoard* board_ = nullptr;

@@ -100,7 +100,8 @@ class GraphWriter {
       }
       if (options_.clock != nullptr) options_.clock->mark_end(local, step, stream);
       if (is_guarded) {
-        const bool follows_kernel = slot.kernel && options_.clock == nullptr;
+        const bool is_cufft = std::holds_alternative<LibraryStep>(step_of(local, step).work);
+        const bool follows_kernel = slot.task && !is_cufft && options_.clock == nullptr;
         guard->spoiler().enqueue(addresses_, stream, {options_.repointable, kernels_overlap_ && follows_kernel});
       }
       if (signals != nullptr) add_signals(steps_.board()->after(step));

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "planner/problem/dimensions.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "runtime/measure/precise_axis.hpp"
 
 namespace wefft {
 namespace {

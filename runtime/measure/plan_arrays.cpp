@@ -15,7 +15,9 @@ namespace {
 
 using detail::Access;
 
-BlockValues random_values(const Problem& problem) { return {.is_bits = moves_bits(problem)}; }
+PlanArrays::Values random_values(bool as_bits) {
+  return [as_bits](const Share&) { return BlockValues{.is_bits = as_bits}; };
+}
 
 const void* stand_in_for(const Port& parameter) {
   static constexpr std::array<std::byte, kMostParameterBytes> kZeros{};
@@ -97,11 +99,8 @@ void PlanArrays::fill_ports() {
 void PlanArrays::fill_at_random() {
   fill_ports();
   if (state_.blueprint.problem.halo) return fill_halo_arrays(plan_, arguments(Direction::forward));
-  for (Direction reader : {Direction::forward, Direction::backward}) {
-    for_each_block(
-        reader, [&](const Share&) { return random_values(state_.blueprint.problem); }, 1,
-        [&](const BlockView& view) { fill(context_, view); });
-  }
+  for (Direction reader : {Direction::forward, Direction::backward})
+    for_each_block(reader, random_values(moves_bits(plan_.problem())), 1, std::bind_front(fill, context_));
 }
 
 Work PlanArrays::execution(Direction direction) const {
@@ -109,12 +108,10 @@ Work PlanArrays::execution(Direction direction) const {
 }
 
 void PlanArrays::run_on(Direction direction, const Values& source, const Work& work, double scale) {
-  const Problem& problem = state_.blueprint.problem;
-  const double blank = moves_bits(problem) ? 0 : std::numeric_limits<double>::quiet_NaN();
-  const auto write = [&](const BlockView& view) { fill(context_, view); };
-  for_each_block(
-      opposite(direction), [&](const Share&) { return random_values(problem); }, blank, write);
-  for_each_block(direction, source, scale, write);
+  const bool as_bits = moves_bits(plan_.problem());
+  const double blank = as_bits ? 0 : std::numeric_limits<double>::quiet_NaN();
+  for_each_block(opposite(direction), random_values(as_bits), blank, std::bind_front(fill, context_));
+  for_each_block(direction, source, scale, std::bind_front(fill, context_));
   work(nullptr);
   context_.synchronize();
 }
@@ -149,11 +146,10 @@ double PlanArrays::error_in_projections(const KnownValues& known) const {
 }
 
 std::vector<Fingerprint> PlanArrays::fingerprints(const Work& work, double scale) {
-  const Values random = [](const Share&) { return BlockValues{}; };
   fill_ports();
-  run_on(Direction::forward, random, work, scale);
+  run_on(Direction::forward, random_values(false), work, scale);
   std::vector<BlockView> result;
-  for_each_block(Direction::backward, random, 1, [&](const BlockView& view) { result.push_back(view); });
+  for_each_block(Direction::backward, random_values(false), 1, [&](const BlockView& view) { result.push_back(view); });
   std::vector prints{fingerprint_of(context_, result)};
   for (int port = 0; port < count(ports_); ++port) {
     if (is_written(plan_.ports()[port].role)) prints.push_back(fingerprint_of(context_, port_blocks(port)));
@@ -195,18 +191,16 @@ double PlanArrays::error_of(Direction direction, const Work& work) {
   if (problem.halo) return halo_error(plan_, direction, arguments(direction));
   if (!problem.pipeline.empty()) return error_of_pipeline(work);
   if (moves_bits(problem)) {
-    const Values bits = [&](const Share&) { return random_values(problem); };
-    run_on(direction, bits, work);
-    return error_in_result(direction, bits, 1);
+    run_on(direction, random_values(true), work);
+    return error_in_result(direction, random_values(true), 1);
   }
   std::optional<KnownValues> made;
   state_.context->team.together([&] { made.emplace(problem, direction); });
   const KnownValues& known = made.value();
-  run_on(
-      direction, [&](const Share& share) { return BlockValues{.factors = known.source(share)}; }, work);
-  if (!known.knows_result()) return error_in_projections(known);
-  return error_in_result(
-      direction, [&](const Share& share) { return BlockValues{.factors = known.result(share)}; }, 1);
+  const Values source = [&](const Share& share) { return BlockValues{.factors = known.source(share)}; };
+  const Values result = [&](const Share& share) { return BlockValues{.factors = known.result(share)}; };
+  run_on(direction, source, work);
+  return known.knows_result() ? error_in_result(direction, result, 1) : error_in_projections(known);
 }
 
 double PlanArrays::time_alone(Direction direction, const std::vector<int>& steps, double care) {

@@ -1,8 +1,10 @@
-#include "runtime/measure/precise_axis.hpp"
-
+// Every kind of transform along one axis, in terms of `precise_dft`.
 #include <cmath>
 #include <numbers>
 #include <utility>
+
+#include "planner/problem/dimensions.hpp"
+#include "runtime/measure/precise_dft.hpp"
 
 namespace wefft {
 namespace {

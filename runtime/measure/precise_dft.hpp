@@ -24,4 +24,9 @@ PreciseLine direct_dft(const PreciseLine& line, Direction direction);
 /// The unnormalised DFT, in O(n log n) for long lines.
 PreciseLine precise_dft(PreciseLine line, Direction direction);
 
+/// Does what a problem does along one of its axes: its kind of transform, padding and scaling. That is linear over the
+/// complex numbers, so it acts on each factor of a product alone. An r2c axis therefore gives a complex line going
+/// backward, and the result is the real part of the whole product.
+PreciseLine precise_axis(const Problem& problem, int axis, Direction direction, PreciseLine line);
+
 }  // namespace wefft

@@ -72,10 +72,7 @@ double sum_over_processes(const Context& context, double value) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
-double slowest(const Context& context, double ms) {
-  const std::vector<double> times = gather(context, ms);
-  return *std::max_element(times.begin(), times.end());
-}
+double slowest(const Context& context, double ms) { return std::ranges::max(gather(context, ms)); }
 
 void start_together(const Context& context) {
   context.synchronize();

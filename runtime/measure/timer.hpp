@@ -12,7 +12,7 @@ using Work = std::function<void(Stream)>;
 
 double median(std::vector<double> values);
 
-/// These are collective. `gather` gives the value of every process.
+/// These three are collective. `gather` gives the value of every process.
 std::vector<double> gather(const Context& context, double value);
 double sum_over_processes(const Context& context, double value);
 double slowest(const Context& context, double ms);

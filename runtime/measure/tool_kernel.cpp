@@ -27,12 +27,10 @@ ToolKernel make_tool_kernel(const Context& context, int local, std::string_view 
 #if WEFFT_HAVE_CUDA
   if (context.on_gpu()) {
     const cuda::GpuScope scope(context.gpu(local));
-    return [kernel = std::make_shared<GpuKernel>(source, binary), threads, gpu = context.gpu(local)](
+    return [kernel = std::make_shared<GpuKernel>(source, binary), gpu = context.gpu(local)](
                Index blocks, void* arguments, Stream stream) {
       const cuda::GpuScope launching(gpu);
-      const CUlaunchConfig config{
-          static_cast<unsigned>(blocks), 1, 1, static_cast<unsigned>(threads), 1, 1, 0, stream, nullptr, 0};
-      cuda::check(cuda::driver().launch(&config, kernel->parameters().func, &arguments, nullptr), "launch a kernel");
+      cuda::check(kernel->launch(static_cast<unsigned>(blocks), &arguments, stream), "launch a kernel");
     };
   }
 #endif

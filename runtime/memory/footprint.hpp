@@ -1,7 +1,6 @@
 // The bytes that an array's points take in memory, and whether two arrays share any.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "planner/ir/program.hpp"

@@ -54,8 +54,7 @@ std::string obstacle_on_host(Address first, Address end, Permission needed, std:
   if (!host_can_read(first)) {
     return fmt::format(
         "is on a GPU or has been freed, since the host cannot read {:#x}; give the host's memory, or use a Plan on "
-        "that "
-        "GPU",
+        "that GPU",
         first);
   }
   if (!host_can_read(end - 1)) return too_short(first, end);

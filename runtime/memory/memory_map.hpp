@@ -34,20 +34,20 @@ struct Mapping {
   Permission permission = Permission::none;
 };
 
-/// What the driver knows of this process's addresses.
+/// What the driver knows of this process's addresses. This base knows none, as in a build without CUDA.
 class MemoryMap {
  public:
   virtual ~MemoryMap() = default;
 
   /// Returns nothing for pageable or unmapped memory. If `stream` is being captured, its graph's allocations count.
-  virtual std::optional<Mapping> mapping_at(Address address, int gpu, Stream stream) const = 0;
+  virtual std::optional<Mapping> mapping_at(Address, int /*gpu*/, Stream /*stream*/) const { return {}; }
   /// Returns only the mapping's stamp, which is quicker.
-  virtual std::uint64_t stamp_at(Address address) const = 0;
+  virtual std::uint64_t stamp_at(Address) const { return 0; }
   /// A GPU reaches pageable memory on Grace Hopper, or with Linux's heterogeneous memory management.
-  virtual bool reaches_pageable(int gpu) const = 0;
+  virtual bool reaches_pageable(int /*gpu*/) const { return false; }
 };
 
-/// It asks the driver nothing until it is used.
+/// The map asks the driver nothing until it is used.
 const MemoryMap& drivers_memory_map();
 
 /// The addresses from `first` to before `end`, as kernels on `gpu` or the host would touch them.

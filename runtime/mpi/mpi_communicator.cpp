@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <string>
-#include <string_view>
 #include <thread>
 
 #include "gpu_support.hpp"

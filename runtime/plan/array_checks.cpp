@@ -5,7 +5,6 @@
 #include "planner/base/fail.hpp"
 #include "planner/lower/folding.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "runtime/backend/backend.hpp"
 
 namespace wefft {
 namespace {

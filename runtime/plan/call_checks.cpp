@@ -1,10 +1,6 @@
 #include "runtime/plan/call_checks.hpp"
 
-#include <algorithm>
-
 #include "planner/base/fail.hpp"
-#include "runtime/backend/backend.hpp"
-#include "runtime/memory/element_tags.hpp"
 
 namespace wefft {
 

@@ -26,7 +26,7 @@ PlanBuilder::PlanBuilder(const std::shared_ptr<detail::ContextState>& context, B
     : plan_(std::make_shared<detail::PlanState>()), context_(*context) {
   plan_->context = context;
   plan_->blueprint = std::move(blueprint);
-  plan_->staging.resize(context_.local_ranks());
+  plan_->stand_ins.resize(context_.local_ranks());
   Team& team = context_.team;
   team.together([&] {
     context_.backend->begin_planning();

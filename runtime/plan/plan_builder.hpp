@@ -16,7 +16,6 @@ class PlanBuilder {
   /// Verifies the programs, and asks cuFFT what memory it needs. Collective, with the same blueprint on all ranks.
   PlanBuilder(const std::shared_ptr<detail::ContextState>& context, Blueprint blueprint);
 
-  const Blueprint& blueprint() const { return plan_->blueprint; }
   /// The bytes that the plan needs, and those of a workspace that is made for it, with room for a sphere's other
   /// k-points.
   std::size_t workspace_bytes() const;

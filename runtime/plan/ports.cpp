@@ -2,12 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "planner/base/fail.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/pipeline_outline.hpp"
-#include "runtime/memory/element_tags.hpp"
+#include "runtime/plan/call_checks.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace wefft {
@@ -15,7 +13,6 @@ namespace {
 
 void check_blocks(const PortArray& port, const detail::BoundArray& array, const std::vector<Program>& programs) {
   const std::string& name = port.port.name;
-  check_port_element(port, array.operand.tag);
   if (is_written(port.port.role) && !array.is_writable) {
     fail<BadRequest>("the pipeline writes '{}', and it was given as const", name);
   }
@@ -42,12 +39,18 @@ int port_number(const Schedule& schedule, std::string_view name) {
                    names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }
 
-void check_port_element(const PortArray& port, detail::ElementTag given) {
-  if (port.port.role == Role::parameter)
-    fail<BadRequest>("'{}' is a parameter, and no array; bind a value", port.port.name);
+std::vector<Port> ports_of(const Schedule& schedule) {
+  std::vector<Port> all;
+  for (const PortArray& port : schedule.ports) all.push_back(port.port);
+  return all;
+}
+
+const PortArray& array_port(const Schedule& schedule, std::string_view name, detail::ElementTag given) {
+  const PortArray& port = schedule.ports[port_number(schedule, name)];
+  if (port.port.role == Role::parameter) fail<BadRequest>("'{}' is a parameter, and no array; bind a value", name);
   const detail::ElementTag own = tag_of(element_of(port));
-  if (given == detail::ElementTag::unchecked || given == own) return;
-  fail<BadRequest>("'{}' was given as {}, and the plan's is {}", port.port.name, type_name(given), type_name(own));
+  if (given == detail::ElementTag::unchecked || given == own) return port;
+  fail<BadRequest>("'{}' was given as {}, and the plan's is {}", name, type_name(given), type_name(own));
 }
 
 void refuse_vectors(const std::vector<Binding>& bindings) {
@@ -106,7 +109,7 @@ void PortValues::bind(const std::vector<Binding>& bindings, std::vector<Argument
       fail<BadRequest>("'{}' is a {}; bind an Array or a pointer, and not a value", binding.name(),
                        name_of(port.port.role));
     }
-    check_blocks(port, *array, programs_);
+    check_blocks(array_port(schedule_, binding.name(), array->operand.tag), *array, programs_);
     for (int local = 0; local < count(arguments); ++local)
       arguments[local].ports[number] = array->operand.blocks[local];
   }

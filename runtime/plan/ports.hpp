@@ -12,13 +12,15 @@
 
 namespace wefft {
 
-/// Throws `BadRequest` with the names that there are.
+/// Throws `BadRequest` with the names of all ports if none has this one.
 int port_number(const Schedule& schedule, std::string_view name);
 
-/// Throws `BadRequest` unless the port is an array whose elements may be of this type.
-void check_port_element(const PortArray& port, detail::ElementTag given);
+std::vector<Port> ports_of(const Schedule& schedule);
 
-/// Throws `BadRequest` if one is a vector, which only a host plan can read.
+/// Finds a port, and throws `BadRequest` unless it is an array whose elements may be of this type.
+const PortArray& array_port(const Schedule& schedule, std::string_view name, detail::ElementTag given = {});
+
+/// Throws `BadRequest` if a binding is a vector, which only a host plan can read.
 void refuse_vectors(const std::vector<Binding>& bindings);
 
 /// Holds the numbers that one call's arguments point to.

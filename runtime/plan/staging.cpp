@@ -1,6 +1,6 @@
-#include "runtime/plan/staging.hpp"
-
+// Vector accesses and cuFFT need more than an element's alignment, so other arrays go through aligned stand-ins.
 #include "planner/ir/line_layout.hpp"
+#include "runtime/plan/state.hpp"
 
 namespace wefft {
 namespace {
@@ -23,36 +23,28 @@ bool is_aligned(const Blueprint& blueprint, Direction reader, const void* pointe
 
 }  // namespace
 
-Staging stage_unaligned(detail::PlanState& plan, Direction direction, std::span<Arguments> arguments) {
-  const Blueprint& blueprint = plan.blueprint;
+Staging detail::PlanState::stage_unaligned(Direction direction, std::span<Arguments> arguments) {
   const Schedule& schedule = blueprint.schedule(direction);
-  Staging staging{arguments, plan.workspace->lock.get()};
+  Staging staging{arguments, workspace->lock.get()};
   for (int local = 0; local < count(arguments) && !blueprint.problem.halo; ++local) {
-    const Program& program = plan.half(direction).programs[local];
-    const auto stand_in = [&](Direction reader, Index bytes) {
-      Memory& memory = plan.staging[local][schedule.in_place ? 0 : static_cast<int>(reader)];
-      if (!memory) memory = plan.context->backend->allocate_for_call(local, bytes);
-      return memory.get();
-    };
-    const auto add = [&](std::vector<Staging::Copy>& copies, void* to, const void* from, Direction reader) {
-      const DistributedArray& array = reader == direction ? schedule.source() : schedule.target();
+    const Program& program = half(direction).programs[local];
+    // `pointer` is the array that `reader` reads, which is the source if that is the call's direction.
+    const auto stage = [&](auto& pointer, Direction reader, Index bytes) {
+      if (is_aligned(blueprint, reader, pointer) || bytes == 0) return;
+      Memory& stand_in = stand_ins[local][schedule.in_place ? 0 : static_cast<int>(reader)];
+      if (!stand_in) stand_in = context->backend->allocate_for_call(local, bytes);
+      auto* from = static_cast<std::byte*>(const_cast<void*>(std::exchange(pointer, stand_in.get())));
+      std::byte* to = stand_in.get();
+      const bool is_source = reader == direction;
+      if (!is_source) std::swap(from, to);
+      const DistributedArray& array = is_source ? schedule.source() : schedule.target();
       const Piece points = block_points(blueprint.problem, array, reader, program.rank);
       if (volume(points.box) == 0) return;
-      copies.push_back(
-          {local, StridedCopy::between(static_cast<std::byte*>(to), points, static_cast<const std::byte*>(from), points,
-                                       array.element.bytes(), points)});
+      const StridedCopy copy = StridedCopy::between(to, points, from, points, array.element.bytes(), points);
+      (is_source ? staging.in : staging.out).push_back({local, copy});
     };
-    Arguments& own = arguments[local];
-    if (!is_aligned(blueprint, direction, own.source) && program.source_bytes > 0) {
-      std::byte* aligned = stand_in(direction, program.source_bytes);
-      add(staging.in, aligned, own.source, direction);
-      own.source = aligned;
-    }
-    if (!is_aligned(blueprint, opposite(direction), own.target) && program.target_bytes > 0) {
-      std::byte* aligned = stand_in(opposite(direction), program.target_bytes);
-      add(staging.out, own.target, aligned, opposite(direction));
-      own.target = aligned;
-    }
+    stage(arguments[local].source, direction, program.source_bytes);
+    stage(arguments[local].target, opposite(direction), program.target_bytes);
   }
   return staging;
 }

@@ -98,14 +98,14 @@ class PlanState {
 
   std::shared_ptr<ContextState> context;
   std::shared_ptr<WorkspaceState> workspace;
-  /// What the plan uses of it: the values of either direction, and cuFFT's work area behind them.
+  /// The part of the workspace that the plan uses: the values of either direction, and cuFFT's work area behind them.
   Index workspace_bytes = 0;
   int number = 0;
   Blueprint blueprint;
   /// An array of wefft's own that every call binds, which a graph of the caller's must keep alive with the plan.
   std::shared_ptr<const void> bound_array;
   /// Aligned stand-ins for a local rank's source and target, made when a call first needs them.
-  std::vector<std::array<Memory, 2>> staging;
+  std::vector<std::array<Memory, 2>> stand_ins;
   std::vector<std::shared_ptr<const CompiledKernel>> kernels;
   std::array<Half, 2> halves;
 
@@ -116,6 +116,11 @@ class PlanState {
     const Program& program = halves.front().programs[local];
     return direction == Direction::forward ? program.source_bytes : program.target_bytes;
   }
+  /// Checks the types and sizes of a call's arrays, and returns each local rank's arguments.
+  std::vector<Arguments> arguments_for(Direction direction, const Operand<const void>& source,
+                                       const Operand<void>& target, Stream stream) const;
+  /// Replaces unaligned arrays by stand-ins, and returns the copies of their points that go around the call.
+  Staging stage_unaligned(Direction direction, std::span<Arguments> arguments);
 };
 
 /// Opens the public classes to the rest of wefft.

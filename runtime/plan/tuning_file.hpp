@@ -35,7 +35,7 @@ struct Tuning {
   double default_ms = 0;
   /// The seconds at which the search was cut short. It is infinite if nothing was left to try, and 0 if unknown.
   double budget = std::numeric_limits<double>::infinity();
-  /// Where it was read from.
+  /// The file that the tuning was read from.
   std::filesystem::path file = {};
 };
 
@@ -52,8 +52,7 @@ std::vector<const Tuning*> tunings_for(const std::vector<Tuning>& tunings, const
 
 class TuningFolder {
  public:
-  /// Returns `$WEFFT_TUNING_DIR`, or else `wefft/tuning` in `$XDG_DATA_HOME` or `~/.local/share`, or else an empty
-  /// path.
+  /// Returns `$WEFFT_TUNING_DIR`, or else `wefft/tuning` in `$XDG_DATA_HOME` or `~/.local/share`, or else nothing.
   static std::filesystem::path default_path();
 
   explicit TuningFolder(std::filesystem::path path = default_path()) : path_(std::move(path)) {}

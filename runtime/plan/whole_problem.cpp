@@ -17,11 +17,8 @@ std::string text_of(const Block& block) {
 }
 
 void read(const std::string& text, Block& block) {
-  const Json json = Json::parse(text);
-  json[0].get_to(block.box.lower);
-  json[1].get_to(block.box.extent);
-  json[2].get_to(block.strides);
-  json[3].get_to(block.batch_stride);
+  std::tie(block.box.lower, block.box.extent, block.strides, block.batch_stride) =
+      Json::parse(text).get<std::tuple<Extents, Extents, Extents, Index>>();
 }
 
 // Lists are too long for JSON.

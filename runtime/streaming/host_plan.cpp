@@ -74,17 +74,11 @@ Layout HostPlan::input_layout() const { return Access::layout(state().blueprint(
 
 Layout HostPlan::output_layout() const { return Access::layout(state().blueprint().layouts, Direction::backward, 0); }
 
-std::vector<Port> HostPlan::ports() const {
-  std::vector<Port> all;
-  for (const PortArray& port : state().blueprint().layouts.schedules.front().ports) all.push_back(port.port);
-  return all;
-}
+std::vector<Port> HostPlan::ports() const { return ports_of(state().blueprint().layouts.schedules.front()); }
 
 Layout HostPlan::layout(std::string_view port) const {
   const Blueprint& layouts = state().blueprint().layouts;
-  const PortArray& array = layouts.schedules.front().ports[port_number(layouts.schedules.front(), port)];
-  check_port_element(array, detail::ElementTag::unchecked);
-  return Access::layout(layouts, array, 0);
+  return Access::layout(layouts, array_port(layouts.schedules.front(), port), 0);
 }
 
 std::size_t HostPlan::scratch_bytes(Direction direction) const { return schedule_of(state(), direction).scratch_bytes; }

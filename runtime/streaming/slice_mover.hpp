@@ -20,8 +20,6 @@ class SliceMover {
  public:
   /// `threads` share the host's part of a staged copy, each with a `new_link`. A copy has at most `most_bytes`.
   SliceMover(const std::function<std::unique_ptr<Link>()>& new_link, int threads, Index most_bytes);
-  SliceMover(const SliceMover&) = delete;
-  SliceMover& operator=(const SliceMover&) = delete;
   ~SliceMover();
 
   Link& link() const { return *stagers_.front().link; }

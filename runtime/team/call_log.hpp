@@ -29,7 +29,7 @@ std::string describe_call(Stamp stamp, Part part = Part::whole);
 /// Says what two ranks do, and that they must do the same.
 std::string describe_mismatch(int rank, const std::string& call, int other, const std::string& others_call);
 
-/// One thread adds to it, and any may read.
+/// One thread adds to the log, and any may read it.
 class CallLog {
  public:
   /// Who waits for the other ranks during a call.
@@ -47,7 +47,7 @@ class CallLog {
   /// A hash of the first `calls` calls. It is empty if the last of them is still to come or long ago, or after a
   /// capture.
   std::optional<std::uint64_t> fingerprint(std::int64_t calls) const;
-  /// The last of the calls that a fingerprint stands for.
+  /// Describes the last of the calls that a fingerprint stands for.
   static std::string describe(std::uint64_t fingerprint);
 
  private:

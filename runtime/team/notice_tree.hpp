@@ -47,7 +47,7 @@ class Socket {
   int descriptor_;
 };
 
-/// Once they are connected, nothing blocks.
+/// Only the constructor blocks.
 class NoticeTree {
  public:
   NoticeTree() = default;

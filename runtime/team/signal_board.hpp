@@ -83,7 +83,7 @@ class SignalBoard : public Watched {
   Stamp stamp_;
 };
 
-/// Completes "waited 5 s ...".
+/// Says in which step a rank waits, and for whom, in words that complete "waited 5 s ...".
 std::string describe_wait(const Program& program, int step, std::string_view verb, std::vector<int> ranks);
 
 }  // namespace wefft

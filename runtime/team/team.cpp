@@ -105,6 +105,13 @@ void Team::broadcast(std::string& text, int root) {
   text = std::move(*buffer);
 }
 
+std::string Team::text_from(int root, const std::function<std::string()>& make) {
+  std::string text;
+  together([&] { text = rank_ == root ? make() : ""; });
+  broadcast(text, root);
+  return text;
+}
+
 std::vector<std::string> Team::gather_texts(std::string text) {
   std::vector<std::string> texts(size_);
   texts[rank_] = std::move(text);

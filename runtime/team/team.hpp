@@ -35,16 +35,18 @@ class Team {
   bool all(bool holds) { return minimum(holds ? 1 : 0) == 1; }
   bool any(bool holds) { return !all(!holds); }
   void barrier() { minimum(0); }
-  /// Every rank's value.
+  /// Returns every rank's value.
   std::vector<std::int64_t> gather(std::int64_t value);
   void broadcast(std::string& text, int root = 0);
-  /// Every rank's text, of any length.
+  /// Returns the text that `make` gives on `root`, where alone it runs. If it throws there, all ranks throw.
+  std::string text_from(int root, const std::function<std::string()>& make);
+  /// Returns every rank's text, of any length.
   std::vector<std::string> gather_texts(std::string text);
-  /// The text of the lowest rank that has one.
+  /// Returns the text of the lowest rank that has one.
   std::string first_text(std::string text);
-  /// The texts of `members`, which have one length. Only they take part.
+  /// Returns the texts of `members`, which must have one length. Only they take part.
   std::vector<std::string> share(const std::vector<int>& members, const std::string& text);
-  /// Zeroed host memory, the same for the ranks of a group.
+  /// Returns zeroed host memory, which the ranks of each group share.
   Memory share_memory(const Groups& groups, std::size_t bytes);
 
   /// Runs `work`, which must not use the team. If it throws anywhere, all processes throw the lowest rank's error.
@@ -52,7 +54,7 @@ class Team {
   /// Tries something that may fail or hang on any rank, without failing the context. Returns the first error, or
   /// nothing. `call` runs on a thread that may be left behind, so it must own all that it uses.
   std::string attempt(std::chrono::seconds limit, std::function<void()> call);
-  /// Throws `BadRequest` on all, unless all have rank 0's text. That completes "this one ...".
+  /// Throws `BadRequest` on all, unless all have rank 0's text. The text completes "this one ...".
   void require_same(const std::string& text, std::string_view remedy);
 
  private:

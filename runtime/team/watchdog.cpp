@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <condition_variable>
 #include <cstdio>
 
 #include "planner/base/fail.hpp"
@@ -32,15 +33,6 @@ Watchdog::Watchdog(int rank, const ContextOptions& options, bool is_alone)
       log_(options.log),
       interrupted_(options.interrupted) {
   if (!log_) log_ = [](const std::string& reason) { std::fprintf(stderr, "wefft: %s\n", reason.c_str()); };
-}
-
-Watchdog::~Watchdog() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopped_ = true;
-  }
-  stopping_.notify_all();
-  if (thread_.joinable()) thread_.join();
 }
 
 void Watchdog::follow_shared_failure(const std::function<std::string()>& own_wait) {
@@ -151,7 +143,7 @@ void Watchdog::watch(Watched& watched, Role role) {
 }
 
 void Watchdog::start_monitor() {
-  if (!thread_.joinable()) thread_ = std::thread([this] { monitor(); });
+  if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { monitor(stop); });
 }
 
 void Watchdog::forget(Watched& watched) {
@@ -170,9 +162,10 @@ std::string Watchdog::waited(const std::string& wait) const {
       timeout_seconds_.load(), wait);
 }
 
-void Watchdog::monitor() {
+void Watchdog::monitor(const std::stop_token& stop) {
+  std::condition_variable_any timer;
   std::unique_lock lock(mutex_);
-  while (!stopping_.wait_for(lock, kMonitorPeriod, [this] { return stopped_; }) && !has_failed()) {
+  while (!timer.wait_for(lock, stop, kMonitorPeriod, [&] { return stop.stop_requested(); }) && !has_failed()) {
     std::optional<Clock::time_point> waiting_since;
     for (Entry& entry : entries_) {
       entry.is_stalled = entry.watched->is_stalled();

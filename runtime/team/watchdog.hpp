@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -16,14 +15,14 @@
 
 namespace wefft {
 
-/// Something that a GPU can wait in while no thread of the caller's is in wefft. The watchdog's thread calls these.
+/// Something that a GPU can wait in while no thread of the caller's is in wefft. The watchdog's thread polls it.
 class Watched {
  public:
   virtual ~Watched() = default;
 
   /// Whether it has been in one wait ever since the last call.
   virtual bool is_stalled() { return false; }
-  /// Completes "waited 5 s ...".
+  /// Describes that wait, in words that complete "waited 5 s ...".
   virtual std::string wait() const { return {}; }
   /// What it has seen go wrong, if anything, as the reason to fail. It is asked only while something is stalled.
   virtual std::string fault() const { return {}; }
@@ -41,7 +40,6 @@ class Watchdog {
   static constexpr std::size_t kSharedFailureBytes = 512;
 
   Watchdog(int rank, const ContextOptions& options, bool is_alone = false);
-  ~Watchdog();
 
   /// Ranks fail together through this zeroed memory of `kSharedFailureBytes`. A rank that gives up goes on with wrong
   /// data, so all that it can store into must know first.
@@ -99,7 +97,7 @@ class Watchdog {
   std::int64_t executions() const;
   void ask_detector(std::optional<Clock::time_point> waiting_since, const std::function<std::string()>& own_wait);
   void start_monitor();
-  void monitor();
+  void monitor(const std::stop_token& stop);
 
   int rank_;
   bool is_alone_;
@@ -116,13 +114,12 @@ class Watchdog {
   std::string reason_;
 
   std::recursive_mutex mutex_;
-  std::condition_variable_any stopping_;
-  bool stopped_ = false;
   std::vector<Entry> entries_;
   /// The executions of what is no longer watched.
   std::int64_t past_executions_ = 0;
   std::optional<FailureDetector> detector_;
-  std::thread thread_;
+  /// The thread is the last member, so that it stops before the others are destroyed.
+  std::jthread thread_;
 };
 
 }  // namespace wefft

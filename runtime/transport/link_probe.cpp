@@ -7,7 +7,6 @@
 #include "planner/base/fail.hpp"
 #include "planner/problem/links.hpp"
 #include "runtime/backend/mpi_exchanges.hpp"
-#include "runtime/transport/pattern.hpp"
 
 namespace wefft {
 namespace {
@@ -118,11 +117,10 @@ void compare_links(Team& team, Backend& backend, Machine& machine) {
   machine.prefers_mpi = by_nccl > kLeastGainOfMpi * by_mpi;
   if (!machine.prefers_mpi) return;
   const auto rate = [](double seconds) { return kComparedBytes / seconds / kGigabyte; };
-  team.log_once(
-      fmt::format("NCCL sends {:.2f} GB/s between nodes and MPI {:.2f}, so MPI carries the messages. Install NCCL's "
-                  "plug-in for this "
-                  "network; a plan that is captured into a graph needs the transport nccl or peer+nccl",
-                  rate(by_nccl), rate(by_mpi)));
+  team.log_once(fmt::format(
+      "NCCL sends {:.2f} GB/s between nodes and MPI {:.2f}, so MPI carries the messages. Install NCCL's "
+      "plug-in for this network; a plan that is captured into a graph needs the transport nccl or peer+nccl",
+      rate(by_nccl), rate(by_mpi)));
 }
 
 // A plan's graph shows the watchdog where it waits in NCCL through flags in the host's memory.

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "planner/base/fail.hpp"
-#include "runtime/transport/pattern.hpp"
 #include "runtime/transport/peer_speed.hpp"
 
 namespace wefft {
@@ -34,9 +33,6 @@ class PeerProbe {
       is_timed_ = is_timed_ || std::ranges::any_of(members_, [&](int rank) { return is_far(members_[member], rank); });
     }
   }
-
-  PeerProbe(const PeerProbe&) = delete;
-  PeerProbe& operator=(const PeerProbe&) = delete;
 
   // After an error the GPU may still wait, and would never let its memory go.
   ~PeerProbe() {

@@ -23,23 +23,16 @@ CompilePool::CompilePool(detail::ContextState& context) : team_(context.team) {
   const int sharing = team_.size() == 1 ? 1 : count(context.machine.nodes.members(team_.rank(), team_.size()));
   const int cores = std::min(usable_cores(), static_cast<int>(std::thread::hardware_concurrency()) / sharing);
   workers_.resize(std::max(1, cores - 1));
-  for (std::thread& worker : workers_) worker = std::thread([this] { work(); });
+  for (std::jthread& worker : workers_) worker = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
 CompilePool::~CompilePool() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_all();
-  for (std::thread& worker : workers_) worker.join();
+  for (std::jthread& worker : workers_) worker.request_stop();
 }
 
-void CompilePool::work() {
+void CompilePool::work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (true) {
-    changed_.wait(lock, [this] { return stopping_ || !waiting_.empty(); });
-    if (stopping_) return;
+  while (changed_.wait(lock, stop, [this] { return !waiting_.empty(); }) && !stop.stop_requested()) {
     std::packaged_task<std::string()> task = std::move(waiting_.front().second);
     waiting_.pop_front();
     lock.unlock();
@@ -85,12 +78,7 @@ KnownBinaries CompilePool::finish(const Blueprint& plan) {
   for (const KernelSource& source : sources) {
     Job& job = jobs_.at(source.text);
     if (job.binary) continue;
-    std::string binary;
-    team_.together([&] {
-      if (job.owner == team_.rank()) binary = job.result.get();
-    });
-    team_.broadcast(binary, job.owner);
-    job.binary = std::make_shared<const std::string>(std::move(binary));
+    job.binary = std::make_shared<const std::string>(team_.text_from(job.owner, [&] { return job.result.get(); }));
   }
   return [this](const KernelSource& source, int /*local*/) { return jobs_.at(source.text).binary; };
 }

@@ -17,8 +17,6 @@ namespace wefft {
 class CompilePool {
  public:
   explicit CompilePool(detail::ContextState& context);
-  CompilePool(const CompilePool&) = delete;
-  CompilePool& operator=(const CompilePool&) = delete;
   /// Waits only for the kernels that have been begun.
   ~CompilePool();
 
@@ -36,7 +34,7 @@ class CompilePool {
   };
 
   void add(const std::vector<KernelSource>& sources);
-  void work();
+  void work(const std::stop_token& stop);
 
   Team& team_;
   std::unique_ptr<Compiler> compiler_;
@@ -46,10 +44,9 @@ class CompilePool {
   std::map<std::string, Job> jobs_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   std::deque<std::pair<std::string, std::packaged_task<std::string()>>> waiting_;
-  bool stopping_ = false;
-  std::vector<std::thread> workers_;
+  std::vector<std::jthread> workers_;
 };
 
 }  // namespace wefft

@@ -16,7 +16,7 @@ Blueprint plan_from(const SearchResult& result, const Blueprint& usual, std::chr
 
 struct SavedPlan {
   Blueprint plan;
-  /// Its `Tuning::budget`.
+  /// The `Tuning::budget` of the search that found the plan.
   double budget = 0;
 };
 

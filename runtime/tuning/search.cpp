@@ -7,6 +7,7 @@
 #include "planner/model/time_model.hpp"
 #include "planner/print/program_printer.hpp"
 #include "planner/problem/choices_json.hpp"
+#include "runtime/measure/timer.hpp"
 
 namespace wefft {
 namespace {
@@ -268,11 +269,8 @@ class Search {
       for (const auto& [index, ms] : turn) times[index].push_back(ms);
     }
     std::map<int, double> medians;
-    for (int index : finalists) {
-      std::vector<double>& own = times[index];
-      std::sort(own.begin(), own.end());
-      medians[index] = own.empty() ? result_.candidates[index].ms : own[own.size() / 2];
-    }
+    for (int index : finalists)
+      medians[index] = times.contains(index) ? median(times[index]) : result_.candidates[index].ms;
     return medians;
   }
 

@@ -24,7 +24,7 @@ struct Measurement {
 };
 
 enum class Probe {
-  plan,     ///< Times the whole.
+  plan,     ///< Times the whole plan.
   kernels,  ///< Times the generated kernels alone.
   check,    ///< Checks the result.
 };

@@ -30,14 +30,6 @@ constexpr int kMostAttempts = 2;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-// All take the first process's GPU for the key, since that process reads and writes the files.
-TuningKey key_of(ContextState& context, const Blueprint& plan) {
-  std::string gpu;
-  context.team.together([&] { gpu = context.backend->name(); });
-  context.team.broadcast(gpu);
-  return tuning_key(plan.problem, plan.machine, gpu);
-}
-
 // Measures on the context's ranks, within the budget, and keeps a journal.
 class DeviceProber : public Prober {
  public:
@@ -47,7 +39,7 @@ class DeviceProber : public Prober {
         team_(context->team),
         request_(request),
         journal_file_(std::move(journal_file)),
-        journal_(first_reads_journal()),
+        journal_(team_.text_from(0, [&] { return read_file(journal_file_); })),
         earlier_seconds_(journal_.seconds),
         pool_(*context) {}
 
@@ -103,12 +95,6 @@ class DeviceProber : public Prober {
     return digest(fmt::format("{} {} {}", static_cast<int>(kind), repeat, to_json(plan.choices)));
   }
 
-  std::string first_reads_journal() const {
-    std::string text = team_.rank() == 0 && !journal_file_.empty() ? read_file(journal_file_) : "";
-    team_.broadcast(text);
-    return text;
-  }
-
   void write_journal() {
     if (team_.rank() != 0 || journal_file_.empty()) return;
     journal_.seconds = seconds();
@@ -153,11 +139,9 @@ class DeviceProber : public Prober {
     if (!usual_result_.empty()) return;
     Plan plan = Access::plan(PlanBuilder(Access::state(context_), request_.usual).finish({}));
     usual_result_ = PlanArrays(plan).reference();
-    if (!can_check() && team_.rank() == 0) {
-      team_.watchdog().log(
-          "the pipeline's result on random arrays is not finite, or only rounding errors, so the tuning cannot check "
-          "it");
-    }
+    if (can_check()) return;
+    team_.log_once(
+        "the pipeline's result on random arrays is not finite, or only rounding errors, so the tuning cannot check it");
   }
 
   bool can_check() const { return !std::isnan(error_between(usual_result_, usual_result_)); }
@@ -249,7 +233,9 @@ TuningReport tune(const std::shared_ptr<ContextState>& context, const TuningRequ
     start = start_of(request);
   });
   team.require_same("starts from " + to_json(start.choices), "give all the same start");
-  const TuningKey key = key_of(*context, request.usual);
+  // All take the first process's GPU for the key, since that process reads and writes the files.
+  const std::string gpu = team.text_from(0, [&] { return context->backend->name(); });
+  const TuningKey key = tuning_key(request.usual.problem, request.usual.machine, gpu);
   std::string obstacle;
   try {
     if (team.rank() == 0) folder.require_writable();

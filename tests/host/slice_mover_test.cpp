@@ -11,8 +11,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "runtime/memory/uncached_copy.hpp"
-
 namespace wefft {
 namespace {
 
@@ -106,8 +104,8 @@ TEST(UncachedCopy, WritesJustItsBytesAtAnyAlignment) {
     for (const std::size_t bytes : {0, 4095, 4096, 4097, 8255}) {
       std::vector<std::byte> target(source.size());
       std::vector<std::byte> expected(source.size());
-      copy_uncached(&target[start], &source[3], bytes);
-      finish_uncached_copies();
+      const auto length = static_cast<Index>(bytes);
+      StridedCopy{&target[start], &source[3], length + 1}.gather(0, length, &target[start]);
       std::memcpy(&expected[start], &source[3], bytes);
       EXPECT_TRUE(target == expected) << bytes << " bytes at " << start;
     }

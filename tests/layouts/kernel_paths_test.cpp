@@ -60,7 +60,7 @@ TEST_P(LayoutKernels, StageAnUnalignedArrayWithGapsOnlyIfItsRowsAreAligned) {
       trial.run(plan);
       trial.expect_right();
     }
-    EXPECT_EQ(detail::Access::state(plan)->staging[0][0] != nullptr, layers == 2);
+    EXPECT_EQ(detail::Access::state(plan)->stand_ins[0][0] != nullptr, layers == 2);
   }
 }
 

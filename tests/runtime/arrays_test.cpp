@@ -177,7 +177,7 @@ TEST_P(SharedArrays, GetOnlyEachRanksPointsBackFromStaging) {
   for (int row = 0; row < kRows; ++row)
     std::iota(&numbers[(kRows + row) * kPitch + 1], &numbers[(kRows + row) * kPitch + 65], row * kPitch + 1);
   EXPECT_EQ(memory.to_host(), numbers);
-  EXPECT_NE(detail::Access::state(plan)->staging[1][1], nullptr);
+  EXPECT_NE(detail::Access::state(plan)->stand_ins[1][1], nullptr);
 }
 
 TEST_P(SharedArrays, MayInterleaveButNotOverlap) {

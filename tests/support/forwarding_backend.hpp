@@ -19,7 +19,6 @@ class ForwardingBackend : public wefft::Backend {
   Memory map_shared(const std::string& handle) override { return real_->map_shared(handle); }
   Memory allocate_pinned(std::size_t bytes) override { return real_->allocate_pinned(bytes); }
   std::unique_ptr<Copy> make_copy(CopyWay way) override { return real_->make_copy(way); }
-  std::unique_ptr<WorkspaceLock> make_workspace_lock() override { return real_->make_workspace_lock(); }
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override {
     return real_->prepare(programs);
   }

@@ -178,7 +178,7 @@ TEST_F(GpuMemory, WithGapsIsStagedPlaneByPlane) {
     const OwnedStream stream = make_stream();
     trial.run(plan, stream.get());
     trial.expect_right();
-    EXPECT_NE(detail::Access::state(plan)->staging[0][0], nullptr);
+    EXPECT_NE(detail::Access::state(plan)->stand_ins[0][0], nullptr);
 
     const CallersGraph graph(stream.get(), [&] { trial.run(plan, stream.get()); });
     trial.reset();
