@@ -2,6 +2,7 @@ add_library(wefft_planner OBJECT
   base/geometry.cpp
   base/groups.cpp
   base/json_text.cpp
+  base/overlaps.cpp
   base/partition.cpp
   emit/block_steps.cpp
   emit/halo_steps.cpp

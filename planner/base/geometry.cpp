@@ -11,80 +11,11 @@ namespace {
 
 bool meet(const Box& a, const Box& b) {
   for (int dim = 0; dim < count(a.lower); ++dim) {
-    if (std::max(a.lower[dim], b.lower[dim]) >= std::min(a.lower[dim] + a.extent[dim], b.lower[dim] + b.extent[dim])) {
+    if (std::max(a.lower[dim], b.lower[dim]) >= std::min(a.lower[dim] + a.extent[dim], b.lower[dim] + b.extent[dim]))
       return false;
-    }
   }
   return true;
 }
-
-// A list of boxes is halved again and again. Each part keeps its hull, so that a search skips those that it misses.
-class BoxTree {
- public:
-  explicit BoxTree(std::span<const Box* const> boxes) : boxes_(boxes), numbers_(boxes.size()) {
-    std::iota(numbers_.begin(), numbers_.end(), 0);
-    add_node(0, count(boxes));
-  }
-
-  void find_overlaps(const Box& box, std::vector<int>& found, int node = 0) const {
-    const Node& part = nodes_[node];
-    if (part.second_half == 0) {
-      for (int place = part.begin; place < part.end; ++place) {
-        if (meet(box, *boxes_[numbers_[place]])) found.push_back(numbers_[place]);
-      }
-    } else if (meet(box, part.hull)) {
-      find_overlaps(box, found, node + 1);
-      find_overlaps(box, found, part.second_half);
-    }
-  }
-
- private:
-  static constexpr int kMostInLeaf = 8;
-
-  // A node's first half is the next node.
-  struct Node {
-    int begin = 0;
-    int end = 0;
-    int second_half = 0;
-    Box hull = {};
-  };
-
-  int add_node(int begin, int end) {
-    const int node = count(nodes_);
-    nodes_.push_back({begin, end});
-    if (end - begin <= kMostInLeaf) return node;
-    Box hull = *boxes_[numbers_[begin]];
-    // It cuts along the dimension in which the boxes are thinnest for their span.
-    int cut = 0;
-    double most_layers = 0;
-    for (int dim = 0; dim < count(hull.lower); ++dim) {
-      Index upper = hull.lower[dim];
-      double extents = 0;
-      for (int place = begin; place < end; ++place) {
-        const Box& box = *boxes_[numbers_[place]];
-        hull.lower[dim] = std::min(hull.lower[dim], box.lower[dim]);
-        upper = std::max(upper, box.lower[dim] + box.extent[dim]);
-        extents += static_cast<double>(box.extent[dim]);
-      }
-      hull.extent[dim] = upper - hull.lower[dim];
-      if (const double layers = static_cast<double>(hull.extent[dim]) / std::max(extents, 1.0); layers > most_layers) {
-        cut = dim;
-        most_layers = layers;
-      }
-    }
-    const int middle = std::midpoint(begin, end);
-    std::nth_element(numbers_.begin() + begin, numbers_.begin() + middle, numbers_.begin() + end,
-                     [&](int a, int b) { return boxes_[a]->lower[cut] < boxes_[b]->lower[cut]; });
-    add_node(begin, middle);
-    const int second_half = add_node(middle, end);
-    nodes_[node] = {begin, end, second_half, std::move(hull)};
-    return node;
-  }
-
-  std::span<const Box* const> boxes_;
-  std::vector<int> numbers_;
-  std::vector<Node> nodes_;
-};
 
 }  // namespace
 
@@ -121,19 +52,6 @@ Box intersect(const Box& a, const Box& b) {
 
 Box without_batch(const Box& box) {
   return {{box.lower.begin() + 1, box.lower.end()}, {box.extent.begin() + 1, box.extent.end()}};
-}
-
-void for_each_overlap(std::span<const Box* const> a, std::span<const Box* const> b,
-                      const std::function<void(int, int)>& visit) {
-  if (a.empty() || b.empty()) return;
-  const BoxTree tree(b);
-  std::vector<int> found;
-  for (int i = 0; i < count(a); ++i) {
-    found.clear();
-    tree.find_overlaps(*a[i], found);
-    std::ranges::sort(found);
-    for (int j : found) visit(i, j);
-  }
 }
 
 Order natural_order(int dims) {

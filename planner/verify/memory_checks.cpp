@@ -82,7 +82,7 @@ class MemoryChecker : public RankMemory {
       if (use.value != index || use.writes) continue;
       Index unwritten = 0;
       for (const Piece* piece : use.pieces) unwritten += volume(piece->box);
-      for_each_overlap(boxes_of(use.pieces), written_boxes, [&](int read, int write) {
+      for_each_overlap(written_boxes, boxes_of(use.pieces), [&](int write, int read) {
         const Box common = intersect(use.pieces[read]->box, written[write]->box);
         unwritten -= volume(common);
         require(agree(*use.pieces[read], *written[write], common), use.step,

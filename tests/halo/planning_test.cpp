@@ -50,7 +50,7 @@ TEST(HaloPlanning, TheBoundsOfAGridHoldForEveryRank) {
                               .decomposition = {parts},
                               .input = {.ghosts = {width}},
                               .halo = Halo{.periodic = {(length + width) % 3 > 0}}};
-        const Neighbourhood halo(problem, {parts});
+        const Neighbourhood halo(problem, grid_distribution({parts}, 2));
         for (int rank = 0; rank < parts; ++rank) {
           ContactBounds own{.neighbours = count(halo.neighbours_of(rank))};
           for (const Contact& contact : halo.held_by(rank))

@@ -15,12 +15,18 @@ StreamingSchedule schedule_under(Index limit, const Problem& problem, Direction 
   return make_streaming_blueprint(problem, {.memory_limit = limit}).schedule(direction);
 }
 
+// The bytes that the array between the first two rounds takes on each GPU.
+Index held_bytes_of(const StreamingSchedule& schedule) {
+  const Place& place = schedule.values[schedule.nodes.at(2).outputs.front()].place;
+  return place.buffer == Buffer::workspace ? place.bytes : 0;
+}
+
 TEST(HostRounds, AreAsFewAsTheLimitAllows) {
   const Problem cube{.shape = {1024, 1024, 1024}};
   const StreamingSchedule usual = schedule_under(2 * kGiB, cube);
   EXPECT_EQ(usual.rounds.size(), 2U);
   EXPECT_EQ(usual.scratch_bytes, 0);
-  EXPECT_LE(usual.device_bytes, 2 * kGiB);
+  EXPECT_LE(usual.workspace_bytes, 2 * kGiB);
   EXPECT_EQ(schedule_under(32 * kMiB, {.shape = {256, 256, 256}}).rounds.size(), 2U);
   EXPECT_EQ(schedule_under(32 * kMiB, cube).rounds.size(), 3U);
   EXPECT_EQ(schedule_under(2 * kGiB, {.shape = {128, 128, 128}, .batch = 512}).rounds.size(), 1U);
@@ -40,13 +46,13 @@ TEST(HostRounds, CopyLongRuns) {
 
 TEST(HostPlaces, AnArrayThatFitsStaysOnTheGpusBetweenRounds) {
   const Problem problem{.shape = {1024, 1024, 1024}};
-  EXPECT_EQ(schedule_under(17 * kGiB, problem).between.resident_bytes, 16 * kGiB);
+  EXPECT_EQ(held_bytes_of(schedule_under(17 * kGiB, problem)), 16 * kGiB);
   const auto on_four = [&](bool are_peers) {
     return make_streaming_blueprint(problem, {.gpus = 4, .are_peers = are_peers, .memory_limit = 5 * kGiB})
         .schedules[0];
   };
-  EXPECT_EQ(on_four(true).between.resident_bytes, 4 * kGiB);
-  EXPECT_EQ(on_four(false).between.resident_bytes, 0);
+  EXPECT_EQ(held_bytes_of(on_four(true)), 4 * kGiB);
+  EXPECT_EQ(held_bytes_of(on_four(false)), 0);
   EXPECT_EQ(on_four(false).gpus, 4);
 }
 
