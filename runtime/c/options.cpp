@@ -70,7 +70,8 @@ template <class... Value>
 wefft_status set_option(const char* function, wefft_options* options, const char* key, Value... value) {
   return guarded(function, [&] {
     wefft_options& own = required(options, "options handle");
-    const OptionKey& entry = set_key(option_keys(), own, key, given_of(value...));
+    const Given given = given_of(value...);
+    const OptionKey& entry = set_key(option_keys(), own, key, given);
     own.given[entry.name] = entry.uses;
   });
 }
