@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "planner/base/fail.hpp"
-
 namespace wefft {
 namespace {
 
@@ -154,10 +152,6 @@ class MemoryChecker : public RankMemory {
 };
 
 }  // namespace
-
-void RankMemory::require_of_rank(bool holds, std::string_view complaint) const {
-  if (!holds) fail<InternalError>("the program is wrong: on rank {}, {}", program.rank, complaint);
-}
 
 void check_memory(const RankMemory& memory) { MemoryChecker{memory}.run(); }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "planner/base/fail.hpp"
 #include "planner/verify/pieces.hpp"
 #include "planner/verify/step_order.hpp"
 
@@ -32,7 +33,9 @@ struct RankMemory {
   void require(bool holds, StepId id, std::string_view complaint) const {
     require_of_step(holds, programs, id, complaint);
   }
-  void require_of_rank(bool holds, std::string_view complaint) const;
+  void require_of_rank(bool holds, std::string_view complaint) const {
+    if (!holds) fail<InternalError>("the program is wrong: on rank {}, {}", program.rank, complaint);
+  }
 };
 
 /// Checks that each point is written once and before it is read, and that none is overwritten while it may be in use.
