@@ -23,15 +23,6 @@ Index run_in(const DistributedArray& array, const Extents& whole, const Extents&
   return run;
 }
 
-}  // namespace
-
-Box SlicedRound::slice(Index number) const { return split.part({Extents(extents().size()), extents()}, number); }
-
-Index SlicedRound::shortest_run() const {
-  const Index uploaded = run_in(from, extents(), slice(0).extent);
-  return to.most_bytes() == 0 ? uploaded : std::min(uploaded, run_in(to, extents(), slice(0).extent));
-}
-
 // A slice grows along the fastest dimensions first, so that its copies have long runs.
 SlicedRound in_slices_of(const Round& round, Index bytes) {
   const Extents extents = round.extents();
@@ -50,6 +41,15 @@ SlicedRound in_slices_of(const Round& round, Index bytes) {
   }
   split.alive = split.parts > 1 ? 2 : 1;
   return {round, split};
+}
+
+}  // namespace
+
+Box SlicedRound::slice(Index number) const { return split.part({Extents(extents().size()), extents()}, number); }
+
+Index SlicedRound::shortest_run() const {
+  const Index uploaded = run_in(from, extents(), slice(0).extent);
+  return to.most_bytes() == 0 ? uploaded : std::min(uploaded, run_in(to, extents(), slice(0).extent));
 }
 
 SlicedRound plan_slices(const Round& round, Index bytes, Index limit, const Machine& one_gpu, const Choices& choices,

@@ -26,9 +26,6 @@ struct SlicedRound : Round {
   Index shortest_run() const;
 };
 
-/// Cuts slices of about `bytes`, without planning them.
-SlicedRound in_slices_of(const Round& round, Index bytes);
-
 /// Plans slices of about `bytes`, or smaller ones until they fit in `limit`. If none does, it gives the smallest.
 SlicedRound plan_slices(const Round& round, Index bytes, Index limit, const Machine& one_gpu, const Choices& choices,
                         const WorkspaceMeter& meter);

@@ -157,12 +157,13 @@ class StreamingPlanner {
     const Blueprint streamed = make_blueprint(grouping.problem, layouts_.machine, {}, {SliceOf{grouping.problem}});
     const CallersArrays callers{layouts_.schedule(direction_), streamed.schedule(direction_), grouping.fold};
     // The thinnest slices show what the whole arrays need, and the rest of the memory decides how thick they get.
+    const auto thinnest = [&](const Round& round) { return plan_slices(round, 0, 0, layouts_.machine, choices_, {}); };
     std::vector<SlicedRound> rounds;
     for (const Round& round : rounds_of(layouts_.problem, grouping, callers.streamed))
-      rounds.push_back(in_slices_of(round, 0));
+      rounds.push_back(thinnest(round));
     // In place, a slice may not overwrite the source of a later one.
     if (!can_place(lower_rounds(callers, rounds, gpus_, held)))
-      rounds.push_back(in_slices_of(copying_round(grouping.problem, callers.target()), 0));
+      rounds.push_back(thinnest(copying_round(grouping.problem, callers.target())));
     const Index limit =
         machine_.memory_limit - (held ? held_bytes(optimised(lower_rounds(callers, rounds, gpus_, held))) : 0);
     if (held && limit <= 0) return {};

@@ -33,8 +33,8 @@ DistributedArray spread(DistributedArray array, int gpus) {
 }
 
 // `per_member` is what the array has along dimension 0 for each member of the batch, or 0 if the batch shares it.
-GlobalValue slices_of(const DistributedArray& array, Index per_member) {
-  GlobalValue slices{.array = array.dense(array.distribution, array.order), .grain = Extents(array.shape.size(), 1)};
+GlobalValue slices_of(const DistributedArray& array, const Order& order, Index per_member) {
+  GlobalValue slices{.array = array.dense(array.distribution, order), .grain = Extents(array.shape.size(), 1)};
   slices.grain.front() = per_member;
   return slices;
 }
@@ -76,13 +76,15 @@ class StreamingLowering {
       (is_output ? download.outputs : upload.inputs).push_back(whole);
       (is_output ? download.inputs : upload.outputs).push_back(schedule_.add(std::move(slices)));
     };
-    add_operand(from, slices_of(round.from, round.from.shape.front() / round.problem.batch), false);
-    add_operand(to, slices_of(round.to, round.to.shape.front() / round.problem.batch), true);
-    for (const PlacedPort& placed :
-         round.problem.pipeline.empty() ? std::vector<PlacedPort>{} : outline_of(round.problem).ports) {
-      const int port = schedule_.port_named(placed.port.name);
-      if (placed.port.role != Role::parameter)
-        add_operand(1 + port, slices_of_port(port, round), is_written(placed.port.role));
+    // A slice has the order that its plan expects. The caller's strides can give others, such as a batch in the middle.
+    const Schedule& planned = round.plans.front().schedule(round.direction);
+    const Index members = round.problem.batch;
+    add_operand(from, slices_of(round.from, planned.source().order, round.from.shape.front() / members), false);
+    add_operand(to, slices_of(round.to, planned.target().order, round.to.shape.front() / members), true);
+    for (const auto& [port, space, array] : planned.ports) {
+      if (port.role == Role::parameter) continue;
+      const int number = schedule_.port_named(port.name);
+      add_operand(1 + number, slices_of_port(number, array.order, round), is_written(port.role));
     }
     Node plan{SliceNode{index, round.extents()}, upload.outputs, download.inputs, round.split};
     plan.outputs.push_back(
@@ -91,9 +93,9 @@ class StreamingLowering {
   }
 
   // Tables and sums get the dimensions of the round, so that its split cuts them too.
-  GlobalValue slices_of_port(int number, const SlicedRound& round) {
+  GlobalValue slices_of_port(int number, const Order& order, const SlicedRound& round) {
     const auto& [port, space, array] = callers_.streamed.ports[number];
-    if (is_field(port.role)) return slices_of(array, port.role == Role::batch_field ? port.count : 0);
+    if (is_field(port.role)) return slices_of(array, order, port.role == Role::batch_field ? port.count : 0);
     const int dims = count(round.extents());
     DistributedArray& whole = schedule_.values[1 + number].array;
     whole = {array.element, Extents(dims, 1), Distribution(dims), natural_order(dims)};
@@ -107,7 +109,7 @@ class StreamingLowering {
     for (int dim = 1; dim < dims; ++dim) whole.shape[dim] = round.split.parts_along(dim);
     whole.shape.front() = array.size(0);
     std::rotate(whole.order.begin(), whole.order.begin() + 1, whole.order.end());
-    return slices_of(whole, parts_of(port));
+    return slices_of(whole, whole.order, parts_of(port));
   }
 
   const CallersArrays& callers_;

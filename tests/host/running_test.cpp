@@ -77,6 +77,13 @@ TEST_P(HostPlans, PortsTakeVectorsAndCheckThem) {
   EXPECT_TRUE(refuses({{"w", weights}, {"total", std::as_const(total)}}, "given as const"));
 }
 
+TEST_P(HostPlans, TheBatchMayLieBetweenTheAxes) {
+  const Storage between{.blocks = {{.box = {{0, 0}, {12, 8}}, .strides = {24, 1}, .batch_stride = 8}}};
+  const Problem problem{.shape = {12, 8}, .batch = 3, .input = between, .output = between};
+  expect_rounds(problem, 100'000, 1, 1, "streamed");
+  expect_rounds(round_trip(problem, Space::spectral, {.ports = {{"f", Role::batch_field}}}), 100'000, 1, 1, "streamed");
+}
+
 TEST_P(HostPlans, ALongAxisTakesFourSteps) {
   const Problem line{.shape = {720}, .batch = 2, .norm = Norm::ortho};
   expect_rounds(line, 6000, 2, 2, "twiddle");
