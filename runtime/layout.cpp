@@ -29,9 +29,8 @@ Layout detail::Access::layout(const Blueprint& blueprint, const PortArray& port,
 
 Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray& array, Space space, int rank) {
   validate_rank(rank, blueprint.machine.ranks);
-  const Direction reader = space == Space::real ? Direction::forward : Direction::backward;
   const auto [shape, box, strides] = is_folded(blueprint.problem, array)
-                                         ? range_of(blueprint.problem, array, reader, rank)
+                                         ? range_of(blueprint.problem, array, rank)
                                          : Range{array.shape, array.box(rank), array.strides_of(rank)};
   Layout layout;
   layout.global_shape_.assign(shape.begin() + 1, shape.end());

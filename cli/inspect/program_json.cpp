@@ -22,7 +22,7 @@ class JsonWriter {
     put(R"("workspace_bytes":{},"largest_block_bytes":{},)", program.workspace_bytes, program.largest_block_bytes);
     const auto box_of = [&](Direction reader) {
       const DistributedArray& array = blueprint.schedule(reader).source();
-      if (is_folded(blueprint.problem, array)) return range_of(blueprint.problem, array, reader, program.rank).box;
+      if (is_folded(blueprint.problem, array)) return range_of(blueprint.problem, array, program.rank).box;
       const bool of_source = reader == program.direction;
       return program.halo ? program.halo->cells.box
                           : (of_source ? program.values.front() : program.values[program.result]).box;
@@ -30,35 +30,42 @@ class JsonWriter {
     object("input_box", box_of(Direction::forward));
     object("output_box", box_of(Direction::backward));
     put(R"("choices":{},)", to_json(blueprint.choices));
-    text_ += R"("notes":[)";
+    append(R"("notes":[)");
     for (const std::string& note : blueprint.notes) put(R"("{}",)", note);
     close(']');
     objects("values", program.values);
     objects("steps", program.steps);
     if (!modelled.empty()) put(R"("modelled":{},)", modelled);
     close('}');
-    text_.back() = '\n';
-    return std::move(text_);
+    text_[text_.size() - 1] = '\n';
+    return fmt::to_string(text_);
   }
 
  private:
   // Every item is followed by a comma, and closing takes back the last.
   void close(char bracket) {
-    if (text_.back() == ',') text_.pop_back();
-    text_.append({bracket, ','});
+    if (text_[text_.size() - 1] == ',') text_.resize(text_.size() - 1);
+    text_.push_back(bracket);
+    text_.push_back(',');
   }
 
   template <class... Args>
   void put(fmt::format_string<Args...> format, Args&&... args) {
-    text_ += fmt::format(format, std::forward<Args>(args)...);
+    fmt::format_to(fmt::appender(text_), format, std::forward<Args>(args)...);
   }
 
-  void key(std::string_view name) { text_.append("\"").append(name).append("\":"); }
+  void append(std::string_view text) { text_.append(text.data(), text.data() + text.size()); }
+
+  void key(std::string_view name) {
+    text_.push_back('"');
+    append(name);
+    append("\":");
+  }
 
   template <class Item>
   void object(std::string_view name, const Item& item) {
     if (!name.empty()) key(name);
-    text_ += '{';
+    text_.push_back('{');
     members(item);
     close('}');
   }
@@ -66,7 +73,7 @@ class JsonWriter {
   template <class Item>
   void objects(std::string_view name, const std::vector<Item>& items) {
     key(name);
-    text_ += '[';
+    text_.push_back('[');
     for (const Item& item : items) object({}, item);
     close(']');
   }
@@ -74,8 +81,12 @@ class JsonWriter {
   // Writes a number for each axis, and so leaves out the batch.
   void axes(std::string_view name, const Extents& numbers) {
     key(name);
-    text_ += '[';
-    for (int dim = 1; dim < count(numbers); ++dim) text_.append(fmt::format_int(numbers[dim]).c_str()) += ',';
+    text_.push_back('[');
+    for (int dim = 1; dim < count(numbers); ++dim) {
+      const fmt::format_int number(numbers[dim]);
+      append({number.data(), number.size()});
+      text_.push_back(',');
+    }
     close(']');
   }
 
@@ -186,7 +197,7 @@ class JsonWriter {
     object("box", value.box);
   }
 
-  std::string text_;
+  fmt::memory_buffer text_;
 };
 
 }  // namespace

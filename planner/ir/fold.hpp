@@ -20,6 +20,11 @@ struct Fold {
   /// A real line is computed as a complex one, of whose spectrum the caller has the first half.
   bool is_real = false;
 
+  /// Whether a folded array in this order is the line's spectrum.
+  static bool holds_spectrum(const Order& order) {
+    return std::ranges::find(order, kColumnDim) < std::ranges::find(order, kRowDim);
+  }
+
   Index length() const { return rows * columns; }
   /// The c2c problem of the fold's shape, whose input is the line's in C order, and whose output in Fortran order.
   Problem problem_of(const Problem& line) const;

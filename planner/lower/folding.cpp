@@ -75,9 +75,9 @@ Folding folding_of(const Problem& problem, const Machine& machine, const std::ve
   return {best};
 }
 
-Range range_of(const Problem& problem, const DistributedArray& array, Direction reader, int rank) {
+Range range_of(const Problem& problem, const DistributedArray& array, int rank) {
   const Dimensions dimensions(problem);
-  const bool is_input = reader == Direction::forward;
+  const bool is_input = !Fold::holds_spectrum(array.order);
   const Index length = (is_input ? dimensions.real_space : dimensions.spectrum).back();
   const int slow = is_input ? Fold::kRowDim : Fold::kColumnDim;
   const int fast = is_input ? Fold::kColumnDim : Fold::kRowDim;

@@ -31,6 +31,6 @@ struct Range {
   Box box;
   Extents strides;
 };
-Range range_of(const Problem& problem, const DistributedArray& array, Direction reader, int rank);
+Range range_of(const Problem& problem, const DistributedArray& array, int rank);
 
 }  // namespace wefft

@@ -9,8 +9,7 @@ namespace {
 
 // Lays a folded array over a line of so many points, which has these strides between members and between points.
 DistributedArray over_line(DistributedArray array, Fold fold, Index points, const Extents& line_strides) {
-  const bool is_spectral =
-      std::ranges::find(array.order, Fold::kColumnDim) < std::ranges::find(array.order, Fold::kRowDim);
+  const bool is_spectral = Fold::holds_spectrum(array.order);
   const Index step = line_strides.back();
   Extents strides{line_strides.front(), is_spectral ? step : step * fold.columns,
                   is_spectral ? step * fold.rows : step};

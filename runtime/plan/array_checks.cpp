@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "planner/base/fail.hpp"
-#include "planner/lower/folding.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
@@ -14,11 +13,8 @@ constexpr int kCallsRemembered = 32;
 
 }  // namespace
 
-Piece block_points(const Problem& problem, const DistributedArray& array, Direction reader, int rank) {
-  if (!array.has_gaps()) return {{{0}, {array.size(rank)}}, rank, 0, 0, {1}};
-  if (!is_folded(problem, array)) return array.block(rank, 0);
-  const Range range = range_of(problem, array, reader, rank);
-  return {range.box, rank, 0, array.offset_of(rank), range.strides};
+Piece block_points(const DistributedArray& array, int rank) {
+  return array.has_gaps() ? array.block(rank, 0) : Piece{{{0}, {array.size(rank)}}, rank, 0, 0, {1}};
 }
 
 ArrayChecks::ArrayChecks(const Blueprint& blueprint, Direction direction, const std::vector<Program>& programs,
@@ -32,8 +28,8 @@ ArrayChecks::ArrayChecks(const Blueprint& blueprint, Direction direction, const 
       blocks_.push_back({fmt::format("the {}{}", name, owner), local, buffer, port, {}, is_written, {gpus[local]}});
       return blocks_.back().footprint;
     };
-    const auto add_points = [&](Footprint& footprint, const DistributedArray& array, Direction reader) {
-      footprint.add(block_points(blueprint.problem, array, reader, program.rank), array.element.bytes());
+    const auto add_points = [&](Footprint& footprint, const DistributedArray& array) {
+      footprint.add(block_points(array, program.rank), array.element.bytes());
     };
 
     if (schedule.in_place) {
@@ -41,21 +37,21 @@ ArrayChecks::ArrayChecks(const Blueprint& blueprint, Direction direction, const 
     } else {
       add_block("source", Buffer::source, schedule.may_overwrite_source);
     }
-    add_points(blocks_.back().footprint, schedule.source(), direction);
+    add_points(blocks_.back().footprint, schedule.source());
     if (!schedule.in_place) add_block("target", Buffer::target, true);
     Footprint& target = blocks_.back().footprint;
     if (program.halo) {
       for (const Box& reach : program.halo->reaches)
         target.add(program.halo->cells.part(reach), schedule.target().element.bytes());
     } else {
-      add_points(target, schedule.target(), opposite(direction));
+      add_points(target, schedule.target());
     }
 
     for (int number = 0; number < count(schedule.ports); ++number) {
       const PortArray& port = schedule.ports[number];
       if (port.port.role == Role::parameter) continue;
       add_points(add_block(fmt::format("port '{}'", port.port.name), Buffer::port, is_written(port.port.role), number),
-                 port.array, port.space == Space::real ? Direction::forward : Direction::backward);
+                 port.array);
     }
     add_block(work_area.name, Buffer::workspace, true) = Footprint(work_area.bytes);
     if (!work_area.is_borrowed) blocks_.back().gpus.clear();

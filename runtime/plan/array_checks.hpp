@@ -14,7 +14,7 @@
 namespace wefft {
 
 /// The points of a rank's block of a caller's array, in elements. Without gaps they are one run, which has padding too.
-Piece block_points(const Problem& problem, const DistributedArray& array, Direction reader, int rank);
+Piece block_points(const DistributedArray& array, int rank);
 
 /// Memory of the plan's that no array may overlap.
 struct WorkArea {

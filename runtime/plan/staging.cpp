@@ -38,7 +38,7 @@ Staging detail::PlanState::stage_unaligned(Direction direction, std::span<Argume
       const bool is_source = reader == direction;
       if (!is_source) std::swap(from, to);
       const DistributedArray& array = is_source ? schedule.source() : schedule.target();
-      const Piece points = block_points(blueprint.problem, array, reader, program.rank);
+      const Piece points = block_points(array, program.rank);
       if (volume(points.box) == 0) return;
       const StridedCopy copy = StridedCopy::between(to, points, from, points, array.element.bytes(), points);
       (is_source ? staging.in : staging.out).push_back({local, copy});

@@ -1,4 +1,5 @@
 // Folds, layouts, notes and refusals of 1-D problems.
+#include "cli/inspect/program_json.hpp"
 #include "planner/model/cost.hpp"
 #include "planner/model/variations.hpp"
 #include "planner/verify/verifier.hpp"
@@ -77,6 +78,12 @@ TEST(OneAxisPlans, RanksShareTheLineOfAPipeline) {
     EXPECT_EQ(programs.front().largest_block_bytes, (1 << 22) / 8 * 16);
     EXPECT_EQ(cost_of(programs.back()).memory_bytes, first.memory_bytes);
   }
+}
+
+TEST(OneAxisPlans, APipelinePrintsTheRangeOfItsResultsSpace) {
+  const Blueprint blueprint = planned({.shape = {35}, .pipeline = {Direction::forward, Direction::backward}}, 3);
+  const std::string json = to_json(blueprint, make_program(blueprint, Direction::forward, 2));
+  EXPECT_NE(json.find(R"("output_box":{"lower":[28],"extent":[7]})"), std::string::npos);
 }
 
 TEST(OneAxisPlans, TheFoldLoadsRanksEvenlyWhereItCan) {
