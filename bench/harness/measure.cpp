@@ -56,13 +56,15 @@ void add_exchange_figures(const Program& program, const StepTimes& times, Row& r
 }
 
 // Returns the registers and the spilled bytes of each thread, or zeros unless the step is a generated kernel on a GPU.
-std::pair<int, int> resources_of(const detail::ContextState& context, const Step& step) {
+std::pair<int, int> resources_of(const detail::PlanState& plan, const Step& step) {
   std::pair<int, int> found;
-  const auto kernel = context.kernels.find(generate_kernel(step).text);
-  if (context.gpus.front() < 0 || kernel == context.kernels.end()) return found;
+  const int gpu = plan.context->gpus.front();
+  const auto kernel = std::ranges::find(plan.kernels, generate_kernel(step).text,
+                                        [](const auto& compiled) { return compiled->source.text; });
+  if (gpu < 0 || kernel == plan.kernels.end()) return found;
 #if WEFFT_HAVE_CUDA
-  const cuda::GpuScope scope(context.gpus.front());
-  const auto loaded = kernel->second.lock()->load<GpuKernel>(0, context.gpus.front());
+  const cuda::GpuScope scope(gpu);
+  const auto loaded = (*kernel)->load<GpuKernel>(0, gpu);
   const auto ask = [&](int& answer, CUfunction_attribute attribute) {
     cuda::check(cuda::driver().get_attribute(&answer, attribute, loaded->parameters().func), "inspect a kernel");
   };
@@ -80,7 +82,7 @@ StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row) {
   StepTimes times = time_steps(arrays, direction, row.ms);
   for (const auto& [chunks, ms] : times.steps) {
     const Step& step = program.steps[chunks.front()];
-    const auto [registers, spilled_bytes] = resources_of(*arrays.plan().context, step);
+    const auto [registers, spilled_bytes] = resources_of(arrays.plan(), step);
     row.steps.push_back({step.label, ms, registers, spilled_bytes});
   }
   // The model is of GPUs, or of the machine that a file names.

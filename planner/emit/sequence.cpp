@@ -87,7 +87,7 @@ void Sequence::add_part(int node, int part) {
     if (node > 0 && queue_of(node - 1) != queue) {
       if (schedule_.nodes[node].overlaps_previous || schedule_.reads_slices(node)) {
         wait_for(step_of(node - 1, part));
-      } else {
+      } else if (turn.earlier == 0) {
         std::ranges::for_each(final_steps_[node - 1], wait_for);
       }
     }
