@@ -73,7 +73,7 @@ def test_cpp():
         pages.append("".join("{\n" + code for code in blocks) + "}" * len(blocks))
     code = re.sub(r"Context::local\(\{[\d, ]*\}\)", "Context::cpu(4)", "\n".join(pages))
     Path("pages.cpp").write_text(CPP_AROUND_PAGES.format(ranks=8, pages=code))
-    headers = [f"-I{ROOT / part}/include" for part in ("planner", "runtime")]
+    headers = [f"-I{ROOT}/include"]
     libraries = [os.environ["WEFFT_MPI_LIBRARY"], f"-L{BUILD}/lib", "-lwefft", f"-Wl,-rpath,{BUILD}/lib"]
     run(os.environ["WEFFT_MPICXX"], "-std=c++20", "-DWEFFT_WITH_MPI", *headers, "pages.cpp", *libraries, "-o", "pages")
     run(LAUNCH, "1", "./pages")
