@@ -189,13 +189,13 @@ void Demand::add_neighbour(const Demand& other, double weight) {
 }
 
 double library_passes(const Transform& transform, Precision precision, bool contiguous, const Gpu& gpu) {
-  constexpr Index kLargestRadix = 127;
+  constexpr Index kLargestLibraryRadix = 127;
   constexpr double kStrided = 1.2;
   constexpr double kMixedRadix = 1.25;
   constexpr Index kLongestMixedStridedLine = 512;
   const Index length = transform.complex_length();
   const Index prime = length == 1 ? 1 : prime_factors(length).back();
-  if (prime > kLargestRadix) {
+  if (prime > kLargestLibraryRadix) {
     // Bluestein's algorithm: a convolution, by two transforms of a power of two that is at least twice as long.
     const auto padded = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * length - 1)));
     return 2 * static_cast<double>(padded) / static_cast<double>(length) *
@@ -204,7 +204,7 @@ double library_passes(const Transform& transform, Precision precision, bool cont
   const bool is_mixed = prime > 2;
   double passes = is_mixed ? kMixedRadix : contiguous ? 1 : kStrided;
   // A radix above 7 is a small matrix product.
-  if (prime > 7) passes += static_cast<double>(prime) / kLargestRadix;
+  if (prime > 7) passes += static_cast<double>(prime) / kLargestLibraryRadix;
   // Lines that one block cannot hold, side by side if they are strided, take a second kernel.
   const Index tile_bytes = length * (contiguous ? Element{precision, true}.bytes() : kSectorBytes);
   if (tile_bytes > gpu.shared_bytes_per_block || (is_mixed && !contiguous && length > kLongestMixedStridedLine)) {

@@ -11,26 +11,25 @@
 
 namespace wefft {
 
-using Json = nlohmann::json;
-
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, ms, kernel_ms, failure)
 
 Journal::Journal(std::string_view text) {
   try {
-    const Json json = Json::parse(text);
+    const nlohmann::json json = nlohmann::json::parse(text);
     if (json.at("wefft") != build::kVersion) return;
     json.at("attempts").get_to(attempts);
     json.at("results").get_to(results);
     json.at("seconds").get_to(seconds);
-  } catch (const Json::exception&) {
+  } catch (const nlohmann::json::exception&) {
     attempts.clear();
     results.clear();
   }
 }
 
 std::string Journal::text() const {
-  const Json json{{"wefft", build::kVersion}, {"seconds", seconds}, {"attempts", attempts}, {"results", results}};
-  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  const nlohmann::json json{
+      {"wefft", build::kVersion}, {"seconds", seconds}, {"attempts", attempts}, {"results", results}};
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 
 JournalLock::JournalLock(const std::filesystem::path& journal) : journal_(journal) {

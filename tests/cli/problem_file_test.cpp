@@ -22,7 +22,9 @@ TEST(ShortForms, ReadSizesInBinaryAndDecimalUnits) {
 
 struct Anything {
   template <class Member>
-  operator Member() const;
+  operator Member() const {
+    return {};
+  }
 };
 
 // An aggregate takes at most one initialiser for each member.
