@@ -21,12 +21,14 @@ target_include_directories(wefft_templates PRIVATE ${PROJECT_SOURCE_DIR})
 
 add_library(wefft_codegen OBJECT
   body_source.cpp
+  convolution_tables.cpp
   cpu_compiler.cpp
   files.cpp
   guard_kernels.cpp
   kernel_cache.cpp
   kernel_launch.cpp
   kernel_source.cpp
+  leg_source.cpp
   move_kernel.cpp
   nvrtc_compiler.cpp
   operator_place.cpp

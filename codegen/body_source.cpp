@@ -1,8 +1,11 @@
 // The constants that describe a sweep's body and tile to its template.
+#include <array>
+
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_source.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/ir/line_layout.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -35,18 +38,61 @@ bool has_real_pairs(const Sweep& sweep, const Transform& transform) {
   const MapForm& form = forward ? sweep.load_form : sweep.store_form;
   const LineEnd* end =
       forward ? static_cast<const LineEnd*>(find_node<Prologue>(sweep.body)) : find_node<Epilogue>(sweep.body);
-  return transform.is_real && !form.element.is_complex && form.element.wire == Wire::full &&
+  return transform.is_real && !transform.factor && !form.element.is_complex && form.element.wire == Wire::full &&
          (form.is_held ? form.piece_divisor % 2 == 0 : moves_vectors(form, transform.dim, 2)) &&
          (end == nullptr || end->formula == Kind::none || !forward);
 }
 
-void write_transform_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape) {
+void write_radices(SourceText& out, const Lines& lines, const Tile& tile, Index first_twiddle) {
+  std::vector<int> gaps = shared_layout(lines, tile).gaps;
+  gaps.push_back(0);
+  out.line("static constexpr int kRadices[] = {{{}}}, kGaps[] = {{{}}}, kFirstTwiddle = {};",
+           fmt::join(tile.radices, ", "), fmt::join(gaps, ", "), first_twiddle);
+}
+
+void write_method(SourceText& out, const KernelPart& part, const Lines& lines) {
+  const Transform& transform = lines.transform;
+  Tile tile = part.sweep.tile;
+  const DftMethod method = method_of(transform, tile.radix_product()).value();
+  constexpr std::array kClasses{"Stockham", "Rader", "Bluestein"};
+  out.line("using Fft = {}<{}>;", kClasses.at(static_cast<int>(method)), part.name);
+  write_radices(out, lines, tile, 0);
+  if (method == DftMethod::stockham) return;
+  const Index real_twiddles = transform.complex_length() == transform.length ? 0 : transform.complex_length();
+  const Index first_twiddle = step_twiddle_count(tile) + real_twiddles;
+  std::ranges::reverse(tile.radices);
+  out.line("static constexpr int kCyclicLength = {};", tile.radix_product());
+  out.line("struct Reversed {{");
+  write_radices(out, lines, tile, first_twiddle);
+  out.line("}};");
+}
+
+void write_factor(SourceText& out, const KernelPart& part, const Transform& transform) {
+  out.line("using Ends = {}<{}>;", transform.factor ? "FactorEnds" : "LineEnds", part.name);
+  if (!transform.factor) return;
+  const Factor& factor = *transform.factor;
+  out.line("struct Factor {{");
+  out.line("static constexpr Index kWhole = {}, kDone = {}, kResidues = {}, kButterflies = {};", factor.whole,
+           factor.done, factor.residues(), transform.butterflies());
+  out.line("static constexpr Index kLength = {}, kOutputs = {}, kRealFactor = {};", transform.length,
+           transform.is_real ? transform.length / 2 + 1 : transform.length, factor.real_factor);
+  out.line("static constexpr bool kHasTable = {};", has_factor_table(part.sweep));
+  out.line("}};");
+}
+
+// Only plain loads from the rank's own memory are worth asking for early.
+bool can_prefetch(const Sweep& sweep, const Transform& transform) {
+  const MapForm& form = sweep.load_form;
+  return !form.is_held && !form.missing && form.most_pieces() == 1 && sweep.reach != Reach::loads &&
+         find_node<Prologue>(sweep.body) == nullptr && !transform.is_transposed();
+}
+
+void write_transform_constants(SourceText& out, const KernelPart& part) {
+  const Sweep& sweep = part.sweep;
   const Lines lines = lines_of(sweep);
   const Transform& transform = lines.transform;
   const Tile& tile = sweep.tile;
   const bool forward = transform.direction == Direction::forward;
-  SharedLayout shared = shared_layout(lines, tile);
-  shared.gaps.push_back(0);
   out.line("static constexpr int kDim = {}, kLength = {}, kRealLength = {};", transform.dim, transform.complex_length(),
            transform.is_real ? transform.length : 0);
   // With one radix step, a thread has a whole line, so the two sides cannot differ in how threads run.
@@ -54,17 +100,21 @@ void write_transform_constants(SourceText& out, const Sweep& sweep, const SweepS
            lines.contiguous, tile.radices.size() > 1 ? lines.stores_contiguous : lines.contiguous,
            has_real_pairs(sweep, transform));
   out.line("static constexpr bool kStoresMirrors = {};", lines.cut && transform.is_real && forward);
-  out.line("static constexpr int kRadixSteps = {}, kRadices[] = {{{}}}, kGaps[] = {{{}}};", tile.radices.size(),
-           fmt::join(tile.radices, ", "), fmt::join(shared.gaps, ", "));
+  out.line("static constexpr int kRadixSteps = {}, kPrefetch = {};", tile.radices.size(),
+           can_prefetch(sweep, transform) ? tile.prefetch : 0);
+  write_method(out, part, lines);
+  write_factor(out, part, transform);
   out.line("static constexpr int kLines = {}, kThreadsPerLine = {}, kPointsPerThread = {};", tile.lines,
-           tile.threads_per_line, points_per_thread(lines, tile));
+           tile.threads_per_line, points_per_thread(tile));
   out.line("static constexpr int kLinePoints = {}, kStepTwiddles = {};",
-           std::max(shared.line_points, shape.line_points), step_twiddle_count(tile));
+           std::max(shared_layout(lines, tile).line_points, part.shape.line_points), step_twiddle_count(tile));
 }
 
 }  // namespace
 
-void write_body_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape) {
+void write_body_constants(SourceText& out, const KernelPart& part) {
+  const Sweep& sweep = part.sweep;
+  const SweepShape& shape = part.shape;
   const auto write_ends = [&] {
     const auto* epilogue = find_node<Epilogue>(sweep.body);
     write_end(out, "In", find_node<Prologue>(sweep.body), false);
@@ -90,7 +140,7 @@ void write_body_constants(SourceText& out, const Sweep& sweep, const SweepShape&
     case SweepKind::symmetrize:
       out.line("static constexpr int kRealDim = {};", find_node<Symmetrize>(sweep.body)->dims.back());
       return out.line("static constexpr Index kRealLength = {};", find_node<Symmetrize>(sweep.body)->real_length);
-    case SweepKind::transform: write_transform_constants(out, sweep, shape); return write_ends();
+    case SweepKind::transform: write_transform_constants(out, part); return write_ends();
     case SweepKind::on_points:
     case SweepKind::on_lines:
     case SweepKind::between_transforms: return write_operator_constants(out, sweep, shape);

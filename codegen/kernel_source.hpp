@@ -20,6 +20,8 @@ struct KernelSource {
   Index shared_bytes = 0;
   /// The text has the user's operators, so a failure to compile is the user's mistake.
   bool has_users_code = false;
+  /// The blocks of each cluster, which the text fixes.
+  int cluster_blocks = 1;
 };
 
 /// Throws with the compiler's log.

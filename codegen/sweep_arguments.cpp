@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/convolution_tables.hpp"
 #include "codegen/kernel_source.hpp"
 #include "codegen/piece_tables.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/emit/turns.hpp"
 #include "planner/ir/operator_sweeps.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
 namespace wefft {
@@ -68,13 +70,29 @@ void add_map(ArgumentList& list, std::string_view pointee, const std::string& na
   });
 }
 
+void add_transform_tables(ArgumentList& list, const Sweep& sweep, const Transform& transform) {
+  const Precision precision = sweep.load_form.element.precision;
+  const auto add_numbers = [&](std::string_view name, auto append) {
+    list.add_table("const Complex<Real>", name, [&](Relocatable& tables) { append(tables.words); });
+  };
+  add_numbers("twiddles", [&](auto& words) {
+    append_twiddles(transform, sweep.tile, scale_shares(sweep).steps, precision, words);
+  });
+  if (has_factor_table(sweep))
+    add_numbers("factor_twiddles", [&](auto& words) { append_factor_twiddles(transform, precision, words); });
+  const Index cyclic_length = sweep.tile.radix_product();
+  const DftMethod method = method_of(transform, cyclic_length).value();
+  if (method == DftMethod::stockham) return;
+  add_numbers("filter", [&](auto& words) { append_filter(transform, cyclic_length, precision, words); });
+  if (method == DftMethod::bluestein)
+    return add_numbers("chirp", [&](auto& words) { append_chirp(transform.complex_length(), precision, words); });
+  list.add_table("const unsigned short", "powers",
+                 [&](Relocatable& tables) { tables.append(generator_powers(transform.complex_length())); });
+}
+
 void add_body_tables(ArgumentList& list, const Sweep& sweep) {
   const Precision precision = sweep.load_form.element.precision;
-  if (const auto* transform = find_node<Transform>(sweep.body)) {
-    list.add_table("const Complex<Real>", "twiddles", [&](Relocatable& tables) {
-      append_twiddles(*transform, sweep.tile, scale_shares(sweep).steps, precision, tables.words);
-    });
-  }
+  if (const auto* transform = find_node<Transform>(sweep.body)) add_transform_tables(list, sweep, *transform);
   const auto add_roots = [&](const LineEnd* end, bool is_prologue) {
     if (end == nullptr || !has_roots(*end, is_prologue)) return;
     list.add_table("const Complex<Real>", is_prologue ? "in_roots" : "out_roots",
@@ -195,13 +213,15 @@ ArgumentList arguments_of(const KernelStep& kernel, const KernelShape& shape, Ar
     };
     shape.parts.size() > 1 ? list.add_struct(part.name, add_members) : add_members();
   }
+  const Sweep& whole = kernel.sweeps.front();
+  if (shape.has_legs()) blocks = blocks_for(leading.shape, walked_box(whole).extent) * whole.tile.blocks;
   if (by_planes) {
     const Index planes = items_in(shape.planes, leading.sweep.box.extent);
     blocks *= planes + kernel.lead_planes;
     list.add_zeroed_table("unsigned", "counters", planes * Index{sizeof(unsigned)});
     list.add_zeroed_table("unsigned", "backlog", (2 + ceil_div(blocks, 32)) * Index{sizeof(unsigned)});
   }
-  if (shape.is_rotated) list.add_integer("first_block", first_block(leading.sweep, leading.shape, blocks));
+  if (shape.is_rotated) list.add_integer("first_block", first_block(whole, leading.shape, blocks));
   return list;
 }
 

@@ -1,6 +1,7 @@
 #include "codegen/sweep_shape.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "planner/base/match.hpp"
@@ -115,11 +116,11 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
 
 void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> plane_dims) {
   const Lines lines = lines_of(sweep);
-  plane_dims.push_back(lines.transform.dim);
+  if (!lines.transform.factor) plane_dims.push_back(lines.transform.dim);
   shape.walk = walk_except(sweep, plane_dims);
   vectorize(shape, sweep, sweep.tile.vector_width);
-  const bool is_beside_operators = sweep.load_form.is_held || sweep.store_form.is_held;
-  if (!is_beside_operators && !lines.stores_contiguous && selection_of(sweep.body) == nullptr &&
+  const bool has_held_side = sweep.load_form.is_held || sweep.store_form.is_held;
+  if (!has_held_side && !lines.transform.factor && !lines.stores_contiguous && selection_of(sweep.body) == nullptr &&
       has_ragged_gaps(sweep.store_form)) {
     walk_over_ghosts(shape, sweep, lines.transform.dim);
     // Only then is each output stored by the thread that loaded its line, at its own index.
@@ -156,7 +157,7 @@ SweepKind kind_for(const BodyNode& node) {
   return match(
       node, [](const Scale&) { return SweepKind::copy_rows; }, [](const Epilogue&) { return SweepKind::epilogue; },
       [](const Prologue&) { return SweepKind::prologue; }, [](const Symmetrize&) { return SweepKind::symmetrize; },
-      [](const Transform&) { return SweepKind::transform; },
+      [](const OneOf<Transform, Legs> auto&) { return SweepKind::transform; },
       [](const Apply& apply) {
         if (!apply.whole_dim()) return SweepKind::on_points;
         return apply.takes_lines() ? SweepKind::on_lines : SweepKind::between_transforms;
@@ -208,6 +209,10 @@ bool needs_wide_indices(const Sweep& sweep) {
   if (const auto* apply = find_node<Apply>(sweep.body)) {
     reach = std::max(reach, static_cast<double>(std::ranges::max(apply->shape)));
   }
+  for (const Transform& transform : transforms_of(sweep.body)) {
+    // A real axis's half spectra may have twice its points between them.
+    if (transform.factor) reach = std::max(reach, 2 * static_cast<double>(transform.factor->whole));
+  }
   // A prologue or an epilogue doubles its indices.
   if (const LineEnd* end = first_end_of(sweep.body)) reach = std::max(reach, 2 * static_cast<double>(end->dft_length));
   return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
@@ -220,6 +225,27 @@ bool walks_over_peers(const Sweep& sweep, const Walk& walk) {
                       std::ranges::count(form.listed_dims, digit.dim) >
                   0;
          });
+}
+
+// All legs walk the kernel's bricks alike.
+KernelShape shape_legs(const Sweep& sweep) {
+  constexpr std::array kNames{"First", "Second", "Third"};
+  KernelShape shape;
+  shape.brick = brick_layout(brick_of(sweep), sweep.tile);
+  const std::vector<LegLayout>& legs = shape.brick.legs;
+  for (int leg = 0; leg < count(legs); ++leg) {
+    KernelPart& part = shape.parts.emplace_back(KernelPart{leg_sweep(sweep, leg, legs[leg]), kNames.at(leg)});
+    if (leg > 0) part.load_reuse = "held";
+    if (leg + 1 < count(legs)) part.store_reuse = legs[leg + 1].receives_from_cluster ? "in_cluster" : "held";
+    part.shape = shape_sweep(part.sweep, {});
+    part.shape.walk = walk_except(sweep, {});
+    part.shape.threads = sweep.tile.threads();
+    part.shape.items_per_block = sweep.tile.lines;
+    part.shape.shared_bytes = shape.brick.shared_bytes;
+  }
+  shape.wide_indices = needs_wide_indices(sweep);
+  shape.is_rotated = walks_over_peers(sweep, shape.parts.front().shape.walk);
+  return shape;
 }
 
 }  // namespace
@@ -243,6 +269,7 @@ Index blocks_for(const SweepShape& shape, const Extents& extents) {
 KernelShape shape_of(const KernelStep& kernel) {
   const Sweep& first = kernel.sweeps.front();
   const Sweep& last = kernel.sweeps.back();
+  if (find_node<Legs>(first.body) != nullptr) return shape_legs(first);
   const auto* apply = find_node<Apply>(first.body);
   KernelShape shape;
   if (kernel.sweeps.size() > 1) {

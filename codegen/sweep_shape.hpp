@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "planner/ir/program.hpp"
+#include "planner/ir/brick.hpp"
 
 namespace wefft {
 
@@ -80,6 +80,10 @@ struct KernelShape {
   bool wide_indices = false;
   /// The blocks reach one peer after another, so each rank begins with another block.
   bool is_rotated = false;
+  /// If the kernel has legs, its parts are those.
+  BrickLayout brick;
+
+  bool has_legs() const { return !brick.legs.empty(); }
 };
 
 /// The vectors that each thread stores of a segment of a row.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/kernel_source.hpp"
+#include "codegen/leg_source.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_arguments.hpp"
 #include "codegen/twiddles.hpp"
@@ -21,7 +22,7 @@ class SweepWriter {
   SweepWriter(SourceText& out, const KernelPart& part)
       : out_(out), part_(part), sweep_(part.sweep), shape_(part.shape) {}
 
-  void write(const KernelShape& kernel) {
+  void write(const KernelShape& kernel, const Sweep& whole) {
     out_.line("struct {} {{", part_.name);
     out_.line("using Arguments = KernelArguments{};", kernel.parts.size() > 1 ? fmt::format("::{}", part_.name) : "");
     out_.line("using Real = {};", sweep_.load_form.element.precision == f32 ? "float" : "double");
@@ -38,7 +39,7 @@ class SweepWriter {
     out_.line("static constexpr int kThreads = {}, kWidth = {};", shape_.threads, shape_.vector_width);
     out_.line("static constexpr Reuse kLoadReuse = Reuse::{}, kStoreReuse = Reuse::{};", part_.load_reuse,
               part_.store_reuse);
-    write_body_constants(out_, sweep_, shape_);
+    write_body_constants(out_, part_);
     write_locate(shape_.walk, "Arguments", "Point");
     if (shape_.kind == SweepKind::copy_transposed) write_contains();
     if (shape_.kind == SweepKind::copy_segments || shape_.kind == SweepKind::transform) write_rows();
@@ -47,8 +48,14 @@ class SweepWriter {
       write_piece_along_row("source", "load", sweep_.load_form);
       write_piece_along_row("target", "store", sweep_.store_form);
     }
-    write_side("const Source* source", "Source", "load", sweep_.load_form, shape_.holds_source);
-    write_side("Target* target", "Target", "store", sweep_.store_form, shape_.holds_target);
+    if (!shape_.holds_source) write_map("const Source* source", "load", sweep_.load_form);
+    if (!shape_.holds_target) write_map("Target* target", "store", sweep_.store_form);
+    if (kernel.has_legs()) {
+      write_leg(out_, whole, kernel, static_cast<int>(&part_ - kernel.parts.data()));
+    } else if (shape_.kind == SweepKind::transform) {
+      if (shape_.holds_source) write_held_side("const Source* source", "Source");
+      if (shape_.holds_target) write_held_side("Target* target", "Target");
+    }
     if (sweep_.load_form.missing) write_missing("source", *sweep_.load_form.missing);
     if (sweep_.store_form.missing) write_missing("target", *sweep_.store_form.missing);
     if (const auto* apply = find_node<Apply>(sweep_.body)) write_operators(*apply);
@@ -102,10 +109,7 @@ class SweepWriter {
     write_operator_functions(out_, sweep_);
   }
 
-  void write_side(std::string_view signature, std::string_view element, std::string_view name, const MapForm& form,
-                  bool is_held) {
-    if (!is_held) return write_map(signature, name, form);
-    if (shape_.kind != SweepKind::transform) return;
+  void write_held_side(std::string_view signature, std::string_view element) {
     out_.line("static WEFFT_DEVICE {}(const Arguments&, const Point& p) {{", signature);
     out_.line("return held_element<{}, kContiguous ? 1 : kLines, Real>(p.held, p.at[kDim]);", element);
     out_.line("}}");
@@ -152,7 +156,7 @@ class SweepWriter {
     const std::string block_of = fmt::format("block_of<Count, {}, {}>", cut.length, cut.parts);
     if (!cut.spans) return fmt::format("({0}(p.at[{1}] + a.lower_{1}) - {0}(a.lower_{1}))", block_of, cut.dim);
     const auto* transform = find_node<Transform>(sweep_.body);
-    const bool along_lines = transform != nullptr && transform->dim == cut.dim;
+    const bool along_lines = transform != nullptr && transform->dim == cut.dim && !transform->factor;
     return fmt::format("{}(p.at[{}]{})", block_of, cut.dim, along_lines ? ", p.first, p.last" : "");
   }
 
@@ -222,7 +226,7 @@ void write_planes(SourceText& out, const KernelStep& kernel, const KernelShape& 
 
 std::string sweep_structs(const KernelStep& kernel, const KernelShape& shape) {
   SourceText out;
-  for (const KernelPart& part : shape.parts) SweepWriter(out, part).write(shape);
+  for (const KernelPart& part : shape.parts) SweepWriter(out, part).write(shape, kernel.sweeps.front());
   if (kernel.sweeps.size() > 1) write_planes(out, kernel, shape);
   return out.text();
 }

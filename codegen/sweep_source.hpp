@@ -11,6 +11,6 @@ namespace wefft {
 /// Returns a struct for each of the kernel's parts and, for a plane kernel, the struct `Planes`.
 std::string sweep_structs(const KernelStep& kernel, const KernelShape& shape);
 /// Writes the members of a part's struct that describe its body and its tile.
-void write_body_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape);
+void write_body_constants(SourceText& out, const KernelPart& part);
 
 }  // namespace wefft

@@ -13,33 +13,59 @@ namespace {
 // How much the ends of a line can add to the growth of its DFT: a c2r's first step doubles, and so does a DCT's.
 constexpr double kGrowthAtEnds = 4;
 
-// Appends factor * exp(-2 pi i turns / whole).
 void append_root(Index turns, Index whole, double factor, Precision precision, std::vector<std::uint64_t>& words) {
-  const long double angle =
-      -2 * std::numbers::pi_v<long double> * static_cast<long double>(turns) / static_cast<long double>(whole);
-  const std::array parts{factor * std::cos(angle), factor * std::sin(angle)};
-  if (precision == f32) {
-    words.push_back(
-        std::bit_cast<std::uint64_t>(std::array{static_cast<float>(parts[0]), static_cast<float>(parts[1])}));
-  } else {
-    for (long double part : parts) words.push_back(std::bit_cast<std::uint64_t>(static_cast<double>(part)));
+  append_number(exact_root(turns, whole) * static_cast<long double>(factor), precision, words);
+}
+
+void append_step_twiddles(const std::vector<int>& radices, const std::vector<double>& shares, Precision precision,
+                          std::vector<std::uint64_t>& words) {
+  Index done = radices.front();
+  for (int step = 1; step < count(radices); ++step) {
+    const int radix = radices[step];
+    for (int input = 1; input < radix; ++input) {
+      for (Index k = 0; k < done; ++k) append_root(input * k, done * radix, shares[step - 1], precision, words);
+    }
+    done *= radix;
   }
+}
+
+// A convolution's sums reach the sum of the inputs' moduli. That is at most N times the largest input, and the root of
+// N times the largest unscaled output.
+ScaleShares convolution_shares(const Transform& transform, const Tile& tile, double whole) {
+  const auto length = static_cast<double>(transform.complex_length());
+  const double load =
+      std::ldexp(1.0, std::ilogb(std::clamp(whole / std::sqrt(length), 1 / length, 1.0) / kGrowthAtEnds));
+  return {load, std::vector(tile.radices.size() - 1, 1.0), whole / load};
 }
 
 bool is_type_4(const LineEnd& end) { return end.formula == Kind::dct4 || end.formula == Kind::dst4; }
 
 }  // namespace
 
-Index step_twiddle_count(const Tile& tile) {
-  Index length = 1;
-  for (int radix : tile.radices) length *= radix;
-  return length - tile.radices.front();
+ExactNumber exact_root(Index turns, Index whole) {
+  return std::polar(
+      1.0L, -2 * std::numbers::pi_v<long double> * static_cast<long double>(turns) / static_cast<long double>(whole));
 }
+
+void append_number(const ExactNumber& number, Precision precision, std::vector<std::uint64_t>& words) {
+  if (precision == f32) {
+    words.push_back(
+        std::bit_cast<std::uint64_t>(std::array{static_cast<float>(number.real()), static_cast<float>(number.imag())}));
+  } else {
+    for (long double part : {number.real(), number.imag()})
+      words.push_back(std::bit_cast<std::uint64_t>(static_cast<double>(part)));
+  }
+}
+
+Index step_twiddle_count(const Tile& tile) { return tile.radix_product() - tile.radices.front(); }
 
 ScaleShares scale_shares(const Sweep& sweep) {
   const auto* scale = find_node<Scale>(sweep.body);
   const double whole = scale != nullptr ? scale->factor : 1;
-  const bool transforms = find_node<Transform>(sweep.body) != nullptr;
+  const auto* transform = find_node<Transform>(sweep.body);
+  const bool transforms = transform != nullptr;
+  if (transforms && sweep.tile.radix_product() != transform->complex_length())
+    return convolution_shares(*transform, sweep.tile, whole);
   if (!transforms && first_end_of(sweep.body) == nullptr) return {.store = whole};
   double growth = kGrowthAtEnds;
   double taken = 1;
@@ -58,16 +84,25 @@ ScaleShares scale_shares(const Sweep& sweep) {
 
 void append_twiddles(const Transform& transform, const Tile& tile, const std::vector<double>& shares,
                      Precision precision, std::vector<std::uint64_t>& words) {
-  Index done = tile.radices.front();
-  for (int step = 1; step < count(tile.radices); ++step) {
-    const int radix = tile.radices[step];
-    for (int input = 1; input < radix; ++input) {
-      for (Index k = 0; k < done; ++k) append_root(input * k, done * radix, shares[step - 1], precision, words);
-    }
-    done *= radix;
-  }
+  append_step_twiddles(tile.radices, shares, precision, words);
   if (transform.complex_length() != transform.length) {
     for (Index k = 0; k < transform.complex_length(); ++k) append_root(k, transform.length, 1, precision, words);
+  }
+  if (tile.radix_product() != transform.complex_length())
+    append_step_twiddles({tile.radices.rbegin(), tile.radices.rend()}, shares, precision, words);
+}
+
+bool has_factor_table(const Sweep& sweep) {
+  constexpr Index kLongestTable = 1 << 15;
+  const Transform& transform = *find_node<Transform>(sweep.body);
+  return transform.factor && transform.factor->done > 1 && transform.factor->done * transform.length <= kLongestTable &&
+         sweep.load_form.fastest() != transform.dim;
+}
+
+void append_factor_twiddles(const Transform& transform, Precision precision, std::vector<std::uint64_t>& words) {
+  const Index done = transform.factor.value().done;
+  for (Index residue = 0; residue < done; ++residue) {
+    for (Index r = 0; r < transform.length; ++r) append_root(residue * r, done * transform.length, 1, precision, words);
   }
 }
 

@@ -13,6 +13,8 @@ add_library(wefft_planner OBJECT
   emit/sequence.cpp
   emit/streaming_steps.cpp
   ir/body.cpp
+  ir/brick.cpp
+  ir/brick_model.cpp
   ir/distributed_array.cpp
   ir/fold.cpp
   ir/library_layout.cpp
@@ -20,6 +22,7 @@ add_library(wefft_planner OBJECT
   ir/neighbourhood.cpp
   ir/operator_sweeps.cpp
   ir/program.cpp
+  ir/radices.cpp
   ir/schedule.cpp
   ir/split.cpp
   ir/tile_model.cpp
@@ -42,6 +45,8 @@ add_library(wefft_planner OBJECT
   pass_list.cpp
   passes/allocator.cpp
   passes/copies.cpp
+  passes/factor_search.cpp
+  passes/factors.cpp
   passes/fusion.cpp
   passes/liveness.cpp
   passes/overlap.cpp

@@ -2,6 +2,7 @@
 
 #include "planner/passes/allocator.hpp"
 #include "planner/passes/copies.hpp"
+#include "planner/passes/factors.hpp"
 #include "planner/passes/fusion.hpp"
 #include "planner/passes/overlap.hpp"
 #include "planner/passes/peers.hpp"
@@ -25,9 +26,10 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"drop_local_moves", [&] { drop_local_moves(schedule); }},
       {"pull_ragged_rows", [&] { pull_ragged_rows(schedule); }},
       {"align_rows_in_peers", [&] { align_rows_in_peers(schedule); }},
+      {"choose_factors", [&] { choose_factors(schedule, machine.gpu, choices); }},
       {"slice_runs", [&] { slice_runs(schedule, choices); }},
       {"grow_in_place", [&] { grow_in_place(schedule); }},
-      {"place_scales", [&] { place_scales(schedule); }},
+      {"place_scales", [&] { place_scales(schedule, machine.gpu); }},
       {"choose_tiles", [&] { choose_tiles(schedule, machine.gpu, choices); }},
       {"overlap_chunks", [&] { overlap_chunks(schedule); }},
       {"bypass_own_messages", [&] { bypass_own_messages(schedule); }},

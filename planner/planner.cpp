@@ -72,12 +72,30 @@ void check_unused_choices(Blueprint& blueprint, const Choices& fixed) {
     note(!fixed.engines.empty(), "engines", kInHalo);
     note(!fixed.orders.empty(), "orders", kInHalo);
     note(!fixed.tiles.empty(), "tiles", kInHalo);
+    note(!fixed.factors.empty(), "factors", kInHalo);
     note(fixed.row_alignment > 1, "row_alignment", kInHalo);
     return;
   }
+  for (const auto& entry : fixed.factors) {
+    const auto is_its = [&](const Node& node) {
+      const Transform* transform = node.generated_transform();
+      return transform != nullptr && direction_key(*transform) == entry.first;
+    };
+    for (const std::vector<AxisFactor>& kernel : entry.second) {
+      const auto has_axis = [&](const Node& node) {
+        return is_its(node) && node.in_body<Apply>() == nullptr &&
+               selection_of(node.as<KernelNode>()->body) == nullptr &&
+               node.generated_transform()->dim == kernel.front().axis + 1;
+      };
+      if (has(has_axis)) continue;
+      fail<BadRequest>(
+          "the choices have factors of axis {} under '{}', and the plan has no plain generated transform there",
+          kernel.front().axis, entry.first);
+    }
+  }
   for (const auto& entry : blueprint.choices.tiles) {
     const auto is_its = [&](const Node& node) {
-      return node.generated_transform() != nullptr && tile_key(*node.generated_transform()) == entry.first;
+      return node.generated_transform() != nullptr && tile_key(node.as<KernelNode>()->body) == entry.first;
     };
     if (has(is_its)) continue;
     fail<BadRequest>("the choices have a tile '{}', which is no generated axis; tiles are named like 'forward.0'",

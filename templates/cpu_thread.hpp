@@ -9,6 +9,8 @@ struct CpuThread {
   unsigned block;
   unsigned blocks;
   void* shared;
+  /// A list of the shared memories of the cluster's blocks.
+  void* cluster_shared;
   /// Switches away, and returns once all threads of the block have called it.
   void (*barrier)(CpuThread* self);
   /// Two words that the block shares: the last even and the last odd vote in which a thread said yes.
@@ -16,6 +18,8 @@ struct CpuThread {
   unsigned long long votes = 0;
   /// The thread has switched away to let another block run, and is at no barrier.
   bool waits_for_blocks = false;
+  /// The barrier at which the thread has switched away is one of the whole cluster.
+  bool waits_for_cluster = false;
 };
 
 using CpuKernel = void (*)(const void* arguments, CpuThread* thread);

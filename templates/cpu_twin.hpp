@@ -8,7 +8,7 @@
 #define WEFFT_UNROLL
 #define WEFFT_UNROLL_BY(times)
 
-#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)                                      \
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks, ...)                                 \
   extern "C" __attribute__((visibility("default"))) void name(const void* arguments,              \
                                                               wefft::device::CpuThread* thread) { \
     Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), {thread, thread->block});      \
@@ -40,7 +40,20 @@ struct Thread {
   T* shared() const {
     return static_cast<T*>(self->shared);
   }
+
+  void* cluster_shared() const { return self->cluster_shared; }
+  void arrive_in_cluster_early() const {}
+  void arrive_in_cluster() const {}
+  void wait_for_cluster() const {
+    self->waits_for_cluster = true;
+    barrier();
+  }
 };
+
+template <class T>
+T* in_cluster(T* cluster_shared, unsigned block, unsigned index) {
+  return static_cast<T*>(static_cast<void* const*>(static_cast<void*>(cluster_shared))[block]) + index;
+}
 
 template <class To, class From>
 To same_bits(From from) {

@@ -6,9 +6,10 @@ namespace wefft::device {
 /// What will become of data after an access, so that L2 keeps the right lines.
 enum class Reuse {
   unknown,
-  none,     ///< The kernel does not touch the data again.
-  through,  ///< The data passes from one block to another within the kernel.
-  held,     ///< The data is in the block's shared memory.
+  none,        ///< The kernel does not touch the data again.
+  through,     ///< The data passes from one block to another within the kernel.
+  held,        ///< The data is in the block's shared memory.
+  in_cluster,  ///< The data is in the shared memory of a block of the cluster, at an address from `in_cluster`.
 };
 
 constexpr int kL2LineBytes = 128;
@@ -26,13 +27,15 @@ constexpr int kSectorBytes = 32;
 #define WEFFT_PRAGMA(words) _Pragma(#words)
 #define WEFFT_UNROLL_BY(times) WEFFT_PRAGMA(unroll times)
 
-/// Defines the entry point `name`, which runs `Kernel::run` with a `Kernel::Arguments`.
-#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks)             \
-  extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
-      name(const __grid_constant__ Kernel::Arguments arguments) {        \
-    wefft::device::let_next_kernel_start();                              \
-    Kernel::run(arguments, wefft::device::Thread{blockIdx.x});           \
-    wefft::device::outlast_previous_kernel();                            \
+#define WEFFT_CLUSTER(blocks) __cluster_dims__(blocks, 1, 1)
+
+/// Defines the entry point `name`, which runs `Kernel::run` with a `Kernel::Arguments`. A `WEFFT_CLUSTER` may follow.
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks, ...)                    \
+  extern "C" __global__ void __VA_ARGS__ __launch_bounds__(threads, resident_blocks) \
+      name(const __grid_constant__ Kernel::Arguments arguments) {                    \
+    wefft::device::let_next_kernel_start();                                          \
+    Kernel::run(arguments, wefft::device::Thread{blockIdx.x});                       \
+    wefft::device::outlast_previous_kernel();                                        \
   }
 
 namespace wefft::device {
@@ -54,7 +57,32 @@ struct Thread {
     extern __shared__ __align__(16) unsigned char memory[];
     return reinterpret_cast<T*>(memory);
   }
+
+  /// What `in_cluster` takes for the shared memory of any block of the cluster.
+  WEFFT_DEVICE void* cluster_shared() const { return shared<void>(); }
+  /// A barrier of the cluster in two halves. An early arrival orders no accesses, and so does not wait for loads.
+  WEFFT_DEVICE void arrive_in_cluster_early() const { asm volatile("barrier.cluster.arrive.relaxed;"); }
+  WEFFT_DEVICE void arrive_in_cluster() const { asm volatile("barrier.cluster.arrive.release;" ::: "memory"); }
+  WEFFT_DEVICE void wait_for_cluster() const { asm volatile("barrier.cluster.wait.acquire;" ::: "memory"); }
 };
+
+/// Element `index` in the shared memory of a block of the cluster. Only `store<Reuse::in_cluster>` can use the result.
+template <class T>
+WEFFT_DEVICE T* in_cluster(T* cluster_shared, unsigned block, unsigned index) {
+  const unsigned own = unsigned(__cvta_generic_to_shared(cluster_shared)) + index * unsigned(sizeof(T));
+  unsigned long long address = 0;
+  asm("{ .reg .u32 a; mapa.shared::cluster.u32 a, %1, %2; cvt.u64.u32 %0, a; }" : "=l"(address) : "r"(own), "r"(block));
+  return reinterpret_cast<T*>(address);
+}
+
+/// The compiler keeps these in order with the barriers of the cluster, and may move loads past them.
+WEFFT_DEVICE void store_in_cluster(unsigned address, float2 bits) {
+  asm volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};" ::"r"(address), "f"(bits.x), "f"(bits.y));
+}
+WEFFT_DEVICE void store_in_cluster(unsigned address, float4 bits) {
+  asm volatile("st.shared::cluster.v4.f32 [%0], {%1, %2, %3, %4};" ::"r"(address), "f"(bits.x), "f"(bits.y),
+               "f"(bits.z), "f"(bits.w));
+}
 
 /// These let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
 /// the launch asks for that.
@@ -120,6 +148,8 @@ WEFFT_DEVICE void store(T* to, const T& value) {
   using Type = typename Bits<sizeof(T)>::Type;
   if constexpr (kReuse == Reuse::none) {
     __stcs(reinterpret_cast<Type*>(to), same_bits<Type>(value));
+  } else if constexpr (kReuse == Reuse::in_cluster) {
+    store_in_cluster(unsigned(reinterpret_cast<unsigned long long>(to)), same_bits<Type>(value));
   } else {
     if constexpr (kReuse != Reuse::held) __builtin_assume(__isGlobal(to));
     *reinterpret_cast<Type*>(to) = same_bits<Type>(value);

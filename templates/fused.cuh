@@ -71,7 +71,7 @@ class ApplyBetweenTransforms {
   /// Calls `visit(slab, whether this thread has a line in it, that line)`.
   template <class Leg, int kCount, class Visit>
   WEFFT_DEVICE void for_each_slab(Visit visit) const {
-    const unsigned lane = Stockham<Leg>(thread_).input_lane();
+    const unsigned lane = LineThreads<Leg>(thread_).template lane<false>();
     Point line{};
     const bool inside = locate(lane % kLines, line);
     WEFFT_UNROLL_BY(1)
@@ -154,7 +154,7 @@ class ApplyBetweenTransforms {
     TransformLines<Before> before(arguments_.before, thread_);
     TransformLines<After> after(arguments_.after, thread_);
     Point line{};
-    const bool inside = locate(before.fft.input_lane(), line);
+    const bool inside = locate(before.fft.threads.template lane<false>(), line);
     before.load_inputs(inside, line);
     before.transform();
     before.fft.for_each_output([&](int slot, Place n) {

@@ -11,8 +11,11 @@ struct PointOf {
   Index at[kDims];
   /// The range that the index along a line has over the block's threads. It is constant once loops are unrolled.
   int first, last;
-  /// The line in shared memory, for a transform beside operators.
+  /// The line in shared memory, for a transform beside operators or after another.
   void* held;
+  /// For a transform before another: that one's memory, its line that takes output 0, and the index in that line.
+  void* next_shared;
+  unsigned next_line, next_index;
 };
 
 /// An index along a line, and its range over the threads. The range is constant once loops are unrolled, so most
@@ -40,6 +43,12 @@ WEFFT_DEVICE Count take_digit(Count& number, Count radix) {
 template <class Count>
 WEFFT_CONSTANT Count ceil_div(Count a, Count b) {
   return (a + b - 1) / b;
+}
+
+/// The place of a butterfly's output after a radix step of Stockham's FFT, which follows steps of `kDone` points.
+template <class Count, Count kDone, Count kOutputs>
+WEFFT_DEVICE Count after_radix_step(Count butterfly, Count output) {
+  return (butterfly / kDone * kOutputs + output) * kDone + butterfly % kDone;
 }
 
 /// The block that holds `index`, when the first `kLength % kParts` blocks hold one point more than the rest.

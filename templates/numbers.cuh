@@ -103,6 +103,12 @@ WEFFT_DEVICE Vector<T, kWidth> real_part(const Vector<T, kWidth>& a) {
   return combine(a, a, [](T x, T) { return T{x.re, 0}; });
 }
 
+/// Exchanges the real and imaginary parts. A forward DFT between two such swaps is a backward one.
+template <class T, int kWidth>
+WEFFT_DEVICE Vector<T, kWidth> swapped(const Vector<T, kWidth>& a) {
+  return combine(a, a, [](T x, T) { return T{x.im, x.re}; });
+}
+
 /// Multiplies by a constant, unless that is 1. Elements that are only bits can therefore pass through it.
 template <const auto& kFactor, class T>
 WEFFT_DEVICE T scaled(const T& value) {

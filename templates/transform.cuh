@@ -15,7 +15,8 @@ class TransformLines {
   using Arguments = typename Sweep::Arguments;
   using Point = typename Sweep::Point;
   using Count = typename Sweep::Count;
-  using Fft = Stockham<Sweep>;
+  using Fft = typename Sweep::Fft;
+  using Threads = LineThreads<Sweep>;
   using Value = typename Fft::Value;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
@@ -26,8 +27,13 @@ class TransformLines {
   static WEFFT_DEVICE void run_tile(const Arguments& arguments, Thread thread, Count tile, Point line) {
     TransformLines lines(arguments, thread);
     const Fft& own = lines.fft;
-    bool inside = Sweep::locate(arguments, tile * Fft::kLanes + own.input_lane(), line);
+    const Count first = tile * Threads::kLanes;
+    bool inside = Sweep::locate(arguments, first + own.threads.template lane<false>(), line);
     lines.load_inputs(inside, line);
+    if constexpr (Sweep::kPrefetch > 0) {
+      const Count ahead = first + Sweep::kPrefetch * Threads::kLanes + own.threads.template lane<false>();
+      if (Point later = line; Sweep::locate(arguments, ahead, later)) lines.prefetch_inputs(later);
+    }
     if constexpr (Sweep::kHasRaggedGaps) {
       const auto along_row = line.at[Sweep::kRowDim];
       if (inside && (along_row == 0 || along_row + Sweep::kWidth == Sweep::row_points(arguments))) {
@@ -35,12 +41,12 @@ class TransformLines {
       }
     }
     lines.transform();
-    if constexpr (Fft::kTurns) inside = Sweep::locate(arguments, tile * Fft::kLanes + own.output_lane(), line);
+    if constexpr (Threads::kTurns) inside = Sweep::locate(arguments, first + own.threads.template lane<true>(), line);
     if (inside) lines.store_outputs(line);
   }
 
   WEFFT_DEVICE TransformLines(const Arguments& arguments, Thread thread, int shared_start = 0)
-      : fft(thread, shared_start), arguments_(arguments) {}
+      : fft(arguments, thread, shared_start), arguments_(arguments) {}
 
   WEFFT_DEVICE void load_inputs(bool inside, const Point& line) {
     if (inside) {
@@ -51,9 +57,18 @@ class TransformLines {
     }
   }
 
+  /// Has L2 fetch a line that a later block loads, so that memory is busy while this one computes.
+  WEFFT_DEVICE void prefetch_inputs(const Point& line) const {
+    const Ends ends(arguments_, line);
+    fft.for_each_input([&](int, Place n) {
+      if (kOddReal && !kForward && !n.is_below(kLength / 2 + 1)) return;
+      prefetch(Sweep::source(arguments_, ends.at(kHalved && kForward ? n.doubled() : n)));
+    });
+  }
+
   /// All threads of the block must call this, since it has barriers.
   WEFFT_DEVICE void transform() {
-    fft.transform(arguments_.twiddles);
+    fft.transform();
     if constexpr ((kHalved && kForward) || Out::kReadsOthers) share_outputs();
   }
 
@@ -68,7 +83,7 @@ class TransformLines {
   Fft fft;
 
  private:
-  using Ends = LineEnds<Sweep>;
+  using Ends = typename Sweep::Ends;
   using In = typename Sweep::In;
   using Out = typename Sweep::Out;
   using Place = Along<int>;
@@ -81,9 +96,7 @@ class TransformLines {
   static WEFFT_DEVICE Value real_parts(const Value& re, const Value& im) {
     return combine(re, im, [](auto a, auto b) { return Complex<Real>{a.re, b.re}; });
   }
-  static WEFFT_DEVICE Value swapped(const Value& value) {
-    return combine(value, value, [](auto a, auto) { return Complex<Real>{a.im, a.re}; });
-  }
+  WEFFT_DEVICE Value& shared_output(int index) const { return fft.threads.template shared<true>(index); }
 
   /// Returns exp(-2 pi i n / kRealLength).
   WEFFT_DEVICE Complex<Real> real_twiddle(Place n) const {
@@ -121,9 +134,9 @@ class TransformLines {
 
   /// Puts the outputs into shared memory, for those that need another thread's, as an even r2c needs mirror images.
   WEFFT_DEVICE void share_outputs() {
-    if constexpr (Sweep::kRadixSteps > 1) fft.barrier();
-    fft.for_each_output([&](int slot, Place n) { fft.shared(n.index) = fft.points[slot]; });
-    fft.barrier();
+    if constexpr (Sweep::kRadixSteps > 1) fft.threads.barrier();
+    fft.for_each_output([&](int slot, Place n) { shared_output(n.index) = fft.points[slot]; });
+    fft.threads.barrier();
   }
 
   WEFFT_DEVICE void untangle(const Ends& ends, Place n, const Value& value) const {
@@ -131,7 +144,7 @@ class TransformLines {
     // first, so that it is the mirror images that line up with their rows.
     constexpr bool kMirrors = Sweep::kStoresMirrors;
     const Complex<Real> twiddle = real_twiddle(n);
-    const Value result = combine(value, fft.shared(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
+    const Value result = combine(value, shared_output(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
       const Complex<Real> even = mean(own, conjugate(mirror));
       const Complex<Real> odd = times_minus_i(mean(own, -conjugate(mirror)) * twiddle);
       return kMirrors ? conjugate(even - odd) : even + odd;
@@ -146,8 +159,8 @@ class TransformLines {
 
   WEFFT_DEVICE void output(const Ends& ends, Place n, const Value& value) const {
     const auto shared = [&](int index) {
-      if constexpr (kHalved) return index % 2 == 0 ? swapped(fft.shared(index / 2)) : fft.shared(index / 2);
-      return directed(fft.shared(index));
+      if constexpr (kHalved) return index % 2 == 0 ? swapped(shared_output(index / 2)) : shared_output(index / 2);
+      return directed(shared_output(index));
     };
     if constexpr (kHalved && kForward) {
       untangle(ends, n, value);

@@ -112,6 +112,13 @@ class JsonWriter {
   void members(const Transform& transform) {
     put(R"("node":"transform","axis":{},"length":{},"real":{},)", transform.dim - 1, transform.length,
         transform.is_real);
+    if (transform.factor) put(R"("factor_of":{},)", transform.factor->whole);
+  }
+  void members(const Legs& legs) {
+    Body nodes;
+    for (const AxisBody& leg : legs.axes) std::ranges::move(leg.nodes(), std::back_inserter(nodes));
+    put(R"("node":"legs",)");
+    objects("body", nodes);
   }
   void members(const Prologue& prologue) { members("prologue", prologue); }
   void members(const Epilogue& epilogue) { members("epilogue", epilogue); }

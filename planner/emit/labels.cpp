@@ -26,7 +26,14 @@ std::string formula_word(const Body& body) {
 std::string transform_label(const Body& body) {
   const Transform& transform = *find_node<Transform>(body);
   const std::string formula = formula_word(body);
-  return fmt::format("{} axis {}", formula.empty() ? transform_word(transform) : formula, transform.dim - 1);
+  return fmt::format("{} axis {}{}", formula.empty() ? transform_word(transform) : formula, transform.dim - 1,
+                     transform.factor ? fmt::format(" factor {}", transform.factor->number) : "");
+}
+
+std::string legs_label(const Legs& legs) {
+  std::string label;
+  for (const AxisBody& leg : legs.axes) label += (label.empty() ? "" : " with ") + transform_label(leg.nodes());
+  return label;
 }
 
 std::string operators_label(const Apply& apply) {
@@ -47,6 +54,7 @@ std::string line_end_label(const Body& body, const LineEnd& end) {
 std::string kernel_label(const Schedule& schedule, int node, const Body& body) {
   if (find_node<Symmetrize>(body) != nullptr) return "symmetrize";
   if (const auto* apply = find_node<Apply>(body)) return operators_label(*apply);
+  if (const auto* legs = find_node<Legs>(body)) return legs_label(*legs);
   if (find_node<Transform>(body) != nullptr) return transform_label(body);
   if (const LineEnd* end = first_end_of(body)) return line_end_label(body, *end);
   if (schedule.redistributes(node)) return "redistribute";

@@ -1,6 +1,7 @@
 #include "planner/ir/body.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "planner/base/match.hpp"
 
@@ -72,18 +73,54 @@ std::vector<Port> Apply::ports() const {
 bool Apply::has_port(bool (*of_role)(Role)) const { return std::ranges::any_of(ports(), of_role, &Port::role); }
 
 const Transform* first_transform_of(const Body& body) {
+  if (const auto* legs = find_node<Legs>(body)) return &legs->axes.front().transform.value();
   const auto* apply = find_node<Apply>(body);
   return apply != nullptr ? apply->first_transform() : find_node<Transform>(body);
 }
 
+std::vector<Transform> transforms_of(const Body& body) {
+  std::vector<Transform> transforms;
+  if (const auto* legs = find_node<Legs>(body)) {
+    for (const AxisBody& leg : legs->axes) transforms.push_back(leg.transform.value());
+  } else if (const Transform* only = first_transform_of(body)) {
+    transforms.push_back(*only);
+  }
+  return transforms;
+}
+
+bool has_factors(const Body& body) {
+  const auto* transform = find_node<Transform>(body);
+  return transform != nullptr ? transform->factor.has_value() : find_node<Legs>(body) != nullptr;
+}
+
+void count_butterflies(const std::vector<Transform>& transforms, Extents& extents) {
+  int previous_dim = -1;
+  for (const Transform& transform : transforms) {
+    const bool is_second_factor = std::exchange(previous_dim, transform.dim) == transform.dim;
+    extents[transform.dim] = is_second_factor ? extents[transform.dim] / transform.length : transform.butterflies();
+  }
+}
+
+bool keeps_lines(const Body& body) {
+  // Only the last radix step of a complex axis stores where it loads.
+  const std::vector<Transform> transforms = transforms_of(body);
+  return std::ranges::all_of(transforms, [&](const Transform& transform) {
+    const auto ends_axis = [&](const Transform& other) {
+      return other.dim == transform.dim && other.factor->done * other.length == other.factor->whole;
+    };
+    return !transform.factor || (transform.factor->real_factor == 0 && std::ranges::any_of(transforms, ends_axis));
+  });
+}
+
 bool works_along(const Body& body, int dim) {
-  return std::ranges::any_of(body, [dim](const BodyNode& node) {
+  return std::ranges::any_of(body, [&](const BodyNode& node) {
     return match(
         node, [&](const OneOf<Prologue, Transform, Epilogue> auto& line) { return line.dim == dim; },
         [&](const Symmetrize& symmetrize) { return contains(symmetrize.dims, dim); },
         [&](const Apply& apply) {
           return apply.whole_dim() == dim || (dim == 0 && (apply.inputs() != 1 || apply.outputs() != 1));
         },
+        [&](const Legs&) { return contains(transforms_of(body), dim, &Transform::dim); },
         [](const Scale&) { return false; });
   });
 }

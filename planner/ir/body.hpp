@@ -13,6 +13,23 @@
 
 namespace wefft {
 
+/// The place of a transform among the factors of a longer axis. Each is a radix step of Stockham's FFT, whose
+/// butterflies are the kernel's lines. A real axis has one real factor, on the side of real space, and carries only the
+/// half spectrum of that. Going backward it therefore takes the forward steps, transposed and in reverse.
+struct Factor {
+  Index whole = 0;
+  /// The product of the factors whose radix steps come before.
+  Index done = 1;
+  /// It is 0 on a complex axis.
+  Index real_factor = 0;
+  /// The factors of an axis count from 1, in the order in which they run.
+  int number = 1;
+
+  /// The modes of the steps before that the array holds.
+  Index residues() const { return real_factor > 0 && done > 1 ? done / real_factor * (real_factor / 2 + 1) : done; }
+  auto operator<=>(const Factor&) const = default;
+};
+
 /// Unnormalised 1-D transforms along `dim`. A real one is r2c going forward and c2r going backward.
 struct Transform {
   int dim = 0;
@@ -24,10 +41,15 @@ struct Transform {
   bool is_reversed = false;
   /// The number of its stage, if it is part of a pipeline.
   std::optional<int> stage = {};
+  /// If there is one, the members above describe only the DFT of that factor.
+  std::optional<Factor> factor = {};
 
   /// The length of the complex transform that computes it: an even real line is packed into half as many points.
   Index complex_length() const { return is_real && length % 2 == 0 ? length / 2 : length; }
   Index stored_length() const;
+  /// The lines that it makes of one line of its axis.
+  Index butterflies() const { return factor ? factor->whole / length / factor->done * factor->residues() : 1; }
+  bool is_transposed() const { return factor && factor->real_factor > 0 && direction == Direction::backward; }
   auto operator<=>(const Transform&) const = default;
 };
 
@@ -80,7 +102,8 @@ struct Symmetrize {
 };
 
 struct Apply;
-using BodyNode = std::variant<Prologue, Transform, Epilogue, Scale, Symmetrize, Apply>;
+struct Legs;
+using BodyNode = std::variant<Prologue, Transform, Epilogue, Scale, Symmetrize, Apply, Legs>;
 using Body = std::vector<BodyNode>;
 
 /// The nodes of one axis's transform.
@@ -94,6 +117,12 @@ struct AxisBody {
 
   static AxisBody of(const Body& body);
   Body nodes() const;
+};
+
+/// Transforms that run one after another on points that stay on the chip. They are along different axes, or are two
+/// neighbouring factors of one.
+struct Legs {
+  std::vector<AxisBody> axes;
 };
 
 /// What operators are told of the caller's array. A kernel's own array may be a fold of that, or a slice of it.
@@ -178,6 +207,14 @@ const LineEnd* first_end_of(const Body& body);
 const Selection* selection_of(const Body& body);
 /// The first transform that the body computes, beside operators or not; or null.
 const Transform* first_transform_of(const Body& body);
+/// The transforms of the body's legs, or else its first transform if it has one.
+std::vector<Transform> transforms_of(const Body& body);
+/// Whether the body has legs, or a factor of an axis.
+bool has_factors(const Body& body);
+/// With factors, a kernel's threads are dealt its butterflies along each of their axes. This sets those extents.
+void count_butterflies(const std::vector<Transform>& transforms, Extents& extents);
+/// Whether the points that each tile stores have the indices of those that it loads, or are of the same whole lines.
+bool keeps_lines(const Body& body);
 /// Whether a point of its result depends on others along `dim`.
 bool works_along(const Body& body, int dim);
 /// Whether the body stores more lines than it loads, or makes points without a transform.

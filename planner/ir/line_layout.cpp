@@ -1,11 +1,10 @@
 #include "planner/ir/line_layout.hpp"
 
 #include "planner/ir/operator_sweeps.hpp"
+#include "planner/ir/radices.hpp"
 
 namespace wefft {
 namespace {
-
-constexpr Index kBankRowBytes = 128;
 
 // The fastest dimensions of the loads and the stores. A selection's compact side has no lines, so the other counts.
 std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
@@ -37,15 +36,18 @@ Lines lines_beside_operators(const Sweep& sweep, const Apply& apply) {
   if (!apply.before || !apply.after) return lines;
   lines.shares_outputs = lines.shares_outputs || lines_of(transform_sweep(sweep, false)).shares_outputs;
   held.in_registers = held.most() == 1 && !lines.transform.is_real && apply.element.is_complex &&
-                      is_plain(apply.before->epilogue) && is_plain(apply.after->prologue);
+                      is_smooth(lines.transform.length) && is_plain(apply.before->epilogue) &&
+                      is_plain(apply.after->prologue);
   return lines;
 }
 
 // The layout that one transform needs for its radix steps.
 SharedLayout transform_layout(const Lines& lines, const Tile& tile) {
-  const auto length = static_cast<int>(lines.transform.complex_length());
+  const auto length = static_cast<int>(tile.radix_product());
+  const auto points = static_cast<int>(lines.transform.complex_length());
   SharedLayout layout;
-  layout.line_points = lines.shares_outputs ? length : 0;
+  // Rader's method sorts rows there.
+  layout.line_points = lines.shares_outputs || length < points ? points : 0;
   // The points of one line that fill a row of banks. With enough lines side by side, no two can collide.
   const Index bank_points = kBankRowBytes / lines.point_bytes() / (lines.has_rows() ? 1 : tile.lines);
   int done = 1;
@@ -62,7 +64,33 @@ SharedLayout transform_layout(const Lines& lines, const Tile& tile) {
   return layout;
 }
 
+// A convolution, and a kernel with operators, run the radices in reverse too.
+SharedLayout two_way_layout(const Lines& lines, Tile tile) {
+  SharedLayout layout = transform_layout(lines, tile);
+  std::ranges::reverse(tile.radices);
+  const SharedLayout reversed = transform_layout(lines, tile);
+  layout.line_points = std::max(layout.line_points, reversed.line_points);
+  layout.bytes = std::max(layout.bytes, reversed.bytes);
+  return layout;
+}
+
+// A factor of the fastest axis has its neighbouring butterflies side by side, except where the first puts out rows.
+void set_sides_of_factor(Lines& lines, const Sweep& sweep) {
+  const Transform& transform = lines.transform;
+  const bool has_rows = transform.factor->done == 1 && !sweep.load_form.is_held && !sweep.store_form.is_held;
+  lines.contiguous = lines.contiguous && has_rows && transform.is_transposed();
+  lines.stores_contiguous = lines.stores_contiguous && has_rows && !transform.is_transposed();
+  lines.count *= transform.butterflies();
+  lines.stride_bytes *= transform.butterflies();
+  lines.cut = false;
+}
+
 }  // namespace
+
+bool shares_outputs(const Transform& transform, const Epilogue* epilogue) {
+  return (transform.complex_length() != transform.length && transform.direction == Direction::forward) ||
+         (epilogue != nullptr && epilogue->reads_others());
+}
 
 bool moves_vectors(const MapForm& form, int dim, Index width) {
   if (form.missing || form.order.empty() || form.order.back() != dim || form.strides[dim].most != 1) return false;
@@ -94,10 +122,7 @@ Lines lines_of(const Sweep& sweep) {
   const int fastest = lines.stores_contiguous ? loaded : stored;
   const auto* prologue = find_node<Prologue>(sweep.body);
   lines.loads_parts = prologue != nullptr && prologue->is_half && prologue->is_real;
-  const auto* epilogue = find_node<Epilogue>(sweep.body);
-  lines.shares_outputs =
-      (transform.complex_length() != transform.length && transform.direction == Direction::forward) ||
-      (epilogue != nullptr && epilogue->reads_others());
+  lines.shares_outputs = shares_outputs(transform, find_node<Epilogue>(sweep.body));
   for (int dim = 0; dim < count(sweep.extents); ++dim) {
     if (dim != lines.transform.dim) lines.count *= sweep.extents[dim].most;
   }
@@ -112,17 +137,19 @@ Lines lines_of(const Sweep& sweep) {
       moves_vectors(sweep.store_form, fastest, width)) {
     lines.widest_vector = static_cast<int>(width);
   }
+  if (transform.factor) set_sides_of_factor(lines, sweep);
   return lines;
 }
 
 SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
-  if (!lines.held) return transform_layout(lines, tile);
+  if (!lines.held) {
+    const bool convolves = tile.radix_product() != lines.transform.complex_length();
+    return convolves ? two_way_layout(lines, tile) : transform_layout(lines, tile);
+  }
   const HeldFields& held = *lines.held;
   Tile wide = tile;
   wide.lines *= tile.fields;
-  SharedLayout layout = transform_layout(lines, wide);
-  std::ranges::reverse(wide.radices);
-  layout.line_points = std::max(layout.line_points, transform_layout(lines, wide).line_points);
+  SharedLayout layout = two_way_layout(lines, wide);
   const auto length = static_cast<int>(lines.transform.complex_length());
   if (!held.in_registers || lines.shares_outputs)
     layout.line_points = std::max({layout.line_points, held.points, length});
@@ -131,11 +158,10 @@ SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
   return layout;
 }
 
-int points_per_thread(const Lines& lines, const Tile& tile) {
+int points_per_thread(const Tile& tile) {
+  const Index length = tile.radix_product();
   Index most = 1;
-  for (int radix : tile.radices) {
-    most = std::max(most, radix * ceil_div(lines.transform.complex_length() / radix, tile.threads_per_line));
-  }
+  for (int radix : tile.radices) most = std::max(most, radix * ceil_div(length / radix, tile.threads_per_line));
   return static_cast<int>(most);
 }
 

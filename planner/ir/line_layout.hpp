@@ -12,6 +12,8 @@ namespace wefft {
 constexpr Index kVectorBytes = 16;
 /// The least that a GPU moves to or from memory.
 constexpr Index kSectorBytes = 32;
+/// Shared memory serves this much at once, if it lies in different banks.
+constexpr Index kBankRowBytes = 128;
 
 /// Whether a thread can move `width` neighbours along `dim` through this map as one aligned vector.
 bool moves_vectors(const MapForm& form, int dim, Index width);
@@ -35,7 +37,10 @@ struct HeldFields {
   auto operator<=>(const HeldFields&) const = default;
 };
 
-/// The lines of a sweep that has a transform.
+/// Whether some outputs need those of other threads.
+bool shares_outputs(const Transform& transform, const Epilogue* epilogue);
+
+/// The lines of a sweep that has one transform.
 struct Lines {
   Transform transform;
   Precision precision = f64;
@@ -85,6 +90,6 @@ struct SharedLayout {
 SharedLayout shared_layout(const Lines& lines, const Tile& tile);
 
 /// The most points of a line that a thread holds in any radix step.
-int points_per_thread(const Lines& lines, const Tile& tile);
+int points_per_thread(const Tile& tile);
 
 }  // namespace wefft

@@ -66,7 +66,11 @@ std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
 
 Box stored_box(const Sweep& sweep) { return sweep.stored.value_or(sweep.box); }
 
-Box walked_box(const Sweep& sweep) { return walks_stored_box(sweep.body) ? stored_box(sweep) : sweep.box; }
+Box walked_box(const Sweep& sweep) {
+  Box box = walks_stored_box(sweep.body) ? stored_box(sweep) : sweep.box;
+  if (has_factors(sweep.body) && volume(box) > 0) count_butterflies(transforms_of(sweep.body), box.extent);
+  return box;
+}
 
 std::vector<Accesses> accesses_of(const Step& step) {
   std::vector<Accesses> all;

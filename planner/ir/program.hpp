@@ -345,7 +345,7 @@ std::vector<std::vector<int>> chunks_of_steps(const Program& program);
 /// The box that a sweep stores.
 Box stored_box(const Sweep& sweep);
 
-/// The box whose lines or points are dealt to threads.
+/// The box whose lines, points or butterflies are dealt to threads.
 Box walked_box(const Sweep& sweep);
 
 /// What one sweep, or a step without sweeps, reads and writes.

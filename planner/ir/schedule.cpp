@@ -98,6 +98,13 @@ Sweep Schedule::sweep_form(int node) const {
   if (const Split& split = nodes[node].split; split.parts > 1) {
     sweep.extents[split.dim] = chunk_bound(input(node).shape[split.dim], blocks[split.dim].parts, split.parts);
   }
+  if (has_factors(sweep.body)) {
+    Extents butterflies(sweep.extents.size());
+    const std::vector<Transform> transforms = transforms_of(sweep.body);
+    count_butterflies(transforms, butterflies);
+    for (const Transform& transform : transforms)
+      sweep.extents[transform.dim] = Bound::exactly(butterflies[transform.dim]);
+  }
   sweep.load_form = input(node).form(blocks);
   const auto* apply = find_node<Apply>(sweep.body);
   sweep.store_form = apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : output(node).form(blocks);

@@ -1,63 +1,31 @@
 #include "planner/ir/tile_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "planner/ir/occupancy.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
 namespace {
 
-constexpr std::array kPrimes{2, 3, 5, 7, 11, 13};
-constexpr int kLargestRadix = 32;
-constexpr int kMostThreads = 1024;
-constexpr int kMostRegisters = 255;
-constexpr int kMostPointsPerThread = 128;
-constexpr int kWarp = 32;
-constexpr Index kReservedSharedBytes = 1024;
-
-Index without_small_primes(Index length) {
-  for (int prime : kPrimes) {
-    while (length % prime == 0) length /= prime;
+int largest_prime(const Tile& tile) {
+  int largest = 1;
+  for (int radix : tile.radices) {
+    for (int prime = 2; radix > 1; ++prime) {
+      for (; radix % prime == 0; radix /= prime) largest = std::max(largest, prime);
+    }
   }
-  return length;
+  return largest;
 }
 
-// Adds to `found` each way to continue the descending `radices` with at most `steps` more.
-void factorize(int length, int steps, std::vector<int>& radices, std::vector<std::vector<int>>& found) {
-  if (length == 1) found.push_back(radices.empty() ? std::vector{1} : radices);
-  if (length == 1 || steps == 0) return;
-  for (int radix = radices.empty() ? kLargestRadix : radices.back(); radix > 1; --radix) {
-    if (length % radix != 0) continue;
-    radices.push_back(radix);
-    factorize(length / radix, steps - 1, radices, found);
-    radices.pop_back();
-  }
-}
-
-// Lists those with the fewest radix steps or one more, each with descending and with ascending radices.
-std::vector<std::vector<int>> factorizations(int length) {
-  std::vector<int> radices;
-  std::vector<std::vector<int>> found;
-  int steps = 0;
-  while (found.empty()) factorize(length, ++steps, radices, found);
-  found.clear();
-  factorize(length, steps + 1, radices, found);
-  for (int index = count(found) - 1; index >= 0; --index) {
-    if (found[index].front() != found[index].back()) found.push_back({found[index].rbegin(), found[index].rend()});
-  }
-  return found;
-}
-
-int registers_needed(const Lines& lines, const Tile& tile) {
-  const int words = static_cast<int>(lines.point_bytes() / 4);
-  const int data = points_per_thread(lines, tile) * tile.vector_width * words;
-  // A real transform also holds each point's mirror image for a while.
-  return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words;
+bool convolves(const Lines& lines, const Tile& tile) {
+  return tile.radix_product() != lines.transform.complex_length();
 }
 
 // A c2r loads each point's mirror image too. Where addresses or operators take registers as well, a compiler that has
@@ -68,33 +36,21 @@ int registers_wanted(const Lines& lines, const Tile& tile) {
       transform.direction == Direction::backward && transform.complex_length() < transform.length;
   if (!loads_mirrors || !(lines.cut || lines.held)) return registers_needed(lines, tile);
   const int words = static_cast<int>(lines.point_bytes() / 4);
-  return 2 * points_per_thread(lines, tile) * words + 24 + 2 * words;
+  return 2 * points_per_thread(tile) * words + 24 + 2 * words;
 }
 
 int blocks_that_fit(const Lines& lines, const Tile& tile, int registers_each, const Gpu& gpu) {
-  const Index threads = round_up(tile.threads(), kWarp);
-  const Index registers = round_up(std::min(registers_each, kMostRegisters), 8);
-  const Index shared = shared_layout(lines, tile).bytes + (gpu.arch >= 80 ? kReservedSharedBytes : 0);
-  // Each of a multiprocessor's four schedulers has its own quarter of the registers.
-  const Index warps = gpu.registers_per_multiprocessor / 4 / (registers * kWarp) * 4;
-  return static_cast<int>(
-      std::min<Index>({gpu.blocks_per_multiprocessor, gpu.threads_per_multiprocessor / threads, warps * kWarp / threads,
-                       gpu.shared_bytes_per_multiprocessor / std::max<Index>(shared, 1)}));
+  return wefft::blocks_that_fit(tile.threads(), registers_each, shared_layout(lines, tile).bytes, gpu);
 }
 
 // The share of a radix step's thread slots that have no butterfly, over those that have one.
-double idle_share(const Lines& lines, const Tile& tile) {
-  const Index length = lines.transform.complex_length();
+double idle_share(const Tile& tile) {
+  const Index length = tile.radix_product();
   Index slots = 0;
   for (int radix : tile.radices) slots += round_up(length / radix, tile.threads_per_line) * radix;
   const double warp_fill = static_cast<double>(round_up(tile.threads(), kWarp)) / tile.threads();
   return warp_fill * static_cast<double>(slots) / static_cast<double>(length * count(tile.radices)) - 1;
 }
-
-// How far `have` falls short of `want`, as a share of itself.
-double shortfall(double have, double want) { return std::max(0.0, want / have - 1); }
-
-constexpr double kFullRun = 256;
 
 // What short runs of neighbouring addresses cost, across the lines and along them.
 double strided_cost(const Lines& lines, const Tile& tile) {
@@ -102,13 +58,13 @@ double strided_cost(const Lines& lines, const Tile& tile) {
   constexpr Index kShortStride = 2048;
   const auto element_bytes = static_cast<double>(lines.point_bytes()) / (lines.transform.is_real ? 2 : 1);
   const double run = std::min(tile.lines * element_bytes, kFullRun);
-  return 0.06 * std::pow(128 / run, 1.5) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
+  return short_run_cost(run) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
 }
 
 double row_cost(const Lines& lines, const Tile& tile) {
   const auto point_bytes = static_cast<double>(lines.point_bytes());
   const auto run_points = [&](int radix) {
-    return static_cast<double>(std::min<Index>(tile.threads_per_line, lines.transform.complex_length() / radix));
+    return static_cast<double>(std::min<Index>(tile.threads_per_line, tile.radix_product() / radix));
   };
   const double loads =
       shortfall(run_points(tile.radices.front()) * point_bytes / (lines.loads_parts ? 2 : 1), kFullRun);
@@ -123,7 +79,7 @@ double row_cost(const Lines& lines, const Tile& tile) {
 double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const Gpu& gpu) {
   constexpr double kEnoughThreads = 512;
   const int extra_steps = count(tile.radices) - 2;
-  const double idle = idle_share(lines, tile);
+  const double idle = idle_share(tile);
   const double few_threads = shortfall(resident * tile.threads(), kEnoughThreads);
   const double cost = resident == 1
                           ? (lines.ragged ? 0.04 : 0.015) + 0.03 * extra_steps * kEnoughThreads / tile.threads() +
@@ -137,6 +93,20 @@ double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const 
          0.02 * tile_bytes / register_file_bytes;
 }
 
+// Large primes and convolutions take about as long to compute as to move.
+double arithmetic_cost(const Lines& lines, const Tile& tile) {
+  if (!convolves(lines, tile) && largest_prime(tile) <= kLargestLightPrime) return 0;
+  constexpr double kInstructionsOfAPass = 140;
+  double instructions = 0;
+  for (int radix : tile.radices) instructions += (convolves(lines, tile) ? 2 : 1) * step_instructions(radix);
+  const Transform& transform = lines.transform;
+  // An odd real line moves half the bytes of the complex one that it is computed as.
+  const double moved = static_cast<double>(transform.length) / (transform.is_real ? 2 : 1);
+  const double passes =
+      instructions * (1 + idle_share(tile)) * static_cast<double>(tile.radix_product()) / moved / kInstructionsOfAPass;
+  return std::max(0.3 * passes, passes - 0.5) * (tile.resident_blocks == 1 ? 1.3 : 1);
+}
+
 // A block with operators computes far more for each byte, and waits at more barriers.
 double operators_cost(const Lines& lines, const Tile& tile) {
   const HeldFields& held = lines.held.value();
@@ -144,7 +114,7 @@ double operators_cost(const Lines& lines, const Tile& tile) {
   const double idle = (slots(held.before) + slots(held.after)) / (held.before + held.after) - 1;
   const int resident = tile.resident_blocks;
   return 0.5 * idle + 0.08 * (count(tile.radices) - 2) + 0.3 / (resident * resident) +
-         0.15 * shortfall(resident * tile.threads(), 512) + 0.15 * shortfall(16, points_per_thread(lines, tile));
+         0.15 * shortfall(resident * tile.threads(), 512) + 0.15 * shortfall(16, points_per_thread(tile));
 }
 
 std::set<int> field_counts(const Lines& lines) {
@@ -155,16 +125,41 @@ std::set<int> field_counts(const Lines& lines) {
   return counts;
 }
 
+// Adds the tile with each number of lines that fits.
+void add_all_sizes(const Lines& lines, Tile smallest, const Gpu& gpu, std::multimap<double, Tile>& by_cost) {
+  for (; smallest.threads() <= kMostThreads; smallest.lines *= 2) {
+    Tile tile = smallest;
+    tile.padded = shared_layout(lines, tile).bytes <= gpu.shared_bytes_per_block;
+    if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) break;
+    if (points_per_thread(tile) > kMostPointsPerThread) break;
+    tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_needed(lines, tile), gpu));
+    const double cost = tile_cost(lines, tile, gpu);
+    tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
+    by_cost.emplace(cost, std::move(tile));
+  }
+}
+
 }  // namespace
+
+int registers_needed(const Lines& lines, const Tile& tile) {
+  const int words = static_cast<int>(lines.point_bytes() / 4);
+  const int data = points_per_thread(tile) * tile.vector_width * words;
+  // A large prime's butterfly needs all its inputs for each output.
+  const int prime = largest_prime(tile);
+  const int outputs = prime > kLargestLightPrime ? prime * words / 2 : 0;
+  const int tables = convolves(lines, tile) || lines.transform.factor ? 3 * words : 0;
+  // A real transform also holds each point's mirror image for a while.
+  return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words + outputs + tables;
+}
 
 double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   const int resident = tile.resident_blocks;
   double cost = (lines.is_strided() ? strided_cost(lines, tile) : 0) + (lines.has_rows() ? row_cost(lines, tile) : 0) +
-                occupancy_cost(lines, tile, resident, gpu);
+                occupancy_cost(lines, tile, resident, gpu) + arithmetic_cost(lines, tile);
   if (lines.has_rows()) cost += 0.05 / resident;
   if (lines.held) cost += operators_cost(lines, tile);
   // A thread with very many points waits long for its last load.
-  cost += 0.15 * shortfall(32, points_per_thread(lines, tile) * tile.vector_width);
+  cost += 0.15 * shortfall(32, points_per_thread(tile) * tile.vector_width);
   // Other things being equal, the radices should be alike, and the largest first.
   cost += 1e-4 * *std::ranges::max_element(tile.radices) + (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;
@@ -172,8 +167,8 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   if (blocks_that_fit(lines, tile, registers, gpu) == 0 || registers > kMostRegisters) cost += 1;
   // A small array is done in one wave, whose length is that of a thread's work, and must reach every multiprocessor.
   const auto array_bytes = static_cast<double>(lines.count * lines.transform.complex_length() * lines.point_bytes());
-  cost += 0.002 * points_per_thread(lines, tile) * tile.vector_width *
-          std::min(1.0, gpu.multiprocessors * 16384.0 / array_bytes);
+  cost +=
+      0.002 * points_per_thread(tile) * tile.vector_width * std::min(1.0, gpu.multiprocessors * 16384.0 / array_bytes);
   const auto blocks = static_cast<double>(ceil_div(lines.count, tile.lines));
   return cost + 0.05 * std::min(shortfall(blocks, gpu.multiprocessors), 4.0);
 }
@@ -190,26 +185,40 @@ double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, 
 }
 
 std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu) {
-  if (without_small_primes(transform.length) != 1) {
-    return fmt::format("{} has a prime factor above {}", transform.length, kPrimes.back());
-  }
-  const Index bytes = transform.complex_length() * Element{precision, true}.bytes();
-  if (bytes > gpu.shared_bytes_per_block) {
-    return fmt::format("a line of {} points takes {}, and a block has {} of shared memory", transform.length,
-                       readable_bytes(bytes), readable_bytes(gpu.shared_bytes_per_block));
+  for (Index prime : prime_factors(transform.length)) {
+    if (fits_block({.length = prime}, precision, gpu) || fits_block(transform, precision, gpu)) continue;
+    return fmt::format("the convolution for the prime {} does not fit a block's {} of shared memory", prime,
+                       readable_bytes(gpu.shared_bytes_per_block));
   }
   return {};
 }
 
+std::string radices_fault(const std::vector<int>& radices) {
+  constexpr int kMostSteps = 12;
+  const auto is_radix = [&](int radix) { return radix <= kLargestRadix && radix >= (radices.size() == 1 ? 1 : 2); };
+  if (!radices.empty() && count(radices) <= kMostSteps && std::ranges::all_of(radices, is_radix)) return {};
+  return fmt::format("it must have 1 to {} radices, each from 2 to {}", kMostSteps, kLargestRadix);
+}
+
+std::string residency_fault(const Tile& tile, Index shared_bytes, const Gpu& gpu) {
+  constexpr int kFurthestPrefetch = 1 << 16;
+  if (shared_bytes > gpu.shared_bytes_per_block) {
+    return fmt::format("a block has {} of shared memory", readable_bytes(gpu.shared_bytes_per_block));
+  }
+  if (tile.resident_blocks < 1 || tile.resident_blocks > gpu.blocks_per_multiprocessor ||
+      tile.resident_blocks * round_up(tile.threads(), kWarp) > gpu.threads_per_multiprocessor) {
+    return "its resident blocks do not fit on a multiprocessor";
+  }
+  return tile.prefetch > kFurthestPrefetch ? fmt::format("it may prefetch up to {} tiles ahead", kFurthestPrefetch)
+                                           : "";
+}
+
 std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
-  Index length = 1;
-  for (int radix : tile.radices) {
-    if (radix < 1 || radix > kLargestRadix) return fmt::format("each radix must be from 1 to {}", kLargestRadix);
-    length = std::min(length * radix, lines.transform.complex_length() + 1);
+  if (std::string fault = radices_fault(tile.radices); !fault.empty()) return fault;
+  if (!method_of(lines.transform, tile.radix_product()) || tile.radix_product() > gpu.shared_bytes_per_block) {
+    return fmt::format("its radices must multiply to {}", fmt::join(radix_products(lines.transform), " or "));
   }
-  if (tile.radices.empty() || length != lines.transform.complex_length() || (length > 1 && contains(tile.radices, 1))) {
-    return fmt::format("its radices must be above 1 and multiply to {}", lines.transform.complex_length());
-  }
+  if (tile.blocks != 1) return "only a kernel with several factors has a cluster of blocks";
   if (tile.vector_width != 1 && tile.vector_width != lines.widest_vector) {
     return fmt::format("the widest vector that these arrays allow is {}", lines.widest_vector);
   }
@@ -221,42 +230,25 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
       Index{tile.threads_per_line} * (tile.lines / tile.vector_width) > kMostThreads / tile.fields) {
     return fmt::format("a block has 1 to {} threads", kMostThreads);
   }
-  if (points_per_thread(lines, tile) > kMostPointsPerThread) {
+  if (points_per_thread(tile) > kMostPointsPerThread) {
     return fmt::format("a thread holds at most {} points", kMostPointsPerThread);
   }
-  if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) {
-    return fmt::format("a block has {} of shared memory", readable_bytes(gpu.shared_bytes_per_block));
-  }
-  if (tile.resident_blocks < 1 || tile.resident_blocks > gpu.blocks_per_multiprocessor ||
-      tile.resident_blocks * round_up(tile.threads(), kWarp) > gpu.threads_per_multiprocessor) {
-    return "its resident blocks do not fit on a multiprocessor";
-  }
-  return {};
+  return residency_fault(tile, shared_layout(lines, tile).bytes, gpu);
 }
 
 std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
-  const auto length = static_cast<int>(lines.transform.complex_length());
   std::multimap<double, Tile> by_cost;
-  const auto add_all_sizes = [&](Tile smallest) {
-    for (; smallest.threads() <= kMostThreads; smallest.lines *= 2) {
-      Tile tile = smallest;
-      tile.padded = shared_layout(lines, tile).bytes <= gpu.shared_bytes_per_block;
-      if (shared_layout(lines, tile).bytes > gpu.shared_bytes_per_block) break;
-      if (points_per_thread(lines, tile) > kMostPointsPerThread) break;
-      tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_needed(lines, tile), gpu));
-      const double cost = tile_cost(lines, tile, gpu);
-      tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
-      by_cost.emplace(cost, std::move(tile));
-    }
-  };
-  for (const std::vector<int>& radices : factorizations(length)) {
-    std::set<int> thread_counts;
-    for (int radix : radices) {
-      for (int rounds : {1, 2, 3, 4}) thread_counts.insert(static_cast<int>(ceil_div(length / radix, rounds)));
-    }
-    for (int threads : thread_counts) {
-      for (int width : std::set{1, lines.widest_vector}) {
-        for (int fields : field_counts(lines)) add_all_sizes({radices, threads, width, width, 1, true, fields});
+  for (int length : radix_products(lines.transform)) {
+    for (const std::vector<int>& radices : factorizations(length)) {
+      std::set<int> thread_counts;
+      for (int radix : radices) {
+        for (int rounds : {1, 2, 3, 4}) thread_counts.insert(static_cast<int>(ceil_div(length / radix, rounds)));
+      }
+      for (int threads : thread_counts) {
+        for (int width : std::set{1, lines.widest_vector}) {
+          for (int fields : field_counts(lines))
+            add_all_sizes(lines, {radices, threads, width, width, 1, true, fields}, gpu, by_cost);
+        }
       }
     }
   }

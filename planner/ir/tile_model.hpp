@@ -10,8 +10,10 @@
 
 namespace wefft {
 
-/// Why no kernel can be generated for this transform. The text is empty if one can.
+/// Why no kernels can be generated for this transform, even in factors. The text is empty if they can.
 std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu);
+
+int registers_needed(const Lines& lines, const Tile& tile);
 
 /// The modelled time beyond a plain copy's, as a share of it. docs/kernels.md says where the weights come from.
 double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu);
@@ -27,5 +29,8 @@ Tile best_tile(const Lines& lines, const Gpu& gpu);
 
 /// The rule that a tile breaks. The text is empty if it can run.
 std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu);
+/// These rules hold for a brick's tile too.
+std::string radices_fault(const std::vector<int>& radices);
+std::string residency_fault(const Tile& tile, Index shared_bytes, const Gpu& gpu);
 
 }  // namespace wefft

@@ -5,24 +5,25 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/ir/tile_model.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/problem/storage.hpp"
 
 namespace wefft {
 namespace {
 
-bool is_generated(Index length, Precision precision, const Gpu& gpu) {
-  return why_not_generated({.length = length}, precision, gpu).empty();
+// Whether one kernel transforms the length as fast as it copies it.
+bool is_light(Index length, Precision precision, const Gpu& gpu) {
+  return prime_factors(length).back() <= kLargestLightPrime && fits_block({.length = length}, precision, gpu);
 }
 
 // The cost is modelled, in the time that evenly loaded ranks take for a square. It is for one typical GPU, whichever
 // runs it.
 double cost_of(Fold fold, int ranks) {
   constexpr double kPerDoubling = 0.02;
-  constexpr double kPerLibraryAxis = 0.5;
+  constexpr double kPerHeavyAxis = 0.5;
   const auto cost_along = [&](Index length) {
     const double largest_share = static_cast<double>(round_up(length, ranks)) / static_cast<double>(length);
-    return largest_share + (is_generated(length, f64, Gpu{}) ? 0 : kPerLibraryAxis);
+    return largest_share + (is_light(length, f64, Gpu{}) ? 0 : kPerHeavyAxis);
   };
   return (cost_along(fold.rows) + cost_along(fold.columns)) / 2 +
          kPerDoubling * std::log2(static_cast<double>(fold.columns) / static_cast<double>(fold.rows));
@@ -42,15 +43,17 @@ std::string obstacle_to_folding(const Problem& problem) {
   return {};
 }
 
-// cuFFT takes a long line in two or three sweeps, so one rank folds it only for two generated kernels.
+// One rank splits a long line into factors. It folds one if it is given an engine for each axis of the fold, and for
+// operators, which can join the kernel of a whole axis only.
 bool pays_on_one_rank(const Problem& problem, Fold fold, const Gpu& gpu, const std::vector<Engine>& engines) {
   if (engines.size() > 1) return true;
-  const Engine engine = engines.empty() ? Engine::automatic : engines.front();
-  if (engine == Engine::cufft || is_generated(problem.shape.front(), problem.precision, gpu)) return false;
-  if (engine == Engine::generated) return true;
+  if (problem.pipeline.empty() || contains(engines, Engine::cufft) ||
+      fits_block({.length = problem.shape.front()}, problem.precision, gpu)) {
+    return false;
+  }
   // Both kernels reach across their lines, which is slow unless a block has this much of them side by side.
   constexpr Index kShortestRunBytes = 64;
-  return is_generated(fold.rows, problem.precision, gpu) && is_generated(fold.columns, problem.precision, gpu) &&
+  return is_light(fold.rows, problem.precision, gpu) && is_light(fold.columns, problem.precision, gpu) &&
          fold.columns * kShortestRunBytes <= gpu.shared_bytes_per_block;
 }
 
@@ -60,7 +63,7 @@ Folding folding_of(const Problem& problem, const Machine& machine, const std::ve
   const int ranks = machine.ranks;
   if (std::string obstacle = obstacle_to_folding(problem); !obstacle.empty()) return {.obstacle = std::move(obstacle)};
   const bool is_real = axis_kinds(problem).front() == r2c;
-  // Computed as a complex line, it would be slower than cuFFT's.
+  // Computed as a complex line, it would be slower than in factors.
   if (ranks == 1 && is_real) return {};
   std::vector<Fold> folds = folds_of(problem.shape.front(), is_real);
   if (folds.empty()) return {.obstacle = fmt::format("{} has no factors to fold it by", problem.shape.front())};

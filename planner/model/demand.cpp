@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "planner/base/match.hpp"
-#include "planner/ir/line_layout.hpp"
+#include "planner/ir/brick_model.hpp"
 #include "planner/ir/tile_model.hpp"
 
 namespace wefft {
@@ -40,7 +40,7 @@ Index run_of(const Sweep& sweep, const MapForm& form, const Piece& piece) {
     }
     return run;
   }
-  if (fastest == transform->dim) return row;
+  if (contains(transforms_of(sweep.body), fastest, &Transform::dim)) return row;
   // Neighbouring lines are neighbours along one dimension only.
   return fastest == leading_form(sweep).fastest() ? std::min<Index>(row, sweep.tile.lines) : 1;
 }
@@ -67,6 +67,7 @@ double passes_of(const Sweep& sweep, const Gpu& gpu) {
   if (first_transform_of(sweep.body) == nullptr) {
     return sweep.load_form.fastest() == sweep.store_form.fastest() ? 1 : kTransposingPasses;
   }
+  if (find_node<Legs>(sweep.body) != nullptr) return brick_passes(brick_of(sweep), sweep.tile, gpu);
   const Lines lines = lines_of(sweep);
   return 1 + tile_cost(lines, sweep.tile, gpu) + (lines.ragged ? kRaggedPasses : 0) +
          (lines.stride_bytes >= kPageBytes ? kPagedPasses : 0);

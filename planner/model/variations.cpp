@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "planner/ir/brick_model.hpp"
 #include "planner/ir/tile_model.hpp"
 #include "planner/lower/process_grid.hpp"
+#include "planner/passes/factors.hpp"
 #include "planner/passes/slices.hpp"
 #include "planner/passes/tiling.hpp"
 #include "planner/problem/names.hpp"
@@ -36,7 +38,7 @@ class StructureVarier {
     }
     vary_grid();
     vary_engines();
-    vary_folding();
+    vary_factors();
     vary_links();
     vary_planes();
     vary_orders();
@@ -59,17 +61,22 @@ class StructureVarier {
         found_.push_back(make_blueprint(plan_.problem, plan_.machine, choices));
         return;
       } catch (const BadRequest&) {
-        choices.tiles = fixed_.tiles;
+        reopen_kernels(choices);
       } catch (const Unsupported&) {
         return;
       }
     }
   }
 
+  void reopen_kernels(Choices& choices) const {
+    choices.tiles = fixed_.tiles;
+    choices.factors = fixed_.factors;
+  }
+
   // Opens the choices that cannot stay once a change makes other local transforms.
   void reopen(Choices& choices) const {
     choices.orders = fixed_.orders;
-    choices.tiles = fixed_.tiles;
+    reopen_kernels(choices);
     choices.plane_lead = fixed_.plane_lead;
   }
 
@@ -104,13 +111,29 @@ class StructureVarier {
     }
   }
 
-  // One rank can take a long axis whole, with cuFFT, or folded, with an engine for each factor.
-  void vary_folding() {
-    if (plan_.problem.shape.size() > 1 || plan_.machine.ranks > 1 || !fixed_.engines.empty()) return;
-    add([&](Choices& choices) {
-      reopen(choices);
-      choices.engines = choices.engines.size() == 1 ? std::vector(2, Engine::automatic) : std::vector{Engine::cufft};
-    });
+  void vary_factors() {
+    Choices open = plan_.choices;
+    reopen_kernels(open);
+    open.plane_lead = fixed_.plane_lead;
+    std::vector<std::pair<std::string, Factoring>> others;
+    Schedule before;
+    const auto observe = [&](std::string_view pass, const Schedule& schedule) {
+      if (pass == "choose_factors")
+        std::ranges::move(other_factors(before, plan_.machine.gpu, open), std::back_inserter(others));
+      before = schedule;
+    };
+    make_blueprint(plan_.problem, plan_.machine, open, {.observe = observe});
+    for (const auto& other : others) {
+      const auto own = plan_.choices.factors.find(other.first);
+      if (own == plan_.choices.factors.end() ? other.second.empty() : own->second == other.second) continue;
+      add([&](Choices& choices) {
+        std::erase_if(choices.tiles, [&](const auto& tile) {
+          return tile.first.starts_with(other.first + ".") && !fixed_.tiles.contains(tile.first);
+        });
+        choices.factors[other.first] = other.second;
+        if (choices.plane_lead == 0) choices.plane_lead = fixed_.plane_lead;
+      });
+    }
   }
 
   void vary_links() {
@@ -132,7 +155,7 @@ class StructureVarier {
   void vary_pipeline() {
     if (!fixed_.fusion) {
       add([&](Choices& choices) {
-        choices.tiles = fixed_.tiles;
+        reopen_kernels(choices);
         choices.fusion = choices.fusion != true;
       });
     }
@@ -148,7 +171,7 @@ class StructureVarier {
     for (int other : lead > 0 ? std::set{0, (lead + 1) / 2, (3 * lead + 2) / 4, (3 * lead + 1) / 2, 2 * lead}
                               : std::set{2, 4, 8, 16}) {
       add([&](Choices& choices) {
-        if (other == 0 || lead == 0) choices.tiles = fixed_.tiles;
+        if (other == 0 || lead == 0) reopen_kernels(choices);
         choices.plane_lead = other;
       });
     }
@@ -167,7 +190,7 @@ class StructureVarier {
         if (order == plan_.choices.orders[local]) continue;
         add([&](Choices& choices) {
           choices.orders[local] = order;
-          choices.tiles = fixed_.tiles;
+          reopen_kernels(choices);
         });
       }
     }
@@ -179,15 +202,15 @@ class StructureVarier {
 };
 
 // The model ranks near twins together, and it is least sure of the shape of a block.
-std::vector<Tile> varied_tiles(const Lines& lines, const Gpu& gpu, const Choices& fixed) {
-  if (const auto given = fixed.tiles.find(tile_key(lines.transform)); given != fixed.tiles.end())
-    return {given->second};
+std::vector<Tile> varied_tiles(const Sweep& sweep, const Gpu& gpu, const Choices& fixed) {
+  if (const auto given = fixed.tiles.find(tile_key(sweep.body)); given != fixed.tiles.end()) return {given->second};
   constexpr int kPlacesForEachTwin = 12;
-  std::map<std::array<int, 4>, int> twins;
+  std::map<std::array<int, 5>, int> twins;
   std::multimap<int, Tile> by_place;
   int rank = 0;
-  for (Tile& tile : ranked_tiles(lines, gpu)) {
-    const int earlier = twins[{tile.lines, tile.threads_per_line, tile.vector_width, tile.fields}]++;
+  const bool has_legs = find_node<Legs>(sweep.body) != nullptr;
+  for (Tile& tile : has_legs ? ranked_tiles(brick_of(sweep), gpu) : ranked_tiles(lines_of(sweep), gpu)) {
+    const int earlier = twins[{tile.lines, tile.threads_per_line, tile.vector_width, tile.fields, tile.blocks}]++;
     const int place = rank + earlier * kPlacesForEachTwin;
     if (earlier == 0) ++rank;
     by_place.emplace(place, tile);
@@ -197,9 +220,10 @@ std::vector<Tile> varied_tiles(const Lines& lines, const Gpu& gpu, const Choices
   return in_order(std::move(by_place));
 }
 
-std::vector<KernelTiles> varied_pairs(const std::array<Lines, 2>& lines, const Gpu& gpu, const Choices& fixed) {
+std::vector<KernelTiles> varied_pairs(const std::vector<Sweep>& sweeps, const Gpu& gpu, const Choices& fixed) {
   constexpr int kMostOfEach = 80;
-  const std::array lists{varied_tiles(lines[0], gpu, fixed), varied_tiles(lines[1], gpu, fixed)};
+  const std::array lines{lines_of(sweeps[0]), lines_of(sweeps[1])};
+  const std::array lists{varied_tiles(sweeps[0], gpu, fixed), varied_tiles(sweeps[1], gpu, fixed)};
   std::multimap<double, KernelTiles> by_cost;
   for (int a = 0; a < std::min(kMostOfEach, count(lists[0])); ++a) {
     for (int b = 0; b < std::min(kMostOfEach, count(lists[1])); ++b) {
@@ -225,6 +249,9 @@ bool respects(const Choices& other, const Choices& fixed) {
   for (const auto& [key, tile] : fixed.tiles) {
     if (!other.tiles.contains(key) || other.tiles.at(key) != tile) return false;
   }
+  for (const auto& [key, factoring] : fixed.factors) {
+    if (other.factors.contains(key) ? other.factors.at(key) != factoring : !factoring.empty()) return false;
+  }
   return kept(fixed.grid, other.grid) && kept(fixed.transport, other.transport) && kept(fixed.orders, other.orders) &&
          kept(fixed.row_alignment, other.row_alignment) && kept(fixed.plane_lead, other.plane_lead) &&
          kept(fixed.chunks, other.chunks) && kept(fixed.fusion, other.fusion) && kept(fixed.slices, other.slices);
@@ -238,8 +265,8 @@ std::string kernel_key(const Step& step) {
   std::string key;
   const auto* kernel = std::get_if<KernelStep>(&step.work);
   for (int index = 0; kernel != nullptr && index < count(kernel->sweeps); ++index) {
-    const Transform* transform = first_transform_of(kernel->sweeps[index].body);
-    if (transform != nullptr) key += (index == 0 ? "" : "+") + tile_key(*transform);
+    const std::string own = tile_key(kernel->sweeps[index].body);
+    if (!own.empty()) key += (index == 0 ? "" : "+") + own;
   }
   return key;
 }
@@ -253,10 +280,9 @@ std::map<std::string, std::vector<KernelTiles>> vary_tiles(const Blueprint& plan
       const std::vector<Sweep>& sweeps = std::get<KernelStep>(step.work).sweeps;
       std::vector<KernelTiles>& list = options[key];
       if (sweeps.size() > 1) {
-        list = varied_pairs({lines_of(sweeps[0]), lines_of(sweeps[1])}, plan.machine.gpu, fixed);
+        list = varied_pairs(sweeps, plan.machine.gpu, fixed);
       } else {
-        for (Tile& tile : varied_tiles(lines_of(sweeps[0]), plan.machine.gpu, fixed))
-          list.push_back({{key, std::move(tile)}});
+        for (Tile& tile : varied_tiles(sweeps[0], plan.machine.gpu, fixed)) list.push_back({{key, std::move(tile)}});
       }
       std::erase_if(list, [&](const KernelTiles& tiles) { return respects(plan.choices, {.tiles = tiles}); });
     }
@@ -281,6 +307,7 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
     if (choices.orders[local] != (same_locals ? usual.orders[local] : locals[local].order))
       parts.push_back(fmt::format("transform {} in order {}", local, fmt::join(choices.orders[local], "")));
   }
+  if (same_locals && choices.factors != usual.factors) parts.emplace_back("other factors");
   if (choices.chunks != usual.chunks) parts.push_back(fmt::format("{} chunks", choices.chunks.value_or(1)));
   if (choices.fusion != usual.fusion)
     parts.emplace_back(choices.fusion == true ? "operators joined" : "operators apart");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "planner/ir/line_layout.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -20,19 +21,29 @@ void note_apart(std::vector<std::string>& notes, const Apply& apply, const std::
 }
 
 // The node's transform, if that can join the operators.
-std::optional<AxisBody> joinable_transform(const Node& node, const Apply& apply, std::vector<std::string>& notes) {
+std::optional<AxisBody> joinable_transform(const Node& node, const Apply& apply, const Gpu& gpu,
+                                           std::vector<std::string>& notes) {
   if (node.is_exchange() || node.is_copy() || node.in_body<Apply>() != nullptr) return {};
-  if (!apply.frame.is_sphere && node.in_body<Transform>() != nullptr) return AxisBody::of(node.as<KernelNode>()->body);
-  note_apart(notes, apply,
-             apply.frame.is_sphere ? "it works on a sphere's list, which is small beside the grid"
-                                   : "cuFFT transforms the axis beside it");
+  const auto* transform = node.in_body<Transform>();
+  if (apply.frame.is_sphere) {
+    note_apart(notes, apply, "it works on a sphere's list, which is small beside the grid");
+  } else if (transform == nullptr) {
+    note_apart(notes, apply, "cuFFT transforms the axis beside it");
+  } else if (!fits_block(*transform, apply.element.precision, gpu)) {
+    note_apart(notes, apply, fmt::format("a line along axis {} is too long for one block", transform->dim - 1));
+  } else {
+    return AxisBody::of(node.as<KernelNode>()->body);
+  }
   return {};
 }
 
 Index least_shared_bytes(const Sweep& sweep) {
   const Lines lines = lines_of(sweep);
   const Index side_by_side = lines.contiguous ? 1 : std::min(lines.count, kShortestRunBytes / lines.point_bytes());
-  return shared_layout(lines, {.radices = {1}, .lines = static_cast<int>(side_by_side), .padded = false}).bytes;
+  const Tile tile{.radices = factorizations(radix_products(lines.transform).front()).front(),
+                  .lines = static_cast<int>(side_by_side),
+                  .padded = false};
+  return shared_layout(lines, tile).bytes;
 }
 
 // Returns the node's new index.
@@ -43,8 +54,8 @@ int join_neighbours(Schedule& schedule, int index, const Gpu& gpu, std::vector<s
   int last = index;
   while (schedule.feeds_next(first - 1) && schedule.nodes[--first].is_copy()) continue;
   while (schedule.feeds_next(last) && schedule.nodes[++last].is_copy()) continue;
-  apply.before = joinable_transform(schedule.nodes[first], apply, notes);
-  apply.after = joinable_transform(schedule.nodes[last], apply, notes);
+  apply.before = joinable_transform(schedule.nodes[first], apply, gpu, notes);
+  apply.after = joinable_transform(schedule.nodes[last], apply, gpu, notes);
   if (!apply.before && !apply.after) return index;
   // Only a twiddle lies between two axes.
   if (apply.before && apply.after && apply.before->transform->dim != apply.after->transform->dim) {

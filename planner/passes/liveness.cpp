@@ -15,8 +15,13 @@ bool kernel_works_in_place(const KernelNode& kernel, const DistributedArray& fro
     return keeps_members && apply->outputs() > 0 && are_parts_of_one(from, to);
   }
   if (!from.spare.empty() || !to.spare.empty()) return are_parts_of_one(from, to);
-  return same_addresses(from, to,
-                        first_end_of(kernel.body) == nullptr ? real_dim_of(find_node<Transform>(kernel.body)) : -1);
+  int real_dim = -1;
+  const auto* legs = find_node<Legs>(kernel.body);
+  for (const AxisBody& axis : legs != nullptr ? legs->axes : std::vector{AxisBody::of(kernel.body)}) {
+    if (axis.transform && !axis.prologue && !axis.epilogue)
+      real_dim = std::max(real_dim, real_dim_of(&*axis.transform));
+  }
+  return same_addresses(from, to, real_dim);
 }
 
 bool works_in_place(const Schedule& schedule, int node) {
@@ -52,7 +57,7 @@ int overwritten_by(const Schedule& schedule, int node) {
 
 // A kernel that is only the end of a line takes single points, which other threads need too.
 bool loads_before_storing(const KernelNode& kernel) {
-  return selection_of(kernel.body) == nullptr &&
+  return selection_of(kernel.body) == nullptr && keeps_lines(kernel.body) &&
          (first_end_of(kernel.body) == nullptr || find_node<Transform>(kernel.body) != nullptr);
 }
 

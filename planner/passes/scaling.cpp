@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "planner/ir/library_layout.hpp"
+#include "planner/ir/tile_model.hpp"
 #include "planner/passes/allocator.hpp"
 
 namespace wefft {
@@ -25,13 +26,54 @@ void scale_input(Node& node, double factor) {
   apply.input_scale /= apply.before->scale->factor;
 }
 
+// Whether the node is cuFFT because nothing else can transform one of its axes, and not because the caller asked.
+bool is_last_resort(const Schedule& schedule, int node, const Gpu& gpu) {
+  const auto* library = schedule.nodes[node].as<LibraryNode>();
+  return library != nullptr && std::ranges::any_of(library->transforms, [&](const Transform& transform) {
+           return !why_not_generated(transform, schedule.input(node).element.precision, gpu).empty();
+         });
+}
+
+// The schedules in which a new kernel scales the input of a node.
+std::vector<Schedule> scaled_before(const Schedule& schedule, int node, double factor) {
+  const DistributedArray& input = schedule.input(node);
+  std::vector<DistributedArray> layouts{input, input, input.dense(input.distribution, input.order)};
+  // With padded rows, real numbers can wait in the target and be transformed there.
+  if (!input.element.is_complex) {
+    layouts[1].row_slack = 1;
+    layouts[1].row_multiple = 2;
+  }
+  const auto* library = schedule.nodes[node].as<LibraryNode>();
+  std::vector<Schedule> found;
+  for (const DistributedArray& array : layouts) {
+    if (library != nullptr && !library_batching(array, library->transforms, schedule.output(node))) continue;
+    Schedule early = schedule;
+    const int scaled = early.add({array});
+    const int unscaled = std::exchange(early.nodes[node].inputs.front(), scaled);
+    early.nodes.insert(early.nodes.begin() + node, {KernelNode{{Scale{factor}}}, {unscaled}, {scaled}});
+    if (can_place(early)) found.push_back(std::move(early));
+  }
+  std::ranges::stable_sort(found, {}, least_memory);
+  return found;
+}
+
 // Scales between the node `last` and the operators before it. Returns false if no kernel is there.
-bool scale_early(Schedule& schedule, int last, double factor) {
+bool scale_early(Schedule& schedule, int last, double factor, const Gpu& gpu) {
   std::optional<int> first_sweep;
+  std::optional<int> unscaled_library;
   for (int node = last; node == last || schedule.feeds_next(node); --node) {
-    if (schedule.nodes[node].is_full_sweep()) first_sweep = node;
+    if (schedule.nodes[node].is_full_sweep()) {
+      first_sweep = node;
+      unscaled_library.reset();
+    } else if (is_last_resort(schedule, node, gpu) || (unscaled_library && !schedule.nodes[node].is_exchange())) {
+      unscaled_library = node;
+    }
     if (!schedule.feeds_next(node - 1) || !schedule.nodes[node - 1].has_operators()) continue;
     apply_of(schedule.nodes[node - 1]).output_scale *= factor;
+    return true;
+  }
+  if (unscaled_library && factor < 1) {
+    schedule = scaled_before(schedule, *unscaled_library, factor).at(0);
     return true;
   }
   if (first_sweep) scale_input(schedule.nodes[*first_sweep], factor);
@@ -40,42 +82,26 @@ bool scale_early(Schedule& schedule, int last, double factor) {
 
 // The new kernel comes first if the values shrink and that takes no more workspace, and else last.
 void add_scaling_kernel(Schedule& schedule, double factor) {
-  const Schedule unscaled = schedule;
+  std::vector<Schedule> early = factor < 1 ? scaled_before(schedule, 0, factor) : std::vector<Schedule>{};
   const int between = schedule.add({schedule.target()});
   schedule.nodes.back().outputs.front() = between;
   schedule.nodes.push_back({KernelNode{{Scale{factor}}}, {between}, {schedule.result}});
-  if (factor > 1) return;
-  // With padded rows, real numbers can wait in the target and be transformed there.
-  DistributedArray padded = unscaled.source();
-  if (!padded.element.is_complex) {
-    padded.row_slack = 1;
-    padded.row_multiple = 2;
-  }
-  const auto* library = unscaled.nodes.front().as<LibraryNode>();
-  for (const DistributedArray& array : {unscaled.source(), padded}) {
-    if (library != nullptr && !library_batching(array, library->transforms, unscaled.output(0))) continue;
-    Schedule early = unscaled;
-    const int scaled = early.nodes.front().inputs.front() = early.add({array});
-    early.nodes.insert(early.nodes.begin(), {KernelNode{{Scale{factor}}}, {Schedule::kSource}, {scaled}});
-    if (!can_place(early) || least_memory(early) > least_memory(schedule)) continue;
-    schedule = std::move(early);
-    return;
-  }
+  if (!early.empty() && least_memory(early.front()) <= least_memory(schedule)) schedule = std::move(early.front());
 }
 
 }  // namespace
 
-void place_scales(Schedule& schedule) {
+void place_scales(Schedule& schedule, const Gpu& gpu) {
   for (int node = 0; node < count(schedule.nodes); ++node) {
     if (!schedule.nodes[node].has_operators() || apply_of(schedule.nodes[node]).input_scale == 1) continue;
-    scale_early(schedule, node, std::exchange(apply_of(schedule.nodes[node]).input_scale, 1));
+    scale_early(schedule, node, std::exchange(apply_of(schedule.nodes[node]).input_scale, 1), gpu);
   }
   const double factor = std::exchange(schedule.result_scale, 1);
   if (factor == 1) return;
   const int last = schedule.producer(schedule.result);
   if (schedule.nodes[last].has_operators()) {
     apply_of(schedule.nodes[last]).output_scale *= factor;
-  } else if (!scale_early(schedule, last, factor)) {
+  } else if (!scale_early(schedule, last, factor, gpu)) {
     add_scaling_kernel(schedule, factor);
   }
 }

@@ -4,7 +4,9 @@
 #include <set>
 
 #include "planner/base/fail.hpp"
+#include "planner/ir/brick_model.hpp"
 #include "planner/ir/operator_sweeps.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/ir/tile_model.hpp"
 #include "planner/passes/allocator.hpp"
 #include "planner/problem/names.hpp"
@@ -18,26 +20,57 @@ constexpr Index kSmallestPlaneBytes = Index{64} << 10;
 // L2's bandwidth grows with the multiprocessors. For each, an H100's memory gives 25 GB/s and an H200's 36.
 constexpr Index kFastMemoryPerMultiprocessor = 30 * kGigabyte;
 
+bool has_fast_memory(const Gpu& gpu) {
+  return gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor;
+}
+
+// The tile that the choices fix for some lines or a brick, or null.
+template <class Points>
+const Tile* given_tile(const Points& points, const std::string& key, const Gpu& gpu, const Choices& choices) {
+  const auto given = choices.tiles.find(key);
+  if (given == choices.tiles.end()) return nullptr;
+  const std::string fault = tile_fault(points, given->second, gpu);
+  if (!fault.empty()) fail<BadRequest>("the tile '{}' of the choices cannot run: {}", key, fault);
+  return &given->second;
+}
+
 // Lists the best tile first, or only the one that the choices fix.
 std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& choices) {
-  const auto given = choices.tiles.find(tile_key(lines.transform));
-  if (given == choices.tiles.end()) return ranked_tiles(lines, gpu);
-  const std::string fault = tile_fault(lines, given->second, gpu);
-  if (!fault.empty()) fail<BadRequest>("the tile '{}' of the choices cannot run: {}", given->first, fault);
-  return {given->second};
+  const Tile* given = given_tile(lines, tile_key(lines.transform), gpu, choices);
+  return given != nullptr ? std::vector{*given} : ranked_tiles(lines, gpu);
+}
+
+Tile tile_for(const Sweep& sweep, const Gpu& gpu, const Choices& choices) {
+  const std::string key = tile_key(sweep.body);
+  if (find_node<Legs>(sweep.body) == nullptr) {
+    const Lines lines = lines_of(sweep);
+    const Tile* given = given_tile(lines, key, gpu, choices);
+    return given != nullptr ? *given : best_tile(lines, gpu);
+  }
+  const Brick brick = brick_of(sweep);
+  if (const Tile* given = given_tile(brick, key, gpu, choices)) return *given;
+  if (const std::optional<Tile> best = best_tile(brick, gpu)) return *best;
+  fail<BadRequest>("the factors of the kernel '{}' do not fit on this GPU together", key);
+}
+
+std::string factor_name(const Transform& transform) {
+  return fmt::to_string(transform.dim - 1) + (transform.factor ? fmt::format("/{}", transform.factor->number) : "");
 }
 
 // Whether this node and the next transform the two fastest dimensions of the local array between them.
 bool spans_planes(const Schedule& schedule, int first) {
   if (!schedule.feeds_next(first) || schedule.redistributes(first) || schedule.nodes[first + 1].pulls()) return false;
   for (int node : {first, first + 1}) {
-    if (schedule.nodes[node].in_body<Apply>() != nullptr || schedule.is_sliced(node)) return false;
+    const auto* transform = schedule.nodes[node].in_body<Transform>();
+    // Arithmetic bounds a convolution, so L2 would gain it nothing.
+    if (transform == nullptr || transform->factor || !is_smooth(transform->length) || schedule.is_sliced(node))
+      return false;
   }
   if (!schedule.output(first).spare.empty()) return false;
   const Transform* a = schedule.nodes[first].generated_transform();
   const Transform* b = schedule.nodes[first + 1].generated_transform();
   const Order order = schedule.output(first).effective_order();
-  return a != nullptr && b != nullptr && order.size() > 2 && schedule.output(first).capacities.empty() &&
+  return order.size() > 2 && schedule.output(first).capacities.empty() &&
          std::set{a->dim, b->dim} == std::set(order.end() - 2, order.end());
 }
 
@@ -52,8 +85,7 @@ bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>&
   if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
   const bool is_real = lines[0].transform.is_real || lines[1].transform.is_real;
-  if (gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor)
-    return plane_bytes <= gpu.l2_bytes / (is_real ? 64 : 12);
+  if (has_fast_memory(gpu)) return plane_bytes <= gpu.l2_bytes / (is_real ? 64 : 12);
   return plane_bytes <= gpu.l2_bytes / (is_real ? 10 : 5);
 }
 
@@ -87,11 +119,20 @@ int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array
   return static_cast<int>(std::min<Index>({ceil_div(2 * running, tiles_per_round), in_l2, kLongestLead}));
 }
 
-bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
-  if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return false;
+// The lines of this node and the next, if they should be a plane kernel.
+std::optional<std::array<Lines, 2>> plane_lines(const Schedule& schedule, int first, const Gpu& gpu,
+                                                const Choices& choices) {
+  if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return {};
   const std::array lines{lines_of(schedule.sweep_form(first)), lines_of(schedule.sweep_form(first + 1))};
-  if (lines[0].contiguous == lines[1].contiguous || lines[0].turns() || lines[1].turns()) return false;
-  if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return false;
+  if (lines[0].contiguous == lines[1].contiguous || lines[0].turns() || lines[1].turns()) return {};
+  if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return {};
+  return lines;
+}
+
+bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
+  const std::optional<std::array<Lines, 2>> found = plane_lines(schedule, first, gpu, choices);
+  if (!found) return false;
+  const std::array<Lines, 2>& lines = *found;
   const std::optional<std::array<Tile, 2>> tiles = best_pair(lines, gpu, choices);
   if (!tiles) return false;
 
@@ -107,10 +148,28 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
 
 }  // namespace
 
-std::string tile_key(const Transform& transform) {
+std::optional<double> plane_passes(const Schedule& schedule, int first, const Gpu& gpu, const Choices& choices) {
+  const std::optional<std::array<Lines, 2>> lines = plane_lines(schedule, first, gpu, choices);
+  if (!lines) return {};
+  const bool is_real = (*lines)[0].transform.is_real || (*lines)[1].transform.is_real;
+  const auto plane_bytes = static_cast<double>(bytes_of_plane(schedule.output(first), *lines));
+  return (is_real ? 1.7 : 1.38) + 1.5 * plane_bytes / static_cast<double>(gpu.l2_bytes) +
+         (has_fast_memory(gpu) ? 0.25 : 0);
+}
+
+std::string direction_key(const Transform& transform) {
   const bool forward = (transform.direction == Direction::forward) != transform.is_reversed;
-  return fmt::format("{}{}.{}", transform.stage ? fmt::format("{}:", *transform.stage) : "",
-                     name_of(forward ? Direction::forward : Direction::backward), transform.dim - 1);
+  return fmt::format("{}{}", transform.stage ? fmt::format("{}:", *transform.stage) : "",
+                     name_of(forward ? Direction::forward : Direction::backward));
+}
+
+std::string tile_key(const Transform& transform) { return direction_key(transform) + "." + factor_name(transform); }
+
+std::string tile_key(const Body& body) {
+  std::string key;
+  for (const Transform& transform : transforms_of(body))
+    key += key.empty() ? tile_key(transform) : "+" + factor_name(transform);
+  return key;
 }
 
 void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
@@ -125,14 +184,12 @@ void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
     if (try_join(schedule, index, gpu, choices)) {
       ++index;
     } else {
-      const Lines lines = lines_of(schedule.sweep_form(index));
-      const bool is_given = choices.tiles.contains(tile_key(lines.transform));
-      node.as<KernelNode>()->tile = is_given ? candidates(lines, gpu, choices).front() : best_tile(lines, gpu);
+      node.as<KernelNode>()->tile = tile_for(schedule.sweep_form(index), gpu, choices);
     }
   }
   for (const Node& node : schedule.nodes) {
-    if (const Transform* transform = node.generated_transform())
-      choices.tiles[tile_key(*transform)] = node.as<KernelNode>()->tile;
+    if (node.generated_transform() != nullptr)
+      choices.tiles[tile_key(node.as<KernelNode>()->body)] = node.as<KernelNode>()->tile;
   }
   choices.plane_lead = choices.plane_lead.value_or(0);
 }

@@ -5,7 +5,8 @@
 #include <set>
 
 #include "planner/base/match.hpp"
-#include "planner/ir/line_layout.hpp"
+#include "planner/ir/brick.hpp"
+#include "planner/ir/radices.hpp"
 #include "planner/model/cost.hpp"
 #include "planner/problem/names.hpp"
 
@@ -158,7 +159,19 @@ class Printer {
           [&](const Epilogue& epilogue) { lines.push_back(line_end("epilogue", epilogue)); },
           [&](const Scale& scale) { lines.push_back(fmt::format("scale by {}", scale.factor)); },
           [&](const Symmetrize&) { lines.emplace_back("keep the Hermitian part of the zero and Nyquist planes"); },
-          [&](const Apply& apply) { add_operators(lines, apply, sweep); });
+          [&](const Apply& apply) { add_operators(lines, apply, sweep); },
+          [&](const Legs& legs) { add_legs(lines, legs, sweep); });
+    }
+  }
+
+  static void add_legs(std::vector<std::string>& lines, const Legs& legs, const Sweep& sweep) {
+    const Tile& tile = sweep.tile;
+    const BrickLayout layout = brick_layout(brick_of(sweep), tile);
+    lines.push_back(fmt::format("hold {} brick(s) in {} block(s) of {} threads, {} shared each", tile.lines,
+                                tile.blocks, tile.threads(), readable_bytes(layout.shared_bytes)));
+    for (int leg = 0; leg < count(legs.axes); ++leg) {
+      if (layout.legs[leg].receives_from_cluster) lines.emplace_back("exchange within the cluster");
+      add_body(lines, legs.axes[leg].nodes(), leg_sweep(sweep, leg, layout.legs[leg]));
     }
   }
 
@@ -180,12 +193,16 @@ class Printer {
   static std::string transform_and_tile(const Sweep& sweep) {
     const Lines lines = lines_of(sweep);
     const Tile& tile = sweep.tile;
-    return fmt::format("transform {} points as {}: {} {} lines a block, {} threads, {} points each, {} shared",
-                       lines.transform.length, shape_text(tile.radices), tile.lines,
+    const Transform& transform = lines.transform;
+    constexpr std::array kMethods{"", "Rader's convolution of ", "Bluestein's convolution of "};
+    return fmt::format("transform {}{} points as {}{}: {} {} lines a block, {} threads, {} points each, {} shared",
+                       transform.length, transform.factor ? fmt::format(" of {}", transform.factor->whole) : "",
+                       kMethods.at(static_cast<int>(method_of(transform, tile.radix_product()).value())),
+                       shape_text(tile.radices), tile.lines,
                        lines.turns()      ? "turned"
                        : lines.contiguous ? "contiguous"
                                           : "strided",
-                       tile.threads(), points_per_thread(lines, tile) * tile.vector_width,
+                       tile.threads(), points_per_thread(tile) * tile.vector_width,
                        readable_bytes(shared_layout(lines, tile).bytes));
   }
 

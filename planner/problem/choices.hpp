@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,8 @@ namespace wefft {
 
 /// How a block of threads transforms its lines.
 struct Tile {
-  /// There is a radix step for each. Their product is the length, or half of an even real length.
+  /// There is a radix step for each. Their product is the length, or half of an even real length; or else the length of
+  /// the convolution that computes the DFT. A kernel with several legs lists those of one after those of another.
   std::vector<int> radices;
   /// The threads that share a line, so that each holds about `length / threads_per_line` points.
   int threads_per_line = 1;
@@ -25,10 +27,26 @@ struct Tile {
   bool padded = true;
   /// In a kernel with operators, this many fields of each line are transformed at once, by threads of their own.
   int fields = 1;
+  /// With several legs, a line stands for a brick of points, and a cluster of this many blocks shares `lines` of those.
+  /// Each block has `threads()`.
+  int blocks = 1;
+  /// A block has L2 fetch the tile that is this many after its own. It is 0 for none.
+  int prefetch = 0;
 
   int threads() const { return threads_per_line * lines * fields / vector_width; }
+  Index radix_product() const { return std::accumulate(radices.begin(), radices.end(), Index{1}, std::multiplies{}); }
   bool operator==(const Tile&) const = default;
 };
+
+/// A factor of the length of an axis's DFT, or all of that.
+struct AxisFactor {
+  int axis = 0;
+  Index length = 0;
+
+  auto operator<=>(const AxisFactor&) const = default;
+};
+/// The factors that each of some kernels transforms, in the order in which they run.
+using Factoring = std::vector<std::vector<AxisFactor>>;
 
 /// Heuristics fill whatever is left empty or automatic.
 struct Choices {
@@ -44,7 +62,11 @@ struct Choices {
   /// 0 keeps them apart.
   std::optional<int> plane_lead = {};
   /// A key has a direction and an axis, as in "forward.2". In a pipeline the stage comes first, as in "0:forward.2".
+  /// A kernel with factors is named like "forward.2+1/1", for axis 2 and the first factor of axis 1.
   std::map<std::string, Tile> tiles = {};
+  /// The kernels that do not transform one whole axis, under keys like "forward" and "0:forward". Other axes stay
+  /// whole.
+  std::map<std::string, Factoring> factors = {};
   /// The most chunks that an exchange is cut into, so that one travels while another is computed. 1 cuts none.
   std::optional<int> chunks = {};
   /// Whether a pipeline's operators join the transforms beside them.

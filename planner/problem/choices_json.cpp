@@ -11,8 +11,8 @@ using Json = nlohmann::json;
 
 Tile parse_tile(const JsonNode& node) {
   Tile tile;
-  for (const auto& [key, member] :
-       node.members({"radices", "threads_per_line", "lines", "vector_width", "resident_blocks", "padded", "fields"})) {
+  for (const auto& [key, member] : node.members({"radices", "threads_per_line", "lines", "vector_width",
+                                                 "resident_blocks", "padded", "fields", "blocks", "prefetch"})) {
     if (key == "radices") tile.radices = member.integers();
     if (key == "threads_per_line") tile.threads_per_line = member.integer();
     if (key == "lines") tile.lines = member.integer();
@@ -20,8 +20,23 @@ Tile parse_tile(const JsonNode& node) {
     if (key == "resident_blocks") tile.resident_blocks = member.integer();
     if (key == "padded") tile.padded = member.boolean();
     if (key == "fields") tile.fields = member.integer();
+    if (key == "blocks") tile.blocks = member.integer();
+    if (key == "prefetch") tile.prefetch = member.integer();
   }
   return tile;
+}
+
+Factoring parse_factoring(const JsonNode& node) {
+  Factoring factoring;
+  for (const JsonNode& kernel : node.items()) {
+    kernel.expect(kernel.json.is_array() && !kernel.json.empty(), "a list of one kernel's factors");
+    factoring.emplace_back();
+    for (const JsonNode& factor : kernel.items()) {
+      factor.expect(factor.json.is_array() && factor.json.size() == 2, "an axis and a length, as in [2, 256]");
+      factoring.back().push_back({factor.integers()[0], factor.integers()[1]});
+    }
+  }
+  return factoring;
 }
 
 }  // namespace
@@ -43,6 +58,15 @@ std::string to_json(const Choices& choices) {
         {"radices", tile.radices},           {"threads_per_line", tile.threads_per_line}, {"lines", tile.lines},
         {"vector_width", tile.vector_width}, {"resident_blocks", tile.resident_blocks},   {"padded", tile.padded}};
     if (tile.fields != 1) json["tiles"][key]["fields"] = tile.fields;
+    if (tile.blocks != 1) json["tiles"][key]["blocks"] = tile.blocks;
+    if (tile.prefetch != 0) json["tiles"][key]["prefetch"] = tile.prefetch;
+  }
+  for (const auto& [key, factoring] : choices.factors) {
+    Json& kernels = json["factors"][key] = Json::array();
+    for (const std::vector<AxisFactor>& kernel : factoring) {
+      kernels.push_back(Json::array());
+      for (const AxisFactor& factor : kernel) kernels.back().push_back({factor.axis, factor.length});
+    }
   }
   return json.dump();
 }
@@ -53,7 +77,7 @@ Choices parse_choices(std::string_view text) {
   const Json json = parse_json(text, "choices");
   for (const auto& [key, member] :
        JsonNode{json, "choices"}.members({"grid", "transport", "engines", "orders", "row_alignment", "plane_lead",
-                                          "tiles", "chunks", "fusion", "slices"})) {
+                                          "factors", "tiles", "chunks", "fusion", "slices"})) {
     if (key == "grid") choices.grid = member.integers();
     if (key == "transport") choices.transport = member.word<Transport>();
     if (key == "row_alignment") choices.row_alignment = member.integer();
@@ -66,6 +90,9 @@ Choices parse_choices(std::string_view text) {
     }
     if (key == "orders") {
       for (const JsonNode& item : member.items()) choices.orders.push_back(item.integers());
+    }
+    if (key == "factors") {
+      for (const auto& [name, kernels] : member.members()) choices.factors[name] = parse_factoring(kernels);
     }
     if (key == "tiles") {
       for (const auto& [name, tile] : member.members()) choices.tiles[name] = parse_tile(tile);

@@ -29,6 +29,13 @@ Gpu typical_gpu(int arch) {
   return gpu;
 }
 
+int most_cluster_blocks(const Gpu& gpu) {
+  if (gpu.arch < 90) return 1;
+  // A cluster lies within one group of multiprocessors, and only the whole data-centre chips have groups of 16.
+  constexpr int kWholeChip = 114;
+  return gpu.arch < 110 && gpu.multiprocessors >= kWholeChip ? 2 * kPortableClusterBlocks : kPortableClusterBlocks;
+}
+
 std::string why_not_peers(const Machine& machine, int a, int b) {
   if (!machine.nodes.joins(a, b)) return "they are on different nodes";
   return machine.why_no_peers.empty() ? "they are in different peer groups" : machine.why_no_peers;

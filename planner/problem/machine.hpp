@@ -30,6 +30,12 @@ struct Gpu {
   auto operator<=>(const Gpu&) const = default;
 };
 
+/// Every GPU that has clusters runs those of this many blocks.
+constexpr int kPortableClusterBlocks = 8;
+
+/// The most blocks of a cluster, or 1 on a GPU that has none.
+int most_cluster_blocks(const Gpu& gpu);
+
 /// Replaces each of a GPU's figures by `function(member pointer, figure)`, to find what unlike GPUs have in common.
 template <class Function>
 Gpu map_limits(Gpu gpu, Function function) {

@@ -136,6 +136,7 @@ class MemoryChecker : public RankMemory {
     const auto dims =
         common_lines(program.values[read.value], *read.pieces[0], program.values[write.value], *write.pieces[0]);
     const auto* kernel = std::get_if<KernelStep>(&step.work);
+    if (kernel != nullptr && !keeps_lines(kernel->sweeps[read.sweep].body)) return false;
     for (int dim = 0; dims && kernel != nullptr && dim < count(read.pieces[0]->strides); ++dim) {
       if (!contains(*dims, dim) && !works_along(kernel->sweeps[read.sweep].body, dim)) return false;
     }

@@ -64,10 +64,10 @@ class ScheduleVerifier {
     require(!kernel.pulls || schedule_.redistributes(node_), "pulls from its own rank");
     require(kernel.lead_planes == 0 || (schedule_.feeds_next(node_) && schedule_.nodes[node_ + 1].is_full_sweep()),
             "is the first half of a plane kernel that has no second");
-    const Transform* transform = first_transform_of(kernel.body);
-    require(transform == nullptr || schedule_.kernel_distribution(node_)[transform->dim].parts == 1 ||
-                selection_of(kernel.body) != nullptr,
-            "transforms lines that are split among ranks");
+    for (const Transform& transform : transforms_of(kernel.body)) {
+      require(schedule_.kernel_distribution(node_)[transform.dim].parts == 1 || selection_of(kernel.body) != nullptr,
+              "transforms lines that are split among ranks");
+    }
     require(!schedule_.values[node().inputs.front()].on_host, "reads the host's memory");
   }
 

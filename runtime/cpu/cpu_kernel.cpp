@@ -30,21 +30,24 @@ namespace context = boost::context;
 
 // A stack holds an operator's variables and wefft's own. Its size is no multiple of a page, so that the tops of the
 // stacks fall into different cache sets.
-constexpr std::size_t kStackBytes = kMostLocalBytes + (std::size_t{WEFFT_SANITIZE ? 512 : 64} << 10) + 320;
+std::size_t stack_bytes(const KernelSource& source) {
+  return (source.has_users_code ? kMostLocalBytes : 0) + (std::size_t{WEFFT_SANITIZE ? 512 : 128} << 10) + 320;
+}
 
 // Hands a fiber a stack that outlives it.
 struct BorrowedStack {
   std::byte* bottom;
+  std::size_t bytes;
 
   context::stack_context allocate() const {
     context::stack_context stack;
-    stack.size = kStackBytes;
-    stack.sp = bottom + kStackBytes;
+    stack.size = bytes;
+    stack.sp = bottom + bytes;
     return stack;
   }
   void deallocate(context::stack_context& /*stack*/) const noexcept {
 #if WEFFT_SANITIZE
-    __asan_unpoison_memory_region(bottom, kStackBytes);  // a fiber's first frame never returns
+    __asan_unpoison_memory_region(bottom, bytes);  // a fiber's first frame never returns
 #endif
   }
 };
@@ -64,20 +67,22 @@ struct Fiber : device::CpuThread {
 // The room for one block at a time: a fiber for each of its threads, and its shared memory.
 class BlockSlot {
  public:
-  static constexpr int kSlots = 2;
-
-  BlockSlot(int number, device::CpuKernel entry, const void* arguments, int threads, Index shared_bytes, Index blocks)
-      : shared_(shared_bytes), fibers_(threads) {
-    std::byte* stacks = stack_memory(number, threads);
-    for (int index = 0; index < threads; ++index) {
+  BlockSlot(int number, const KernelSource& source, device::CpuKernel entry, const void* arguments, Index blocks,
+            std::vector<void*>& cluster_shared)
+      : shared_(source.shared_bytes), fibers_(source.threads) {
+    const std::size_t bytes = stack_bytes(source);
+    std::byte* stacks = stack_memory(number, source.threads * bytes);
+    cluster_shared.at(number) = shared_.data();
+    for (int index = 0; index < source.threads; ++index) {
       Fiber& fiber = fibers_[index];
       static_cast<device::CpuThread&>(fiber) = {static_cast<unsigned>(index),
                                                 0,
                                                 static_cast<unsigned>(blocks),
                                                 shared_.data(),
+                                                cluster_shared.data(),
                                                 Fiber::yield,
                                                 last_yes_.data()};
-      fiber.self = context::fiber(std::allocator_arg, BorrowedStack{stacks + index * kStackBytes},
+      fiber.self = context::fiber(std::allocator_arg, BorrowedStack{stacks + index * bytes, bytes},
                                   [this, &fiber, entry, arguments](context::fiber&& from) {
                                     fiber.scheduler = std::move(from);
                                     while (!done_) {
@@ -98,32 +103,40 @@ class BlockSlot {
     for (Fiber& fiber : fibers_) fiber.resume();
   }
 
-  void run(unsigned block, std::minstd_rand& random, const std::function<void()>& run_another_block) {
+  void start(unsigned block) {
     std::fill(shared_.begin(), shared_.end(), std::byte{0xff});  // these are NaNs, so a read before a write shows
     for (Fiber& fiber : fibers_) {
       fiber.block = block;
       fiber.finished = false;
     }
+  }
+
+  // Runs the block until it ends or waits for its cluster, and returns whether it has ended.
+  bool advance(std::minstd_rand& random, const std::function<void()>& run_another_block) {
     // Each round takes every thread to its next barrier, in a new order, so that a missing barrier shows.
-    while (!std::all_of(fibers_.begin(), fibers_.end(), [](const Fiber& fiber) { return fiber.finished; })) {
+    while (!std::ranges::all_of(fibers_, &Fiber::finished)) {
       std::shuffle(order_.begin(), order_.end(), random);
+      bool waits_for_cluster = false;
       for (Fiber* fiber : order_) {
         if (fiber->finished) continue;
         for (fiber->resume(); std::exchange(fiber->waits_for_blocks, false); fiber->resume()) run_another_block();
+        waits_for_cluster |= std::exchange(fiber->waits_for_cluster, false);
       }
+      if (waits_for_cluster) return false;
     }
+    return true;
   }
 
  private:
   // The stacks are allocated once for each thread, and only touched as far as the fibers reach.
-  static std::byte* stack_memory(int slot, int fibers) {
-    thread_local std::array<std::unique_ptr<std::byte[]>, kSlots> memory;
-    thread_local std::array<int, kSlots> capacity{};
-    if (capacity[slot] < fibers) {
-      memory[slot] = std::make_unique_for_overwrite<std::byte[]>(fibers * kStackBytes);
-      capacity[slot] = fibers;
+  static std::byte* stack_memory(int slot, std::size_t bytes) {
+    thread_local std::map<int, std::pair<std::size_t, std::unique_ptr<std::byte[]>>> by_slot;
+    auto& [capacity, memory] = by_slot[slot];
+    if (capacity < bytes) {
+      memory = std::make_unique_for_overwrite<std::byte[]>(bytes);
+      capacity = bytes;
     }
-    return memory[slot].get();
+    return memory.get();
   }
 
   std::vector<std::byte> shared_;
@@ -170,30 +183,44 @@ std::shared_ptr<void> share_library(const KernelSource& source, const std::strin
 
 // The user's code may have static variables, which two contexts must not share.
 LoadedCpuKernel::LoadedCpuKernel(const KernelSource& source, const std::string& binary)
-    : threads_(source.threads),
-      shared_bytes_(source.shared_bytes),
+    : outline_{{}, {}, source.threads, source.shared_bytes, source.has_users_code, source.cluster_blocks},
       library_(source.has_users_code ? open_library(source, binary) : share_library(source, binary)),
       entry_(reinterpret_cast<device::CpuKernel>(dlsym(library_.get(), cpu_entry_point(source).c_str()))) {}
 
 void LoadedCpuKernel::launch(Index blocks, const void* arguments, std::minstd_rand& random) const {
   if (blocks == 0) return;
   // CUDA promises no order of blocks either.
-  std::vector<unsigned> waiting(blocks);
+  const int cluster = outline_.cluster_blocks;
+  std::vector<unsigned> waiting(blocks / cluster);
   std::iota(waiting.begin(), waiting.end(), 0U);
   std::shuffle(waiting.begin(), waiting.end(), random);
   const auto take_next = [&] {
     if (waiting.empty()) trap_deadlock();
-    const unsigned block = waiting.back();
+    const unsigned number = waiting.back();
     waiting.pop_back();
-    return block;
+    return number * cluster;
   };
-  BlockSlot first(0, entry_, arguments, threads_, shared_bytes_, blocks);
+  std::vector<void*> shared(cluster + 1);
+  std::vector<std::unique_ptr<BlockSlot>> slots(cluster);
+  for (int slot = 0; slot < cluster; ++slot)
+    slots[slot] = std::make_unique<BlockSlot>(slot, outline_, entry_, arguments, blocks, shared);
+  // Only a block that is in no cluster ever waits for another.
   std::optional<BlockSlot> second;
   const std::function<void()> run_another_block = [&] {
-    if (!second) second.emplace(1, entry_, arguments, threads_, shared_bytes_, blocks);
-    second->run(take_next(), random, trap_deadlock);
+    if (!second) second.emplace(cluster, outline_, entry_, arguments, blocks, shared);
+    second->start(take_next());
+    second->advance(random, trap_deadlock);
   };
-  while (!waiting.empty()) first.run(take_next(), random, run_another_block);
+  std::vector<int> order(cluster);
+  std::iota(order.begin(), order.end(), 0);
+  while (!waiting.empty()) {
+    const unsigned first = take_next();
+    for (int slot = 0; slot < cluster; ++slot) slots[slot]->start(first + slot);
+    for (bool has_ended = false; !has_ended;) {
+      std::shuffle(order.begin(), order.end(), random);
+      for (int slot : order) has_ended = slots[slot]->advance(random, run_another_block);
+    }
+  }
 }
 
 }  // namespace wefft

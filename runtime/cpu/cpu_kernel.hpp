@@ -17,8 +17,8 @@ class LoadedCpuKernel {
   void launch(Index blocks, const void* arguments, std::minstd_rand& random) const;
 
  private:
-  int threads_;
-  Index shared_bytes_;
+  /// The source without its text.
+  KernelSource outline_;
   /// Kernels that were compiled into one binary share its handle.
   std::shared_ptr<void> library_;
   device::CpuKernel entry_ = nullptr;

@@ -79,6 +79,10 @@ GpuKernel::GpuKernel(const KernelSource& source, const std::string& cubin) {
   check(driver().set_attribute(parameters_.func, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                static_cast<int>(source.shared_bytes)),
         "give shared memory to " + source.name);
+  if (source.cluster_blocks > kPortableClusterBlocks) {
+    check(driver().set_attribute(parameters_.func, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+          "allow large clusters for " + source.name);
+  }
   parameters_.gridDimY = parameters_.gridDimZ = parameters_.blockDimY = parameters_.blockDimZ = 1;
   parameters_.blockDimX = source.threads;
   parameters_.sharedMemBytes = static_cast<unsigned>(source.shared_bytes);

@@ -190,6 +190,7 @@ Blueprint start_of(const TuningRequest& request) {
   overlay(choices.chunks, fixed.chunks);
   overlay(choices.fusion, fixed.fusion);
   overlay(choices.slices, fixed.slices);
+  for (const auto& [key, factoring] : fixed.factors) choices.factors[key] = factoring;
   for (const auto& [key, tile] : fixed.tiles) choices.tiles[key] = tile;
   Blueprint start = make_blueprint(request.usual.problem, request.usual.machine, choices);
   if (sends_over_mpi(start.choices.transport) && !sends_over_mpi(request.usual.choices.transport)) {

@@ -1,0 +1,35 @@
+// The ways in which a block can compute a DFT: in radix steps, or as a convolution of another length.
+#pragma once
+
+#include <vector>
+
+#include "planner/ir/body.hpp"
+#include "planner/problem/machine.hpp"
+
+namespace wefft {
+
+constexpr int kLargestRadix = 32;
+/// Up to this prime, memory bounds a radix step and its arithmetic does not show.
+constexpr int kLargestLightPrime = 13;
+
+enum class DftMethod { stockham, rader, bluestein };
+
+/// Whether radix steps can make up the length.
+bool is_smooth(Index length);
+
+/// The method whose radices have this product, if any has.
+std::optional<DftMethod> method_of(const Transform& transform, Index radix_product);
+
+/// The products of radices that are worth trying, from the least.
+std::vector<int> radix_products(const Transform& transform);
+
+/// Whether one line, or its convolution, fits in a block's shared memory.
+bool fits_block(const Transform& transform, Precision precision, const Gpu& gpu);
+
+/// Lists those with the fewest radix steps or one more, each with descending and with ascending radices.
+std::vector<std::vector<int>> factorizations(int length);
+
+/// The instructions that a point takes in a radix step, roughly.
+double step_instructions(int radix);
+
+}  // namespace wefft

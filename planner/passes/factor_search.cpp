@@ -1,0 +1,272 @@
+#include "planner/passes/factor_search.hpp"
+
+#include <limits>
+#include <map>
+
+#include "planner/base/fail.hpp"
+#include "planner/ir/brick_model.hpp"
+#include "planner/ir/occupancy.hpp"
+#include "planner/ir/radices.hpp"
+
+namespace wefft {
+namespace {
+
+constexpr int kMostLegs = 3;
+// A rough model finds this many factorings, and the tile model ranks them.
+constexpr int kFinalists = 8;
+// A kernel's start and tail take about this long.
+constexpr double kLaunchSeconds = 1.3e-6;
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+const Transform& whole_of(const LocalAxis& axis) { return axis.body.transform.value(); }
+
+// The factor of this length that runs after others whose product is `ran`. An epilogue that reads other outputs is left
+// out, since they are in other blocks.
+AxisBody factor_of(const AxisBody& axis, Index ran, Index length, Index real_factor, int number) {
+  Transform transform = axis.transform.value();
+  if (length == transform.length) return axis;
+  const Index whole = std::exchange(transform.length, length);
+  const bool is_last = ran * length == whole;
+  transform.factor = Factor{whole, ran, transform.is_real ? real_factor : 0, number};
+  if (transform.is_transposed()) transform.factor->done = whole / ran / length;
+  transform.is_real = transform.is_real && transform.factor->done == 1;
+  const bool keeps_epilogue = is_last && axis.epilogue && !axis.epilogue->reads_others();
+  return {ran == 1 ? axis.prologue : std::nullopt, transform, keeps_epilogue ? axis.epilogue : std::nullopt};
+}
+
+bool can_be_leg(const LocalAxis& axis, const AxisBody& leg) {
+  const Transform& transform = leg.transform.value();
+  if (!axis.may_be_leg || transform.complex_length() == 1 || !is_smooth(transform.length)) return false;
+  return !transform.factor || (transform.factor->real_factor == 0 && !axis.body.prologue && !axis.body.epilogue);
+}
+
+bool can_share_kernel(const LocalRun& run, const FactorKernel& kernel) {
+  const std::vector<AxisBody>& legs = kernel.legs.axes;
+  const bool is_one_axis = kernel.first == kernel.last;
+  if (count(legs) > kMostLegs || count(legs) != (is_one_axis ? 2 : kernel.last - kernel.first + 1)) return false;
+  for (int leg = 0; leg < count(legs); ++leg) {
+    const int number = std::min(kernel.first + leg, kernel.last);
+    const LocalAxis& axis = run.axes[number];
+    if (!can_be_leg(axis, legs[leg]) || (number < kernel.last && !axis.may_join_next)) return false;
+    // The first factor of rows loads across its lines and stores along them, unless the brick has the whole row.
+    const Transform& transform = legs[leg].transform.value();
+    const bool turns = transform.factor && transform.factor->done == 1 && transform.dim == axis.order.back();
+    if (turns && !(is_one_axis && keeps_lines({kernel.legs}))) return false;
+  }
+  return true;
+}
+
+Brick brick_of(const LocalRun& run, const FactorKernel& kernel) {
+  const LocalAxis& first = run.axes[kernel.first];
+  return brick_of(kernel.legs, run.axes[kernel.last].order, first.extents, run.precision);
+}
+
+// A rough model of the best tile for one transform.
+double lone_passes(const LocalAxis& axis, const Transform& transform, Precision precision, const Gpu& gpu) {
+  if (!fits_block(transform, precision, gpu)) return kNever;
+  const auto point_bytes = static_cast<double>(Element{precision, true}.bytes());
+  const double points = radix_products(transform).front();
+  const double room = std::min(2.0 * gpu.registers_per_multiprocessor, static_cast<double>(gpu.shared_bytes_per_block));
+  const double lines_on_chip = room / (points * point_bytes);
+  const bool is_row = transform.dim == axis.order.back();
+  double passes = 1.03 + 0.012 * std::log2(points) / 2 + (lines_on_chip < 1 ? 0.2 : 0);
+  if (transform.factor || !is_row) {
+    double side_by_side = std::exp2(std::floor(std::log2(std::max(1.0, lines_on_chip))));
+    const Index done = transform.factor ? transform.factor->done : 1;
+    if (is_row) side_by_side = std::min(side_by_side, static_cast<double>(done > 1 ? done : transform.butterflies()));
+    passes += short_run_cost(side_by_side * point_bytes / (transform.is_real ? 2 : 1));
+  }
+  if (!is_smooth(transform.length)) passes += 0.35 * points / static_cast<double>(transform.complex_length());
+  if (transform.factor && transform.is_real) {
+    // The half spectra of a short factor are much more than half, and an odd one is computed as a complex one.
+    passes += 4 / static_cast<double>(transform.length) + (transform.length % 2 == 0 ? 0 : 0.2);
+  }
+  constexpr double kLeastTileBytes = 4 << 10;
+  return passes * underfill(std::max(kLeastTileBytes, points * point_bytes), axis.loaded_bytes, gpu);
+}
+
+class FactorSearch {
+ public:
+  FactorSearch(const LocalRun& run, const Gpu& gpu, bool in_place) : run_(run), gpu_(gpu), in_place_(in_place) {}
+
+  std::vector<Factoring> ranked() {
+    std::multimap<double, Factoring> by_cost;
+    for (const Path& path : paths_from(0, 1)) {
+      double cost = path.cost;
+      for (const FactorKernel& kernel : path.bricks) cost += cost_of(kernel, true) - cost_of(kernel, false);
+      if (cost < kNever) by_cost.emplace(cost, path.kernels);
+    }
+    // The rough model may have passed only bricks that turn out not to fit.
+    if (by_cost.empty() && std::exchange(has_bricks_, false)) {
+      paths_.clear();
+      return ranked();
+    }
+    return in_order(std::move(by_cost));
+  }
+
+ private:
+  // The kernels from some point to the end of the run. Costs are in the bytes that a pass would move in that time.
+  struct Path {
+    double cost = 0;
+    Factoring kernels = {};
+    std::vector<FactorKernel> bricks = {};
+  };
+
+  double with_launch(double passes, int first, int last) const {
+    const double bytes = (run_.axes[first].loaded_bytes + run_.axes[last].stored_bytes) / 2;
+    return passes * bytes + kLaunchSeconds * static_cast<double>(gpu_.memory_bytes_per_s) / 2;
+  }
+
+  double cost_of(const FactorKernel& kernel, bool is_final) const {
+    constexpr double kPassesAgainstSecondArray = 1000;
+    const LocalAxis& axis = run_.axes[kernel.first];
+    double passes = kNever;
+    if (kernel.legs.axes.size() == 1) {
+      passes = lone_passes(axis, kernel.legs.axes.front().transform.value(), run_.precision, gpu_);
+      if (axis.body.epilogue && axis.body.epilogue->reads_others() && !kernel.legs.axes.front().epilogue) passes += 0.5;
+    } else if (const Brick brick = brick_of(run_, kernel); !is_final) {
+      passes = rough_brick_passes(brick, gpu_);
+    } else if (const std::optional<Tile> tile = best_tile(brick, gpu_)) {
+      passes = brick_passes(brick, *tile, gpu_);
+    }
+    if (in_place_ && !keeps_lines({kernel.legs})) passes += kPassesAgainstSecondArray;
+    return with_launch(passes, kernel.first, kernel.last);
+  }
+
+  const std::vector<Path>& paths_from(int axis, Index ran) {
+    if (axis < count(run_.axes) && ran == whole_of(run_.axes[axis]).length) return paths_from(axis + 1, 1);
+    if (const auto known = paths_.find({axis, ran}); known != paths_.end()) return known->second;
+    std::vector<Path> paths;
+    if (axis == count(run_.axes)) {
+      paths.emplace_back();
+    } else {
+      FactorKernel kernel{{}, axis, axis};
+      add_kernels(kernel, ran, 1, paths);
+      if (const std::optional<double> passes = run_.axes[axis].plane_passes; passes && ran == 1) {
+        const auto whole = [&](int number) {
+          return std::vector{AxisFactor{whole_of(run_.axes[number]).dim - 1, whole_of(run_.axes[number]).length}};
+        };
+        add_paths({with_launch(*passes, axis, axis + 1), {whole(axis), whole(axis + 1)}}, paths_from(axis + 2, 1),
+                  paths);
+      }
+    }
+    return paths_[{axis, ran}] = std::move(paths);
+  }
+
+  // Gives the kernel each next leg, which is a factor of its last axis.
+  void add_kernels(FactorKernel& kernel, Index ran, Index points, std::vector<Path>& paths) {
+    const LocalAxis& axis = run_.axes[kernel.last];
+    const Index whole = whole_of(axis).length;
+    const Index most_points = most_cluster_blocks(gpu_) * gpu_.shared_bytes_per_block / Element{run_.precision}.bytes();
+    std::vector<AxisBody>& legs = kernel.legs.axes;
+    for (Index length : lengths_of(kernel.last)) {
+      if (whole / ran % length != 0 || (length < whole && axis.is_pinned)) continue;
+      // An even real line is half as many complex numbers.
+      if (points * length > 2 * most_points) break;
+      // Two factors of one axis are about equal, since their product is all that matters to the other kernels.
+      const bool is_second_factor = !legs.empty() && kernel.first == kernel.last;
+      if (is_second_factor && (length > 2 * points || points > 4 * length)) continue;
+      legs.push_back(factor_of(axis.body, ran, length, 2, 1));
+      const bool is_alone = legs.size() == 1;
+      if (is_alone || can_share_kernel(run_, kernel)) add_kernel(kernel, ran * length, paths);
+      if (has_bricks_ && count(legs) < kMostLegs && !is_second_factor && can_be_leg(axis, legs.back())) {
+        if (ran * length < whole && is_alone) add_kernels(kernel, ran * length, length, paths);
+        if (ran * length == whole && axis.may_join_next) {
+          ++kernel.last;
+          add_kernels(kernel, 1, points * length, paths);
+          --kernel.last;
+        }
+      }
+      legs.pop_back();
+    }
+  }
+
+  void add_kernel(const FactorKernel& kernel, Index ran, std::vector<Path>& paths) {
+    Path head{cost_of(kernel, false), {{}}};
+    if (head.cost == kNever) return;
+    for (const AxisBody& leg : kernel.legs.axes)
+      head.kernels[0].push_back({leg.transform->dim - 1, leg.transform->length});
+    if (kernel.legs.axes.size() > 1) head.bricks = {kernel};
+    add_paths(head, paths_from(kernel.last, ran), paths);
+  }
+
+  static void add_paths(const Path& head, const std::vector<Path>& tails, std::vector<Path>& paths) {
+    for (const Path& tail : tails) {
+      const double cost = head.cost + tail.cost;
+      const auto place = std::ranges::upper_bound(paths, cost, {}, &Path::cost);
+      if (place - paths.begin() == kFinalists) return;
+      Path& path = *paths.insert(place, head);
+      path.cost = cost;
+      path.kernels.insert(path.kernels.end(), tail.kernels.begin(), tail.kernels.end());
+      path.bricks.insert(path.bricks.end(), tail.bricks.begin(), tail.bricks.end());
+      if (count(paths) > kFinalists) paths.pop_back();
+    }
+  }
+
+  const Extents& lengths_of(int axis) {
+    const auto [entry, is_new] = lengths_.try_emplace(axis);
+    if (is_new) std::erase(entry->second = divisors_of(whole_of(run_.axes[axis]).length), 1);
+    return entry->second;
+  }
+
+  const LocalRun& run_;
+  const Gpu& gpu_;
+  bool in_place_;
+  bool has_bricks_ = true;
+  std::map<int, Extents> lengths_;
+  std::map<std::pair<int, Index>, std::vector<Path>> paths_;
+};
+
+// The factor of a real axis that is real: the first going forward, and the last going backward.
+Index real_factor_of(const Transform& whole, const Factoring& factoring) {
+  Index found = 0;
+  for (const std::vector<AxisFactor>& kernel : factoring) {
+    for (const AxisFactor& factor : kernel) {
+      if (factor.axis == whole.dim - 1 && (found == 0 || whole.direction == Direction::backward)) found = factor.length;
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& factoring, const Gpu& gpu) {
+  const auto require = [](bool holds, const AxisFactor& factor, std::string_view complaint) {
+    if (!holds) fail<BadRequest>("the choices' factor {} of axis {} {}", factor.length, factor.axis, complaint);
+  };
+  std::vector<FactorKernel> kernels;
+  int axis = 0;
+  int number = 0;
+  Index ran = 1;
+  for (const std::vector<AxisFactor>& factors : factoring) {
+    FactorKernel& kernel = kernels.emplace_back(FactorKernel{{}, axis, axis});
+    for (const AxisFactor& factor : factors) {
+      require(axis < count(run.axes) && factor.axis == whole_of(run.axes[axis]).dim - 1, factor,
+              "is out of turn; list each axis's factors, all of them, in the order in which the plan takes its axes");
+      const Transform& whole = whole_of(run.axes[axis]);
+      require(factor.length > 1 && whole.length / ran % factor.length == 0, factor,
+              fmt::format("must be above 1 and divide the {} that is left of the axis", whole.length / ran));
+      kernel.legs.axes.push_back(
+          factor_of(run.axes[axis].body, ran, factor.length, real_factor_of(whole, factoring), ++number));
+      kernel.last = axis;
+      if ((ran *= factor.length) < whole.length) continue;
+      ++axis;
+      number = 0;
+      ran = 1;
+    }
+    if (factors.size() == 1) {
+      require(fits_block(kernel.legs.axes.front().transform.value(), run.precision, gpu), factors.front(),
+              "does not fit in a block's shared memory");
+    } else {
+      require(can_share_kernel(run, kernel), factors.back(), "cannot share a kernel with those before it");
+    }
+  }
+  require(axis == count(run.axes), factoring.back().back(), "leaves some of the axis over");
+  return kernels;
+}
+
+std::vector<Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place) {
+  return FactorSearch(run, gpu, in_place).ranked();
+}
+
+}  // namespace wefft

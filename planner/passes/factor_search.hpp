@@ -1,0 +1,44 @@
+// Finds how to deal the factors of a rank's axes to the fewest and fastest kernels.
+#pragma once
+
+#include "planner/ir/brick.hpp"
+#include "planner/problem/machine.hpp"
+
+namespace wefft {
+
+/// The transform of one axis, among those that a rank runs one after another.
+struct LocalAxis {
+  AxisBody body;
+  /// The array that it loads, on the rank that has the most; and the order of the one that it stores.
+  Extents extents;
+  Order order;
+  double loaded_bytes = 0;
+  double stored_bytes = 0;
+  /// It stays whole, in a kernel of its own.
+  bool is_pinned = false;
+  /// It may be a leg; and share a kernel with the next axis.
+  bool may_be_leg = false;
+  bool may_join_next = false;
+  /// The passes of a plane kernel for it and the next axis, if there can be one.
+  std::optional<double> plane_passes = {};
+};
+
+struct LocalRun {
+  std::vector<LocalAxis> axes;
+  Precision precision = f64;
+};
+
+/// One kernel's transforms, and the numbers in the run of its first and last axes.
+struct FactorKernel {
+  Legs legs;
+  int first = 0;
+  int last = 0;
+};
+
+/// The kernels of a factoring that lists all of the run's. Throws `BadRequest` if they cannot run.
+std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& factoring, const Gpu& gpu);
+
+/// The most promising factorings, the best first. With `in_place`, those that need a second array come last.
+std::vector<Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place);
+
+}  // namespace wefft

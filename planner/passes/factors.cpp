@@ -1,0 +1,209 @@
+#include "planner/passes/factors.hpp"
+
+#include <algorithm>
+
+#include "planner/base/fail.hpp"
+#include "planner/ir/brick_model.hpp"
+#include "planner/ir/radices.hpp"
+#include "planner/passes/allocator.hpp"
+#include "planner/passes/factor_search.hpp"
+#include "planner/passes/tiling.hpp"
+
+namespace wefft {
+namespace {
+
+bool has_lone_transform(const Schedule& schedule, int node) {
+  const Node& own = schedule.nodes[node];
+  return own.in_body<Transform>() != nullptr && selection_of(own.as<KernelNode>()->body) == nullptr &&
+         !has_factors(own.as<KernelNode>()->body);
+}
+
+const Transform& transform_at(const Schedule& schedule, int node) { return *schedule.nodes[node].in_body<Transform>(); }
+
+// The nodes from `first` on that transform a rank's block one after another.
+int run_length(const Schedule& schedule, int first) {
+  const auto continues = [&](int node) {
+    return schedule.feeds_next(node) && has_lone_transform(schedule, node + 1) && !schedule.stores_to_peers(node) &&
+           !schedule.nodes[node + 1].pulls() &&
+           direction_key(transform_at(schedule, node)) == direction_key(transform_at(schedule, node + 1));
+  };
+  int last = first;
+  while (continues(last)) ++last;
+  return last - first + 1;
+}
+
+// With `is_open`, the choices leave the run's factors to the model.
+LocalRun run_at(const Schedule& schedule, int first, const Gpu& gpu, const Choices& choices, bool is_open) {
+  LocalRun run{{}, schedule.input(first).element.precision};
+  // A kernel along several axes would leave fewer to slice along.
+  const bool may_join = !schedule.has_operators() && choices.slices.value_or(1) == 1;
+  const int end = first + run_length(schedule, first);
+  for (int node = first; node < end; ++node) {
+    const Sweep sweep = schedule.sweep_form(node);
+    LocalAxis& axis = run.axes.emplace_back(LocalAxis{AxisBody::of(sweep.body), {}, sweep.store_form.order});
+    for (const Bound& extent : sweep.extents) axis.extents.push_back(extent.most);
+    const auto bytes_of = [](const MapForm& form) {
+      return static_cast<double>(product(form.most_extents) * form.element.bytes());
+    };
+    axis.loaded_bytes = bytes_of(sweep.load_form);
+    axis.stored_bytes = bytes_of(sweep.store_form);
+    if (axis.order.empty()) axis.order = {axis.body.transform->dim};
+    if (is_open) {
+      axis.plane_passes = node + 1 < end ? plane_passes(schedule, node, gpu, choices) : std::nullopt;
+      const bool is_plane =
+          choices.plane_lead > 0 && (axis.plane_passes || (node > first && run.axes[node - first - 1].plane_passes));
+      axis.is_pinned = (is_plane || choices.tiles.contains(tile_key(*axis.body.transform))) &&
+                       fits_block(*axis.body.transform, run.precision, gpu);
+    }
+    axis.may_be_leg = !axis.is_pinned && sweep.load_form.fastest(-1) == sweep.store_form.fastest(-1) &&
+                      contains(sweep.store_form.order, axis.body.transform->dim);
+    axis.may_join_next = may_join && node + 1 < end && schedule.output(node).element.is_complex &&
+                         schedule.nodes[node].split.cuts_like(schedule.nodes[node + 1].split);
+  }
+  return run;
+}
+
+bool is_whole_axis(const FactorKernel& kernel) {
+  return kernel.legs.axes.size() == 1 && !kernel.legs.axes.front().transform->factor;
+}
+
+// The array that a factor leaves, which is not the last of its axis.
+DistributedArray after_factor(const Schedule& schedule, int node, const Transform& transform) {
+  const DistributedArray& input = schedule.input(node);
+  DistributedArray array = input.dense(schedule.kernel_distribution(node), input.order);
+  array.element = {input.element.precision, true};
+  array.shape[transform.dim] = transform.butterflies() * transform.stored_length();
+  return array;
+}
+
+// Replaces the run that starts at the node `first`.
+Schedule with_kernels(const Schedule& whole, int first, const LocalRun& run, const std::vector<FactorKernel>& kernels) {
+  Schedule schedule = whole;
+  std::vector<Node> nodes;
+  int current = whole.nodes[first].inputs.front();
+  const auto append = [&](Body body, int like, int output) {
+    const bool pulls = nodes.empty() && whole.nodes[first].pulls();
+    nodes.push_back(
+        {KernelNode{.body = std::move(body), .pulls = pulls}, {current}, {output}, whole.nodes[like].split});
+    current = output;
+  };
+  for (int index = 0; index < count(kernels); ++index) {
+    const FactorKernel& kernel = kernels[index];
+    const int node = first + kernel.last;
+    const AxisBody& leg = kernel.legs.axes.back();
+    const std::optional<Epilogue>& epilogue = run.axes[kernel.last].body.epilogue;
+    const bool ends_axis = index + 1 == count(kernels) || kernels[index + 1].first > kernel.last;
+    const bool leaves_epilogue = ends_axis && epilogue && !leg.epilogue;
+    int output = whole.nodes[node].outputs.front();
+    if (!ends_axis || leaves_epilogue) {
+      DistributedArray between = after_factor(whole, node, leg.transform.value());
+      between.element.is_complex = !leg.transform->is_real || leg.transform->direction == Direction::forward;
+      output = schedule.add({std::move(between)});
+    }
+    append(kernel.legs.axes.size() == 1 ? leg.nodes() : Body{kernel.legs}, node, output);
+    if (leaves_epilogue) append({*epilogue}, node, whole.nodes[node].outputs.front());
+  }
+  const auto start = schedule.nodes.begin() + first;
+  schedule.nodes.insert(schedule.nodes.erase(start, start + count(run.axes)), nodes.begin(), nodes.end());
+  return schedule;
+}
+
+// The listed kernels that are of this run, and one for each other axis.
+Factoring completed(const LocalRun& run, const Factoring& listed) {
+  Factoring all;
+  for (const LocalAxis& axis : run.axes) {
+    const AxisFactor whole{axis.body.transform->dim - 1, axis.body.transform->length};
+    bool is_listed = false;
+    for (const std::vector<AxisFactor>& kernel : listed) {
+      is_listed = is_listed || contains(kernel, whole.axis, &AxisFactor::axis);
+      if (kernel.front().axis == whole.axis) all.push_back(kernel);
+    }
+    if (!is_listed) all.push_back({whole});
+  }
+  return all;
+}
+
+// Lists the schedules with the run factored in each way that the model likes, and that takes no more workspace than
+// its whole axes. If there is none, it lists those that can be placed at all.
+std::vector<Schedule> factored(const Schedule& whole, int first, const Gpu& gpu, const Choices& choices, int most) {
+  const LocalRun run = run_at(whole, first, gpu, choices, true);
+  std::vector<Schedule> lean;
+  std::vector<Schedule> others;
+  std::optional<Index> memory;
+  for (bool in_place : {false, true}) {
+    for (const Factoring& factoring : ranked_factorings(run, gpu, in_place)) {
+      const std::vector<FactorKernel> kernels = kernels_of(run, factoring, gpu);
+      Schedule schedule = with_kernels(whole, first, run, kernels);
+      const bool is_whole = std::ranges::all_of(kernels, is_whole_axis);
+      if (!is_whole && !can_place(schedule)) continue;
+      if (!is_whole && !memory) memory = least_memory(whole);
+      (is_whole || least_memory(schedule) <= memory ? lean : others).push_back(std::move(schedule));
+      if (count(lean) == most) return lean;
+      // The next best would mostly need the same second array.
+      if (!in_place && lean.empty()) break;
+    }
+    if (!lean.empty()) return lean;
+  }
+  if (others.empty())
+    fail<InternalError>("no buffers can hold the factors of axis {}", transform_at(whole, first).dim - 1);
+  return others;
+}
+
+}  // namespace
+
+void choose_factors(Schedule& schedule, const Gpu& gpu, Choices& choices) {
+  // Going from the last run to the first leaves the numbers of the nodes that are still to do.
+  std::vector<int> firsts;
+  for (int node = 0; node < count(schedule.nodes); ++node) {
+    if (!has_lone_transform(schedule, node)) continue;
+    firsts.insert(firsts.begin(), node);
+    node += run_length(schedule, node) - 1;
+  }
+  for (int first : firsts) {
+    const auto given = choices.factors.find(direction_key(transform_at(schedule, first)));
+    if (given == choices.factors.end()) {
+      schedule = std::move(factored(schedule, first, gpu, choices, 1).front());
+      continue;
+    }
+    const LocalRun run = run_at(schedule, first, gpu, choices, false);
+    schedule = with_kernels(schedule, first, run, kernels_of(run, completed(run, given->second), gpu));
+    if (!can_place(schedule)) fail<BadRequest>("the choices' factors for '{}' need too many buffers", given->first);
+  }
+  choices.factors.merge(factors_of(schedule));
+}
+
+std::map<std::string, Factoring> factors_of(const Schedule& schedule) {
+  std::map<std::string, Factoring> all;
+  for (const Node& node : schedule.nodes) {
+    if (node.as<KernelNode>() == nullptr || !has_factors(node.as<KernelNode>()->body)) continue;
+    std::vector<AxisFactor>& kernel = all[direction_key(*node.generated_transform())].emplace_back();
+    for (const Transform& transform : transforms_of(node.as<KernelNode>()->body))
+      kernel.push_back({transform.dim - 1, transform.length});
+  }
+  return all;
+}
+
+std::vector<std::pair<std::string, Factoring>> other_factors(const Schedule& schedule, const Gpu& gpu,
+                                                             const Choices& fixed) {
+  constexpr int kMostOthers = 6;
+  std::vector<std::pair<std::string, Factoring>> others;
+  for (int node = 0; node < count(schedule.nodes); ++node) {
+    if (!has_lone_transform(schedule, node)) continue;
+    const std::string key = direction_key(transform_at(schedule, node));
+    for (Schedule& other :
+         fixed.factors.contains(key) ? std::vector<Schedule>{} : factored(schedule, node, gpu, fixed, kMostOthers)) {
+      // The other runs of this transform get the model's choice.
+      const int end = node + run_length(schedule, node) + count(other.nodes) - count(schedule.nodes);
+      Choices choices = fixed;
+      for (int own = node; own < end; ++own) {
+        if (has_lone_transform(other, own)) choices.tiles[tile_key(transform_at(other, own))] = {};
+      }
+      choose_factors(other, gpu, choices);
+      others.emplace_back(key, choices.factors[key]);
+    }
+    node += run_length(schedule, node) - 1;
+  }
+  return others;
+}
+
+}  // namespace wefft

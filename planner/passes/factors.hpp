@@ -1,0 +1,20 @@
+// The pass that splits long axes into factors, and gives one kernel as many factors as fit on the chip.
+#pragma once
+
+#include "planner/ir/schedule.hpp"
+#include "planner/problem/machine.hpp"
+
+namespace wefft {
+
+/// Follows the factors that `choices` has, and adds to it those that were open. Of its own accord it never takes more
+/// workspace than whole axes would, and it leaves an axis whole if the choices have a tile for that.
+void choose_factors(Schedule& schedule, const Gpu& gpu, Choices& choices);
+
+/// The schedule's entries for `Choices::factors`. It has none for a transform whose axes are all whole.
+std::map<std::string, Factoring> factors_of(const Schedule& schedule);
+
+/// The runners-up for those entries, for a schedule that this pass has yet to see.
+std::vector<std::pair<std::string, Factoring>> other_factors(const Schedule& schedule, const Gpu& gpu,
+                                                             const Choices& fixed);
+
+}  // namespace wefft

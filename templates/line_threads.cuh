@@ -1,0 +1,64 @@
+// How a block's threads share its lines, and where those lie in shared memory.
+#pragma once
+
+#include "templates/indexing.cuh"
+#include "templates/numbers.cuh"
+
+namespace wefft::device {
+
+template <class Tile>
+class LineThreads {
+ public:
+  using Value = Vector<Complex<typename Tile::Real>, Tile::kWidth>;
+  static constexpr int kAlong = Tile::kThreadsPerLine;
+  static constexpr int kLanes = Tile::kLines / Tile::kWidth;
+  /// The threads that store run across the lines and those that load along them, or the reverse.
+  static constexpr bool kTurns = Tile::kContiguous != Tile::kStoresContiguous;
+
+  /// The lines' part of shared memory starts `start` values in.
+  WEFFT_DEVICE explicit LineThreads(Thread thread, int start = 0) : thread_(thread), start_(start) {}
+
+  WEFFT_DEVICE void barrier() const { thread_.barrier(); }
+  /// A leg may need fewer threads than its block has.
+  WEFFT_DEVICE bool has_line() const { return Tile::kThreads == kLanes * kAlong || thread_.index() < kLanes * kAlong; }
+
+  /// The line, or group of `kWidth` lines, that this thread loads or stores. Neighbouring threads run along a
+  /// contiguous line, and across strided ones.
+  template <bool kStores>
+  WEFFT_DEVICE int lane() const {
+    return int(is_contiguous(kStores) ? thread_.index() / kAlong : thread_.index() % kLanes);
+  }
+  /// The thread's place among those of that line.
+  template <bool kStores>
+  WEFFT_DEVICE int along() const {
+    return int(is_contiguous(kStores) ? thread_.index() % kAlong : thread_.index() / kLanes);
+  }
+
+  template <bool kStores>
+  WEFFT_DEVICE Value& shared(int index) const {
+    const int own = lane<kStores>();
+    return thread_.template shared<Value>()[start_ + (Tile::kContiguous || kTurns ? own * Tile::kLinePoints + index
+                                                                                  : index * kLanes + own)];
+  }
+
+  /// Calls `visit(round, number)` for this thread's share of `kCount` numbers, which a line's threads take in turns.
+  template <bool kStores, int kCount, class Visit>
+  WEFFT_DEVICE void in_turns(Visit visit) const {
+    if (!has_line()) return;
+    WEFFT_UNROLL
+    for (int round = 0; round * kAlong < kCount; ++round) {
+      const int first = round * kAlong;
+      const bool is_full = first + kAlong <= kCount;
+      const Along<int> number{first + along<kStores>(), first, (is_full ? first + kAlong : kCount) - 1};
+      if (is_full || number.index < kCount) visit(round, number);
+    }
+  }
+
+ private:
+  static WEFFT_CONSTANT bool is_contiguous(bool stores) { return stores ? Tile::kStoresContiguous : Tile::kContiguous; }
+
+  Thread thread_;
+  int start_;
+};
+
+}  // namespace wefft::device
