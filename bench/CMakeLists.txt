@@ -26,6 +26,7 @@ add_library(wefft_bench STATIC
   suites/layouts_suite.cpp
   suites/pipelines_suite.cpp
   suites/published.cpp
+  suites/shapes_suite.cpp
   suites/suites.cpp
   suites/tuning_suite.cpp)
 wefft_build_as_unit(wefft_bench)

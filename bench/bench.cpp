@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "bench/harness/compile_together.hpp"
+#include "bench/harness/filter.hpp"
 #include "bench/harness/halo_rows.hpp"
 #include "bench/harness/room.hpp"
 #include "bench/harness/trace.hpp"
@@ -60,14 +61,14 @@ class Runner {
     Plan plan = request_.make_plan(context, one.problem, one.options);
     Trial trial(context, plan, *reference_);
     for (Direction direction : one.directions) {
-      Row row = trial.measure(one.name(direction), direction);
+      Row row = trial.measure(one.name(direction), direction, one.launch);
       if (whole) compare_with_unchunked(row, *whole);
       if (one.times_calls && direction == one.directions.front())
         measure_calls(context, plan, *reference_, trial, direction, row);
       if (one.times_planning && direction == one.directions.front())
         measure_planning(context, one.problem, one.options, row);
       if (one.times_loading && direction == one.directions.front()) measure_loading(context, plan, row);
-      if (!one.group.empty() && row.baseline_ms) ratios_[one.group].push_back(row.ms / *row.baseline_ms);
+      if (!one.group.empty() && row.baseline_ms) ratios_[one.mean_name(direction)].push_back(row.ms / *row.baseline_ms);
       if (request_.traces) {
         const Timeline timeline = typical_timeline(trial.arrays(), direction, row.ms);
         if (request_.prints) trace_ = to_trace_events(Access::state(plan)->blueprint, direction, timeline);
@@ -131,7 +132,7 @@ std::vector<Case> selected_cases(const Request& request, std::vector<Case> cases
   for (Case& one : cases) {
     one.options.effort = Effort::estimate;  // suites measure the defaults
     std::erase_if(one.directions,
-                  [&](Direction direction) { return one.name(direction).find(request.filter) == std::string::npos; });
+                  [&](Direction direction) { return !passes_filter(one.name(direction), request.filter); });
   }
   std::erase_if(cases, [](const Case& one) { return one.directions.empty(); });
   if (cases.empty()) refuse_filter(request);

@@ -20,7 +20,7 @@ struct Request {
   PlanOptions options = {};
   Direction direction = Direction::forward;
   std::string suite = {};
-  /// Only the suite's cases whose names contain this are run.
+  /// Only the suite's cases whose names contain this, or one of its alternatives between bars, are run.
   std::string filter = {};
   bool json = false;
   /// Only one process prints.

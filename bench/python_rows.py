@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Times wefft from Python on one GPU, against the same work from C++ and against CuPy's own FFT.
 
-It needs CuPy and mpi4py. The exit status is 1 if a result is wrong, and a target that is missed is only reported.
+It needs CuPy and mpi4py. Where pyvkfft is installed, it also times VkFFT beside the group `awkward` of
+`wefft bench --suite shapes`. The exit status is 1 if a result is wrong, and a target that is missed is only reported.
 """
 
 import argparse
 import functools
-import importlib
+import importlib.util
 import json
 import math
 import os
@@ -28,10 +29,25 @@ Work = Callable[[], object]
 
 SHAPE = (512, 512, 512)
 CUBES = (256, 384, 512, 768, 1024)
+# The shape, kind, precision and batch of each case in the group `awkward`.
+AWKWARD = (
+    ((136, 136, 136), "c2c", "f64", 8),
+    ((255, 255, 255), "r2c", "f64", 1),
+    ((257, 257, 257), "c2c", "f32", 1),
+    ((304, 304, 304), "c2c", "f64", 1),
+    ((421, 421), "r2c", "f32", 256),
+    ((721, 1440), "r2c", "f32", 64),
+    ((509, 509, 509), "c2c", "f64", 1),
+    ((513, 513, 513), "r2c", "f32", 1),
+    ((4099, 4099), "c2c", "f64", 1),
+    ((1009,), "c2c", "f32", 65536),
+)
 MOST_EXTRA_US = 15
 MOST_RATIO = 1.03
 # Twice wefft's bounds, since the reference is of the same precision.
 TOLERANCES = {"f32": 4e-6, "f64": 1e-14}
+# VkFFT promises no bound, so its check only shows that it has done the same transform.
+VKFFT_TOLERANCES = {"f32": 1e-4, "f64": 1e-12}
 REALS = {"f32": "float32", "f64": "float64"}
 
 # As in the C++ benchmarks.
@@ -86,15 +102,19 @@ def times_in_turns(*works: Work) -> list[float]:
 
 
 @functools.cache
-def row_from_cpp(command: str, kind: str) -> Row:
-    shape = "x".join(map(str, SHAPE))
-    flags = ["--shape", shape, "--kind", kind, "--norm", "forward", "--ranks", "1", "--device", "gpu", "--json"]
+def rows_from_cpp(command: str, *flags: str) -> list[Row]:
+    line = [command, "bench", *flags, "--device", "gpu", "--json"]
     # Python's copy of the environment lacks what MPI has added since, which would make the command a rank of this job.
-    done = subprocess.run([command, "bench", *flags], env=os.environ, stdout=subprocess.PIPE, check=False)
+    done = subprocess.run(line, env=os.environ, stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
         sys.exit(f"python_rows.py: {command} bench failed, or its result is wrong")
-    row: Row = json.loads(done.stdout)[0]
-    return row
+    rows: list[Row] = json.loads(done.stdout)
+    return rows
+
+
+def row_from_cpp(command: str, kind: str) -> Row:
+    shape = "x".join(map(str, SHAPE))
+    return rows_from_cpp(command, "--shape", shape, "--kind", kind, "--norm", "forward", "--ranks", "1")[0]
 
 
 def allocations_in(work: Work) -> int:
@@ -178,6 +198,35 @@ def rfftn_row(n: int, precision: str) -> Row:
     return {"ms": ms, "baseline_ms": baseline_ms, "error": error, "met": ms < baseline_ms}
 
 
+def awkward_name(shape: Sequence[int], kind: str, precision: str, batch: int) -> str:
+    """Returns the name of the case's forward row in `wefft bench --suite shapes`."""
+    batch_text = f", batch {batch}" if batch > 1 else ""
+    return f"awkward: {'x'.join(map(str, shape))} {kind} {precision}{batch_text} on 1, forward"
+
+
+def vkfft_row(command: str, shape: Sequence[int], kind: str, precision: str, batch: int) -> Row:
+    """The times of wefft and cuFFT are the suite's, which runs once for all cases."""
+    suite = rows_from_cpp(command, "--suite", "shapes", "--filter", "|".join(awkward_name(*case) for case in AWKWARD))
+    [cpp] = [row for row in suite if row["case"] == awkward_name(shape, kind, precision, batch)]
+    field = random_field((batch, *shape) if batch > 1 else shape, kind, precision)
+    expected = (cupy.fft.rfftn if kind == "r2c" else cupy.fft.fftn)(field, axes=tuple(range(-len(shape), 0)))
+    spectrum = cupy.zeros(expected.shape, expected.dtype)
+    make_app = importlib.import_module("pyvkfft.cuda").VkFFTApp
+    app = make_app(field.shape, field.dtype, ndim=len(shape), inplace=False, norm=0, r2c=kind == "r2c")
+    [vkfft_ms] = times_in_turns(lambda: app.fft(field, spectrum))
+    vkfft_error = error_of(spectrum, expected)
+    if not vkfft_error <= VKFFT_TOLERANCES[precision]:
+        return {"skipped": f"VkFFT's result differs from cuFFT's by {vkfft_error:.1e}"}
+    return {
+        "ms": cpp["ms"],
+        "baseline_ms": vkfft_ms,
+        "error": cpp["error"],
+        "wefft_over_cufft": cpp["ms"] / cpp["baseline_ms"],
+        "vkfft_over_cufft": vkfft_ms / cpp["baseline_ms"],
+        "met": cpp["ms"] < vkfft_ms,
+    }
+
+
 def cases(command: str) -> Iterator[tuple[str, str, Callable[[], Row]]]:
     """Yields the name, the precision and the measurement of each."""
     shape = "x".join(map(str, SHAPE))
@@ -189,6 +238,9 @@ def cases(command: str) -> Iterator[tuple[str, str, Callable[[], Row]]]:
     for n in CUBES:
         for precision in REALS:
             yield f"rfftn {n}x{n}x{n} {precision}, against CuPy", precision, functools.partial(rfftn_row, n, precision)
+    if importlib.util.find_spec("pyvkfft") is not None:
+        for case in AWKWARD:
+            yield f"{awkward_name(*case)}, against VkFFT", case[2], functools.partial(vkfft_row, command, *case)
 
 
 def free_memory() -> None:

@@ -238,10 +238,10 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
   CLI::Option* suite = bench.option("--suite", "NAME", line.suite,
-                                    "On one GPU: accuracy, core, cubes, host, layouts, neighbours or pipelines. Under "
-                                    "mpirun: overlap, scaling or transports. "
-                                    "With no GPU: published");
-  bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this")->needs(suite);
+                                    "On one GPU: accuracy, core, cubes, host, layouts, neighbours, pipelines or "
+                                    "shapes. Under mpirun: overlap, scaling or transports. With no GPU: published");
+  bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this; 'a|b' keeps both")
+      ->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
   bench.flag("--json", line.json, "Print a list of rows as JSON");
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/harness/filter.hpp"
 #include "bench/harness/measure.hpp"
 #include "planner/model/cost.hpp"
 #include "planner/problem/accuracy.hpp"
@@ -89,7 +90,7 @@ void run_halo_rows(const Context& context, const std::string& filter, const std:
                                                {Transport::peer, Direction::backward},
                                                {Transport::copy, Direction::forward}}) {
       const std::string title = fmt::format("{}, {}, {}", name, name_of(transport), name_of(direction));
-      if (title.find(filter) == std::string::npos) continue;
+      if (!passes_filter(title, filter)) continue;
       const Context ranks = Context::local(std::vector(product({grid.begin(), grid.end()}), context.gpu()));
       Plan plan(ranks, problem, {.transport = transport, .effort = Effort::estimate});
       add(measure_halo(ranks, plan, direction, title));

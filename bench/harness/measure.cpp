@@ -21,6 +21,9 @@ namespace {
 
 using detail::Access;
 
+// Replayed rows are many, and their steps only explain the time of the whole.
+constexpr double kCareForReplayedSteps = 0.25;
+
 // The number of transforms for each member of the batch.
 int transforms_in(const Problem& problem) {
   if (problem.pipeline.empty()) return 1;
@@ -76,10 +79,10 @@ std::pair<int, int> resources_of(const detail::PlanState& plan, const Step& step
 
 }  // namespace
 
-StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row) {
+StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row, double care) {
   const Blueprint& blueprint = arrays.plan().blueprint;
   const Program& program = arrays.plan().half(direction).programs.front();
-  StepTimes times = time_steps(arrays, direction, row.ms);
+  StepTimes times = time_steps(arrays, direction, row.ms, care);
   for (const auto& [chunks, ms] : times.steps) {
     const Step& step = program.steps[chunks.front()];
     const auto [registers, spilled_bytes] = resources_of(arrays.plan(), step);
@@ -95,21 +98,30 @@ StepTimes add_steps(PlanArrays& arrays, Direction direction, Row& row) {
 Trial::Trial(const Context& context, Plan& plan, const Reference& reference)
     : context_(context), plan_(plan), state_(*Access::state(plan)), reference_(reference), arrays_(plan) {}
 
-double Trial::check(Direction direction) { return reference_.error_of(arrays_, direction); }
-
-Row Trial::measure(const std::string& name, Direction direction) {
-  Row row{.name = name,
-          .transport = std::string(name_of(state_.blueprint.choices.transport)),
-          .baseline_ms = reference_.baseline_ms(direction),
-          .pass_ms = reference_.pass_ms(),
-          .error = check(direction),
-          .tolerance = error_bound(state_.blueprint.problem)};
+void Trial::time_calls(Direction direction, Row& row) {
+  row.error = reference_.error_of(arrays_, direction, arrays_.execution(direction));
   std::vector<Arguments> timed = arguments(direction);
   row.ms = time_ms(context_, [&](Stream stream) {
     for (Arguments& rank : timed) rank.stream = stream;
     plan_.execute(direction, timed);
   });
-  const StepTimes times = add_steps(arrays_, direction, row);
+}
+
+// The check is of what the timed replays leave, so the plan must keep its source.
+void Trial::time_replays(Direction direction, Row& row) {
+  const Work timing = [&](Stream) { row.ms = graph_ms(context_, arrays_.execution(direction)); };
+  row.error = reference_.error_of(arrays_, direction, timing);
+}
+
+Row Trial::measure(const std::string& name, Direction direction, Launch launch) {
+  Row row{.name = name,
+          .transport = std::string(name_of(state_.blueprint.choices.transport)),
+          .baseline_ms = reference_.baseline_ms(direction),
+          .pass_ms = reference_.pass_ms(),
+          .tolerance = error_bound(state_.blueprint.problem)};
+  const bool is_replayed = launch == Launch::replayed;
+  is_replayed ? time_replays(direction, row) : time_calls(direction, row);
+  const StepTimes times = add_steps(arrays_, direction, row, is_replayed ? kCareForReplayedSteps : 1);
   const Program& program = state_.half(direction).programs.front();
   if (!program.shares_graph && link_of(program)) add_exchange_figures(program, times, row);
   row.figures["gflops"] = nominal_flops(state_.blueprint.problem) / row.ms / 1e6;

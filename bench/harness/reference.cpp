@@ -78,8 +78,8 @@ bool Reference::serves(const Problem& problem, bool with_baseline) const {
   return with_baseline == pass_ms_.has_value() && subject_of(problem) == subject_;
 }
 
-double Reference::error_of(PlanArrays& arrays, Direction direction) const {
-  if (!spectrum_) return arrays.error_of(direction);
+double Reference::error_of(PlanArrays& arrays, Direction direction, const Work& work) const {
+  if (!spectrum_) return arrays.error_of(direction, work);
   const auto values_read_by = [this](Direction reader) {
     const void* dense = reader == Direction::forward ? nullptr : spectrum_.get();
     return [dense](const Share&) { return BlockValues{.dense = dense}; };
@@ -88,7 +88,7 @@ double Reference::error_of(PlanArrays& arrays, Direction direction) const {
   const Problem& problem = arrays.plan().blueprint.problem;
   Problem by_points = problem;
   by_points.norm = Norm::backward;
-  arrays.run_on(direction, values_read_by(direction), arrays.execution(direction));
+  arrays.run_on(direction, values_read_by(direction), work);
   return arrays.error_in_result(direction, values_read_by(opposite(direction)),
                                 scale_factor(problem, direction) / scale_factor(by_points, direction));
 }

@@ -22,8 +22,8 @@ class Reference {
   /// Whether it is also the reference of `problem`.
   bool serves(const Problem& problem, bool with_baseline) const;
 
-  /// Runs the plan once. Collective.
-  double error_of(PlanArrays& arrays, Direction direction) const;
+  /// Does `work` once, which runs the plan on the arrays. Collective.
+  double error_of(PlanArrays& arrays, Direction direction, const Work& work) const;
   std::optional<double> pass_ms() const { return pass_ms_; }
   std::optional<double> baseline_ms(Direction direction) const { return baseline_ms_[static_cast<int>(direction)]; }
 

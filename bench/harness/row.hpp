@@ -10,6 +10,9 @@ namespace wefft::bench {
 
 constexpr double kMegabyte = 1e6;
 
+/// Whether a plan is called for each execution, or captured once into a graph of the caller's, as the baseline is.
+enum class Launch { direct, replayed };
+
 struct StepTime {
   std::string label;
   /// The time of all its chunks: on all ranks at once in a local context, and otherwise on the slowest.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/harness/filter.hpp"
 #include "bench/harness/product_array.hpp"
 #include "planner/problem/accuracy.hpp"
 #include "planner/problem/names.hpp"
@@ -125,7 +126,7 @@ Row measure_case(const Context& context, const HostCase& one) {
 void run_host_suite(const Context& context, const std::string& filter, const std::function<void(Row)>& add) {
   const Context alone = Context::local({context.gpu()});
   for (const HostCase& one : host_cases()) {
-    if (one.name.find(filter) != std::string::npos) add(measure_case(alone, one));
+    if (passes_filter(one.name, filter)) add(measure_case(alone, one));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "bench/baselines/layout_baselines.hpp"
 #include "bench/cases/layout_cases.hpp"
 #include "bench/harness/compile_together.hpp"
+#include "bench/harness/filter.hpp"
 #include "bench/harness/halo_rows.hpp"
 #include "bench/harness/measure.hpp"
 #include "planner/model/cost.hpp"
@@ -28,6 +29,12 @@ Index first_exchange_bytes(const Blueprint& blueprint) {
     if (const Index sent = cost_of(program, step).sent_bytes; sent > 0) return sent;
   }
   return 0;
+}
+
+std::vector<Blueprint> layout_blueprints(const LayoutCase& one, const Machine& machine) {
+  std::vector blueprints{make_blueprint(one.problem, machine, {.transport = one.transport})};
+  if (one.plain) blueprints.push_back(make_blueprint(*one.plain, machine));
+  return blueprints;
 }
 
 class LayoutRunner {
@@ -172,17 +179,7 @@ class LayoutRunner {
 }  // namespace
 
 void run_layouts_suite(const Context& context, const std::string& filter, const std::function<void(Row)>& add) {
-  const auto is_left_out = [&](const std::string& name) { return name.find(filter) == std::string::npos; };
-  std::vector<LayoutCase> cases = layout_cases();
-  std::erase_if(cases, [&](const LayoutCase& one) { return is_left_out(one.name); });
-  std::vector<Blueprint> blueprints;
-  for (const LayoutCase& one : cases) {
-    const Machine machine{one.ranks, Ranks::local, Access::state(context)->machine.gpu};
-    blueprints.push_back(make_blueprint(one.problem, machine, {.transport = one.transport}));
-    if (one.plain) blueprints.push_back(make_blueprint(*one.plain, machine));
-  }
-  compile_together(context, blueprints);
-
+  const std::vector<LayoutCase> cases = select_and_compile(context, layout_cases(), filter, layout_blueprints);
   LayoutRunner runner(context);
   for (const LayoutCase& one : cases) std::ranges::for_each(runner.rows_of(one), add);
   run_halo_rows(context, filter, add);
@@ -190,7 +187,7 @@ void run_layouts_suite(const Context& context, const std::string& filter, const 
     for (bool from_lists : {false, true}) {
       const std::string name =
           fmt::format("planning a further k-point: {}^3, from {}", side, from_lists ? "lists" : "a lattice");
-      if (!is_left_out(name)) add(runner.k_point_row(name, side, from_lists));
+      if (passes_filter(name, filter)) add(runner.k_point_row(name, side, from_lists));
     }
   }
 }

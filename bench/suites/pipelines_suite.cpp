@@ -4,6 +4,7 @@
 
 #include "bench/baselines/pipeline_baselines.hpp"
 #include "bench/harness/compile_together.hpp"
+#include "bench/harness/filter.hpp"
 #include "bench/harness/measure.hpp"
 #include "bench/harness/scratch_variable.hpp"
 #include "codegen/activity.hpp"
@@ -14,6 +15,12 @@ namespace wefft::bench {
 namespace {
 
 using detail::Access;
+
+// The second is the plan that a pipeline is checked against.
+std::vector<Blueprint> pipeline_blueprints(const PipelineCase& one, const Machine& machine) {
+  return {make_blueprint(one.problem, machine),
+          make_blueprint(one.problem, machine, {.engines = {Engine::cufft}, .fusion = false, .slices = 1})};
+}
 
 // Returns the best time and the least workspace among the baseline's variants.
 Row measure_baseline(const Context& alone, const Problem& problem, Workload workload) {
@@ -75,18 +82,7 @@ Row measure_parameter_changes(const Context& alone, const std::string& name) {
 }  // namespace
 
 void run_pipelines_suite(const Context& context, const std::string& filter, const std::function<void(Row)>& add) {
-  const auto is_left_out = [&](const std::string& name) { return name.find(filter) == std::string::npos; };
-  std::vector<PipelineCase> cases = pipeline_cases();
-  std::erase_if(cases, [&](const PipelineCase& one) { return is_left_out(one.name); });
-  std::vector<Blueprint> blueprints;
-  for (const PipelineCase& one : cases) {
-    const Machine machine{one.ranks, Ranks::local, Access::state(context)->machine.gpu};
-    blueprints.push_back(make_blueprint(one.problem, machine));
-    blueprints.push_back(
-        make_blueprint(one.problem, machine, {.engines = {Engine::cufft}, .fusion = false, .slices = 1}));
-  }
-  compile_together(context, blueprints);
-
+  const std::vector<PipelineCase> cases = select_and_compile(context, pipeline_cases(), filter, pipeline_blueprints);
   const Context alone = Context::local({context.gpu()});
   std::map<std::string, Row> baselines;
   for (const PipelineCase& one : cases) {
@@ -97,7 +93,7 @@ void run_pipelines_suite(const Context& context, const std::string& filter, cons
     add(measure_case(context.gpu(), one, baselines.at(key)));
   }
   const std::string name = "changing a parameter: 64^3 r2c f64, against keeping it";
-  if (!is_left_out(name)) add(measure_parameter_changes(alone, name));
+  if (passes_filter(name, filter)) add(measure_parameter_changes(alone, name));
 }
 
 }  // namespace wefft::bench

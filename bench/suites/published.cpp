@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bench/harness/filter.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/model/time_model.hpp"
 #include "planner/problem/names.hpp"
@@ -133,7 +134,7 @@ std::string published_report(const std::string& filter, bool as_json) {
       "case", "sweeps", "exchanges", "published ms", "modelled ms", "error");
   nlohmann::ordered_json json = nlohmann::ordered_json::array();
   for (const Published& row : published_times()) {
-    if (row.name().find(filter) == std::string::npos) continue;
+    if (!passes_filter(row.name(), filter)) continue;
     const Pipeline pipeline(row);
     const double ms = pipeline.ms();
     text += fmt::format("{:<54}{:>7}{:>10}{:>14}{:>13.1f}{:>+6.0f}%\n", row.name(), pipeline.sweeps(), row.grid.size(),

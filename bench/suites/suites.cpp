@@ -1,6 +1,7 @@
 #include "bench/suites/suites.hpp"
 
 #include "bench/suites/accuracy.hpp"
+#include "bench/suites/shapes_suite.hpp"
 #include "planner/lower/process_grid.hpp"
 #include "planner/problem/names.hpp"
 
@@ -72,7 +73,11 @@ std::string Case::name(Direction direction) const {
   if (options.engine != Engine::automatic) text += fmt::format(", {}", name_of(options.engine));
   if (options.transport != Transport::automatic) text += fmt::format(", {}", name_of(options.transport));
   if (across_nodes) text += " across nodes";
-  return fmt::format("{}, {}", text, name_of(direction));
+  return fmt::format("{}{}, {}", is_named_by_group ? group + ": " : "", text, name_of(direction));
+}
+
+std::string Case::mean_name(Direction direction) const {
+  return is_named_by_group ? fmt::format("{}, {}", group, name_of(direction)) : group;
 }
 
 std::vector<Case> suite_cases(const std::string& suite) {
@@ -80,9 +85,10 @@ std::vector<Case> suite_cases(const std::string& suite) {
   if (suite == "core") return core_suite();
   if (suite == "cubes") return cubes_suite();
   if (suite == "neighbours") return neighbours_suite();
+  if (suite == "shapes") return shapes_suite();
   fail<BadRequest>(
       "unknown suite '{}'; choose one of accuracy, core, cubes, host, layouts, neighbours, overlap, pipelines, "
-      "published, scaling, transports, tuning",
+      "published, scaling, shapes, transports, tuning",
       suite);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/harness/row.hpp"
 #include "wefft/plan.hpp"
 
 namespace wefft::bench {
@@ -22,6 +23,9 @@ struct Case {
   bool times_loading = false;
   /// Its rows count towards the geometric mean of this name, if any.
   std::string group = {};
+  /// Its name starts with the group's, so that a filter can pick the group, and each direction has a mean of its own.
+  bool is_named_by_group = false;
+  Launch launch = Launch::direct;
   Versus versus = Versus::undistributed;
   /// A job on one node is taken to be on two.
   bool across_nodes = false;
@@ -30,6 +34,8 @@ struct Case {
 
   /// Returns a name such as "512x512x512 r2c f32 on 2x4, cufft, forward".
   std::string name(Direction direction) const;
+  /// Returns the name of the geometric mean that its row counts towards, or an empty one.
+  std::string mean_name(Direction direction) const;
 };
 
 /// The cases of a suite that puts all ranks on one device. For any other name, throws `BadRequest` with all names.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/harness/filter.hpp"
 #include "bench/harness/scratch_variable.hpp"
 #include "planner/problem/accuracy.hpp"
 #include "planner/problem/choices_json.hpp"
@@ -133,7 +134,7 @@ Row measure_tuning(int gpu, const TuningCase& one, std::chrono::duration<double>
 void run_tuning_suite(const Context& context, const std::string& filter, std::chrono::duration<double> budget,
                       const std::function<void(Row)>& add) {
   std::vector<TuningCase> cases = tuning_cases();
-  std::erase_if(cases, [&](const TuningCase& one) { return one.name().find(filter) == std::string::npos; });
+  std::erase_if(cases, [&](const TuningCase& one) { return !passes_filter(one.name(), filter); });
   if (cases.empty()) fail<BadRequest>("no case of the suite 'tuning' has '{}' in its name", filter);
   for (const TuningCase& one : cases) add(measure_tuning(context.gpu(), one, budget));
 }

@@ -21,6 +21,7 @@ wefft_add_test_program(cli_tests
   recorded_programs_test.cpp
   reference_test.cpp
   run_command_test.cpp
+  shapes_suite_test.cpp
   shell.cpp
   stored_arrays_test.cpp
   tune_command_test.cpp
