@@ -67,6 +67,7 @@ endif()
 if(WEFFT_HAVE_CUDA)
   target_sources(wefft_runtime PRIVATE
     gpu/caller_streams.cpp
+    gpu/capture_copies.cpp
     gpu/cuda.cpp
     gpu/cufft_library.cpp
     gpu/cufft_task.cpp

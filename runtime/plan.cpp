@@ -114,6 +114,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
     check_memory(*plan, direction, arguments);
     staging = plan->stage_unaligned(direction, arguments);
     call.arguments = arguments;
+    call.has_stand_ins = !staging.in.empty() || !staging.out.empty();
   };
   if (context.checks_calls) context.team.together(prepare);
   try {

@@ -61,6 +61,8 @@ struct Wiring {
   /// MPI messages go through pinned memory.
   bool has_staged_messages = false;
   Stamp stamp = kNoPlan;
+  /// The caller gave the plan its workspace.
+  bool is_workspace_given = false;
 };
 
 struct StepSpan {
@@ -117,6 +119,8 @@ struct Call {
   Timeline* timeline = nullptr;
   /// A finish follows its start, with the same arrays.
   Part part = Part::whole;
+  /// Some arrays are aligned stand-ins, which all of the plan's executions share.
+  bool has_stand_ins = false;
 };
 
 /// One direction's programs for the local ranks, made ready in three steps so that all ranks can agree between them.

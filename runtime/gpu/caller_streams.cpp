@@ -5,15 +5,6 @@
 #include "wefft/language_support.hpp"
 
 namespace wefft::detail {
-namespace {
-
-std::function<bool()> mark_graph(cudaGraph_t graph) {
-  const auto token = std::make_shared<int>();
-  cuda::call_when_destroyed(graph, [token] {});
-  return [held = std::weak_ptr(token)] { return held.expired(); };
-}
-
-}  // namespace
 
 std::uint64_t capture_of(int gpu, Stream stream) {
   if (stream == nullptr) return 0;
@@ -42,7 +33,7 @@ Stream idle_stream(int gpu) {
 
 std::function<bool()> mark_stream(int gpu, Stream stream) {
   const cuda::GpuScope scope(gpu);
-  if (cudaGraph_t graph = cuda::capture_state(stream).graph) return mark_graph(graph);
+  if (cudaGraph_t graph = cuda::capture_state(stream).graph) return cuda::mark_graph(graph);
   const std::shared_ptr<CUevent_st> event = cuda::make_event();
   cuda::check(cudaEventRecord(event.get(), stream), "mark the stream");
   return [gpu, event] {

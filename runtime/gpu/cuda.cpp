@@ -275,6 +275,12 @@ void call_when_destroyed(cudaGraph_t graph, std::function<void()> callback) {
   check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), "tie memory to the captured graph");
 }
 
+std::function<bool()> mark_graph(cudaGraph_t graph) {
+  const auto token = std::make_shared<int>();
+  call_when_destroyed(graph, [token] {});
+  return [held = std::weak_ptr(token)] { return held.expired(); };
+}
+
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child) {
   const CaptureState state = capture_state(stream);
   cudaGraphNode_t node = nullptr;

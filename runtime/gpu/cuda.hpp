@@ -131,6 +131,8 @@ CaptureState capture_state(cudaStream_t stream);
 
 /// CUDA calls back once the graph and its instances are gone, on a thread that must not call CUDA.
 void call_when_destroyed(cudaGraph_t graph, std::function<void()> callback);
+/// Returns a test, for any thread, of whether the graph and its instances are gone and their launches are over.
+std::function<bool()> mark_graph(cudaGraph_t graph);
 
 /// Adds a copy of `child` to the stream's capture, as one node.
 cudaGraphNode_t append_child(cudaStream_t stream, const Graph& child);

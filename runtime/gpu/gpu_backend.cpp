@@ -184,6 +184,10 @@ std::unique_ptr<Compiler> GpuBackend::compiler(int local) const {
 
 Memory GpuBackend::allocate(int local, std::size_t bytes) {
   destroy_released();
+  return allocate_without_freeing(local, bytes);
+}
+
+Memory GpuBackend::allocate_without_freeing(int local, std::size_t bytes) const {
   if (bytes == 0) return {};
   const cuda::GpuScope scope(ranks_[local].gpu);
   void* memory = nullptr;

@@ -72,6 +72,9 @@ class GpuBackend : public Backend {
   std::unique_ptr<WorkspaceLock> make_workspace_lock() override;
   std::unique_ptr<Executable> prepare(const std::vector<Program>& programs) override;
 
+  /// Unlike `allocate`, it does not destroy the plans that graphs have let go of, which may wait for the GPU.
+  Memory allocate_without_freeing(int local, std::size_t bytes) const;
+
   /// Makes a graph of the caller's hold `owner`, so that it can be replayed after the plan is gone.
   void keep_alive_in(cudaGraph_t graph, std::shared_ptr<void> owner);
 

@@ -4,6 +4,7 @@
 #include "codegen/guard_kernels.hpp"
 #include "planner/base/fail.hpp"
 #include "runtime/backend/host_driver.hpp"
+#include "runtime/gpu/capture_copies.hpp"
 #include "runtime/gpu/graph_writer.hpp"
 #include "runtime/gpu/nvtx_range.hpp"
 
@@ -60,6 +61,7 @@ class GpuExecutable : public Executable {
   void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) override {
     workspace_lock_ = static_cast<GpuWorkspaceLock*>(wiring.workspace_lock);
     steps_.load(kernels, wiring);
+    if (CaptureCopies::suit(steps_, wiring)) capture_copies_.emplace(steps_, kernels);
     if (link_of(steps_.programs().front()) == Transport::mpi) {
       const cuda::GpuScope scope(steps_.gpu(0));
       driver_.emplace(backend_.team(), backend_, steps_.addresses({}), wiring);
@@ -113,6 +115,10 @@ class GpuExecutable : public Executable {
     if (driver_ && capture.graph != nullptr) {
       fail<Unsupported>(
           "the plan sends MPI messages, which a graph cannot hold; call it outside the capture, or use NCCL");
+    }
+    if (capture.graph != nullptr && capture_copies_ && !call.has_stand_ins) {
+      if (capture_copies_->add_execution(call.arguments, callers(0), capture))
+        return backend_.keep_alive_in(capture.graph, call.owner);
     }
     // A rank's stream is named with its GPU current, since a default stream is another one on each.
     const auto order = [&](cudaStream_t waiting, int waiter, cudaStream_t signalling, int signaller) {
@@ -243,6 +249,8 @@ class GpuExecutable : public Executable {
   /// A few bytes on each rank, for the addresses that `connect` needs before there are arrays.
   std::vector<Memory> stand_ins_;
   std::map<Part, BoundGraph> graphs_;
+  /// Executions that are captured on these take no turns with others.
+  std::optional<CaptureCopies> capture_copies_;
   /// Where a halo's start runs, beside the caller's stream.
   cuda::OwnedStream side_stream_;
   /// The caller's capture that the last start went into, if any.

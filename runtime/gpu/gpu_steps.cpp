@@ -64,6 +64,7 @@ void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wi
     for (int step = 0; step < size(); ++step) {
       KernelLaunch launch = make_launch(programs_[local].steps[step]);
       if (launch.blocks == 0) continue;
+      table_bytes_ += launch.tables.words.size() * kWordBytes;
       slots_[local][step].task = make_kernel_task(backend_, local, kernels[step], std::move(launch), addresses({}));
     }
     cuda::check(cudaStreamSynchronize(backend_.local_rank(local).stream.get()), "upload the kernels' tables");

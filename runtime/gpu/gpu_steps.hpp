@@ -40,11 +40,14 @@ class GpuSteps {
   Addresses addresses(std::span<const Arguments> arguments) const { return {programs_, scratch_, arguments}; }
 
   std::size_t library_bytes() const { return library_bytes_; }
+  /// The bytes of all kernels' tables, once they are loaded.
+  std::size_t table_bytes() const { return table_bytes_; }
 
  private:
   GpuBackend& backend_;
   const std::vector<Program>& programs_;
   std::size_t library_bytes_ = 0;
+  std::size_t table_bytes_ = 0;
   std::vector<Scratch> scratch_;
   /// There is a slot for each local rank and step.
   std::vector<std::vector<Slot>> slots_;

@@ -26,7 +26,7 @@ class KernelTask : public GpuTask {
     if (tables.empty()) return;
     addresses.relocate(launch.tables.relocations, nullptr, tables);
     const std::size_t bytes = tables.size() * sizeof tables[0];
-    tables_ = backend.allocate(local, bytes);
+    tables_ = backend.allocate_without_freeing(local, bytes);
     cudaStream_t stream = backend.local_rank(local).stream.get();
     check(cudaMemcpyAsync(tables_.get(), tables.data(), bytes, cudaMemcpyHostToDevice, stream),
           "upload a kernel's tables");

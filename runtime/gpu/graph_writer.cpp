@@ -28,10 +28,12 @@ std::vector<int> assign_branches(const GpuBackend& backend, int ranks, bool kern
 
 class GraphWriter {
  public:
-  GraphWriter(const GpuSteps& steps, std::span<const Arguments> arguments, const GraphOptions& options)
+  GraphWriter(const GpuSteps& steps, std::span<const Arguments> arguments, cudaStream_t origin,
+              const GraphOptions& options)
       : steps_(steps),
         backend_(steps.backend()),
         addresses_(steps.addresses(arguments)),
+        origin_(origin),
         options_(options),
         range_(steps_of(steps.programs().front(), options.part)),
         kernels_overlap_(backend_.gpu().arch >= kFirstArchWithOverlap),
@@ -39,9 +41,9 @@ class GraphWriter {
         branches_(assign_branches(backend_, steps.ranks(), kernels_overlap_)),
         scope_(steps.gpu(0)) {}
 
-  void write(cudaStream_t origin) {
+  void write() {
     for_each_queue([&](int /*local*/, cudaStream_t stream) {
-      cuda::wait_for(stream, origin, backend_.local_rank(0).event.get());
+      cuda::wait_for(stream, origin_, backend_.local_rank(0).event.get());
     });
     for (int local = 0; options_.clock != nullptr && local < steps_.ranks(); ++local) {
       scope_.switch_to(steps_.gpu(local));
@@ -53,7 +55,7 @@ class GraphWriter {
     scope_.switch_to(steps_.gpu(0));  // the per-thread stream is another one on each GPU
     flush_signals(queue(0, false));
     for_each_queue([&](int local, cudaStream_t stream) {
-      cuda::wait_for(origin, stream, backend_.local_rank(local).event.get());
+      cuda::wait_for(origin_, stream, backend_.local_rank(local).event.get());
     });
   }
 
@@ -62,6 +64,9 @@ class GraphWriter {
   bool is_on_link_queue(int step) const { return has_link_queue_ && step_of(0, step).is_in_second_queue(); }
 
   cudaStream_t queue(int local, bool of_link) const {
+    // A plan of one rank needs no branch. A caller's graph that is one chain thus stays one, and the rank's own stream
+    // stays out of the capture, free to upload the tables of `CaptureCopies`.
+    if (!of_link && steps_.programs().front().ranks == 1) return origin_;
     const GpuBackend::LocalRank& own = backend_.local_rank(branches_[local]);
     return of_link ? own.link_stream.get() : own.stream.get();
   }
@@ -169,6 +174,7 @@ class GraphWriter {
   const GpuSteps& steps_;
   const GpuBackend& backend_;
   Addresses addresses_;
+  cudaStream_t origin_;
   GraphOptions options_;
   StepRange range_;
   bool kernels_overlap_;
@@ -187,7 +193,7 @@ bool has_overlap(const Program& program) {
 
 void capture_steps(const GpuSteps& steps, std::span<const Arguments> arguments, cudaStream_t origin,
                    const GraphOptions& options) {
-  GraphWriter(steps, arguments, options).write(origin);
+  GraphWriter(steps, arguments, origin, options).write();
 }
 
 }  // namespace wefft

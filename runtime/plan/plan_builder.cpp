@@ -178,6 +178,7 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
 
   Team& team = context_.team;
   Wiring wiring{divide_workspace(), plan_->workspace->lock.get()};
+  wiring.is_workspace_given = workspace.has_value();
   for (int direction = 0; direction < count(directions_of(plan_->blueprint.problem)); ++direction) {
     detail::PlanState::Half& half = plan_->halves[direction];
     const Program& program = half.programs.front();

@@ -22,7 +22,8 @@ if(WEFFT_HAVE_CPU)
 endif()
 if(WEFFT_HAVE_CUDA)
   target_sources(runtime_tests PRIVATE
-    cuda/capture_test.cpp cuda/large_test.cpp cuda/memory_test.cpp cuda/streams_test.cpp cuda/threads_test.cpp)
+    cuda/capture_copies_test.cpp cuda/capture_test.cpp cuda/large_test.cpp cuda/memory_test.cpp cuda/streams_test.cpp
+    cuda/threads_test.cpp)
   target_link_libraries(runtime_tests PRIVATE CUDA::cudart_static)
 endif()
 wefft_discover_tests(runtime_tests)

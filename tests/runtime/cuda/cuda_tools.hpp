@@ -55,6 +55,7 @@ class CallersGraph {
   }
 
   void launch(cudaStream_t stream) const { check_cuda(cudaGraphLaunch(executable_.get(), stream)); }
+  cudaGraph_t get() const { return graph_.get(); }
 
  private:
   std::shared_ptr<CUgraph_st> graph_;
