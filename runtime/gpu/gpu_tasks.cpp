@@ -1,5 +1,6 @@
 #include "runtime/gpu/gpu_tasks.hpp"
 
+#include <array>
 #include <limits>
 #include <map>
 
@@ -34,21 +35,21 @@ class KernelTask : public GpuTask {
 
   void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) override {
     addresses.resolve(local_, arguments_, tables_.get(), words_);
-    void* argument = words_.data();
-    check(kernel_->launch(blocks_, &argument, stream, options.overlaps_previous), "launch a kernel");
+    std::array<void*, 2> arguments{words_.data(), &options.needs_previous};
+    check(kernel_->launch(blocks_, arguments.data(), stream, options.overlaps_previous), "launch a kernel");
     if (!options.repointable) return;
     const cuda::CaptureState capture = cuda::capture_state(stream);
-    nodes_[capture.graph] = {capture.tips.front(), words_};
+    nodes_[capture.graph] = {capture.tips.front(), words_, options.needs_previous};
   }
 
   void repoint(const Addresses& addresses, cudaGraph_t captured, cudaGraphExec_t graph) override {
     Node& node = nodes_.at(captured);
     addresses.resolve(local_, arguments_, tables_.get(), words_);
     if (words_ == node.words) return;
-    void* argument = words_.data();
+    std::array<void*, 2> arguments{words_.data(), &node.needs_previous};
     CUDA_KERNEL_NODE_PARAMS parameters = kernel_->parameters();
     parameters.gridDimX = blocks_;
-    parameters.kernelParams = &argument;
+    parameters.kernelParams = arguments.data();
     check(driver().update_kernel_node(graph, node.handle, &parameters), "point a kernel at new arrays");
     node.words.swap(words_);
   }
@@ -57,6 +58,7 @@ class KernelTask : public GpuTask {
   struct Node {
     cudaGraphNode_t handle = nullptr;
     std::vector<std::uint64_t> words;
+    bool needs_previous = false;
   };
 
   int local_;
