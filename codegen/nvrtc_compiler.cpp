@@ -81,8 +81,10 @@ class NvrtcCompiler : public Compiler {
     const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(&program, api.nvrtcDestroyProgram);
 
     std::vector<const char*> options;
-    options.reserve(options_.size());
+    options.reserve(options_.size() + 1);
     for (const std::string& option : options_) options.push_back(option.c_str());
+    // The templates use neither textures nor the device runtime, whose declarations take time to parse.
+    if (!source.has_users_code) options.push_back("--minimal");
     const bool compiled = api.nvrtcCompileProgram(program, count(options), options.data()) == NVRTC_SUCCESS;
     std::size_t size = 0;
     api.check((compiled ? api.nvrtcGetCUBINSize : api.nvrtcGetProgramLogSize)(program, &size));
