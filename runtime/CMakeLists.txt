@@ -22,6 +22,7 @@ add_library(wefft_runtime OBJECT
   plan.cpp
   plan/array_checks.cpp
   plan/call_checks.cpp
+  plan/loading.cpp
   plan/plan_builder.cpp
   plan/ports.cpp
   plan/staging.cpp

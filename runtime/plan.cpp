@@ -6,6 +6,7 @@
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/names.hpp"
 #include "runtime/plan/call_checks.hpp"
+#include "runtime/plan/loading.hpp"
 #include "runtime/plan/ports.hpp"
 #include "runtime/plan/state.hpp"
 #include "wefft/language_support.hpp"
@@ -118,6 +119,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
   if (context.checks_calls) context.team.together(prepare);
   try {
     if (!context.checks_calls) prepare();
+    load_if_deferred(*plan, direction);
     plan->workspace->started.reset();
     context.backend->copy_in(staging);
     half.executable->run(call);
@@ -262,6 +264,12 @@ void detail::share_refusal(const Context& context, const std::string& call, cons
   state.team.together([&] {
     if (!reason.empty()) throw BadRequest(reason);
   });
+}
+
+void detail::defer_loading(const Context& context) {
+  ContextState& state = *Access::state(context);
+  if (state.team.size() > 1) fail<BadRequest>("a context of several processes must load its plans when it makes them");
+  state.defers_loading = true;
 }
 
 void detail::refuse_call(Plan& plan, Direction direction, bool is_start, const std::string& reason) {

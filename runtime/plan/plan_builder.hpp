@@ -1,15 +1,12 @@
 // From a blueprint to a plan that runs: compiling, allocating and connecting, with the same outcome on all ranks.
 #pragma once
 
-#include <functional>
 #include <memory>
 
+#include "runtime/plan/loading.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace wefft {
-
-/// Returns a binary that is at hand for a local rank, or null.
-using KnownBinaries = std::function<std::shared_ptr<const std::string>(const KernelSource& source, int local)>;
 
 class PlanBuilder {
  public:
@@ -29,9 +26,6 @@ class PlanBuilder {
  private:
   std::vector<Scratch> divide_workspace() const;
   void take_workspace(const std::optional<Workspace>& workspace);
-  /// Returns a kernel for each direction and step. Those of `guard_sources` follow the steps'.
-  std::array<std::vector<CompiledKernel>, 2> gather_kernels(const KnownBinaries& known) const;
-  void compile(const std::vector<CompiledKernel*>& kernels) const;
 
   std::shared_ptr<detail::PlanState> plan_;
   detail::ContextState& context_;

@@ -22,6 +22,8 @@ class ContextState {
 
   Team team;
   bool checks_calls;
+  /// Plans leave the kernels of each direction to its first call. Only a context of one process can do that.
+  bool defers_loading = false;
   /// The number is the same on all ranks, and higher than that of any earlier context of the same processes.
   int number = 0;
   /// The workspaces and plans that have been made, by which all ranks know each under the same number.
@@ -92,6 +94,7 @@ class PlanState {
     std::vector<Program> programs;
     std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
+    bool is_loaded = false;
     /// The first call makes the checks.
     std::optional<ArrayChecks> checks;
   };
@@ -100,6 +103,8 @@ class PlanState {
   std::shared_ptr<WorkspaceState> workspace;
   /// The part of the workspace that the plan uses: the values of either direction, and cuFFT's work area behind them.
   Index workspace_bytes = 0;
+  /// Where those lie on each local rank.
+  std::vector<Scratch> scratch;
   int number = 0;
   Blueprint blueprint;
   /// An array of wefft's own that every call binds, which a graph of the caller's must keep alive with the plan.

@@ -162,6 +162,7 @@ void HostPlanState::execute(Direction direction, const Arguments& arguments) {
                    drivers_memory_map());
   }
   checks->check({&arguments, 1}, {&scratch, 1});
+  load_slices(direction);
   Execution(*this, direction, arguments).run();
 }
 

@@ -98,7 +98,10 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
       workers_.push_back({context_on(state.gpus[ranks[workers_.size()]])});
   }
   const int threads = static_cast<int>(std::thread::hardware_concurrency()) / (2 * count(workers_));
-  for (Worker& worker : workers_) equip(worker, std::clamp(threads, 1, kMostThreadsPerCopy));
+  for (Worker& worker : workers_) {
+    Access::state(worker.context)->defers_loading = state.defers_loading;
+    equip(worker, std::clamp(threads, 1, kMostThreadsPerCopy));
+  }
 }
 
 void HostPlanState::equip(Worker& worker, int threads) const {
@@ -127,6 +130,16 @@ void HostPlanState::equip(Worker& worker, int threads) const {
     }
   }
   for (auto& mover : worker.movers) mover = std::make_unique<SliceMover>(new_link, threads, slice_bytes);
+}
+
+void HostPlanState::load_slices(Direction direction) {
+  const std::vector<SlicedRound>& rounds = blueprint_.schedule(direction).rounds;
+  for (Worker& worker : workers_) {
+    for (int index = 0; index < count(rounds); ++index) {
+      for (const std::shared_ptr<Plan>& plan : worker.plans[static_cast<int>(direction)][index])
+        load_if_deferred(*Access::state(*plan), rounds[index].direction);
+    }
+  }
 }
 
 HostPlanState::Claim::Claim(std::atomic<bool>& flag) : is_running(flag) {

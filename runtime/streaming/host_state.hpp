@@ -49,6 +49,8 @@ class HostPlanState {
   class Execution;
 
   void equip(Worker& worker, int threads) const;
+  /// This comes before the first slice moves, so that a failure leaves the arrays as they were.
+  void load_slices(Direction direction);
   std::byte* scratch_for(const Program& program);
 
   StreamingBlueprint blueprint_;

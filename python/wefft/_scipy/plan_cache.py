@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from .._calls import Call
 from .._context import Context, gpu_count
 from .._errors import DeviceError
 from .._host_plan import HostPlan
@@ -31,6 +32,8 @@ class _Plans(Generic[_Plan]):
     """Plans are made, run and destroyed in the context's turn, so threads may share this."""
 
     def __init__(self, context: Context) -> None:
+        # Most programs call only one direction of a shape, so each is compiled when it is first called.
+        context._native.defer_loading()
         self._context = context
         #: The plan that was used last comes last.
         self._plans: OrderedDict[str, _Plan] = OrderedDict()
@@ -72,15 +75,15 @@ class GpuPlans(_Plans[Plan]):
     def run(self, key: str, problem: Problem, direction: int, source: int, target: int, library: NumPy) -> None:
         """The addresses are those of arrays that the problem was made for, so nothing checks them again."""
         gpu = self._context.gpus[0]
+        calls: list[Call] = [(source, target, library.current_stream(gpu), [])]
         with self._context._turn:
             try:
-                plan = self._get(key, problem)
+                self._get(key, problem)._native.execute(direction, calls)
             except DeviceError:
                 # The memory may only be lying in this cache, or in the library's pool.
                 self._plans.clear()
                 library.release_pool(gpu)
-                plan = self._get(key, problem)
-            plan._native.execute(direction, [(source, target, library.current_stream(gpu), [])])
+                self._get(key, problem)._native.execute(direction, calls)
 
 
 class HostPlans(_Plans[HostPlan]):
