@@ -48,6 +48,7 @@ add_library(wefft_planner OBJECT
   passes/peers.cpp
   passes/room.cpp
   passes/scaling.cpp
+  passes/size_class.cpp
   passes/slices.cpp
   passes/slot_search.cpp
   passes/tiling.cpp

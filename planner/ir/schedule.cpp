@@ -1,6 +1,7 @@
 #include "planner/ir/schedule.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "planner/base/fail.hpp"
@@ -17,6 +18,12 @@ Bound chunk_bound(Index length, int blocks, Index chunks) {
     bound.divisor = std::gcd(bound.divisor, std::gcd(ceil_div(block, chunks), block / chunks));
   }
   return bound;
+}
+
+// Where the batch is slowest in memory, no stride depends on it, and a thread only compares its item with the count.
+bool has_slowest_batch(const Sweep& sweep) {
+  return std::ranges::all_of(std::array{&sweep.load_form, &sweep.store_form},
+                             [](const MapForm* form) { return !contains(form->order, 0) || form->order.front() == 0; });
 }
 
 }  // namespace
@@ -106,6 +113,9 @@ Sweep Schedule::sweep_form(int node) const {
     const DistributedArray& array = values[operand_for(node, number)].array;
     sweep.ports.push_back({port, number, port.role == Role::parameter ? MapForm{} : array.form(array.distribution)});
   }
+  // A bound that is not fixed makes the count an argument, so that other batches share the kernel.
+  const Index one_member = apply != nullptr ? apply->inputs() : 1;
+  if (sweep.extents.front().most > one_member && has_slowest_batch(sweep)) sweep.extents.front().divisor = 1;
   return sweep;
 }
 

@@ -1,0 +1,16 @@
+// The two sizes of array that the choice of kernels tells apart, so that most batch counts of a shape share theirs.
+#pragma once
+
+#include "planner/ir/line_layout.hpp"
+#include "planner/ir/schedule.hpp"
+#include "planner/problem/machine.hpp"
+
+namespace wefft {
+
+/// Whether the time of the schedule's kernels is that of moving their bytes. That of a small one is mostly latency.
+bool is_large(const Schedule& schedule, const Gpu& gpu);
+
+/// The lines of a node's transform. If its batch count is an argument, they are those of a typical batch of its class.
+Lines typical_lines(const Schedule& schedule, int node, const Gpu& gpu);
+
+}  // namespace wefft
