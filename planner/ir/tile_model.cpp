@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "planner/base/remembered.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -264,12 +265,7 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
 }
 
 Tile best_tile(const Lines& lines, const Gpu& gpu) {
-  constexpr int kMostRemembered = 256;
-  thread_local std::map<std::pair<Lines, Gpu>, Tile> remembered;
-  const auto found = remembered.find({lines, gpu});
-  if (found != remembered.end()) return found->second;
-  if (count(remembered) == kMostRemembered) remembered.clear();
-  return remembered.emplace(std::pair(lines, gpu), ranked_tiles(lines, gpu).at(0)).first->second;
+  return remembered(std::pair(lines, gpu), [&] { return ranked_tiles(lines, gpu).at(0); });
 }
 
 }  // namespace wefft

@@ -4,9 +4,11 @@
 #include <set>
 
 #include "planner/base/fail.hpp"
+#include "planner/base/remembered.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 #include "planner/ir/tile_model.hpp"
 #include "planner/passes/allocator.hpp"
+#include "planner/passes/size_class.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -49,7 +51,7 @@ Index bytes_of_plane(const DistributedArray& between, const std::array<Lines, 2>
 bool planes_pay(const Schedule& schedule, int first, const std::array<Lines, 2>& lines, const Gpu& gpu) {
   const DistributedArray& between = schedule.output(first);
   const Index plane_bytes = bytes_of_plane(between, lines);
-  if (plane_bytes < kSmallestPlaneBytes || between.most_bytes() < gpu.l2_bytes / 4) return false;
+  if (plane_bytes < kSmallestPlaneBytes || !is_large(schedule, gpu)) return false;
   // Rows of n/2 + 1 points are out of line and take more of L2's bandwidth, which is what bounds a plane kernel.
   const bool is_real = lines[0].transform.is_real || lines[1].transform.is_real;
   if (gpu.memory_bytes_per_s > gpu.multiprocessors * kFastMemoryPerMultiprocessor)
@@ -89,10 +91,13 @@ int model_lead(const DistributedArray& between, const Gpu& gpu, const std::array
 
 bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
   if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return false;
-  const std::array lines{lines_of(schedule.sweep_form(first)), lines_of(schedule.sweep_form(first + 1))};
+  const std::array lines{typical_lines(schedule, first, gpu), typical_lines(schedule, first + 1, gpu)};
   if (lines[0].contiguous == lines[1].contiguous || lines[0].turns() || lines[1].turns()) return false;
   if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return false;
-  const std::optional<std::array<Tile, 2>> tiles = best_pair(lines, gpu, choices);
+  const auto search = [&] { return best_pair(lines, gpu, choices); };
+  const auto is_given = [&](const Lines& half) { return choices.tiles.contains(tile_key(half.transform)); };
+  const std::optional<std::array<Tile, 2>> tiles =
+      std::ranges::any_of(lines, is_given) ? search() : remembered(std::pair(lines, gpu), search);
   if (!tiles) return false;
 
   Schedule joined = schedule;
@@ -125,7 +130,7 @@ void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
     if (try_join(schedule, index, gpu, choices)) {
       ++index;
     } else {
-      const Lines lines = lines_of(schedule.sweep_form(index));
+      const Lines lines = typical_lines(schedule, index, gpu);
       const bool is_given = choices.tiles.contains(tile_key(lines.transform));
       node.as<KernelNode>()->tile = is_given ? candidates(lines, gpu, choices).front() : best_tile(lines, gpu);
     }
