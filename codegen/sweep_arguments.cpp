@@ -1,11 +1,13 @@
 #include "codegen/sweep_arguments.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "codegen/kernel_source.hpp"
 #include "codegen/piece_tables.hpp"
 #include "codegen/twiddles.hpp"
+#include "planner/base/remembered.hpp"
 #include "planner/emit/turns.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 #include "planner/problem/pipeline_outline.hpp"
@@ -68,17 +70,32 @@ void add_map(ArgumentList& list, std::string_view pointee, const std::string& na
   });
 }
 
+// The roots of a long line take longer than the rest of a plan whose kernels are at hand. The key must decide them.
+template <class Key, class Append>
+void append_remembered(Relocatable& tables, const Key& key, Append append) {
+  constexpr std::size_t kMostTables = 32;
+  tables.append(remembered<kMostTables>(key, [&] {
+    std::vector<std::uint64_t> words;
+    append(words);
+    return words;
+  }));
+}
+
 void add_body_tables(ArgumentList& list, const Sweep& sweep) {
   const Precision precision = sweep.load_form.element.precision;
   if (const auto* transform = find_node<Transform>(sweep.body)) {
     list.add_table("const Complex<Real>", "twiddles", [&](Relocatable& tables) {
-      append_twiddles(*transform, sweep.tile, scale_shares(sweep).steps, precision, tables.words);
+      const std::vector<double> shares = scale_shares(sweep).steps;
+      append_remembered(tables, std::tuple(*transform, sweep.tile.radices, shares, precision),
+                        [&](auto& words) { append_twiddles(*transform, sweep.tile, shares, precision, words); });
     });
   }
   const auto add_roots = [&](const LineEnd* end, bool is_prologue) {
     if (end == nullptr || !has_roots(*end, is_prologue)) return;
-    list.add_table("const Complex<Real>", is_prologue ? "in_roots" : "out_roots",
-                   [&](Relocatable& tables) { append_roots(*end, is_prologue, precision, tables.words); });
+    list.add_table("const Complex<Real>", is_prologue ? "in_roots" : "out_roots", [&](Relocatable& tables) {
+      append_remembered(tables, std::tuple(end->formula, end->points, is_prologue, precision),
+                        [&](auto& words) { append_roots(*end, is_prologue, precision, words); });
+    });
   };
   add_roots(find_node<Prologue>(sweep.body), true);
   add_roots(find_node<Epilogue>(sweep.body), false);
