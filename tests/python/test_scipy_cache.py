@@ -40,10 +40,11 @@ def made(monkeypatch):
 
 
 @pytest.fixture
-def gpu_array(device, xp, context, monkeypatch):
+def gpu_array(device, xp, monkeypatch):
     """Makes arrays that take the way of a GPU's. Without one, a plan of the CPU back end is at its end."""
     if device == "cpu":
-        monkeypatch.setattr(execution, "host_plans", functools.cache(lambda gpus: plan_cache.GpuPlans(context)))
+        plans = plan_cache.GpuPlans(wefft.Context(1, device))
+        monkeypatch.setattr(execution, "host_plans", lambda gpus: plans)
     return xp.asarray
 
 
@@ -109,3 +110,35 @@ def test_threads_share_it_while_it_is_cleared(xp):
     with ThreadPoolExecutor(4) as pool:
         for factor, result in enumerate(pool.map(work, range(32))):
             assert_close(result, factor * SPECTRUM)
+
+
+@pytest.fixture
+def compiled(made, tmp_path, monkeypatch):
+    """Returns the names of the kernels that have been compiled from now on."""
+    folder = tmp_path / "kernels"
+    folder.mkdir()
+    monkeypatch.setenv("WEFFT_CACHE_DIR", str(folder))
+    return lambda: sorted(entry.name.rpartition("-")[0] for entry in folder.iterdir())
+
+
+@pytest.mark.parametrize("array", ["host_array", "gpu_array"])
+def test_compiles_only_the_direction_and_batch_that_are_new(array, compiled, request):
+    convert = np.asarray if array == "host_array" else request.getfixturevalue(array)
+    assert_close(wefft.rfft(convert(U)), np.fft.rfft(U))
+    assert compiled() == ["wefft_r2c_axis_0"]
+    assert_close(wefft.rfft(convert(U[:5])), np.fft.rfft(U[:5]))
+    assert compiled() == ["wefft_r2c_axis_0"]
+    assert_close(wefft.irfft(convert(np.fft.rfft(U))), U)
+    assert compiled() == ["wefft_c2r_axis_0", "wefft_r2c_axis_0"]
+
+
+def test_a_call_can_be_repeated_after_its_compiler_has_failed(device, compiled, monkeypatch):
+    if device != "cpu":
+        pytest.skip("only the CPU back end's compiler can be replaced")
+    x = U.astype(complex)
+    with monkeypatch.context() as patch:
+        patch.setenv("WEFFT_CXX", "false")
+        with pytest.raises(wefft.Error):
+            wefft.fft(x, overwrite_x=True)
+    assert np.array_equal(x, U)
+    assert_close(wefft.fft(x, overwrite_x=True), np.fft.fft(U))

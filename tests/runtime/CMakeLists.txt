@@ -2,6 +2,7 @@ wefft_add_test_program(runtime_tests
   array_checks_test.cpp
   arrays_test.cpp
   cache_test.cpp
+  compilations_test.cpp
   context_test.cpp
   footprint_test.cpp
   layout_test.cpp
