@@ -1,12 +1,14 @@
 #include "codegen/sweep_arguments.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "codegen/convolution_tables.hpp"
 #include "codegen/kernel_source.hpp"
 #include "codegen/piece_tables.hpp"
 #include "codegen/twiddles.hpp"
+#include "planner/base/remembered.hpp"
 #include "planner/emit/turns.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 #include "planner/ir/radices.hpp"
@@ -70,24 +72,38 @@ void add_map(ArgumentList& list, std::string_view pointee, const std::string& na
   });
 }
 
+// Roots take longer than the rest of a plan whose kernels are at hand, so they are remembered. The key must decide
+// them.
+template <class Key, class Append>
+void add_numbers(ArgumentList& list, std::string_view name, const Key& key, Append append) {
+  constexpr std::size_t kMostTables = 32;
+  list.add_table("const Complex<Real>", name, [&](Relocatable& tables) {
+    tables.append(remembered<kMostTables>(key, [&] {
+      std::vector<std::uint64_t> words;
+      append(words);
+      return words;
+    }));
+  });
+}
+
 void add_transform_tables(ArgumentList& list, const Sweep& sweep, const Transform& transform) {
   const Precision precision = sweep.load_form.element.precision;
-  const auto add_numbers = [&](std::string_view name, auto append) {
-    list.add_table("const Complex<Real>", name, [&](Relocatable& tables) { append(tables.words); });
-  };
-  add_numbers("twiddles", [&](auto& words) {
-    append_twiddles(transform, sweep.tile, scale_shares(sweep).steps, precision, words);
-  });
+  const std::vector<double> shares = scale_shares(sweep).steps;
+  const auto key = std::tuple(transform, sweep.tile.radices, shares, precision);
+  add_numbers(list, "twiddles", key,
+              [&](auto& words) { append_twiddles(transform, sweep.tile, shares, precision, words); });
   if (has_factor_table(sweep))
-    add_numbers("factor_twiddles", [&](auto& words) { append_factor_twiddles(transform, precision, words); });
+    add_numbers(list, "factor_twiddles", key,
+                [&](auto& words) { append_factor_twiddles(transform, precision, words); });
+  const Index length = transform.complex_length();
   const Index cyclic_length = sweep.tile.radix_product();
   const DftMethod method = method_of(transform, cyclic_length).value();
   if (method == DftMethod::stockham) return;
-  add_numbers("filter", [&](auto& words) { append_filter(transform, cyclic_length, precision, words); });
+  add_numbers(list, "filter", key, [&](auto& words) { append_filter(transform, cyclic_length, precision, words); });
   if (method == DftMethod::bluestein)
-    return add_numbers("chirp", [&](auto& words) { append_chirp(transform.complex_length(), precision, words); });
+    return add_numbers(list, "chirp", key, [&](auto& words) { append_chirp(length, precision, words); });
   list.add_table("const unsigned short", "powers",
-                 [&](Relocatable& tables) { tables.append(generator_powers(transform.complex_length())); });
+                 [&](Relocatable& tables) { tables.append(generator_powers(length)); });
 }
 
 void add_body_tables(ArgumentList& list, const Sweep& sweep) {
@@ -95,8 +111,9 @@ void add_body_tables(ArgumentList& list, const Sweep& sweep) {
   if (const auto* transform = find_node<Transform>(sweep.body)) add_transform_tables(list, sweep, *transform);
   const auto add_roots = [&](const LineEnd* end, bool is_prologue) {
     if (end == nullptr || !has_roots(*end, is_prologue)) return;
-    list.add_table("const Complex<Real>", is_prologue ? "in_roots" : "out_roots",
-                   [&](Relocatable& tables) { append_roots(*end, is_prologue, precision, tables.words); });
+    add_numbers(list, is_prologue ? "in_roots" : "out_roots",
+                std::tuple(end->formula, end->points, is_prologue, precision),
+                [&](auto& words) { append_roots(*end, is_prologue, precision, words); });
   };
   add_roots(find_node<Prologue>(sweep.body), true);
   add_roots(find_node<Epilogue>(sweep.body), false);

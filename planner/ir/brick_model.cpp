@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "planner/base/remembered.hpp"
 #include "planner/ir/occupancy.hpp"
 #include "planner/ir/radices.hpp"
 #include "planner/ir/tile_model.hpp"
@@ -48,10 +49,8 @@ std::vector<int> widths_of(const Brick& brick) {
 }
 
 // The radices with the fewest steps and idle threads, if a thread holds at most so many points.
-const Tile& leg_tile(int length, int most_points) {
-  thread_local std::map<std::pair<int, int>, Tile> remembered;
-  const auto [entry, is_new] = remembered.try_emplace({length, most_points});
-  if (!is_new) return entry->second;
+Tile leg_tile(int length, int most_points) {
+  Tile best;
   double least = std::numeric_limits<double>::max();
   for (const std::vector<int>& radices : factorizations(length)) {
     Index threads = 1;
@@ -62,9 +61,9 @@ const Tile& leg_tile(int length, int most_points) {
     const double cost = slots + 10.0 * std::max(0, points_per_thread(tile) - most_points) + 1e-3 * radices.front();
     if (radices.front() < radices.back() || cost >= least) continue;
     least = cost;
-    entry->second = tile;
+    best = tile;
   }
-  return entry->second;
+  return best;
 }
 
 int registers_needed(const Brick& brick, const BrickLayout& layout) {
@@ -90,7 +89,7 @@ Tile tile_for(const Brick& brick, int width, int blocks, int points) {
   for (int leg = 0; leg < brick.across(); ++leg) {
     const Lines& lines = brick.legs[leg].lines;
     const auto length = static_cast<int>(lines.transform.complex_length());
-    const Tile& own = leg_tile(length, points);
+    const Tile own = remembered(std::pair(length, points), [&] { return leg_tile(length, points); });
     tile.radices.insert(tile.radices.end(), own.radices.begin(), own.radices.end());
     const int rounds = own.radices.size() == 1 && !lines.shares_outputs ? std::max(1, points / length) : 1;
     const Index block_lines = ceil_div(line_step(brick, -1, leg, width), blocks);
@@ -186,13 +185,10 @@ std::vector<Tile> ranked_tiles(const Brick& brick, const Gpu& gpu) {
 }
 
 std::optional<Tile> best_tile(const Brick& brick, const Gpu& gpu) {
-  constexpr int kMostRemembered = 1024;
-  thread_local std::map<std::pair<Brick, Gpu>, std::optional<Tile>> remembered;
-  if (count(remembered) == kMostRemembered) remembered.clear();
-  const auto [entry, is_new] = remembered.try_emplace({brick, gpu});
-  if (const std::vector<Tile> tiles = is_new ? ranked_tiles(brick, gpu) : std::vector<Tile>{}; !tiles.empty())
-    entry->second = tiles.front();
-  return entry->second;
+  return remembered(std::pair(brick, gpu), [&] {
+    const std::vector<Tile> tiles = ranked_tiles(brick, gpu);
+    return tiles.empty() ? std::nullopt : std::optional(tiles.front());
+  });
 }
 
 std::string tile_fault(const Brick& brick, const Tile& tile, const Gpu& gpu) {

@@ -7,6 +7,7 @@
 #include "planner/ir/radices.hpp"
 #include "planner/passes/allocator.hpp"
 #include "planner/passes/factor_search.hpp"
+#include "planner/passes/size_class.hpp"
 #include "planner/passes/tiling.hpp"
 
 namespace wefft {
@@ -39,7 +40,7 @@ LocalRun run_at(const Schedule& schedule, int first, const Gpu& gpu, const Choic
   const bool may_join = !schedule.has_operators() && choices.slices.value_or(1) == 1;
   const int end = first + run_length(schedule, first);
   for (int node = first; node < end; ++node) {
-    const Sweep sweep = schedule.sweep_form(node);
+    const Sweep sweep = typical_sweep(schedule, node, gpu);
     LocalAxis& axis = run.axes.emplace_back(LocalAxis{AxisBody::of(sweep.body), {}, sweep.store_form.order});
     for (const Bound& extent : sweep.extents) axis.extents.push_back(extent.most);
     const auto bytes_of = [](const MapForm& form) {
