@@ -68,11 +68,16 @@ class TransformLegs {
     const LineThreads<Leg> threads(thread);
     const unsigned block = thread.block() % kBlocks;
     const unsigned own = round * Leg::kLines + threads.template lane<false>();
-    const bool inside = Leg::place(arguments, thread.block() / kBlocks + ahead, block * Leg::kBlockLines + own, line);
-    line.held = thread.shared<Number>() + own * Leg::kLineStride;
+    const bool has_line = threads.has_line() && (Leg::kRounds * Leg::kLines == Leg::kBlockLines || own < Leg::kBlockLines);
+    const bool inside =
+        Leg::place(arguments, thread.block() / kBlocks + ahead, block * Leg::kBlockLines + own, line) && has_line;
+    // A thread without a line loads the first, since a branch would make each round wait for the loads of the last.
+    WEFFT_UNROLL
+    for (auto& index : line.at) index = inside ? index : 0;
+    line.held = thread.shared<Number>() + (has_line ? own : 0) * Leg::kLineStride;
     line.next_shared = Leg::kStoreReuse == Reuse::in_cluster ? thread.cluster_shared() : thread.shared<Number>();
     if constexpr (Leg::kStoreReuse == Reuse::held) line.next_line -= block * Leg::Next::kBlockLines;
-    return inside && threads.has_line() && (Leg::kRounds * Leg::kLines == Leg::kBlockLines || own < Leg::kBlockLines);
+    return inside;
   }
 
   template <class Leg>
@@ -89,7 +94,7 @@ class TransformLegs {
     LegLines<Leg> all(arguments, thread);
     all.for_each([&](auto& one, int round) {
       one.inside = find_line<Leg>(arguments, thread, round, 0, one.line);
-      one.lines.load_inputs(one.inside, one.line);
+      one.lines.load_inputs(true, one.line);
     });
     if constexpr (kReceives && kScratchOverlaps) thread.barrier();
     all.for_each([&](auto& one, int round) {

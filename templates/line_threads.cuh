@@ -31,7 +31,7 @@ class LineThreads {
   /// The thread's place among those of that line.
   template <bool kStores>
   WEFFT_DEVICE int along() const {
-    return int(is_contiguous(kStores) ? thread_.index() % kAlong : thread_.index() / kLanes);
+    return kAlong == 1 ? 0 : int(is_contiguous(kStores) ? thread_.index() % kAlong : thread_.index() / kLanes);
   }
 
   template <bool kStores>
@@ -44,7 +44,8 @@ class LineThreads {
   /// Calls `visit(round, number)` for this thread's share of `kCount` numbers, which a line's threads take in turns.
   template <bool kStores, int kCount, class Visit>
   WEFFT_DEVICE void in_turns(Visit visit) const {
-    if (!has_line()) return;
+    // A lone thread that keeps out of shared memory may as well work in vain, which spares a branch.
+    if ((kAlong > 1 || Tile::kLinePoints > 0) && !has_line()) return;
     WEFFT_UNROLL
     for (int round = 0; round * kAlong < kCount; ++round) {
       const int first = round * kAlong;

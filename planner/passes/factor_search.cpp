@@ -166,6 +166,7 @@ class FactorSearch {
       // Two factors of one axis are about equal, since their product is all that matters to the other kernels.
       const bool is_second_factor = !legs.empty() && kernel.first == kernel.last;
       if (is_second_factor && (length > 2 * points || points > 4 * length)) continue;
+      if (is_second_factor && is_quick_alone(axis, ran / points, points * length)) continue;
       legs.push_back(factor_of(axis.body, ran, length, 2, 1));
       const bool is_alone = legs.size() == 1;
       if (is_alone || can_share_kernel(run_, kernel)) add_kernel(kernel, ran * length, paths);
@@ -179,6 +180,13 @@ class FactorSearch {
       }
       legs.pop_back();
     }
+  }
+
+  // Whether a block has room for this factor's lines in long runs, so that no cluster could do better.
+  bool is_quick_alone(const LocalAxis& axis, Index ran, Index length) const {
+    constexpr double kQuickPasses = 1.2;
+    const Transform transform = factor_of(axis.body, ran, length, 2, 1).transform.value();
+    return lone_passes(axis, transform, run_.precision, gpu_) < kQuickPasses;
   }
 
   void add_kernel(const FactorKernel& kernel, Index ran, std::vector<Path>& paths) {

@@ -2,6 +2,7 @@ wefft_add_test_program(codegen_tests
   butterfly_test.cpp
   compile_test.cpp
   engines_test.cpp
+  factors_test.cpp
   kernel_kinds_test.cpp
   lengths_test.cpp
   planes_test.cpp

@@ -12,6 +12,9 @@
 
 namespace wefft::test {
 
+/// Each axis has a kernel of its own.
+inline const Choices kWholeAxes{.factors = {{"forward", {}}, {"backward", {}}}};
+
 std::vector<int> random_grid(Random& random, int sides, int ranks);
 /// It leaves the last axis whole.
 Decomposition random_decomposition(Random& random, int axes, int ranks);
