@@ -1,4 +1,7 @@
 // Forward DFTs of a few points in registers, with every twiddle a literal.
+//
+// NVRTC copies a function's code at each level that inlines it, and unrolls loops only after that. So unrolled loops
+// compile much faster than `for_constants`, which is kept for code that differs between its turns.
 #pragma once
 
 #include "templates/numbers.cuh"
@@ -61,6 +64,20 @@ WEFFT_CONSTANT int first_factor(int size) {
 
 WEFFT_CONSTANT bool are_coprime(int a, int b) { return b == 0 ? a == 1 : are_coprime(b, a % b); }
 
+/// The cosine and sine of each `turns / kWhole` of a full turn. They become literals once loops are unrolled.
+template <int kWhole, class Real>
+struct UnitCircle {
+  Real cosines[kWhole] = {};
+  Real sines[kWhole] = {};
+
+  WEFFT_CONSTANT UnitCircle() {
+    for (int turns = 0; turns < kWhole; ++turns) {
+      cosines[turns] = Real(cosine(turns, kWhole));
+      sines[turns] = Real(sine(turns, kWhole));
+    }
+  }
+};
+
 /// The DFT of an odd prime size, whose outputs k and kSize - k share their cosine and sine sums.
 template <int kSize, class Real>
 WEFFT_DEVICE void prime_butterfly(Complex<Real> (&v)[kSize]) {
@@ -74,19 +91,20 @@ WEFFT_DEVICE void prime_butterfly(Complex<Real> (&v)[kSize]) {
     differences[n] = v[n + 1] - v[kSize - 1 - n];
     v[0] = v[0] + sums[n];
   }
-  for_constants<1, kHalf + 1>([&](auto k) {
-    Complex<Real> even = first;
-    Complex<Real> odd;
-    for_constants<0, kHalf>([&](auto n) {
-      constexpr int kTurns = decltype(k)::value * (decltype(n)::value + 1);
-      constexpr Real kCosine = Real(cosine(kTurns, kSize));
-      constexpr Real kSine = Real(sine(kTurns, kSize));
-      even = even + sums[n.value] * kCosine;
-      odd = n.value == 0 ? differences[0] * kSine : odd + differences[n.value] * kSine;
-    });
-    v[k.value] = even + times_minus_i(odd);
-    v[kSize - k.value] = even - times_minus_i(odd);
-  });
+  constexpr UnitCircle<kSize, Real> kCircle;
+  WEFFT_UNROLL
+  for (int k = 1; k <= kHalf; ++k) {
+    Complex<Real> even = first + sums[0] * kCircle.cosines[k];
+    Complex<Real> odd = differences[0] * kCircle.sines[k];
+    WEFFT_UNROLL
+    for (int n = 1; n < kHalf; ++n) {
+      const int turns = k * (n + 1) % kSize;
+      even = even + sums[n] * kCircle.cosines[turns];
+      odd = odd + differences[n] * kCircle.sines[turns];
+    }
+    v[k] = even + times_minus_i(odd);
+    v[kSize - k] = even - times_minus_i(odd);
+  }
 }
 
 template <int kSize, class Real>
@@ -103,16 +121,23 @@ WEFFT_DEVICE void butterfly(Complex<Real> (&v)[kSize]) {
     constexpr int kInner = kSize / kOuter;
     constexpr bool kCoprime = are_coprime(kOuter, kInner);
     Complex<Real> columns[kInner][kOuter];
-    for_constants<0, kOuter>([&](auto a) {
+    WEFFT_UNROLL
+    for (int a = 0; a < kOuter; ++a) {
       Complex<Real> row[kInner];
       WEFFT_UNROLL
-      for (int b = 0; b < kInner; ++b) row[b] = v[(a.value * (kCoprime ? kInner : 1) + b * kOuter) % kSize];
+      for (int b = 0; b < kInner; ++b) row[b] = v[(a * (kCoprime ? kInner : 1) + b * kOuter) % kSize];
       butterfly(row);
-      for_constants<0, kInner>([&](auto k) {
-        columns[k.value][a.value] = rotate < kCoprime ? 0 : decltype(a)::value * decltype(k)::value,
-        kSize > (row[k.value]);
+      WEFFT_UNROLL
+      for (int k = 0; k < kInner; ++k) columns[k][a] = row[k];
+    }
+    if constexpr (!kCoprime) {
+      for_constants<1, kInner>([&](auto k) {
+        for_constants<1, kOuter>([&](auto a) {
+          constexpr int kTurns = decltype(k)::value * decltype(a)::value;
+          columns[k.value][a.value] = rotate<kTurns, kSize>(columns[k.value][a.value]);
+        });
       });
-    });
+    }
     WEFFT_UNROLL
     for (int k = 0; k < kInner; ++k) butterfly(columns[k]);
     WEFFT_UNROLL
