@@ -79,6 +79,7 @@ struct LineEnd {
 
   Index dft_points() const { return is_half ? dft_length / 2 + 1 : dft_length; }
   bool is_identity() const { return formula == Kind::none && stored == points && !nyquist && !selection; }
+  auto operator<=>(const LineEnd&) const = default;
 };
 
 /// Makes the DFT's input.
@@ -92,6 +93,8 @@ struct Epilogue : LineEnd {
 
 struct Scale {
   double factor = 1;
+
+  auto operator<=>(const Scale&) const = default;
 };
 
 /// Replaces the zero and Nyquist planes along the last of `dims` by their Hermitian parts over the others, in place.
@@ -117,6 +120,7 @@ struct AxisBody {
 
   static AxisBody of(const Body& body);
   Body nodes() const;
+  auto operator<=>(const AxisBody&) const = default;
 };
 
 /// Transforms that run one after another on points that stay on the chip. They are along different axes, or are two

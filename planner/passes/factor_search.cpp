@@ -2,8 +2,10 @@
 
 #include <limits>
 #include <map>
+#include <tuple>
 
 #include "planner/base/fail.hpp"
+#include "planner/base/remembered.hpp"
 #include "planner/ir/brick_model.hpp"
 #include "planner/ir/occupancy.hpp"
 #include "planner/ir/radices.hpp"
@@ -266,7 +268,7 @@ std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& facto
 }
 
 std::vector<Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place) {
-  return FactorSearch(run, gpu, in_place).ranked();
+  return remembered(std::tuple(run, gpu, in_place), [&] { return FactorSearch(run, gpu, in_place).ranked(); });
 }
 
 }  // namespace wefft

@@ -21,11 +21,15 @@ struct LocalAxis {
   bool may_join_next = false;
   /// The passes of a plane kernel for it and the next axis, if there can be one.
   std::optional<double> plane_passes = {};
+
+  auto operator<=>(const LocalAxis&) const = default;
 };
 
 struct LocalRun {
   std::vector<LocalAxis> axes;
   Precision precision = f64;
+
+  auto operator<=>(const LocalRun&) const = default;
 };
 
 /// One kernel's transforms, and the numbers in the run of its first and last axes.
