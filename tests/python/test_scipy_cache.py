@@ -68,9 +68,18 @@ def test_drops_the_plan_that_has_waited_longest(made, xp, monkeypatch):
     assert alive(made) == [True, False, True]
 
 
+class CufftPlan(wefft.Plan):
+    """It needs a workspace even for arrays that one generated kernel would take whole."""
+
+    __init__ = functools.partialmethod(wefft.Plan.__init__, engine="cufft")
+    workspace_bytes_for = staticmethod(functools.partial(wefft.Plan.workspace_bytes_for, engine="cufft"))
+
+
 def test_large_plans_share_one_workspace(made, gpu_array, monkeypatch):
+    monkeypatch.setattr(plan_cache, "Plan", CufftPlan)
     monkeypatch.setattr(plan_cache, "_MOST_OWN_WORKSPACE", 0)
-    for x in (SMALL, LARGE, SMALL, LARGE, SMALL):
+    larger = np.tile(LARGE, (4, 1))
+    for x in (SMALL, larger, SMALL, larger, SMALL):
         assert_close(wefft.irfftn(wefft.rfftn(gpu_array(x))), x)
     assert alive(made) == [False, True, True]
     assert made[1]().workspace is made[2]().workspace
