@@ -15,6 +15,7 @@
 #include "tests/support/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/random.hpp"
+#include "tests/support/random_problem.hpp"
 #include "tests/support/trial.hpp"
 
 namespace wefft::test {

@@ -23,6 +23,7 @@ std::vector<CompileCase> compile_cases() {
     if (kind.name != "Planes") continue;
     for (int arch : {75, 120}) cases.push_back({kind, arch});
   }
+  for (int arch : {90, 120}) cases.push_back({cluster_kind(), arch});
   return cases;
 }
 

@@ -32,11 +32,14 @@ TEST_P(Engines, AgreeOnARealAxisThatIsStrided) {
   expect_engines_agree(make_context(1), {.shape = {45, 84, 6}, .kind = {c2c, r2c, Kind::none}});
 }
 
-TEST_P(Engines, ShareAPlanThatHasALargePrime) {
+TEST_P(Engines, AgreeOnLargePrimes) { expect_engines_agree(make_context(2), {.shape = {1009, 83}, .kind = r2c}); }
+
+TEST_P(Engines, ShareAPlan) {
   const Context context = make_context(1);
   const Problem problem{.shape = {1009, 2, 2}};
-  Plan plan(context, problem);
-  EXPECT_EQ(blueprint_of(plan).choices.engines, (std::vector{Engine::cufft, Engine::generated, Engine::generated}));
+  const Choices choices{.engines = {Engine::cufft, Engine::generated, Engine::generated}};
+  Plan plan(context, problem, {.choices = to_json(choices)});
+  EXPECT_EQ(blueprint_of(plan).choices.engines, choices.engines);
   expect_right(context, plan, problem);
 }
 

@@ -24,6 +24,7 @@ inline std::vector<KernelKind> small_kernel_kinds() {
   const Problem cosines{.shape = {30, 48}, .kind = Kind::dct2, .pad = 1.5};
   const Storage uneven{.blocks = {{.box = {{0, 0}, {5, 201}}}, {.box = {{0, 201}, {5, 32}}}}, .ghosts = {1}};
   const Sphere modes{.lattice = {{{12, 0, 0}, {0, 12, 0}, {0, 0, 12}}}, .cutoff = 1.5};
+  const auto factors = [](const Factoring& forward) { return Choices{.factors = {{"forward", forward}}}; };
   return {
       {"CopyRows", {"CopyRows<"}, real_slabs, 2, library},
       {"CopyTransposed",
@@ -52,10 +53,18 @@ inline std::vector<KernelKind> small_kernel_kinds() {
       {"Turned",
        {"kContiguous = true, kStoresContiguous = false"},
        {.shape = {40, 48}, .output = {.order = fortran_order}}},
-      {"Ghosts", {"kHasRaggedGaps = true"}, {.shape = {40, 9}, .precision = f32, .output = {.ghosts = {1}}}},
+      {"Ghosts", {"kHasRaggedGaps = true"}, {.shape = {40, 9}, .precision = f32, .output = {.ghosts = {1}}}, 1, kWholeAxes},
       {"Cosines", {"TransformLines<", "Formula::dct3"}, cosines},
       {"LoneEnds", {"Lines<Sweep>", "Formula::dct2"}, cosines, 1, library},
       {"HalfSphere", {"kIsHalfSphere = true"}, {.shape = {12, 12, 12}, .kind = r2c, .sphere = modes}, 2},
+      {"Rader", {"Rader<"}, {.shape = {37, 41}}},
+      {"Bluestein", {"Bluestein<"}, {.shape = {83, 111}, .kind = r2c}},
+      {"Factors", {"FactorEnds<"}, {.shape = {480}, .kind = r2c}, 1, factors({{{0, 8}}, {{0, 6}}, {{0, 10}}})},
+      {"Legs",
+       {"TransformLegs<", "FactorEnds<"},
+       {.shape = {12, 24, 40}, .kind = r2c},
+       1,
+       factors({{{2, 40}, {1, 4}}, {{1, 6}, {0, 12}}})},
   };
 }
 
@@ -79,6 +88,16 @@ inline std::vector<KernelKind> all_kernel_kinds() {
   add_pipeline("LineOperator", "ApplyToLines<", {Operator{.line_axis = 1}});
   add_pipeline("FusedOperator", "ApplyBetweenTransforms<", {Direction::forward, damp, Direction::backward});
   return kinds;
+}
+
+/// Only GPUs from sm_90 on run it.
+inline KernelKind cluster_kind() {
+  const Tile cluster{.radices = {8, 6, 8, 5}, .threads_per_line = 96, .blocks = 4};
+  return {"Cluster",
+          {"WEFFT_CLUSTER(4)"},
+          {.shape = {40, 48}, .batch = 3},
+          1,
+          {.tiles = {{"forward.1+0", cluster}}, .factors = {{"forward", {{{1, 48}, {0, 40}}}}}}};
 }
 
 }  // namespace wefft::test

@@ -7,7 +7,9 @@ namespace {
 using SanitizerRun = BackendTest;
 
 TEST_P(SanitizerRun, EachKindOfKernelIsRight) {
-  for (const KernelKind& kind : small_kernel_kinds()) {
+  std::vector<KernelKind> kinds = small_kernel_kinds();
+  if (most_cluster_blocks(machine_of(make_context(1)).gpu) > 1) kinds.push_back(cluster_kind());
+  for (const KernelKind& kind : kinds) {
     SCOPED_TRACE(kind.name);
     const Context context = make_context(kind.ranks);
     Plan plan(context, kind.problem, {.choices = to_json(kind.choices)});

@@ -1,6 +1,8 @@
 // Generated transforms of each length, against long double.
+#include <numeric>
 #include <set>
 
+#include "planner/ir/radices.hpp"
 #include "runtime/measure/precise_dft.hpp"
 #include "tests/codegen/common.hpp"
 
@@ -11,6 +13,7 @@ struct LengthCase {
   Device device;
   Precision precision;
   Index length;
+  std::vector<LineKind> kinds = {std::begin(kLineKinds), std::end(kLineKinds)};
 };
 
 std::ostream& operator<<(std::ostream& out, const LengthCase& one) {
@@ -45,6 +48,28 @@ std::vector<LengthCase> long_cases() {
   return cases;
 }
 
+// Each length has one kind and precision, since they are many and compile slowly.
+std::vector<LengthCase> drawn_cases(Device device, const std::set<Index>& lengths) {
+  Random random(2);
+  std::vector<LengthCase> cases;
+  for (Index length : lengths)
+    cases.push_back({device, random.pick({f32, f64}), length, {kLineKinds[random.between(0, 2)]}});
+  return cases;
+}
+
+std::vector<Index> all_lengths(Index least, Index most) {
+  std::vector<Index> lengths(most - least + 1);
+  std::iota(lengths.begin(), lengths.end(), least);
+  return lengths;
+}
+
+// All that `short_cases` leaves up to 1024, and a sample above.
+std::vector<LengthCase> other_cases() {
+  std::set<Index> lengths = with_sample({4099, 257 * 255}, all_lengths(1025, 7000), 40);
+  std::ranges::set_difference(all_lengths(2, 1024), smooth_lengths(2, 512), std::inserter(lengths, lengths.end()));
+  return drawn_cases(Device::gpu, lengths);
+}
+
 // The lengths take the precisions in turn.
 std::vector<LengthCase> sampled_cases() {
   std::vector<LengthCase> cases;
@@ -53,6 +78,9 @@ std::vector<LengthCase> sampled_cases() {
     cases.push_back({Device::cpu, cases.size() % 2 == 0 ? f32 : f64, length});
   }
   cases.push_back({Device::cpu, f64, 14000});
+  for (LengthCase& one : drawn_cases(Device::cpu, with_sample({31, 257, 4099, 37 * 512}, all_lengths(513, 1024), 14))) {
+    if (!contains(cases, one.length, &LengthCase::length)) cases.push_back(std::move(one));
+  }
   return cases;
 }
 
@@ -104,23 +132,23 @@ TEST_P(Lengths, AreWithinTheBound) {
   const LengthCase& one = GetParam();
   const Context context = local_context(one.device, 1);
   const Machine& machine = machine_of(context);
-  if (one.length * Element{one.precision}.bytes() > machine.gpu.shared_bytes_per_block) {
-    GTEST_SKIP() << "the line does not fit in this device's shared memory";
-  }
   // Even, for tiles with vectors; and never a multiple of 4, so that the last tile is partly empty.
   const Index lines = 4 * std::max<Index>(1, 2048 / one.length) + 2;
-  for (LineKind kind : kLineKinds) {
+  const bool is_whole = fits_block({.length = one.length}, one.precision, machine.gpu);
+  for (LineKind kind : one.kinds) {
     // A thin array, with the tiles that a large one gets.
-    const Blueprint large = make_blueprint(lines_problem(kind, one.length, kManyLines, one.precision), machine);
+    const Problem large = lines_problem(kind, one.length, kManyLines, one.precision);
+    const Choices choices = is_whole ? Choices{.tiles = make_blueprint(large, machine, kWholeAxes).choices.tiles} : Choices{};
     const Problem problem = lines_problem(kind, one.length, lines, one.precision);
-    Plan plan(context, problem,
-              {.engine = Engine::generated, .choices = to_json(Choices{.tiles = large.choices.tiles})});
+    Plan plan(context, problem, {.choices = to_json(choices)});
+    EXPECT_FALSE(contains(blueprint_of(plan).choices.engines, Engine::cufft));
     for (Direction direction : kDirections) expect_lines_right(context, plan, problem, kind, direction);
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Short, Lengths, testing::ValuesIn(short_cases()), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Long, Lengths, testing::ValuesIn(long_cases()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Other, Lengths, testing::ValuesIn(other_cases()), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Sampled, Lengths, testing::ValuesIn(sampled_cases()), testing::PrintToStringParamName());
 
 }  // namespace

@@ -35,11 +35,12 @@ long double largest_in(const Field& field, Index member) {
 
 class Range : public BackendTest {
  protected:
-  static void expect_whole_range(Problem problem, int ranks = 1, Engine engine = Engine::generated) {
+  // The small values are `margin` times the smallest normal number.
+  static void expect_whole_range(Problem problem, int ranks = 1, const Choices& choices = {}, long double margin = 4) {
     problem.precision = f32;
     problem.batch = kPatterns;
     const Context context = make_context(ranks);
-    Plan plan(context, problem, {.engine = engine});
+    Plan plan(context, problem, {.engine = Engine::generated, .choices = to_json(choices)});
     for (Direction direction : kDirections) {
       const Field result = reference_dft(problem, direction, patterns(problem, direction));
       for (bool is_large : {true, false}) {
@@ -49,7 +50,7 @@ class Range : public BackendTest {
           // A complex number's parts can be smaller than it is by the root of 2.
           const long double factor =
               is_large ? 0.7L * std::numeric_limits<float>::max() / std::max(sizes.first, sizes.second)
-                       : 4.0L * std::numeric_limits<float>::min() / std::min(sizes.first, sizes.second);
+                       : margin * std::numeric_limits<float>::min() / std::min(sizes.first, sizes.second);
           for (Index n = 0; n < source.points_per_member(); ++n) {
             Exact& value = source.values[member * source.points_per_member() + n];
             value = std::complex<float>(value * factor);
@@ -81,7 +82,7 @@ TEST_P(Range, TheScalingPrecedesCufft) {
   for (Kind kind : {c2c, r2c}) {
     for (bool in_place : {false, true}) {
       const Problem problem{.shape = {17}, .kind = kind, .precision = f32, .norm = Norm::forward, .in_place = in_place};
-      Plan plan(context, problem);
+      Plan plan(context, problem, {.engine = Engine::cufft});
       for (float value : {1e38F, 1e-30F}) {
         Trial trial(context, plan, problem, Direction::forward, Field(1, {17}, value));
         trial.run(plan);
@@ -89,6 +90,24 @@ TEST_P(Range, TheScalingPrecedesCufft) {
       }
     }
   }
+}
+
+// No block holds this prime's convolution, so the inverse starts with cuFFT and has its kernel later.
+TEST_P(Range, TheScalingPrecedesCufftWhereNothingElseCanRun) {
+  const Context context = make_context(1);
+  const Problem problem{.shape = {kPrimeBeyondBlocks, 2}, .precision = f32};
+  Plan plan(context, problem);
+  EXPECT_EQ(blueprint_of(plan).choices.engines, (std::vector{Engine::cufft, Engine::generated}));
+  Field spike(1, problem.shape);
+  spike.values.front() = 1e38F;
+  const Layouts from = source_layouts(context, plan, Direction::backward);
+  const Layouts to = target_layouts(context, plan, Direction::backward);
+  GuardedArray source(context, {from.front().bytes()});
+  GuardedArray target(context, {to.front().bytes()});
+  source.scatter(Field(1, problem.shape, 1e38F), from);
+  const Arguments arguments{source.data(), target.data()};
+  plan.execute(Direction::backward, {&arguments, 1});
+  expect_close(target.gather(to, 1), spike, to);
 }
 
 // The operator comes after the transform in one kernel, or in the kernel of its last axis.
@@ -110,6 +129,16 @@ TEST_P(Range, OfComplexLinesInSeveralStages) { expect_whole_range({.shape = {360
 TEST_P(Range, OfHalfComplexLines) { expect_whole_range({.shape = {48}, .kind = Kind::halfcomplex}); }
 
 TEST_P(Range, OfCosines) { expect_whole_range({.shape = {48}, .kind = Kind::dct2, .norm = Norm::ortho}); }
+
+TEST_P(Range, OfConvolutions) {
+  expect_whole_range({.shape = {37}}, 1, {}, 4 * 37);
+  expect_whole_range({.shape = {83}, .kind = r2c, .norm = Norm::forward}, 1, {}, 4 * 83);
+}
+
+TEST_P(Range, OfFactors) {
+  for (const Factoring& factors : {Factoring{{{0, 8}}, {{0, 8}}}, Factoring{{{0, 8}, {0, 8}}}})
+    expect_whole_range({.shape = {64}}, 1, {.factors = {{"forward", factors}, {"backward", factors}}}, 4 * 8);
+}
 
 TEST_P(Range, OfFoldedRealLines) { expect_whole_range({.shape = {16}, .kind = r2c}, 2); }
 

@@ -7,7 +7,7 @@ namespace {
 using TileModel = testing::TestWithParam<int>;
 
 void expect_sound_tiles(const Problem& problem, const Gpu& gpu) {
-  const Blueprint blueprint = make_blueprint(problem, {.gpu = gpu}, {.engines = {Engine::generated}});
+  const Blueprint blueprint = make_blueprint(problem, {.gpu = gpu}, kWholeAxes);
   for (Direction direction : kDirections) {
     const Sweep sweep = only_sweep(blueprint, direction);
     EXPECT_EQ(tile_fault(lines_of(sweep), sweep.tile, gpu), "") << summary(problem) << ", " << name_of(direction);
@@ -37,29 +37,34 @@ TEST_P(TileModel, ChoosesATileThatCanRunForTheLongestLines) {
   }
 }
 
-void expect_left_to_cufft(Index length, const Gpu& gpu, const std::string& reason) {
-  SCOPED_TRACE(length);
-  const Problem problem{.shape = {length, 12}};
-  const Blueprint blueprint = make_blueprint(problem, {.gpu = gpu});
-  EXPECT_EQ(blueprint.choices.engines, (std::vector{Engine::cufft, Engine::generated}));
-  ASSERT_EQ(blueprint.notes.size(), 1U);
-  EXPECT_TRUE(blueprint.notes[0].starts_with("axis 0 uses cuFFT")) << blueprint.notes[0];
-  EXPECT_NE(blueprint.notes[0].find(reason), std::string::npos) << blueprint.notes[0];
-  EXPECT_TRUE(throws<Unsupported>([&] { make_blueprint(problem, {.gpu = gpu}, {.engines = {Engine::generated}}); },
-                                  {"axis 0", reason}));
-}
-
-TEST_P(TileModel, LeavesLargePrimesToCufft) {
-  for (Index length : {17, 34, 19 * 64, 1009, 4093}) {
-    expect_left_to_cufft(length, typical_gpu(GetParam()), "prime factor above 13");
+TEST_P(TileModel, ChoosesATileThatCanRunForLargePrimes) {
+  for (Index length : {17, 62, 37, 83, 19 * 64, 1009, 2039}) {
+    for (LineKind kind : kLineKinds)
+      expect_sound_tiles(lines_problem(kind, length, kManyLines, f64), typical_gpu(GetParam()));
   }
 }
 
-TEST_P(TileModel, LeavesLinesBeyondSharedMemoryToCufft) {
+TEST_P(TileModel, GeneratesLinesBeyondSharedMemory) {
   const Gpu gpu = typical_gpu(GetParam());
   const Index most = gpu.shared_bytes_per_block / Element{f64}.bytes();
-  for (Index length : {smooth_lengths(most + 1, 2 * most).front(), Index{1} << 20}) {
-    expect_left_to_cufft(length, gpu, "shared memory");
+  for (Index length : {smooth_lengths(most + 1, 2 * most).front(), Index{1} << 20, Index{1009} * 83}) {
+    const Blueprint blueprint = make_blueprint({.shape = {length, 12}}, {.gpu = gpu});
+    EXPECT_EQ(blueprint.choices.engines, std::vector(2, Engine::generated)) << length;
+  }
+}
+
+TEST_P(TileModel, LeavesPrimesBeyondSharedMemoryToCufft) {
+  const Machine machine{.gpu = typical_gpu(GetParam())};
+  const std::string reason = fmt::format("the convolution for the prime {} does not fit", kPrimeBeyondBlocks);
+  for (Index length : {kPrimeBeyondBlocks, 6 * kPrimeBeyondBlocks}) {
+    const Problem problem{.shape = {length, 12}};
+    const Blueprint blueprint = make_blueprint(problem, machine);
+    EXPECT_EQ(blueprint.choices.engines, (std::vector{Engine::cufft, Engine::generated}));
+    ASSERT_EQ(blueprint.notes.size(), 1U);
+    EXPECT_TRUE(blueprint.notes[0].starts_with("axis 0 uses cuFFT")) << blueprint.notes[0];
+    EXPECT_NE(blueprint.notes[0].find(reason), std::string::npos) << blueprint.notes[0];
+    const auto insist = [&] { make_blueprint(problem, machine, {.engines = {Engine::generated}}); };
+    EXPECT_TRUE(throws<Unsupported>(insist, {"axis 0", reason}));
   }
 }
 

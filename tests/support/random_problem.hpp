@@ -12,6 +12,9 @@
 
 namespace wefft::test {
 
+/// No GPU's block has room for the convolution of this prime, which leaves it to cuFFT.
+inline constexpr Index kPrimeBeyondBlocks = 30011;
+
 /// Each axis has a kernel of its own.
 inline const Choices kWholeAxes{.factors = {{"forward", {}}, {"backward", {}}}};
 
