@@ -76,7 +76,8 @@ void write_factor(SourceText& out, const KernelPart& part, const Transform& tran
            factor.done, factor.residues(), transform.butterflies());
   out.line("static constexpr Index kLength = {}, kOutputs = {}, kRealFactor = {};", transform.length,
            transform.is_real ? transform.length / 2 + 1 : transform.length, factor.real_factor);
-  out.line("static constexpr bool kHasTable = {};", has_factor_table(part.sweep));
+  out.line("static constexpr bool kIsTransposed = {}, kHasTable = {};", factor.is_transposed,
+           has_factor_table(part.sweep));
   out.line("}};");
 }
 
@@ -84,7 +85,8 @@ void write_factor(SourceText& out, const KernelPart& part, const Transform& tran
 bool can_prefetch(const Sweep& sweep, const Transform& transform) {
   const MapForm& form = sweep.load_form;
   return !form.is_held && !form.missing && form.most_pieces() == 1 && sweep.reach != Reach::loads &&
-         find_node<Prologue>(sweep.body) == nullptr && !transform.is_transposed();
+         find_node<Prologue>(sweep.body) == nullptr &&
+         !(transform.is_transposed() && transform.factor->real_factor > 0);
 }
 
 void write_transform_constants(SourceText& out, const KernelPart& part) {

@@ -25,7 +25,7 @@ void write_place(SourceText& out, const Sweep& sweep, const Brick& brick, int le
     if (other == leg) continue;
     if (!transform.factor) {
       out.line("p.at[{}] = c{};", dim, other);
-    } else if (other > leg) {
+    } else if ((other > leg) != transform.is_transposed()) {
       out.line("p.at[{}] += Index(c{}) * {};", dim, other, sweep.extents[dim].most);
     } else {
       out.line("p.at[{0}] = after_radix_step<Count, {1}, {2}>(p.at[{0}], c{3});", dim, transform.factor->done,

@@ -12,6 +12,7 @@ add_library(wefft_planner OBJECT
   emit/program_writer.cpp
   emit/sequence.cpp
   emit/streaming_steps.cpp
+  ir/block_work.cpp
   ir/body.cpp
   ir/brick.cpp
   ir/brick_model.cpp

@@ -61,8 +61,8 @@ struct Thread {
 
   /// What `in_cluster` takes for the shared memory of any block of the cluster.
   WEFFT_DEVICE void* cluster_shared() const { return shared<void>(); }
-  /// A barrier of the cluster in two halves. An early arrival orders no accesses, and so does not wait for loads.
-  WEFFT_DEVICE void arrive_in_cluster_early() const { asm volatile("barrier.cluster.arrive.relaxed;"); }
+  /// A barrier of the cluster in two halves. A relaxed arrival orders no accesses, and so waits for none.
+  WEFFT_DEVICE void arrive_relaxed_in_cluster() const { asm volatile("barrier.cluster.arrive.relaxed;"); }
   WEFFT_DEVICE void arrive_in_cluster() const { asm volatile("barrier.cluster.arrive.release;" ::: "memory"); }
   WEFFT_DEVICE void wait_for_cluster() const { asm volatile("barrier.cluster.wait.acquire;" ::: "memory"); }
 };

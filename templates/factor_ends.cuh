@@ -58,14 +58,14 @@ class FactorEnds {
 
   WEFFT_DEVICE Value input(Place n) const {
     if constexpr (!kIsTransposed) {
-      return twiddled(ends_.input(Sweep::kLoadReuse == Reuse::held ? held(n) : early(n)), n);
+      return twiddled(ends_.input(kLoadsHeld ? held(n) : early(n)), n);
     } else if constexpr (kMeetsHalfSpectrum) {
       const InAxis k = mode(n);
       const bool is_stored = k.is_below(kWhole / 2 + 1);
       const Value value = ends_.input(is_stored ? k : k.taken_from(kWhole));
       return is_own_mirror(k) ? real_part(value) : is_stored ? value : conjugate(value);
     } else {
-      return ends_.input(late(n));
+      return ends_.input(kLoadsHeld ? held(n) : late(n));
     }
   }
 
@@ -74,7 +74,7 @@ class FactorEnds {
   WEFFT_DEVICE void output(Place n, const Value& own, Dft /*others*/) const {
     const auto none = [](Index) { return Value{}; };
     if constexpr (kIsTransposed) {
-      ends_.output(early(n), twiddled(own, n), none);
+      ends_.output(kStoresHeld ? held(n) : early(n), twiddled(own, n), none);
     } else if constexpr (kMeetsHalfSpectrum) {
       const InAxis k = mode(n);
       const bool is_stored = k.is_below(kWhole / 2 + 1);
@@ -84,8 +84,7 @@ class FactorEnds {
                                                               : is_stored      ? own
                                                                                : conjugate(own));
     } else {
-      constexpr bool kStays = Sweep::kStoreReuse == Reuse::held || Sweep::kStoreReuse == Reuse::in_cluster;
-      ends_.output(kStays ? held(n) : late(n), own, none);
+      ends_.output(kStoresHeld ? held(n) : late(n), own, none);
     }
   }
   WEFFT_DEVICE void output_half(Place n, const Value& own) const { output(n, own, 0); }
@@ -98,7 +97,9 @@ class FactorEnds {
   static constexpr Index kWhole = Factor::kWhole;
   static constexpr Count kResidues = Factor::kResidues;
   static constexpr Index kLastLate = Factor::kButterflies * Factor::kOutputs - 1;
-  static constexpr bool kIsTransposed = Factor::kRealFactor > 0 && !Sweep::kForward;
+  static constexpr bool kIsTransposed = Factor::kIsTransposed;
+  static constexpr bool kLoadsHeld = Sweep::kLoadReuse == Reuse::held;
+  static constexpr bool kStoresHeld = Sweep::kStoreReuse == Reuse::held || Sweep::kStoreReuse == Reuse::in_cluster;
   static constexpr bool kMeetsHalfSpectrum = Factor::kRealFactor > 0 && Factor::kDone* Factor::kLength == kWhole;
 
   static WEFFT_DEVICE InAxis held(Place n) { return {n.index, n.first, n.last}; }

@@ -30,7 +30,7 @@ WEFFT_DEVICE auto* sent_point(const Point& point, unsigned index) {
 /// A thread's lines of one leg. It has several where they are short.
 template <class Leg, int kLeft = Leg::kRounds>
 struct LegLines {
-  TransformLines<Leg> lines;
+  TransformLines<Leg, Leg::kStoreReuse == Reuse::held> lines;
   typename Leg::Point line = {};
   bool inside = false;
   LegLines<Leg, kLeft - 1> rest;
@@ -68,7 +68,8 @@ class TransformLegs {
     const LineThreads<Leg> threads(thread);
     const unsigned block = thread.block() % kBlocks;
     const unsigned own = round * Leg::kLines + threads.template lane<false>();
-    const bool has_line = threads.has_line() && (Leg::kRounds * Leg::kLines == Leg::kBlockLines || own < Leg::kBlockLines);
+    const bool has_line =
+        threads.has_line() && (Leg::kRounds * Leg::kLines == Leg::kBlockLines || own < Leg::kBlockLines);
     const bool inside =
         Leg::place(arguments, thread.block() / kBlocks + ahead, block * Leg::kBlockLines + own, line) && has_line;
     // A thread without a line loads the first, since a branch would make each round wait for the loads of the last.
@@ -90,7 +91,7 @@ class TransformLegs {
     constexpr bool kMustClear = kReceives || kScratchOverlaps;
 
     // A block may be stored into only once it has started.
-    if constexpr (kSendsToCluster && !kMustClear) thread.arrive_in_cluster_early();
+    if constexpr (kSendsToCluster && !kMustClear) thread.arrive_relaxed_in_cluster();
     LegLines<Leg> all(arguments, thread);
     all.for_each([&](auto& one, int round) {
       one.inside = find_line<Leg>(arguments, thread, round, 0, one.line);
@@ -104,9 +105,10 @@ class TransformLegs {
       }
       one.lines.transform();
     });
-    if constexpr (kSendsToCluster && kMustClear) thread.arrive_in_cluster();
+    // The block's barrier ends its accesses, and costs less than a cluster's that orders them.
+    if constexpr ((kSendsToBlock || kSendsToCluster) && kMustClear) thread.barrier();
+    if constexpr (kSendsToCluster && kMustClear) thread.arrive_relaxed_in_cluster();
     if constexpr (kSendsToCluster) thread.wait_for_cluster();
-    if constexpr (kSendsToBlock && kMustClear) thread.barrier();
     all.for_each([](auto& one, int) {
       if (one.inside) one.lines.store_outputs(one.line);
     });

@@ -9,7 +9,9 @@
 
 namespace wefft::device {
 
-template <class Sweep>
+/// With `kUntanglesEarly`, an even r2c has finished with shared memory before it stores. That frees the memory for the
+/// stores, but takes more registers, and the arithmetic no longer hides them.
+template <class Sweep, bool kUntanglesEarly = false>
 class TransformLines {
  public:
   using Arguments = typename Sweep::Arguments;
@@ -70,6 +72,12 @@ class TransformLines {
   WEFFT_DEVICE void transform() {
     fft.transform();
     if constexpr ((kHalved && kForward) || Out::kReadsOthers) share_outputs();
+    if constexpr (kHalved && kForward && kUntanglesEarly) {
+      fft.for_each_output([&](int slot, Place n) {
+        if (n.is(0)) first_point_ = fft.points[slot];
+        fft.points[slot] = untangled(n, fft.points[slot]);
+      });
+    }
   }
 
   WEFFT_DEVICE void store_outputs(const Point& line) const {
@@ -92,6 +100,9 @@ class TransformLines {
   static constexpr bool kForward = Sweep::kForward;
   static constexpr bool kHalved = Sweep::kRealLength == 2 * kLength;
   static constexpr bool kOddReal = Sweep::kRealLength == kLength;
+  // A thread of an even r2c can finish either its own point or its mirror image. Ranks split the n/2 + 1 points with
+  // the odd one first, so that it is the mirror images that line up with their rows.
+  static constexpr bool kMirrors = Sweep::kStoresMirrors;
 
   static WEFFT_DEVICE Value real_parts(const Value& re, const Value& im) {
     return combine(re, im, [](auto a, auto b) { return Complex<Real>{a.re, b.re}; });
@@ -139,20 +150,23 @@ class TransformLines {
     fft.threads.barrier();
   }
 
-  WEFFT_DEVICE void untangle(const Ends& ends, Place n, const Value& value) const {
-    // A thread can finish either its own point or its mirror image. Ranks split the n/2 + 1 points with the odd one
-    // first, so that it is the mirror images that line up with their rows.
-    constexpr bool kMirrors = Sweep::kStoresMirrors;
+  /// The mode of an even r2c that its point `n` gives.
+  WEFFT_DEVICE Value untangled(Place n, const Value& value) const {
     const Complex<Real> twiddle = real_twiddle(n);
-    const Value result = combine(value, shared_output(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
+    return combine(value, shared_output(n.is(0) ? 0 : kLength - n.index), [&](auto own, auto mirror) {
       const Complex<Real> even = mean(own, conjugate(mirror));
       const Complex<Real> odd = times_minus_i(mean(own, -conjugate(mirror)) * twiddle);
       return kMirrors ? conjugate(even - odd) : even + odd;
     });
-    ends.output_half(kMirrors ? n.taken_from(kLength) : n, result);
+  }
+
+  /// The first point gives the modes at both ends.
+  WEFFT_DEVICE void output_modes(const Ends& ends, Place n, const Value& value) const {
+    ends.output_half(kMirrors ? n.taken_from(kLength) : n, kUntanglesEarly ? value : untangled(n, value));
     if (!n.is(0)) return;
     constexpr int kOther = kMirrors ? 0 : kLength;
-    ends.output_half({kOther, kOther, kOther}, combine(value, value, [](auto a, auto) {
+    const Value& first = kUntanglesEarly ? first_point_ : value;
+    ends.output_half({kOther, kOther, kOther}, combine(first, first, [](auto a, auto) {
                        return Complex<Real>{kMirrors ? a.re + a.im : a.re - a.im, 0};
                      }));
   }
@@ -163,7 +177,7 @@ class TransformLines {
       return directed(shared_output(index));
     };
     if constexpr (kHalved && kForward) {
-      untangle(ends, n, value);
+      output_modes(ends, n, value);
     } else if constexpr (kHalved && Sweep::kRealPairs) {
       if (!has_pair<Out>(n)) return;
       const Value pair = Out::kReadsOthers ? real_parts(Ends::unshuffled(n.index, false, shared),
@@ -183,6 +197,7 @@ class TransformLines {
   }
 
   const Arguments& arguments_;
+  Value first_point_ = {};
 };
 
 }  // namespace wefft::device

@@ -15,7 +15,7 @@ namespace wefft {
 
 /// The place of a transform among the factors of a longer axis. Each is a radix step of Stockham's FFT, whose
 /// butterflies are the kernel's lines. A real axis has one real factor, on the side of real space, and carries only the
-/// half spectrum of that. Going backward it therefore takes the forward steps, transposed and in reverse.
+/// half spectrum of that.
 struct Factor {
   Index whole = 0;
   /// The product of the factors whose radix steps come before.
@@ -24,6 +24,8 @@ struct Factor {
   Index real_factor = 0;
   /// The factors of an axis count from 1, in the order in which they run.
   int number = 1;
+  /// The axis takes the forward steps transposed and in reverse, so that `done` counts those that come after.
+  bool is_transposed = false;
 
   /// The modes of the steps before that the array holds.
   Index residues() const { return real_factor > 0 && done > 1 ? done / real_factor * (real_factor / 2 + 1) : done; }
@@ -49,7 +51,7 @@ struct Transform {
   Index stored_length() const;
   /// The lines that it makes of one line of its axis.
   Index butterflies() const { return factor ? factor->whole / length / factor->done * factor->residues() : 1; }
-  bool is_transposed() const { return factor && factor->real_factor > 0 && direction == Direction::backward; }
+  bool is_transposed() const { return factor && factor->is_transposed; }
   auto operator<=>(const Transform&) const = default;
 };
 

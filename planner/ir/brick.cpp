@@ -15,8 +15,11 @@ Index loaded_points(const AxisBody& axis) {
 Index neighbours_of(const std::vector<Transform>& transforms, const Order& order, const Extents& extents) {
   Index neighbours = 1;
   for (auto dim = order.rbegin(); dim != order.rend(); ++dim) {
-    const auto leg = std::ranges::find(transforms, *dim, &Transform::dim);
-    if (leg != transforms.end()) return neighbours * (leg->factor ? leg->factor->done : 1);
+    std::optional<Index> done;
+    for (const Transform& leg : transforms) {
+      if (leg.dim == *dim) done = leg.factor ? std::min(leg.factor->done, done.value_or(leg.factor->done)) : 1;
+    }
+    if (done) return neighbours * *done;
     neighbours *= extents[*dim];
   }
   return neighbours;
@@ -136,8 +139,8 @@ BrickLayout brick_layout(const Brick& brick, const Tile& tile) {
   for (int leg = 0; leg < brick.across(); ++leg) {
     const Lines& lines = brick.legs[leg].lines;
     LegLayout& own = layout.legs[leg];
-    // Such a leg still reads its scratch while it sends.
-    if (lines.shares_outputs && leg + 1 < brick.across()) own.scratch_start = waiting_points;
+    if (leg + 1 < brick.across() && brick.legs[leg].keeps_scratch(layout.legs[leg + 1].receives_from_cluster))
+      own.scratch_start = waiting_points;
     layout.shared_bytes =
         std::max(layout.shared_bytes, own.scratch_start * brick.point_bytes() + shared_layout(lines, own.tile).bytes);
   }

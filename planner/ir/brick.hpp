@@ -14,6 +14,11 @@ struct Brick {
     Index loaded = 0;
     Index stored = 0;
 
+    /// Whether it still reads its scratch while it sends. An even r2c finishes first, unless it sends to other blocks,
+    /// which takes long enough to hide its arithmetic.
+    bool keeps_scratch(bool sends_to_cluster) const {
+      return lines.shares_outputs && (sends_to_cluster || !wefft::shares_outputs(lines.transform, nullptr));
+    }
     auto operator<=>(const Leg&) const = default;
   };
 

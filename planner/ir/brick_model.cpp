@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <limits>
 #include <map>
-#include <set>
+#include <numeric>
 
 #include "planner/base/remembered.hpp"
+#include "planner/ir/block_work.hpp"
 #include "planner/ir/occupancy.hpp"
 #include "planner/ir/radices.hpp"
 #include "planner/ir/tile_model.hpp"
@@ -20,24 +22,56 @@ constexpr int kWidestBrick = 256;
 // A little over half of a multiprocessor's registers can hold points.
 Index most_bytes_on_chip(const Gpu& gpu) { return Index{5} * gpu.registers_per_multiprocessor / 2; }
 
+int likely_resident(double block_bytes, double shared_bytes, const Gpu& gpu) {
+  constexpr double kEnoughBlocks = 4;
+  // Shared memory also has gaps, and a part for the system.
+  const double in_shared = 0.875 * static_cast<double>(gpu.shared_bytes_per_multiprocessor) / shared_bytes;
+  return static_cast<int>(
+      std::min({kEnoughBlocks, static_cast<double>(most_bytes_on_chip(gpu)) / block_bytes, in_shared}));
+}
+
 double bytes_of_array(const Brick& brick) {
   return static_cast<double>(brick.count) * static_cast<double>(brick.points() * brick.point_bytes());
 }
 
-bool has_strided_reals(const Brick& brick) {
-  return std::ranges::any_of(
-      brick.legs, [](const Brick::Leg& leg) { return leg.lines.transform.is_real && !leg.lines.contiguous; });
+void add_transform(const Transform& transform, BlockWork& work) {
+  if (transform.factor && transform.factor->done > 1) ++work.twiddles;
+  if (transform.is_real) (transform.length % 2 == 0 ? work.is_even_real : work.is_odd_real) = true;
 }
 
-double run_cost(const Brick& brick, int width) {
-  if (!brick.is_strided()) return 0.02;
-  const Index bytes = std::min<Index>(width, brick.neighbours) * brick.point_bytes();
-  return short_run_cost(static_cast<double>(bytes) / (has_strided_reals(brick) ? 2 : 1));
+// All that follows from the sizes alone.
+BlockWork outline_work(const Brick& brick, int width, int blocks) {
+  const auto point_bytes = static_cast<double>(brick.point_bytes());
+  const auto points = static_cast<double>(brick.points());
+  BlockWork work{bytes_of_array(brick), points * point_bytes * width / blocks, blocks};
+  for (const Brick::Leg& leg : brick.legs) add_transform(leg.lines.transform, work);
+  if (!brick.is_strided()) return work;
+  const double element_bytes = point_bytes / (work.is_even_real || work.is_odd_real ? 2 : 1);
+  work.run_bytes = static_cast<double>(std::min<Index>(width, brick.neighbours)) * element_bytes;
+  const auto run_of = [&](int leg) {
+    // Lines are cut after each brick's width, and after each block's share.
+    const Index share = ceil_div(line_step(brick, -1, leg, width), blocks);
+    const auto cuts = static_cast<double>(width + share - std::gcd(share, width));
+    return std::min(work.run_bytes, static_cast<double>(width * share) / cuts * element_bytes);
+  };
+  work.loaded_run_bytes = run_of(0);
+  work.stored_run_bytes = run_of(brick.across() - 1);
+  work.runs = points;
+  work.stride_bytes = static_cast<double>(brick.neighbours) * point_bytes;
+  work.is_ragged = brick.neighbours * brick.point_bytes() % kSectorBytes != 0;
+  return work;
 }
 
-// A cluster waits for its slowest block, and large ones leave some multiprocessors without work.
-double cluster_cost(int blocks, int resident) {
-  return blocks == 1 ? 0 : 0.04 + 0.01 * std::log2(blocks) + 0.012 * blocks / resident;
+// Guesses the radix steps of a smooth length, which are shorter in an array that has too few points for long ones.
+void add_likely_steps(int length, const Gpu& gpu, BlockWork& work) {
+  constexpr double kWithIdleThreads = 1.1;
+  const bool is_small = 4 * work.array_bytes < static_cast<double>(gpu.l2_bytes);
+  const int points = is_small ? 12 : 32;
+  const int steps = std::max(1, static_cast<int>(std::ceil(std::log2(length) / std::log2(points) - 1e-9)));
+  const double instructions = step_instructions(length) + (steps - 1) * step_instructions(1);
+  work.radix_steps += steps;
+  work.instructions += instructions * (std::has_single_bit(static_cast<unsigned>(length)) ? 1 : kWithIdleThreads);
+  work.thread_instructions += instructions * points;
 }
 
 std::vector<int> widths_of(const Brick& brick) {
@@ -76,12 +110,6 @@ int registers_needed(const Brick& brick, const BrickLayout& layout) {
   return most;
 }
 
-int most_points_per_thread(const BrickLayout& layout) {
-  int most = 0;
-  for (const LegLayout& leg : layout.legs) most = std::max(most, leg.rounds * points_per_thread(leg.tile));
-  return most;
-}
-
 // The tile in which a thread holds about so many points.
 Tile tile_for(const Brick& brick, int width, int blocks, int points) {
   Tile tile{.radices = {}, .lines = width, .blocks = blocks};
@@ -99,62 +127,78 @@ Tile tile_for(const Brick& brick, int width, int blocks, int points) {
   return tile;
 }
 
-double passes_with(const Brick& brick, const Tile& tile, const BrickLayout& layout, const Gpu& gpu) {
-  const int resident = tile.resident_blocks;
-  const double block_points = static_cast<double>(brick.points()) * tile.lines / tile.blocks;
-  const double block_bytes = block_points * static_cast<double>(brick.point_bytes());
-  double instructions = 0;
-  double cost = run_cost(brick, tile.lines);
+BlockWork work_of(const Brick& brick, const Tile& tile, const BrickLayout& layout) {
+  BlockWork work = outline_work(brick, tile.lines, tile.blocks);
+  work.resident = tile.resident_blocks;
+  work.prefetches = tile.prefetch > 0;
+  const double block_points = work.block_bytes / static_cast<double>(brick.point_bytes());
   for (int leg = 0; leg < brick.across(); ++leg) {
     const LegLayout& own = layout.legs[leg];
-    const Lines& lines = brick.legs[leg].lines;
-    const auto seats = static_cast<double>(round_up(own.tile.threads(), kWarp)) * own.rounds;
     for (int radix : own.tile.radices) {
-      const Index slots = radix * ceil_div(own.tile.radix_product() / radix, own.tile.threads_per_line);
-      instructions += step_instructions(radix) * seats * static_cast<double>(slots) / block_points;
+      const Index slots = radix * ceil_div(own.tile.radix_product() / radix, own.tile.threads_per_line) * own.rounds;
+      const double instructions = step_instructions(radix) * static_cast<double>(slots);
+      work.thread_instructions += instructions;
+      work.instructions += instructions * static_cast<double>(round_up(own.tile.threads(), kWarp)) / block_points;
+      ++work.radix_steps;
     }
-    if (lines.transform.is_real) instructions += step_instructions(2);
-    if (own.receives_from_cluster) cost += cluster_cost(tile.blocks, resident);
-    if (lines.contiguous && (leg == 0 || leg + 1 == brick.across()))
-      cost += 0.02 * shortfall(static_cast<double>(own.tile.threads_per_line * brick.point_bytes()), kBankRowBytes);
+    if (own.receives_from_cluster) ++work.cluster_exchanges;
+    if (brick.is_strided() || (leg > 0 && leg + 1 < brick.across())) continue;
+    const Index run = brick.legs[leg].lines.contiguous ? own.tile.threads_per_line : own.block_lines;
+    work.short_rows += shortfall(static_cast<double>(run * brick.point_bytes()), kBankRowBytes);
   }
-  cost += instructions * (0.001 + 0.0006 / resident);
-  cost += 0.15 * shortfall(resident * block_bytes, 1.5 * gpu.registers_per_multiprocessor);
-  cost += 0.04 * shortfall(resident * tile.threads(), 512);
-  const double waves = underfill(block_bytes, bytes_of_array(brick), gpu);
-  // A small array is done in one wave, whose length is that of a thread's work.
-  return (1 + cost + (waves > 1 ? 0.02 * most_points_per_thread(layout) : 0)) * waves;
+  return work;
 }
 
 }  // namespace
 
-double underfill(double block_bytes, double array_bytes, const Gpu& gpu) {
-  // However little a block has, it waits for memory and for its barriers.
-  constexpr double kLeastBlockBytes = 8 << 10;
-  // A multiprocessor that works alone gets about twice its share of the bandwidth.
-  return std::max(1.0, (block_bytes + kLeastBlockBytes) * gpu.multiprocessors / 2 / array_bytes);
-}
-
 double brick_passes(const Brick& brick, const Tile& tile, const Gpu& gpu) {
-  return passes_with(brick, tile, brick_layout(brick, tile), gpu);
+  return passes_of(work_of(brick, tile, brick_layout(brick, tile)), gpu);
 }
 
-double rough_brick_passes(const Brick& brick, const Gpu& gpu) {
-  double steps = 0;
-  for (const Brick::Leg& leg : brick.legs) steps += std::ceil(std::log2(leg.lines.transform.complex_length()) / 4.5);
-  const bool has_spare = brick.legs.front().lines.shares_outputs;
-  const auto on_chip = static_cast<double>(
-      std::min(most_bytes_on_chip(gpu), gpu.shared_bytes_per_multiprocessor * (has_spare ? 7 : 14) / 16));
-  const auto bytes = static_cast<double>(brick.points() * brick.point_bytes());
+double rough_passes(const Brick& brick, const Gpu& gpu) {
   double least = std::numeric_limits<double>::infinity();
   for (int width : widths_of(brick)) {
     for (int blocks = 1; blocks <= most_cluster_blocks(gpu); blocks *= 2) {
-      const double block_bytes = bytes * width / blocks;
-      const int resident = static_cast<int>(std::min(4.0, on_chip / block_bytes));
-      if (resident == 0) continue;
-      const double cost = run_cost(brick, width) + cluster_cost(blocks, resident) + steps * (0.018 + 0.011 / resident);
-      least = std::min(least, (1 + cost) * underfill(block_bytes, bytes_of_array(brick), gpu));
+      BlockWork work = outline_work(brick, width, blocks);
+      const double held_bytes = work.block_bytes * (brick.legs.front().keeps_scratch(blocks > 1) ? 2 : 1);
+      work.resident = likely_resident(work.block_bytes, held_bytes, gpu);
+      if (work.resident == 0) continue;
+      work.prefetches = true;
+      work.cluster_exchanges = blocks > 1 ? 1 : 0;
+      for (const Brick::Leg& leg : brick.legs) {
+        const auto length = static_cast<int>(leg.lines.transform.complex_length());
+        add_likely_steps(length, gpu, work);
+        if (leg.lines.contiguous)
+          work.short_rows += shortfall(length * static_cast<double>(brick.point_bytes()) / 16, kBankRowBytes);
+      }
+      least = std::min(least, passes_of(work, gpu));
     }
+  }
+  return least;
+}
+
+double rough_passes(const LoneLines& lines, const Gpu& gpu) {
+  const Transform& transform = lines.transform;
+  const int length = radix_products(transform).front();
+  const auto point_bytes = static_cast<double>(lines.point_bytes);
+  BlockWork work{lines.array_bytes};
+  add_transform(transform, work);
+  for (int fft = 0; fft < (length == transform.complex_length() ? 1 : 2); ++fft) add_likely_steps(length, gpu, work);
+  const double padding = length / static_cast<double>(transform.complex_length());
+  work.instructions *= padding;
+  work.runs = length;
+  work.stride_bytes = static_cast<double>(lines.neighbours) * point_bytes;
+  work.is_ragged = lines.is_ragged;
+  double least = std::numeric_limits<double>::infinity();
+  for (int width = 1; width <= kWidestBrick; width *= 2) {
+    const double bytes = width * length * point_bytes;
+    if (bytes > static_cast<double>(gpu.shared_bytes_per_block)) break;
+    work.block_bytes = bytes / padding;
+    work.resident = std::max(1, likely_resident(bytes, bytes, gpu));
+    const double run = static_cast<double>(std::min<Index>(width, lines.neighbours)) * point_bytes;
+    work.run_bytes = work.loaded_run_bytes = work.stored_run_bytes = transform.is_real ? run / 2 : run;
+    // Points that overflow the registers are spilled.
+    least = std::min(least, passes_of(work, gpu) * (bytes > static_cast<double>(most_bytes_on_chip(gpu)) ? 1.4 : 1));
   }
   return least;
 }
@@ -176,8 +220,10 @@ std::vector<Tile> ranked_tiles(const Brick& brick, const Gpu& gpu) {
         if (tile.resident_blocks == 0 || registers > kMostRegisters) continue;
         // Half a wave ahead, a tile arrives in L2 before its block starts, and is still there then.
         const Index wave = ceil_div(Index{gpu.multiprocessors} * tile.resident_blocks, blocks);
-        if (ceil_div(brick.count, width) > wave) tile.prefetch = static_cast<int>(ceil_div(wave, 2));
-        by_cost.emplace(passes_with(brick, tile, layout, gpu), std::move(tile));
+        Tile early = tile;
+        if (ceil_div(brick.count, width) > wave) early.prefetch = static_cast<int>(ceil_div(wave, 2));
+        const auto passes = [&](const Tile& one) { return passes_of(work_of(brick, one, layout), gpu); };
+        by_cost.emplace(std::min(passes(early), passes(tile)), passes(early) <= passes(tile) ? early : tile);
       }
     }
   }

@@ -27,6 +27,12 @@ inline int blocks_that_fit(int threads, int registers_each, Index shared_bytes, 
                        gpu.shared_bytes_per_multiprocessor / std::max<Index>(shared, 1)}));
 }
 
+/// The most registers that each thread of a lone block can have.
+inline int most_registers_each(int threads, const Gpu& gpu) {
+  const Index seats = round_up(threads, 4 * kWarp);
+  return static_cast<int>(std::min<Index>(kMostRegisters, gpu.registers_per_multiprocessor / seats / 8 * 8));
+}
+
 /// How far `have` falls short of `want`, as a share of itself.
 inline double shortfall(double have, double want) { return std::max(0.0, want / have - 1); }
 

@@ -83,7 +83,7 @@ std::vector<std::vector<int>> factorizations(int length) {
 
 double step_instructions(int radix) {
   // A step has a twiddle, and passes through shared memory. A prime's butterfly is a small matrix product.
-  double instructions = 8;
+  double instructions = 6;
   for (int prime = 2; radix > 1; ++prime) {
     for (; radix % prime == 0; radix /= prime) instructions += prime == 2 ? 2.5 : prime + 2;
   }

@@ -53,12 +53,24 @@ double idle_share(const Tile& tile) {
   return warp_fill * static_cast<double>(slots) / static_cast<double>(length * count(tile.radices)) - 1;
 }
 
+// Whether a tile's runs end inside sectors that only a much later tile completes. Strides may be ragged, and a first
+// factor moves ragged rows.
+bool stores_out_of_line(const Lines& lines) {
+  constexpr Index kLongStride = 8192;
+  const Transform& transform = lines.transform;
+  if (transform.is_real || lines.stride_bytes <= kLongStride) return false;
+  return lines.stride_bytes % kSectorBytes != 0 || (lines.ragged && transform.factor && transform.factor->done == 1);
+}
+
 // What short runs of neighbouring addresses cost, across the lines and along them.
 double strided_cost(const Lines& lines, const Tile& tile) {
   // With short strides, neighbouring blocks read the rest of the same pages at the same time.
   constexpr Index kShortStride = 2048;
   const auto element_bytes = static_cast<double>(lines.point_bytes()) / (lines.transform.is_real ? 2 : 1);
   const double run = std::min(tile.lines * element_bytes, kFullRun);
+  // Bluestein's long lines gain more from a second resident block than from wider runs.
+  if (stores_out_of_line(lines) && tile.radix_product() <= lines.transform.complex_length())
+    return 0.24 * std::pow(128 / std::min(tile.lines * element_bytes, 2 * kFullRun), 1.5);
   return short_run_cost(run) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
 }
 
@@ -136,6 +148,9 @@ void add_all_sizes(const Lines& lines, Tile smallest, const Gpu& gpu, std::multi
     tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_needed(lines, tile), gpu));
     const double cost = tile_cost(lines, tile, gpu);
     tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
+    // A convolution computes for so long that memory would idle. Half a wave ahead, its tile arrives in time.
+    if (convolves(lines, tile) && tile.resident_blocks > 1)
+      tile.prefetch = gpu.multiprocessors * tile.resident_blocks / 2;
     by_cost.emplace(cost, std::move(tile));
   }
 }
@@ -149,8 +164,11 @@ int registers_needed(const Lines& lines, const Tile& tile) {
   const int prime = largest_prime(tile);
   const int outputs = prime > kLargestLightPrime ? prime * words / 2 : 0;
   const int tables = convolves(lines, tile) || lines.transform.factor ? 3 * words : 0;
+  // A convolution loads its filter ahead, and Rader's also sorts the points of a row.
+  const bool sorts = lines.has_rows() && tile.radix_product() < lines.transform.complex_length();
+  const int filter = convolves(lines, tile) ? data * (sorts ? 3 : 2) / 4 : 0;
   // A real transform also holds each point's mirror image for a while.
-  return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words + outputs + tables;
+  return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words + outputs + tables + filter;
 }
 
 double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
@@ -165,13 +183,14 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   cost += 1e-4 * *std::ranges::max_element(tile.radices) + (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;
   const int registers = registers_needed(lines, tile);
-  if (blocks_that_fit(lines, tile, registers, gpu) == 0 || registers > kMostRegisters) cost += 1;
+  const int available = most_registers_each(tile.threads(), gpu);
+  if (registers > available) cost += 1 + 5 * shortfall(available, registers);
   // A small array is done in one wave, whose length is that of a thread's work, and must reach every multiprocessor.
   const auto array_bytes = static_cast<double>(lines.count * lines.transform.complex_length() * lines.point_bytes());
   cost +=
       0.002 * points_per_thread(tile) * tile.vector_width * std::min(1.0, gpu.multiprocessors * 16384.0 / array_bytes);
   const auto blocks = static_cast<double>(ceil_div(lines.count, tile.lines));
-  return cost + 0.05 * std::min(shortfall(blocks, gpu.multiprocessors), 4.0);
+  return cost + 0.1 * std::min(shortfall(blocks, gpu.multiprocessors), 4.0);
 }
 
 double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, const Gpu& gpu) {

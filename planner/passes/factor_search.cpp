@@ -7,7 +7,6 @@
 #include "planner/base/fail.hpp"
 #include "planner/base/remembered.hpp"
 #include "planner/ir/brick_model.hpp"
-#include "planner/ir/occupancy.hpp"
 #include "planner/ir/radices.hpp"
 
 namespace wefft {
@@ -15,21 +14,26 @@ namespace {
 
 constexpr int kMostLegs = 3;
 // A rough model finds this many factorings, and the tile model ranks them.
-constexpr int kFinalists = 8;
+constexpr int kFinalists = 16;
 // A kernel's start and tail take about this long.
-constexpr double kLaunchSeconds = 1.3e-6;
+constexpr double kLaunchSeconds = 0.9e-6;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 const Transform& whole_of(const LocalAxis& axis) { return axis.body.transform.value(); }
 
+bool is_c2r(const Transform& transform) { return transform.is_real && transform.direction == Direction::backward; }
+
 // The factor of this length that runs after others whose product is `ran`. An epilogue that reads other outputs is left
 // out, since they are in other blocks.
-AxisBody factor_of(const AxisBody& axis, Index ran, Index length, Index real_factor, int number) {
+AxisBody factor_of(const LocalRun& run, int index, Index ran, Index length, Index real_factor = 2, int number = 1) {
+  const AxisBody& axis = run.axes[index].body;
   Transform transform = axis.transform.value();
   if (length == transform.length) return axis;
   const Index whole = std::exchange(transform.length, length);
   const bool is_last = ran * length == whole;
-  transform.factor = Factor{whole, ran, transform.is_real ? real_factor : 0, number};
+  // Transposed, a c2r has its real factor last. The axis before it then leaves its ragged rows where they are.
+  const bool is_transposed = is_c2r(transform) || is_c2r(whole_of(run.axes.back()));
+  transform.factor = Factor{whole, ran, transform.is_real ? real_factor : 0, number, is_transposed};
   if (transform.is_transposed()) transform.factor->done = whole / ran / length;
   transform.is_real = transform.is_real && transform.factor->done == 1;
   const bool keeps_epilogue = is_last && axis.epilogue && !axis.epilogue->reads_others();
@@ -63,28 +67,19 @@ Brick brick_of(const LocalRun& run, const FactorKernel& kernel) {
   return brick_of(kernel.legs, run.axes[kernel.last].order, first.extents, run.precision);
 }
 
-// A rough model of the best tile for one transform.
 double lone_passes(const LocalAxis& axis, const Transform& transform, Precision precision, const Gpu& gpu) {
   if (!fits_block(transform, precision, gpu)) return kNever;
-  const auto point_bytes = static_cast<double>(Element{precision, true}.bytes());
-  const double points = radix_products(transform).front();
-  const double room = std::min(2.0 * gpu.registers_per_multiprocessor, static_cast<double>(gpu.shared_bytes_per_block));
-  const double lines_on_chip = room / (points * point_bytes);
-  const bool is_row = transform.dim == axis.order.back();
-  double passes = 1.03 + 0.012 * std::log2(points) / 2 + (lines_on_chip < 1 ? 0.2 : 0);
-  if (transform.factor || !is_row) {
-    double side_by_side = std::exp2(std::floor(std::log2(std::max(1.0, lines_on_chip))));
-    const Index done = transform.factor ? transform.factor->done : 1;
-    if (is_row) side_by_side = std::min(side_by_side, static_cast<double>(done > 1 ? done : transform.butterflies()));
-    passes += short_run_cost(side_by_side * point_bytes / (transform.is_real ? 2 : 1));
-  }
-  if (!is_smooth(transform.length)) passes += 0.35 * points / static_cast<double>(transform.complex_length());
-  if (transform.factor && transform.is_real) {
-    // The half spectra of a short factor are much more than half, and an odd one is computed as a complex one.
-    passes += 4 / static_cast<double>(transform.length) + (transform.length % 2 == 0 ? 0 : 0.2);
-  }
-  constexpr double kLeastTileBytes = 4 << 10;
-  return passes * underfill(std::max(kLeastTileBytes, points * point_bytes), axis.loaded_bytes, gpu);
+  LoneLines lines{transform, Element{precision, true}.bytes(), axis.loaded_bytes};
+  Index side_by_side = 1;
+  for (auto dim = axis.order.rbegin(); dim != axis.order.rend() && *dim != transform.dim; ++dim)
+    side_by_side *= axis.extents[*dim];
+  const Index residues = transform.factor ? transform.factor->residues() : 1;
+  if (side_by_side > 1 || transform.factor)
+    lines.neighbours = side_by_side * (side_by_side * residues > 1 ? residues : transform.butterflies());
+  lines.is_ragged = lines.neighbours * lines.point_bytes % kSectorBytes != 0;
+  // The half spectra of a short real factor are much more than half.
+  return rough_passes(lines, gpu) +
+         (transform.factor && transform.is_real ? 4 / static_cast<double>(transform.length) : 0);
 }
 
 class FactorSearch {
@@ -127,7 +122,7 @@ class FactorSearch {
       passes = lone_passes(axis, kernel.legs.axes.front().transform.value(), run_.precision, gpu_);
       if (axis.body.epilogue && axis.body.epilogue->reads_others() && !kernel.legs.axes.front().epilogue) passes += 0.5;
     } else if (const Brick brick = brick_of(run_, kernel); !is_final) {
-      passes = rough_brick_passes(brick, gpu_);
+      passes = rough_passes(brick, gpu_);
     } else if (const std::optional<Tile> tile = best_tile(brick, gpu_)) {
       passes = brick_passes(brick, *tile, gpu_);
     }
@@ -168,8 +163,8 @@ class FactorSearch {
       // Two factors of one axis are about equal, since their product is all that matters to the other kernels.
       const bool is_second_factor = !legs.empty() && kernel.first == kernel.last;
       if (is_second_factor && (length > 2 * points || points > 4 * length)) continue;
-      if (is_second_factor && is_quick_alone(axis, ran / points, points * length)) continue;
-      legs.push_back(factor_of(axis.body, ran, length, 2, 1));
+      if (is_second_factor && is_quick_alone(kernel.last, ran / points, points * length)) continue;
+      legs.push_back(factor_of(run_, kernel.last, ran, length));
       const bool is_alone = legs.size() == 1;
       if (is_alone || can_share_kernel(run_, kernel)) add_kernel(kernel, ran * length, paths);
       if (has_bricks_ && count(legs) < kMostLegs && !is_second_factor && can_be_leg(axis, legs.back())) {
@@ -185,10 +180,12 @@ class FactorSearch {
   }
 
   // Whether a block has room for this factor's lines in long runs, so that no cluster could do better.
-  bool is_quick_alone(const LocalAxis& axis, Index ran, Index length) const {
+  bool is_quick_alone(int axis, Index ran, Index length) const {
     constexpr double kQuickPasses = 1.2;
-    const Transform transform = factor_of(axis.body, ran, length, 2, 1).transform.value();
-    return lone_passes(axis, transform, run_.precision, gpu_) < kQuickPasses;
+    LocalAxis large = run_.axes[axis];
+    large.loaded_bytes = std::max(large.loaded_bytes, 8 * static_cast<double>(gpu_.l2_bytes));
+    const Transform transform = factor_of(run_, axis, ran, length).transform.value();
+    return lone_passes(large, transform, run_.precision, gpu_) < kQuickPasses;
   }
 
   void add_kernel(const FactorKernel& kernel, Index ran, std::vector<Path>& paths) {
@@ -256,8 +253,7 @@ std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& facto
       const Transform& whole = whole_of(run.axes[axis]);
       require(factor.length > 1 && whole.length / ran % factor.length == 0, factor,
               fmt::format("must be above 1 and divide the {} that is left of the axis", whole.length / ran));
-      kernel.legs.axes.push_back(
-          factor_of(run.axes[axis].body, ran, factor.length, real_factor_of(whole, factoring), ++number));
+      kernel.legs.axes.push_back(factor_of(run, axis, ran, factor.length, real_factor_of(whole, factoring), ++number));
       kernel.last = axis;
       if ((ran *= factor.length) < whole.length) continue;
       ++axis;

@@ -1,6 +1,7 @@
 #include "planner/passes/factors.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "planner/base/fail.hpp"
 #include "planner/ir/brick_model.hpp"
@@ -125,19 +126,22 @@ Factoring completed(const LocalRun& run, const Factoring& listed) {
 }
 
 // Lists the schedules with the run factored in each way that the model likes, and that takes no more workspace than
-// its whole axes. If there is none, it lists those that can be placed at all.
+// its whole axes. An axis that cannot be whole may take more, unless the plan is in place. If there is none, it lists
+// those that can be placed at all.
 std::vector<Schedule> factored(const Schedule& whole, int first, const Gpu& gpu, const Choices& choices, int most) {
   const LocalRun run = run_at(whole, first, gpu, choices, true);
   std::vector<Schedule> lean;
   std::vector<Schedule> others;
   std::optional<Index> memory;
+  const auto fits = [&](const LocalAxis& axis) { return fits_block(*axis.body.transform, run.precision, gpu); };
+  const bool may_grow = !whole.in_place && !std::ranges::all_of(run.axes, fits);
   for (bool in_place : {false, true}) {
     for (const Factoring& factoring : ranked_factorings(run, gpu, in_place)) {
       const std::vector<FactorKernel> kernels = kernels_of(run, factoring, gpu);
       Schedule schedule = with_kernels(whole, first, run, kernels);
       const bool is_whole = std::ranges::all_of(kernels, is_whole_axis);
       if (!is_whole && !can_place(schedule)) continue;
-      if (!is_whole && !memory) memory = least_memory(whole);
+      if (!is_whole && !memory) memory = may_grow ? std::numeric_limits<Index>::max() : least_memory(whole);
       (is_whole || least_memory(schedule) <= memory ? lean : others).push_back(std::move(schedule));
       if (count(lean) == most) return lean;
       // The next best would mostly need the same second array.

@@ -157,10 +157,15 @@ bool try_join(Schedule& schedule, int first, const Gpu& gpu, Choices& choices) {
 std::optional<double> plane_passes(const Schedule& schedule, int first, const Gpu& gpu, const Choices& choices) {
   const std::optional<std::array<Lines, 2>> lines = plane_lines(schedule, first, gpu, choices);
   if (!lines) return {};
-  const bool is_real = (*lines)[0].transform.is_real || (*lines)[1].transform.is_real;
+  const auto real = std::ranges::find_if(*lines, [](const Lines& half) { return half.transform.is_real; });
+  double passes = 1.33;
+  if (real != lines->end()) {
+    const bool is_single = real->precision == f32;
+    passes = (is_single ? 1.62 : 1.51) + (real->transform.direction == Direction::backward ? 0.15 : 0);
+    if (real->transform.length % 2 != 0) passes *= is_single ? 1.5 : 1.15;
+  }
   const auto plane_bytes = static_cast<double>(bytes_of_plane(schedule.output(first), *lines));
-  return (is_real ? 1.7 : 1.38) + 1.5 * plane_bytes / static_cast<double>(gpu.l2_bytes) +
-         (has_fast_memory(gpu) ? 0.25 : 0);
+  return passes + 1.7 * plane_bytes / static_cast<double>(gpu.l2_bytes) + (has_fast_memory(gpu) ? 0.25 : 0);
 }
 
 std::string direction_key(const Transform& transform) {

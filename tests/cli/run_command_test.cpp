@@ -101,7 +101,7 @@ TEST_F(CheckCommand, UsesTheBoundOfThePrecision) {
 
 TEST_F(CheckCommand, CountsALimitOfTheKernelsAsABadRequest) {
   for (const std::string command : {"plan", "check", "bench"})
-    EXPECT_TRUE(fails(shell("wefft " + command + " --device cpu --shape 131x4 --engine generated"), 2, {"131"}));
+    EXPECT_TRUE(fails(shell("wefft " + command + " --device cpu --shape 30011x4 --engine generated"), 2, {"30011"}));
 }
 
 using BenchCommand = RunCommand;

@@ -56,8 +56,8 @@ TEST(SourceKey, ChangesOnlyWithTheTemplatesThatAKernelIncludes) {
       outdating.push_back(std::filesystem::path(header.name).stem());
   }
   std::ranges::sort(outdating);
-  EXPECT_EQ(outdating, (std::vector<std::string>{"butterfly", "device", "indexing", "line_ends", "numbers", "stockham",
-                                                 "transform"}));
+  EXPECT_EQ(outdating, (std::vector<std::string>{"butterfly", "device", "indexing", "line_ends", "line_threads",
+                                                 "numbers", "stockham", "transform"}));
 }
 
 }  // namespace

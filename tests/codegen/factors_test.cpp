@@ -14,7 +14,9 @@ Factoring reversed(Factoring factoring) {
   return factoring;
 }
 
-Choices both_ways(const Factoring& forward) { return {.factors = {{"forward", forward}, {"backward", reversed(forward)}}}; }
+Choices both_ways(const Factoring& forward) {
+  return {.factors = {{"forward", forward}, {"backward", reversed(forward)}}};
+}
 
 class Factors : public BackendTest {
  protected:
@@ -81,8 +83,15 @@ TEST_P(Factors, GiveACubeTwoSweeps) {
     expect_factors_right({.shape = {12, 24, 20}, .kind = kind}, {{{2, 20}, {1, 4}}, {{1, 6}, {0, 12}}});
 }
 
+TEST_P(Factors, BeforeAC2rAreTransposed) {
+  expect_factors_right({.shape = {120, 20}, .kind = r2c}, {{{1, 20}, {0, 2}}, {{0, 6}, {0, 10}}});
+  expect_factors_right({.shape = {16, 12}, .kind = {Kind::dct1, r2c}}, {{{0, 6}}, {{0, 5}}});
+  expect_factors_right({.shape = {10, 96}, .kind = {r2c, c2c}}, {{{1, 12}, {1, 8}}});
+}
+
 TEST_P(Factors, OfThreeAxesShareACluster) {
-  expect_cluster_right({.shape = {12, 10, 40}, .kind = r2c, .precision = f32, .batch = 2}, {{{2, 40}, {1, 10}, {0, 12}}}, 4);
+  expect_cluster_right({.shape = {12, 10, 40}, .kind = r2c, .precision = f32, .batch = 2},
+                       {{{2, 40}, {1, 10}, {0, 12}}}, 4);
 }
 
 TEST_P(Factors, OfOneRowShareACluster) { expect_cluster_right({.shape = {1920}}, {{{0, 48}, {0, 40}}}, 16); }
@@ -95,7 +104,8 @@ TEST_P(Factors, OfPaddedPlanesShareAClusterThatStoresToPeers) {
   expect_cluster_right({.shape = {4, 16, 24}, .kind = r2c, .pad = 1.5}, {{{2, 36}, {1, 24}}}, 8, 2);
 }
 
-// A test's number is its seed. It takes the plans that a tuner would try for a problem with any storage, kinds and padding.
+// A test's number is its seed. It takes the plans that a tuner would try for a problem with any storage, kinds and
+// padding.
 template <Device kDevice>
 class RandomFactors : public testing::TestWithParam<int> {
  protected:
@@ -109,7 +119,8 @@ class RandomFactors : public testing::TestWithParam<int> {
     const Machine& machine = machine_of(context);
     std::vector<Blueprint> plans = vary_structure(make_blueprint(problem, machine), {});
     std::erase_if(plans, [](const Blueprint& plan) { return plan.choices.factors.empty(); });
-    const Blueprint base = plans.empty() ? make_blueprint(problem, machine) : plans[random.between(0, count(plans) - 1)];
+    const Blueprint base =
+        plans.empty() ? make_blueprint(problem, machine) : plans[random.between(0, count(plans) - 1)];
     Choices choices = base.choices;
     for (const auto& [key, options] : vary_tiles(base, {})) {
       if (options.empty()) continue;

@@ -138,7 +138,8 @@ TEST_P(Lengths, AreWithinTheBound) {
   for (LineKind kind : one.kinds) {
     // A thin array, with the tiles that a large one gets.
     const Problem large = lines_problem(kind, one.length, kManyLines, one.precision);
-    const Choices choices = is_whole ? Choices{.tiles = make_blueprint(large, machine, kWholeAxes).choices.tiles} : Choices{};
+    const Choices choices =
+        is_whole ? Choices{.tiles = make_blueprint(large, machine, kWholeAxes).choices.tiles} : Choices{};
     const Problem problem = lines_problem(kind, one.length, lines, one.precision);
     Plan plan(context, problem, {.choices = to_json(choices)});
     EXPECT_FALSE(contains(blueprint_of(plan).choices.engines, Engine::cufft));

@@ -10,7 +10,7 @@ class OtherTiles : public BackendTest {
   template <class Accept>
   static void expect_tiles_right(const Problem& problem, int number, Accept accept) {
     const Context context = make_context(1);
-    const Blueprint usual = make_blueprint(problem, machine_of(context));
+    const Blueprint usual = make_blueprint(problem, machine_of(context), kWholeAxes);
     std::vector<Choices> variants(number);
     for (Direction direction : kDirections) {
       const Sweep sweep = only_sweep(usual, direction);

@@ -64,7 +64,7 @@ TEST(LayoutCosts, SlicesSaveWorkspaceAndAddNoSweep) {
                        .batch = 64,
                        .sphere = Sphere{.lattice = {{{10, 0, 0}, {0, 10, 0}, {0, 0, 10}}}, .cutoff = 100}};
   for (const Problem& problem : {padded, sphere}) {
-    const Blueprint whole = make_blueprint(problem, {});
+    const Blueprint whole = make_blueprint(problem, {}, kWholeAxes);
     const Blueprint sliced = make_blueprint(problem, {}, {.slices = 32});
     EXPECT_LT(sliced.workspace_bytes(), 2 * whole.workspace_bytes() / 3);
     for (Direction direction : kBothWays)

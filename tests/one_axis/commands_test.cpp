@@ -24,7 +24,7 @@ TEST_F(OneAxisCommands, PlanShowsTheCallersRanges) {
   EXPECT_EQ(plan["output_box"], R"({"lower": [394240], "extent": [130049]})"_json);
   EXPECT_EQ(occurrences(output("plan --shape 1048576 --ranks 4 --svg"), ">1024x1024, complex"), 4);
   EXPECT_EQ(occurrences(output("plan --shape 1009 --batch 4 --ranks 4 --svg"), ">1009, complex"), 3);
-  EXPECT_GT(occurrences(output("emit --shape 1048576 -o kernels"), "twiddle"), 0);
+  EXPECT_GT(occurrences(output("emit --shape 1048576 --ranks 4 -o kernels"), "twiddle"), 0);
 }
 
 TEST_F(OneAxisCommands, RunTakesAFileOfOneAxis) {

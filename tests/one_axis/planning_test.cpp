@@ -27,31 +27,31 @@ Extents range_lengths(const Blueprint& blueprint, Direction reader) {
   return lengths;
 }
 
-TEST(OneAxisPlans, OneRankFoldsALongLineIntoTwoSweepsWithoutWorkspace) {
+TEST(OneAxisPlans, OneRankSplitsALongLineIntoTwoSweepsWithoutWorkspace) {
   const Blueprint blueprint = planned({.shape = {1 << 20}}, 1);
-  EXPECT_EQ(planned_shape(blueprint), (Extents{1024, 1024}));
+  EXPECT_EQ(planned_shape(blueprint), Extents{1 << 20});
   for (Direction direction : kBothWays) EXPECT_EQ(cost_of(make_program(blueprint, direction, 0)).sweeps, 2);
   EXPECT_EQ(blueprint.schedules.front().workspace_bytes, 0);
 }
 
-TEST(OneAxisPlans, OneRankLeavesOtherLinesWhole) {
+TEST(OneAxisPlans, OneRankLeavesOnlyHugePrimesToCufft) {
   const auto engines = [](const Problem& problem, const Choices& fixed = {}) {
     return planned(problem, 1, fixed).choices.engines;
   };
   EXPECT_EQ(engines({.shape = {4096}}), std::vector{Engine::generated});
+  EXPECT_EQ(engines({.shape = {1 << 20}, .kind = r2c}), std::vector{Engine::generated});
+  EXPECT_EQ(engines({.shape = {1 << 26}}), std::vector{Engine::generated});
   EXPECT_EQ(engines({.shape = {1 << 20}}, using_engine(Engine::cufft)), std::vector{Engine::cufft});
-  EXPECT_EQ(engines({.shape = {1 << 20}, .kind = r2c}), std::vector{Engine::cufft});
   EXPECT_EQ(engines({.shape = {1'000'003}}), std::vector{Engine::cufft});
-  EXPECT_EQ(engines({.shape = {1 << 26}}), std::vector{Engine::cufft});
-  EXPECT_EQ(engines({.shape = {1 << 26}}, using_engine(Engine::generated)), std::vector(2, Engine::generated));
 }
 
-TEST(OneAxisPlans, TheTunerTriesALongLineBothFoldedAndWhole) {
+TEST(OneAxisPlans, TheTunerTriesCufftAndOtherFactorsForALongLine) {
   for (Index length : {1 << 20, 1 << 24}) {
     const Blueprint usual = planned({.shape = {length}}, 1);
-    const std::string other = usual.choices.engines.size() == 1 ? "folded" : "whole";
-    const auto is_other = [&](const Blueprint& one) { return describe_change(one, usual.choices).starts_with(other); };
-    EXPECT_EQ(std::ranges::count_if(vary_structure(usual, {}), is_other), 1) << length;
+    std::vector<std::string> changes;
+    for (const Blueprint& other : vary_structure(usual, {})) changes.push_back(describe_change(other, usual.choices));
+    EXPECT_TRUE(contains(changes, "axis 0 cufft")) << length;
+    EXPECT_TRUE(contains(changes, "other factors")) << length;
   }
 }
 

@@ -89,19 +89,19 @@ TEST(FixedChoices, CannotOverrideTheProblemsGrid) {
 }
 
 TEST(OpenChoices, GiveCufftOnlyTheLengthsThatCannotBeGenerated) {
-  const Problem problem{.shape = {131, 4096, 2 * Index{3 * 5 * 7 * 13}}};
+  const Problem problem{.shape = {kPrimeBeyondBlocks, 131, 2 * Index{3 * 5 * 7 * 13}}};
   const Blueprint blueprint = plan_with("", problem);
   EXPECT_EQ(blueprint.choices.engines, (std::vector{Engine::cufft, Engine::generated, Engine::generated}));
   ASSERT_EQ(blueprint.notes.size(), 1U);
-  EXPECT_NE(blueprint.notes[0].find("131"), std::string::npos) << blueprint.notes[0];
-  EXPECT_TRUE(throws<Unsupported>([&] { plan_with(R"({"engines": ["generated"]})", problem); }, {"axis 0", "131"}));
+  EXPECT_NE(blueprint.notes[0].find("30011"), std::string::npos) << blueprint.notes[0];
+  EXPECT_TRUE(throws<Unsupported>([&] { plan_with(R"({"engines": ["generated"]})", problem); }, {"axis 0", "30011"}));
 }
 
 TEST(OpenChoices, JoinLargePlanesOnlyWhereMemoryIsSlow) {
   const auto lead = [](const Problem& problem, Index gigabytes_per_s) {
     Machine machine;
     machine.gpu.memory_bytes_per_s = gigabytes_per_s * kGigabyte;
-    return make_blueprint(problem, machine).choices.plane_lead;
+    return make_blueprint(problem, machine, kWholeAxes).choices.plane_lead;
   };
   EXPECT_EQ(lead({.shape = {64, 512, 512}, .kind = r2c}, 3350), 6);
   EXPECT_EQ(lead({.shape = {64, 512, 512}, .kind = r2c}, 4800), 0);

@@ -48,10 +48,20 @@ TEST(Sweeps, AtMostFourForSlabsWithCufft) {
   });
 }
 
-TEST(Sweeps, ThreeWithGeneratedKernels) {
-  for (const Decomposition& decomposition : {Decomposition(slab), Decomposition{2, 4}}) {
-    for_each_cube_plan(decomposition, Engine::generated,
-                       [](const Blueprint&, const Program& program) { EXPECT_EQ(cost_of(program).sweeps, 3); });
+TEST(Sweeps, ThreeForPencilsWithGeneratedKernels) {
+  for_each_cube_plan({2, 4}, Engine::generated,
+                     [](const Blueprint&, const Program& program) { EXPECT_EQ(cost_of(program).sweeps, 3); });
+}
+
+TEST(Sweeps, AtMostThreeForSlabsWithGeneratedKernels) {
+  for_each_cube_plan(slab, Engine::generated,
+                     [](const Blueprint&, const Program& program) { EXPECT_LE(cost_of(program).sweeps, 3); });
+}
+
+TEST(Sweeps, ThreeForPencilsOfLargePrimes) {
+  for (Index side : {255, 257, 304, 509}) {
+    const Blueprint blueprint = make_blueprint({.shape = {side, side, side}, .decomposition = {2, 4}}, {.ranks = 8});
+    for (Direction direction : kBothWays) EXPECT_EQ(cost_of(make_program(blueprint, direction, 0)).sweeps, 3) << side;
   }
 }
 
@@ -66,7 +76,8 @@ TEST(Sweeps, OneRankWithCufftIsOneLibraryCall) {
 TEST(Sweeps, TheOneThatOnlyScalesPrecedesCufftAndTakesNoWorkspace) {
   for (const Extents& shape : {Extents{1009}, {34, 38}}) {
     for (Kind kind : {c2c, r2c}) {
-      const Blueprint blueprint = make_blueprint({.shape = shape, .kind = kind, .norm = Norm::forward}, {});
+      const Blueprint blueprint =
+          make_blueprint({.shape = shape, .kind = kind, .norm = Norm::forward}, {}, using_engine(Engine::cufft));
       const Program program = make_program(blueprint, Direction::forward, 0);
       ASSERT_EQ(program.steps.size(), 2U);
       EXPECT_TRUE(std::holds_alternative<LibraryStep>(program.steps[1].work));

@@ -11,6 +11,7 @@
 #include "planner/problem/names.hpp"
 #include "planner/problem/validate.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/random_problem.hpp"
 
 namespace wefft {
 

@@ -37,22 +37,19 @@ void expect_distributions_as_asked(const Problem& problem, const Programs& forwa
 
 // The verifier proves that data reaches the right places; this, that the right arithmetic meets it on the way.
 void expect_right_arithmetic(const Problem& problem, const Program& program) {
-  std::vector<int> transforms(problem.shape.size());
+  Extents lengths(problem.shape.size(), 1);
   for_each_body(program, [&](const Body& body) {
-    for (const BodyNode& node : body) {
-      if (const auto* transform = std::get_if<Transform>(&node)) {
-        ++transforms.at(transform->dim - 1);
-        EXPECT_EQ(transform->length, problem.shape[transform->dim - 1]);
-        EXPECT_EQ(transform->direction, program.direction);
-      }
+    for (const Transform& transform : transforms_of(body)) {
+      lengths.at(transform.dim - 1) *= transform.length;
+      EXPECT_EQ(transform.factor ? transform.factor->whole : transform.length, problem.shape[transform.dim - 1]);
+      EXPECT_EQ(transform.direction, program.direction);
     }
   });
   const std::vector<Kind> kinds = kinds_of(problem);
   double points = 1;
   for (int axis = 0; axis < count(kinds); ++axis) {
     if (kinds[axis] != Kind::none) points *= static_cast<double>(problem.shape[axis]);
-    if (problem.shape[axis] == 1) continue;  // its transform may be left out
-    EXPECT_EQ(transforms[axis], kinds[axis] == Kind::none ? 0 : 1) << "axis " << axis;
+    EXPECT_EQ(lengths[axis], kinds[axis] == Kind::none ? 1 : problem.shape[axis]) << "axis " << axis;
   }
   const Norm dividing = program.direction == Direction::forward ? Norm::forward : Norm::backward;
   const double divisor = problem.norm == Norm::ortho ? std::sqrt(points) : problem.norm == dividing ? points : 1;

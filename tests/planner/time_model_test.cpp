@@ -102,13 +102,19 @@ TEST(TimeModel, ChunksHideWorkUntilLatencyWins) {
 
 TEST(TimeModel, SeesEnginesTilesOrdersPlanesAndWires) {
   const Machine machine = ideal(1);
-  const double apart = ms_of(kSlabs, machine, {.plane_lead = 0});
+  const auto whole_axes = [](Choices choices) {
+    choices.factors = kWholeAxes.factors;
+    return choices;
+  };
+  const double apart = ms_of(kSlabs, machine, whole_axes({.plane_lead = 0}));
   EXPECT_NEAR(apart, 3 * 2 * kCubeBytes / 1e9, 0.15 * apart);
-  EXPECT_LT(ms_of(kSlabs, machine), apart);
+  EXPECT_LT(ms_of(kSlabs, machine, kWholeAxes), apart);
+  EXPECT_LT(ms_of(kSlabs, machine, {.plane_lead = 0}), 0.85 * apart);
   EXPECT_GT(ms_of(kSlabs, machine, {.plane_lead = 200}), apart);
-  EXPECT_GT(ms_of(kSlabs, machine, {.plane_lead = 0, .tiles = {{"forward.0", {{16, 16}, 16, 1}}}}), 1.5 * apart);
+  EXPECT_GT(ms_of(kSlabs, machine, whole_axes({.plane_lead = 0, .tiles = {{"forward.0", {{16, 16}, 16, 1}}}})),
+            1.5 * apart);
   EXPECT_GT(ms_of(kSlabs, machine, using_engine(Engine::cufft)), apart);
-  EXPECT_GT(ms_of({.shape = {256, 256, 257}}, machine), 2 * apart);
+  EXPECT_GT(ms_of({.shape = {256, 256, 257}}, machine, using_engine(Engine::cufft)), 2 * apart);
 
   Machine fast_links = ideal(4);
   fast_links.gpu.peer_bytes_per_s = 10000 * kGigabyte;

@@ -6,6 +6,7 @@
 
 #include "planner/problem/choices_json.hpp"
 #include "tests/runtime/common.hpp"
+#include "tests/support/random_problem.hpp"
 
 namespace wefft::test {
 namespace {
@@ -45,15 +46,30 @@ class MadeUpMachine : public Prober {
 
 class Searching : public testing::Test {
  protected:
-  Blueprint plan_with(const Choices& choices) const { return make_blueprint(problem, {.ranks = 4}, choices); }
+  Blueprint plan_with(Choices choices) const {
+    choices.factors = factors;
+    return make_blueprint(problem, {.ranks = 4}, choices);
+  }
 
-  SearchResult run(const Choices& fixed = {}, const std::optional<Choices>& start = {}) {
+  SearchResult run(Choices fixed = {}, const std::optional<Choices>& start = {}) {
+    fixed.factors = factors;
     return search(plan_with(fixed), plan_with(start.value_or(fixed)), fixed, machine, [](const SearchResult&) {});
   }
 
   Problem problem{.shape = {64, 48, 60}};
+  std::map<std::string, Factoring> factors = kWholeAxes.factors;
   MadeUpMachine machine;
 };
+
+TEST_F(Searching, FindsOtherFactors) {
+  factors.clear();
+  problem.shape = {16384, 16384};
+  const Choices usual = plan_with({}).choices;
+  machine.structure_cost = [&](const Choices& choices) { return choices.factors == usual.factors ? 10 : 1; };
+  const Choices winner = run({.grid = {4}, .engines = {Engine::generated}}).winner.choices;
+  EXPECT_FALSE(winner.factors.empty());
+  EXPECT_NE(winner.factors, usual.factors);
+}
 
 TEST_F(Searching, FindsABetterStructureAndThenItsTiles) {
   machine.structure_cost = [](const Choices& choices) { return choices.grid == std::vector{2, 2} ? 0.8 : 1; };

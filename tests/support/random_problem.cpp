@@ -14,7 +14,7 @@
 namespace wefft::test {
 namespace {
 
-// The lengths cover every radix, primes that only the library takes, and sizes that fill whole tiles and vectors.
+// The lengths cover every radix, primes that take a convolution, and sizes that fill whole tiles and vectors.
 Extents random_shape(Random& random, Index most_points) {
   Extents shape(random.pick({2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 6}));
   const bool round_lengths = random.one_in(4);
