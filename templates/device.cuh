@@ -30,13 +30,12 @@ constexpr int kSectorBytes = 32;
 #define WEFFT_CLUSTER(blocks) __cluster_dims__(blocks, 1, 1)
 
 /// Defines the entry point `name`, which runs `Kernel::run` with a `Kernel::Arguments`. A `WEFFT_CLUSTER` may follow.
-#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks, ...)                      \
-  extern "C" __global__ void __VA_ARGS__ __launch_bounds__(threads, resident_blocks)   \
-      name(const __grid_constant__ Kernel::Arguments arguments, bool needs_previous) { \
-    if (needs_previous) wefft::device::wait_for_previous_kernel();                     \
-    wefft::device::let_next_kernel_start();                                            \
-    Kernel::run(arguments, wefft::device::Thread{blockIdx.x});                         \
-    wefft::device::outlast_previous_kernel();                                          \
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks, ...)                    \
+  extern "C" __global__ void __VA_ARGS__ __launch_bounds__(threads, resident_blocks) \
+      name(const __grid_constant__ Kernel::Arguments arguments) {                    \
+    wefft::device::let_next_kernel_start();                                          \
+    Kernel::run(arguments, wefft::device::Thread{blockIdx.x});                       \
+    wefft::device::outlast_previous_kernel();                                        \
   }
 
 namespace wefft::device {
@@ -85,8 +84,8 @@ WEFFT_DEVICE void store_in_cluster(unsigned address, float4 bits) {
                "f"(bits.z), "f"(bits.w));
 }
 
-/// These let a kernel start before the one ahead of it in the graph has ended. They do nothing unless the launch asks
-/// for that. A kernel whose launch sets `needs_previous` waits at once, and so hides only the cost of its start.
+/// These let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
+/// the launch asks for that.
 WEFFT_DEVICE void let_next_kernel_start() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");

@@ -1,6 +1,5 @@
 #include "runtime/gpu/gpu_tasks.hpp"
 
-#include <array>
 #include <limits>
 #include <map>
 
@@ -35,21 +34,21 @@ class KernelTask : public GpuTask {
 
   void enqueue(const Addresses& addresses, cudaStream_t stream, NodeOptions options) override {
     addresses.resolve(local_, arguments_, tables_.get(), words_);
-    std::array<void*, 2> arguments{words_.data(), &options.needs_previous};
-    check(kernel_->launch(blocks_, arguments.data(), stream, options.overlaps_previous), "launch a kernel");
+    void* argument = words_.data();
+    check(kernel_->launch(blocks_, &argument, stream, options.overlaps_previous), "launch a kernel");
     if (!options.repointable) return;
     const cuda::CaptureState capture = cuda::capture_state(stream);
-    nodes_[capture.graph] = {capture.tips.front(), words_, options.needs_previous};
+    nodes_[capture.graph] = {capture.tips.front(), words_};
   }
 
   void repoint(const Addresses& addresses, cudaGraph_t captured, cudaGraphExec_t graph) override {
     Node& node = nodes_.at(captured);
     addresses.resolve(local_, arguments_, tables_.get(), words_);
     if (words_ == node.words) return;
-    std::array<void*, 2> arguments{words_.data(), &node.needs_previous};
+    void* argument = words_.data();
     CUDA_KERNEL_NODE_PARAMS parameters = kernel_->parameters();
     parameters.gridDimX = blocks_;
-    parameters.kernelParams = arguments.data();
+    parameters.kernelParams = &argument;
     check(driver().update_kernel_node(graph, node.handle, &parameters), "point a kernel at new arrays");
     node.words.swap(words_);
   }
@@ -58,7 +57,6 @@ class KernelTask : public GpuTask {
   struct Node {
     cudaGraphNode_t handle = nullptr;
     std::vector<std::uint64_t> words;
-    bool needs_previous = false;
   };
 
   int local_;

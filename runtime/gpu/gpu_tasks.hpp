@@ -13,8 +13,6 @@ struct NodeOptions {
   bool repointable = false;
   /// The kernel may start before the stream's last one ends, since it needs nothing of that, or waits for it itself.
   bool overlaps_previous = false;
-  /// The kernel waits for the stream's last one before it does anything.
-  bool needs_previous = false;
 };
 
 /// A task must be made, used and destroyed with its rank's GPU current.

@@ -11,7 +11,6 @@ namespace {
 using cuda::check;
 
 constexpr int kFirstArchWithOverlap = 90;
-constexpr int kFirstDriverWithOverlapInGraphs = 12030;
 constexpr Index kLeastBytesForBranch = Index{16} << 20;
 
 // The ranks of one GPU share a few branches of the graph. With one each, signalling between hardware queues makes
@@ -25,12 +24,6 @@ std::vector<int> assign_branches(const GpuBackend& backend, int ranks, bool kern
     for (int index = 0; index < count(sharing); ++index) branches[sharing[index]] = sharing[index - index % group];
   }
   return branches;
-}
-
-bool driver_captures_overlap() {
-  int version = 0;
-  check(cudaDriverGetVersion(&version), "ask for the driver's version");
-  return version >= kFirstDriverWithOverlapInGraphs;
 }
 
 class GraphWriter {
@@ -87,16 +80,6 @@ class GraphWriter {
     }
   }
 
-  // The kernels of one rank form a chain, and starting each early takes its launch out of the gap between them.
-  bool starts_early(int step) const {
-    const auto is_kernel = [&](int number) {
-      return steps_.slot(0, number).task && std::holds_alternative<KernelStep>(step_of(0, number).work);
-    };
-    const bool is_chain = steps_.programs().front().ranks == 1 && !has_link_queue_ && options_.clock == nullptr;
-    return kernels_overlap_ && is_chain && !options_.only_step && step > range_.first && is_kernel(step - 1) &&
-           is_kernel(step) && driver_captures_overlap();
-  }
-
   void write_step(int step) {
     const NvtxRange range(step_of(0, step).label.c_str());
     const GpuSignals* signals = options_.only_step ? nullptr : steps_.signals();
@@ -115,11 +98,9 @@ class GraphWriter {
         write_exchange(local, step, stream);
       } else if (slot.task) {
         const bool overlaps = kernels_overlap_ && branch_started[branches_[local]] && options_.clock == nullptr;
-        const bool is_early = starts_early(step);
-        slot.task->enqueue(addresses_, stream,
-                           {.repointable = options_.repointable && slot.touches_callers_arrays,
-                            .overlaps_previous = overlaps || is_early,
-                            .needs_previous = is_early});
+        slot.task->enqueue(
+            addresses_, stream,
+            {.repointable = options_.repointable && slot.touches_callers_arrays, .overlaps_previous = overlaps});
         branch_started[branches_[local]] = true;
       }
       if (options_.clock != nullptr) options_.clock->mark_end(local, step, stream);

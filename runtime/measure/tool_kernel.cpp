@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "build_config.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "runtime/plan/state.hpp"
@@ -32,9 +30,7 @@ ToolKernel make_tool_kernel(const Context& context, int local, std::string_view 
     return [kernel = std::make_shared<GpuKernel>(source, binary), gpu = context.gpu(local)](
                Index blocks, void* arguments, Stream stream) {
       const cuda::GpuScope launching(gpu);
-      bool needs_previous = false;
-      std::array<void*, 2> parameters{arguments, &needs_previous};
-      cuda::check(kernel->launch(static_cast<unsigned>(blocks), parameters.data(), stream), "launch a kernel");
+      cuda::check(kernel->launch(static_cast<unsigned>(blocks), &arguments, stream), "launch a kernel");
     };
   }
 #endif

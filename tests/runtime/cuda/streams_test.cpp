@@ -105,17 +105,6 @@ TEST_P(Streams, OneOrdersProducerTransformAndConsumer) {
   trial.expect_every_round_right();
 }
 
-// Its kernels start early, so each must wait for the one before it, also after it was pointed at new arrays.
-TEST_P(Streams, OneOrdersTheKernelsOfALoneRank) {
-  const Context context = Context::local({0});
-  const Problem problem{.shape = {32, 24, 20}, .kind = r2c};
-  Plan plan(context, problem, options());
-  const OwnedStream stream = make_stream();
-  StreamOrderTrial trial(context, plan, problem);
-  trial.run_without_waiting({stream.get()});
-  trial.expect_every_round_right();
-}
-
 TEST_P(Streams, EachRankMayHaveItsOwn) {
   const Context context = four_ranks_on_one_card();
   Plan plan(context, uneven_pencils(), options());
