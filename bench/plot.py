@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Draws a chart from the JSON of a benchmark suite, with matplotlib.
 
-wefft bench --suite cubes --json > cubes.json
-bench/plot.py cubes cubes.json cubes.svg
+wefft bench --suite shapes --json > shapes.json
+bench/plot.py shapes shapes.json shapes.svg
 """
 
 import argparse
@@ -10,6 +10,7 @@ import itertools
 import json
 import math
 import re
+import statistics
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,6 +42,7 @@ OPACITIES = {"forward": 1, "backward": 0.45}
 DECOMPOSITIONS = {"2x4": ("2x4 pencils", BLUE), "8": ("8 slabs", ORANGE), "1": ("one rank", GREEN)}
 ERROR_BOUNDS = {"f32": 2e-6, "f64": 5e-15}
 CUBE_CASE = re.compile(r"(\d+)x\1x\1 (c2c|r2c) (f32|f64) on (2x4|8|1), (forward|backward)")
+SHAPE_CASE = re.compile(r"([a-z]+): .*, (forward|backward)")
 ACCURACY_CASE = re.compile(r"\d+x\d+ none,c2c (f32|f64) on 1, generated, forward")
 
 Row = dict[str, object]
@@ -127,6 +129,28 @@ def draw_cubes(rows: list[Row]) -> Figure:
     return figure
 
 
+def draw_shapes(rows: list[Row]) -> Figure:
+    ratios: dict[str, dict[str, list[float]]] = {}
+    for (group, direction), row in matching(rows, SHAPE_CASE, "cubes: 256x256x256 c2c f32 on 1, forward"):
+        ratios.setdefault(group, {}).setdefault(direction, []).append(number(row, "ms") / number(row, "baseline_ms"))
+
+    figure = new_figure(
+        4.4,
+        "Time relative to undistributed cuFFT (lower is faster)",
+        f"On one {device_of(rows)}, with default choices. Bars are geometric means, and dots are problems",
+    )
+    panel = figure.subplots()
+    for centre, by_direction in enumerate(ratios.values()):
+        for direction, values in by_direction.items():
+            x = centre + (-0.19 if direction == "forward" else 0.19)
+            panel.bar(x, statistics.geometric_mean(values), 0.35, color=BLUE, alpha=OPACITIES[direction])
+            panel.plot([x] * len(values), values, "o", color=ORANGE, markersize=3.5)
+    panel.set_xticks(range(len(ratios)), list(ratios))
+    shades = [Patch(facecolor=BLUE, alpha=opacity, label=direction) for direction, opacity in OPACITIES.items()]
+    add_legend(figure, [*shades, panel.axhline(1, label="cuFFT", **LIMIT_LINE)])
+    return figure
+
+
 def draw_accuracy(rows: list[Row]) -> Figure:
     cases = matching(rows, ACCURACY_CASE, "16x512 none,c2c f32 on 1, generated, forward")
     device = device_of(rows)
@@ -154,7 +178,7 @@ def draw_accuracy(rows: list[Row]) -> Figure:
 
 
 def main() -> int:
-    charts = {"cubes": draw_cubes, "accuracy": draw_accuracy}
+    charts = {"shapes": draw_shapes, "cubes": draw_cubes, "accuracy": draw_accuracy}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suite", choices=charts)
     parser.add_argument("input", type=Path, help="the suite's JSON")

@@ -111,9 +111,9 @@ void add_body_tables(ArgumentList& list, const Sweep& sweep) {
   if (const auto* transform = find_node<Transform>(sweep.body)) add_transform_tables(list, sweep, *transform);
   const auto add_roots = [&](const LineEnd* end, bool is_prologue) {
     if (end == nullptr || !has_roots(*end, is_prologue)) return;
-    add_numbers(list, is_prologue ? "in_roots" : "out_roots",
-                std::tuple(end->formula, end->points, is_prologue, precision),
-                [&](auto& words) { append_roots(*end, is_prologue, precision, words); });
+    // These are as many as the axis has points, and so too many to remember.
+    list.add_table("const Complex<Real>", is_prologue ? "in_roots" : "out_roots",
+                   [&](Relocatable& tables) { append_roots(*end, is_prologue, precision, tables.words); });
   };
   add_roots(find_node<Prologue>(sweep.body), true);
   add_roots(find_node<Epilogue>(sweep.body), false);

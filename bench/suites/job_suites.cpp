@@ -62,6 +62,7 @@ class JobSuites {
       for (const Problem& problem : spread(rung)) {
         Case one = case_of(problem, Versus::unchunked);
         if (one.options.transport == Transport::automatic) one.options.transport = Transport::mpi;
+        if (!given_ && problem.shape.size() == 2) one.options.engine = Engine::cufft;
         if (!link_of(make_program(blueprint_of(one, machine_of(one, job_)), Direction::forward, 0))) {
           fail<BadRequest>("{} sends no messages, so it has nothing to overlap; use --transport mpi or nccl",
                            one.name(Direction::forward));

@@ -102,7 +102,8 @@ void count_butterflies(const std::vector<Transform>& transforms, Extents& extent
 }
 
 bool keeps_lines(const Body& body) {
-  // Only the last radix step of a complex axis stores where it loads.
+  // Only the last radix step of a complex axis stores where it loads, and only if no end of the line moves its points.
+  if (has_factors(body) && first_end_of(body) != nullptr) return false;
   const std::vector<Transform> transforms = transforms_of(body);
   return std::ranges::all_of(transforms, [&](const Transform& transform) {
     const auto ends_axis = [&](const Transform& other) {

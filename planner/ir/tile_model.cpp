@@ -204,9 +204,11 @@ double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, 
   return cost;
 }
 
-std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu) {
+std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu, bool is_sphere) {
+  if (fits_block(transform, precision, gpu)) return {};
+  if (is_sphere) return "a sphere's lines must fit in a block's shared memory";
   for (Index prime : prime_factors(transform.length)) {
-    if (fits_block({.length = prime}, precision, gpu) || fits_block(transform, precision, gpu)) continue;
+    if (fits_block({.length = prime}, precision, gpu)) continue;
     return fmt::format("the convolution for the prime {} does not fit a block's {} of shared memory", prime,
                        readable_bytes(gpu.shared_bytes_per_block));
   }
@@ -214,7 +216,7 @@ std::string why_not_generated(const Transform& transform, Precision precision, c
 }
 
 std::string radices_fault(const std::vector<int>& radices) {
-  constexpr int kMostSteps = 12;
+  constexpr int kMostSteps = 20;
   const auto is_radix = [&](int radix) { return radix <= kLargestRadix && radix >= (radices.size() == 1 ? 1 : 2); };
   if (!radices.empty() && count(radices) <= kMostSteps && std::ranges::all_of(radices, is_radix)) return {};
   return fmt::format("it must have 1 to {} radices, each from 2 to {}", kMostSteps, kLargestRadix);

@@ -11,7 +11,7 @@
 namespace wefft {
 
 /// Why no kernels can be generated for this transform, even in factors. The text is empty if they can.
-std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu);
+std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu, bool is_sphere);
 
 int registers_needed(const Lines& lines, const Tile& tile);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "planner/ir/radices.hpp"
 #include "planner/ir/tile_model.hpp"
 #include "planner/lower/axis_body.hpp"
 #include "planner/lower/process_grid.hpp"
@@ -33,10 +32,9 @@ void settle_engines(const Problem& problem, Blueprint& blueprint) {
                                   : axis_body(dimensions, problem, axis + 1, Direction::forward,
                                               is_ever_complex ? LineNumbers::complex : LineNumbers::real)
                                         .transform;
-    const Gpu& gpu = blueprint.machine.gpu;
-    std::string obstacle = transform ? why_not_generated(*transform, problem.precision, gpu) : "";
-    if (transform && problem.sphere && !fits_block(*transform, problem.precision, gpu))
-      obstacle = "a sphere's lines must fit in a block's shared memory";
+    const std::string obstacle =
+        transform ? why_not_generated(*transform, problem.precision, blueprint.machine.gpu, problem.sphere.has_value())
+                  : "";
     if (!obstacle.empty() && engines[axis] == Engine::generated) {
       fail<OverLimit>("axis {} cannot use the generated engine: {}. The engine 'auto' gives such axes to cuFFT", axis,
                       obstacle);

@@ -1,5 +1,7 @@
 #include "planner/passes/factor_search.hpp"
 
+#include <bit>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <tuple>
@@ -31,8 +33,8 @@ AxisBody factor_of(const LocalRun& run, int index, Index ran, Index length, Inde
   if (length == transform.length) return axis;
   const Index whole = std::exchange(transform.length, length);
   const bool is_last = ran * length == whole;
-  // Transposed, a c2r has its real factor last. The axis before it then leaves its ragged rows where they are.
-  const bool is_transposed = is_c2r(transform) || is_c2r(whole_of(run.axes.back()));
+  // Transposed, a c2r has its real factor last, and the complex axes before it leave their ragged rows where they are.
+  const bool is_transposed = is_c2r(transform.is_real ? transform : whole_of(run.axes.back()));
   transform.factor = Factor{whole, ran, transform.is_real ? real_factor : 0, number, is_transposed};
   if (transform.is_transposed()) transform.factor->done = whole / ran / length;
   transform.is_real = transform.is_real && transform.factor->done == 1;
@@ -80,6 +82,25 @@ double lone_passes(const LocalAxis& axis, const Transform& transform, Precision 
   // The half spectra of a short real factor are much more than half.
   return rough_passes(lines, gpu) +
          (transform.factor && transform.is_real ? 4 / static_cast<double>(transform.length) : 0);
+}
+
+// The divisors above 1. Where those are many, it keeps the roundest of each size, which is all that the model sees.
+Extents lengths_to_try(Index whole) {
+  constexpr int kMostDivisors = 64;
+  constexpr double kSizes = 24;
+  Extents lengths = divisors_of(whole);
+  std::erase(lengths, 1);
+  if (count(lengths) <= kMostDivisors) return lengths;
+  const auto roundness = [](Index length) { return std::countr_zero(static_cast<std::uint64_t>(length)); };
+  std::map<int, Index> by_size;
+  for (Index length : lengths) {
+    const int size = length == whole ? kMostDivisors : static_cast<int>(kSizes * std::log(length) / std::log(whole));
+    Index& kept = by_size.try_emplace(size, length).first->second;
+    if (roundness(length) > roundness(kept)) kept = length;
+  }
+  lengths.clear();
+  for (const auto& [size, length] : by_size) lengths.push_back(length);
+  return lengths;
 }
 
 class FactorSearch {
@@ -156,8 +177,8 @@ class FactorSearch {
     const Index whole = whole_of(axis).length;
     const Index most_points = most_cluster_blocks(gpu_) * gpu_.shared_bytes_per_block / Element{run_.precision}.bytes();
     std::vector<AxisBody>& legs = kernel.legs.axes;
-    for (Index length : lengths_of(kernel.last)) {
-      if (whole / ran % length != 0 || (length < whole && axis.is_pinned)) continue;
+    for (Index length : lengths_of(whole / ran)) {
+      if (length < whole && axis.is_pinned) continue;
       // An even real line is half as many complex numbers.
       if (points * length > 2 * most_points) break;
       // Two factors of one axis are about equal, since their product is all that matters to the other kernels.
@@ -210,9 +231,9 @@ class FactorSearch {
     }
   }
 
-  const Extents& lengths_of(int axis) {
-    const auto [entry, is_new] = lengths_.try_emplace(axis);
-    if (is_new) std::erase(entry->second = divisors_of(whole_of(run_.axes[axis]).length), 1);
+  const Extents& lengths_of(Index left) {
+    const auto [entry, is_new] = lengths_.try_emplace(left);
+    if (is_new) entry->second = lengths_to_try(left);
     return entry->second;
   }
 
@@ -220,7 +241,7 @@ class FactorSearch {
   const Gpu& gpu_;
   bool in_place_;
   bool has_bricks_ = true;
-  std::map<int, Extents> lengths_;
+  std::map<Index, Extents> lengths_;
   std::map<std::pair<int, Index>, std::vector<Path>> paths_;
 };
 

@@ -69,7 +69,7 @@ bool is_whole_axis(const FactorKernel& kernel) {
   return kernel.legs.axes.size() == 1 && !kernel.legs.axes.front().transform->factor;
 }
 
-// The array that a factor leaves, which is not the last of its axis.
+// The array that a factor leaves for the next one, or for an epilogue in a kernel of its own.
 DistributedArray after_factor(const Schedule& schedule, int node, const Transform& transform) {
   const DistributedArray& input = schedule.input(node);
   DistributedArray array = input.dense(schedule.kernel_distribution(node), input.order);
@@ -112,12 +112,20 @@ Schedule with_kernels(const Schedule& whole, int first, const LocalRun& run, con
 
 // The listed kernels that are of this run, and one for each other axis.
 Factoring completed(const LocalRun& run, const Factoring& listed) {
+  const auto is_of_run = [&](const AxisFactor& factor) {
+    return std::ranges::any_of(run.axes,
+                               [&](const LocalAxis& axis) { return axis.body.transform->dim == factor.axis + 1; });
+  };
   Factoring all;
   for (const LocalAxis& axis : run.axes) {
     const AxisFactor whole{axis.body.transform->dim - 1, axis.body.transform->length};
     bool is_listed = false;
     for (const std::vector<AxisFactor>& kernel : listed) {
-      is_listed = is_listed || contains(kernel, whole.axis, &AxisFactor::axis);
+      if (!contains(kernel, whole.axis, &AxisFactor::axis)) continue;
+      is_listed = true;
+      if (!std::ranges::all_of(kernel, is_of_run))
+        fail<BadRequest>("the choices' factors give one kernel axis {} and another that the plan transforms elsewhere",
+                         whole.axis);
       if (kernel.front().axis == whole.axis) all.push_back(kernel);
     }
     if (!is_listed) all.push_back({whole});

@@ -6,8 +6,8 @@
 
 namespace wefft {
 
-/// Follows the factors that `choices` has, and adds to it those that were open. Of its own accord it never takes more
-/// workspace than whole axes would, and it leaves an axis whole if the choices have a tile for that.
+/// Follows the factors that `choices` has, and adds to it those that were open. Of its own accord it takes more
+/// workspace only for an axis that cannot stay whole. It leaves an axis whole if the choices have a tile for that.
 void choose_factors(Schedule& schedule, const Gpu& gpu, Choices& choices);
 
 /// The schedule's entries for `Choices::factors`. It has none for a transform whose axes are all whole.

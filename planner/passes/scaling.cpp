@@ -29,9 +29,14 @@ void scale_input(Node& node, double factor) {
 // Whether the node is cuFFT because nothing else can transform one of its axes, and not because the caller asked.
 bool is_last_resort(const Schedule& schedule, int node, const Gpu& gpu) {
   const auto* library = schedule.nodes[node].as<LibraryNode>();
-  return library != nullptr && std::ranges::any_of(library->transforms, [&](const Transform& transform) {
-           return !why_not_generated(transform, schedule.input(node).element.precision, gpu).empty();
-         });
+  if (library == nullptr) return false;
+  const Precision precision = schedule.input(node).element.precision;
+  const bool is_sphere = std::ranges::any_of(schedule.nodes, [](const Node& other) {
+    return other.as<KernelNode>() != nullptr && selection_of(other.as<KernelNode>()->body) != nullptr;
+  });
+  return std::ranges::any_of(library->transforms, [&](const Transform& transform) {
+    return !why_not_generated(transform, precision, gpu, is_sphere).empty();
+  });
 }
 
 // The schedules in which a new kernel scales the input of a node.

@@ -1,6 +1,8 @@
 // Kernels that transform factors of axes, alone or several at once, in a block or in a cluster.
 #include "planner/model/cost.hpp"
 #include "planner/model/variations.hpp"
+#include "planner/passes/tiling.hpp"
+#include "planner/verify/verifier.hpp"
 #include "tests/codegen/common.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"
@@ -89,6 +91,14 @@ TEST_P(Factors, BeforeAC2rAreTransposed) {
   expect_factors_right({.shape = {10, 96}, .kind = {r2c, c2c}}, {{{1, 12}, {1, 8}}});
 }
 
+TEST_P(Factors, OfARealAxisBeforeAC2rAreNotTransposed) {
+  expect_factors_right({.shape = {6, 32}, .kind = {Kind::dct3, Kind::dct2}}, {{{1, 4}}, {{1, 8}}});
+}
+
+TEST_P(Factors, WithAPrologueDoNotRunInPlace) {
+  expect_factors_right({.shape = {32, 6}, .kind = {Kind::dct2, r2c}, .in_place = true}, {{{0, 4}}, {{0, 8}}});
+}
+
 TEST_P(Factors, OfThreeAxesShareACluster) {
   expect_cluster_right({.shape = {12, 10, 40}, .kind = r2c, .precision = f32, .batch = 2},
                        {{{2, 40}, {1, 10}, {0, 12}}}, 4);
@@ -129,13 +139,37 @@ class RandomFactors : public testing::TestWithParam<int> {
     SCOPED_TRACE(fmt::format("{} on {} ranks; {}", describe(problem), ranks, to_json(choices)));
     expect_right(context, problem, {.choices = to_json(choices)});
   }
+
+  // The model splits only long axes, which are too slow to test at random.
+  static void expect_right_with_each_axis_split() {
+    Random random(GetParam());
+    const int ranks = random.pick({1, 1, 1, 2});
+    const Problem problem = random_problem(random, Family::kinds, ranks, 5'000);
+    const Context context = local_context(kDevice, ranks);
+    const Blueprint whole = make_blueprint(problem, machine_of(context), kWholeAxes);
+    Choices choices;
+    for (const Schedule& schedule : whole.schedules) {
+      for (const Node& node : schedule.nodes) {
+        const Transform* transform = node.generated_transform();
+        const Extents divisors = transform != nullptr ? divisors_of(transform->length) : Extents{};
+        if (count(divisors) < 3) continue;
+        const Index first = divisors[random.between(1, count(divisors) - 2)];
+        for (Index length : {first, transform->length / first})
+          choices.factors[direction_key(*transform)].push_back({{transform->dim - 1, length}});
+      }
+    }
+    SCOPED_TRACE(fmt::format("{} on {} ranks; {}", describe(problem), ranks, to_json(choices)));
+    expect_right(context, problem, {.choices = to_json(choices)});
+  }
 };
 
 using RandomFactorsOnCpu = RandomFactors<Device::cpu>;
 TEST_P(RandomFactorsOnCpu, AreRight) { expect_right_for_seed(); }
-INSTANTIATE_TEST_SUITE_P(, RandomFactorsOnCpu, testing::Range(0, WEFFT_SANITIZE ? 2 : 16));
+TEST_P(RandomFactorsOnCpu, OfEachAxisAreRight) { expect_right_with_each_axis_split(); }
+INSTANTIATE_TEST_SUITE_P(, RandomFactorsOnCpu, testing::Range(0, WEFFT_SANITIZE ? 1 : 10));
 using RandomFactorsOnGpu = RandomFactors<Device::gpu>;
 TEST_P(RandomFactorsOnGpu, AreRight) { expect_right_for_seed(); }
+TEST_P(RandomFactorsOnGpu, OfEachAxisAreRight) { expect_right_with_each_axis_split(); }
 INSTANTIATE_TEST_SUITE_P(, RandomFactorsOnGpu, testing::Range(0, 60));
 
 int sweeps_of(const Blueprint& plan, Direction direction) { return cost_of(make_program(plan, direction, 0)).sweeps; }
@@ -158,6 +192,31 @@ TEST(FactorChoice, TakesNoMoreWorkspaceThanWholeAxes) {
     const Blueprint plan = make_blueprint({.shape = shape, .in_place = true}, {});
     for (const Schedule& schedule : plan.schedules) EXPECT_EQ(schedule.workspace_bytes, 0);
   }
+}
+
+TEST(FactorChoice, IsSoundForLongAxesAnywhere) {
+  Random random(1);
+  for (int trial = 0; trial < (WEFFT_SANITIZE ? 10 : 200); ++trial) {
+    Problem problem{.shape = Extents(random.between(1, 3)), .precision = random.pick({f32, f64})};
+    std::vector<Kind> kinds;
+    for (Index& length : problem.shape) {
+      length = random.pick({4, 8, 16, 27});
+      kinds.push_back(random.pick({c2c, c2c, Kind::dct2, Kind::dct3, Kind::dst4}));
+    }
+    problem.shape[random.between(0, count(kinds) - 1)] = random.pick({16384, 30870, 32768, 37 * 2048, 1 << 20});
+    if (random.one_in(2)) kinds.back() = r2c;
+    problem.kind = kinds;
+    problem.batch = random.pick({1, 16});
+    problem.in_place = random.one_in(3);
+    SCOPED_TRACE(describe(problem));
+    const Blueprint plan = make_blueprint(problem, {});
+    EXPECT_FALSE(contains(plan.choices.engines, Engine::cufft));
+    for (Direction direction : kDirections) verify(make_program(plan, direction, 0));
+  }
+}
+
+TEST(FactorChoice, SplitsALengthWithManyDivisors) {
+  EXPECT_LE(sweeps_of(make_blueprint({.shape = {735'134'400}, .precision = f32}, {}), Direction::forward), 4);
 }
 
 TEST(FactorChoice, GivesNoClustersToAGpuWithoutThem) {
@@ -191,6 +250,12 @@ TEST(FactorChoice, RefusesFactorsThatCannotRun) {
     const std::string choices = fmt::format(R"({{"factors": {}}})", factors);
     EXPECT_TRUE(throws<BadRequest>([&] { make_blueprint({.shape = {12, 40}}, {}, parse_choices(choices)); }, {phrase}));
   }
+  const Choices across_exchange{.factors = {{"forward", {{{1, 40}, {0, 12}}}}}};
+  EXPECT_TRUE(throws<BadRequest>(
+      [&] {
+        make_blueprint({.shape = {12, 40}}, {.ranks = 2}, across_exchange);
+      },
+      {"elsewhere"}));
 }
 
 }  // namespace

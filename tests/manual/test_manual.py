@@ -118,6 +118,8 @@ def test_problem_and_machine_files(page):
             run("wefft", "tune", "--sweep", "block.json", "-o", "swept")
         elif '"shape"' in block:
             run("wefft", "plan", "--problem", "block.json")
+        elif '"factors"' in block:
+            run("wefft", "plan", "--shape", "512x512x512", "--choices", "block.json")
         else:
             run("wefft", "plan", "--shape", "64x64x64", "--machine", "block.json")
 

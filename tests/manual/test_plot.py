@@ -10,6 +10,7 @@ from blocks import ROOT
 pytest.importorskip("matplotlib")
 
 ROWS = {
+    "shapes": {"case": "small: 32x32x32 c2c f32, batch 2048 on 1, forward", "ms": 3, "baseline_ms": 4},
     "cubes": {"case": "256x256x256 r2c f64 on 8, backward", "ms": 3, "baseline_ms": 4},
     "accuracy": {
         "case": "16x512 none,c2c f32 on 1, generated, forward",

@@ -87,6 +87,20 @@ TEST(Sweeps, TheOneThatOnlyScalesPrecedesCufftAndTakesNoWorkspace) {
   }
 }
 
+TEST(Sweeps, TheScalingPrecedesCufftWhereNothingElseCanRun) {
+  const Sphere modes{.lattice = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, .cutoff = 1};
+  for (const Problem& problem : {Problem{.shape = {4, kPrimeBeyondBlocks}, .norm = Norm::ortho},
+                                 Problem{.shape = {32768, 32768, 32768}, .norm = Norm::ortho, .sphere = modes}}) {
+    const Blueprint blueprint = make_blueprint(problem, {});
+    for (Direction direction : kBothWays) {
+      const Program program = make_program(blueprint, direction, 0);
+      const auto* first = std::get_if<KernelStep>(&program.steps.front().work);
+      ASSERT_NE(first, nullptr) << summary(problem);
+      EXPECT_NE(find_node<Scale>(first->sweeps.front().body), nullptr) << summary(problem);
+    }
+  }
+}
+
 TEST(WorkspaceSize, AtMostTwoBlocks) {
   for (const Decomposition& decomposition : {Decomposition(slab), Decomposition{2, 4}}) {
     for (Engine engine : {Engine::cufft, Engine::generated}) {

@@ -39,7 +39,9 @@ void expect_distributions_as_asked(const Problem& problem, const Programs& forwa
 void expect_right_arithmetic(const Problem& problem, const Program& program) {
   Extents lengths(problem.shape.size(), 1);
   for_each_body(program, [&](const Body& body) {
-    for (const Transform& transform : transforms_of(body)) {
+    std::vector<Transform> transforms;
+    for (const BodyNode& node : body) std::ranges::copy(transforms_of({node}), std::back_inserter(transforms));
+    for (const Transform& transform : transforms) {
       lengths.at(transform.dim - 1) *= transform.length;
       EXPECT_EQ(transform.factor ? transform.factor->whole : transform.length, problem.shape[transform.dim - 1]);
       EXPECT_EQ(transform.direction, program.direction);

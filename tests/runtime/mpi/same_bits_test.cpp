@@ -93,6 +93,8 @@ class SameBits : public MpiTest {
   // The planner keeps its own tiles wherever they have the model's radices.
   static Choices choices_like(const Choices& model, const Problem& problem, const Way& way, int chunks) {
     Choices choices{.grid = model.grid, .transport = way.transport, .engines = model.engines, .chunks = chunks};
+    choices.factors = model.factors;
+    for (const char* direction : {"forward", "backward"}) choices.factors.try_emplace(direction);
     const Choices own = make_blueprint(problem, detail::Access::state(world(way.machine))->machine, choices).choices;
     for (auto [name, tile] : model.tiles) {
       if (own.tiles.at(name).radices == tile.radices) continue;
