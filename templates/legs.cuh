@@ -105,10 +105,11 @@ class TransformLegs {
       }
       one.lines.transform();
     });
-    // The block's barrier ends its accesses, and costs less than a cluster's that orders them.
-    if constexpr ((kSendsToBlock || kSendsToCluster) && kMustClear) thread.barrier();
-    if constexpr (kSendsToCluster && kMustClear) thread.arrive_relaxed_in_cluster();
+    // A relaxed arrival would not do here, even behind the block's barrier. A thread passes that with loads from shared
+    // memory still under way, which only its own block's stores cannot overtake.
+    if constexpr (kSendsToCluster && kMustClear) thread.arrive_in_cluster();
     if constexpr (kSendsToCluster) thread.wait_for_cluster();
+    if constexpr (kSendsToBlock && kMustClear) thread.barrier();
     all.for_each([](auto& one, int) {
       if (one.inside) one.lines.store_outputs(one.line);
     });

@@ -160,6 +160,7 @@ std::optional<double> plane_passes(const Schedule& schedule, int first, const Gp
   const std::optional<std::array<Lines, 2>> lines = plane_lines(schedule, first, gpu, choices);
   if (!lines) return {};
   const auto real = std::ranges::find_if(*lines, [](const Lines& half) { return half.transform.is_real; });
+  // These are from timings on an H100.
   double passes = 1.33;
   if (real != lines->end()) {
     const bool is_single = real->precision == f32;

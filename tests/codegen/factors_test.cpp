@@ -2,7 +2,9 @@
 #include "planner/model/cost.hpp"
 #include "planner/model/variations.hpp"
 #include "planner/passes/tiling.hpp"
+#include "planner/problem/accuracy.hpp"
 #include "planner/verify/verifier.hpp"
+#include "runtime/measure/plan_arrays.hpp"
 #include "tests/codegen/common.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"
@@ -112,6 +114,20 @@ TEST_P(Factors, OfOneColumnShareAClusterInPlace) {
 
 TEST_P(Factors, OfPaddedPlanesShareAClusterThatStoresToPeers) {
   expect_cluster_right({.shape = {4, 16, 24}, .kind = r2c, .pad = 1.5}, {{{2, 36}, {1, 24}}}, 8, 2);
+}
+
+// Blocks that share a multiprocessor delay each other's loads, which is when a missing wait shows.
+TEST_P(Factors, InClustersStayRightOnAFullGpu) {
+  const Context context = make_context(1);
+  const Problem problem{.shape = {64, 512}, .batch = context.on_gpu() ? 2048 : 1};
+  if (most_cluster_blocks(machine_of(context).gpu) < 8) GTEST_SKIP() << "this GPU has no such clusters";
+  Choices choices = both_ways({{{1, 512}, {0, 64}}});
+  choices.tiles["forward.1+0"] = {
+      .radices = {32, 16, 8, 8}, .threads_per_line = 128, .resident_blocks = 2, .blocks = 8, .prefetch = 17};
+  Plan plan(context, problem, {.choices = to_json(choices)});
+  PlanArrays arrays(plan);
+  for (int run = 0; run < (context.on_gpu() ? 100 : 1); ++run)
+    ASSERT_LE(arrays.error_of(Direction::forward), error_bound(problem)) << "in run " << run;
 }
 
 // A test's number is its seed. It takes the plans that a tuner would try for a problem with any storage, kinds and
