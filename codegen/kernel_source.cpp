@@ -12,6 +12,7 @@
 #include "codegen/sweep_source.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/base/match.hpp"
+#include "planner/ir/radices.hpp"
 
 namespace wefft {
 namespace {
@@ -54,8 +55,7 @@ std::set<std::string> further_headers(const KernelShape& shape) {
       headers.insert("wire");
     const auto* transform = find_node<Transform>(sweep.body);
     if (transform != nullptr && transform->factor) headers.insert("factor_ends");
-    if (transform != nullptr && transform->complex_length() != sweep.tile.radix_product())
-      headers.insert("convolution");
+    if (transform != nullptr && convolves(*transform, sweep.tile)) headers.insert("convolution");
   }
   return headers;
 }

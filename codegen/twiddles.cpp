@@ -7,6 +7,8 @@
 #include <numbers>
 #include <utility>
 
+#include "planner/ir/radices.hpp"
+
 namespace wefft {
 namespace {
 
@@ -64,8 +66,7 @@ ScaleShares scale_shares(const Sweep& sweep) {
   const double whole = scale != nullptr ? scale->factor : 1;
   const auto* transform = find_node<Transform>(sweep.body);
   const bool transforms = transform != nullptr;
-  if (transforms && sweep.tile.radix_product() != transform->complex_length())
-    return convolution_shares(*transform, sweep.tile, whole);
+  if (transforms && convolves(*transform, sweep.tile)) return convolution_shares(*transform, sweep.tile, whole);
   if (!transforms && first_end_of(sweep.body) == nullptr) return {.store = whole};
   double growth = kGrowthAtEnds;
   double taken = 1;
@@ -88,7 +89,7 @@ void append_twiddles(const Transform& transform, const Tile& tile, const std::ve
   if (transform.complex_length() != transform.length) {
     for (Index k = 0; k < transform.complex_length(); ++k) append_root(k, transform.length, 1, precision, words);
   }
-  if (tile.radix_product() != transform.complex_length())
+  if (convolves(transform, tile))
     append_step_twiddles({tile.radices.rbegin(), tile.radices.rend()}, shares, precision, words);
 }
 

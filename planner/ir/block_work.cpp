@@ -13,7 +13,6 @@ double doublings(double value, double start) { return std::log2(std::max(1.0, va
 // The time that memory needs, in passes.
 double memory_passes(const BlockWork& work) {
   if (work.run_bytes == 0) return 1;
-  const auto shortness = [](double bytes) { return std::pow(128 / std::min(bytes, kFullRun), 1.5); };
   const double run = shortness(work.run_bytes);
   // Many runs that lie far apart meet many pages.
   const double weight = 0.038 + 0.015 * doublings(work.runs, 1024) + 0.0064 * doublings(work.stride_bytes, 8192);
@@ -56,10 +55,9 @@ double passes_of(const BlockWork& work, const Gpu& gpu) {
   // Memory and arithmetic overlap, but not wholly.
   const double streaming =
       std::pow(std::pow(memory_passes(work), 4) + std::pow(busy * waiting_factor(work, gpu), 4), 0.25);
-  const bool stays_in_l2 = 4 * work.array_bytes < static_cast<double>(gpu.l2_bytes);
   const double blocks_on_each = work.array_bytes / work.block_bytes / gpu.multiprocessors;
   const double pass_seconds = 2 * work.array_bytes / static_cast<double>(gpu.memory_bytes_per_s);
-  return (stays_in_l2 ? 0.1 + 2 * busy : streaming) * std::ceil(blocks_on_each) / blocks_on_each +
+  return (work.stays_in_l2(gpu) ? 0.1 + 2 * busy : streaming) * std::ceil(blocks_on_each) / blocks_on_each +
          latency_seconds(work) / pass_seconds;
 }
 

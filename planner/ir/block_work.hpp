@@ -35,6 +35,8 @@ struct BlockWork {
   bool is_odd_real = false;
   /// How often the points move between the blocks of the cluster.
   int cluster_exchanges = 0;
+
+  bool stays_in_l2(const Gpu& gpu) const { return 4 * array_bytes < static_cast<double>(gpu.l2_bytes); }
 };
 
 /// The time in passes over the array, without the launch. docs/kernels.md says where the weights come from.

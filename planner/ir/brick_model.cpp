@@ -65,8 +65,7 @@ BlockWork outline_work(const Brick& brick, int width, int blocks) {
 // Guesses the radix steps of a smooth length, which are shorter in an array that has too few points for long ones.
 void add_likely_steps(int length, const Gpu& gpu, BlockWork& work) {
   constexpr double kWithIdleThreads = 1.1;
-  const bool is_small = 4 * work.array_bytes < static_cast<double>(gpu.l2_bytes);
-  const int points = is_small ? 12 : 32;
+  const int points = work.stays_in_l2(gpu) ? 12 : 32;
   const int steps = std::max(1, static_cast<int>(std::ceil(std::log2(length) / std::log2(points) - 1e-9)));
   const double instructions = step_instructions(length) + (steps - 1) * step_instructions(1);
   work.radix_steps += steps;
@@ -188,7 +187,7 @@ double rough_passes(const LoneLines& lines, const Gpu& gpu) {
   work.instructions *= padding;
   work.runs = length;
   work.stride_bytes = static_cast<double>(lines.neighbours) * point_bytes;
-  work.is_ragged = lines.is_ragged;
+  work.is_ragged = lines.neighbours * lines.point_bytes % kSectorBytes != 0;
   double least = std::numeric_limits<double>::infinity();
   for (int width = 1; width <= kWidestBrick; width *= 2) {
     const double bytes = width * length * point_bytes;
@@ -222,8 +221,9 @@ std::vector<Tile> ranked_tiles(const Brick& brick, const Gpu& gpu) {
         const Index wave = ceil_div(Index{gpu.multiprocessors} * tile.resident_blocks, blocks);
         Tile early = tile;
         if (ceil_div(brick.count, width) > wave) early.prefetch = static_cast<int>(ceil_div(wave, 2));
-        const auto passes = [&](const Tile& one) { return passes_of(work_of(brick, one, layout), gpu); };
-        by_cost.emplace(std::min(passes(early), passes(tile)), passes(early) <= passes(tile) ? early : tile);
+        const double plain_passes = passes_of(work_of(brick, tile, layout), gpu);
+        const double early_passes = passes_of(work_of(brick, early, layout), gpu);
+        by_cost.emplace(std::min(early_passes, plain_passes), early_passes <= plain_passes ? early : tile);
       }
     }
   }

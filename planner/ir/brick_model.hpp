@@ -21,7 +21,6 @@ struct LoneLines {
   double array_bytes = 0;
   /// The lines that lie side by side in memory. It is 0 for rows.
   Index neighbours = 0;
-  bool is_ragged = false;
 };
 /// The same estimate for those, to compare with a brick's.
 double rough_passes(const LoneLines& lines, const Gpu& gpu);

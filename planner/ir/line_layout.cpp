@@ -142,10 +142,8 @@ Lines lines_of(const Sweep& sweep) {
 }
 
 SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
-  if (!lines.held) {
-    const bool convolves = tile.radix_product() != lines.transform.complex_length();
-    return convolves ? two_way_layout(lines, tile) : transform_layout(lines, tile);
-  }
+  if (!lines.held)
+    return convolves(lines.transform, tile) ? two_way_layout(lines, tile) : transform_layout(lines, tile);
   const HeldFields& held = *lines.held;
   Tile wide = tile;
   wide.lines *= tile.fields;

@@ -36,7 +36,9 @@ inline int most_registers_each(int threads, const Gpu& gpu) {
 /// How far `have` falls short of `want`, as a share of itself.
 inline double shortfall(double have, double want) { return std::max(0.0, want / have - 1); }
 
-/// What it costs to reach memory in runs of this many bytes, as a share of a pass.
-inline double short_run_cost(double bytes) { return 0.06 * std::pow(128 / std::min(bytes, kFullRun), 1.5); }
+/// What it costs to reach memory in runs of this many bytes, over the cost of runs of 128.
+inline double shortness(double bytes, double full_run = kFullRun) {
+  return std::pow(128 / std::min(bytes, full_run), 1.5);
+}
 
 }  // namespace wefft

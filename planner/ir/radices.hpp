@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "planner/ir/body.hpp"
+#include "planner/problem/choices.hpp"
 #include "planner/problem/machine.hpp"
 
 namespace wefft {
@@ -19,6 +20,11 @@ bool is_smooth(Index length);
 
 /// The method whose radices have this product, if any has.
 std::optional<DftMethod> method_of(const Transform& transform, Index radix_product);
+
+/// Whether the tile's radices are those of a convolution, and not of the transform itself.
+inline bool convolves(const Transform& transform, const Tile& tile) {
+  return tile.radix_product() != transform.complex_length();
+}
 
 /// The products of radices that are worth trying, from the least.
 std::vector<int> radix_products(const Transform& transform);

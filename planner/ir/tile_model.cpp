@@ -25,10 +25,6 @@ int largest_prime(const Tile& tile) {
   return largest;
 }
 
-bool convolves(const Lines& lines, const Tile& tile) {
-  return tile.radix_product() != lines.transform.complex_length();
-}
-
 // A c2r loads each point's mirror image too. Where addresses or operators take registers as well, a compiler that has
 // no more than it needs waits for some loads before it starts others.
 int registers_wanted(const Lines& lines, const Tile& tile) {
@@ -70,8 +66,8 @@ double strided_cost(const Lines& lines, const Tile& tile) {
   const double run = std::min(tile.lines * element_bytes, kFullRun);
   // Bluestein's long lines gain more from a second resident block than from wider runs.
   if (stores_out_of_line(lines) && tile.radix_product() <= lines.transform.complex_length())
-    return 0.24 * std::pow(128 / std::min(tile.lines * element_bytes, 2 * kFullRun), 1.5);
-  return short_run_cost(run) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
+    return 0.24 * shortness(tile.lines * element_bytes, 2 * kFullRun);
+  return 0.06 * shortness(run) - (lines.stride_bytes <= kShortStride && run <= 128 ? 0.02 : 0);
 }
 
 double row_cost(const Lines& lines, const Tile& tile) {
@@ -108,10 +104,10 @@ double occupancy_cost(const Lines& lines, const Tile& tile, int resident, const 
 
 // Large primes and convolutions take about as long to compute as to move.
 double arithmetic_cost(const Lines& lines, const Tile& tile) {
-  if (!convolves(lines, tile) && largest_prime(tile) <= kLargestLightPrime) return 0;
+  if (!convolves(lines.transform, tile) && largest_prime(tile) <= kLargestLightPrime) return 0;
   constexpr double kInstructionsOfAPass = 140;
   double instructions = 0;
-  for (int radix : tile.radices) instructions += (convolves(lines, tile) ? 2 : 1) * step_instructions(radix);
+  for (int radix : tile.radices) instructions += (convolves(lines.transform, tile) ? 2 : 1) * step_instructions(radix);
   const Transform& transform = lines.transform;
   // An odd real line moves half the bytes of the complex one that it is computed as.
   const double moved = static_cast<double>(transform.length) / (transform.is_real ? 2 : 1);
@@ -149,7 +145,7 @@ void add_all_sizes(const Lines& lines, Tile smallest, const Gpu& gpu, std::multi
     const double cost = tile_cost(lines, tile, gpu);
     tile.resident_blocks = std::max(1, blocks_that_fit(lines, tile, registers_wanted(lines, tile), gpu));
     // A convolution computes for so long that memory would idle. Half a wave ahead, its tile arrives in time.
-    if (convolves(lines, tile) && tile.resident_blocks > 1)
+    if (convolves(lines.transform, tile) && tile.resident_blocks > 1)
       tile.prefetch = gpu.multiprocessors * tile.resident_blocks / 2;
     by_cost.emplace(cost, std::move(tile));
   }
@@ -163,10 +159,10 @@ int registers_needed(const Lines& lines, const Tile& tile) {
   // A large prime's butterfly needs all its inputs for each output.
   const int prime = largest_prime(tile);
   const int outputs = prime > kLargestLightPrime ? prime * words / 2 : 0;
-  const int tables = convolves(lines, tile) || lines.transform.factor ? 3 * words : 0;
+  const int tables = convolves(lines.transform, tile) || lines.transform.factor ? 3 * words : 0;
   // A convolution loads its filter ahead, and Rader's also sorts the points of a row.
   const bool sorts = lines.has_rows() && tile.radix_product() < lines.transform.complex_length();
-  const int filter = convolves(lines, tile) ? data * (sorts ? 3 : 2) / 4 : 0;
+  const int filter = convolves(lines.transform, tile) ? data * (sorts ? 3 : 2) / 4 : 0;
   // A real transform also holds each point's mirror image for a while.
   return data + data / (lines.transform.is_real ? 3 : 8) + 20 + 2 * words + outputs + tables + filter;
 }

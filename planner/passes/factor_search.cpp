@@ -78,7 +78,6 @@ double lone_passes(const LocalAxis& axis, const Transform& transform, Precision 
   const Index residues = transform.factor ? transform.factor->residues() : 1;
   if (side_by_side > 1 || transform.factor)
     lines.neighbours = side_by_side * (side_by_side * residues > 1 ? residues : transform.butterflies());
-  lines.is_ragged = lines.neighbours * lines.point_bytes % kSectorBytes != 0;
   // The half spectra of a short real factor are much more than half.
   return rough_passes(lines, gpu) +
          (transform.factor && transform.is_real ? 4 / static_cast<double>(transform.length) : 0);

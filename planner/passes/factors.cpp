@@ -73,7 +73,7 @@ bool is_whole_axis(const FactorKernel& kernel) {
 DistributedArray after_factor(const Schedule& schedule, int node, const Transform& transform) {
   const DistributedArray& input = schedule.input(node);
   DistributedArray array = input.dense(schedule.kernel_distribution(node), input.order);
-  array.element = {input.element.precision, true};
+  array.element = {input.element.precision, !transform.is_real || transform.direction == Direction::forward};
   array.shape[transform.dim] = transform.butterflies() * transform.stored_length();
   return array;
 }
@@ -97,11 +97,7 @@ Schedule with_kernels(const Schedule& whole, int first, const LocalRun& run, con
     const bool ends_axis = index + 1 == count(kernels) || kernels[index + 1].first > kernel.last;
     const bool leaves_epilogue = ends_axis && epilogue && !leg.epilogue;
     int output = whole.nodes[node].outputs.front();
-    if (!ends_axis || leaves_epilogue) {
-      DistributedArray between = after_factor(whole, node, leg.transform.value());
-      between.element.is_complex = !leg.transform->is_real || leg.transform->direction == Direction::forward;
-      output = schedule.add({std::move(between)});
-    }
+    if (!ends_axis || leaves_epilogue) output = schedule.add({after_factor(whole, node, leg.transform.value())});
     append(kernel.legs.axes.size() == 1 ? leg.nodes() : Body{kernel.legs}, node, output);
     if (leaves_epilogue) append({*epilogue}, node, whole.nodes[node].outputs.front());
   }
@@ -162,6 +158,18 @@ std::vector<Schedule> factored(const Schedule& whole, int first, const Gpu& gpu,
   return others;
 }
 
+// The schedule's entries for `Choices::factors`. It has none for a transform whose axes are all whole.
+std::map<std::string, Factoring> factors_of(const Schedule& schedule) {
+  std::map<std::string, Factoring> all;
+  for (const Node& node : schedule.nodes) {
+    if (node.as<KernelNode>() == nullptr || !has_factors(node.as<KernelNode>()->body)) continue;
+    std::vector<AxisFactor>& kernel = all[direction_key(*node.generated_transform())].emplace_back();
+    for (const Transform& transform : transforms_of(node.as<KernelNode>()->body))
+      kernel.push_back({transform.dim - 1, transform.length});
+  }
+  return all;
+}
+
 }  // namespace
 
 void choose_factors(Schedule& schedule, const Gpu& gpu, Choices& choices) {
@@ -183,17 +191,6 @@ void choose_factors(Schedule& schedule, const Gpu& gpu, Choices& choices) {
     if (!can_place(schedule)) fail<BadRequest>("the choices' factors for '{}' need too many buffers", given->first);
   }
   choices.factors.merge(factors_of(schedule));
-}
-
-std::map<std::string, Factoring> factors_of(const Schedule& schedule) {
-  std::map<std::string, Factoring> all;
-  for (const Node& node : schedule.nodes) {
-    if (node.as<KernelNode>() == nullptr || !has_factors(node.as<KernelNode>()->body)) continue;
-    std::vector<AxisFactor>& kernel = all[direction_key(*node.generated_transform())].emplace_back();
-    for (const Transform& transform : transforms_of(node.as<KernelNode>()->body))
-      kernel.push_back({transform.dim - 1, transform.length});
-  }
-  return all;
 }
 
 std::vector<std::pair<std::string, Factoring>> other_factors(const Schedule& schedule, const Gpu& gpu,

@@ -10,10 +10,7 @@ namespace wefft {
 /// workspace only for an axis that cannot stay whole. It leaves an axis whole if the choices have a tile for that.
 void choose_factors(Schedule& schedule, const Gpu& gpu, Choices& choices);
 
-/// The schedule's entries for `Choices::factors`. It has none for a transform whose axes are all whole.
-std::map<std::string, Factoring> factors_of(const Schedule& schedule);
-
-/// The runners-up for those entries, for a schedule that this pass has yet to see.
+/// The runners-up for the entries of `Choices::factors`, for a schedule that this pass has yet to see.
 std::vector<std::pair<std::string, Factoring>> other_factors(const Schedule& schedule, const Gpu& gpu,
                                                              const Choices& fixed);
 
