@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "planner/base/remembered.hpp"
@@ -212,10 +214,12 @@ std::string why_not_generated(const Transform& transform, Precision precision, c
 }
 
 std::string radices_fault(const std::vector<int>& radices) {
-  constexpr int kMostSteps = 20;
   const auto is_radix = [&](int radix) { return radix <= kLargestRadix && radix >= (radices.size() == 1 ? 1 : 2); };
-  if (!radices.empty() && count(radices) <= kMostSteps && std::ranges::all_of(radices, is_radix)) return {};
-  return fmt::format("it must have 1 to {} radices, each from 2 to {}", kMostSteps, kLargestRadix);
+  if (radices.empty() || !std::ranges::all_of(radices, is_radix))
+    return fmt::format("it must have radices, each from 2 to {}", kLargestRadix);
+  // In doubles, since `Tile::radix_product` could overflow.
+  const double points = std::accumulate(radices.begin(), radices.end(), 1.0, std::multiplies{});
+  return points > std::numeric_limits<int>::max() ? "its radices multiply to more points than any GPU can hold" : "";
 }
 
 std::string residency_fault(const Tile& tile, Index shared_bytes, const Gpu& gpu) {

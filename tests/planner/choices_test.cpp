@@ -88,6 +88,11 @@ TEST(FixedChoices, CannotOverrideTheProblemsGrid) {
   EXPECT_TRUE(throws<BadRequest>([&] { plan_with(R"({"grid": [2, 2]})", slabs); }, {"2x2", "automatic"}));
 }
 
+TEST(GivenChoices, RadicesWhoseProductOverflowsAreRefused) {
+  const Choices choices{.tiles = {{"forward.0", {.radices = std::vector(13, 32)}}}};
+  EXPECT_TRUE(throws<BadRequest>([&] { make_blueprint({.shape = {83}}, {}, choices); }, {"more points than"}));
+}
+
 TEST(OpenChoices, GiveCufftOnlyTheLengthsThatCannotBeGenerated) {
   const Problem problem{.shape = {kPrimeBeyondBlocks, 131, 2 * Index{3 * 5 * 7 * 13}}};
   const Blueprint blueprint = plan_with("", problem);
