@@ -44,6 +44,7 @@ struct Thread {
   void* cluster_shared() const { return self->cluster_shared; }
   void arrive_relaxed_in_cluster() const {}
   void arrive_in_cluster() const {}
+  void arrive_from_block_in_cluster() const {}
   void wait_for_cluster() const {
     self->waits_for_cluster = true;
     barrier();

@@ -63,6 +63,14 @@ struct Thread {
   /// A barrier of the cluster in two halves. A relaxed arrival orders no accesses, and so waits for none.
   WEFFT_DEVICE void arrive_relaxed_in_cluster() const { asm volatile("barrier.cluster.arrive.relaxed;"); }
   WEFFT_DEVICE void arrive_in_cluster() const { asm volatile("barrier.cluster.arrive.release;" ::: "memory"); }
+  /// This arrival orders only the accesses to the block's own shared memory, which is quicker.
+  WEFFT_DEVICE void arrive_from_block_in_cluster() const {
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+    asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;" ::: "memory");
+#else
+    arrive_in_cluster();
+#endif
+  }
   WEFFT_DEVICE void wait_for_cluster() const { asm volatile("barrier.cluster.wait.acquire;" ::: "memory"); }
 };
 

@@ -107,7 +107,7 @@ class TransformLegs {
     });
     // A relaxed arrival would not do here, even behind the block's barrier. A thread passes that with loads from shared
     // memory still under way, which only its own block's stores cannot overtake.
-    if constexpr (kSendsToCluster && kMustClear) thread.arrive_in_cluster();
+    if constexpr (kSendsToCluster && kMustClear) thread.arrive_from_block_in_cluster();
     if constexpr (kSendsToCluster) thread.wait_for_cluster();
     if constexpr (kSendsToBlock && kMustClear) thread.barrier();
     all.for_each([](auto& one, int) {

@@ -79,6 +79,12 @@ GpuKernel::GpuKernel(const KernelSource& source, const std::string& cubin) {
   check(driver().set_attribute(parameters_.func, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                static_cast<int>(source.shared_bytes)),
         "give shared memory to " + source.name);
+  // By default a cluster's blocks take different multiprocessors, which leaves more of their places empty.
+  if (source.cluster_blocks > 1) {
+    check(driver().set_attribute(parameters_.func, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+                                 CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING),
+          "let the blocks of " + source.name + " share multiprocessors");
+  }
   if (source.cluster_blocks > kPortableClusterBlocks) {
     check(driver().set_attribute(parameters_.func, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
           "allow large clusters for " + source.name);
