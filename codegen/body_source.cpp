@@ -53,11 +53,10 @@ void write_radices(SourceText& out, const Lines& lines, const Tile& tile, Index 
 void write_method(SourceText& out, const KernelPart& part, const Lines& lines) {
   const Transform& transform = lines.transform;
   Tile tile = part.sweep.tile;
-  const DftMethod method = method_of(transform, tile.radix_product()).value();
-  constexpr std::array kClasses{"Stockham", "Rader", "Bluestein"};
-  out.line("using Fft = {}<{}>;", kClasses.at(static_cast<int>(method)), part.name);
+  constexpr std::array kClasses{"Stockham", "Rader", "Bluestein", "Looped"};
+  out.line("using Fft = {}<{}>;", kClasses.at(static_cast<int>(method_of(transform, tile))), part.name);
   write_radices(out, lines, tile, 0);
-  if (method == DftMethod::stockham) return;
+  if (!convolves(transform, tile)) return;
   const Index real_twiddles = transform.complex_length() == transform.length ? 0 : transform.complex_length();
   const Index first_twiddle = step_twiddle_count(tile) + real_twiddles;
   std::ranges::reverse(tile.radices);
@@ -97,11 +96,12 @@ void write_transform_constants(SourceText& out, const KernelPart& part) {
   const bool forward = transform.direction == Direction::forward;
   out.line("static constexpr int kDim = {}, kLength = {}, kRealLength = {};", transform.dim, transform.complex_length(),
            transform.is_real ? transform.length : 0);
-  // With one radix step, a thread has a whole line, so the two sides cannot differ in how threads run.
+  // With one butterfly, a thread has a whole line, so the two sides cannot differ in how threads run.
   out.line("static constexpr bool kForward = {}, kContiguous = {}, kStoresContiguous = {}, kRealPairs = {};", forward,
-           lines.contiguous, tile.radices.size() > 1 ? lines.stores_contiguous : lines.contiguous,
+           lines.contiguous, tile.radices.size() > 1 || tile.looped ? lines.stores_contiguous : lines.contiguous,
            has_real_pairs(sweep, transform));
-  out.line("static constexpr bool kStoresMirrors = {};", lines.cut && transform.is_real && forward);
+  out.line("static constexpr bool kStoresMirrors = {}, kSharesInputs = {};", lines.cut && transform.is_real && forward,
+           lines.shares_inputs);
   out.line("static constexpr int kRadixSteps = {}, kPrefetch = {};", tile.radices.size(),
            can_prefetch(sweep, transform) ? tile.prefetch : 0);
   write_method(out, part, lines);

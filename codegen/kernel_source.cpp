@@ -56,6 +56,7 @@ std::set<std::string> further_headers(const KernelShape& shape) {
     const auto* transform = find_node<Transform>(sweep.body);
     if (transform != nullptr && transform->factor) headers.insert("factor_ends");
     if (transform != nullptr && convolves(*transform, sweep.tile)) headers.insert("convolution");
+    if (sweep.tile.looped) headers.insert("looped");
   }
   return headers;
 }

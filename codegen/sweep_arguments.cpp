@@ -89,7 +89,7 @@ void add_numbers(ArgumentList& list, std::string_view name, const Key& key, Appe
 void add_transform_tables(ArgumentList& list, const Sweep& sweep, const Transform& transform) {
   const Precision precision = sweep.load_form.element.precision;
   const std::vector<double> shares = scale_shares(sweep).steps;
-  const auto key = std::tuple(transform, sweep.tile.radices, shares, precision);
+  const auto key = std::tuple(transform, sweep.tile.radices, sweep.tile.looped, shares, precision);
   add_numbers(list, "twiddles", key,
               [&](auto& words) { append_twiddles(transform, sweep.tile, shares, precision, words); });
   if (has_factor_table(sweep))
@@ -97,8 +97,8 @@ void add_transform_tables(ArgumentList& list, const Sweep& sweep, const Transfor
                 [&](auto& words) { append_factor_twiddles(transform, precision, words); });
   const Index length = transform.complex_length();
   const Index cyclic_length = sweep.tile.radix_product();
-  const DftMethod method = method_of(transform, cyclic_length).value();
-  if (method == DftMethod::stockham) return;
+  const DftMethod method = method_of(transform, sweep.tile);
+  if (!convolves(transform, sweep.tile)) return;
   add_numbers(list, "filter", key, [&](auto& words) { append_filter(transform, cyclic_length, precision, words); });
   if (method == DftMethod::bluestein)
     return add_numbers(list, "chirp", key, [&](auto& words) { append_chirp(length, precision, words); });

@@ -59,7 +59,7 @@ void append_number(const ExactNumber& number, Precision precision, std::vector<s
   }
 }
 
-Index step_twiddle_count(const Tile& tile) { return tile.radix_product() - tile.radices.front(); }
+Index step_twiddle_count(const Tile& tile) { return tile.radix_product() - (tile.looped ? 0 : tile.radices.front()); }
 
 ScaleShares scale_shares(const Sweep& sweep) {
   const auto* scale = find_node<Scale>(sweep.body);
@@ -85,7 +85,11 @@ ScaleShares scale_shares(const Sweep& sweep) {
 
 void append_twiddles(const Transform& transform, const Tile& tile, const std::vector<double>& shares,
                      Precision precision, std::vector<std::uint64_t>& words) {
-  append_step_twiddles(tile.radices, shares, precision, words);
+  if (tile.looped) {
+    for (Index k = 0; k < tile.radix_product(); ++k) append_root(k, tile.radix_product(), 1, precision, words);
+  } else {
+    append_step_twiddles(tile.radices, shares, precision, words);
+  }
   if (transform.complex_length() != transform.length) {
     for (Index k = 0; k < transform.complex_length(); ++k) append_root(k, transform.length, 1, precision, words);
   }

@@ -50,6 +50,7 @@ add_library(wefft_planner OBJECT
   passes/factors.cpp
   passes/fusion.cpp
   passes/liveness.cpp
+  passes/loops.cpp
   passes/overlap.cpp
   passes/peers.cpp
   passes/room.cpp

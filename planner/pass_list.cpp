@@ -4,6 +4,7 @@
 #include "planner/passes/copies.hpp"
 #include "planner/passes/factors.hpp"
 #include "planner/passes/fusion.hpp"
+#include "planner/passes/loops.hpp"
 #include "planner/passes/overlap.hpp"
 #include "planner/passes/peers.hpp"
 #include "planner/passes/room.hpp"
@@ -26,6 +27,7 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"drop_local_moves", [&] { drop_local_moves(schedule); }},
       {"pull_ragged_rows", [&] { pull_ragged_rows(schedule); }},
       {"align_rows_in_peers", [&] { align_rows_in_peers(schedule); }},
+      {"choose_loops", [&] { choose_loops(schedule, machine, choices); }},
       {"choose_factors", [&] { choose_factors(schedule, machine.gpu, choices); }},
       {"slice_runs", [&] { slice_runs(schedule, choices); }},
       {"grow_in_place", [&] { grow_in_place(schedule); }},

@@ -267,10 +267,10 @@ void detail::share_refusal(const Context& context, const std::string& call, cons
   });
 }
 
-void detail::defer_loading(const Context& context) {
+void detail::compile_sparingly(const Context& context) {
   ContextState& state = *Access::state(context);
   if (state.team.size() > 1) fail<BadRequest>("a context of several processes must load its plans when it makes them");
-  state.defers_loading = true;
+  state.machine.compiles_sparingly = true;
 }
 
 void detail::refuse_call(Plan& plan, Direction direction, bool is_start, const std::string& reason) {

@@ -16,22 +16,25 @@ class LineThreads {
   static constexpr bool kTurns = Tile::kContiguous != Tile::kStoresContiguous;
 
   /// The lines' part of shared memory starts `start` values in.
-  WEFFT_DEVICE explicit LineThreads(Thread thread, int start = 0) : thread_(thread), start_(start) {}
+  WEFFT_DEVICE explicit LineThreads(Thread thread, int start = 0)
+      : thread_(thread),
+        start_(start),
+        loading_(seat_of<Tile::kContiguous>(thread)),
+        storing_(seat_of<Tile::kStoresContiguous>(thread)) {}
 
   WEFFT_DEVICE void barrier() const { thread_.barrier(); }
   /// A leg may need fewer threads than its block has.
   WEFFT_DEVICE bool has_line() const { return Tile::kThreads == kLanes * kAlong || thread_.index() < kLanes * kAlong; }
 
-  /// The line, or group of `kWidth` lines, that this thread loads or stores. Neighbouring threads run along a
-  /// contiguous line, and across strided ones.
+  /// The line, or group of `kWidth` lines, that this thread loads or stores.
   template <bool kStores>
   WEFFT_DEVICE int lane() const {
-    return int(is_contiguous(kStores) ? thread_.index() / kAlong : thread_.index() % kLanes);
+    return kStores ? storing_.lane : loading_.lane;
   }
   /// The thread's place among those of that line.
   template <bool kStores>
   WEFFT_DEVICE int along() const {
-    return kAlong == 1 ? 0 : int(is_contiguous(kStores) ? thread_.index() % kAlong : thread_.index() / kLanes);
+    return kAlong == 1 ? 0 : kStores ? storing_.along : loading_.along;
   }
 
   template <bool kStores>
@@ -56,10 +59,22 @@ class LineThreads {
   }
 
  private:
-  static WEFFT_CONSTANT bool is_contiguous(bool stores) { return stores ? Tile::kStoresContiguous : Tile::kContiguous; }
+  struct Seat {
+    int lane, along;
+  };
+
+  /// Neighbouring threads run along a contiguous line, and across strided ones.
+  template <bool kContiguous>
+  static WEFFT_DEVICE Seat seat_of(Thread thread) {
+    const unsigned index = thread.index();
+    return kContiguous ? Seat{int(index / kAlong), int(index % kAlong)}
+                       : Seat{int(index % kLanes), int(index / kLanes)};
+  }
 
   Thread thread_;
   int start_;
+  // Found anew at each use, these would give the compiler's scheduler more to do between the loads.
+  Seat loading_, storing_;
 };
 
 }  // namespace wefft::device

@@ -53,7 +53,12 @@ class TransformLines {
   WEFFT_DEVICE void load_inputs(bool inside, const Point& line) {
     if (inside) {
       const Ends ends(arguments_, line);
-      fft.for_each_input([&](int slot, Place n) { fft.points[slot] = input(ends, n); });
+      fft.for_each_input([&](int slot, Place n) {
+        fft.points[slot] = input(ends, n);
+        if constexpr (kSharesInputs) {
+          if (n.is(0)) end_point_ = ends.input({kLength, kLength, kLength});
+        }
+      });
     } else {
       fft.for_each_input([&](int slot, Place) { fft.points[slot] = {}; });
     }
@@ -70,11 +75,12 @@ class TransformLines {
 
   /// All threads of the block must call this, since it has barriers.
   WEFFT_DEVICE void transform() {
+    if constexpr (kSharesInputs) tangle_shared_inputs();
     fft.transform();
     if constexpr ((kHalved && kForward) || Out::kReadsOthers) share_outputs();
     if constexpr (kHalved && kForward && kUntanglesEarly) {
       fft.for_each_output([&](int slot, Place n) {
-        if (n.is(0)) first_point_ = fft.points[slot];
+        if (n.is(0)) end_point_ = fft.points[slot];
         fft.points[slot] = untangled(n, fft.points[slot]);
       });
     }
@@ -104,6 +110,9 @@ class TransformLines {
   // the odd one first, so that it is the mirror images that line up with their rows.
   static constexpr bool kMirrors = Sweep::kStoresMirrors;
 
+  // An even c2r can get each mode's mirror image from the thread that has loaded it, in place of loading it again.
+  static constexpr bool kSharesInputs = Sweep::kSharesInputs;
+
   static WEFFT_DEVICE Value real_parts(const Value& re, const Value& im) {
     return combine(re, im, [](auto a, auto b) { return Complex<Real>{a.re, b.re}; });
   }
@@ -126,12 +135,10 @@ class TransformLines {
       return scaled<Sweep::kLoadScale>(load<Sweep::kLoadReuse>(pair));
     } else if constexpr (kHalved && kForward) {
       return real_parts(ends.input(n.doubled()), ends.input(n.doubled().plus(1)));
+    } else if constexpr (kSharesInputs) {
+      return ends.input(n);
     } else if constexpr (kHalved) {
-      const Complex<Real> twiddle = conjugate(real_twiddle(n));
-      return swapped(combine(ends.input(n), ends.input(n.taken_from(kLength)), [&](auto own, auto mirror) {
-        if (n.is(0)) own.im = mirror.im = 0;  // NumPy ignores these
-        return own + conjugate(mirror) - times_minus_i((own - conjugate(mirror)) * twiddle);
-      }));
+      return tangled(n, ends.input(n), ends.input(n.taken_from(kLength)));
     } else if constexpr (kOddReal && !kForward) {
       const bool stored = n.is_below(kLength / 2 + 1);
       const Value value = ends.input(stored ? n : n.taken_from(kLength));
@@ -141,6 +148,25 @@ class TransformLines {
     } else {
       return directed(ends.input(n));
     }
+  }
+
+  /// The point `n` that an even c2r transforms, from its mode `n` and the mirror image of that.
+  WEFFT_DEVICE Value tangled(Place n, const Value& mode, const Value& mirror_image) const {
+    const Complex<Real> twiddle = conjugate(real_twiddle(n));
+    return swapped(combine(mode, mirror_image, [&](auto own, auto mirror) {
+      if (n.is(0)) own.im = mirror.im = 0;  // NumPy ignores these
+      return own + conjugate(mirror) - times_minus_i((own - conjugate(mirror)) * twiddle);
+    }));
+  }
+
+  WEFFT_DEVICE void tangle_shared_inputs() {
+    const auto shared = [&](int index) -> Value& { return fft.threads.template shared<false>(index); };
+    fft.for_each_input([&](int slot, Place n) { shared(n.index) = n.is(0) ? end_point_ : fft.points[slot]; });
+    fft.threads.barrier();
+    fft.for_each_input([&](int slot, Place n) {
+      fft.points[slot] = tangled(n, fft.points[slot], shared(n.is(0) ? 0 : kLength - n.index));
+    });
+    fft.threads.barrier();
   }
 
   /// Puts the outputs into shared memory, for those that need another thread's, as an even r2c needs mirror images.
@@ -165,7 +191,7 @@ class TransformLines {
     ends.output_half(kMirrors ? n.taken_from(kLength) : n, kUntanglesEarly ? value : untangled(n, value));
     if (!n.is(0)) return;
     constexpr int kOther = kMirrors ? 0 : kLength;
-    const Value& first = kUntanglesEarly ? first_point_ : value;
+    const Value& first = kUntanglesEarly ? end_point_ : value;
     ends.output_half({kOther, kOther, kOther}, combine(first, first, [](auto a, auto) {
                        return Complex<Real>{kMirrors ? a.re + a.im : a.re - a.im, 0};
                      }));
@@ -197,7 +223,8 @@ class TransformLines {
   }
 
   const Arguments& arguments_;
-  Value first_point_ = {};
+  /// Point 0 of an even real line stands for the modes at both ends, so its thread has one more to keep.
+  Value end_point_ = {};
 };
 
 }  // namespace wefft::device

@@ -17,8 +17,8 @@ WEFFT_API void share_refusal(const Context& context, const std::string& call, co
 WEFFT_API void refuse_call(Plan& plan, Direction direction, bool is_start, const std::string& reason);
 
 /// From now on, the plans and host plans of this local context compile and load a direction at its first call. That
-/// call takes as long as planning does, and cannot be captured.
-WEFFT_API void defer_loading(const Context& context);
+/// call takes as long as planning does, and cannot be captured. Tiny arrays get kernels that compile quickly.
+WEFFT_API void compile_sparingly(const Context& context);
 
 /// Returns the id of the graph capture that a stream of `gpu` is in, or 0 if it is in none.
 WEFFT_API std::uint64_t capture_of(int gpu, Stream stream);

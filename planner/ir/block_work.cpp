@@ -24,7 +24,8 @@ double memory_passes(const BlockWork& work) {
 
 // The time that a multiprocessor needs if it never waits, in passes.
 double busy_passes(const BlockWork& work, const Gpu& gpu) {
-  const double loads = work.prefetches ? 0.107 * work.short_rows : 0.03 * work.short_rows + 0.097;
+  const double loads =
+      (work.prefetches ? 0.107 * work.short_rows : 0.03 * work.short_rows + 0.097) + 0.25 * work.ragged_rows;
   // Rows of n/2 + 1 points do not divide evenly among a cluster's blocks.
   const double exchanges = work.cluster_exchanges * (work.is_even_real ? 0.27 : 0.15);
   const double passes =
@@ -45,7 +46,7 @@ double waiting_factor(const BlockWork& work, const Gpu& gpu) {
 
 // What one block takes however little it has to do.
 double latency_seconds(const BlockWork& work) {
-  return 1e-6 * (0.07 * work.radix_steps + 0.63 * work.cluster_exchanges + 0.0007 * work.thread_instructions);
+  return 1e-6 * (0.15 * work.radix_steps + 0.59 * work.cluster_exchanges + 0.00078 * work.thread_instructions);
 }
 
 }  // namespace
@@ -57,7 +58,8 @@ double passes_of(const BlockWork& work, const Gpu& gpu) {
       std::pow(std::pow(memory_passes(work), 4) + std::pow(busy * waiting_factor(work, gpu), 4), 0.25);
   const double blocks_on_each = work.array_bytes / work.block_bytes / gpu.multiprocessors;
   const double pass_seconds = 2 * work.array_bytes / static_cast<double>(gpu.memory_bytes_per_s);
-  return (work.stays_in_l2(gpu) ? 0.1 + 2 * busy : streaming) * std::ceil(blocks_on_each) / blocks_on_each +
+  const double unevenness = std::ceil(blocks_on_each) / blocks_on_each;
+  return (work.stays_in_l2(gpu) ? 0.15 + 1.8 * busy * unevenness * (0.9 + 0.1 * work.blocks) : streaming * unevenness) +
          latency_seconds(work) / pass_seconds;
 }
 

@@ -23,6 +23,8 @@ struct BlockWork {
   bool is_ragged = false;
   /// The `shortfall` of a warp's runs along rows from a line of L2, added over the load and the store.
   double short_rows = 0;
+  /// How many of the load and the store split sectors of memory between those runs, where no cache hides that.
+  int ragged_rows = 0;
   bool prefetches = false;
 
   int radix_steps = 0;

@@ -143,7 +143,10 @@ BlockWork work_of(const Brick& brick, const Tile& tile, const BrickLayout& layou
     if (own.receives_from_cluster) ++work.cluster_exchanges;
     if (brick.is_strided() || (leg > 0 && leg + 1 < brick.across())) continue;
     const Index run = brick.legs[leg].lines.contiguous ? own.tile.threads_per_line : own.block_lines;
-    work.short_rows += shortfall(static_cast<double>(run * brick.point_bytes()), kBankRowBytes);
+    const Index run_bytes = run * brick.point_bytes();
+    work.short_rows += shortfall(static_cast<double>(run_bytes), kBankRowBytes);
+    if (run_bytes < kBankRowBytes && run_bytes % kSectorBytes != 0 && (leg > 0 || run_bytes > kSectorBytes))
+      ++work.ragged_rows;
   }
   return work;
 }
@@ -199,7 +202,8 @@ double rough_passes(const LoneLines& lines, const Gpu& gpu) {
     // Points that overflow the registers are spilled.
     least = std::min(least, passes_of(work, gpu) * (bytes > static_cast<double>(most_bytes_on_chip(gpu)) ? 1.4 : 1));
   }
-  return least;
+  // A lone transform gets its tile from a model of large arrays, and so is slower than it could be in a small one.
+  return least * (work.stays_in_l2(gpu) ? 1.2 : 1);
 }
 
 std::vector<Tile> ranked_tiles(const Brick& brick, const Gpu& gpu) {
@@ -238,8 +242,9 @@ std::optional<Tile> best_tile(const Brick& brick, const Gpu& gpu) {
 }
 
 std::string tile_fault(const Brick& brick, const Tile& tile, const Gpu& gpu) {
-  if (std::string fault = radices_fault(tile.radices); !fault.empty()) return fault;
-  if (tile.vector_width != 1 || tile.fields != 1) return "a kernel with several factors has no vectors and no fields";
+  if (std::string fault = radices_fault(tile); !fault.empty()) return fault;
+  if (tile.vector_width != 1 || tile.fields != 1 || tile.looped)
+    return "a kernel with several factors has no vectors, fields or loops";
   if (tile.blocks < 1 || tile.blocks > most_cluster_blocks(gpu))
     return fmt::format("a cluster has 1 to {} blocks on this GPU", most_cluster_blocks(gpu));
   if (tile.lines < 1 || tile.threads_per_line < 1 || Index{tile.threads_per_line} * tile.lines > kMostThreads)

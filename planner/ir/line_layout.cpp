@@ -6,6 +6,9 @@
 namespace wefft {
 namespace {
 
+// Loading a line from several pieces twice takes so many registers that, from this length on, a block would be alone.
+constexpr Index kLeastBytesToShare = Index{48} << 10;
+
 // The fastest dimensions of the loads and the stores. A selection's compact side has no lines, so the other counts.
 std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
   for (const MapForm* form : {&sweep.load_form, &sweep.store_form}) {
@@ -47,13 +50,13 @@ SharedLayout transform_layout(const Lines& lines, const Tile& tile) {
   const auto points = static_cast<int>(lines.transform.complex_length());
   SharedLayout layout;
   // Rader's method sorts rows there.
-  layout.line_points = lines.shares_outputs || length < points ? points : 0;
+  layout.line_points = lines.shares_outputs || lines.shares_inputs || length < points || tile.looped ? points : 0;
   // The points of one line that fill a row of banks. With enough lines side by side, no two can collide.
   const Index bank_points = kBankRowBytes / lines.point_bytes() / (lines.has_rows() ? 1 : tile.lines);
   int done = 1;
   for (int step = 0; step + 1 < count(tile.radices); ++step) {
     const int group = done * tile.radices[step];
-    const bool collides = tile.padded && done < bank_points && tile.radices[step] % 2 == 0;
+    const bool collides = tile.padded && !tile.looped && done < bank_points && tile.radices[step] % 2 == 0;
     layout.gaps.push_back(collides ? done : 0);
     layout.line_points = std::max(layout.line_points, length / group * (group + layout.gaps.back()));
     done = group;
@@ -90,6 +93,10 @@ void set_sides_of_factor(Lines& lines, const Sweep& sweep) {
 bool shares_outputs(const Transform& transform, const Epilogue* epilogue) {
   return (transform.complex_length() != transform.length && transform.direction == Direction::forward) ||
          (epilogue != nullptr && epilogue->reads_others());
+}
+
+bool loads_mirrors(const Transform& transform) {
+  return transform.complex_length() != transform.length && transform.direction == Direction::backward;
 }
 
 bool moves_vectors(const MapForm& form, int dim, Index width) {
@@ -138,6 +145,8 @@ Lines lines_of(const Sweep& sweep) {
     lines.widest_vector = static_cast<int>(width);
   }
   if (transform.factor) set_sides_of_factor(lines, sweep);
+  lines.shares_inputs = lines.cut && loads_mirrors(transform) && !sweep.store_form.is_held &&
+                        transform.complex_length() * lines.point_bytes() >= kLeastBytesToShare;
   return lines;
 }
 
@@ -158,6 +167,7 @@ SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
 
 int points_per_thread(const Tile& tile) {
   const Index length = tile.radix_product();
+  if (tile.looped) return static_cast<int>(ceil_div(length, tile.threads_per_line));
   Index most = 1;
   for (int radix : tile.radices) most = std::max(most, radix * ceil_div(length / radix, tile.threads_per_line));
   return static_cast<int>(most);

@@ -40,6 +40,9 @@ struct HeldFields {
 /// Whether some outputs need those of other threads.
 bool shares_outputs(const Transform& transform, const Epilogue* epilogue);
 
+/// Whether each input needs the mirror image of its mode, as those of an even c2r do.
+bool loads_mirrors(const Transform& transform);
+
 /// The lines of a sweep that has one transform.
 struct Lines {
   Transform transform;
@@ -50,6 +53,8 @@ struct Lines {
   bool stores_contiguous = true;
   /// The outputs pass through shared memory.
   bool shares_outputs = false;
+  /// The threads of a c2r pass each other the mirror images of their modes, and so load each mode only once.
+  bool shares_inputs = false;
   /// Each input is made of two real numbers that lie apart.
   bool loads_parts = false;
   /// On the side of the spectrum, each line is spread over several pieces.

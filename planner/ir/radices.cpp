@@ -48,6 +48,10 @@ std::optional<DftMethod> method_of(const Transform& transform, Index radix_produ
   return radix_product >= least_bluestein_length(transform) ? std::optional(DftMethod::bluestein) : std::nullopt;
 }
 
+DftMethod method_of(const Transform& transform, const Tile& tile) {
+  return tile.looped ? DftMethod::looped : method_of(transform, tile.radix_product()).value();
+}
+
 std::vector<int> radix_products(const Transform& transform) {
   constexpr int kMostPaddings = 4;
   const auto length = static_cast<int>(transform.complex_length());

@@ -1,4 +1,5 @@
-// The ways in which a block can compute a DFT: in radix steps, or as a convolution of another length.
+// The ways in which a block can compute a DFT: in radix steps, unrolled or looped, or as a convolution of another
+// length.
 #pragma once
 
 #include <vector>
@@ -13,13 +14,15 @@ constexpr int kLargestRadix = 32;
 /// Up to this prime, memory bounds a radix step and its arithmetic does not show.
 constexpr int kLargestLightPrime = 13;
 
-enum class DftMethod { stockham, rader, bluestein };
+enum class DftMethod { stockham, rader, bluestein, looped };
 
 /// Whether radix steps can make up the length.
 bool is_smooth(Index length);
 
 /// The method whose radices have this product, if any has.
 std::optional<DftMethod> method_of(const Transform& transform, Index radix_product);
+/// The method of a tile that has no fault.
+DftMethod method_of(const Transform& transform, const Tile& tile);
 
 /// Whether the tile's radices are those of a convolution, and not of the transform itself.
 inline bool convolves(const Transform& transform, const Tile& tile) {

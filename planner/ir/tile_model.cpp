@@ -30,10 +30,8 @@ int largest_prime(const Tile& tile) {
 // A c2r loads each point's mirror image too. Where addresses or operators take registers as well, a compiler that has
 // no more than it needs waits for some loads before it starts others.
 int registers_wanted(const Lines& lines, const Tile& tile) {
-  const Transform& transform = lines.transform;
-  const bool loads_mirrors =
-      transform.direction == Direction::backward && transform.complex_length() < transform.length;
-  if (!loads_mirrors || !(lines.cut || lines.held)) return registers_needed(lines, tile);
+  if (!loads_mirrors(lines.transform) || lines.shares_inputs || !(lines.cut || lines.held))
+    return registers_needed(lines, tile);
   const int words = static_cast<int>(lines.point_bytes() / 4);
   return 2 * points_per_thread(tile) * words + 24 + 2 * words;
 }
@@ -136,6 +134,18 @@ std::set<int> field_counts(const Lines& lines) {
   return counts;
 }
 
+std::string butterflies_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
+  if (method_of(lines.transform, tile.radix_product()) && tile.radix_product() <= gpu.shared_bytes_per_block) return {};
+  return fmt::format("its radices must multiply to {}", fmt::join(radix_products(lines.transform), " or "));
+}
+
+std::string loops_fault(const Lines& lines, const Tile& tile) {
+  const Index length = lines.transform.complex_length();
+  if (lines.held || lines.transform.factor || tile.vector_width != 1)
+    return "only a whole axis without operators or vectors can be looped";
+  return tile.radix_product() == length ? "" : fmt::format("its radices must multiply to {}", length);
+}
+
 // Adds the tile with each number of lines that fits.
 void add_all_sizes(const Lines& lines, Tile smallest, const Gpu& gpu, std::multimap<double, Tile>& by_cost) {
   for (; smallest.threads() <= kMostThreads; smallest.lines *= 2) {
@@ -170,6 +180,7 @@ int registers_needed(const Lines& lines, const Tile& tile) {
 }
 
 double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
+  if (tile.looped) return 0;  // its launch is all that shows
   const int resident = tile.resident_blocks;
   double cost = (lines.is_strided() ? strided_cost(lines, tile) : 0) + (lines.has_rows() ? row_cost(lines, tile) : 0) +
                 occupancy_cost(lines, tile, resident, gpu) + arithmetic_cost(lines, tile);
@@ -213,10 +224,14 @@ std::string why_not_generated(const Transform& transform, Precision precision, c
   return {};
 }
 
-std::string radices_fault(const std::vector<int>& radices) {
-  const auto is_radix = [&](int radix) { return radix <= kLargestRadix && radix >= (radices.size() == 1 ? 1 : 2); };
+std::string radices_fault(const Tile& tile) {
+  // A plain sum of more terms would lose digits.
+  constexpr int kLongestLoop = 256;
+  const std::vector<int>& radices = tile.radices;
+  const int largest = tile.looped ? kLongestLoop : kLargestRadix;
+  const auto is_radix = [&](int radix) { return radix <= largest && radix >= (radices.size() == 1 ? 1 : 2); };
   if (radices.empty() || !std::ranges::all_of(radices, is_radix))
-    return fmt::format("it must have radices, each from 2 to {}", kLargestRadix);
+    return fmt::format("it must have radices, each from 2 to {}", largest);
   // In doubles, since `Tile::radix_product` could overflow.
   const double points = std::accumulate(radices.begin(), radices.end(), 1.0, std::multiplies{});
   return points > std::numeric_limits<int>::max() ? "its radices multiply to more points than any GPU can hold" : "";
@@ -236,10 +251,9 @@ std::string residency_fault(const Tile& tile, Index shared_bytes, const Gpu& gpu
 }
 
 std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
-  if (std::string fault = radices_fault(tile.radices); !fault.empty()) return fault;
-  if (!method_of(lines.transform, tile.radix_product()) || tile.radix_product() > gpu.shared_bytes_per_block) {
-    return fmt::format("its radices must multiply to {}", fmt::join(radix_products(lines.transform), " or "));
-  }
+  if (std::string fault = radices_fault(tile); !fault.empty()) return fault;
+  if (std::string fault = tile.looped ? loops_fault(lines, tile) : butterflies_fault(lines, tile, gpu); !fault.empty())
+    return fault;
   if (tile.blocks != 1) return "only a kernel with several factors has a cluster of blocks";
   if (tile.vector_width != 1 && tile.vector_width != lines.widest_vector) {
     return fmt::format("the widest vector that these arrays allow is {}", lines.widest_vector);

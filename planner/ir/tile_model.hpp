@@ -30,7 +30,7 @@ Tile best_tile(const Lines& lines, const Gpu& gpu);
 /// The rule that a tile breaks. The text is empty if it can run.
 std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu);
 /// These rules hold for a brick's tile too.
-std::string radices_fault(const std::vector<int>& radices);
+std::string radices_fault(const Tile& tile);
 std::string residency_fault(const Tile& tile, Index shared_bytes, const Gpu& gpu);
 
 }  // namespace wefft

@@ -8,6 +8,7 @@
 
 #include "planner/base/fail.hpp"
 #include "planner/base/remembered.hpp"
+#include "planner/ir/block_work.hpp"
 #include "planner/ir/brick_model.hpp"
 #include "planner/ir/radices.hpp"
 
@@ -18,7 +19,7 @@ constexpr int kMostLegs = 3;
 // A rough model finds this many factorings, and the tile model ranks them.
 constexpr int kFinalists = 16;
 // A kernel's start and tail take about this long.
-constexpr double kLaunchSeconds = 0.9e-6;
+constexpr double kLaunchSeconds = 1e-6;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 const Transform& whole_of(const LocalAxis& axis) { return axis.body.transform.value(); }
@@ -111,6 +112,7 @@ class FactorSearch {
     for (const Path& path : paths_from(0, 1)) {
       double cost = path.cost;
       for (const FactorKernel& kernel : path.bricks) cost += cost_of(kernel, true) - cost_of(kernel, false);
+      if (is_vain(path.kernels)) cost *= 2;  // the tuner may still try it
       if (cost < kNever) by_cost.emplace(cost, path.kernels);
     }
     // The rough model may have passed only bricks that turn out not to fit.
@@ -128,6 +130,15 @@ class FactorSearch {
     Factoring kernels = {};
     std::vector<FactorKernel> bricks = {};
   };
+
+  // In an array that stays in L2, legs gain only by saving a launch, unless a whole axis would need too large a block.
+  bool is_vain(const Factoring& kernels) const {
+    constexpr Index kLongestShortAxis = 1024;
+    const auto is_short = [](const LocalAxis& axis) { return whole_of(axis).length <= kLongestShortAxis; };
+    const auto has_legs = [](const std::vector<AxisFactor>& kernel) { return kernel.size() > 1; };
+    return BlockWork{run_.axes.front().loaded_bytes}.stays_in_l2(gpu_) && kernels.size() == run_.axes.size() &&
+           std::ranges::any_of(kernels, has_legs) && std::ranges::all_of(run_.axes, is_short);
+  }
 
   double with_launch(double passes, int first, int last) const {
     const double bytes = (run_.axes[first].loaded_bytes + run_.axes[last].stored_bytes) / 2;

@@ -127,7 +127,10 @@ std::optional<std::array<Lines, 2>> plane_lines(const Schedule& schedule, int fi
   if (choices.plane_lead == 0 || !spans_planes(schedule, first)) return {};
   const std::array lines{lines_of(typical_sweep(schedule, first, gpu)),
                          lines_of(typical_sweep(schedule, first + 1, gpu))};
-  const auto fits = [&](const Lines& half) { return fits_block(half.transform, half.precision, gpu); };
+  const auto fits = [&](const Lines& half) {
+    const auto given = choices.tiles.find(tile_key(half.transform));
+    return fits_block(half.transform, half.precision, gpu) && (given == choices.tiles.end() || !given->second.looped);
+  };
   if (!std::ranges::all_of(lines, fits)) return {};
   if (lines[0].contiguous == lines[1].contiguous || lines[0].turns() || lines[1].turns()) return {};
   if (!choices.plane_lead && !planes_pay(schedule, first, lines, gpu)) return {};

@@ -194,11 +194,10 @@ class Printer {
     const Lines lines = lines_of(sweep);
     const Tile& tile = sweep.tile;
     const Transform& transform = lines.transform;
-    constexpr std::array kMethods{"", "Rader's convolution of ", "Bluestein's convolution of "};
+    constexpr std::array kMethods{"", "Rader's convolution of ", "Bluestein's convolution of ", "loops of "};
     return fmt::format("transform {}{} points as {}{}: {} {} lines a block, {} threads, {} points each, {} shared",
                        transform.length, transform.factor ? fmt::format(" of {}", transform.factor->whole) : "",
-                       kMethods.at(static_cast<int>(method_of(transform, tile.radix_product()).value())),
-                       shape_text(tile.radices), tile.lines,
+                       kMethods.at(static_cast<int>(method_of(transform, tile))), shape_text(tile.radices), tile.lines,
                        lines.turns()      ? "turned"
                        : lines.contiguous ? "contiguous"
                                           : "strided",

@@ -32,6 +32,8 @@ struct Tile {
   int blocks = 1;
   /// A block has L2 fetch the tile that is this many after its own. It is 0 for none.
   int prefetch = 0;
+  /// Threads sum single outputs in loops, in place of butterflies. Radices can then be of any size.
+  bool looped = false;
 
   int threads() const { return threads_per_line * lines * fields / vector_width; }
   Index radix_product() const { return std::accumulate(radices.begin(), radices.end(), Index{1}, std::multiplies{}); }

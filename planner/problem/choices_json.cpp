@@ -11,8 +11,9 @@ using Json = nlohmann::json;
 
 Tile parse_tile(const JsonNode& node) {
   Tile tile;
-  for (const auto& [key, member] : node.members({"radices", "threads_per_line", "lines", "vector_width",
-                                                 "resident_blocks", "padded", "fields", "blocks", "prefetch"})) {
+  for (const auto& [key, member] :
+       node.members({"radices", "threads_per_line", "lines", "vector_width", "resident_blocks", "padded", "fields",
+                     "blocks", "prefetch", "looped"})) {
     if (key == "radices") tile.radices = member.integers();
     if (key == "threads_per_line") tile.threads_per_line = member.integer();
     if (key == "lines") tile.lines = member.integer();
@@ -22,6 +23,7 @@ Tile parse_tile(const JsonNode& node) {
     if (key == "fields") tile.fields = member.integer();
     if (key == "blocks") tile.blocks = member.integer();
     if (key == "prefetch") tile.prefetch = member.integer();
+    if (key == "looped") tile.looped = member.boolean();
   }
   return tile;
 }
@@ -60,6 +62,7 @@ std::string to_json(const Choices& choices) {
     if (tile.fields != 1) json["tiles"][key]["fields"] = tile.fields;
     if (tile.blocks != 1) json["tiles"][key]["blocks"] = tile.blocks;
     if (tile.prefetch != 0) json["tiles"][key]["prefetch"] = tile.prefetch;
+    if (tile.looped) json["tiles"][key]["looped"] = true;
   }
   for (const auto& [key, factoring] : choices.factors) {
     Json& kernels = json["factors"][key] = Json::array();

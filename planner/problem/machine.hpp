@@ -108,6 +108,9 @@ struct Machine {
   bool prefers_mpi = false;
   /// Kernels may load from peers. Over PCIe a load waits for its answer, and is far slower than a store.
   bool peer_loads = true;
+  /// Plans are made often and may run only once. So tiny arrays get the kernels that compile fastest, and each
+  /// direction is compiled at its first call. Only a context of one process can do that.
+  bool compiles_sparingly = false;
 
   /// Whether all ranks are in one graph. Edges then order their steps, and an execution ends on all before the next.
   bool shares_graph() const { return driven_as == Ranks::local; }

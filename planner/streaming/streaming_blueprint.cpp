@@ -220,7 +220,9 @@ class StreamingPlanner {
 
 StreamingBlueprint make_streaming_blueprint(const Problem& problem, const StreamingMachine& machine, Engine engine,
                                             const WorkspaceMeter& meter, const PassObserver& observe) {
-  StreamingBlueprint blueprint{make_blueprint(on_one_rank(problem), {.gpu = machine.gpu}), machine};
+  StreamingBlueprint blueprint{
+      make_blueprint(on_one_rank(problem), {.gpu = machine.gpu, .compiles_sparingly = machine.compiles_sparingly}),
+      machine};
   for (Direction direction : directions_of(problem)) {
     StreamingPlanner planner(blueprint, direction, engine, meter);
     const StreamingSchedule& schedule = blueprint.schedules[static_cast<int>(direction)] = planner.schedule(observe);

@@ -19,6 +19,7 @@ struct StreamingMachine {
   /// The bytes that the plan may take on each GPU.
   Index memory_limit = 0;
   Gpu gpu = {};
+  bool compiles_sparingly = false;
   /// A refusal gives this reason, if the limit is not the caller's.
   std::string why_no_more = {};
 };

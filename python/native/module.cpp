@@ -75,7 +75,7 @@ void define_contexts(nb::module_& module) {
       .def("describe", &Context::describe)
       .def("machine", &Context::machine)
       .def("check", &Context::check)
-      .def("defer_loading", detail::defer_loading)
+      .def("compile_sparingly", detail::compile_sparingly)
       .def("close", &Context::close, WithoutGil())
       .def("synchronize", &Context::synchronize, WithoutGil());
   module.def("share_refusal", detail::share_refusal, WithoutGil());

@@ -98,7 +98,7 @@ std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Works
   take_workspace(workspace);
   plan_->is_workspace_given = workspace.has_value();
   plan_->scratch = divide_workspace();
-  if (!context_.defers_loading) load_directions(*plan_, directions_of(plan_->blueprint.problem), known);
+  if (!context_.machine.compiles_sparingly) load_directions(*plan_, directions_of(plan_->blueprint.problem), known);
   return std::move(plan_);
 }
 

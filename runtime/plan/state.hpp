@@ -22,8 +22,6 @@ class ContextState {
 
   Team team;
   bool checks_calls;
-  /// Plans leave the kernels of each direction to its first call. Only a context of one process can do that.
-  bool defers_loading = false;
   /// The number is the same on all ranks, and higher than that of any earlier context of the same processes.
   int number = 0;
   /// The workspaces and plans that have been made, by which all ranks know each under the same number.

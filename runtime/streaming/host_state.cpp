@@ -51,8 +51,9 @@ std::vector<int> candidate_ranks(const ContextState& context, const HostOptions&
 }
 
 StreamingMachine machine_of(const ContextState& context, const std::vector<int>& ranks, const HostOptions& options) {
-  StreamingMachine machine{count(ranks), options.ranks.has_value(), true, std::numeric_limits<Index>::max(),
-                           context.machine.gpu};
+  StreamingMachine machine{
+      count(ranks),        options.ranks.has_value(),         true, std::numeric_limits<Index>::max(),
+      context.machine.gpu, context.machine.compiles_sparingly};
   if (options.memory_limit)
     machine.memory_limit = static_cast<Index>(std::min<std::size_t>(*options.memory_limit, machine.memory_limit));
   for (int rank : ranks) {
@@ -99,7 +100,7 @@ HostPlanState::HostPlanState(const Context& context, const Problem& problem, con
   }
   const int threads = static_cast<int>(std::thread::hardware_concurrency()) / (2 * count(workers_));
   for (Worker& worker : workers_) {
-    Access::state(worker.context)->defers_loading = state.defers_loading;
+    Access::state(worker.context)->machine.compiles_sparingly = state.machine.compiles_sparingly;
     equip(worker, std::clamp(threads, 1, kMostThreadsPerCopy));
   }
 }

@@ -69,7 +69,7 @@ TEST_P(Compilations, NoneForANewBatchOfPlanes) {
 
 TEST_P(Compilations, ADeferredPlanFetchesEachDirectionAtItsFirstCall) {
   const Context context = make_context(1);
-  detail::defer_loading(context);
+  detail::compile_sparingly(context);
   const Problem problem{.shape = {6, 10}};
   std::optional<Plan> plan;
   EXPECT_EQ(kernels_fetched_by([&] { plan.emplace(context, problem); }), 0);
@@ -80,7 +80,8 @@ TEST_P(Compilations, ADeferredPlanFetchesEachDirectionAtItsFirstCall) {
   const long forward = kernels_fetched_by([&] { plan->forward(input, output); });
   EXPECT_GT(backward, 0);
   EXPECT_GT(forward, 0);
-  EXPECT_EQ(kernels_fetched_by([&] { Plan(make_context(1), problem); }), forward + backward);
+  EXPECT_EQ(kernels_fetched_by([&] { Plan(make_context(1), problem, {.choices = plan->choices()}); }),
+            forward + backward);
   expect_right(context, *plan, problem);
 }
 

@@ -33,7 +33,7 @@ class _Plans(Generic[_Plan]):
 
     def __init__(self, context: Context) -> None:
         # Most programs call only one direction of a shape, so each is compiled when it is first called.
-        context._native.defer_loading()
+        context._native.compile_sparingly()
         self._context = context
         #: The plan that was used last comes last.
         self._plans: OrderedDict[str, _Plan] = OrderedDict()
