@@ -24,7 +24,7 @@ struct BlockWork {
   /// The `shortfall` of a warp's runs along rows from a line of L2, added over the load and the store.
   double short_rows = 0;
   /// How many of the load and the store split sectors of memory between those runs, where no cache hides that.
-  int ragged_rows = 0;
+  double ragged_rows = 0;
   bool prefetches = false;
 
   int radix_steps = 0;

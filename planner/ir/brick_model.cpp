@@ -126,6 +126,16 @@ Tile tile_for(const Brick& brick, int width, int blocks, int points) {
   return tile;
 }
 
+// How much of the brick's points are in memory on one side. Padding is not, so the rows of that side matter less.
+double unpadded_share(const Brick& brick, Index Brick::Leg::*side) {
+  double share = 1;
+  for (const Brick::Leg& leg : brick.legs) {
+    const Index whole = leg.lines.transform.length / (leg.lines.transform.is_real ? 2 : 1);
+    share *= std::min(1.0, static_cast<double>(leg.*side) / static_cast<double>(whole));
+  }
+  return share;
+}
+
 BlockWork work_of(const Brick& brick, const Tile& tile, const BrickLayout& layout) {
   BlockWork work = outline_work(brick, tile.lines, tile.blocks);
   work.resident = tile.resident_blocks;
@@ -144,9 +154,10 @@ BlockWork work_of(const Brick& brick, const Tile& tile, const BrickLayout& layou
     if (brick.is_strided() || (leg > 0 && leg + 1 < brick.across())) continue;
     const Index run = brick.legs[leg].lines.contiguous ? own.tile.threads_per_line : own.block_lines;
     const Index run_bytes = run * brick.point_bytes();
-    work.short_rows += shortfall(static_cast<double>(run_bytes), kBankRowBytes);
+    const double share = unpadded_share(brick, leg == 0 ? &Brick::Leg::loaded : &Brick::Leg::stored);
+    work.short_rows += share * shortfall(static_cast<double>(run_bytes), kBankRowBytes);
     if (run_bytes < kBankRowBytes && run_bytes % kSectorBytes != 0 && (leg > 0 || run_bytes > kSectorBytes))
-      ++work.ragged_rows;
+      work.ragged_rows += share;
   }
   return work;
 }
