@@ -147,17 +147,6 @@ class GraphWriter {
     }
   }
 
-  // The messages start with the next rank, to spread them over the links. Copies within one GPU take no link, and are
-  // quicker if all ranks have them in the same order.
-  std::vector<Message> local_sends(int local, const ExchangeStep& exchange) const {
-    std::vector<Message> sends = exchange.sends;
-    std::erase_if(sends, [&](const Message& send) { return !addresses_.is_local(send.peer); });
-    std::ranges::stable_sort(sends, {}, [&](const Message& send) {
-      return steps_.gpu(addresses_.local_of(send.peer)) == steps_.gpu(local) ? send.peer : -1;
-    });
-    return sends;
-  }
-
   void write_exchange(int local, int step, cudaStream_t stream) const {
     const auto& exchange = std::get<ExchangeStep>(step_of(local, step).work);
     const GpuBackend::LocalRank& own = backend_.local_rank(local);
@@ -165,7 +154,8 @@ class GraphWriter {
     // A rank's own block is copied beside the link's work, unless the copy is over sooner than a branch would be.
     const bool beside = by_nccl && steps_.programs()[local].largest_block_bytes >= kLeastBytesForBranch;
     cudaStream_t copying = stream;
-    for (const Message& send : local_sends(local, exchange)) {
+    for (const Message& send : exchange.sends) {
+      if (!addresses_.is_local(send.peer)) continue;
       if (beside) cuda::wait_for(copying = own.copy_stream.get(), stream, own.event.get());
       check(cudaMemcpyAsync(addresses_.of(addresses_.receive_for(send, step).piece), addresses_.of(send.piece),
                             addresses_.bytes(send), cudaMemcpyDefault, copying),
