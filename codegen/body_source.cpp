@@ -19,7 +19,9 @@ void write_end(SourceText& out, std::string_view name, const LineEnd* end, bool 
            end->dft_length, end->points, end->stored, end->head, end->tail);
   out.line("static constexpr bool kIsHalf = {}, kIsReal = {}, kReadsOthers = {};", end->is_half, end->is_real,
            reads_others);
-  out.line("static constexpr double kFirstWeight = {}, kLastWeight = {};", end->first_weight, end->last_weight);
+  out.line("static constexpr double kFirstWeight = {}, kLastWeight = {}, kPairWeight = {};", end->first_weight,
+           end->last_weight, end->pair_weight);
+  out.line("static constexpr Index kLast = {};", end->last);
   if (end->nyquist) {
     out.line("static constexpr NyquistRule kNyquist = NyquistRule::{};", name_of(*end->nyquist));
     out.line("static constexpr Index kNyquistIndex = {};", end->nyquist_index);
@@ -38,7 +40,8 @@ bool has_real_pairs(const Sweep& sweep, const Transform& transform) {
   const MapForm& form = forward ? sweep.load_form : sweep.store_form;
   const LineEnd* end =
       forward ? static_cast<const LineEnd*>(find_node<Prologue>(sweep.body)) : find_node<Epilogue>(sweep.body);
-  return transform.is_real && !transform.factor && !form.element.is_complex && form.element.wire == Wire::full &&
+  return transform.is_real && !transform.factor && !form.element.is_complex &&
+         (form.element.wire == Wire::full || form.element.wire == Wire::bf16) &&
          (form.is_held ? form.piece_divisor % 2 == 0 : moves_vectors(form, transform.dim, 2)) &&
          (end == nullptr || end->formula == Kind::none || !forward);
 }

@@ -105,8 +105,10 @@ std::string type_of(Element element) {
   if (element.is_short) return "unsigned short";
   const auto made_of = [&](const char* part) { return element.is_complex ? fmt::format("Complex<{}>", part) : part; };
   if (element.wire == Wire::full) return made_of("Real");
-  const std::string bits =
-      element.wire == Wire::scaled16 ? "ScaledPair" : made_of(element.wire == Wire::f32 ? "float" : "Bf16");
+  const std::string bits = element.wire == Wire::scaled16 ? "ScaledPair"
+                                                          : made_of(element.wire == Wire::f32 ? "float"
+                                                                    : element.is_f16          ? "F16"
+                                                                                              : "Bf16");
   return fmt::format("Narrow<{}, {}>", made_of("Real"), bits);
 }
 

@@ -180,8 +180,9 @@ class CallWriter {
           out_.line("return twiddled<{}LL, {}, {}>(fields, 1LL * ({}) * ({}));", fold->length(), forward ? -1 : 1,
                     fold->is_real && !forward ? 2 : 1, place_.index(Fold::kRowDim), place_.index(Fold::kColumnDim));
         },
-        [&](const MirrorWeights&) {
-          out_.line("return weighed<{}LL>(fields, {});", fold->length(), place_.line_index(Space::spectral));
+        [&](const MirrorWeights& weights) {
+          out_.line("return weighed<{}LL>(fields, {}, Real({}), Real({}));", fold->length(),
+                    place_.line_index(Space::spectral), weights.at_ends, weights.between);
         },
         [&](const SumOverRanks&) {
           out_.line("add_member({}(a, moved_to(p, 0, 0)), p.at[0] == 0, fields[0]);",

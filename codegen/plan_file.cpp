@@ -65,7 +65,9 @@ std::string PlanFile::made_for() const {
   const std::string ranks = uses_no_peers(fixed.transport) && planned.ranks > 1
                                 ? fmt::format("{} ranks with the {} transport", planned.ranks, name_of(fixed.transport))
                                 : describe_ranks(planned.ranks, planned.peers);
-  const char* kind = kinds.size() > 1 ? "" : targets.front().is_local ? ", in a local context" : ", in an MPI context";
+  const char* kind = kinds.size() > 1           ? ""
+                     : targets.front().is_local ? ", in a local context"
+                                                : ", in a context of processes";
   return fmt::format("{}, on sm_{}{}", ranks, fmt::join(archs, " or sm_"), kind);
 }
 
@@ -95,7 +97,7 @@ const PlanFile::Target& PlanFile::target_for(const Machine& actual, bool on_gpu,
     if (nearest == nullptr || target.arch == actual.gpu.arch) nearest = &target;
   }
   if (nearest == nullptr)
-    refuse(actual.shares_graph() ? "is local" : "is over MPI", "compile it with another --transport");
+    refuse(actual.shares_graph() ? "is local" : "is one of processes", "compile it with another --transport");
   if (on_gpu && nearest->arch != actual.gpu.arch) {
     refuse(fmt::format("is on sm_{}", actual.gpu.arch),
            fmt::format("run 'wefft compile' with --arch sm_{}", actual.gpu.arch));

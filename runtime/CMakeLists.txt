@@ -43,6 +43,9 @@ add_library(wefft_runtime OBJECT
   team/launcher.cpp
   team/notice_tree.cpp
   team/signal_board.cpp
+  team/sockets.cpp
+  team/tcp_communicator.cpp
+  team/tcp_messages.cpp
   team/team.cpp
   team/watchdog.cpp
   transport/link_probe.cpp

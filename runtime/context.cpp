@@ -7,6 +7,7 @@
 #include "planner/problem/links.hpp"
 #include "planner/problem/validate.hpp"
 #include "runtime/plan/state.hpp"
+#include "runtime/team/tcp_communicator.hpp"
 #include "runtime/transport/topology.hpp"
 
 namespace wefft {
@@ -89,6 +90,12 @@ Context Context::cpu(int ranks, const ContextOptions& options) {
   return Context(make_local(std::vector(ranks, -1), false, options));
 }
 
+Context Context::processes(int rank, int size, const AllGather& all_gather, Device device,
+                           const ContextOptions& options) {
+  validate_rank_count(size);
+  return join(make_tcp_communicator(rank, size, all_gather), device, options);
+}
+
 Context Context::join(std::unique_ptr<detail::Communicator> communicator, Device device,
                       const ContextOptions& options) {
   validate_rank_count(communicator->size());
@@ -145,8 +152,10 @@ int Context::gpu(int local) const {
 }
 
 std::string Context::describe() const {
-  return fmt::format("{} rank{} {} on {}", size(), size() == 1 ? "" : "s",
-                     state_->machine.shares_graph() ? "in one process" : "over MPI", state_->backend->name());
+  return fmt::format(
+      "{} rank{} {} on {}", size(), size() == 1 ? "" : "s",
+      state_->machine.shares_graph() ? "in one process" : fmt::format("over {}", state_->team.communicator().name()),
+      state_->backend->name());
 }
 
 }  // namespace wefft

@@ -43,6 +43,7 @@ Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray
   if (!array.ghosts.empty()) layout.ghosts_.assign(array.ghosts.begin() + 1, array.ghosts.end());
   layout.precision_ = array.element.precision;
   layout.is_complex_ = array.element.is_complex;
+  if (array.element.wire != Wire::full) layout.format_ = blueprint.problem.input_format;
   layout.element_bytes_ = array.element.bytes();
   layout.bytes_ = array.bytes(rank);
   if (space == Space::real) return layout;

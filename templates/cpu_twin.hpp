@@ -66,6 +66,20 @@ To same_bits(From from) {
 // At 1.5 * 2^52 doubles are whole numbers, so the sum rounds.
 inline int round_to_int(double value) { return static_cast<int>(value + 0x1.8p52 - 0x1.8p52); }
 
+// Not every compiler has `_Float16`. Scaled by 2^-112, a float has the exponent that a half would, subnormal or not.
+inline unsigned short to_f16(float value) {
+  const unsigned sign = same_bits<unsigned>(value) >> 16 & 0x8000;
+  const float size = __builtin_fabsf(value);
+  if (!(size < 65520)) return sign | (size != size ? 0x7e00 : 0x7c00);
+  if (size < 0x1p-14F) return sign | round_to_int(size * 0x1p24);
+  const auto bits = same_bits<unsigned>(size * 0x1p-112F);
+  return sign | (bits + 0xfff + (bits >> 13 & 1)) >> 13;
+}
+inline float from_f16(unsigned short bits) {
+  const unsigned moved = (bits & 0x8000U) << 16 | (bits & 0x7fffU) << 13;
+  return (bits & 0x7c00) == 0x7c00 ? same_bits<float>(moved | 0x7f800000) : same_bits<float>(moved) * 0x1p112F;
+}
+
 template <Reuse = Reuse::unknown, class T>
 T load(const T* from) {
   return *from;

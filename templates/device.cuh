@@ -138,6 +138,18 @@ WEFFT_DEVICE To same_bits(From from) {
 /// Rounds to the nearest integer, and to the even one from halfway.
 WEFFT_DEVICE int round_to_int(double value) { return __double2int_rn(value); }
 
+/// These convert to and from the bits of IEEE's half precision.
+WEFFT_DEVICE unsigned short to_f16(float value) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+WEFFT_DEVICE float from_f16(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
 template <Reuse kReuse = Reuse::unknown, class T>
 WEFFT_DEVICE T load(const T* from) {
   const auto* bits = reinterpret_cast<const typename Bits<sizeof(T)>::Type*>(from);

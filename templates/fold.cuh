@@ -15,11 +15,11 @@ WEFFT_DEVICE auto twiddled(std::array<std::complex<Real>, kCount> fields, long l
   return fields;
 }
 
-/// A mode that has a mirror image weighs twice as much as one without. Doubling it here could overflow.
+/// The modes at the ends of a half spectrum are their own mirror images, and so are real.
 template <long long kLength, class Real, size_t kCount>
-WEFFT_DEVICE auto weighed(std::array<std::complex<Real>, kCount> fields, long long mode) {
+WEFFT_DEVICE auto weighed(std::array<std::complex<Real>, kCount> fields, long long mode, Real at_ends, Real between) {
   for (std::complex<Real>& value : fields) {
-    if (mode == 0 || 2 * mode == kLength) value = std::complex<Real>(value.real() / 2);
+    value = mode == 0 || 2 * mode == kLength ? std::complex<Real>(value.real() * at_ends) : value * between;
     if (2 * mode > kLength) value = std::complex<Real>(0);
   }
   return fields;

@@ -14,11 +14,11 @@ enum class NyquistRule { none, zero, split };
 /// An end that changes nothing. A sweep's `In` and `Out` derive from it; `LineEnd` in the planner explains the members.
 struct WholeLine {
   static constexpr Formula kFormula = Formula::none;
-  static constexpr int kDftLength = 0, kPoints = 0, kStored = 0, kHead = 0, kTail = 0;
+  static constexpr int kDftLength = 0, kPoints = 0, kStored = 0, kHead = 0, kTail = 0, kLast = 0;
   static constexpr NyquistRule kNyquist = NyquistRule::none;
   static constexpr int kNyquistIndex = 0;
   static constexpr bool kIsHalf = false, kIsReal = false, kReadsOthers = false;
-  static constexpr double kFirstWeight = 1, kLastWeight = 1;
+  static constexpr double kFirstWeight = 1, kLastWeight = 1, kPairWeight = 1;
   static constexpr bool kSelects = false, kHasEntries = false, kIsHalfSphere = false;
   static constexpr int kKeyDim = 0;  // dimension 0, the batch, stands for no key
 };
@@ -155,8 +155,16 @@ class LineEnds {
   static WEFFT_DEVICE Value weighted(Place n, Value value) {
     if constexpr (End::kIsReal) value = real_part(value);
     if (End::kFirstWeight != 1 && n.is(0)) value = value * Real(End::kFirstWeight);
-    if (End::kLastWeight != 1 && n.is(End::kPoints - 1)) value = value * Real(End::kLastWeight);
+    const bool is_last =
+        n.is(End::kLast) || (End::kNyquist == NyquistRule::split && n.is(End::kDftLength - End::kLast));
+    if (End::kLastWeight != 1 && is_last) value = value * Real(End::kLastWeight);
     return value;
+  }
+
+  /// An entry of a half sphere says whether the list has the mode's mirror image, and whether that is in its plane.
+  template <class End>
+  static WEFFT_DEVICE Value mirrored(int entry, const Value& value) {
+    return (entry & 1 ? conjugate(value) : value) * Real(entry & 2 ? End::kPairWeight : 1);
   }
 
   WEFFT_DEVICE Value read(const Point& point) const { return load_as<Complex<Real>, Sweep>(arguments_, point); }
@@ -170,8 +178,7 @@ class LineEnds {
     if constexpr (In::kSelects) {
       const int entry = entry_of<In>(n);
       if (entry >= 0) value = read(in_compact_box(In::kIsHalfSphere ? entry >> 2 : entry));
-      // The c2r keeps only the real part of its zero plane, so twice a mode there is as good as its pair.
-      if constexpr (In::kIsHalfSphere) value = (entry & 1 ? conjugate(value) : value) * Real(entry & 2 ? 2 : 1);
+      if constexpr (In::kIsHalfSphere) value = mirrored<In>(entry, value);
     } else if (In::kHead == In::kPoints || n.is_below(In::kHead)) {
       value = read(at(n));
     } else if (In::kTail > 0 && !n.is_below(In::kPoints - In::kTail)) {
@@ -190,9 +197,9 @@ class LineEnds {
     const Value value = weighted<Out>(n, unweighted);
     if constexpr (Out::kSelects) {
       const int entry = entry_of<Out>(n);
-      const bool conjugates = Out::kIsHalfSphere && entry & 1;
       if (entry >= 0)
-        write(in_compact_box(Out::kIsHalfSphere ? entry >> 2 : entry), conjugates ? conjugate(value) : value);
+        write(in_compact_box(Out::kIsHalfSphere ? entry >> 2 : entry),
+              Out::kIsHalfSphere ? mirrored<Out>(entry, value) : value);
     } else if (Out::kHead == Out::kPoints || n.is_below(Out::kHead)) {
       write(at(n), Out::kNyquist == NyquistRule::zero && n.is(Out::kNyquistIndex) ? Value{} : value);
     } else if (Out::kTail > 0 && !n.is_below(Out::kPoints - Out::kTail)) {

@@ -59,6 +59,14 @@ WEFFT_DEVICE void convert(const Complex<Real>& from, Real& to) {
   to = from.re;
 }
 
+template <class To, class From>
+WEFFT_DEVICE Complex<To> converted_parts(const Complex<From>& from) {
+  Complex<To> to;
+  convert(from.re, to.re);
+  convert(from.im, to.im);
+  return to;
+}
+
 /// Elements that are neighbours in memory, and that one instruction moves.
 template <class T, int kWidth>
 struct alignas(sizeof(T) * kWidth) Vector {

@@ -131,8 +131,10 @@ class TransformLines {
   WEFFT_DEVICE Value input(const Ends& ends, Place n) const {
     if constexpr (kHalved && kForward && Sweep::kRealPairs) {
       if (!has_pair<In>(n)) return {};
-      const auto* pair = reinterpret_cast<const Value*>(Sweep::source(arguments_, ends.at(n.doubled())));
-      return scaled<Sweep::kLoadScale>(load<Sweep::kLoadReuse>(pair));
+      using Pair = Complex<typename Sweep::Source>;
+      const Pair pair =
+          load<Sweep::kLoadReuse>(reinterpret_cast<const Pair*>(Sweep::source(arguments_, ends.at(n.doubled()))));
+      return scaled<Sweep::kLoadScale>(Value{converted_parts<Real>(pair)});
     } else if constexpr (kHalved && kForward) {
       return real_parts(ends.input(n.doubled()), ends.input(n.doubled().plus(1)));
     } else if constexpr (kSharesInputs) {
@@ -209,8 +211,9 @@ class TransformLines {
       const Value pair = Out::kReadsOthers ? real_parts(Ends::unshuffled(n.index, false, shared),
                                                         Ends::unshuffled(n.index, true, shared))
                                            : swapped(value);
-      store<Sweep::kStoreReuse>(reinterpret_cast<Complex<Real>*>(Sweep::target(arguments_, ends.at(n.doubled()))),
-                                scaled<Sweep::kStoreScale>(pair.lane[0]));
+      using Target = typename Sweep::Target;
+      store<Sweep::kStoreReuse>(reinterpret_cast<Complex<Target>*>(Sweep::target(arguments_, ends.at(n.doubled()))),
+                                converted_parts<Target>(scaled<Sweep::kStoreScale>(pair.lane[0])));
     } else if constexpr (kHalved) {
       // An end that reads all its points from shared memory can take any two, and distant ones coalesce.
       ends.output(Out::kReadsOthers ? n : n.doubled(), swapped(value), shared);

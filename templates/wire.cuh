@@ -1,4 +1,5 @@
-// The narrow formats that exchanges can carry. Each rounds to nearest, and keeps what is not finite from becoming so.
+// The narrow formats of exchanges and of the caller's arrays. Each rounds to nearest, and keeps what is not finite from
+// becoming so.
 #pragma once
 
 #include "templates/numbers.cuh"
@@ -17,6 +18,14 @@ struct Bf16 {
   }
   WEFFT_DEVICE float value() const { return same_bits<float>(unsigned(bits) << 16); }
 };
+
+/// IEEE's half precision.
+struct F16 {
+  unsigned short bits;
+};
+
+WEFFT_DEVICE void narrow(float from, F16& to) { to.bits = to_f16(from); }
+WEFFT_DEVICE void widen(F16 from, float& to) { to = from_f16(from.bits); }
 
 template <class Real>
 WEFFT_DEVICE void narrow(Real from, float& to) {

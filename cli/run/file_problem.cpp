@@ -122,6 +122,8 @@ Conversion conversion_for(const CommandLine& line, const std::string& text, cons
 FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job) {
   const std::string text = read_problem(line);
   Problem problem = partial_problem(line, text, {.precision = header.type.precision()});
+  if (problem.input_format != Format::full)
+    throw BadRequest("a file's type says what its numbers are; leave out input_format");
   if (problem.halo) throw BadRequest("a halo works on ghosts, and a .npy file has none; try it with 'wefft check'");
   require_direction(problem, requested_direction(line));
   const bool has_batch = has_batch_axis(problem, reads_spectrum(problem, line), header.shape);

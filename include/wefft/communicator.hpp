@@ -1,4 +1,4 @@
-// What the core needs from MPI, so that it is tied to no MPI's ABI. Not part of the public interface.
+// What the core needs from MPI or TCP, so that it is tied to no MPI's ABI. Not part of the public interface.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 
 namespace wefft::detail {
 
@@ -17,7 +18,7 @@ struct Transfer {
   std::uint32_t stamp = 0;
 };
 
-/// A nonblocking MPI operation. It may be destroyed unfinished, provided that its buffers are never freed.
+/// A nonblocking operation. It may be destroyed unfinished, provided that its buffers are never freed.
 class Request {
  public:
   virtual ~Request() = default;
@@ -41,6 +42,7 @@ class Communicator {
 
   virtual int rank() const = 0;
   virtual int size() const = 0;
+  virtual std::string_view name() const { return "MPI"; }
   /// Returns what the MPI library claims, which wefft then tries.
   virtual bool takes_gpu_pointers() const = 0;
 

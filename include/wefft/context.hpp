@@ -2,8 +2,10 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,6 +56,9 @@ struct ContextOptions {
   std::function<bool()> interrupted = {};
 };
 
+/// Fills `all` with the `own` bytes of every process, in the order of their ranks. All give equally many.
+using AllGather = std::function<void(std::span<const std::byte> own, std::span<std::byte> all)>;
+
 /// The ranks that share a transform. Copies of a `Context` refer to the same one. Only one thread at a time may use a
 /// context and its plans. Calls that are marked "Collective" must be made by all processes, in the same order.
 class WEFFT_API Context {
@@ -73,6 +78,11 @@ class WEFFT_API Context {
   static Context mpi(Comm comm, const ContextOptions& options = {}) {
     return mpi(comm, Device::automatic, options);
   }
+
+  /// Does the same for `size` processes that have no MPI, of which this one is `rank`. Collective. It calls
+  /// `all_gather` before it returns, and never later: the processes then talk over TCP.
+  static Context processes(int rank, int size, const AllGather& all_gather, Device device = Device::automatic,
+                           const ContextOptions& options = {});
 
   /// The number of ranks in all processes together.
   int size() const;

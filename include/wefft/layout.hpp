@@ -38,6 +38,7 @@ class WEFFT_API Layout {
   /// These two have no meaning if the problem gives `element_bytes`.
   Precision precision() const { return precision_; }
   bool is_complex() const { return is_complex_; }
+  Format format() const { return format_; }
   std::size_t element_bytes() const { return element_bytes_; }
 
   /// The bytes to allocate for the rank's array, batch included. In an in-place plan they hold the input or the output.
@@ -65,6 +66,7 @@ class WEFFT_API Layout {
   std::vector<std::int64_t> ghosts_;
   Precision precision_ = f64;
   bool is_complex_ = true;
+  Format format_ = Format::full;
   std::size_t element_bytes_ = 1;
   std::size_t bytes_ = 0;
   std::vector<Kind> spectral_kinds_;

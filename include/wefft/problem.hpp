@@ -30,6 +30,9 @@ enum class Wire {
   scaled16,  ///< They take 16 bits each, and the two parts of a complex number share a scale.
 };
 
+/// The numbers in a real-space array. 16 bits need real numbers and the precision f32, in which kernels compute.
+enum class Format { full, f16, bf16 };
+
 enum class Precision { f32, f64 };
 inline constexpr Precision f32 = Precision::f32;
 inline constexpr Precision f64 = Precision::f64;
@@ -136,6 +139,7 @@ enum class PadIn {
 enum class Nyquist {
   zero,   ///< It is dropped.
   split,  ///< It is shared between +n/2 and -n/2, which going forward are added, as in `scipy.signal.resample`.
+  keep,   ///< It is the mode -n/2 of a c2c axis, and +n/2 of an r2c one, as in neural operators.
 };
 
 /// A mode's signed integer coordinates along the three axes.
@@ -204,6 +208,11 @@ struct Problem {
   /// Makes a plan that runs these stages in turn, with `Plan::run`. Its arrays hold the fields of each member of the
   /// batch one after another, as `input` describes them in real space and as `output` does in spectral space.
   std::vector<PipelineStage> pipeline = {};
+
+  /// If set, each direction is the adjoint of what the other is without it, for the inner product Re sum(conj(a) b)
+  /// over the stored numbers. The layouts stay the same.
+  bool adjoint = false;
+  Format input_format = Format::full;
 };
 
 /// What computes the 1-D transforms. `automatic` generates the lengths that it can, and gives cuFFT the rest.

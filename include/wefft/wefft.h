@@ -80,7 +80,7 @@ WEFFT_API wefft_status wefft_options_set_nccl(wefft_options* options, wefft_nccl
 WEFFT_API wefft_status wefft_options_set_log(wefft_options* options, wefft_log_function log, void* data);
 WEFFT_API wefft_status wefft_options_set_progress(wefft_options* options, wefft_progress_function progress, void* data);
 
-// Contexts. <wefft/wefft_mpi.h> has those with one rank in each process.
+// Contexts. <wefft/wefft_mpi.h> has those of MPI.
 //
 // Here and below, a text that a getter gives lasts until the thread gets another, and `capacity` counts integers.
 
@@ -88,6 +88,12 @@ WEFFT_API wefft_status wefft_options_set_progress(wefft_options* options, wefft_
 WEFFT_API wefft_status wefft_context_create_local(int ranks, const int* gpus, const wefft_options* options,
                                                   wefft_context** context);
 WEFFT_API wefft_status wefft_context_create_cpu(int ranks, const wefft_options* options, wefft_context** context);
+/// Fills `all` with the `bytes` at `own` of every process, in the order of their ranks. It returns 0 if it could.
+typedef int (*wefft_all_gather)(const void* own, void* all, size_t bytes, void* user);
+/// Makes one rank for each of `size` processes that have no MPI. Collective. It calls `all_gather` only before it
+/// returns.
+WEFFT_API wefft_status wefft_context_create_processes(int rank, int size, wefft_all_gather all_gather, void* user,
+                                                      const wefft_options* options, wefft_context** context);
 WEFFT_API void wefft_context_destroy(wefft_context* context);
 WEFFT_API wefft_status wefft_context_get_text(const wefft_context* context, const char* key, const char** value);
 WEFFT_API wefft_status wefft_context_get_integer(const wefft_context* context, const char* key, int64_t* value);

@@ -12,6 +12,8 @@ struct Element {
   Wire wire = Wire::full;
   /// The element is two bytes, which are only ever moved.
   bool is_short = false;
+  /// It takes the room of the wire's bf16, and holds IEEE's half precision.
+  bool is_f16 = false;
 
   Index bytes() const {
     if (is_short) return 2;
@@ -24,6 +26,9 @@ struct Element {
   Element narrowed(Wire format) const {
     const Element narrow{precision, is_complex, format};
     return narrow.bytes() < bytes() ? narrow : *this;
+  }
+  Element in_format(Format format) const {
+    return format == Format::full ? *this : Element{precision, is_complex, Wire::bf16, false, format == Format::f16};
   }
   bool operator==(const Element&) const = default;
 };

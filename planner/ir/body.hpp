@@ -67,9 +67,12 @@ struct LineEnd {
   /// The line is real, whatever the array's element.
   bool is_real = false;
   Index points = 0;
-  /// The factors of the first and the last point.
+  /// The factors of the first point, and of the point `last`: the line's last, or else its Nyquist mode.
   double first_weight = 1;
   double last_weight = 1;
+  Index last = 0;
+  /// The factor of a half sphere's modes whose mirror images lie in the same plane of the r2c axis.
+  double pair_weight = 1;
 
   Index stored = 0;
   Index head = 0;
@@ -80,7 +83,9 @@ struct LineEnd {
   std::shared_ptr<const Selection> selection = {};
 
   Index dft_points() const { return is_half ? dft_length / 2 + 1 : dft_length; }
-  bool is_identity() const { return formula == Kind::none && stored == points && !nyquist && !selection; }
+  bool is_identity() const {
+    return formula == Kind::none && stored == points && !nyquist && !selection && first_weight == 1;
+  }
   auto operator<=>(const LineEnd&) const = default;
 };
 
@@ -155,9 +160,13 @@ struct Twiddle {
   int dim = 0;
 };
 
-/// Weighs the modes of a folded half spectrum so that half the line is the real part of its backward transform. What
-/// lies past the last mode may be anything, NaN included, and becomes zero.
-struct MirrorWeights {};
+/// Weighs the modes of a folded half spectrum, so that half the line is the real part of its backward transform, or for
+/// an adjoint. What lies past the last mode may be anything, NaN included, and becomes zero.
+struct MirrorWeights {
+  /// The weights of the modes that are their own mirror images, and of the others.
+  double at_ends = 1;
+  double between = 1;
+};
 
 /// Adds the ranks' shares of a sum, which are the members of its batch, in order.
 struct SumOverRanks {

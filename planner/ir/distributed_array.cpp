@@ -266,7 +266,9 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
 
 bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim) {
   if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.missing || b.missing) return false;
-  if (a.element.wire != b.element.wire || (real_dim < 0 && a.element != b.element)) return false;
+  if (a.element.wire != b.element.wire || a.element.is_f16 != b.element.is_f16 ||
+      (real_dim < 0 && a.element != b.element))
+    return false;
   for (int dim = 0; dim < count(a.shape); ++dim) {
     if (dim != real_dim && a.shape[dim] != b.shape[dim]) return false;
   }

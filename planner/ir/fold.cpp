@@ -13,7 +13,9 @@ Problem Fold::problem_of(const Problem& line) const {
           .overwrite_source = line.overwrite_source,
           .wire = line.wire,
           .input = {.interleaved = line.input.interleaved},
-          .output = {.order = fortran_order, .interleaved = line.output.interleaved}};
+          .output = {.order = fortran_order, .interleaved = line.output.interleaved},
+          .adjoint = line.adjoint,
+          .input_format = line.input_format};
 }
 
 std::optional<Box> Fold::missing_modes(const Extents& shape) const {

@@ -46,20 +46,41 @@ LineEnd whole_end(const Transform& dft, bool is_output) {
   return end;
 }
 
-// The weights are SciPy's, and make the matrices orthogonal.
-void weigh_ends(Prologue& prologue, Epilogue& epilogue) {
+// SciPy's weights make the matrices orthogonal. Their squares make each the transpose of the plain inverse.
+void weigh_ends(Prologue& prologue, Epilogue& epilogue, bool is_ortho) {
+  const double weight = is_ortho ? sqrt2 : 2;
+  const double inverse = is_ortho ? sqrt2 / 2 : 0.5;
   const Kind formula = prologue.formula;
-  if (formula == Kind::dct1 || formula == Kind::dct3) prologue.first_weight = sqrt2;
-  if (formula == Kind::dct1 || formula == Kind::dst3) prologue.last_weight = sqrt2;
-  if (formula == Kind::dct1 || formula == Kind::dct2) epilogue.first_weight = sqrt2 / 2;
-  if (formula == Kind::dct1 || formula == Kind::dst2) epilogue.last_weight = sqrt2 / 2;
+  prologue.last = epilogue.last = prologue.points - 1;
+  if (formula == Kind::dct1 || formula == Kind::dct3) prologue.first_weight = weight;
+  if (formula == Kind::dct1 || formula == Kind::dst3) prologue.last_weight = weight;
+  if (formula == Kind::dct1 || formula == Kind::dct2) epilogue.first_weight = inverse;
+  if (formula == Kind::dct1 || formula == Kind::dst2) epilogue.last_weight = inverse;
+}
+
+// Whether the spectrum holds one mode of each pair, which a backward transform counts twice.
+bool counts_twice(Kind kind, Index length) { return (kind == r2c || kind == Kind::halfcomplex) && length > 1; }
+
+// In an adjoint it is the forward transform that counts them twice. `scale_factor` does that for all modes, and these
+// weights undo it for those that have no pair. Likewise, it is the forward transform that halves a split mode.
+void weigh_for_adjoint(LineEnd& spectrum, Kind kind, Direction direction) {
+  const double weight = direction == Direction::forward ? 0.5 : 2;
+  const bool is_halved = counts_twice(kind, spectrum.dft_length);
+  if (is_halved) spectrum.first_weight = weight;
+  if (spectrum.nyquist == Nyquist::split) {
+    spectrum.last = spectrum.nyquist_index;
+    spectrum.last_weight = is_halved ? weight * weight : weight;
+  } else if (is_halved && spectrum.dft_length % 2 == 0) {
+    spectrum.last = spectrum.dft_length / 2;
+    spectrum.last_weight = weight;
+  }
 }
 
 // The spectrum of a periodic axis keeps the modes of a line of `modes` points.
 void keep_low_modes(LineEnd& end, Kind kind, Index modes, Nyquist nyquist, bool is_loaded) {
-  end.head = modes / 2 + 1;
+  end.head = nyquist == Nyquist::keep && kind == c2c ? ceil_div(modes, 2) : modes / 2 + 1;
   end.tail = end.stored - end.head;
-  if (modes % 2 != 0) return;
+  if (modes % 2 != 0 || nyquist == Nyquist::keep) return;
   end.nyquist = nyquist;
   end.nyquist_index = modes / 2;
   if (is_loaded && nyquist == Nyquist::zero) --end.head;
@@ -93,10 +114,12 @@ AxisBody axis_body(const Dimensions& dimensions, const Problem& problem, int dim
       end->is_real = numbers != LineNumbers::complex;
       if (kind != Kind::halfcomplex || end == &in_spectrum) end->formula = formula_of(kind, direction);
     }
-    if (problem.norm == Norm::ortho) weigh_ends(prologue, epilogue);
+    if (problem.norm == Norm::ortho || problem.adjoint) weigh_ends(prologue, epilogue, problem.norm == Norm::ortho);
   }
   if (selection) {
     in_spectrum.selection = selection;
+    // A c2r keeps only the real part of its zero plane, so twice a mode there is as good as its pair.
+    if (selection->is_half_sphere && forward == problem.adjoint) in_spectrum.pair_weight = 2;
   } else {
     in_space.stored = in_space.head = dimensions.real_space[dim];
     in_spectrum.stored = in_spectrum.head = dimensions.spectrum[dim];
@@ -106,6 +129,7 @@ AxisBody axis_body(const Dimensions& dimensions, const Problem& problem, int dim
   if (is_periodic && !selection && problem.pad_in == PadIn::spectrum && modes < length) {
     keep_low_modes(in_spectrum, kind, modes, problem.nyquist, !forward);
   }
+  if (problem.adjoint && is_periodic && !only_sorts) weigh_for_adjoint(in_spectrum, kind, direction);
 
   AxisBody body;
   if (length > 1 && !only_sorts) body.transform = dft;
@@ -118,15 +142,17 @@ double scale_factor(const Problem& problem, Direction direction) {
   const Dimensions dimensions(problem);
   long double points = 1;
   long double left_out = 1;
+  const Direction scaled_as = problem.adjoint ? opposite(direction) : direction;
   for (int dim = 0; dim < count(dimensions.kinds); ++dim) {
     const Kind kind = dimensions.kinds[dim];
     const Index length = dimensions.lengths[dim];
     if (kind == Kind::none || (length == 1 && problem.norm == Norm::ortho)) continue;
     points *= static_cast<long double>(period_of(kind, length));
-    if (length == 1) left_out *= factor_of_one_point(formula_of(kind, direction));
+    if (length == 1) left_out *= factor_of_one_point(formula_of(kind, scaled_as));
+    if (problem.adjoint && counts_twice(kind, length)) left_out *= direction == Direction::forward ? 2 : 0.5;
   }
-  if (problem.norm == Norm::ortho) return static_cast<double>(1 / std::sqrt(points));
-  const Norm scaled = direction == Direction::forward ? Norm::forward : Norm::backward;
+  if (problem.norm == Norm::ortho) return static_cast<double>(left_out / std::sqrt(points));
+  const Norm scaled = scaled_as == Direction::forward ? Norm::forward : Norm::backward;
   return static_cast<double>(problem.norm == scaled ? left_out / points : left_out);
 }
 

@@ -61,8 +61,11 @@ class PipelineLowering {
     const Dimensions dimensions(whole);
     Frame frame{shape_in(space, whole, dimensions),       dimensions.kinds, 0,
                 space == Space::spectral && whole.sphere, whole_.fold,      whole_.sliced_dims};
-    if (const std::optional<int> dim = dimensions.real_dim)
+    if (const std::optional<int> dim = dimensions.real_dim) {
       frame.real_length = whole.pad_in == PadIn::spectrum ? whole.shape[*dim - 1] : dimensions.lengths[*dim];
+      // A Nyquist mode that is kept has a mirror image, as the last mode of an odd line has.
+      if (whole.nyquist == Nyquist::keep && frame.real_length < dimensions.lengths[*dim]) frame.real_length |= 1;
+    }
     return frame;
   }
 

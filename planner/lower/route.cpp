@@ -67,8 +67,8 @@ DistributedArray Route::array_read_by(Direction reader) const {
     if (fold && fold->is_real) output.missing = fold->missing_modes(output.shape);
     return output;
   }
-  DistributedArray input =
-      callers_array(transform.input, dimensions.input_element, dimensions.real_space, phases.front().distribution);
+  DistributedArray input = callers_array(transform.input, dimensions.input_element.in_format(transform.input_format),
+                                         dimensions.real_space, phases.front().distribution);
   const bool gives_strides =
       std::ranges::any_of(transform.input.blocks, [](const Block& block) { return !block.strides.empty(); });
   if (transform.in_place && dimensions.real_dim == input.order.back() && !input.has_gaps() && !gives_strides) {

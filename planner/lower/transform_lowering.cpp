@@ -122,8 +122,12 @@ class TransformLowering {
   // A kernel has operators on one side of its transform only. If the twiddle joins the rows' transform, on one rank
   // that kernel can work in the result. A slice has the twiddle in the round of the columns' transform.
   int twiddle_dim() const {
-    const bool rows_are_taken = place_.meets_operators || (place_.frame.fold->is_real && !forward_);
+    const bool rows_are_taken = place_.meets_operators || (place_.frame.fold->is_real && (!forward_ || is_adjoint()));
     return rows_are_taken || !transform_.route.fold ? Fold::kRowDim : Fold::kColumnDim;
+  }
+  bool is_adjoint() const { return transform_.route.transform.adjoint; }
+  MirrorWeights mirror_weights() const {
+    return !is_adjoint() ? MirrorWeights{0.5, 1} : forward_ ? MirrorWeights{1, 2} : MirrorWeights{0.5, 0.5};
   }
   int first_folded_dim() const { return forward_ ? Fold::kRowDim : Fold::kColumnDim; }
 
@@ -138,10 +142,10 @@ class TransformLowering {
       convert_to(dimensions_.output_element);
     } else if (dim == Fold::kColumnDim && place_.frame.fold->is_real && !forward_) {
       if (place_.meets_operators) {
-        std::get<Apply>(builder_.schedule.nodes.back().as<KernelNode>()->body.front()).builtin = MirrorWeights{};
+        std::get<Apply>(builder_.schedule.nodes.back().as<KernelNode>()->body.front()).builtin = mirror_weights();
       } else {
         move_here();
-        append_builtin(MirrorWeights{});
+        append_builtin(mirror_weights());
       }
     }
   }
@@ -149,6 +153,8 @@ class TransformLowering {
   void after_folded(const LocalTransform& local) {
     const int dim = local.dims.back();
     if (dim == twiddle_dim() && dim == first_folded_dim()) append_builtin(Twiddle{direction_, dim});
+    if (dim == Fold::kColumnDim && forward_ && is_adjoint() && place_.frame.fold->is_real)
+      append_builtin(mirror_weights());
     if (dim == Fold::kRowDim && !forward_ && transform_.route.fold && transform_.route.fold->is_real)
       convert_to(dimensions_.input_element);
   }
@@ -183,6 +189,10 @@ Schedule lower_transform(const SettledTransform& transform, const Machine& machi
                          Direction direction) {
   const Route& route = transform.route;
   ScheduleBuilder builder(route.transform, machine, transport, direction, route.array_read_by(direction));
+  if (DistributedArray wide = builder.current(); wide.element.wire != Wire::full) {
+    wide.element = wide.element.widened();
+    builder.move_to(wide.dense(wide.distribution, wide.order));
+  }
   append_transform(builder, transform, direction, {.frame = {.fold = route.fold}});
   builder.end(route.array_read_by(opposite(direction)));
   builder.schedule.result_scale = scale_factor(route.transform, direction);

@@ -7,6 +7,7 @@ namespace wefft {
 
 bool moves_bits(const Problem& problem) {
   return !problem.halo && problem.pipeline.empty() && problem.wire == Wire::full &&
+         problem.input_format == Format::full &&
          std::ranges::all_of(problem.kind.list, [](Kind kind) { return kind == Kind::none; });
 }
 

@@ -95,6 +95,8 @@ struct Machine {
   Groups peers = {};
   /// Whether every rank's MPI takes pointers into its device. If not, messages go through the host.
   bool gpu_aware_mpi = true;
+  /// The processes have no MPI, and its messages go over wefft's own connections.
+  bool messages_use_tcp = false;
   /// Why NCCL cannot join the ranks. It is empty if NCCL can.
   std::string why_no_nccl = {};
   /// Why some ranks of one node are not peers, if that is known.

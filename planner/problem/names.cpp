@@ -7,7 +7,9 @@ namespace wefft {
 std::string element_text(const Element& element) {
   if (element.is_short) return "16 bits";
   return fmt::format("{} {}", element.is_complex ? "complex" : "real",
-                     element.wire == Wire::full ? name_of(element.precision) : name_of(element.wire));
+                     element.wire == Wire::full ? name_of(element.precision)
+                     : element.is_f16           ? "f16"
+                                                : name_of(element.wire));
 }
 
 std::string readable_bytes(Index bytes) {
@@ -41,6 +43,8 @@ std::string summary(const Problem& problem) {
     text += user != nullptr ? user->name : std::string(name_of(std::get<Direction>(stage)));
   }
   if (problem.batch != 1) text += fmt::format(", batch {}", problem.batch);
+  if (problem.adjoint) text += ", adjoint";
+  if (problem.input_format != Format::full) text += fmt::format(", {} input", name_of(problem.input_format));
   if (problem.in_place) text += ", in place";
   if (problem.wire != Wire::full) text += fmt::format(", {} wire", name_of(problem.wire));
   return text;

@@ -25,7 +25,8 @@ inline Vocabulary vocabulary_of(Kind) {
 inline Vocabulary vocabulary_of(Numbers) { return {"kind of numbers", {"auto", "real", "complex"}}; }
 inline Vocabulary vocabulary_of(MemoryOrder) { return {"memory order", {"c", "fortran"}}; }
 inline Vocabulary vocabulary_of(PadIn) { return {"place for padding", {"spectrum", "real_space"}}; }
-inline Vocabulary vocabulary_of(Nyquist) { return {"treatment of Nyquist modes", {"zero", "split"}}; }
+inline Vocabulary vocabulary_of(Nyquist) { return {"treatment of Nyquist modes", {"zero", "split", "keep"}}; }
+inline Vocabulary vocabulary_of(Format) { return {"format", {"full", "f16", "bf16"}}; }
 inline Vocabulary vocabulary_of(Precision) { return {"precision", {"f32", "f64"}}; }
 inline Vocabulary vocabulary_of(Norm) { return {"norm", {"backward", "ortho", "forward", "none"}}; }
 inline Vocabulary vocabulary_of(Direction) { return {"direction", {"forward", "backward"}}; }

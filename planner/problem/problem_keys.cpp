@@ -239,7 +239,7 @@ constexpr std::array kProblemKeys{
     key<word<PadIn>, &Problem::pad_in>("pad_in",
                                        {"--pad-in", "PLACE", "Where the zeros go: spectrum (default) or real_space"}),
     key<word<Nyquist>, &Problem::nyquist>(
-        "nyquist", {"--nyquist", "zero|split", "What becomes of the Nyquist modes of a padded spectrum"}),
+        "nyquist", {"--nyquist", "zero|split|keep", "What becomes of the Nyquist modes of a padded spectrum"}),
 
     key<sphere, &Problem::sphere>("sphere"),
     key<list<list<triple<signed_number<int>>>>, &Problem::sphere, &Sphere::wave_vectors>("sphere.wave_vectors"),
@@ -255,6 +255,9 @@ constexpr std::array kProblemKeys{
     key<layers, &Problem::halo, &Halo::widths>("halo.widths"),
 
     key<list<stage>, &Problem::pipeline>("pipeline"),
+    key<truth, &Problem::adjoint>(
+        "adjoint", {"--adjoint", nullptr, "Each direction is the adjoint of the other's plain transform"}),
+    key<word<Format>, &Problem::input_format>("input_format"),
 };
 
 constexpr std::array kBlockKeys{

@@ -64,6 +64,16 @@ void validate_elements(const Problem& problem) {
   }
 }
 
+void validate_format(const Problem& problem) {
+  const std::string_view format = name_of(problem.input_format);
+  if (problem.input_format == Format::full) return;
+  const Element element = Dimensions(problem).input_element;
+  if (element.is_complex || problem.precision != f32 || problem.element_bytes != 0)
+    fail<BadRequest>("the input's format is {}, which is for real numbers with the precision f32", format);
+  if (problem.in_place || problem.halo || !problem.pipeline.empty())
+    fail<BadRequest>("the input's format is {}, which is for a plain transform out of place", format);
+}
+
 void validate_padding(const Problem& problem) {
   name_of(problem.pad_in);
   name_of(problem.nyquist);
@@ -90,6 +100,8 @@ void validate_padding(const Problem& problem) {
     if (padded > length && kinds[axis] == Kind::none) {
       fail<BadRequest>("axis {} is padded and not transformed; give it a kind, or leave its length as it is", axis);
     }
+    if (kinds[axis] == Kind::halfcomplex && problem.nyquist == Nyquist::keep)
+      fail<BadRequest>("axis {} is half-complex, and has no room to keep its Nyquist mode; zero or split it", axis);
     if (kinds[axis] == Kind::dct1 && padded < 2) fail<BadRequest>("axis {} has one point, and dct1 needs two", axis);
     points *= padded;
   }
@@ -157,6 +169,7 @@ void validate(const Problem& problem, int ranks) {
   validate_kinds(problem);
   validate_elements(problem);
   validate_padding(problem);
+  validate_format(problem);
   validate_output(problem, ranks);
   if (!problem.pipeline.empty()) validate_size(with_most_arrays(problem, {}));
   name_of(problem.precision);

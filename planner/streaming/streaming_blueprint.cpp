@@ -39,6 +39,7 @@ Problem on_one_rank(Problem problem) {
       (problem.sphere && problem.sphere->wave_vectors.size() > 1)) {
     fail<BadRequest>("a host array is whole, so give at most one block or list for it");
   }
+  if (problem.input_format != Format::full) fail<Unsupported>("a host array cannot have 16-bit numbers; use a Plan");
   if (problem.sphere && problem.in_place) fail<BadRequest>("a sphere in the host's memory cannot be in place");
   for (Storage* storage : {&problem.input, &problem.output}) {
     if (problem.shape.size() != 1) continue;
@@ -126,7 +127,7 @@ class StreamingPlanner {
                      readable_bytes(least_bytes_), machine_.memory_limit, remedy,
                      is_one_line
                          ? ". A long axis is split only if it is the problem's one axis, c2c or r2c, unpadded and "
-                           "without a large prime factor; several signals can be a batch"
+                           "without a large prime factor, and not the adjoint of an r2c; several signals can be a batch"
                          : "");
   }
 

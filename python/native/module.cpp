@@ -54,6 +54,16 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+// Python has checked that the function returns as many bytes as `all` has.
+Context join_processes(int rank, int size, const nb::callable& all_gather, int device, const ContextOptions& options) {
+  const auto gather = [&](std::span<const std::byte> own, std::span<std::byte> all) {
+    const nb::gil_scoped_acquire gil;
+    std::ranges::copy(bytes_of(nb::cast<nb::bytes>(all_gather(nb::bytes(own.data(), own.size())))), all.begin());
+  };
+  const nb::gil_scoped_release release;
+  return Context::processes(rank, size, gather, static_cast<Device>(device), options);
+}
+
 void define_contexts(nb::module_& module) {
   module.def("gpu_count", gpu_count, WithoutGil());
   module.def("select_gpu", select_gpu, WithoutGil());
@@ -68,6 +78,7 @@ void define_contexts(nb::module_& module) {
   nb::class_<Context>(module, "Context")
       .def_static("local", &Context::local, WithoutGil())
       .def_static("cpu", &Context::cpu, WithoutGil())
+      .def_static("processes", join_processes)
       .def_prop_ro("size", &Context::size)
       .def_prop_ro("first_rank", &Context::first_rank)
       .def_prop_ro("local_ranks", &Context::local_ranks)

@@ -30,6 +30,7 @@ void define_layouts(nb::module_& module) {
       .def_prop_ro("batch_stride", &Layout::batch_stride)
       .def_prop_ro("ghosts", &Layout::ghosts)
       .def_prop_ro("is_complex", &Layout::is_complex)
+      .def_prop_ro("is_bf16", [](const Layout& layout) { return layout.format() == Format::bf16; })
       .def_prop_ro("element_bytes", &Layout::element_bytes)
       .def_prop_ro("bytes", &Layout::bytes)
       .def("wavenumbers", &Layout::wavenumbers)

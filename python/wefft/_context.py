@@ -12,7 +12,7 @@ import threading
 import traceback
 import warnings
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from . import _core
@@ -20,7 +20,7 @@ from ._checks import Seconds, instance, integer, integers, number_of, seconds, u
 from ._copies import Remade
 from ._errors import BadRequest, Error, NoGpuWarning, Unsupported
 from ._problem import plain
-from ._processes import announce_crash, first_reason, reason_of, running_mpi, uncaught_error
+from ._processes import REASON_BYTES, announce_crash, first_reason, reason_of, running_mpi, uncaught_error
 from ._streams import keeper
 
 Device = Literal["auto", "gpu", "cpu"]
@@ -83,7 +83,8 @@ def _at_exit() -> None:
         leave_job()
     # Python ends a daemon thread when it takes the GIL back, and within a call that would abort the process.
     for context in list(_contexts):
-        context._turn.acquire(timeout=_LAST_WAIT_SECONDS)
+        if context._turn.acquire(timeout=_LAST_WAIT_SECONDS) and context._closes_at_exit:
+            context.close()
 
 
 def _mpi_module() -> Any:
@@ -109,6 +110,8 @@ class Context(Remade):
 
     #: The arguments that made the context, if all its ranks are in this process.
     _recipe: dict[str, Any] | None = None
+    #: Without MPI_Finalize, nothing else would tell the other processes that this one has not died.
+    _closes_at_exit = False
 
     def __init__(
         self, ranks: int = 1, device: Device = "auto", *, machine: Json | None = None, timeout: Seconds = _USUAL_TIMEOUT
@@ -167,10 +170,51 @@ class Context(Remade):
             _say_there_is_no_gpu()
         return context
 
+    @classmethod
+    def processes(
+        cls,
+        rank: int,
+        size: int,
+        all_gather: Callable[[bytes], Sequence[bytes]],
+        device: Device = "auto",
+        *,
+        machine: Json | None = None,
+        timeout: Seconds = _USUAL_TIMEOUT,
+        check_calls: bool = False,
+        nccl: int = 0,
+    ) -> Context:
+        """As `mpi`, for `size` processes that have no MPI, of which this one is `rank`. Collective.
+
+        `all_gather` takes this process's bytes, and returns a list of those of all, by rank. It is not kept.
+        """
+        try:
+            rank, size = integer(rank, "rank"), integer(size, "size", 1, 2**20)
+            number = number_of(device, get_args(Device), "device")
+            options = _options(machine, timeout, check_calls, nccl)
+        except Exception as error:
+            all_gather(reason_of(error).encode().ljust(REASON_BYTES))
+            raise
+
+        def gather(own: bytes) -> list[bytes]:
+            parts = [bytes(part) for part in all_gather(own)]
+            if [len(part) for part in parts] != [len(own)] * size:
+                raise BadRequest(f"all_gather must return {size} entries, each with the {len(own)} bytes of one rank")
+            return parts
+
+        for other, reason in enumerate(gather(b" " * REASON_BYTES)):
+            if reason.strip():
+                raise BadRequest(f"on rank {other}: {reason.decode().rstrip()}")
+        native = _core.Context.processes(rank, size, lambda own: b"".join(gather(own)), number, options)
+        context = cls.__new__(cls)._take(native)
+        context._closes_at_exit = True
+        if device == "auto" and not context.on_gpu and rank == 0:
+            _say_there_is_no_gpu()
+        return context
+
     def _arguments(self) -> dict[str, Any]:
         if self._recipe is None:
             raise TypeError(
-                "a context of MPI processes, and whatever is made on it, cannot be pickled or deep-copied, since all "
+                "a context of processes, and whatever is made on it, cannot be pickled or deep-copied, since all "
                 "processes make it together; keep the plan's problem and choices, and plan again"
             )
         return self._recipe

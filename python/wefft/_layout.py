@@ -70,7 +70,7 @@ class Layout:
     #: The shape of the rank's array, with its batch and ghosts. Strides count bytes, as in NumPy.
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    #: Where the problem gives `element_bytes`, any type of that size will do.
+    #: Where the problem gives `element_bytes`, any type of that size will do. NumPy has no bf16, so that is "V2".
     dtype: np.dtype[Any]
     #: The room from the array's first element on. In an in-place plan it is enough for both sides.
     nbytes: int
@@ -83,7 +83,8 @@ class Layout:
         self.box = Box(tuple(native.lower), tuple(native.extent))
         self.batch = native.batch
         self.ghosts = tuple(native.ghosts)
-        self.dtype = np.dtype(_BITS_BY_BYTES[size] if holds_bits else f"{'c' if native.is_complex else 'f'}{size}")
+        letter = "c" if native.is_complex else "V" if native.is_bf16 else "f"
+        self.dtype = np.dtype(_BITS_BY_BYTES[size] if holds_bits else f"{letter}{size}")
         self.nbytes = native.bytes
         # A rank without points has no ghosts either.
         self._layers = self.ghosts if 0 not in self.box.extent else (0,) * len(self.ghosts)

@@ -69,7 +69,7 @@ class Jax(Immutable):
     def refuse_derivative(self, array: Any, what: str) -> None:
         if any(base.__name__ == "Tracer" for base in type(array).__mro__):
             raise BadRequest(
-                f"{what} is traced by JAX, and wefft has no rule for its derivatives, jit or vmap; call it outside them"
+                f"{what} is traced by JAX, and this call has no rule for that; use wefft.jax, or call it outside"
             )
 
 
@@ -141,6 +141,18 @@ class CuPy(Library):
         return Memory(array, data.ptr, array.dtype, array.shape, array.strides, found, self.current_stream(found))
 
 
+def is_tracked(torch: Any, tensor: Any) -> bool:
+    """Returns whether PyTorch differentiates, maps or records what is done to the tensor."""
+    return bool(
+        (tensor.requires_grad and torch.is_grad_enabled())
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._functorch.is_legacy_batchedtensor(tensor)
+        or torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+    )
+
+
 class PyTorch(Library):
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -150,7 +162,8 @@ class PyTorch(Library):
         self._dtypes = {getattr(torch, name): np.dtype(name) for name in names}
 
     def _over(self, storage: Any, first_byte: int, layout: Layout, dtype: Any) -> Any:
-        dtype = getattr(self._torch, dtype.name) if isinstance(dtype, np.dtype) else dtype
+        if isinstance(dtype, np.dtype):
+            dtype = getattr(self._torch, "bfloat16" if dtype.kind == "V" else dtype.name)
         size = layout.dtype.itemsize
         if first_byte % size != 0:
             raise BadRequest(f"an in-place tensor must start at a multiple of {size} bytes in its storage")
@@ -184,13 +197,13 @@ class PyTorch(Library):
         is_recorded = torch._C._is_tracing() or torch._C._get_dispatch_mode(self._fx_mode) is not None
         if is_recorded or torch._C._functorch.is_functorch_wrapped_tensor(array):
             raise BadRequest(
-                f"{what} is traced by torch.func, torch.jit or make_fx, and wefft has no rule for their derivatives, "
-                "vmap or graphs; call it outside them"
+                f"{what} is traced by torch.func, torch.jit or make_fx, and this call has no rule for that; "
+                "use wefft.torch, or call it outside them"
             )
         if array.requires_grad and torch.is_grad_enabled():
-            raise BadRequest(f"{what} requires a gradient, which wefft does not give; use its detach()")
+            raise BadRequest(f"{what} requires a gradient, which this call does not give; use wefft.torch, or detach()")
         if torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
-            raise BadRequest(f"{what} has a tangent, which wefft would drop; transform the parts of its unpack_dual()")
+            raise BadRequest(f"{what} has a tangent, which this call would drop; use wefft.torch")
 
     def gpu_of(self, array: Any, what: str) -> int:
         """Refuses a tensor that has no plain memory."""

@@ -149,10 +149,12 @@ class Problem(_Value):
     pad: float | Sequence[float] | None = None
     padded_shape: Sequence[int] | None = None
     pad_in: Literal["spectrum", "real_space"] = "spectrum"
-    nyquist: Literal["zero", "split"] = "zero"
+    nyquist: Literal["zero", "split", "keep"] = "zero"
     sphere: Sphere | None = None
     halo: Halo | None = None
     pipeline: Sequence[Direction | Operator] | None = None
+    adjoint: bool = False
+    input_format: Literal["full", "f16", "bf16"] = "full"
 
     @staticmethod
     def from_json(text: str | bytes) -> "Problem":

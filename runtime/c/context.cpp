@@ -42,6 +42,18 @@ wefft_status wefft_context_create_cpu(int ranks, const wefft_options* options, w
                 [&] { return wefft::Context::cpu(ranks, options_for(Use::local_context, options).context); });
 }
 
+wefft_status wefft_context_create_processes(int rank, int size, wefft_all_gather all_gather, void* user,
+                                            const wefft_options* options, wefft_context** context) {
+  const auto gather = [&](std::span<const std::byte> own, std::span<std::byte> all) {
+    if (const int code = all_gather(own.data(), all.data(), own.size(), user); code != 0)
+      throw wefft::LinkError("the all-gather returned " + std::to_string(code));
+  };
+  const auto join = [&](wefft::Device device, const wefft::ContextOptions& own) {
+    return wefft::Context::processes(rank, size, all_gather != nullptr ? gather : wefft::AllGather(), device, own);
+  };
+  return wefft::detail::create_c_context(__func__, join, options, context);
+}
+
 wefft_status wefft::detail::create_c_context(const char* function,
                                              const std::function<Context(Device, const ContextOptions&)>& join,
                                              const wefft_options* options, wefft_context** context) noexcept {

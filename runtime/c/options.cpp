@@ -86,9 +86,9 @@ void note(wefft_options& options, std::string_view name, bool is_set, std::vecto
 const wefft_options& options_for(Use use, const wefft_options* options) {
   static const wefft_options defaults;
   if (options == nullptr) return defaults;
-  constexpr std::array kUses{"a context in one process", "an MPI context", "a plan on ranks",
-                             "a Poisson plan",           "a host plan",    "compiling a plan file",
-                             "loading a plan file"};
+  constexpr std::array kUses{
+      "a context in one process", "a context of processes", "a plan on ranks", "a Poisson plan", "a host plan",
+      "compiling a plan file",    "loading a plan file"};
   for (const auto& [name, uses] : options->given) {
     if (std::ranges::count(uses, use) > 0) continue;
     fail<BadRequest>("the option '{}' is for {}, and not for {}; give this call options of its own", name,

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "planner/base/fail.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 
@@ -80,12 +81,17 @@ Factors random_weights(const Layout& layout, std::uint64_t seed) {
 KnownValues::KnownValues(const Problem& problem, Direction direction, std::uint64_t seed)
     : is_sphere_(problem.sphere.has_value()),
       is_backward_(direction == Direction::backward),
-      is_half_sphere_(is_sphere_ && Dimensions(problem).real_dim.has_value()) {
+      is_half_sphere_(is_sphere_ && Dimensions(problem).real_dim.has_value()),
+      is_adjoint_(problem.adjoint) {
+  if (problem.input_format != Format::full)
+    fail<Unsupported>("wefft cannot check, time or tune a plan with 16-bit arrays; leave the input's format full");
   const Dimensions own(problem);
   const bool is_complex = (is_backward_ ? own.output_element : own.input_element).is_complex;
   // A sphere picks its modes from the whole spectrum.
   const Problem grid =
-      is_sphere_ ? Problem{.shape = problem.shape, .batch = problem.batch, .norm = problem.norm} : problem;
+      is_sphere_
+          ? Problem{.shape = problem.shape, .batch = problem.batch, .norm = problem.norm, .adjoint = problem.adjoint}
+          : problem;
   const Dimensions dimensions(grid);
   std::mt19937_64 random(seed);
   for (Index length : is_backward_ ? dimensions.spectrum : dimensions.real_space) {
@@ -102,7 +108,12 @@ KnownValues::KnownValues(const Problem& problem, Direction direction, std::uint6
 
 Factors KnownValues::source(const Share& share) const { return part_of(source_, share, is_sphere_ && is_backward_); }
 
-Factors KnownValues::result(const Share& share) const { return part_of(result_, share, is_sphere_); }
+Factors KnownValues::result(const Share& share) const {
+  Factors part = part_of(result_, share, is_sphere_);
+  for (int mode = 0; is_half_sphere_ && is_adjoint_ && mode < count(share.wave_vectors); ++mode)
+    part.back()[mode] *= share.wave_vectors[mode] == WaveVector{} ? 1 : 2;
+  return part;
+}
 
 Factors KnownValues::weights(int projection, const Share& share) const {
   return part_of(weights_[projection], share, false);
@@ -111,7 +122,8 @@ Factors KnownValues::weights(int projection, const Share& share) const {
 PreciseLine KnownValues::projections(const std::vector<WaveVector>& wave_vectors) const {
   PreciseLine sums(kProjections);
   for (const WaveVector& mode : wave_vectors) {
-    const Precise value = value_at(source_, mode) / (is_half_sphere_ && mode == WaveVector{} ? 2.0L : 1.0L);
+    const Precise value =
+        value_at(source_, mode) / (is_half_sphere_ && (is_adjoint_ || mode == WaveVector{}) ? 2.0L : 1.0L);
     for (int projection = 0; projection < kProjections; ++projection) {
       sums[projection] += times(value, value_at(weights_of_modes_[projection], mode));
       if (is_half_sphere_)

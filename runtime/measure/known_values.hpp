@@ -53,6 +53,7 @@ class KnownValues {
   bool is_sphere_;
   bool is_backward_;
   bool is_half_sphere_;
+  bool is_adjoint_;
   Factors source_;
   Factors result_;
   std::vector<Factors> weights_;

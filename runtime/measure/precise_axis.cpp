@@ -19,8 +19,15 @@ struct Axis {
   Index modes;
   Nyquist nyquist;
   bool is_ortho;
+  bool is_adjoint;
 
   bool is_forward() const { return direction == Direction::forward; }
+  /// Whether it counts a mode twice where the spectrum leaves out the mirror image, and halves one that is split.
+  bool acts_as_inverse() const { return is_forward() == is_adjoint; }
+  long double split_share() const { return nyquist == Nyquist::zero ? 0 : acts_as_inverse() ? 0.5 : 1; }
+  /// The modes that a padded spectrum keeps from 0 up.
+  Index head() const { return nyquist == Nyquist::keep && kind == c2c ? (modes + 1) / 2 : modes / 2 + 1; }
+  bool splits() const { return modes < length && modes % 2 == 0 && nyquist != Nyquist::keep; }
   bool is_periodic() const { return kind == c2c || kind == r2c || kind == Kind::halfcomplex; }
   /// The period of the sequence that a line stands for.
   Index period() const {
@@ -34,30 +41,30 @@ PreciseLine periodic_forward(const Axis& axis, PreciseLine line) {
   PreciseLine all = precise_dft(std::move(line), Direction::forward);
   if (axis.modes == axis.length) return all;
   const Index half = axis.modes / 2;
-  if (axis.modes % 2 == 0) all[half] = axis.nyquist == Nyquist::split ? all[half] + all[axis.length - half] : 0;
-  all.erase(all.begin() + half + 1, all.end() - (axis.modes - half - 1));
+  if (axis.splits()) all[half] = (all[half] + all[axis.length - half]) * axis.split_share();
+  all.erase(all.begin() + axis.head(), all.end() - (axis.modes - axis.head()));
   return all;
 }
 
 PreciseLine periodic_backward(const Axis& axis, PreciseLine modes) {
   const Index half = axis.modes / 2;
-  modes.insert(modes.begin() + half + 1, axis.length - axis.modes, 0);
-  if (axis.modes < axis.length && axis.modes % 2 == 0) {
-    modes[half] = modes[axis.length - half] = axis.nyquist == Nyquist::split ? modes[half] / 2.0L : 0;
-  }
+  modes.insert(modes.begin() + axis.head(), axis.length - axis.modes, 0);
+  if (axis.splits()) modes[half] = modes[axis.length - half] = modes[half] * axis.split_share();
   return precise_dft(std::move(modes), Direction::backward);
 }
 
 PreciseLine periodic(const Axis& axis, PreciseLine line) {
   if (axis.is_forward()) line = periodic_forward(axis, std::move(line));
   line.resize(axis.modes);
-  for (Index k = 1; 2 * k < axis.modes; ++k) {
+  const bool keeps_last = axis.nyquist == Nyquist::keep && axis.modes < axis.length;
+  const long double weight = axis.acts_as_inverse() ? 2 : 1;
+  for (Index k = 1; 2 * k < axis.modes + (keeps_last ? 1 : 0); ++k) {
     const Precise low = line[k];
     Precise& high = line[axis.modes - k];
-    if (axis.kind == r2c && !axis.is_forward()) line[k] *= 2;  // it stands for its mirror image too
+    if (axis.kind == r2c) line[k] *= weight;
     if (axis.kind != Kind::halfcomplex) continue;
-    line[k] = axis.is_forward() ? (low + high) / 2.0L : low + kImaginaryUnit * high;
-    high = axis.is_forward() ? (high - low) * kImaginaryUnit / 2.0L : low - kImaginaryUnit * high;
+    line[k] = (axis.is_forward() ? low + high : low + kImaginaryUnit * high) * weight / 2.0L;
+    high = (axis.is_forward() ? (high - low) * kImaginaryUnit : low - kImaginaryUnit * high) * weight / 2.0L;
   }
   return axis.is_forward() ? line : periodic_backward(axis, std::move(line));
 }
@@ -81,7 +88,7 @@ PreciseLine trigonometric(const Axis& axis, const PreciseLine& line) {
   if (!axis.is_forward()) std::swap(source_shift, result_shift);
   const Index period = axis.period();
   const auto is_on_mirror = [&](Index doubled) { return doubled % period == 0; };
-  const long double mirror_weight = axis.is_ortho ? std::numbers::sqrt2_v<long double> : 1;
+  const long double mirror_weight = axis.is_ortho ? std::numbers::sqrt2_v<long double> : axis.is_adjoint ? 2 : 1;
   PreciseLine result(axis.length);
   for (Direction turn : {Direction::forward, Direction::backward}) {
     PreciseLine wave(period);
@@ -111,12 +118,13 @@ PreciseLine precise_axis(const Problem& problem, int axis, Direction direction, 
                    .length = dimensions.lengths[dim],
                    .modes = problem.pad_in == PadIn::spectrum ? problem.shape[axis] : dimensions.lengths[dim],
                    .nyquist = problem.nyquist,
-                   .is_ortho = problem.norm == Norm::ortho};
+                   .is_ortho = problem.norm == Norm::ortho,
+                   .is_adjoint = problem.adjoint};
   line = along.is_periodic() ? periodic(along, std::move(line)) : trigonometric(along, line);
   line.resize((along.is_forward() ? dimensions.spectrum : dimensions.real_space)[dim]);
 
   const auto period = static_cast<long double>(along.period());
-  const bool divides = problem.norm == (along.is_forward() ? Norm::forward : Norm::backward);
+  const bool divides = problem.norm == (along.acts_as_inverse() ? Norm::backward : Norm::forward);
   for (Precise& value : line) value /= along.is_ortho ? std::sqrt(period) : divides ? period : 1;
   return line;
 }

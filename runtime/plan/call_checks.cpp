@@ -15,6 +15,11 @@ void check_element(const Blueprint& blueprint, Direction reader, ElementTag give
     fail<BadRequest>("the {} was given as {}, and the plan's elements have {} bytes; change one of them",
                      side_name(reader), type_name(given), bytes);
   }
+  const Format format = blueprint.problem.input_format;
+  if (format != Format::full && reader == Direction::forward && given != ElementTag::unchecked) {
+    fail<BadRequest>("the input was given as {}, and the plan's is {}; give it as a type of two bytes",
+                     type_name(given), name_of(format));
+  }
   const auto tag_read_by = [&](Direction side) { return tag_of(blueprint.schedule(side).source().element); };
   if (given == ElementTag::unchecked || given == tag_read_by(reader) ||
       (either_side && given == tag_read_by(opposite(reader))))

@@ -114,7 +114,7 @@ std::string choices_text(const Choices& choices) {
 
 TuningKey tuning_key(const Problem& problem, const Machine& machine, const std::string& gpu) {
   Json topology = Json::parse(topology_of(machine));
-  topology["context"] = machine.shares_graph() ? "local" : "mpi";
+  topology["context"] = machine.shares_graph() ? "local" : machine.messages_use_tcp ? "tcp" : "mpi";
   int gpus = 0;
   for (int rank = 0; rank < machine.ranks; ++rank) gpus += machine.gpus.leader(rank) == rank ? 1 : 0;
   topology["gpus"] = gpus;

@@ -1,6 +1,7 @@
 // Convolution and derivatives.
 #include <algorithm>
 
+#include "planner/problem/dimensions.hpp"
 #include "runtime/ready_made/axes.hpp"
 #include "wefft/ready_made.hpp"
 
@@ -14,6 +15,14 @@ bool has_complex_spectrum(const Problem& problem) {
   if (std::ranges::any_of(problem.kind.list, is(c2c, r2c))) return true;
   return problem.numbers == Numbers::automatic ? std::ranges::all_of(problem.kind.list, is(Kind::none))
                                                : problem.numbers == Numbers::complex;
+}
+
+// On the finer points, that mode is an ordinary one. Padding for other axes than the problem's is refused later.
+bool keeps_nyquist(const Problem& problem, int axis) {
+  const std::size_t given = problem.padded_shape.empty() ? problem.pad.list.size() : problem.padded_shape.size();
+  const bool fits = given == problem.shape.size() || (given == 1 && problem.padded_shape.empty());
+  return problem.nyquist == Nyquist::keep && fits &&
+         padded_length(problem, axis) > static_cast<double>(problem.shape[axis]);
 }
 
 // Returns the derivative's factors, each after a `*`. Their product alone could overflow where the derivative does not.
@@ -39,7 +48,8 @@ std::string derivative_source(const Problem& problem, const std::vector<double>&
     }
     for (int times = 0; times < order; ++times)
       factors += " * " + ready_made::wavenumber_source(kinds[axis], axis, lengths[axis]);
-    if (is_odd) factors += fmt::format(" * Real(2 * std::abs(at.k[{}]) != {})", axis, problem.shape[axis]);
+    if (is_odd && !keeps_nyquist(problem, axis))
+      factors += fmt::format(" * Real(2 * std::abs(at.k[{}]) != {})", axis, problem.shape[axis]);
     total += order;
   }
   return factors + (total % 4 < 2 ? "" : " * Real(-1)") + (total % 2 == 0 ? "" : " * Complex(0, 1)");

@@ -29,7 +29,9 @@ void FailureDetector::announce_leaving(std::int64_t executions) {
 std::string FailureDetector::take(const NoticeTree::Arrival& arrival) {
   if (!arrival.notice) {
     if (leavers_.contains(arrival.from)) return {};
-    return fmt::format("rank {} has died, or ended without MPI_Finalize; look for its own message", arrival.from);
+    return fmt::format(
+        "rank {} has died, or ended without MPI_Finalize or closing its context; look for its own message",
+        arrival.from);
   }
   const Notice& notice = *arrival.notice;
   switch (notice.kind) {

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "codegen/files.hpp"
+
 namespace wefft {
 
 std::string hostname() {
@@ -13,6 +15,8 @@ std::string hostname() {
   gethostname(name.data(), name.size() - 1);
   return name.data();
 }
+
+std::string boot_id() { return read_file("/proc/sys/kernel/random/boot_id"); }
 
 int rank_on_node() {
   // A process also inherits the variables of whatever started its launcher, so the innermost launchers come first.

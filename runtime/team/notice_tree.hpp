@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "planner/base/groups.hpp"
+#include "runtime/team/sockets.hpp"
 
 namespace wefft {
 
@@ -31,20 +31,6 @@ struct Notice {
   /// The `CallLog::fingerprint` of the sender's `calls`.
   std::uint64_t fingerprint = 0;
   std::array<char, 480> reason = {};
-};
-
-/// A socket that a forked child does not inherit, since the child would keep it open after this process has died.
-class Socket {
- public:
-  explicit Socket(int descriptor = -1);
-  Socket(Socket&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-  Socket& operator=(Socket&& other) noexcept;
-  ~Socket();
-
-  int get() const { return descriptor_; }
-
- private:
-  int descriptor_;
 };
 
 /// Only the constructor blocks.

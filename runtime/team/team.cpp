@@ -35,6 +35,11 @@ std::string outcome_of(const std::function<void()>& work) {
   }
 }
 
+// Freeing MPI's communicator is collective, which it cannot be after a failure.
+void abandon(std::unique_ptr<detail::Communicator> communicator) {
+  if (communicator && communicator->name() == "MPI") keep_forever(std::move(communicator));
+}
+
 }  // namespace
 
 Team::Team(std::unique_ptr<detail::Communicator> communicator, const ContextOptions& options)
@@ -49,15 +54,14 @@ Team::Team(std::unique_ptr<detail::Communicator> communicator, const ContextOpti
   try {
     finish([&] { return communicator_->open(); }, nullptr, kForAll);
   } catch (const LinkError&) {
-    keep_forever(std::move(communicator_));
+    abandon(std::move(communicator_));
     throw;
   }
 }
 
 Team::~Team() {
   if (communicator_) communicator_->before_end({});
-  // Freeing a communicator is collective.
-  if (watchdog_.has_failed()) keep_forever(std::move(communicator_));
+  if (watchdog_.has_failed()) abandon(std::move(communicator_));
 }
 
 void Team::finish(const Start& start, const std::shared_ptr<void>& buffer, std::string_view wait) {

@@ -118,9 +118,9 @@ void compare_links(Team& team, Backend& backend, Machine& machine) {
   if (!machine.prefers_mpi) return;
   const auto rate = [](double seconds) { return kComparedBytes / seconds / kGigabyte; };
   team.log_once(fmt::format(
-      "NCCL sends {:.2f} GB/s between nodes and MPI {:.2f}, so MPI carries the messages. Install NCCL's "
+      "NCCL sends {0:.2f} GB/s between nodes and {2} {1:.2f}, so {2} carries the messages. Install NCCL's "
       "plug-in for this network; a plan that is captured into a graph needs the transport nccl or peer+nccl",
-      rate(by_nccl), rate(by_mpi)));
+      rate(by_nccl), rate(by_mpi), team.communicator().name()));
 }
 
 // A plan's graph shows the watchdog where it waits in NCCL through flags in the host's memory.
@@ -149,9 +149,9 @@ void try_nccl(Team& team, Backend& backend, bool compares, Machine& machine) {
   } catch (const Unsupported& error) {
     backend.drop_nccl();
     machine.why_no_nccl = error.what();
-    team.log_once(fmt::format(R"(MPI carries the messages, since NCCL cannot: {}. Mend that, or give the machine )"
+    team.log_once(fmt::format(R"({} carries the messages, since NCCL cannot: {}. Mend that, or give the machine )"
                               R"({{"nccl": false}})",
-                              error.what()));
+                              team.communicator().name(), error.what()));
   }
 }
 

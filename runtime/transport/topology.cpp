@@ -117,8 +117,8 @@ Topology find_topology(Team& team, Backend& backend, bool on_gpu, bool has_calle
   });
   Machine found{team.size(), on_gpu ? Ranks::gpu_processes : Ranks::cpu_processes,
                 map_limits(own_gpu, [&](auto /*limit*/, Index own) { return team.minimum(own); })};
-  // The boot id tells apart nodes that were given the same name.
-  const std::string node = hostname() + read_file("/proc/sys/kernel/random/boot_id");
+  found.messages_use_tcp = team.size() > 1 && team.communicator().name() == "TCP";
+  const std::string node = hostname() + boot_id();
   found.nodes = groups_with_equal(team, node);
   const Groups nodes = found.nodes;
   // What the file takes away is not even tried, which is a way around a driver that cannot be asked.

@@ -1,6 +1,8 @@
 wefft_add_test_program(layout_tests
+  adjoint_test.cpp
   cases_test.cpp
   costs_test.cpp
+  formats_test.cpp
   k_points_test.cpp
   kernel_paths_test.cpp
   measuring_test.cpp

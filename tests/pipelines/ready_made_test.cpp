@@ -69,6 +69,15 @@ TEST_P(ReadyMade, DerivativesOfAWaveAreExact) {
   EXPECT_LE(error_of_run(context, plan, wave({0, 0, 0}), expected), 1e-13);
 }
 
+TEST_P(ReadyMade, OddDerivativesHaveTheNyquistModeThatPaddingKeeps) {
+  const Problem problem{.shape = {4}, .kind = r2c, .padded_shape = {12}, .nyquist = Nyquist::keep};
+  const Field u = field_of({12}, [](const auto& i) { return std::cos(kPi * i[0] / 3); });
+  const Field expected = field_of({12}, [](const auto& i) { return -2 * std::sin(kPi * i[0] / 3); });
+  const Context context = make_context(1);
+  Plan plan(context, derivatives(problem, {2 * std::numbers::pi}, {{1}}));
+  EXPECT_LE(error_of_run(context, plan, u, expected), 1e-13);
+}
+
 TEST_P(ReadyMade, PoissonInvertsAWaveWithEachBoundary) {
   const Problem grid{.shape = {8, 6, 10}};
   const Field u = field_of(grid.shape, [](const auto& i) {

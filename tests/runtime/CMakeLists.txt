@@ -8,6 +8,7 @@ wefft_add_test_program(runtime_tests
   layout_test.cpp
   leak_test.cpp
   misuse_test.cpp
+  processes_test.cpp
   property_test.cpp
   reference_test.cpp
   search_test.cpp

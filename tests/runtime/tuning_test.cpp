@@ -280,6 +280,9 @@ TEST(TuningFiles, OfVersion1AreFoundAndFollowed) {
   EXPECT_EQ(found->default_ms, 0.75);
   EXPECT_EQ(make_blueprint(problem, machine, found->choices).choices.tiles.at("forward.0").lines, 4);
   EXPECT_TRUE(tunings_for(tunings, tuning_key(problem, machine, "NVIDIA A100"), {}).empty());
+  Machine without_mpi = machine;
+  without_mpi.messages_use_tcp = true;
+  EXPECT_TRUE(tunings_for(tunings, tuning_key(problem, without_mpi, "NVIDIA H100"), {}).empty());
   EXPECT_EQ(to_json(parse_tunings(to_json(tunings), "it")), to_json(tunings));
 }
 

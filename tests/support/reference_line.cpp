@@ -90,8 +90,8 @@ Line ReferenceLine::truncated(const Line& spectrum, bool is_real) const {
   if (modes_ == length_) return spectrum;
   Line modes(is_real ? modes_ / 2 + 1 : modes_);
   for (std::int64_t k = 0; k < std::ssize(modes); ++k) {
-    if (2 * k != modes_) {
-      modes[k] = spectrum[2 * k < modes_ ? k : k - modes_ + length_];
+    if (2 * k != modes_ || nyquist_ == Nyquist::keep) {
+      modes[k] = spectrum[2 * k < modes_ || is_real ? k : k - modes_ + length_];
     } else if (nyquist_ == Nyquist::split) {
       modes[k] = spectrum[k] + (is_real ? std::conj(spectrum[k]) : spectrum[length_ - k]);
     }
@@ -103,8 +103,8 @@ Line ReferenceLine::padded(const Line& modes, bool is_real) const {
   if (modes_ == length_) return modes;
   Line spectrum(is_real ? length_ / 2 + 1 : length_);
   for (std::int64_t k = 0; k < std::ssize(modes); ++k) {
-    if (2 * k != modes_) {
-      spectrum[2 * k < modes_ ? k : k - modes_ + length_] = modes[k];
+    if (2 * k != modes_ || nyquist_ == Nyquist::keep) {
+      spectrum[2 * k < modes_ || is_real ? k : k - modes_ + length_] = modes[k];
     } else if (nyquist_ == Nyquist::split && is_real) {
       spectrum[k] = modes[k].real() / 2;
     } else if (nyquist_ == Nyquist::split) {
