@@ -47,7 +47,10 @@ def each(pages):
 def test_python(page):
     code = "\n".join(smaller(block) for block in blocks_of(page, "python") if not block.startswith("# On a GPU"))
     Path("page.py").write_text(code)
-    run(*([LAUNCH, "4"] if "mpi4py" in code else []), sys.executable, "page.py")
+    python = BUILD / "frameworks/bin/python" if "import torch" in code else Path(sys.executable)
+    if not python.exists():
+        pytest.skip("scripts/frameworks has not installed PyTorch and JAX")
+    run(*([LAUNCH, "4"] if "mpi4py" in code else []), python, "page.py")
 
 
 CPP_AROUND_PAGES = """

@@ -123,13 +123,13 @@ def test_jax_arrays_are_never_written(context, plan, jax):
     with pytest.raises(wefft.BadRequest, match="read-only"):
         plan.forward(jax.numpy.asarray(U), zeros)
     values = jax.numpy.asarray(SPECTRUM)
-    assert_close(wefft.fftn(values, overwrite_x=True), np.fft.fftn(SPECTRUM))
+    assert_close(np.asarray(wefft.fftn(values, overwrite_x=True)), np.fft.fftn(SPECTRUM))
     assert np.array_equal(values, SPECTRUM) and not zeros.any()
 
 
 def test_jax_tracers_are_refused(plan, jax):
     u = jax.numpy.asarray(U)
-    for call in (wefft.rfftn, lambda x: plan.forward(x, plan.make_output())):
+    for call in (lambda x: wefft.fft([x]), lambda x: plan.forward(x, plan.make_output())):
         for transformed in (jax.jit(call), jax.vmap(call), jax.grad(call), lambda x, f=call: jax.jvp(f, [x], [x])):
             with pytest.raises(wefft.BadRequest, match="traced by JAX"):
                 transformed(u)
@@ -153,7 +153,7 @@ def test_jax_is_waited_for(plan, context, jax):
 def test_pytorch_derivatives_are_refused(plan, torch, place):
     u, forward_ad = torch.asarray(U, device=place), torch.autograd.forward_ad
     make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
-    for call in (wefft.rfftn, plan.forward, lambda x: wefft.fft([x])):
+    for call in (plan.forward, lambda x: wefft.fft([x])):
         with forward_ad.dual_level(), pytest.raises(wefft.BadRequest, match="tangent"):
             call(forward_ad.make_dual(u, u.clone()))
         with pytest.raises(wefft.BadRequest, match="detach"):

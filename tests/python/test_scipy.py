@@ -152,8 +152,7 @@ def test_takes_pytorch(device):
             assert result.device == u.device
             assert_close(result.cpu(), expected)
         assert wefft.ifft2(u.bfloat16(), norm="ortho").dtype == torch.complex64
-        with pytest.raises(wefft.BadRequest, match="detach"):
-            wefft.rfftn(u.clone().requires_grad_())
+        assert wefft.rfftn(u.clone().requires_grad_()).requires_grad
     with pytest.raises(wefft.BadRequest, match="dense tensor"):
         wefft.rfftn(torch.empty(SHAPE, device="meta"))
 

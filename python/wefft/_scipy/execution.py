@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._errors import BadRequest
-from .._libraries import library_of
+from .._libraries import is_tracked, library_of
 from .._protocols import HOST
 from .._streams import keep_if_captured
 from .libraries import NumPy, library_for
 from .plan_cache import GpuPlans, HostPlans, clear_plan_cache, gpu_plans, host_plans
 from .recipe import Allocation, Recipe, recipe_for
-from .transform import Transform, check_unused, transform_of
+from .transform import Transform, along_one_axis, check_unused, transform_of
 
 #: A rule is `along_one_axis` or `along_axes`.
 Rule = Callable[[str, Sequence[int], Any, Any], tuple[tuple[int, ...], tuple[int, ...]]]
@@ -65,6 +66,25 @@ def _apply(transform: Transform, library: NumPy, x: Any, gpu: int, writes: bool,
     return result
 
 
+def _framework_for(x: Any) -> Any:
+    """Returns the module for an array that is more than its memory, or that JAX has on a GPU."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(x, torch.Tensor):
+        if not (torch.compiler.is_compiling() or is_tracked(torch, x) or hasattr(x, "placements")):
+            return None
+        from ..torch import _transforms as in_torch
+
+        return in_torch
+    jax = sys.modules.get("jax")
+    if jax is not None and isinstance(x, jax.Array):
+        if not isinstance(x, jax.core.Tracer) and [device.platform for device in x.devices()] == ["cpu"]:
+            return None
+        from ..jax import _transforms as in_jax
+
+        return in_jax
+    return None
+
+
 def execute(
     kind: str,
     is_inverse: bool,
@@ -80,6 +100,10 @@ def execute(
     plan: Any = None,
 ) -> Any:
     check_unused(workers, plan)
+    if (framework := _framework_for(x)) is not None:
+        if devices is not None:
+            raise BadRequest("x belongs to PyTorch or JAX, and is transformed where it is; leave out devices")
+        return framework.transform(x, kind, is_inverse, rule is along_one_axis, lengths, axes, norm, orthogonalize)
     library = library_for(x)
     x, gpu = library.take(x)
     axes, lengths = rule(kind, x.shape, lengths, axes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from .._host_plan import HostPlan
 from .._options import FORWARD
 from .._plan import Plan
 from .._problem import Problem
+from .._protocols import HOST
 from .libraries import NumPy
 
 _MOST_PLANS = 32
@@ -33,7 +34,8 @@ class _Plans(Generic[_Plan]):
 
     def __init__(self, context: Context) -> None:
         # Most programs call only one direction of a shape, so each is compiled when it is first called.
-        context._native.compile_sparingly()
+        if context.size == context.local_ranks:
+            context._native.compile_sparingly()
         self._context = context
         #: The plan that was used last comes last.
         self._plans: OrderedDict[str, _Plan] = OrderedDict()
@@ -75,14 +77,20 @@ class GpuPlans(_Plans[Plan]):
     def run(self, key: str, problem: Problem, direction: int, source: int, target: int, library: NumPy) -> None:
         """The addresses are those of arrays that the problem was made for, so nothing checks them again."""
         gpu = self._context.gpus[0]
-        calls: list[Call] = [(source, target, library.current_stream(gpu), [])]
+        self.execute(key, problem, direction, [(source, target, library.current_stream(gpu), [])], library)
+
+    def execute(self, key: str, problem: Problem, direction: int, calls: list[Call], library: NumPy) -> None:
+        """`calls` has one for each rank of this process."""
         with self._context._turn:
             try:
                 self._get(key, problem)._native.execute(direction, calls)
             except DeviceError:
+                # Other processes may have gone ahead.
+                if self._context.size > self._context.local_ranks:
+                    raise
                 # The memory may only be lying in this cache, or in the library's pool.
                 self._plans.clear()
-                library.release_pool(gpu)
+                library.release_pool(self._context.gpus[0])
                 self._get(key, problem)._native.execute(direction, calls)
 
 
@@ -110,7 +118,7 @@ class HostPlans(_Plans[HostPlan]):
 
 
 _making = threading.Lock()
-_on_gpu: dict[int, GpuPlans] = {}
+_on_gpu: dict[Hashable, GpuPlans] = {}
 _on_host: dict[tuple[int, ...] | None, HostPlans] = {}
 
 
@@ -130,10 +138,17 @@ os.register_at_fork(after_in_child=_start_afresh)
 
 
 def gpu_plans(gpu: int) -> GpuPlans:
-    with _making:
-        if gpu not in _on_gpu:
-            _on_gpu[gpu] = GpuPlans(Context.local([gpu]))
-        return _on_gpu[gpu]
+    """`HOST` stands for the CPU back end."""
+    return plans_of(gpu, lambda: Context(1, "cpu") if gpu == HOST else Context.local([gpu]))
+
+
+def plans_of(key: Hashable, make_context: Callable[[], Context]) -> GpuPlans:
+    """Making a context may wait for other threads, so that happens outside the lock."""
+    if key not in _on_gpu:
+        made = GpuPlans(make_context())
+        with _making:
+            _on_gpu.setdefault(key, made)
+    return _on_gpu[key]
 
 
 def host_plans(gpus: tuple[int, ...] | None) -> HostPlans:

@@ -104,7 +104,7 @@ def _plan_can_read(axes: list[_Axis]) -> bool:
     return len(_without_batch(axes)) <= _MOST_AXES and (len(axes) > 1 or _is_dense(axes))
 
 
-def _scaling(transform: Transform, is_mirrored: bool) -> tuple[_Norm, float]:
+def scaling(transform: Transform, is_mirrored: bool) -> tuple[_Norm, float]:
     """Returns the plan's norm, and the factor that is left. A plan's DCT or DST is orthogonal just with "ortho"."""
     norm = _OTHER_WAY[transform.norm] if is_mirrored else transform.norm
     if transform.is_orthogonal == (norm == "ortho"):
@@ -150,7 +150,7 @@ def _problem(axes: list[_Axis], direction: int, dtype: str, norm: _Norm, writes:
     )
 
 
-def _in_two(transform: Transform) -> tuple[Transform, Transform]:
+def in_two(transform: Transform) -> tuple[Transform, Transform]:
     middle = len(transform.axes) // 2
     head, tail = (
         transform._replace(axes=transform.axes[part], lengths=transform.lengths[part])
@@ -204,14 +204,14 @@ def recipe_for(transform: Transform, source: Source, may_overwrite: bool) -> Rec
             copy = allocation(read, read_dtype)
             axes = axes_with(dense_strides(copy.shape, 1))
         if axes is None:
-            return _in_two(transform)
+            return in_two(transform)
 
     writes = axes is not None and (copy is not None or may_overwrite and _is_dense(axes))
     in_place = writes and read_dtype == result_dtype and result_shape == read
     in_place = in_place and (copy is not None or tuple(read) == source.shape)
     problem, factor = None, 1.0
     if axes is not None:
-        norm, factor = _scaling(transform, is_mirrored)
+        norm, factor = scaling(transform, is_mirrored)
         problem = _problem(axes, direction, read_dtype, norm, writes, in_place)
     return Recipe(
         problem=problem,
