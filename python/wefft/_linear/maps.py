@@ -12,7 +12,6 @@ from .._problem import Block, Box, Problem, Storage
 
 Shape = tuple[int, ...]
 
-MOST_AXES = 6
 _FORMATS: dict[str, Any] = {"float16": "f16", "bfloat16": "bf16"}
 
 

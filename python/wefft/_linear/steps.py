@@ -10,9 +10,9 @@ import numpy as np
 
 from .._errors import BadRequest
 from .._options import BACKWARD, FORWARD
-from .._scipy.recipe import in_two, scaling
+from .._scipy.recipe import MOST_AXES, in_two, scaling
 from .._scipy.transform import Transform, along_axes, along_one_axis, transform_of
-from .maps import MOST_AXES, LinearMap, Shape, axis_runs
+from .maps import LinearMap, Shape, axis_runs
 
 _REAL_TYPES = ("float16", "bfloat16", "float32", "float64")
 
@@ -52,10 +52,8 @@ def _steps(transform: Transform, shape: Shape, dtype: str) -> tuple[Step, ...]:
         steps = _steps(early, shape, dtype)
         return steps + _steps(late, *steps[-1].linear.result(steps[-1].shape))
 
-    direction = {"r2c": FORWARD, "c2r": BACKWARD}.get(kind, BACKWARD if transform.is_inverse else FORWARD)
-    # A plan's r2c has one sign, and its c2r the other. The rest are their conjugates.
-    is_mirrored = transform.is_inverse != (direction == BACKWARD)
-    norm, factor = scaling(transform, is_mirrored)
+    direction, is_mirrored = transform.direction, transform.is_mirrored
+    norm, factor = scaling(transform)
     real_space = _real_space_type(kind, dtype)
     if direction == BACKWARD and real_space in ("float16", "bfloat16"):
         real_space = "float32"
@@ -85,6 +83,7 @@ def steps_for(
     return _steps(transform_of(kind, is_inverse, axes, lengths, norm, orthogonalize), shape, dtype) if axes else ()
 
 
+@functools.lru_cache(1024)
 def layer_maps(
     source: Shape, dtype: str, weight: Shape, biases: int | None
 ) -> tuple[LinearMap, LinearMap, tuple[slice, ...]]:

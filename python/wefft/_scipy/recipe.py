@@ -18,7 +18,7 @@ from .transform import Transform
 
 _Norm = Literal["backward", "ortho", "forward", "none"]
 
-_MOST_AXES = 6
+MOST_AXES = 6
 # A lone axis that is longer may have to be folded, which a plan does only without padding.
 _LONGEST_PADDED_LINE = 4096
 _REMEMBERED_RECIPES = 1024
@@ -101,12 +101,12 @@ def _without_batch(axes: list[_Axis]) -> list[_Axis]:
 
 def _plan_can_read(axes: list[_Axis]) -> bool:
     # A host plan takes no stride for a lone axis.
-    return len(_without_batch(axes)) <= _MOST_AXES and (len(axes) > 1 or _is_dense(axes))
+    return len(_without_batch(axes)) <= MOST_AXES and (len(axes) > 1 or _is_dense(axes))
 
 
-def scaling(transform: Transform, is_mirrored: bool) -> tuple[_Norm, float]:
+def scaling(transform: Transform) -> tuple[_Norm, float]:
     """Returns the plan's norm, and the factor that is left. A plan's DCT or DST is orthogonal just with "ortho"."""
-    norm = _OTHER_WAY[transform.norm] if is_mirrored else transform.norm
+    norm = _OTHER_WAY[transform.norm] if transform.is_mirrored else transform.norm
     if transform.is_orthogonal == (norm == "ortho"):
         return cast(_Norm, norm), 1.0
     more = {"dct1": -1, "dst1": 1}.get(transform.kind, 0)
@@ -166,9 +166,7 @@ def recipe_for(transform: Transform, source: Source, may_overwrite: bool) -> Rec
     """Returns a recipe or, if one plan cannot have so many axes, two transforms to do in turn."""
     kind, halved = transform.kind, transform.axes[-1]
     read_dtype, result_dtype = _dtypes(kind, source.dtype)
-    direction = {"r2c": FORWARD, "c2r": BACKWARD}.get(kind, BACKWARD if transform.is_inverse else FORWARD)
-    # A plan's r2c has one sign, and its c2r the other. The rest are their conjugates.
-    is_mirrored = transform.is_inverse != (direction == BACKWARD)
+    direction, is_mirrored = transform.direction, transform.is_mirrored
     conjugates_copy = is_mirrored and kind == "c2r"
 
     kinds, lengths = ["none"] * len(source.shape), list(source.shape)
@@ -211,7 +209,7 @@ def recipe_for(transform: Transform, source: Source, may_overwrite: bool) -> Rec
     in_place = in_place and (copy is not None or tuple(read) == source.shape)
     problem, factor = None, 1.0
     if axes is not None:
-        norm, factor = scaling(transform, is_mirrored)
+        norm, factor = scaling(transform)
         problem = _problem(axes, direction, read_dtype, norm, writes, in_place)
     return Recipe(
         problem=problem,

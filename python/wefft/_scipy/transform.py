@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._errors import BadRequest, Unsupported
+from .._options import BACKWARD, FORWARD
 
 _NORMS = ("backward", "ortho", "forward")
 
@@ -27,6 +28,16 @@ class Transform(NamedTuple):
     lengths: tuple[int, ...]
     norm: str
     is_orthogonal: bool
+
+    @property
+    def direction(self) -> int:
+        """That of the plan which does it."""
+        return {"r2c": FORWARD, "c2r": BACKWARD}.get(self.kind, BACKWARD if self.is_inverse else FORWARD)
+
+    @property
+    def is_mirrored(self) -> bool:
+        """A plan's r2c has one sign, and its c2r the other. The rest are their conjugates."""
+        return self.is_inverse != (self.direction == BACKWARD)
 
 
 def _integers(given: Any, name: str) -> tuple[int, ...]:
