@@ -143,6 +143,17 @@ def test_layer(grid, modes):
     assert torch.autograd.gradcheck(ours.spectral_conv, tensors, fast_mode=True)
 
 
+def test_layer_in_every_mode():
+    x, weight, bias = tensors = [torch.tensor(array, requires_grad=True) for array in plans.layer_arrays((4, 6), (2, 3))]
+    layer = ours.spectral_conv
+    assert torch.autograd.gradcheck(layer, tensors, fast_mode=True, check_forward_ad=True, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(layer, tensors, fast_mode=True, check_fwd_over_rev=True)
+    biases = torch.stack([bias, 2 * bias])
+    close(torch.vmap(layer, (None, None, 0))(x, weight, biases)[1], layer(x, weight, 2 * bias))
+    gradient = torch.func.grad(lambda weight, x: layer(x, weight).pow(2).sum())
+    close(torch.vmap(gradient, (None, 0))(weight, x[:, None]).sum(0), gradient(weight, x))
+
+
 def test_module_keeps_16_bits_and_compiles():
     layer, x = ours.SpectralConv(2, 3, (4, 4)), field(2, 2, 8, 6, dtype=torch.bfloat16)
     with torch.autocast(x.device.type, torch.bfloat16):

@@ -36,7 +36,7 @@ class LinearMap(NamedTuple):
     team: str = ""
 
     def text(self) -> str:
-        return json.dumps(self)
+        return _text_of(self)
 
     def adjoint(self) -> LinearMap:
         return self._replace(direction=1 - self.direction, is_adjoint=not self.is_adjoint)
@@ -76,6 +76,11 @@ def chunk_of(whole: Shape, cuts: list[tuple[int, int, int]]) -> tuple[Shape, Sha
         lower[axis] += start
         extent[axis] = min(most, extent[axis] - start)
     return tuple(lower), tuple(extent)
+
+
+@functools.lru_cache(1024)
+def _text_of(linear: LinearMap) -> str:
+    return json.dumps(linear)
 
 
 @functools.lru_cache(1024)

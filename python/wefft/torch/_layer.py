@@ -12,7 +12,9 @@ from torch import Tensor
 from .._checks import integers
 from .._errors import BadRequest, Unsupported
 from .._linear.steps import layer_maps
+from .._options import BACKWARD
 from ._local_parts import Shared, ToLocal
+from ._mixing import Mixing, Steps
 from ._operation import dtype_name
 from ._shards import Shards, is_sharded
 
@@ -41,19 +43,17 @@ def spectral_conv(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tens
     forward, backward, kept = layer_maps(part.shape, dtype_name(x), tuple(map(int, weight.shape)), biases)
     if 1 - x.ndim in part.splits:
         raise Unsupported("the channels of x are sharded; shard its batch or its grid")
-    spectrum = part.mapped(forward)
-    weight = _shared(weight, part)[kept].to(spectrum.local.dtype)
-    if centred := tuple(range(2, x.ndim - 1)):
+    first, spectrum = part.planned(forward)
+    last, result = spectrum._replace(shape=(part.shape[0], int(weight.shape[1]), *spectrum.shape[2:])).planned(backward)
+    dtype, own = getattr(torch, forward.dtype_read_by(BACKWARD)), spectrum.slices()[2:]
+    weight = _shared(weight, part)[kept].to(dtype).movedim((0, 1), (-2, -1))
+    if centred := tuple(range(x.ndim - 3)):
         weight = torch.fft.ifftshift(weight, centred)
-    mixed = torch.einsum("bi...,io...->bo...", spectrum.local, weight[(..., *spectrum.slices()[2:])])
-    shape = (spectrum.shape[0], weight.shape[1], *spectrum.shape[2:])
+    weight = weight[own]
     if bias is not None:
-        # As the mode 0 it takes no pass over the grid.
-        is_zero = torch.zeros(shape[2:], dtype=mixed.dtype, device=mixed.device)
-        is_zero[(0,) * is_zero.ndim].fill_(1)
-        bias = _shared(bias, part).to(mixed.dtype)
-        mixed = mixed + bias.reshape(-1, *[1] * is_zero.ndim) * is_zero[spectrum.slices()[2:]]
-    return spectrum._replace(local=mixed, shape=shape).mapped(backward).tensor()
+        bias = _shared(bias, part).to(dtype).flatten()
+    steps = Steps(first, last, tuple(weight.shape[:-2]), int(all(one.start == 0 for one in own)))
+    return result._replace(local=Mixing.apply(part.local, weight.flatten(0, -3), bias, steps)[0]).tensor()
 
 
 class SpectralConv(torch.nn.Module):  # type: ignore[misc]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -18,6 +18,7 @@ from .._scipy.libraries import library_for
 from .._scipy.plan_cache import gpu_plans
 from ._contexts import team_plans
 
+_Function = TypeVar("_Function", bound=Any)
 _current_stream = library_named("torch").current_stream
 
 
@@ -31,7 +32,7 @@ def _result_of(text: str, source: Shape) -> tuple[Shape, Any]:
     return shape, getattr(torch, dtype)
 
 
-def _adjoint_of(text: str) -> str:
+def adjoint_of(text: str) -> str:
     return plan_call(text).adjoint_text() if is_plan(text) else _adjoint_of_map(text)
 
 
@@ -88,7 +89,7 @@ def _remember(ctx: Any, inputs: tuple[Tensor, str], output: Tensor) -> None:
 
 
 def _pulled_back(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-    return apply(gradient, _adjoint_of(ctx.text)), None
+    return apply(gradient, adjoint_of(ctx.text)), None
 
 
 _library = torch.library.Library("wefft", "DEF")
@@ -99,6 +100,13 @@ torch.library.register_autograd("wefft::linear", _pulled_back, setup_context=_re
 torch.library.register_vmap("wefft::linear", _mapped, lib=_library)
 
 
+def with_known_signature(function: _Function) -> _Function:
+    """Each call would otherwise work it out, which takes longer than the rest."""
+    function.forward.__signature__ = inspect.signature(function.forward)
+    return function
+
+
+@with_known_signature
 class _Linear(torch.autograd.Function):  # type: ignore[misc]
     """An operator's own rules have no forward mode, and do not work under `torch.func`."""
 
@@ -114,10 +122,6 @@ class _Linear(torch.autograd.Function):  # type: ignore[misc]
     setup_context = staticmethod(_remember)
     backward = staticmethod(_pulled_back)
     vmap = staticmethod(_mapped)
-
-
-# Each call would otherwise work it out, which takes longer than the rest.
-_Linear.forward.__signature__ = inspect.signature(_Linear.forward)  # type: ignore[attr-defined]
 
 
 def apply(x: Tensor, text: str) -> Tensor:

@@ -73,7 +73,14 @@ class Shards(NamedTuple):
         return self._replace(local=local, shape=shape)
 
     def mapped(self, linear: LinearMap) -> Shards:
-        """Going forward, each transformed axis hands its split to the next, and the last to the first."""
+        text, result = self.planned(linear)
+        return result._replace(local=apply(self.local, text))
+
+    def planned(self, linear: LinearMap) -> tuple[str, Shards]:
+        """Returns the text of this rank's map, and how its result is shared.
+
+        Going forward, each transformed axis hands its split to the next, and the last to the first.
+        """
         axes = [axis for axis in range(-len(linear.kinds), 0) if linear.kinds[axis] != "none"]
         turn = 1 if linear.direction == FORWARD else -1
         following = {axis: axes[(place + turn) % len(axes)] for place, axis in enumerate(axes)}
@@ -91,4 +98,4 @@ class Shards(NamedTuple):
                 rank=sum(place * math.prod(grid[side + 1 :]) for side, place in enumerate(places)),
                 team=team_of([self.mesh.get_group(side) for side in sides]),
             )
-        return Shards(apply(self.local, linear.text()), shape, self.mesh, splits)
+        return linear.text(), self._replace(shape=shape, splits=splits)
