@@ -13,6 +13,7 @@ add_library(wefft_bench STATIC
   cases/pipeline_cases.cpp
   harness/halo_rows.cpp
   harness/measure.cpp
+  harness/paced_link.cpp
   harness/product_array.cpp
   harness/reference.cpp
   harness/room.cpp
@@ -24,6 +25,7 @@ add_library(wefft_bench STATIC
   suites/host_suite.cpp
   suites/job_suites.cpp
   suites/layouts_suite.cpp
+  suites/parts_suites.cpp
   suites/pipelines_suite.cpp
   suites/published.cpp
   suites/shapes_suite.cpp

@@ -14,6 +14,7 @@
 #include "bench/suites/host_suite.hpp"
 #include "bench/suites/job_suites.hpp"
 #include "bench/suites/layouts_suite.hpp"
+#include "bench/suites/parts_suites.hpp"
 #include "bench/suites/pipelines_suite.hpp"
 #include "bench/suites/tuning_suite.hpp"
 #include "planner/base/fail.hpp"
@@ -37,6 +38,8 @@ bool has_room_for_baseline(const Context& context, const Problem& problem) {
 void compare_with_unchunked(Row& row, const Row& whole) {
   row.baseline_ms = whole.ms;
   if (!whole.is_right()) row.error = whole.error;
+  // A kernel that stores into peers computes and transfers at once.
+  if (!whole.figures.contains("transfer_ms")) return;
   for (const char* share : {"compute_ms", "transfer_ms"}) row.figures[share] = whole.figures.at(share);
   row.figures["transfer_to_compute"] = whole.figures.at("transfer_ms") / whole.figures.at("compute_ms");
 }
@@ -212,7 +215,12 @@ void run_local_suite(const Request& request, Runner& runner) {
 
 Outcome run(const Request& request) {
   Runner runner(request);
-  if (is_job_suite(request.suite)) {
+  const auto add = [&](Row row) { runner.add(std::move(row)); };
+  if (request.suite == "memory") {
+    run_memory_suite(request, add);
+  } else if (request.suite == "overlap" && request.context.size() == request.context.local_ranks()) {
+    run_paced_suite(request, add);
+  } else if (is_job_suite(request.suite)) {
     run_job_suite(request, runner);
   } else if (request.problem) {
     run_problem(request, *request.problem, runner);

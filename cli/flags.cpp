@@ -18,7 +18,8 @@ namespace {
 constexpr const char* kProblemGroup = "Problem";
 
 void refuse_beside_plan(const std::vector<CLI::Option*>& given) {
-  const std::set<std::string> choices{"--engine", "--transport", "--chunks", "--choices", "--effort", "--suite"};
+  const std::set<std::string> choices{"--engine",          "--transport", "--chunks", "--choices",
+                                      "--workspace-limit", "--effort",    "--suite"};
   for (const CLI::Option* option : given) {
     if (option->get_group() != kProblemGroup && !choices.contains(option->get_name())) continue;
     throw CLI::ValidationError(fmt::format(
@@ -102,6 +103,7 @@ class Command {
     group_ = "Execution";
     option("--engine", "ENGINE", line_.engine, "auto (default), cufft or generated");
     option("--chunks", "N", line_.chunks, "The most chunks that an exchange is cut into, to overlap it; 1 cuts none");
+    option("--workspace-limit", "SIZE", line_.workspace_limit, "The most workspace on each rank, as in 512MiB");
     option("--choices", "FILE.json", line_.choices_file, "Fixes any of the \"choices\" that plan --json shows");
     group_ = "Options";
   }
@@ -237,9 +239,10 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.takes_a_plan();
   bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
-  CLI::Option* suite = bench.option("--suite", "NAME", line.suite,
-                                    "On one GPU: accuracy, core, cubes, host, layouts, neighbours, pipelines or "
-                                    "shapes. Under mpirun: overlap, scaling or transports. With no GPU: published");
+  CLI::Option* suite =
+      bench.option("--suite", "NAME", line.suite,
+                   "On one GPU: accuracy, core, cubes, host, layouts, neighbours, pipelines or "
+                   "shapes. Under mpirun: scaling or transports. In both: memory or overlap. With no GPU: published");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this; 'a|b' keeps both")
       ->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");

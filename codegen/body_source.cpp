@@ -78,7 +78,7 @@ void write_factor(SourceText& out, const KernelPart& part, const Transform& tran
            factor.done, factor.residues(), transform.butterflies());
   out.line("static constexpr Index kLength = {}, kOutputs = {}, kRealFactor = {};", transform.length,
            transform.is_real ? transform.length / 2 + 1 : transform.length, factor.real_factor);
-  out.line("static constexpr bool kIsTransposed = {}, kHasTable = {};", factor.is_transposed,
+  out.line("static constexpr bool kIsTransposed = {}, kStays = {}, kHasTable = {};", factor.is_transposed, factor.stays,
            has_factor_table(part.sweep));
   out.line("}};");
 }
@@ -145,6 +145,17 @@ void write_body_constants(SourceText& out, const KernelPart& part) {
     case SweepKind::symmetrize:
       out.line("static constexpr int kRealDim = {};", find_node<Symmetrize>(sweep.body)->dims.back());
       return out.line("static constexpr Index kRealLength = {};", find_node<Symmetrize>(sweep.body)->real_length);
+    case SweepKind::reverse_digits: {
+      const DigitReversal& digits = *find_node<DigitReversal>(sweep.body);
+      out.line("static constexpr int kDim = {}, kTileSide = {};", digits.dim, swapped_side(digits));
+      return out.line("static constexpr Index kOuter = {}, kMiddle = {};", digits.outer, digits.middle);
+    }
+    case SweepKind::untangle: {
+      const Untangle& untangle = *find_node<Untangle>(sweep.body);
+      out.line("static constexpr int kDim = {};", untangle.dim);
+      out.line("static constexpr Index kPairs = {};", untangle.pairs);
+      return out.line("static constexpr bool kForward = {};", untangle.direction == Direction::forward);
+    }
     case SweepKind::transform: write_transform_constants(out, part); return write_ends();
     case SweepKind::on_points:
     case SweepKind::on_lines:

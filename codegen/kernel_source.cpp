@@ -36,6 +36,8 @@ Template template_for(const KernelStep& kernel, const KernelShape& shape) {
     case SweepKind::epilogue: return {"lone_ends", "EpilogueLines<Sweep>"};
     case SweepKind::prologue: return {"lone_ends", "PrologueLines<Sweep>"};
     case SweepKind::symmetrize: return {"symmetrize", "Symmetrize<Sweep>"};
+    case SweepKind::reverse_digits: return {"long_lines", "ReverseDigits<Sweep>"};
+    case SweepKind::untangle: return {"long_lines", "Untangle<Sweep>"};
     case SweepKind::transform: return {"transform", "TransformLines<Sweep>"};
     case SweepKind::on_points: return {"operators", "ApplyToPoints<Sweep>"};
     case SweepKind::on_lines: return {"line_operator", "ApplyToLines<Sweep>"};
@@ -61,7 +63,7 @@ std::set<std::string> further_headers(const KernelShape& shape) {
   return headers;
 }
 
-KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& kernel) {
+KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& kernel, const BlockWrapper& wrapper) {
   const KernelShape shape = shape_of(kernel);
   const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
   const Template chosen = template_for(kernel, shape);
@@ -82,13 +84,19 @@ KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& k
   text += fmt::format("#include \"templates/{}.cuh\"\n", chosen.header);
   for (const std::string& header : further_headers(shape))
     text += fmt::format("#include \"templates/{}.cuh\"\n", header);
+  if (kernel.most_blocks > 0) text += "#include \"templates/rationed.cuh\"\n";
   if (apply != nullptr) text += "\n" + users_code(*apply);
   text += "\nusing namespace wefft::device;\n\n";
   text += arguments_of(kernel, shape, ArgumentList::Purpose::source).source();
   text += sweep_structs(kernel, shape);
-  text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {}{})\n",
-                      shape.is_rotated ? fmt::format("Rotated<{}>", chosen.instance) : chosen.instance, source.name,
-                      source.threads, resident_blocks,
+  text += wrapper.definition;
+  std::string instance = chosen.instance;
+  const auto wrap_in = [&](std::string_view name) { instance = fmt::format("{}<{}>", name, instance); };
+  if (!wrapper.name.empty()) wrap_in(wrapper.name);
+  if (shape.is_rotated) wrap_in("Rotated");
+  if (kernel.most_blocks > 0) instance = fmt::format("Rationed<{}, {}>", instance, source.cluster_blocks > 1);
+  text += fmt::format("using Kernel = {};\nWEFFT_KERNEL({}, Kernel, {}, {}{})\n", instance, source.name, source.threads,
+                      resident_blocks,
                       source.cluster_blocks > 1 ? fmt::format(", WEFFT_CLUSTER({})", source.cluster_blocks) : "");
   return source;
 }
@@ -112,9 +120,9 @@ std::string type_of(Element element) {
   return fmt::format("Narrow<{}, {}>", made_of("Real"), bits);
 }
 
-KernelSource generate_kernel(const Step& step) {
+KernelSource generate_kernel(const Step& step, const BlockWrapper& wrapper) {
   return match(
-      step.work, [&](const KernelStep& kernel) { return generate_sweep_kernel(step.label, kernel); },
+      step.work, [&](const KernelStep& kernel) { return generate_sweep_kernel(step.label, kernel, wrapper); },
       [&](const MoveStep& kernel) { return generate_move_kernel(step.label, kernel); },
       [](const OneOf<LibraryStep, ExchangeStep, SignalStep, TransferStep, SliceStep> auto&) { return KernelSource{}; });
 }

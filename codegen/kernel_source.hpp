@@ -30,8 +30,15 @@ struct KernelSource {
 /// The element's type as the templates name it, where `Real` stands for its precision.
 std::string type_of(Element element);
 
+/// A template that goes around each block of a sweep's kernel, for measuring. It has `Arguments` and `run` as that
+/// does.
+struct BlockWrapper {
+  std::string name;
+  std::string definition;
+};
+
 /// The text is empty unless the step is a generated kernel.
-KernelSource generate_kernel(const Step& step);
+KernelSource generate_kernel(const Step& step, const BlockWrapper& wrapper = {});
 
 /// Adds the kernels of both directions to `sources`, unless it has them, and returns the result.
 std::vector<KernelSource> generate_kernels(const Blueprint& blueprint, std::vector<KernelSource> sources = {});

@@ -107,16 +107,20 @@ const PlanFile::Target& PlanFile::target_for(const Machine& actual, bool on_gpu,
 
 Blueprint PlanFile::plan(const Target& target, const Machine& actual) const {
   // Kernels are the same for NCCL and MPI, so a context takes the link that it has.
-  Choices choices = target.choices;
+  Choices choices = with_plain_forms(target.choices);
   choices.transport = fixed.transport;
+  choices.workspace_limit = fixed.workspace_limit;
   try {
     // The file has the kernels of one way only, and both ways work between any peers.
     Machine as_planned = actual;
     as_planned.peer_loads = machine_of(target).peer_loads;
     return make_blueprint(problem, as_planned, choices);
   } catch (const Error&) {
-    Blueprint blueprint =
-        make_blueprint(problem, actual, {.grid = choices.grid, .transport = fixed.transport, .engines = fixed.engines});
+    Blueprint blueprint = make_blueprint(problem, actual,
+                                         {.grid = choices.grid,
+                                          .transport = fixed.transport,
+                                          .engines = fixed.engines,
+                                          .workspace_limit = fixed.workspace_limit});
     blueprint.notes.emplace_back(
         "the plan file's choices do not suit this wefft or this device, so they were made anew");
     return blueprint;

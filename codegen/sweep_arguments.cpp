@@ -239,6 +239,11 @@ ArgumentList arguments_of(const KernelStep& kernel, const KernelShape& shape, Ar
     list.add_zeroed_table("unsigned", "backlog", (2 + ceil_div(blocks, 32)) * Index{sizeof(unsigned)});
   }
   if (shape.is_rotated) list.add_integer("first_block", first_block(whole, leading.shape, blocks));
+  if (kernel.most_blocks > 0) {
+    list.add_integer("all_blocks", blocks);
+    // With equal numbers of turns, the blocks end together.
+    if (blocks > 0) blocks = round_up(ceil_div(blocks, ceil_div(blocks, kernel.most_blocks)), whole.tile.blocks);
+  }
   return list;
 }
 

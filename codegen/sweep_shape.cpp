@@ -12,7 +12,6 @@ namespace wefft {
 namespace {
 
 constexpr int kCopyThreads = 256;
-constexpr int kResidentCopyBlocks = 4;
 // The bytes that a copying thread loads before its first store.
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
@@ -114,6 +113,16 @@ void shape_copy(SweepShape& shape, const Sweep& sweep) {
   cut_into_segments(shape, sweep, element_bytes);
 }
 
+void shape_reversal(SweepShape& shape, const Sweep& sweep, const DigitReversal& digits) {
+  const Index side = swapped_side(digits);
+  const Element& element = sweep.load_form.element;
+  shape.walk = walk_except(sweep, {digits.dim});
+  shape.walk.push_back({digits.dim, side * side * (element.is_complex ? 1 : 2)});
+  shape.threads = kCopyThreads;
+  shape.resident_blocks = kResidentCopyBlocks;
+  shape.shared_bytes = 2 * side * (side + 1) * Element{element.precision, true}.bytes();
+}
+
 void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> plane_dims) {
   const Lines lines = lines_of(sweep);
   if (!lines.transform.factor) plane_dims.push_back(lines.transform.dim);
@@ -157,6 +166,8 @@ SweepKind kind_for(const BodyNode& node) {
   return match(
       node, [](const Scale&) { return SweepKind::copy_rows; }, [](const Epilogue&) { return SweepKind::epilogue; },
       [](const Prologue&) { return SweepKind::prologue; }, [](const Symmetrize&) { return SweepKind::symmetrize; },
+      [](const DigitReversal&) { return SweepKind::reverse_digits; },
+      [](const Untangle&) { return SweepKind::untangle; },
       [](const OneOf<Transform, Legs> auto&) { return SweepKind::transform; },
       [](const Apply& apply) {
         if (!apply.whole_dim()) return SweepKind::on_points;
@@ -183,6 +194,13 @@ SweepShape shape_sweep(const Sweep& sweep, const std::vector<int>& plane_dims) {
     case SweepKind::symmetrize:
       shape.walk = walk_except(sweep, {find_node<Symmetrize>(sweep.body)->dims.back()});
       shape.items_per_block = shape.threads = kCopyThreads;
+      break;
+    case SweepKind::reverse_digits: shape_reversal(shape, sweep, *find_node<DigitReversal>(sweep.body)); break;
+    case SweepKind::untangle:
+      shape.walk = walk_except(sweep, {find_node<Untangle>(sweep.body)->dim});
+      shape.walk.push_back({find_node<Untangle>(sweep.body)->dim, 2});
+      shape.items_per_block = shape.threads = kCopyThreads;
+      shape.resident_blocks = kResidentCopyBlocks;
       break;
     case SweepKind::transform: shape_transform(shape, sweep, plane_dims); break;
     case SweepKind::on_points:
@@ -213,6 +231,8 @@ bool needs_wide_indices(const Sweep& sweep) {
     // A real axis's half spectra may have twice its points between them.
     if (transform.factor) reach = std::max(reach, 2 * static_cast<double>(transform.factor->whole));
   }
+  if (const auto* digits = find_node<DigitReversal>(sweep.body))
+    reach = std::max(reach, 2 * static_cast<double>(sweep.extents[digits->dim].most));
   // A prologue or an epilogue doubles its indices.
   if (const LineEnd* end = first_end_of(sweep.body)) reach = std::max(reach, 2 * static_cast<double>(end->dft_length));
   return std::max(reach, static_cast<double>(product(most_extents(sweep)))) > std::numeric_limits<int>::max();
@@ -254,6 +274,12 @@ Index items_in(const Walk& walk, const Extents& extents) {
   Index items = 1;
   for (const Digit& digit : walk) items *= digit.count(extents[digit.dim]);
   return items;
+}
+
+Index swapped_side(const DigitReversal& digits) {
+  constexpr Index kLongestSide = 32;
+  const Extents sides = divisors_of(digits.outer);
+  return *std::prev(std::ranges::upper_bound(sides, kLongestSide));
 }
 
 Extents most_extents(const Sweep& sweep) {

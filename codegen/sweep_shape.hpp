@@ -16,6 +16,8 @@ enum class SweepKind {
   epilogue,
   prologue,
   symmetrize,
+  reverse_digits,
+  untangle,
   transform,
   on_points,
   on_lines,
@@ -91,6 +93,9 @@ constexpr int kSegmentRounds = 4;
 
 /// The side of the square in which a copy transposes elements of this size.
 constexpr int transposed_side(Index element_bytes) { return element_bytes < 4 ? 64 : 32; }
+
+/// The side of the squares that a reversal of digits swaps.
+Index swapped_side(const DigitReversal& digits);
 
 KernelShape shape_of(const KernelStep& kernel);
 

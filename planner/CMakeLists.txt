@@ -25,7 +25,9 @@ add_library(wefft_planner OBJECT
   ir/program.cpp
   ir/radices.cpp
   ir/schedule.cpp
+  ir/sliced_run.cpp
   ir/split.cpp
+  ir/strided_bytes.cpp
   ir/tile_model.cpp
   lower/axis_body.cpp
   lower/folding.cpp
@@ -49,10 +51,13 @@ add_library(wefft_planner OBJECT
   passes/factor_search.cpp
   passes/factors.cpp
   passes/fusion.cpp
+  passes/hoisting.cpp
   passes/liveness.cpp
   passes/loops.cpp
   passes/overlap.cpp
   passes/peers.cpp
+  passes/reversal.cpp
+  passes/rings.cpp
   passes/room.cpp
   passes/scaling.cpp
   passes/size_class.cpp
@@ -60,6 +65,7 @@ add_library(wefft_planner OBJECT
   passes/slot_search.cpp
   passes/tiling.cpp
   planner.cpp
+  workspace_search.cpp
   print/program_printer.cpp
   problem/accuracy.cpp
   problem/choices_json.cpp

@@ -1,11 +1,15 @@
 #include "planner/planner.hpp"
 
+#include <limits>
+
 #include "planner/base/fail.hpp"
 #include "planner/emit/program_writer.hpp"
+#include "planner/ir/sliced_run.hpp"
 #include "planner/lower/halo_lowering.hpp"
 #include "planner/lower/settling.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/passes/tiling.hpp"
+#include "planner/workspace_search.hpp"
 
 namespace wefft {
 namespace {
@@ -42,6 +46,11 @@ Pairs all_pairs(const Schedule& schedule) {
   return all;
 }
 
+bool has_ring(const Schedule& schedule) {
+  return std::ranges::any_of(natural_order(count(schedule.nodes)),
+                             [&](int node) { return SlicedRun(schedule, node).has_exchange(); });
+}
+
 Schedule with_ends_swapped(const Schedule& forward) {
   return {.direction = Direction::backward,
           .in_place = forward.in_place,
@@ -65,8 +74,13 @@ void check_unused_choices(Blueprint& blueprint, const Choices& fixed) {
   note(fixed.fusion.has_value() && problem.pipeline.empty() && problem.shape.size() > 1, "fusion",
        "the problem has no operators");
   note(fixed.plane_lead > 0 && !has(&Node::leads_planes), "plane_lead", "no two axes can share a plane kernel");
-  note(fixed.chunks > 1 && !has([](const Node& node) { return node.is_exchange() && node.split.parts > 1; }), "chunks",
-       "the plan has no messages that can be cut");
+  const auto overlaps = [](const Node& node) {
+    return (node.is_exchange() && node.split.parts > 1) || node.leaves_room();
+  };
+  note(fixed.chunks > 1 && !has(overlaps), "chunks", "the plan has no messages that can be cut");
+  note(fixed.ring > 1 && std::ranges::none_of(blueprint.schedules, has_ring), "ring", "a ring would save no workspace");
+  note(fixed.reversal == true && !has([](const Node& node) { return node.in_body<DigitReversal>() != nullptr; }),
+       "reversal", "no row is long enough, with a square among its factors");
   if (problem.halo) {
     constexpr std::string_view kInHalo = "a halo transforms nothing";
     note(!fixed.engines.empty(), "engines", kInHalo);
@@ -103,13 +117,11 @@ void check_unused_choices(Blueprint& blueprint, const Choices& fixed) {
   }
 }
 
-}  // namespace
-
-Blueprint make_blueprint(const Problem& problem, const Machine& machine, const Choices& fixed,
-                         const PlannerOptions& options) {
-  validate(problem, machine.ranks);
-  Blueprint blueprint{problem, machine, fixed, {}, {}};
+Blueprint plan_with(const Problem& problem, const Machine& machine, const Choices& fixed,
+                    const PlannerOptions& options) {
+  Blueprint blueprint{problem, machine, with_plain_forms(fixed), {}, {}};
   Choices& choices = blueprint.choices;
+  choices.workspace_limit.reset();
   choices.grid = settle_grid(problem, machine, fixed.grid);
   std::vector<Schedule> schedules = lower(blueprint, options.slice);
   choices.transport = settle_transport(machine, all_pairs(schedules.front()), choices.transport);
@@ -123,6 +135,19 @@ Blueprint make_blueprint(const Problem& problem, const Machine& machine, const C
   return blueprint;
 }
 
+}  // namespace
+
+Blueprint make_blueprint(const Problem& problem, const Machine& machine, const Choices& fixed,
+                         const PlannerOptions& options) {
+  validate(problem, machine.ranks);
+  const auto plan = [&](const Choices& choices) { return plan_with(problem, machine, choices, {options.slice}); };
+  Choices chosen = fixed;
+  Blueprint blueprint = fastest_within_limit(chosen, options.library_bytes, plan);
+  if (fixed.workspace_limit) blueprint.most_workspace_bytes = *fixed.workspace_limit;
+  if (options.observe) plan_with(problem, machine, chosen, options);
+  return blueprint;
+}
+
 Program make_program(const Blueprint& blueprint, Direction direction, int rank) {
   validate_rank(rank, blueprint.machine.ranks);
   require_direction(blueprint.problem, direction);
@@ -130,7 +155,10 @@ Program make_program(const Blueprint& blueprint, Direction direction, int rank) 
                        [&] { return wave_vectors_of(blueprint.problem, blueprint.choices.grid, rank); });
 }
 
-Choices with_options(Choices choices, Engine engine, Transport transport) {
+Choices with_options(Choices choices, Engine engine, Transport transport, std::optional<std::size_t> workspace_limit) {
+  if (workspace_limit)
+    choices.workspace_limit =
+        static_cast<Index>(std::min<std::size_t>(*workspace_limit, std::numeric_limits<Index>::max()));
   if (engine != Engine::automatic) choices.engines = {engine};
   if (transport != Transport::automatic) choices.transport = transport;
   return choices;

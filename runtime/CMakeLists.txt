@@ -25,6 +25,7 @@ add_library(wefft_runtime OBJECT
   plan/loading.cpp
   plan/plan_builder.cpp
   plan/ports.cpp
+  plan/room.cpp
   plan/staging.cpp
   plan/tuning_file.cpp
   plan/whole_problem.cpp

@@ -5,6 +5,16 @@
 
 namespace wefft {
 namespace detail {
+namespace {
+
+[[noreturn]] void refuse_workspace(std::size_t bytes, const DeviceError& cause) {
+  fail<DeviceError>(
+      "the workspace needs {} bytes on each rank: {}. Use more GPUs, set a workspace limit, or share one workspace "
+      "between plans",
+      bytes, cause.what());
+}
+
+}  // namespace
 
 struct Blocks::State {
   std::shared_ptr<ContextState> context;
@@ -51,21 +61,32 @@ void Blocks::copy_to_host(std::span<std::byte> host, int local) const {
   copy(local, host.data(), data(local), host.size());
 }
 
-std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes) {
+void WorkspaceState::claim() {
+  if (!is_deferred) return;
+  try {
+    memory.front() = context->backend->allocate_for_call(0, bytes);
+  } catch (const DeviceError& error) {
+    refuse_workspace(bytes, error);
+  }
+  is_deferred = false;
+}
+
+std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes,
+                                                   bool is_deferred) {
   auto state = std::make_shared<WorkspaceState>(WorkspaceState{context, bytes, ++context->workspaces});
+  state->is_deferred = is_deferred;
   Team& team = context->team;
   const bool has_peers = team.size() > 1 && context->machine.peers.members(team.rank(), team.size()).size() > 1;
   team.together([&] {
     free_unmapped_memory();
     for (int local = 0; local < context->local_ranks(); ++local) {
       try {
-        state->shared = has_peers && bytes > 0 ? context->backend->allocate_shared(bytes)
-                                               : SharedMemory{context->backend->allocate(local, bytes), {}};
+        state->shared = has_peers && bytes > 0
+                            ? context->backend->allocate_shared(bytes)
+                            : SharedMemory{context->backend->allocate(local, is_deferred ? 0 : bytes), {}};
         state->memory.push_back(state->shared.memory);
       } catch (const DeviceError& error) {
-        fail<DeviceError>(
-            "the workspace needs {} bytes on each rank: {}. Use more GPUs, or share one workspace between plans", bytes,
-            error.what());
+        refuse_workspace(bytes, error);
       }
     }
     state->lock = context->backend->make_workspace_lock();

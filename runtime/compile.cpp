@@ -8,7 +8,8 @@
 namespace wefft {
 
 void compile_plan(const std::filesystem::path& file, const Problem& problem, const CompileOptions& options) {
-  const Choices fixed = with_options(parse_choices(options.choices), options.engine, options.transport);
+  const Choices fixed =
+      with_options(parse_choices(options.choices), options.engine, options.transport, options.workspace_limit);
   const std::string bytes =
       to_bytes(compile_plan_file(problem, options.ranks, options.machine, options.architectures, fixed));
   try {

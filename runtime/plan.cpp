@@ -38,7 +38,8 @@ void check_operand(const detail::PlanState& plan, Direction reader, const detail
 void check_memory(detail::PlanState& plan, Direction direction, std::span<const Arguments> arguments) {
   detail::PlanState::Half& half = plan.half(direction);
   if (!half.checks) {
-    const WorkArea work_area{"workspace", plan.workspace_bytes, !plan.workspace->number};
+    const WorkArea work_area{"workspace", plan.workspace->is_deferred ? 0 : plan.workspace_bytes,
+                             !plan.workspace->number};
     half.checks.emplace(plan.blueprint, direction, half.programs, plan.context->gpus, work_area, drivers_memory_map());
   }
   half.checks->check(arguments, plan.workspace->memory);
@@ -123,7 +124,7 @@ void launch(const std::shared_ptr<detail::PlanState>& plan, Direction direction,
     load_if_deferred(*plan, direction);
     plan->workspace->started.reset();
     context.backend->copy_in(staging);
-    half.executable->run(call);
+    plan->run(direction, call);
     context.backend->copy_out(staging);
     if (part == Part::start) plan->workspace->started = {plan->number, plan, direction, std::move(arguments)};
   } catch (const Unsupported&) {
@@ -157,6 +158,16 @@ std::vector<Arguments> detail::PlanState::arguments_for(Direction direction, con
   for (int local = 0; local < count(arguments); ++local)
     arguments[local] = {source.blocks[local], has_target ? target.blocks[local] : nullptr, stream};
   return arguments;
+}
+
+void detail::PlanState::run(Direction direction, const Call& call) {
+  Half& own = half(direction);
+  if (own.awaits_workspace) {
+    workspace->claim();
+    own.executable->use_scratch({{workspace->memory.front()}});
+    own.awaits_workspace = false;
+  }
+  own.executable->run(call);
 }
 
 Plan::Plan(std::shared_ptr<detail::PlanState> state) : state_(std::move(state)) {}

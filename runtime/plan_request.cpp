@@ -9,6 +9,7 @@
 #include "planner/problem/validate.hpp"
 #include "runtime/plan/call_checks.hpp"
 #include "runtime/plan/plan_builder.hpp"
+#include "runtime/plan/room.hpp"
 #include "runtime/plan/whole_problem.hpp"
 
 namespace wefft {
@@ -65,7 +66,7 @@ class Request {
       if (options.effort < Effort::estimate || options.effort > Effort::tune) {
         fail<BadRequest>("{} is not a valid effort", static_cast<int>(options.effort));
       }
-      fixed_ = with_options(parse_choices(options.choices), options.engine, options.transport);
+      fixed_ = with_options(parse_choices(options.choices), options.engine, options.transport, options.workspace_limit);
       validate(problem, context->machine.ranks);
       // Arrays may exist in the layout of an earlier plan, which a plan file can have given another grid.
       if (problem.decomposition.scheme == Scheme::automatic && fixed_.grid.empty()) {
@@ -97,6 +98,7 @@ class Request {
 
   // This moves the blueprint out, since that can hold long lists.
   PlanBuilder builder() {
+    fit_into_room();
     TuningRequest request{.budget = options_.tuning_budget};
     if (options_.effort != Effort::estimate) {
       for (auto& [saved, budget] : saved_plans(*context_, usual_, fixed_)) {
@@ -106,12 +108,13 @@ class Request {
           continue;
         }
         PlanBuilder builder(context_, std::move(saved));
-        const bool fits = !options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes();
+        const bool fits = is_within_limit(builder) &&
+                          (!options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes());
         if (context_->team.all(fits)) return builder;
       }
     }
-    if (options_.effort != Effort::tune) return {context_, std::move(usual_)};
-    return {context_, plan_from(tune(request), usual_, request.budget)};
+    if (options_.effort != Effort::tune) return within_limit(std::move(usual_));
+    return within_limit(plan_from(tune(request), usual_, request.budget));
   }
 
   std::shared_ptr<detail::PlanState> finish() {
@@ -122,6 +125,42 @@ class Request {
   }
 
  private:
+  // A plan that would not fit takes a leaner form, if it has one that does.
+  void fit_into_room() {
+    const std::optional<Index> room = scarce_room(*context_, usual_, options_.workspace);
+    if (!room) return;
+    Choices lean = fixed_;
+    lean.workspace_limit = room;
+    const Index wanted = usual_.workspace_bytes();
+    try {
+      usual_ = make_blueprint(usual_.problem, usual_.machine, lean);
+    } catch (const OverLimit&) {
+      return;
+    }
+    fixed_ = lean;
+    usual_.notes.push_back(fmt::format("{} has room for {} of the {} that the fastest plan needs",
+                                       options_.workspace ? "the workspace" : "the fullest GPU", readable_bytes(*room),
+                                       readable_bytes(wanted)));
+    context_->team.log_once(
+        fmt::format("the plan of {} takes a leaner form, since {}", summary(usual_.problem), usual_.notes.back()));
+  }
+
+  bool is_within_limit(const PlanBuilder& builder) const {
+    return !fixed_.workspace_limit || builder.workspace_bytes() <= static_cast<std::size_t>(*fixed_.workspace_limit);
+  }
+
+  // Only cuFFT knows its share of the workspace, and only once it has a plan.
+  PlanBuilder within_limit(Blueprint blueprint) const {
+    const std::optional<Blueprint> first = fixed_.workspace_limit ? std::optional(blueprint) : std::nullopt;
+    std::optional<PlanBuilder> builder(std::in_place, context_, std::move(blueprint));
+    for (PlannerOptions beside_library; first && !is_within_limit(*builder);) {
+      beside_library.library_bytes =
+          std::max(beside_library.library_bytes, static_cast<Index>(builder->library_share()));
+      builder.emplace(context_, make_blueprint(first->problem, first->machine, fixed_, beside_library));
+    }
+    return std::move(*builder);
+  }
+
   std::shared_ptr<ContextState> context_;
   const PlanOptions& options_;
   Choices fixed_;

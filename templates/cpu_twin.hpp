@@ -8,10 +8,10 @@
 #define WEFFT_UNROLL
 #define WEFFT_UNROLL_BY(times)
 
-#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks, ...)                                 \
-  extern "C" __attribute__((visibility("default"))) void name(const void* arguments,              \
-                                                              wefft::device::CpuThread* thread) { \
-    Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), {thread, thread->block});      \
+#define WEFFT_KERNEL(name, Kernel, threads, resident_blocks, ...)                                            \
+  extern "C" __attribute__((visibility("default"))) void name(const void* arguments,                         \
+                                                              wefft::device::CpuThread* thread) {            \
+    Kernel::run(*static_cast<const Kernel::Arguments*>(arguments), {thread, thread->block, thread->blocks}); \
   }
 
 namespace wefft::device {
@@ -19,10 +19,11 @@ namespace wefft::device {
 struct Thread {
   CpuThread* self;
   unsigned block_number;
+  unsigned block_count;
 
   unsigned index() const { return self->index; }
   unsigned block() const { return block_number; }
-  unsigned blocks() const { return self->blocks; }
+  unsigned blocks() const { return block_count; }
   void barrier() const { self->barrier(self); }
   bool any(bool own) const {
     // Votes are numbered, so nothing needs clearing. A thread may be one vote ahead of another.

@@ -34,7 +34,7 @@ constexpr int kSectorBytes = 32;
   extern "C" __global__ void __VA_ARGS__ __launch_bounds__(threads, resident_blocks) \
       name(const __grid_constant__ Kernel::Arguments arguments) {                    \
     wefft::device::let_next_kernel_start();                                          \
-    Kernel::run(arguments, wefft::device::Thread{blockIdx.x});                       \
+    Kernel::run(arguments, wefft::device::Thread{blockIdx.x, gridDim.x});            \
     wefft::device::outlast_previous_kernel();                                        \
   }
 
@@ -42,10 +42,11 @@ namespace wefft::device {
 
 struct Thread {
   unsigned block_number;
+  unsigned block_count;
 
   WEFFT_DEVICE unsigned index() const { return threadIdx.x; }
   WEFFT_DEVICE unsigned block() const { return block_number; }
-  WEFFT_DEVICE unsigned blocks() const { return gridDim.x; }
+  WEFFT_DEVICE unsigned blocks() const { return block_count; }
   WEFFT_DEVICE void barrier() const { __syncthreads(); }
   /// A barrier that tells whether any thread of the block brought `true` to it.
   WEFFT_DEVICE bool any(bool own) const { return __syncthreads_or(own) != 0; }

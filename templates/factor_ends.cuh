@@ -110,7 +110,9 @@ class FactorEnds {
   static WEFFT_DEVICE bool is_own_mirror(InAxis k) { return k.is(0) || (kWhole % 2 == 0 && k.is(kWhole / 2)); }
 
   /// These give the places before and after the radix step.
-  WEFFT_DEVICE InAxis early(Place n) const { return strided(Index(butterfly_), Factor::kButterflies, n); }
+  WEFFT_DEVICE InAxis early(Place n) const {
+    return Factor::kStays ? late(n) : strided(Index(butterfly_), Factor::kButterflies, n);
+  }
   WEFFT_DEVICE InAxis late(Place n) const {
     if constexpr (kResidues == Factor::kButterflies) return strided(Index(butterfly_), kResidues, n);
     return {Index(after_radix_step<Count, kResidues, Factor::kOutputs>(butterfly_, n.index)), 0, kLastLate};

@@ -9,7 +9,7 @@ Timeline record_timeline(detail::PlanState& plan, Direction direction, std::span
   const Context context = detail::Access::context(plan.context);
   Timeline own;
   start_together(context);
-  plan.half(direction).executable->run({.arguments = arguments, .timeline = &own});
+  plan.run(direction, {.arguments = arguments, .timeline = &own});
   context.check();
   if (context.size() == context.local_ranks()) return own;
   Timeline all(context.size());

@@ -63,10 +63,8 @@ class JobSuites {
         Case one = case_of(problem, Versus::unchunked);
         if (one.options.transport == Transport::automatic) one.options.transport = Transport::mpi;
         if (!given_ && problem.shape.size() == 2) one.options.engine = Engine::cufft;
-        if (!link_of(make_program(blueprint_of(one, machine_of(one, job_)), Direction::forward, 0))) {
-          fail<BadRequest>("{} sends no messages, so it has nothing to overlap; use --transport mpi or nccl",
-                           one.name(Direction::forward));
-        }
+        if (!waits_for_ranks(make_program(blueprint_of(one, machine_of(one, job_)), Direction::forward, 0)))
+          fail<BadRequest>("{} sends nothing, so it has nothing to overlap", one.name(Direction::forward));
         add(std::move(one));
       }
     }
@@ -139,7 +137,7 @@ class JobSuites {
 }  // namespace
 
 bool is_job_suite(const std::string& suite) {
-  return suite == "overlap" || suite == "scaling" || suite == "transports";
+  return suite == "memory" || suite == "overlap" || suite == "scaling" || suite == "transports";
 }
 
 std::vector<Case> job_suite_cases(const std::string& suite, const Context& job, const std::optional<Problem>& problem,
@@ -171,7 +169,8 @@ Machine machine_of(const Case& one, const Context& job) {
 
 Blueprint blueprint_of(const Case& one, const Machine& machine) {
   return make_blueprint(one.problem, machine,
-                        with_options(parse_choices(one.options.choices), one.options.engine, one.options.transport));
+                        with_options(parse_choices(one.options.choices), one.options.engine, one.options.transport,
+                                     one.options.workspace_limit));
 }
 
 Case unchunked(Case one) {

@@ -87,8 +87,8 @@ std::vector<Case> suite_cases(const std::string& suite) {
   if (suite == "neighbours") return neighbours_suite();
   if (suite == "shapes") return shapes_suite();
   fail<BadRequest>(
-      "unknown suite '{}'; choose one of accuracy, core, cubes, host, layouts, neighbours, overlap, pipelines, "
-      "published, scaling, shapes, transports, tuning",
+      "unknown suite '{}'; choose one of accuracy, core, cubes, host, layouts, memory, neighbours, overlap, "
+      "pipelines, published, scaling, shapes, transports, tuning",
       suite);
 }
 

@@ -25,8 +25,8 @@ std::optional<Problem> problem_to_time(const CommandLine& line) {
     }
     return line.has_problem() ? std::optional(requested_problem(line)) : std::nullopt;
   }
-  const bool has_options = line.ranks || line.choices_file || line.chunks || line.machine_file ||
-                           line.engine != "auto" || line.transport != "auto";
+  const bool has_options = line.ranks || line.choices_file || line.chunks || line.workspace_limit ||
+                           line.machine_file || line.engine != "auto" || line.transport != "auto";
   if (line.has_problem() || has_options || line.backward) {
     throw BadRequest("this suite has its own problems, ranks, options and directions; pick among them with --filter");
   }

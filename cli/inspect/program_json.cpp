@@ -128,6 +128,8 @@ class JsonWriter {
   }
   void members(const Scale& scale) { put(R"("node":"scale","factor":{},)", scale.factor); }
   void members(const Symmetrize& /*symmetrize*/) { put(R"("node":"symmetrize",)"); }
+  void members(const DigitReversal& digits) { put(R"("node":"reverse_digits","axis":{},)", digits.dim - 1); }
+  void members(const Untangle& pairs) { put(R"("node":"untangle","axis":{},)", pairs.dim - 1); }
 
   void members(const std::shared_ptr<const Operator>& user) {
     put(R"("name":"{}","inputs":{},"outputs":{},)", user->name, user->inputs, user->outputs);

@@ -30,6 +30,8 @@ std::string array_text(const DistributedArray& array) {
     for (int dim : order) text += dim == 0 ? " batch" : fmt::format(" {}", dim - 1);
   }
   if (array.is_packed()) text += ", packed";
+  if (array.spill)
+    text += fmt::format(", with the last {} along {} apart", array.spill->planes, dim_name(array.spill->dim));
   if (array.has_gaps()) text += ", with gaps";
   if (array.row_multiple > 1) text += fmt::format(", rows padded to multiples of {}", array.row_multiple);
   if (!array.spare.empty())
@@ -81,6 +83,10 @@ std::vector<std::string> traits_of(const Schedule& schedule, int index) {
     traits.push_back(fmt::format("{} {} along {}", split.all_parts(), schedule.is_sliced(index) ? "slices" : "chunks",
                                  fmt::join(dims, " and ")));
   }
+  if (const Head& head = node.split.head; head.parts > 0)
+    traits.push_back(fmt::format("takes its first {} in the chunks of the node before",
+                                 head.parts == 1 ? "part" : fmt::format("{} parts", head.parts)));
+  if (node.leaves_room()) traits.emplace_back("leaves room for other kernels");
   if (node.overlaps_previous) traits.emplace_back("overlaps the node before");
   return traits;
 }

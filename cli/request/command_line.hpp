@@ -40,6 +40,7 @@ struct CommandLine {
   Word choices_file;
   Word chunks;
   Word memory_limit;
+  Word workspace_limit;
   Word machine_file;
   /// The machine file's text, from `read_machine`. It is read only once, since it may be a pipe.
   std::string machine;

@@ -209,6 +209,10 @@ PlanOptions requested_options(const CommandLine& line) {
   options.tuning_budget = line.budget;
   if (line.choices_file) options.choices = read_choices_file(*line.choices_file);
   Choices choices = parse_choices(options.choices);
+  if (line.workspace_limit) {
+    choices.workspace_limit = parse_bytes(*line.workspace_limit);
+    options.choices = to_json(choices);
+  }
   if (line.chunks) {
     choices.chunks = parse_number<int>(*line.chunks, "--chunks");
     if (*choices.chunks < 1 || *choices.chunks > kMostChunks) {

@@ -22,6 +22,7 @@ const char* flag_for_ranks(const CommandLine& line) {
   return line.plan_file                ? "--plan"
          : line.choices_file           ? "--choices"
          : line.chunks                 ? "--chunks"
+         : line.workspace_limit        ? "--workspace-limit"
          : line.machine_file           ? "--machine"
          : line.transport != "auto"    ? "--transport"
          : line.effort == Effort::tune ? "--effort tune"

@@ -1,7 +1,9 @@
 // Making plans ahead of time, where there need be no GPU.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,10 +20,11 @@ struct CompileOptions {
   /// The machine that will run the plan, as the JSON of `Context::machine` or any part of it. By default, all ranks are
   /// on one node and can map each other's memory.
   std::string machine = {};
-  /// These three mean the same as in `PlanOptions`.
+  /// These four mean the same as in `PlanOptions`.
   Engine engine = Engine::automatic;
   Transport transport = Transport::automatic;
   std::string choices = {};
+  std::optional<std::size_t> workspace_limit = {};
 };
 
 /// Writes a file for `Plan::load`, with the kernels for all ranks and both directions. It needs NVRTC.

@@ -40,6 +40,9 @@ struct PlanOptions {
   Effort effort = Effort::saved;
   /// About how long `Effort::tune` may search.
   std::chrono::duration<double> tuning_budget = std::chrono::seconds(20);
+  /// The most bytes of workspace on each rank. The plan is the fastest within that, or `Unsupported` gives the least
+  /// that it needs. Without a limit, a large plan in place keeps to a quarter of a block where it can.
+  std::optional<std::size_t> workspace_limit = {};
 };
 
 /// What one rank gives to one execution. The pointer to an empty block may be null. An array that is not aligned to

@@ -169,18 +169,15 @@ std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distr
   return owners;
 }
 
-std::vector<int> representative_ranks(const Extents& shape_a, const Distribution& a, const Extents& shape_b,
-                                      const Distribution& b) {
+std::vector<int> representative_ranks(const std::vector<std::pair<Extents, Distribution>>& spreads) {
   // Along each side of the process grid, a block's size changes only where the larger blocks end.
   std::map<int, std::set<int>> blocks_by_stride;
-  const auto add = [&](const Extents& shape, const Distribution& distribution) {
+  for (const auto& [shape, distribution] : spreads) {
     for (int dim = 0; dim < count(shape); ++dim) {
       const GridSide& side = distribution[dim];
       blocks_by_stride[side.rank_stride].insert({0, static_cast<int>(shape[dim] % side.parts)});
     }
-  };
-  add(shape_a, a);
-  add(shape_b, b);
+  }
   std::vector<int> ranks{0};
   for (const auto& [stride, blocks] : blocks_by_stride) {
     std::vector<int> more;

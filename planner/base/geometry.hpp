@@ -102,9 +102,8 @@ struct Overlap {
 /// find; a list of boxes is searched by rank.
 std::vector<Overlap> owners_of(const Box& box, const Extents& shape, const Distribution& distribution);
 
-/// A few ranks that between them have every pair of block sizes that any rank has in two distributed arrays
-/// on one process grid.
-std::vector<int> representative_ranks(const Extents& shape_a, const Distribution& a, const Extents& shape_b,
-                                      const Distribution& b);
+/// A few ranks that between them have every combination of block sizes that any rank has of some shapes, which are
+/// distributed on one process grid.
+std::vector<int> representative_ranks(const std::vector<std::pair<Extents, Distribution>>& spreads);
 
 }  // namespace wefft

@@ -5,23 +5,27 @@
 
 namespace wefft {
 
-// Every piece spans its block or message along the dimension that is split. Returns whether the part has any of it.
-bool BlockSteps::keep_part(Piece& piece) const {
-  if (node_.split.parts > 1) piece = piece.part(node_.split.part(piece.box, part_));
-  return volume(piece.box) > 0;
+// Every piece spans its block or message along the dimensions that are split.
+bool BlockSteps::keep_part(Piece& piece, int value, bool is_message) const {
+  const Split& split = node_.split;
+  const Box points = split.of_step(piece.box, step_);
+  if (volume(points) == 0) return false;
+  piece.value = values_.number_of(value);
+  if (value == node_.inputs.front() ? schedule_.reads_slices(index_) : split.alive > 0) {
+    piece = schedule_.values[value].array.in_slice(piece, split, split.part_of(step_), is_message);
+    piece.value = values_.number_of(value, split.part_of(step_));
+  }
+  piece = piece.part(points);
+  return true;
 }
 
-Map BlockSteps::map_of(int value, bool is_slice) const {
-  if (is_slice) {
-    const Piece slice = values_.slice(value, part_);
-    return volume(slice.box) > 0 ? Map{slice} : Map{};
-  }
+Map BlockSteps::map_of(int value) const {
   const DistributedArray& array = schedule_.values[value].array;
   Map kept;
-  for (Piece& piece : array.map(schedule_.kernel_distribution(index_), rank_, values_.number_of(value))) {
-    if (keep_part(piece)) kept.push_back(std::move(piece));
+  for (Piece& piece : array.map(schedule_.kernel_distribution(index_), rank_, 0)) {
+    if (keep_part(piece, value)) kept.push_back(std::move(piece));
   }
-  return array.without_missing(std::move(kept));
+  return array.with_spill(array.without_missing(std::move(kept)));
 }
 
 // The messages for peers go where they would arrive.
@@ -29,13 +33,14 @@ Map BlockSteps::bypassing_map() const {
   const DistributedArray& sent = schedule_.output(index_);
   const DistributedArray& received = schedule_.output(index_ + 1);
   Map kept;
-  for (auto& [peer, piece] : sent.messages(received.distribution, rank_, values_.number_of(node_.outputs.front()))) {
-    if (schedule_.links.peers.joins(rank_, peer)) {
+  for (auto& [peer, piece] : sent.messages(received.distribution, rank_, 0)) {
+    const bool is_peer = schedule_.links.peers.joins(rank_, peer);
+    if (is_peer) {
       piece.rank = peer;
-      piece.value = values_.number_of(schedule_.nodes[index_ + 1].outputs.front());
       piece.offset = received.message_offset(sent.distribution, piece.box, peer);
     }
-    if (keep_part(piece)) kept.push_back(std::move(piece));
+    if (keep_part(piece, schedule_.nodes[index_ + (is_peer ? 1 : 0)].outputs.front(), true))
+      kept.push_back(std::move(piece));
   }
   return kept;
 }
@@ -44,14 +49,14 @@ Sweep BlockSteps::sweep() const {
   const int input = node_.inputs.front();
   const int output = node_.outputs.front();
   const auto box_in = [&](const DistributedArray& array) {
-    return node_.split.part(block_of(array.shape, schedule_.kernel_distribution(index_), rank_), part_);
+    return node_.split.of_step(block_of(array.shape, schedule_.kernel_distribution(index_), rank_), step_);
   };
   Sweep sweep = schedule_.sweep_form(index_);
   sweep.rank = rank_;
   sweep.box = box_in(schedule_.input(index_));
   if (schedule_.output(index_).shape != schedule_.input(index_).shape) sweep.stored = box_in(schedule_.output(index_));
-  sweep.load = map_of(input, schedule_.reads_slices(index_));
-  sweep.store = schedule_.bypasses(index_) ? bypassing_map() : map_of(output, node_.split.alive > 0);
+  sweep.load = map_of(input);
+  sweep.store = schedule_.bypasses(index_) ? bypassing_map() : map_of(output);
   sweep.discards_source =
       schedule_.is_second_half(index_) && !schedule_.values[input].place.overlaps(schedule_.values[output].place);
   for (PortMap& port : sweep.ports) {
@@ -65,8 +70,8 @@ Sweep BlockSteps::sweep() const {
 LibraryStep BlockSteps::library() const {
   LibraryStep step;
   step.transforms = std::get<LibraryNode>(node_.work).transforms;
-  step.load = map_of(node_.inputs.front(), false);
-  step.store = map_of(node_.outputs.front(), false);
+  step.load = map_of(node_.inputs.front());
+  step.store = map_of(node_.outputs.front());
   const auto repeat = [&](const std::vector<int>& dims) {
     if (dims.empty() || step.load.empty()) return Repeat{};
     Repeat result{1, step.load[0].strides[dims.back()], step.store[0].strides[dims.back()]};
@@ -82,13 +87,12 @@ LibraryStep BlockSteps::library() const {
 
 // The messages of the value `own`, which go to or come from the ranks of the value `other`.
 std::vector<Message> BlockSteps::messages(int own, int other) const {
-  std::vector<Message> all =
-      schedule_.values[own].array.messages(schedule_.values[other].array.distribution, rank_, values_.number_of(own));
+  std::vector<Message> all = schedule_.values[own].array.messages(schedule_.values[other].array.distribution, rank_, 0);
   if (own == node_.inputs.front()) all = in_turns(std::move(all), rank_);
   std::vector<Message> kept;
   for (Message& message : all) {
     if (node_.is_bypassed() && schedule_.links.peers.joins(rank_, message.peer)) continue;
-    if (keep_part(message.piece)) kept.push_back(std::move(message));
+    if (keep_part(message.piece, own, true)) kept.push_back(std::move(message));
   }
   return kept;
 }

@@ -5,19 +5,20 @@
 
 namespace wefft {
 
-/// Writes one part of one node.
+/// Writes one step of one node.
 class BlockSteps {
  public:
-  BlockSteps(const Schedule& schedule, const LocalValues& values, int rank, int node, int part)
-      : schedule_(schedule), values_(values), rank_(rank), index_(node), node_(schedule.nodes[node]), part_(part) {}
+  BlockSteps(const Schedule& schedule, const LocalValues& values, int rank, int node, int step)
+      : schedule_(schedule), values_(values), rank_(rank), index_(node), node_(schedule.nodes[node]), step_(step) {}
 
   Sweep sweep() const;
   LibraryStep library() const;
   ExchangeStep exchange() const;
 
  private:
-  bool keep_part(Piece& piece) const;
-  Map map_of(int value, bool is_slice) const;
+  /// Cuts a piece or message of `value` down to this step's part, and returns whether anything is left.
+  bool keep_part(Piece& piece, int value, bool is_message = false) const;
+  Map map_of(int value) const;
   Map bypassing_map() const;
   std::vector<Message> messages(int own, int other) const;
 
@@ -26,7 +27,7 @@ class BlockSteps {
   int rank_;
   int index_;
   const Node& node_;
-  int part_;
+  int step_;
 };
 
 }  // namespace wefft

@@ -53,6 +53,9 @@ std::string line_end_label(const Body& body, const LineEnd& end) {
 
 std::string kernel_label(const Schedule& schedule, int node, const Body& body) {
   if (find_node<Symmetrize>(body) != nullptr) return "symmetrize";
+  if (const auto* digits = find_node<DigitReversal>(body))
+    return fmt::format("reverse digits of axis {}", digits->dim - 1);
+  if (const auto* pairs = find_node<Untangle>(body)) return fmt::format("untangle axis {}", pairs->dim - 1);
   if (const auto* apply = find_node<Apply>(body)) return operators_label(*apply);
   if (const auto* legs = find_node<Legs>(body)) return legs_label(*legs);
   if (find_node<Transform>(body) != nullptr) return transform_label(body);

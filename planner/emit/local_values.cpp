@@ -3,6 +3,15 @@
 #include "planner/emit/labels.hpp"
 
 namespace wefft {
+namespace {
+
+bool is_stored_by_peers(const Schedule& schedule, int value) {
+  const int node = schedule.producer(value);
+  return value == schedule.nodes[node].outputs.front() &&
+         (schedule.stores_to_peers(node) || schedule.nodes[node].has_stores_by_peers());
+}
+
+}  // namespace
 
 Turn::Turn(const Schedule& schedule, const Split& split, int part) {
   const GridSide gpus{schedule.gpus};
@@ -21,8 +30,7 @@ LocalValues::LocalValues(const Schedule& schedule, int rank)
     const Node& node = schedule.nodes[index];
     for (int value : node.outputs) {
       if (schedule.values[value].kind == ValueKind::port) continue;
-      add_whole(value,
-                value == node.outputs.front() && (schedule.stores_to_peers(index) || node.has_stores_by_peers()));
+      add_whole(value, is_stored_by_peers(schedule, value));
     }
   }
   for (int value = 0; value < count(schedule.values); ++value) {
@@ -31,7 +39,7 @@ LocalValues::LocalValues(const Schedule& schedule, int rank)
 }
 
 void LocalValues::add_whole(int value, bool stored_by_peers) {
-  const auto& [array, kind, on_host, port, grain, place] = schedule_.values[value];
+  const auto& [array, kind, on_host, port, grain, place, spill_offset] = schedule_.values[value];
   const int blocks = schedule_.gpus > 1 && !on_host ? schedule_.gpus : 1;
   numbers_[value] = {count(list), blocks > 1 ? 1 : 0};
   for (int gpu = 0; gpu < blocks; ++gpu) {
@@ -48,6 +56,12 @@ void LocalValues::add_whole(int value, bool stored_by_peers) {
                     .port = kind == ValueKind::port ? port : -1,
                     .missing_points = array.missing_points(block)});
   }
+  if (!array.spill) return;
+  list.push_back({.name = names_[value] + "_spill",
+                  .element = array.element,
+                  .box = array.spilled_box(rank_),
+                  .size = array.spilled_size(rank_),
+                  .byte_offset = spill_offset});
 }
 
 void LocalValues::add_slices(int first_node, int end_node) {
@@ -62,7 +76,7 @@ void LocalValues::add_slices(int first_node, int end_node) {
   for (int part = 0; part < parts; ++part) {
     const Turn turn(schedule_, split, part);
     for (int value : values) {
-      const auto& [array, kind, on_host, port, grain, ring] = schedule_.values[value];
+      const auto& [array, kind, on_host, port, grain, ring, spill_offset] = schedule_.values[value];
       const Box box = split.part(array.box(rank_), part, grain);
       const int slowest = array.order.front();
       list.push_back(
@@ -73,6 +87,7 @@ void LocalValues::add_slices(int first_node, int end_node) {
            .buffer = ring.buffer,
            .byte_offset = turn.gpu * schedule_.workspace_bytes + ring.byte_offset +
                           turn.earlier % split.alive * (ring.bytes / split.alive),
+           .stored_by_peers = is_stored_by_peers(schedule_, value),
            .slices = parts});
     }
   }

@@ -25,7 +25,7 @@ class ProgramWriter {
   Program write(int ranks) && {
     for (int node = 0; node < count(schedule_.nodes); ++node) {
       const std::string label = label_of(schedule_, node);
-      for (int part = 0; part < schedule_.nodes[node].split.all_parts(); ++part) {
+      for (int part = 0; part < schedule_.nodes[node].split.steps(); ++part) {
         Step& step = sequence_.steps[sequence_.step_of(node, part)];
         step.label += (step.label.empty() ? "" : " and ") + label;
         step.totals_sum = schedule_.input_kind(node) == ValueKind::shares;
@@ -40,10 +40,10 @@ class ProgramWriter {
     program.may_overwrite_source = schedule_.may_overwrite_source;
     program.result = values_.number_of(schedule_.result);
     program.source_bytes = schedule_.source_bytes(rank_);
-    program.target_bytes = schedule_.in_place ? program.source_bytes : schedule_.target().bytes(rank_);
+    program.target_bytes = schedule_.target_bytes(rank_);
     program.workspace_bytes = schedule_.gpus * schedule_.workspace_bytes;
     program.scratch_bytes = schedule_.scratch_bytes;
-    program.largest_block_bytes = largest_block_bytes();
+    program.largest_block_bytes = schedule_.largest_block_bytes();
     if (halo_) program.halo = halo_->outline(count(sequence_.steps));
     program.values = std::move(values_.list);
     program.steps = std::move(sequence_.steps);
@@ -56,7 +56,7 @@ class ProgramWriter {
     match(
         schedule_.nodes[node].work,
         [&](const KernelNode& kernel) {
-          if (!schedule_.is_second_half(node)) step.work = KernelStep{{}, kernel.lead_planes};
+          if (!schedule_.is_second_half(node)) step.work = KernelStep{{}, kernel.lead_planes, kernel.most_blocks};
           Sweep& sweep = std::get<KernelStep>(step.work).sweeps.emplace_back(blocks.sweep());
           if (const auto* apply = find_node<Apply>(sweep.body); apply != nullptr && apply->frame.is_sphere)
             sweep.wave_vectors = wave_vectors_;
@@ -71,16 +71,6 @@ class ProgramWriter {
           const auto& upload = std::get<TransferStep>(sequence_.steps[sequence_.step_of(node - 1, part)].work);
           step.work = slice_step(schedule_, values_, node, part, upload);
         });
-  }
-
-  Index largest_block_bytes() const {
-    Index bytes = schedule_.target().most_bytes();
-    for (int node = 0; node < count(schedule_.nodes); ++node) {
-      const ValueKind kind = schedule_.input_kind(node);
-      if (kind == ValueKind::source || kind == ValueKind::temporary)
-        bytes = std::max(bytes, schedule_.input(node).most_bytes());
-    }
-    return bytes;
   }
 
   const Schedule& schedule_;

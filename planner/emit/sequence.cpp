@@ -1,27 +1,12 @@
 #include "planner/emit/sequence.hpp"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "planner/base/match.hpp"
 #include "planner/emit/local_values.hpp"
 
 namespace wefft {
-namespace {
-
-// A signal is taken once. Whatever else needs it comes after the step that took it.
-void drop_repeated_signals(std::vector<Step>& steps, int rank) {
-  std::set<std::pair<int, int>> taken;
-  for (Step& step : steps) {
-    std::erase_if(step.after, [&](const Dependency& after) {
-      return after.rank != rank && !taken.insert({after.rank, after.step}).second;
-    });
-    std::ranges::sort(step.signals);
-    step.signals.erase(std::unique(step.signals.begin(), step.signals.end()), step.signals.end());
-  }
-}
-
-}  // namespace
 
 Sequence::Sequence(const Schedule& schedule, int rank)
     : schedule_(schedule), rank_(rank), step_of_(schedule.nodes.size()), final_steps_(schedule.nodes.size()) {
@@ -38,10 +23,30 @@ Sequence::Sequence(const Schedule& schedule, int rank)
     if (node.has_stores_by_peers()) order_stores(index - 1, index, Among::peers);
     if (node.is_exchange() && schedule.links.link == Transport::copy) order_stores(index, index, Among::non_peers);
   }
-  if (signals_) drop_repeated_signals(steps, rank);
+  if (signals_) drop_repeated_signals();
+}
+
+// A signal is taken once. Whatever else needs it comes after the step that took it.
+void Sequence::drop_repeated_signals() {
+  std::map<std::pair<int, int>, int> takers;
+  for (int index = 0; index < count(steps); ++index) {
+    Step& step = steps[index];
+    for (const Dependency& after : std::exchange(step.after, {})) {
+      const auto [taker, is_new] = takers.try_emplace({after.rank, after.step}, index);
+      if (after.rank == rank_ || is_new) {
+        step.after.push_back(after);
+      } else if (const Dependency taken{rank_, taker->second};
+                 queue_of_step_[taken.step] != queue_of_step_[index] && !contains(step.after, taken)) {
+        step.after.push_back(taken);
+      }
+    }
+    std::ranges::sort(step.signals);
+    step.signals.erase(std::unique(step.signals.begin(), step.signals.end()), step.signals.end());
+  }
 }
 
 Sequence::Queue Sequence::queue_of(int node) const {
+  if (schedule_.nodes[node].leaves_room()) return Queue::exchanges;
   return match(
       schedule_.nodes[node].work,
       [](const OneOf<KernelNode, LibraryNode, MovesNode, SliceNode> auto&) { return Queue::kernels; },
@@ -54,6 +59,7 @@ void Sequence::add_step(Step step, Queue queue, int gpu) {
   if (!is_first) step.after.push_back({rank_, last->second});
   last->second = count(steps);
   steps.push_back(std::move(step));
+  queue_of_step_.push_back(queue);
 }
 
 // Kernels that overlap each other go part by part, so that the first part reaches a link early. Those on the two
@@ -65,8 +71,13 @@ void Sequence::unroll() {
     return nodes[node].overlaps_previous || schedule_.is_second_half(node) || schedule_.reads_slices(node);
   };
   for (int first = 0, end = 1; first < count(nodes); first = end++) {
+    if (const SlicedRun run(schedule_, first); run.has_exchange()) {
+      add_ring(run);
+      end = run.last + 1;
+      continue;
+    }
     while (joins_previous(end)) ++end;
-    for (int part = 0; part < nodes[first].split.all_parts(); ++part) {
+    for (int part = 0; part < nodes[first].split.steps(); ++part) {
       for (int node = first; node < end; ++node) add_part(node, part);
     }
     // No later kernel of the same data waits for the ranks that still load from this one.
@@ -75,22 +86,69 @@ void Sequence::unroll() {
   }
 }
 
+Step Sequence::step_after_previous_node(int node, int own) const {
+  const Split& split = schedule_.nodes[node].split;
+  Step step;
+  step.chunk = own;
+  step.chunks = split.steps();
+  step.is_aside = schedule_.nodes[node].leaves_room();
+  const auto wait_for = [&](int earlier) { step.after.push_back({rank_, earlier}); };
+  // The first step follows the start of the execution, which may be in another queue.
+  if (node == 0 && own == 0 && signals_ && queue_of(node) != Queue::kernels) wait_for(0);
+  if (node == 0 || queue_of(node - 1) == queue_of(node)) return step;
+  if (const std::optional<int> chunk = split.chunk_of(own)) {
+    if (split.part_of(own) == 0) wait_for(step_of(node - 1, *chunk));
+  } else if (schedule_.nodes[node].overlaps_previous || schedule_.reads_slices(node)) {
+    wait_for(end_of_part(node - 1, own));
+  } else if (own == 0 || (schedule_.gpus > 1 && Turn(schedule_, split, own).earlier == 0)) {
+    std::ranges::for_each(final_steps_[node - 1], wait_for);
+  }
+  return step;
+}
+
+// Each node is as many parts behind the first as the rings between them hold.
+void Sequence::add_ring(const SlicedRun& run) {
+  const std::vector<Node>& nodes = schedule_.nodes;
+  const auto parts = static_cast<int>(nodes[run.first].split.parts);
+  const Place& source = schedule_.values[nodes[run.first].inputs.front()].place;
+  const bool returns = source.overlaps(schedule_.values[nodes[run.last].outputs.front()].place);
+  const std::optional<int> lag = returns ? std::optional(run.lag()) : std::nullopt;
+  for (int time = 0; time < parts + run.delay_of(run.last); ++time) {
+    for (int node = run.first; node <= run.last; ++node) {
+      const int part = time - run.delay_of(node);
+      while (part >= 0 && part < parts && count(step_of_[node]) <= nodes[node].split.last_step_of(part))
+        add_slice(run, node, count(step_of_[node]), lag);
+    }
+  }
+  final_steps_[run.last].push_back(last_step_of(run.last));
+}
+
+void Sequence::add_slice(const SlicedRun& run, int node, int own, std::optional<int> lag) {
+  const Split& split = schedule_.nodes[node].split;
+  const int part = split.part_of(own);
+  Step step = step_after_previous_node(node, own);
+  const auto wait_for = [&](int earlier) {
+    const Dependency wait{rank_, earlier};
+    if (earlier >= 0 && queue_of_step_[earlier] != queue_of(node) && !contains(step.after, wait))
+      step.after.push_back(wait);
+  };
+  if (node < run.last && own == split.first_step_of(part)) {
+    for (int producer = node; producer <= node + (schedule_.bypasses(node) ? 1 : 0); ++producer)
+      wait_for(last_reader_of_slot(schedule_.nodes[producer].outputs.front(), node, part));
+  }
+  if (node == run.last && lag)
+    wait_for(end_of_part(run.first, std::min(part + *lag, static_cast<int>(split.parts) - 1)));
+  add_step(std::move(step), queue_of(node));
+  step_of_[node].push_back(count(steps) - 1);
+}
+
 void Sequence::add_part(int node, int part) {
   const Split& split = schedule_.nodes[node].split;
-  const Turn turn(schedule_, split, part);
+  const Turn turn(schedule_, split, split.part_of(part));
   if (!schedule_.is_second_half(node)) {
     const Queue queue = queue_of(node);
-    Step step;
-    step.chunk = part;
-    step.chunks = static_cast<int>(split.all_parts());
+    Step step = step_after_previous_node(node, part);
     const auto wait_for = [&](int earlier) { step.after.push_back({rank_, earlier}); };
-    if (node > 0 && queue_of(node - 1) != queue) {
-      if (schedule_.nodes[node].overlaps_previous || schedule_.reads_slices(node)) {
-        wait_for(step_of(node - 1, part));
-      } else if (turn.earlier == 0) {
-        std::ranges::for_each(final_steps_[node - 1], wait_for);
-      }
-    }
     // A slice takes the room of an earlier one once that has been read.
     if (split.alive > 0 && queue_of(node + 1) != queue && turn.earlier >= split.alive)
       wait_for(step_of(node + 1, part - split.alive));
@@ -104,7 +162,7 @@ void Sequence::add_part(int node, int part) {
     add_step(std::move(step), taken, turn.gpu);
   }
   step_of_[node].push_back(count(steps) - 1);
-  if (turn.is_last) final_steps_[node].push_back(count(steps) - 1);
+  if (turn.is_last && part == split.last_step_of(split.part_of(part))) final_steps_[node].push_back(count(steps) - 1);
 }
 
 bool Sequence::is_among(int rank, Among among) const {
@@ -133,6 +191,19 @@ int Sequence::last_reader_of_place(int value, int writer) const {
   return writer;
 }
 
+int Sequence::last_reader_of_slot(int value, int writer, int part) const {
+  const SlicedRun run(schedule_, writer);
+  int last = -1;
+  for (int reader = run.first + 1; reader <= run.last; ++reader) {
+    const Place& read = schedule_.values[schedule_.nodes[reader].inputs.front()].place;
+    const int earlier = reader <= writer ? part : part - schedule_.nodes[writer].split.alive;
+    if (earlier >= 0 && reader != writer && read.overlaps(schedule_.values[value].place))
+      last = std::max(last, end_of_part(reader, earlier));
+  }
+  const int before_run = last_reader_of_place(value, run.first - 1);
+  return last >= 0 || before_run < 0 ? last : last_step_of(before_run);
+}
+
 // The node `writer` stores into other ranks' parts of the output of `producer`: itself, or the exchange after it.
 void Sequence::order_stores(int writer, int producer, Among among) {
   const std::vector<Node>& nodes = schedule_.nodes;
@@ -153,6 +224,15 @@ void Sequence::order_stores(int writer, int producer, Among among) {
   }
 
   // A store waits until its target has read what was there: in this execution or, between processes, in any plan's.
+  if (const Split& split = nodes[writer].split; split.alive > 0) {
+    for (int part = 0; part < split.parts; ++part) {
+      const int reader = last_reader_of_slot(nodes[producer].outputs.front(), writer, part);
+      if (part >= split.alive || (part == 0 && (reader >= 0 || signals_)))
+        order(step_of(writer, split.first_step_of(part)), std::max(reader, 0), targets, sources);
+      order(step_of(producer + 1, part), end_of_part(writer, part), sources, targets);
+    }
+    return;
+  }
   const int earlier = last_reader_of_place(nodes[producer].outputs.front(), writer);
   if (earlier >= 0 || signals_) order(step_of(writer, 0), earlier >= 0 ? last_step_of(earlier) : 0, targets, sources);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Blueprint {
   std::array<Schedule, 2> schedules;
   /// A workspace is made this many times as large as the plan needs, so that other k-points' plans can share it.
   double headroom = 1;
+  /// The caller's limit, which bounds the headroom too.
+  std::size_t most_workspace_bytes = SIZE_MAX;
 
   const Schedule& schedule(Direction direction) const { return schedules[static_cast<int>(direction)]; }
   Index workspace_bytes() const { return std::max(schedules[0].workspace_bytes, schedules[1].workspace_bytes); }

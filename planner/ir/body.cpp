@@ -109,14 +109,16 @@ bool keeps_lines(const Body& body) {
     const auto ends_axis = [&](const Transform& other) {
       return other.dim == transform.dim && other.factor->done * other.length == other.factor->whole;
     };
-    return !transform.factor || (transform.factor->real_factor == 0 && std::ranges::any_of(transforms, ends_axis));
+    return !transform.factor || transform.factor->stays ||
+           (transform.factor->real_factor == 0 && std::ranges::any_of(transforms, ends_axis));
   });
 }
 
 bool works_along(const Body& body, int dim) {
   return std::ranges::any_of(body, [&](const BodyNode& node) {
     return match(
-        node, [&](const OneOf<Prologue, Transform, Epilogue> auto& line) { return line.dim == dim; },
+        node,
+        [&](const OneOf<Prologue, Transform, Epilogue, DigitReversal, Untangle> auto& line) { return line.dim == dim; },
         [&](const Symmetrize& symmetrize) { return contains(symmetrize.dims, dim); },
         [&](const Apply& apply) {
           return apply.whole_dim() == dim || (dim == 0 && (apply.inputs() != 1 || apply.outputs() != 1));

@@ -26,6 +26,8 @@ struct Factor {
   int number = 1;
   /// The axis takes the forward steps transposed and in reverse, so that `done` counts those that come after.
   bool is_transposed = false;
+  /// The digits of the axis are reversed, so the step loads and stores at the places that come after it.
+  bool stays = false;
 
   /// The modes of the steps before that the array holds.
   Index residues() const { return real_factor > 0 && done > 1 ? done / real_factor * (real_factor / 2 + 1) : done; }
@@ -111,9 +113,24 @@ struct Symmetrize {
   Index real_length = 0;
 };
 
+/// Swaps the first and the last digit of the indices along a line of `outer * middle * outer` complex numbers. On
+/// either side those may be pairs of real ones.
+struct DigitReversal {
+  int dim = 0;
+  Index outer = 1;
+  Index middle = 1;
+};
+
+/// Turns the spectrum of a real line's pairs into the line's half spectrum, which has a mode more; or back.
+struct Untangle {
+  int dim = 0;
+  Index pairs = 0;
+  Direction direction = Direction::forward;
+};
+
 struct Apply;
 struct Legs;
-using BodyNode = std::variant<Prologue, Transform, Epilogue, Scale, Symmetrize, Apply, Legs>;
+using BodyNode = std::variant<Prologue, Transform, Epilogue, Scale, Symmetrize, DigitReversal, Untangle, Apply, Legs>;
 using Body = std::vector<BodyNode>;
 
 /// The nodes of one axis's transform.

@@ -94,6 +94,19 @@ DistributedArray DistributedArray::with_batch(Index batch) const {
   return array;
 }
 
+Box DistributedArray::spilled_box(int rank) const {
+  Box points = box(rank);
+  const auto [dim, planes] = spill.value();
+  const Index kept = std::max<Index>(0, points.extent[dim] - planes);
+  points.lower[dim] += kept;
+  points.extent[dim] -= kept;
+  return points;
+}
+
+Index DistributedArray::spilled_size(int rank) const {
+  return spill ? spilled_box(rank).extent[spill->dim] * strides_of(rank)[spill->dim] : 0;
+}
+
 Index DistributedArray::size(int rank) const {
   const Extents inner = box(rank).extent;
   if (product(inner) == 0) return 0;
@@ -105,7 +118,7 @@ Index DistributedArray::size(int rank) const {
     return end;
   }
   extents[order.back()] = round_up(extents[order.back()] + row_slack, row_multiple);
-  return product(extents) - missing_points(rank);
+  return product(extents) - missing_points(rank) - spilled_size(rank);
 }
 
 Index DistributedArray::most_bytes() const {
@@ -136,6 +149,10 @@ Index DistributedArray::offset_of(int rank) const {
 Bound DistributedArray::extent_bound(int dim, const Distribution& blocks) const {
   if (!capacities.empty() && capacities[dim] > 0) return {capacities[dim], 1};
   return bound_of(block_extents(shape, blocks, dim));
+}
+
+Bound DistributedArray::part_bound(const Split& split, const Distribution& blocks) const {
+  return bound_of(split.part_extents(block_extents(shape, blocks, split.dim)));
 }
 
 Order DistributedArray::effective_order() const {
@@ -192,6 +209,17 @@ Map DistributedArray::without_missing(Map pieces) const {
   return kept;
 }
 
+Map DistributedArray::with_spill(Map pieces) const {
+  if (!spill || pieces.empty()) return pieces;
+  const Piece whole = pieces.front();
+  const Piece apart{spilled_box(whole.rank), whole.rank, whole.value + 1, 0, whole.strides};
+  const Box spilled = intersect(whole.box, apart.box);
+  if (volume(spilled) == 0) return pieces;
+  if ((pieces.front().box.extent[spill->dim] -= spilled.extent[spill->dim]) == 0) pieces.clear();
+  pieces.push_back(apart.part(spilled));
+  return pieces;
+}
+
 std::vector<Message> DistributedArray::messages(const Distribution& other, int rank, int value) const {
   std::vector<Message> runs;
   Index offset = 0;
@@ -223,7 +251,18 @@ Index DistributedArray::message_offset(const Distribution& other, const Box& box
   return offset;
 }
 
-MapForm DistributedArray::form(const Distribution& kernel) const {
+Piece DistributedArray::in_slice(const Piece& whole, const Split& split, int part, bool is_message) const {
+  const Box points = split.part(whole.box, part);
+  // Every message spans the block along the dimension that is split.
+  if (is_message || is_packed()) {
+    const Index offset = whole.offset / whole.box.extent[split.dim] * points.extent[split.dim];
+    return {points, whole.rank, whole.value, offset, strides(points.extent)};
+  }
+  const Box slice = split.part(box(whole.rank), part);
+  return Piece{slice, whole.rank, whole.value, 0, strides(with_ghosts(slice.extent))}.part(points);
+}
+
+MapForm DistributedArray::form(const Distribution& kernel, const Split& split, bool is_sliced) const {
   const Distribution& cutter = is_packed() ? packed_for : distribution;
   MapForm result{element, {}, {}, effective_order(), row_multiple};
   if (cuts_regularly(shape, kernel, cutter)) {
@@ -235,22 +274,29 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
     }
   }
 
+  if (spill) {
+    result.listed_dims = {spill->dim};
+    result.most_listed_pieces = 2;
+  }
+
   std::vector<Bound> extents;
   for (int dim = 0; dim < count(shape); ++dim) {
     const Bound own = extent_bound(dim, kernel);
     const Bound cut = extent_bound(dim, cutter);
     result.most_extents.push_back(own.most);
-    const Bound common =
+    Bound common =
         is_whole(shape, kernel, dim) ? cut : Bound{std::min(own.most, cut.most), std::gcd(own.divisor, cut.divisor)};
-    if (!result.order.empty() && dim == result.order.back()) result.piece_divisor = common.divisor;
+    Extents blocks = block_extents(shape, distribution, dim);
+    const bool is_split = split.parts > 1 && dim == split.dim;
+    if (is_split && is_sliced) common = bound_of(blocks = split.part_extents(blocks));
+    if (!result.order.empty() && dim == result.order.back())
+      result.piece_divisor = std::gcd(common.divisor, is_split ? part_bound(split, kernel).divisor : 0);
     const auto stored = [&](Index extent) {
       extent += with_ghosts(Extents(shape.size()))[dim];
       return dim == order.back() ? round_up(extent + row_slack, row_multiple) : extent;
     };
     const bool is_open = !capacities.empty() && capacities[dim] > 0;
-    extents.push_back(is_packed() ? common
-                      : is_open   ? Bound{stored(cut.most), stored(1)}
-                                  : bound_of(block_extents(shape, distribution, dim), stored));
+    extents.push_back(is_packed() ? common : is_open ? Bound{stored(cut.most), stored(1)} : bound_of(blocks, stored));
   }
   result.has_gaps = has_gaps();
   if (!own_strides) result.ghosts = ghosts;
@@ -258,6 +304,8 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
   result.missing = missing;
   if (missing) result.strides.front().divisor = 1;
   if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;
+  if (split.parts > 1 && split.dim == order.back() && !is_sliced)
+    result.row_multiple = std::gcd(result.row_multiple, split.multiple);
   for (int dim = 0; dim < count(ghosts); ++dim) {
     result.piece_divisor = std::gcd(result.piece_divisor, ghosts[dim] * result.strides[dim].divisor);
   }
@@ -266,6 +314,7 @@ MapForm DistributedArray::form(const Distribution& kernel) const {
 
 bool same_addresses(const DistributedArray& a, const DistributedArray& b, int real_dim) {
   if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.missing || b.missing) return false;
+  if (a.spill || b.spill) return false;
   if (a.element.wire != b.element.wire || a.element.is_f16 != b.element.is_f16 ||
       (real_dim < 0 && a.element != b.element))
     return false;
@@ -290,7 +339,7 @@ bool same_addresses(const DistributedArray& a, const DistributedArray& b, int re
 
 bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b) {
   if (a.distribution != b.distribution || a.is_packed() || b.is_packed() || a.element != b.element) return false;
-  if (a.missing || b.missing) return false;
+  if (a.missing || b.missing || a.spill || b.spill) return false;
   return std::ranges::all_of(representative_ranks(a, b), [&](int rank) {
     Extents hull = a.box(rank).extent;
     std::ranges::transform(hull, b.box(rank).extent, hull.begin(), std::ranges::max);
@@ -301,11 +350,18 @@ bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b) {
 }
 
 std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b) {
-  if (a.own_strides || b.own_strides || !share_grid(a.distribution, b.distribution)) {
-    return natural_order(a.distribution.ranks());
+  return representative_ranks({&a, &b});
+}
+
+std::vector<int> representative_ranks(std::initializer_list<const DistributedArray*> arrays) {
+  const Distribution& first = (*arrays.begin())->distribution;
+  std::vector<std::pair<Extents, Distribution>> spreads;
+  for (const DistributedArray* array : arrays) {
+    if (array->own_strides || !share_grid(first, array->distribution)) return natural_order(first.ranks());
+    spreads.emplace_back(array->shape, array->distribution);
   }
-  std::vector<int> ranks = representative_ranks(a.shape, a.distribution, b.shape, b.distribution);
-  for (const DistributedArray* array : {&a, &b}) {
+  std::vector<int> ranks = representative_ranks(spreads);
+  for (const DistributedArray* array : arrays) {
     if (array->missing) ranks.push_back(owners_of(*array->missing, array->shape, array->distribution).front().rank);
   }
   return ranks;

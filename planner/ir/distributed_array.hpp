@@ -4,8 +4,15 @@
 #include <memory>
 
 #include "planner/ir/program.hpp"
+#include "planner/ir/split.hpp"
 
 namespace wefft {
+
+/// The last planes of each block along its slowest dimension, which lie apart from the rest.
+struct Spill {
+  int dim = 0;
+  Index planes = 0;
+};
 
 struct DistributedArray {
   Element element;
@@ -27,11 +34,15 @@ struct DistributedArray {
   Extents spare = {};
   /// A folded half spectrum ends inside its last column, so each member of the batch lacks these last points.
   std::optional<Box> missing = {};
+  /// The sizes below leave the spill out.
+  std::optional<Spill> spill = {};
 
   bool is_packed() const { return !packed_for.empty(); }
   /// Whether the memory between its points belongs to the caller.
   bool has_gaps() const { return !ghosts.empty() || own_strides != nullptr; }
-  bool is_dense() const { return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty() && !missing; }
+  bool is_dense() const {
+    return row_slack == 0 && row_multiple == 1 && !has_gaps() && spare.empty() && !missing && !spill;
+  }
 
   Box box(int rank) const { return block_of(shape, distribution, rank); }
   /// The extents of a block together with its ghosts and its spare points.
@@ -42,6 +53,9 @@ struct DistributedArray {
   void align_rows(Index bytes);
   DistributedArray with_batch(Index batch) const;
   Index missing_points(int rank) const { return missing ? volume(intersect(*missing, box(rank))) : 0; }
+  /// The points of the rank's spill, and the elements that hold them.
+  Box spilled_box(int rank) const;
+  Index spilled_size(int rank) const;
   Index size(int rank) const;
   Index bytes(int rank) const { return size(rank) * element.bytes(); }
   /// The bytes of the largest block.
@@ -57,6 +71,8 @@ struct DistributedArray {
   Bound extent_bound(int dim) const { return extent_bound(dim, distribution); }
   /// The bound that the extent would have if the array were distributed as `blocks`.
   Bound extent_bound(int dim, const Distribution& blocks) const;
+  /// The bound on the extents of the parts of those blocks.
+  Bound part_bound(const Split& split, const Distribution& blocks) const;
   /// `order` without the dimensions along which no rank has a second point.
   Order effective_order() const;
 
@@ -67,9 +83,15 @@ struct DistributedArray {
 
   /// The map through which a kernel on `rank` reaches its block of `kernel`, which may lie on other ranks.
   Map map(const Distribution& kernel, int rank, int value) const;
-  MapForm form(const Distribution& kernel) const;
+  /// The kernel takes the array in the parts of `split`. With `is_sliced`, each of those is an array of its own.
+  MapForm form(const Distribution& kernel, const Split& split = {}, bool is_sliced = false) const;
+  /// The piece of a slice that has one part of a piece or message of the whole array.
+  Piece in_slice(const Piece& whole, const Split& split, int part, bool is_message) const;
   /// Leaves the missing points out of the pieces, which may cut one of them in two.
   Map without_missing(Map pieces) const;
+
+  /// Moves the points of the spill out of a rank's one piece, into one of the next value.
+  Map with_spill(Map pieces) const;
 
   /// The runs that `rank` sends to, or receives from, the ranks of `other`.
   std::vector<Message> messages(const Distribution& other, int rank, int value) const;
@@ -85,6 +107,7 @@ bool are_parts_of_one(const DistributedArray& a, const DistributedArray& b);
 
 /// A few ranks that between them have every pair of blocks that any rank has of the two.
 std::vector<int> representative_ranks(const DistributedArray& a, const DistributedArray& b);
+std::vector<int> representative_ranks(std::initializer_list<const DistributedArray*> arrays);
 
 /// Whether `a` needs no more room than `b` on any rank.
 bool fits_in(const DistributedArray& a, const DistributedArray& b);

@@ -81,8 +81,9 @@ SharedLayout two_way_layout(const Lines& lines, Tile tile) {
 void set_sides_of_factor(Lines& lines, const Sweep& sweep) {
   const Transform& transform = lines.transform;
   const bool has_rows = transform.factor->done == 1 && !sweep.load_form.is_held && !sweep.store_form.is_held;
-  lines.contiguous = lines.contiguous && has_rows && transform.is_transposed();
-  lines.stores_contiguous = lines.stores_contiguous && has_rows && !transform.is_transposed();
+  lines.contiguous = lines.contiguous && has_rows && (transform.is_transposed() || transform.factor->stays);
+  lines.stores_contiguous =
+      lines.stores_contiguous && has_rows && (!transform.is_transposed() || transform.factor->stays);
   lines.count *= transform.butterflies();
   lines.stride_bytes *= transform.butterflies();
   lines.cut = false;

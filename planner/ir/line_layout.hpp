@@ -14,6 +14,8 @@ constexpr Index kVectorBytes = 16;
 constexpr Index kSectorBytes = 32;
 /// Shared memory serves this much at once, if it lies in different banks.
 constexpr Index kBankRowBytes = 128;
+/// The blocks that a multiprocessor holds of a kernel without a transform.
+constexpr int kResidentCopyBlocks = 4;
 
 /// Whether a thread can move `width` neighbours along `dim` through this map as one aligned vector.
 bool moves_vectors(const MapForm& form, int dim, Index width);

@@ -20,6 +20,8 @@ struct KernelNode {
   /// A kernel between two distributions either pulls, and so runs where its output lives and loads from other ranks,
   /// or runs where its input lives and stores into them.
   bool pulls = false;
+  /// If this is not 0, the kernel waits for a link beside other kernels, and so many blocks take its tiles in turn.
+  Index most_blocks = 0;
 };
 
 /// A call of cuFFT, with a transform for each dimension, the slowest first.
@@ -94,6 +96,7 @@ struct Node {
   /// Whether it is a kernel that passes over all of its input, and so can take on more work at no cost.
   bool is_full_sweep() const { return as<KernelNode>() != nullptr && in_body<Symmetrize>() == nullptr; }
   bool pulls() const { return as<KernelNode>() != nullptr && as<KernelNode>()->pulls; }
+  bool leaves_room() const { return as<KernelNode>() != nullptr && as<KernelNode>()->most_blocks > 0; }
   bool leads_planes() const { return as<KernelNode>() != nullptr && as<KernelNode>()->lead_planes > 0; }
   /// Whether it runs the user's operators.
   bool has_operators() const { return in_body<Apply>() != nullptr && !in_body<Apply>()->operators.empty(); }

@@ -64,6 +64,11 @@ std::vector<std::vector<int>> chunks_of_steps(const Program& program) {
   return groups;
 }
 
+bool leaves_room(const Step& step) {
+  const auto* kernel = std::get_if<KernelStep>(&step.work);
+  return kernel != nullptr && kernel->most_blocks > 0;
+}
+
 Box stored_box(const Sweep& sweep) { return sweep.stored.value_or(sweep.box); }
 
 Box walked_box(const Sweep& sweep) {

@@ -199,6 +199,8 @@ struct KernelStep {
   std::vector<Sweep> sweeps;
   /// The number of planes by which the first of two sweeps stays ahead of the second.
   Index lead_planes = 0;
+  /// See `KernelNode::most_blocks`.
+  Index most_blocks = 0;
 };
 
 /// One generated kernel that makes a list of moves.
@@ -278,7 +280,7 @@ struct Step {
   int chunks = 1;
   /// The step moves or adds the ranks' shares of a sum. Those are a few numbers, and count as no sweep.
   bool totals_sum = false;
-  /// The step is a kernel in the queue of the exchanges, so that the two queues take slices in turn.
+  /// The step is a kernel in the queue of the exchanges, since it waits for a link, or both queues take slices in turn.
   bool is_aside = false;
 
   /// Exchanges run one after another, and so do all other steps. The two queues run side by side.
@@ -341,6 +343,9 @@ bool waits_for_ranks(const Program& program);
 
 /// Groups the indices of the steps that are chunks of the same work. Signal steps are left out.
 std::vector<std::vector<int>> chunks_of_steps(const Program& program);
+
+/// Whether the step is a kernel that leaves room for others while it waits for a link.
+bool leaves_room(const Step& step);
 
 /// The box that a sweep stores.
 Box stored_box(const Sweep& sweep);

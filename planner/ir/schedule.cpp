@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "planner/base/fail.hpp"
 #include "planner/ir/operator_sweeps.hpp"
@@ -10,15 +9,6 @@
 
 namespace wefft {
 namespace {
-
-// The bound covers the chunks that are not empty, of the blocks that are not empty.
-Bound chunk_bound(Index length, int blocks, Index chunks) {
-  Bound bound{ceil_div(ceil_div(length, blocks), chunks), 0};
-  for (Index block : {ceil_div(length, blocks), length / blocks}) {
-    bound.divisor = std::gcd(bound.divisor, std::gcd(ceil_div(block, chunks), block / chunks));
-  }
-  return bound;
-}
 
 // Where the batch is slowest in memory, no stride depends on it, and a thread only compares its item with the count.
 bool has_slowest_batch(const Sweep& sweep) {
@@ -49,6 +39,19 @@ Index Schedule::source_bytes(int rank) const {
   if (!in_place) return source().bytes(rank);
   return round_up(std::max(source().bytes(rank), target().bytes(rank)),
                   std::max(source().element.bytes(), target().element.bytes()));
+}
+
+Index Schedule::largest_block_bytes() const {
+  Index bytes = target().most_bytes();
+  for (int node = 0; node < count(nodes); ++node) {
+    const ValueKind kind = input_kind(node);
+    if (kind != ValueKind::source && kind != ValueKind::temporary) continue;
+    // A block has its spill, and not the padding of a ring's rows.
+    const DistributedArray& array = input(node);
+    const bool is_of_ring = array.spill || (reads_slices(node) && redistributes(node - 1));
+    bytes = std::max(bytes, (is_of_ring ? array.dense(array.distribution, array.order) : array).most_bytes());
+  }
+  return bytes;
 }
 
 int Schedule::producer(int value) const {
@@ -84,9 +87,11 @@ bool Schedule::redistributes(int node) const {
 
 int Schedule::first_concurrent(int node) const {
   int first = node;
-  while (nodes[first].overlaps_previous || is_second_half(first) || reads_slices(first)) {
-    // Exchanges take turns, and so do the kernels on the two sides of one.
-    if (nodes[first - 1].is_exchange()) return nodes[node].is_exchange() ? first : first - 1;
+  // The last node of a run has its first part only once a head is over.
+  const auto has_open_head = [&] { return first == node && nodes[first].split.head.parts > 0; };
+  while (nodes[first].overlaps_previous || is_second_half(first) || reads_slices(first) || has_open_head()) {
+    // Exchanges of whole arrays take turns, and so do the kernels on the two sides of one.
+    if (nodes[first - 1].is_exchange() && !reads_slices(first)) return nodes[node].is_exchange() ? first : first - 1;
     --first;
   }
   return first;
@@ -102,8 +107,12 @@ Sweep Schedule::sweep_form(int node) const {
   if (bypasses(node)) sweep.reach = Reach::bypass;
   const DistributedArray& walked = walks_stored_box(sweep.body) ? output(node) : input(node);
   for (int dim = 0; dim < count(walked.shape); ++dim) sweep.extents.push_back(walked.extent_bound(dim, blocks));
-  if (const Split& split = nodes[node].split; split.parts > 1) {
-    sweep.extents[split.dim] = chunk_bound(input(node).shape[split.dim], blocks[split.dim].parts, split.parts);
+  const Split& split = nodes[node].split;
+  if (split.parts > 1) sweep.extents[split.dim] = input(node).part_bound(split, blocks);
+  if (const Head& head = split.head; head.parts > 0) {
+    Bound& extent = sweep.extents[head.dim];
+    const Bound chunk = input(node).part_bound({head.dim, head.chunks}, blocks);
+    extent = head.parts == split.parts ? chunk : Bound{extent.most, chunk.divisor};
   }
   if (has_factors(sweep.body)) {
     Extents butterflies(sweep.extents.size());
@@ -112,9 +121,10 @@ Sweep Schedule::sweep_form(int node) const {
     for (const Transform& transform : transforms)
       sweep.extents[transform.dim] = Bound::exactly(butterflies[transform.dim]);
   }
-  sweep.load_form = input(node).form(blocks);
+  sweep.load_form = input(node).form(blocks, split, reads_slices(node));
   const auto* apply = find_node<Apply>(sweep.body);
-  sweep.store_form = apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : output(node).form(blocks);
+  sweep.store_form =
+      apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : output(node).form(blocks, split, split.alive > 0);
   for (const Port& port : apply != nullptr ? apply->ports() : std::vector<Port>{}) {
     const int number = port_named(port.name);
     const DistributedArray& array = values[operand_for(node, number)].array;

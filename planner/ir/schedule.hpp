@@ -39,6 +39,8 @@ struct GlobalValue {
   Extents grain = {};
   /// The last pass sets the place. That of a sliced value is its whole ring.
   Place place = {};
+  /// Where the array's spill is in the workspace.
+  Index spill_offset = 0;
 };
 
 /// One of a pipeline's ports, as the caller holds it. Tables and sums are a row on each rank; a parameter is empty.
@@ -81,6 +83,10 @@ struct Schedule {
   const DistributedArray& target() const { return values[result].array; }
   /// The room that a rank's source needs. In place, it holds the result too, and whole elements of either.
   Index source_bytes(int rank) const;
+  Index target_bytes(int rank) const { return in_place ? source_bytes(rank) : target().bytes(rank); }
+
+  /// L: the bytes of the largest block that any rank has at any time.
+  Index largest_block_bytes() const;
 
   /// The arrays of a node's first input and first output.
   const DistributedArray& input(int node) const { return values[nodes[node].inputs.front()].array; }

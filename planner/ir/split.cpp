@@ -20,13 +20,37 @@ Box Split::part(Box box, Index number, const Extents& grain) const {
     const Index unit = grain.empty() ? 1 : grain[split.dim];
     if (unit == 0) return;
     const Index units = box.extent[split.dim] / unit;
-    const Index start = block_start(units, split.parts, index);
-    box.lower[split.dim] += unit * start;
-    box.extent[split.dim] = unit * (block_start(units, split.parts, index + 1) - start);
+    const auto start_of = [&](Index one) {
+      return std::min(units, split.multiple * block_start(ceil_div(units, split.multiple), split.parts, one));
+    };
+    box.lower[split.dim] += unit * start_of(index);
+    box.extent[split.dim] = unit * (start_of(index + 1) - start_of(index));
   };
   cut(*this);
   std::for_each(outer.rbegin(), outer.rend(), cut);
   return box;
+}
+
+Extents Split::part_extents(const Extents& blocks) const {
+  const Split along_line{.parts = parts, .multiple = multiple};
+  Extents extents;
+  for (Index block : blocks) {
+    const Index last = std::min(parts, ceil_div(block, multiple)) - 1;
+    // The thicker parts come first, and the last may end early.
+    for (Index number : {Index{0}, std::max<Index>(0, last - 1), last})
+      extents.push_back(along_line.part({{0}, {block}}, number).extent.front());
+  }
+  return extents;
+}
+
+std::optional<int> Split::chunk_of(int step) const {
+  return step < head.parts * head.chunks ? std::optional(step / head.parts) : std::nullopt;
+}
+
+Box Split::of_step(const Box& box, int step) const {
+  const Box whole = part(box, part_of(step));
+  const std::optional<int> chunk = chunk_of(step);
+  return chunk ? Split{head.dim, head.chunks}.part(whole, *chunk) : whole;
 }
 
 }  // namespace wefft

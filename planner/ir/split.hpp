@@ -1,11 +1,19 @@
 // How a run of nodes takes its arrays part by part.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "planner/base/geometry.hpp"
 
 namespace wefft {
+
+/// The first parts of a node, which it takes chunk by chunk of the node before, so that it starts before that ends.
+struct Head {
+  int parts = 0;
+  int dim = 0;
+  int chunks = 1;
+};
 
 /// The parts of a whole array are *chunks*, which let one travel while the next is computed. The parts of an array that
 /// never exists whole are *slices*, which take turns in a small ring.
@@ -17,6 +25,9 @@ struct Split {
   std::vector<Split> outer = {};
   /// The slices of the node's outputs that are alive at once, or 0 if the outputs are whole.
   int alive = 0;
+  /// Parts start at multiples of this many points from the block's start, which keeps the parts of a row aligned.
+  Index multiple = 1;
+  Head head = {};
 
   Index all_parts() const;
   Index parts_along(int along) const;
@@ -25,6 +36,17 @@ struct Split {
   /// Parts are numbered in the order of memory, and the first is the largest. If `grain` is given, each dimension is
   /// cut at multiples of it, and not at all where it is 0.
   Box part(Box box, Index number, const Extents& grain = {}) const;
+  /// The extents of all parts that are not empty, of blocks with these extents.
+  Extents part_extents(const Extents& blocks) const;
+
+  /// A node has a step for each part, and for each chunk of each part of its head. Those come first, chunk by chunk.
+  int steps() const { return last_step_of(static_cast<int>(all_parts()) - 1) + 1; }
+  int first_step_of(int part) const { return part < head.parts ? part : last_step_of(part); }
+  int last_step_of(int part) const { return part + head.parts * (head.chunks - 1); }
+  int part_of(int step) const { return chunk_of(step) ? step % head.parts : step - last_step_of(0); }
+  std::optional<int> chunk_of(int step) const;
+  /// The points of a block or message that a step takes.
+  Box of_step(const Box& box, int step) const;
 };
 
 }  // namespace wefft

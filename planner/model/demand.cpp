@@ -17,8 +17,7 @@ constexpr Index kPageBytes = Index{2} << 20;
 constexpr double kPagedPasses = 0.05;
 // A plane kernel costs this many passes in place of two, if L2 holds its planes.
 constexpr double kPlanePasses = 1.5;
-// A link carries packets of up to a cache line, each with a header.
-constexpr double kPacketBytes = 128;
+constexpr double kPacketBytes = kLinkPacketBytes;
 constexpr double kHeaderBytes = 32;
 // A row of a halo's face costs at least these bytes, since nothing else is read or written near it.
 constexpr double kLoneLoadBytes = 128;

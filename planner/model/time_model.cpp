@@ -12,6 +12,8 @@ namespace wefft {
 namespace {
 
 constexpr double kMsPerUs = 1e-3;
+// A kernel that has half of the places for blocks runs at this share of its speed.
+constexpr double kSpeedOnHalfGpu = 0.6;
 // Where more ranks than this share a GPU, a sample of them stands for all.
 constexpr int kMostNeighbours = 15;
 
@@ -34,7 +36,8 @@ Duration duration_of(const Machine& machine, const ModelledTask& task) {
   const double in_node = efficiency.in_node(demand.transport);
   const double memory_ms = transfer_ms(demand.memory_bytes, gpu.memory_bytes_per_s, efficiency.memory);
   const double moving_ms =
-      std::max({memory_ms, transfer_ms(demand.peer_bytes, gpu.peer_bytes_per_s, in_node),
+      std::max({memory_ms / (task.leaves_room ? kSpeedOnHalfGpu : 1),
+                transfer_ms(demand.peer_bytes, gpu.peer_bytes_per_s, in_node),
                 transfer_ms(demand.host_bytes, gpu.host_bytes_per_s, in_node),
                 transfer_ms(demand.network_bytes, speeds.network_bytes_per_s, efficiency.network)});
   const double staging_ms = 2 * transfer_ms(demand.staged_bytes, gpu.host_bytes_per_s, efficiency.staging);
@@ -55,10 +58,22 @@ struct Queue {
   std::optional<Duration> left;
 };
 
+// The share of its own speed at which each queue's task runs. They share the memory's bandwidth, of which a kernel that
+// leaves room takes what it needs first.
+std::array<double, 2> speeds_of(const std::array<Queue, 2>& queues, const std::vector<ModelledTask>& tasks) {
+  if (!queues[0].left || !queues[1].left) return {1, 1};
+  const double local = queues[0].left->memory_share;
+  const double link = queues[1].left->memory_share;
+  if (tasks[queues[1].tasks.front()].leaves_room) return {std::min(kSpeedOnHalfGpu, (1 - link) / local), 1};
+  const double shared = 1 / std::max(1.0, local + link);
+  return {shared, shared};
+}
+
 std::vector<ModelledTask> tasks_of(const Machine& machine, const Program& program) {
   std::vector<ModelledTask> tasks;
   for (const Step& step : program.steps) {
-    ModelledTask task{demand_of(machine, program, step), step.is_exchange()};
+    ModelledTask task{demand_of(machine, program, step), step.is_exchange() || leaves_room(step)};
+    task.leaves_room = leaves_room(step);
     for (const Dependency& after : step.after) {
       // Another rank's step ends when this rank's does.
       if (after.step < count(tasks) && (task.after.empty() || task.after.back() != after.step)) {
@@ -83,27 +98,26 @@ std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vect
   double now = 0;
   // Each round ends a task: the earliest that is left can always start.
   for (int round = 0; round < count(tasks); ++round) {
+    for (Queue& queue : queues) {
+      if (queue.tasks.empty() || queue.left) continue;
+      const ModelledTask& task = tasks[queue.tasks.front()];
+      if (!std::ranges::all_of(task.after, [&](int other) { return ended[other]; })) continue;
+      queue.left = duration_of(machine, task);
+      spans[queue.tasks.front()].start_ms = now;
+    }
+    const std::array<double, 2> speeds = speeds_of(queues, tasks);
     Queue* first_to_end = nullptr;
     double least_ms = std::numeric_limits<double>::infinity();
-    double memory_load = 0;
-    for (Queue& queue : queues) {
-      if (queue.tasks.empty()) continue;
-      const ModelledTask& task = tasks[queue.tasks.front()];
-      if (!queue.left) {
-        if (!std::ranges::all_of(task.after, [&](int other) { return ended[other]; })) continue;
-        queue.left = duration_of(machine, task);
-        spans[queue.tasks.front()].start_ms = now;
-      }
-      memory_load += queue.left->memory_share;
-      if (queue.left->ms < least_ms) {
-        least_ms = queue.left->ms;
-        first_to_end = &queue;
-      }
+    for (int index = 0; index < 2; ++index) {
+      Queue& queue = queues[index];
+      if (!queue.left || queue.left->ms / speeds[index] >= least_ms) continue;
+      least_ms = queue.left->ms / speeds[index];
+      first_to_end = &queue;
     }
     if (first_to_end == nullptr) throw InternalError("a modelled task waits for a later one");
-    now += least_ms * std::max(1.0, memory_load);
-    for (Queue& queue : queues) {
-      if (queue.left) queue.left->ms -= least_ms;
+    now += least_ms;
+    for (int index = 0; index < 2; ++index) {
+      if (queues[index].left) queues[index].left->ms -= least_ms * speeds[index];
     }
     spans[first_to_end->tasks.front()].end_ms = now;
     ended[first_to_end->tasks.front()] = true;

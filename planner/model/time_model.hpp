@@ -30,6 +30,8 @@ struct ModelledTask {
   std::vector<int> after = {};
   /// The task first waits for a signal from another GPU or process.
   bool is_signalled = false;
+  /// It is a kernel that keeps some of the GPU to itself, and leaves the rest to the other queue.
+  bool leaves_room = false;
 };
 
 std::vector<ModelledSpan> modelled_spans(const Machine& machine, const std::vector<ModelledTask>& tasks);

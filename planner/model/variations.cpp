@@ -12,6 +12,7 @@
 #include "planner/passes/slices.hpp"
 #include "planner/passes/tiling.hpp"
 #include "planner/problem/names.hpp"
+#include "planner/workspace_search.hpp"
 
 namespace wefft {
 namespace {
@@ -55,6 +56,15 @@ class StructureVarier {
   template <class Change>
   void add(Change change) {
     Choices choices = plan_.choices;
+    // A plan that is lean by default stays so.
+    const bool is_lean =
+        plan_.choices.ring != fixed_.ring.value_or(1) || plan_.choices.reversal != fixed_.reversal.value_or(false);
+    choices.workspace_limit =
+        fixed_.workspace_limit || !is_lean ? fixed_.workspace_limit : default_workspace_limit(plan_);
+    if (choices.workspace_limit) {
+      choices.ring = fixed_.ring;
+      choices.reversal = fixed_.reversal;
+    }
     change(choices);
     for (int attempt = 0; attempt < 2; ++attempt) {
       try {
@@ -78,6 +88,7 @@ class StructureVarier {
     choices.orders = fixed_.orders;
     reopen_kernels(choices);
     choices.plane_lead = fixed_.plane_lead;
+    choices.hoist = fixed_.hoist;
   }
 
   void vary_grid() {
@@ -146,9 +157,15 @@ class StructureVarier {
         choices.chunks = fixed_.chunks;
       });
     }
+    const Machine& machine = plan_.machine;
+    const bool has_link = plan_.choices.transport != Transport::peer || machine.has_several_gpus();
     for (int chunks : {1, 2, 4, 8, 16, 32}) {
-      if (!fixed_.chunks && plan_.choices.transport != Transport::peer && !plan_.problem.halo)
-        add([&](Choices& choices) { choices.chunks = chunks; });
+      if (fixed_.chunks || plan_.problem.halo || !has_link) break;
+      add([&](Choices& choices) {
+        // Kernels that store into peers are others if they take parts.
+        if (plan_.choices.transport == Transport::peer && (chunks == 1) != (choices.chunks == 1)) reopen(choices);
+        choices.chunks = chunks;
+      });
     }
   }
 
@@ -254,7 +271,9 @@ bool respects(const Choices& other, const Choices& fixed) {
   }
   return kept(fixed.grid, other.grid) && kept(fixed.transport, other.transport) && kept(fixed.orders, other.orders) &&
          kept(fixed.row_alignment, other.row_alignment) && kept(fixed.plane_lead, other.plane_lead) &&
-         kept(fixed.chunks, other.chunks) && kept(fixed.fusion, other.fusion) && kept(fixed.slices, other.slices);
+         kept(fixed.chunks, other.chunks) && kept(fixed.fusion, other.fusion) && kept(fixed.slices, other.slices) &&
+         kept(fixed.ring, other.ring) && (!fixed.hoist || *fixed.hoist == other.hoist.value_or(false)) &&
+         kept(fixed.reversal, other.reversal);
 }
 
 std::vector<Blueprint> vary_structure(const Blueprint& plan, const Choices& fixed) {
@@ -312,6 +331,7 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
   if (choices.fusion != usual.fusion)
     parts.emplace_back(choices.fusion == true ? "operators joined" : "operators apart");
   if (choices.slices != usual.slices) parts.push_back(fmt::format("{} slices", choices.slices.value_or(1)));
+  if (choices.ring != usual.ring) parts.push_back(fmt::format("ring of 1/{}", choices.ring.value_or(1)));
   if (choices.plane_lead != usual.plane_lead)
     parts.push_back(fmt::format("plane lead {}", choices.plane_lead.value_or(0)));
   if (choices.row_alignment != usual.row_alignment)

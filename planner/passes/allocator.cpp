@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/base/fail.hpp"
+#include "planner/ir/sliced_run.hpp"
 #include "planner/passes/slot_search.hpp"
 
 namespace wefft {
@@ -58,7 +59,9 @@ Index room_for(const Schedule& schedule, const Lifetime& lifetime) {
   for (int dim = 0; dim < count(block.lower); ++dim) block.extent.push_back(value.array.extent_bound(dim).most);
   const Box slice = schedule.nodes[lifetime.producer].split.part(block, 0, value.grain);
   for (int dim = 0; dim < count(block.lower) && bytes > 0; ++dim) {
-    if (slice.extent[dim] < block.extent[dim]) bytes = bytes / block.extent[dim] * slice.extent[dim];
+    const Index multiple = dim == value.array.order.back() ? value.array.row_multiple : 1;
+    if (slice.extent[dim] < block.extent[dim])
+      bytes = ceil_div(bytes, round_up(block.extent[dim], multiple)) * round_up(slice.extent[dim], multiple);
   }
   return lifetime.slices * round_up(bytes, kArrayAlignment);
 }
@@ -104,6 +107,21 @@ Index pack(Schedule& schedule, std::vector<Lifetime> lifetimes, Buffer buffer, I
   return end;
 }
 
+void place_spill(Schedule& schedule, GlobalValue& value) {
+  const DistributedArray& array = value.array;
+  if (!array.spill) return;
+  value.spill_offset = round_up(schedule.workspace_bytes, kBufferAlignment);
+  for (int rank : representative_ranks(array, array)) {
+    const Index end = value.spill_offset + array.spilled_size(rank) * array.element.bytes();
+    schedule.workspace_bytes = std::max(schedule.workspace_bytes, end);
+  }
+}
+
+bool has_slices_that_travel(const Schedule& schedule, const std::vector<Lifetime>& rings) {
+  return std::ranges::any_of(rings,
+                             [&](const Lifetime& one) { return SlicedRun(schedule, one.producer).has_exchange(); });
+}
+
 // Whether nothing uses that much of the target before the result's node, which follows all slices on its own rank.
 bool has_idle_target(const Schedule& schedule, const std::vector<Lifetime>& arrays, Index bytes) {
   const DistributedArray& target = schedule.target();
@@ -123,13 +141,15 @@ void place_values(Schedule& schedule) {
   schedule.workspace_bytes = schedule.scratch_bytes = 0;
   place_in_slots(schedule, lifetimes.arrays);
   if (!lifetimes.rings.empty() &&
-      !has_idle_target(schedule, lifetimes.arrays, pack(schedule, lifetimes.rings, Buffer::target, 0))) {
+      (has_slices_that_travel(schedule, lifetimes.rings) ||
+       !has_idle_target(schedule, lifetimes.arrays, pack(schedule, lifetimes.rings, Buffer::target, 0)))) {
     lifetimes.others.insert(lifetimes.others.end(), lifetimes.rings.begin(), lifetimes.rings.end());
   }
   schedule.workspace_bytes = pack(schedule, lifetimes.others, Buffer::workspace, schedule.workspace_bytes);
   for (GlobalValue& value : schedule.values) {
     if (value.kind == ValueKind::port) value.place = {Buffer::port};
   }
+  for (const Lifetime& lifetime : lifetimes.arrays) place_spill(schedule, schedule.values[lifetime.value]);
 }
 
 bool can_place(const Schedule& schedule) {

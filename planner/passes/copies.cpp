@@ -4,16 +4,37 @@
 
 #include "planner/ir/library_layout.hpp"
 #include "planner/passes/allocator.hpp"
+#include "planner/passes/overlap.hpp"
 
 namespace wefft {
 namespace {
+
+// A copy into or out of a ring can leave its work only to the kernel on its other side, which then takes the parts.
+bool can_take_parts(const Schedule& schedule, int copy, int neighbour) {
+  const int first = std::min(copy, neighbour);
+  const int dim = schedule.nodes[schedule.is_sliced(first) ? first : first + 1].split.dim;
+  const auto can_take = [&](int index) {
+    const Node& node = schedule.nodes[index];
+    return node.is_full_sweep() && can_be_cut_along(node, dim) &&
+           (schedule.is_sliced(index) ? node.split.dim == dim : node.split.parts == 1);
+  };
+  return schedule.nodes[first].split.alive == 0 && can_take(copy) && can_take(neighbour);
+}
 
 // Removes the copy, so that its neighbour reaches the copy's other array itself.
 bool try_absorb(Schedule& schedule, int copy, int neighbour) {
   const DistributedArray& lost = neighbour < copy ? schedule.input(copy) : schedule.output(copy);
   if (lost.element.wire != Wire::full) return false;
+  const bool is_sliced = schedule.is_sliced(copy) || schedule.is_sliced(neighbour);
+  if (is_sliced && !can_take_parts(schedule, copy, neighbour)) return false;
+  const int first = std::min(copy, neighbour);
   Schedule shorter = schedule;
-  shorter.fuse(std::min(copy, neighbour), std::max(copy, neighbour), neighbour);
+  shorter.fuse(first, first + 1, neighbour);
+  if (is_sliced) {
+    const Split& split = shorter.nodes[first].split =
+        schedule.nodes[first + (schedule.is_sliced(first + 1) ? 1 : 0)].split;
+    if (!pieces_span(shorter, first, split.dim)) return false;
+  }
   if (!can_place(shorter)) return false;
   schedule = std::move(shorter);
   return true;

@@ -79,8 +79,12 @@ double lone_passes(const LocalAxis& axis, const Transform& transform, Precision 
   const Index residues = transform.factor ? transform.factor->residues() : 1;
   if (side_by_side > 1 || transform.factor)
     lines.neighbours = side_by_side * (side_by_side * residues > 1 ? residues : transform.butterflies());
+  // A link takes several passes, and a fifth more if the runs do not fill its packets.
+  constexpr double kPassesForShortPackets = 0.7;
+  const bool has_short_packets = axis.waits_for_link && side_by_side * lines.point_bytes >= kLinkPacketBytes &&
+                                 transform.length * kLinkPacketBytes > gpu.shared_bytes_per_block;
   // The half spectra of a short real factor are much more than half.
-  return rough_passes(lines, gpu) +
+  return rough_passes(lines, gpu) + (has_short_packets ? kPassesForShortPackets : 0) +
          (transform.factor && transform.is_real ? 4 / static_cast<double>(transform.length) : 0);
 }
 

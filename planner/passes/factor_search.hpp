@@ -19,6 +19,8 @@ struct LocalAxis {
   /// It may be a leg; and share a kernel with the next axis.
   bool may_be_leg = false;
   bool may_join_next = false;
+  /// Its kernel stores over a link, and takes as long as that does.
+  bool waits_for_link = false;
   /// The passes of a plane kernel for it and the next axis, if there can be one.
   std::optional<double> plane_passes = {};
 

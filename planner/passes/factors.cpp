@@ -57,10 +57,12 @@ LocalRun run_at(const Schedule& schedule, int first, const Gpu& gpu, const Choic
       axis.is_pinned = (is_plane || choices.tiles.contains(tile_key(*axis.body.transform))) &&
                        fits_block(*axis.body.transform, run.precision, gpu);
     }
+    axis.waits_for_link = choices.chunks > 1 && schedule.is_sliced(node) && schedule.stores_to_peers(node);
     axis.may_be_leg = !axis.is_pinned && sweep.load_form.fastest(-1) == sweep.store_form.fastest(-1) &&
                       contains(sweep.store_form.order, axis.body.transform->dim);
     axis.may_join_next = may_join && node + 1 < end && schedule.output(node).element.is_complex &&
-                         schedule.nodes[node].split.cuts_like(schedule.nodes[node + 1].split);
+                         schedule.nodes[node].split.cuts_like(schedule.nodes[node + 1].split) &&
+                         (schedule.nodes[node].split.alive > 0 || !schedule.is_sliced(node));
   }
   return run;
 }
@@ -85,8 +87,11 @@ Schedule with_kernels(const Schedule& whole, int first, const LocalRun& run, con
   int current = whole.nodes[first].inputs.front();
   const auto append = [&](Body body, int like, int output) {
     const bool pulls = nodes.empty() && whole.nodes[first].pulls();
-    nodes.push_back(
-        {KernelNode{.body = std::move(body), .pulls = pulls}, {current}, {output}, whole.nodes[like].split});
+    Split split = whole.nodes[like].split;
+    // Between the factors of a run's last axis, the array is still in slices.
+    if (whole.reads_slices(like) && output != whole.nodes[like].outputs.front())
+      split.alive = whole.nodes[like - 1].split.alive;
+    nodes.push_back({KernelNode{.body = std::move(body), .pulls = pulls}, {current}, {output}, split});
     current = output;
   };
   for (int index = 0; index < count(kernels); ++index) {
@@ -163,6 +168,7 @@ std::map<std::string, Factoring> factors_of(const Schedule& schedule) {
   std::map<std::string, Factoring> all;
   for (const Node& node : schedule.nodes) {
     if (node.as<KernelNode>() == nullptr || !has_factors(node.as<KernelNode>()->body)) continue;
+    if (const auto& factor = node.generated_transform()->factor; factor && factor->stays) continue;
     std::vector<AxisFactor>& kernel = all[direction_key(*node.generated_transform())].emplace_back();
     for (const Transform& transform : transforms_of(node.as<KernelNode>()->body))
       kernel.push_back({transform.dim - 1, transform.length});

@@ -1,6 +1,7 @@
 #include "planner/passes/liveness.hpp"
 
 #include "planner/base/match.hpp"
+#include "planner/ir/sliced_run.hpp"
 
 namespace wefft {
 namespace {
@@ -14,8 +15,10 @@ bool kernel_works_in_place(const KernelNode& kernel, const DistributedArray& fro
     const bool keeps_members = from.shape.front() == to.shape.front() || from.shape.front() == apply->inputs();
     return keeps_members && apply->outputs() > 0 && are_parts_of_one(from, to);
   }
-  if (!from.spare.empty() || !to.spare.empty()) return are_parts_of_one(from, to);
-  int real_dim = -1;
+  if (!from.spare.empty() || !to.spare.empty() || find_node<Untangle>(kernel.body) != nullptr)
+    return are_parts_of_one(from, to);
+  const auto* digits = find_node<DigitReversal>(kernel.body);
+  int real_dim = digits != nullptr && from.element != to.element ? digits->dim : -1;
   const auto* legs = find_node<Legs>(kernel.body);
   for (const AxisBody& axis : legs != nullptr ? legs->axes : std::vector{AxisBody::of(kernel.body)}) {
     if (axis.transform && !axis.prologue && !axis.epilogue)
@@ -46,6 +49,8 @@ bool slices_return(const Split& split, const DistributedArray& source, const Dis
 
 int overwritten_by(const Schedule& schedule, int node) {
   const bool ends_run = schedule.reads_slices(node) && schedule.nodes[node].split.alive == 0;
+  if (const SlicedRun run(schedule, node); ends_run && run.has_exchange())
+    return run.returns_to_source() ? schedule.nodes[run.first].inputs.front() : -1;
   int first = node;
   while ((ends_run && schedule.reads_slices(first)) || schedule.input_kind(first) == ValueKind::messages) --first;
   const bool may = ends_run ? slices_return(schedule.nodes[node].split, schedule.input(first), schedule.output(node))
@@ -73,7 +78,9 @@ std::vector<Lifetime> lifetimes_of(const Schedule& schedule) {
       last_uses[value] = kind == ValueKind::result ? count(schedule.nodes) : index;
       // Slices that are under way at once have different parts of their ring, so a ring's life starts with its node.
       const int slices = kind == ValueKind::work_area ? 0 : node.split.alive;
-      const int first = slices > 0 ? index : schedule.first_concurrent(node.is_bypassed() ? index - 1 : index);
+      int first = slices > 0 ? index : schedule.first_concurrent(node.is_bypassed() ? index - 1 : index);
+      // Around an exchange the nodes are whole rings apart, so their rings are all in use together.
+      if (const SlicedRun run(schedule, index); slices > 0 && run.has_exchange()) first = run.first;
       lifetimes.push_back(
           {value, index, first, 0, slices, value == node.outputs.front() ? overwritten_by(schedule, index) : -1});
     }

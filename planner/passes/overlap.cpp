@@ -1,6 +1,7 @@
 #include "planner/passes/overlap.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "planner/base/fail.hpp"
 #include "planner/base/match.hpp"
@@ -21,12 +22,16 @@ bool exchanges_blocks(const Schedule& schedule, int node) {
 }
 
 // The default is as many chunks as leave the messages large enough to fill a link.
-int default_chunks(const Schedule& schedule, const Machine& machine) {
-  // Copies between ranks that could store into each other cross no link, so there is nothing to hide them behind.
-  if (machine.shares_graph() && machine.peers.first_outsider(machine.ranks) == machine.ranks) return 1;
+int default_chunks(const Schedule& schedule, const Machine& machine, const Choices& choices) {
+  // Ranks that share a GPU have no link to hide. Kernels that the choices fix may not take parts.
+  const bool cuts_stores = machine.gpus.members(0, machine.ranks).size() == 1 && choices.factors.empty() &&
+                           choices.tiles.empty() && choices.plane_lead.value_or(0) == 0;
+  // Copies between ranks that could store into each other are left whole.
+  const bool cuts_messages = !machine.shares_graph() || machine.peers.first_outsider(machine.ranks) < machine.ranks;
   Index chunks = 1;
   for (int node = 0; node < count(schedule.nodes); ++node) {
-    if (!exchanges_blocks(schedule, node)) continue;
+    const bool stores_blocks = schedule.nodes[node].is_copy() && schedule.stores_to_peers(node);
+    if (!(stores_blocks && cuts_stores) && !(exchanges_blocks(schedule, node) && cuts_messages)) continue;
     const Partners partners(schedule.input(node).distribution, schedule.output(node).distribution);
     const Index least_bytes = std::max(kLeastChunkBytes, kLeastMessageBytes * partners.size());
     chunks = std::max(chunks, schedule.input(node).most_bytes() / least_bytes);
@@ -110,10 +115,11 @@ bool try_overlap(Schedule& schedule, int later) {
 }  // namespace
 
 void choose_chunks(Schedule& schedule, const Machine& machine, Choices& choices) {
-  if (!choices.chunks) choices.chunks = default_chunks(schedule, machine);
+  if (!choices.chunks) choices.chunks = default_chunks(schedule, machine, choices);
   if (*choices.chunks < 1 || *choices.chunks > kMostChunks)
     fail<BadRequest>("the choices have {} chunks; the limit is 1 to {}", *choices.chunks, kMostChunks);
-  while (true) {
+  // The slices of a ring overlap by themselves.
+  while (choices.ring.value_or(1) == 1) {
     Span best;
     for (int node = 0; node < count(schedule.nodes); ++node) {
       if (!exchanges_blocks(schedule, node) || schedule.nodes[node].split.parts > 1) continue;
@@ -140,6 +146,14 @@ bool can_be_cut_along(const Node& node, int dim) {
       [](const OneOf<MovesNode, TransferNode, SliceNode> auto&) { return false; });
 }
 
+bool pieces_span(const Schedule& schedule, int node, int dim) {
+  const Distribution& blocks = schedule.kernel_distribution(node);
+  return std::ranges::all_of(std::array{&schedule.input(node), &schedule.output(node)}, [&](const auto* array) {
+    const MapForm form = array->form(blocks);
+    return !contains(form.listed_dims, dim) && !contains(form.cuts, dim, &Cut::dim);
+  });
+}
+
 bool maps_can_follow(const Schedule& schedule, int node, int dim) {
   if (const auto* library = schedule.nodes[node].as<LibraryNode>()) {
     // Only the slowest dimension of a run can be shortened; and a real chunk must be aligned as complex data is.
@@ -151,11 +165,8 @@ bool maps_can_follow(const Schedule& schedule, int node, int dim) {
   }
   if (schedule.nodes[node].as<KernelNode>() == nullptr) return true;
   const Sweep sweep = schedule.sweep_form(node);
-  const auto can_follow = [&](const MapForm& form) {
-    return (form.order.empty() || form.order.back() != dim) && !contains(form.listed_dims, dim) &&
-           !contains(form.cuts, dim, &Cut::dim);
-  };
-  return sweep.reach != Reach::loads && can_follow(sweep.load_form) && can_follow(sweep.store_form);
+  return sweep.reach != Reach::loads && sweep.load_form.fastest(-1) != dim && sweep.store_form.fastest(-1) != dim &&
+         pieces_span(schedule, node, dim);
 }
 
 void overlap_chunks(Schedule& schedule) {

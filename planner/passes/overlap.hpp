@@ -17,7 +17,9 @@ void overlap_chunks(Schedule& schedule);
 
 /// Whether the node's work can be done in parts along `dim`.
 bool can_be_cut_along(const Node& node, int dim);
-/// Whether the node's maps, or its library call, can follow such parts.
+/// Whether each piece of a kernel's maps spans its block along `dim`, so that it can be cut as that is.
+bool pieces_span(const Schedule& schedule, int node, int dim);
+/// Whether the node's maps, or its library call, can follow such parts and keep their rows whole.
 bool maps_can_follow(const Schedule& schedule, int node, int dim);
 
 }  // namespace wefft

@@ -54,6 +54,7 @@ void pull_ragged_rows(Schedule& schedule) {
   int node = last;
   while (!moves_data(schedule, node) && schedule.feeds_next(node - 1)) --node;
   if (schedule.nodes[node].as<KernelNode>() == nullptr || !schedule.redistributes(node)) return;
+  if (schedule.is_sliced(node) || (node < last && schedule.is_sliced(node + 1))) return;
   const MapForm stored = schedule.sweep_form(node).store_form;
   if (stored.order.empty() || !schedule.output(node).capacities.empty()) return;
   const bool ragged_pieces =
@@ -80,7 +81,9 @@ void align_rows_in_peers(Schedule& schedule) {
   for (int node = 0; node < count(schedule.nodes) && schedule.has_operators(); ++node) {
     if (!schedule.feeds_next(node) || !schedule.stores_to_peers(node) || !schedule.nodes[node + 1].is_full_sweep())
       continue;
-    if (schedule.output(node).is_packed() || !stores_ragged_lines(schedule, node)) continue;
+    if (schedule.output(node).is_packed() || schedule.nodes[node].split.alive > 0 ||
+        !stores_ragged_lines(schedule, node))
+      continue;
     // The pieces of a row that several ranks fill would then all be out of line.
     const int row = schedule.output(node).order.back();
     if (schedule.input(node).distribution[row].parts > schedule.output(node).distribution[row].parts) continue;
@@ -97,8 +100,8 @@ void bypass_own_messages(Schedule& schedule) {
     if (!schedule.nodes[pack].is_full_sweep() || schedule.redistributes(pack)) continue;
     Schedule direct = schedule;
     bypass(direct, pack + 1);
-    if (const Split& split = direct.nodes[pack].split; split.parts > 1 && !maps_can_follow(direct, pack, split.dim))
-      continue;
+    const Split& split = direct.nodes[pack].split;
+    if (split.parts > 1 && split.alive == 0 && !maps_can_follow(direct, pack, split.dim)) continue;
     if (can_place(direct) && least_memory(direct) <= least_memory(schedule)) schedule = std::move(direct);
   }
 }

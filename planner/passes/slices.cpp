@@ -19,7 +19,7 @@ constexpr int kSlicesAlive = 2;
 // Fewer slices would save little.
 constexpr int kLeastDefaultSlices = 6;
 
-struct SlicedRun {
+struct LocalSlices {
   int dim;
   int first;
   int last;
@@ -35,12 +35,12 @@ bool can_slice(const Schedule& schedule, int index, int dim) {
 }
 
 // The longest runs that have this node, along each dimension. Only a run's last kernel may store to other ranks.
-std::vector<SlicedRun> runs_around(const Schedule& schedule, int node) {
-  std::vector<SlicedRun> runs;
+std::vector<LocalSlices> runs_around(const Schedule& schedule, int node) {
+  std::vector<LocalSlices> runs;
   const auto stays = [&](int index) { return schedule.feeds_next(index) && !schedule.redistributes(index); };
   for (int dim = 0; dim < count(schedule.input(node).shape); ++dim) {
     if (!can_slice(schedule, node, dim)) continue;
-    SlicedRun run{dim, node, node};
+    LocalSlices run{dim, node, node};
     while (stays(run.first - 1) && can_slice(schedule, run.first - 1, dim)) --run.first;
     while (stays(run.last) && can_slice(schedule, run.last + 1, dim)) ++run.last;
     if (run.last > run.first) runs.push_back(run);
@@ -48,7 +48,7 @@ std::vector<SlicedRun> runs_around(const Schedule& schedule, int node) {
   return runs;
 }
 
-Schedule sliced(Schedule schedule, const SlicedRun& run, Index slices) {
+Schedule sliced(Schedule schedule, const LocalSlices& run, Index slices) {
   schedule.nodes[run.last].split = {run.dim, slices};
   for (int node = run.first; node < run.last; ++node) {
     schedule.nodes[node].split = {.dim = run.dim, .parts = slices, .alive = kSlicesAlive};
@@ -61,7 +61,7 @@ Schedule sliced(Schedule schedule, const SlicedRun& run, Index slices) {
 
 void slice_around(Schedule& schedule, int node, int most) {
   const Schedule whole = schedule;
-  for (const SlicedRun& run : runs_around(whole, node)) {
+  for (const LocalSlices& run : runs_around(whole, node)) {
     // It takes the fewest slices that are no thicker, so that none is much thinner.
     const Index extent = whole.input(run.first).extent_bound(run.dim).most;
     const Index slices = ceil_div(extent, ceil_div(extent, most));
@@ -86,7 +86,7 @@ int default_slices(const Schedule& schedule) {
   Index bytes = 0;
   for (int node = 0; node < count(schedule.nodes); ++node) {
     if (!schedule.nodes[node].has_operators()) continue;
-    for (const SlicedRun& run : runs_around(schedule, node)) {
+    for (const LocalSlices& run : runs_around(schedule, node)) {
       for (int inner = run.first; inner < run.last; ++inner)
         bytes = std::max(bytes, schedule.output(inner).most_bytes());
     }

@@ -26,11 +26,17 @@ bool can_lend(const DistributedArray& callers, bool has_gaps, const GlobalValue&
   return has_gaps ? value.on_host && same_addresses(value.array, callers) : fits_in(value.array, callers);
 }
 
+// In place, each rank's array has room for the larger of its source and its result.
+bool fits_in_place(const Schedule& schedule, const DistributedArray& array) {
+  return std::ranges::all_of(representative_ranks({&array, &schedule.source(), &schedule.target()}),
+                             [&](int rank) { return array.bytes(rank) <= schedule.target_bytes(rank); });
+}
+
 }  // namespace
 
 SlotSearch::SlotSearch(const Schedule& schedule, const std::vector<Lifetime>& arrays)
     : in_place_(schedule.in_place), has_third_(std::ranges::any_of(schedule.nodes, [](const Node& node) {
-        return node.is_bypassed() || node.overlaps_previous;
+        return (node.is_bypassed() && node.split.alive == 0) || node.overlaps_previous;
       })) {
   const DistributedArray& source = schedule.source();
   const DistributedArray& target = schedule.target();
@@ -44,7 +50,8 @@ SlotSearch::SlotSearch(const Schedule& schedule, const std::vector<Lifetime>& ar
       array.fits_source =
           index == 0 || (schedule.may_overwrite_source && can_lend(source, shares_gaps || source.has_gaps(), value));
       array.fits_target = value.kind == ValueKind::result || (in_place_ && array.fits_source) ||
-                          can_lend(target, shares_gaps || target.has_gaps(), value);
+                          can_lend(target, shares_gaps || target.has_gaps(), value) ||
+                          (in_place_ && !shares_gaps && fits_in_place(schedule, value.array));
     }
     if (index == 0) continue;
     array.may_stay = lifetime.overwrites == arrays[index - 1].value;

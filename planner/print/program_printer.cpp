@@ -98,11 +98,12 @@ class Printer {
       if (after.rank != program_.rank && seen.emplace(after.step, after.rank).second)
         ranks_by_step[after.step].push_back(after.rank);
     }
+    const auto is_in_link_queue = [](const Step& one) { return one.is_exchange() || leaves_room(one); };
     std::string text;
     for (const Dependency& after : step.after) {
       // Within a queue, and wherever there are no chunks, a step simply follows the one before.
       const Step& other = program_.steps[after.step];
-      if (after.rank == program_.rank && other.is_exchange() != step.is_exchange() && other.chunks > 1) {
+      if (after.rank == program_.rank && is_in_link_queue(other) != is_in_link_queue(step) && other.chunks > 1) {
         text += fmt::format(", after step {}", after.step);
       }
     }
@@ -159,6 +160,10 @@ class Printer {
           [&](const Epilogue& epilogue) { lines.push_back(line_end("epilogue", epilogue)); },
           [&](const Scale& scale) { lines.push_back(fmt::format("scale by {}", scale.factor)); },
           [&](const Symmetrize&) { lines.emplace_back("keep the Hermitian part of the zero and Nyquist planes"); },
+          [&](const DigitReversal& digits) {
+            lines.push_back(fmt::format("swap the outer digits of {0}x{1}x{0} points", digits.outer, digits.middle));
+          },
+          [&](const Untangle&) { lines.emplace_back("combine each mode with its mirror image"); },
           [&](const Apply& apply) { add_operators(lines, apply, sweep); },
           [&](const Legs& legs) { add_legs(lines, legs, sweep); });
     }

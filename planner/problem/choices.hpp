@@ -75,6 +75,21 @@ struct Choices {
   std::optional<bool> fusion = {};
   /// The most slices in which kernels take the arrays that stay on one rank. 1 leaves them whole.
   std::optional<int> slices = {};
+  /// Exchanges go through rings of slices that take about one part in so many of a block. 1 leaves them whole.
+  std::optional<int> ring = {};
+  /// Whether slabs going backward transform their last axis before their exchange.
+  std::optional<bool> hoist = {};
+  /// Whether long rows have their digits reversed, so that they need no second array.
+  std::optional<bool> reversal = {};
+  /// The most bytes of workspace. It bounds the choices that are open, and settled choices do not have it.
+  std::optional<Index> workspace_limit = {};
 };
+
+/// Turns off each leaner form that the choices do not ask for, as those that 0.1.0 has stored never do.
+inline Choices with_plain_forms(Choices choices) {
+  choices.ring = choices.ring.value_or(1);
+  choices.reversal = choices.reversal.value_or(false);
+  return choices;
+}
 
 }  // namespace wefft

@@ -55,6 +55,10 @@ std::string to_json(const Choices& choices) {
   if (choices.chunks) json["chunks"] = *choices.chunks;
   if (choices.fusion) json["fusion"] = *choices.fusion;
   if (choices.slices) json["slices"] = *choices.slices;
+  if (choices.ring) json["ring"] = *choices.ring;
+  if (choices.hoist) json["hoist"] = *choices.hoist;
+  if (choices.reversal) json["reversal"] = *choices.reversal;
+  if (choices.workspace_limit) json["workspace_limit"] = *choices.workspace_limit;
   for (const auto& [key, tile] : choices.tiles) {
     json["tiles"][key] = {
         {"radices", tile.radices},           {"threads_per_line", tile.threads_per_line}, {"lines", tile.lines},
@@ -78,9 +82,9 @@ Choices parse_choices(std::string_view text) {
   Choices choices;
   if (text.empty()) return choices;
   const Json json = parse_json(text, "choices");
-  for (const auto& [key, member] :
-       JsonNode{json, "choices"}.members({"grid", "transport", "engines", "orders", "row_alignment", "plane_lead",
-                                          "factors", "tiles", "chunks", "fusion", "slices"})) {
+  for (const auto& [key, member] : JsonNode{json, "choices"}.members(
+           {"grid", "transport", "engines", "orders", "row_alignment", "plane_lead", "factors", "tiles", "chunks",
+            "fusion", "slices", "ring", "hoist", "reversal", "workspace_limit"})) {
     if (key == "grid") choices.grid = member.integers();
     if (key == "transport") choices.transport = member.word<Transport>();
     if (key == "row_alignment") choices.row_alignment = member.integer();
@@ -88,6 +92,10 @@ Choices parse_choices(std::string_view text) {
     if (key == "chunks") choices.chunks = member.integer();
     if (key == "fusion") choices.fusion = member.boolean();
     if (key == "slices") choices.slices = member.integer();
+    if (key == "ring") choices.ring = member.integer();
+    if (key == "hoist") choices.hoist = member.boolean();
+    if (key == "reversal") choices.reversal = member.boolean();
+    if (key == "workspace_limit") choices.workspace_limit = member.integer<Index>();
     if (key == "engines") {
       for (const JsonNode& item : member.items()) choices.engines.push_back(item.word<Engine>());
     }

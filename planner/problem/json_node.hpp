@@ -23,9 +23,11 @@ struct JsonNode {
       fail<BadRequest>("{} is {}; it must be {}", path, json.is_structured() ? json.type_name() : json.dump(), wanted);
   }
 
-  int integer() const {
-    expect(json.is_number_unsigned() && json.get<std::uint64_t>() <= std::numeric_limits<int>::max(), "a whole number");
-    return json.get<int>();
+  template <class Number = int>
+  Number integer() const {
+    expect(json.is_number_unsigned() && json.get<std::uint64_t>() <= std::numeric_limits<Number>::max(),
+           "a whole number");
+    return json.get<Number>();
   }
 
   bool boolean() const {

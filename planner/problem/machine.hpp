@@ -9,6 +9,8 @@
 namespace wefft {
 
 constexpr Index kGigabyte = 1000000000;
+/// A link between GPUs carries packets of up to a cache line, each with a header.
+constexpr Index kLinkPacketBytes = 128;
 
 /// The defaults describe an H100.
 struct Gpu {
@@ -114,6 +116,7 @@ struct Machine {
   /// direction is compiled at its first call. Only a context of one process can do that.
   bool compiles_sparingly = false;
 
+  bool has_several_gpus() const { return gpus.first_outsider(ranks) < ranks; }
   /// Whether all ranks are in one graph. Edges then order their steps, and an execution ends on all before the next.
   bool shares_graph() const { return driven_as == Ranks::local; }
 };

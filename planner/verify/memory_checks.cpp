@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "planner/ir/strided_bytes.hpp"
+
 namespace wefft {
 namespace {
 
@@ -115,10 +117,16 @@ class MemoryChecker : public RankMemory {
             use.step, fmt::format("may touch rank {} while that is outside the execution", program.rank));
   }
 
-  // Whether two uses of the same memory touch different lines, as the chunks of a chain that works in place do.
+  StridedBytes bytes_of(const Piece& piece) const {
+    const Value& value = program.values[piece.value];
+    return {piece, value.element, value.byte_offset};
+  }
+
+  // Whether two uses of the same memory touch different bytes or lines, as the parts of a run that works in place do.
   bool touch_other_lines(const Use& a, const Use& b) const {
     for (const Piece* in_a : a.pieces) {
       for (const Piece* in_b : b.pieces) {
+        if (!bytes_of(*in_a).may_meet(bytes_of(*in_b))) continue;
         const auto dims = common_lines(program.values[a.value], *in_a, program.values[b.value], *in_b);
         const Box common = intersect(in_a->box, in_b->box);
         if (!dims || std::none_of(dims->begin(), dims->end(), [&](int dim) { return common.extent[dim] == 0; })) {

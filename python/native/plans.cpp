@@ -35,10 +35,10 @@ void finish(Plan& plan, const std::vector<Address>& addresses) {
 }
 
 void make_options(PlanOptions* self, int engine, int transport, const std::optional<Workspace>& workspace,
-                  std::string choices, int effort, double budget) {
-  new (self)
-      PlanOptions{static_cast<Engine>(engine), static_cast<Transport>(transport),    workspace, std::move(choices),
-                  static_cast<Effort>(effort), std::chrono::duration<double>(budget)};
+                  std::string choices, int effort, double budget, std::optional<std::size_t> workspace_limit) {
+  new (self) PlanOptions{
+      static_cast<Engine>(engine), static_cast<Transport>(transport),     workspace,      std::move(choices),
+      static_cast<Effort>(effort), std::chrono::duration<double>(budget), workspace_limit};
 }
 
 void make_poisson(Poisson* self, const Context& context, const Problem& grid, const std::vector<double>& lengths,
@@ -52,7 +52,8 @@ void make_poisson(Poisson* self, const Context& context, const Problem& grid, co
 
 void define_plans(nb::module_& module) {
   nb::class_<PlanOptions>(module, "PlanOptions")
-      .def("__init__", make_options, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+      .def("__init__", make_options, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none());
   nb::class_<Plan>(module, "Plan")
       .def(nb::init<const Context&, const Problem&, const PlanOptions&>(), WithoutGil())
       .def_static("load",
@@ -99,7 +100,8 @@ void define_plans(nb::module_& module) {
       [](const std::filesystem::path& file, const Problem& problem, int ranks, const std::vector<int>& architectures,
          const std::string& machine, const PlanOptions& options) {
         compile_plan(file, problem,
-                     {ranks, architectures, machine, options.engine, options.transport, options.choices});
+                     {ranks, architectures, machine, options.engine, options.transport, options.choices,
+                      options.workspace_limit});
       },
       WithoutGil());
 }

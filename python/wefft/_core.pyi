@@ -86,7 +86,15 @@ def derivatives(problem: Problem, lengths: Sequence[float], orders: Sequence[Seq
 
 class PlanOptions:
     def __init__(
-        self, engine: int, transport: int, workspace: Workspace | None, choices: str, effort: int, budget: float, /
+        self,
+        engine: int,
+        transport: int,
+        workspace: Workspace | None,
+        choices: str,
+        effort: int,
+        budget: float,
+        workspace_limit: int | None,
+        /,
     ) -> None: ...
 
 class Plan:

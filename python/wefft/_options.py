@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, get_args
 
 from . import _core
-from ._checks import Seconds, instance, number_of, seconds
+from ._checks import Seconds, instance, number_of, seconds, unsigned
 from ._context import Json, json_text
 from ._problem import Direction
 from ._workspace import Workspace
@@ -33,6 +33,7 @@ def native_options(
     choices: Json | None = None,
     effort: Effort = "saved",
     tuning_budget: Seconds = USUAL_BUDGET,
+    workspace_limit: int | None = None,
 ) -> _core.PlanOptions:
     return _core.PlanOptions(
         engine_number(engine),
@@ -41,4 +42,5 @@ def native_options(
         json_text(choices, "choices"),
         number_of(effort, get_args(Effort), "effort"),
         seconds(tuning_budget, "tuning_budget"),
+        None if workspace_limit is None else unsigned(workspace_limit, "workspace_limit"),
     )

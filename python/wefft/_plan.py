@@ -34,7 +34,8 @@ class Plan(Remade):
     Without an array for the result it makes one, or in place gives a view of the same memory.
 
     `choices` is any part of what `Plan.choices` gives. With the effort "tune", it times candidates for about
-    `tuning_budget` seconds, unless a tuning is saved, and saves the winner.
+    `tuning_budget` seconds, unless a tuning is saved, and saves the winner. It is the fastest plan whose workspace has
+    at most `workspace_limit` bytes on each rank.
     """
 
     def __init__(
@@ -48,11 +49,12 @@ class Plan(Remade):
         choices: Json | None = None,
         effort: Effort = "saved",
         tuning_budget: Seconds = USUAL_BUDGET,
+        workspace_limit: int | None = None,
     ) -> None:
         with refused_by_all(context, "makes a plan"):
             request = (
                 native_problem(problem),
-                native_options(engine, transport, workspace, choices, effort, tuning_budget),
+                native_options(engine, transport, workspace, choices, effort, tuning_budget, workspace_limit),
             )
         with context._turn:
             self._take(context, _core.Plan(context._native, *request), workspace)
@@ -84,10 +86,14 @@ class Plan(Remade):
         choices: Json | None = None,
         effort: Effort = "saved",
         tuning_budget: Seconds = USUAL_BUDGET,
+        workspace_limit: int | None = None,
     ) -> int:
         """Returns the size of the `Workspace` that such a plan needs. Collective."""
         with refused_by_all(context, "makes a plan"):
-            request = native_problem(problem), native_options(engine, transport, None, choices, effort, tuning_budget)
+            request = (
+                native_problem(problem),
+                native_options(engine, transport, None, choices, effort, tuning_budget, workspace_limit),
+            )
         with context._turn:
             return _core.Plan.workspace_bytes_for(context._native, *request)
 
@@ -285,12 +291,13 @@ def compile_plan(
     engine: Engine = "auto",
     transport: Transport = "auto",
     choices: Json | None = None,
+    workspace_limit: int | None = None,
 ) -> None:
     """Writes a file for `Plan.load`. It needs NVRTC, and no GPU.
 
     An architecture is such as 90 for sm_90. They and the ranks default to those of `machine`.
     """
-    options = native_options(engine, transport, choices=choices)
+    options = native_options(engine, transport, choices=choices, workspace_limit=workspace_limit)
     _core.compile_plan(
         os.fspath(file),
         native_problem(problem),

@@ -66,11 +66,12 @@ class Poisson(Remade):
         choices: Json | None = None,
         effort: Effort = "saved",
         tuning_budget: Seconds = USUAL_BUDGET,
+        workspace_limit: int | None = None,
     ) -> None:
         with refused_by_all(context, "makes a plan"):
             words = [boundaries] if isinstance(boundaries, str) else list(boundaries)
             walls = [number_of(word, get_args(Boundary), "boundary") for word in words]
-            options = native_options(engine, transport, workspace, choices, effort, tuning_budget)
+            options = native_options(engine, transport, workspace, choices, effort, tuning_budget, workspace_limit)
             request = native_problem(grid), _per_axis(lengths), walls, bool(finite_differences), options
         with context._turn:
             self._native = _core.Poisson(context._native, *request)

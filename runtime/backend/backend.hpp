@@ -63,6 +63,13 @@ struct Wiring {
   Stamp stamp = kNoPlan;
   /// The caller gave the plan its workspace.
   bool is_workspace_given = false;
+  /// The scratch has no memory until `Executable::use_scratch`.
+  bool awaits_scratch = false;
+};
+
+struct MemoryLevel {
+  Index free = 0;
+  Index total = 0;
 };
 
 struct StepSpan {
@@ -135,6 +142,8 @@ class Executable {
   virtual void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring) = 0;
   /// Collective.
   virtual void connect() {}
+  /// Gives it the scratch that it awaits, before its first execution. No table of one rank points into that.
+  virtual void use_scratch(const std::vector<Scratch>& scratch) = 0;
 
   virtual void run(const Call& call) = 0;
 };
@@ -158,6 +167,8 @@ class Backend {
   virtual std::string name() const = 0;
   virtual std::unique_ptr<Compiler> compiler(int local) const = 0;
 
+  /// Gives nothing for the host, whose memory has no hard end.
+  virtual std::optional<MemoryLevel> memory_level(int /*local*/) const { return {}; }
   /// Throws `DeviceError` with the size.
   virtual Memory allocate(int local, std::size_t bytes) = 0;
   /// Allocates even while the caller captures a stream.

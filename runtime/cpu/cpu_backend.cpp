@@ -42,6 +42,8 @@ class CpuExecutable : public Executable, private StepQueue {
     }
   }
 
+  void use_scratch(const std::vector<Scratch>& scratch) override { scratch_ = scratch; }
+
   void run(const Call& call) override {
     arguments_ = call.arguments;
     if (call.timeline != nullptr) *call.timeline = Timeline(programs_.size(), std::vector<StepSpan>(kernels_.size()));

@@ -196,6 +196,14 @@ Memory GpuBackend::allocate_without_freeing(int local, std::size_t bytes) const 
   return {static_cast<std::byte*>(memory), cuda::Destroyer<cudaFree>{ranks_[local].gpu}};
 }
 
+std::optional<MemoryLevel> GpuBackend::memory_level(int local) const {
+  const cuda::GpuScope scope(ranks_[local].gpu);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "ask for the free memory");
+  return MemoryLevel{static_cast<Index>(free), static_cast<Index>(total)};
+}
+
 Memory GpuBackend::allocate_for_call(int local, std::size_t bytes) {
   const cuda::GpuScope scope(ranks_[local].gpu);
   const cuda::RelaxedCaptureScope relaxed;

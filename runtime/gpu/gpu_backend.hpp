@@ -54,6 +54,7 @@ class GpuBackend : public Backend {
   std::unique_ptr<Compiler> compiler(int local) const override;
 
   Memory allocate(int local, std::size_t bytes) override;
+  std::optional<MemoryLevel> memory_level(int local) const override;
   Memory allocate_for_call(int local, std::size_t bytes) override;
   void copy(int local, void* to, const void* from, std::size_t bytes) override;
   void synchronize(const std::function<void()>& poll = {}) override;

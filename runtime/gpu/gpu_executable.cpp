@@ -97,6 +97,11 @@ class GpuExecutable : public Executable {
     }
   }
 
+  void use_scratch(const std::vector<Scratch>& scratch) override {
+    steps_.use_scratch(scratch);
+    for (auto& [part, graph] : graphs_) graph.arrays.clear();
+  }
+
   void run(const Call& call) override {
     const NvtxRange range(steps_.programs().front().direction == Direction::forward ? "wefft forward"
                                                                                     : "wefft backward");
@@ -183,7 +188,7 @@ class GpuExecutable : public Executable {
         scope.switch_to(steps_.gpu(local));
         for (int step = range.first; step < range.end; ++step) {
           const GpuSteps::Slot& slot = steps_.slot(local, step);
-          if (!slot.task || !slot.touches_callers_arrays) continue;
+          if (!slot.task || !slot.is_repointed) continue;
           slot.task->repoint(steps_.addresses(arguments), graph.captured.get(), graph.exec.get());
         }
       }

@@ -62,6 +62,7 @@ void GpuSteps::load(const std::vector<CompiledKernel>& kernels, const Wiring& wi
           std::make_unique<GpuGuard>(backend_, std::span(kernels).subspan(size()), addresses({}), *board_, *signals_);
     }
     for (int step = 0; step < size(); ++step) {
+      slots_[local][step].is_repointed |= wiring.awaits_scratch;
       KernelLaunch launch = make_launch(programs_[local].steps[step]);
       if (launch.blocks == 0) continue;
       table_bytes_ += launch.tables.words.size() * kWordBytes;

@@ -16,7 +16,8 @@ class GpuSteps {
   struct Slot {
     /// There is no task for an exchange or a signal, or where the rank has no data.
     std::unique_ptr<GpuTask> task;
-    bool touches_callers_arrays = false;
+    /// It uses the caller's arrays, or scratch that comes after its graph is made.
+    bool is_repointed = false;
     cuda::Event done;
   };
 
@@ -25,6 +26,7 @@ class GpuSteps {
   ~GpuSteps();
 
   void load(const std::vector<CompiledKernel>& kernels, const Wiring& wiring);
+  void use_scratch(const std::vector<Scratch>& scratch) { scratch_ = scratch; }
 
   GpuBackend& backend() const { return backend_; }
   const std::vector<Program>& programs() const { return programs_; }

@@ -15,12 +15,12 @@ constexpr Index kLeastBytesForBranch = Index{16} << 20;
 
 // The ranks of one GPU share a few branches of the graph. With one each, signalling between hardware queues makes
 // launches slow; with too few, the GPU idles between kernels, unless those of a branch may overlap.
-std::vector<int> assign_branches(const GpuBackend& backend, int ranks, bool kernels_overlap) {
+std::vector<int> assign_branches(const GpuBackend& backend, int ranks, int most) {
   std::map<int, std::vector<int>> by_gpu;
   for (int local = 0; local < ranks; ++local) by_gpu[backend.local_rank(local).gpu].push_back(local);
   std::vector<int> branches(ranks);
   for (const auto& [gpu, sharing] : by_gpu) {
-    const auto group = static_cast<int>(ceil_div(count(sharing), kernels_overlap ? 2 : 4));
+    const auto group = static_cast<int>(ceil_div(count(sharing), most));
     for (int index = 0; index < count(sharing); ++index) branches[sharing[index]] = sharing[index - index % group];
   }
   return branches;
@@ -37,8 +37,12 @@ class GraphWriter {
         options_(options),
         range_(steps_of(steps.programs().front(), options.part)),
         kernels_overlap_(backend_.gpu().arch >= kFirstArchWithOverlap),
+        leaves_room_(std::ranges::any_of(steps.programs().front().steps, leaves_room)),
         has_link_queue_(has_overlap(steps.programs().front())),
-        branches_(assign_branches(backend_, steps.ranks(), kernels_overlap_)),
+        branches_(assign_branches(backend_, steps.ranks(),
+                                  leaves_room_       ? 1
+                                  : kernels_overlap_ ? 2
+                                                     : 4)),
         scope_(steps.gpu(0)) {}
 
   void write() {
@@ -97,10 +101,10 @@ class GraphWriter {
       if (step_of(local, step).is_exchange()) {
         write_exchange(local, step, stream);
       } else if (slot.task) {
-        const bool overlaps = kernels_overlap_ && branch_started[branches_[local]] && options_.clock == nullptr;
-        slot.task->enqueue(
-            addresses_, stream,
-            {.repointable = options_.repointable && slot.touches_callers_arrays, .overlaps_previous = overlaps});
+        const bool overlaps = kernels_overlap_ && branch_started[branches_[local]] && options_.clock == nullptr &&
+                              !leaves_room(step_of(local, step));
+        slot.task->enqueue(addresses_, stream,
+                           {.repointable = options_.repointable && slot.is_repointed, .overlaps_previous = overlaps});
         branch_started[branches_[local]] = true;
       }
       if (options_.clock != nullptr) options_.clock->mark_end(local, step, stream);
@@ -178,6 +182,8 @@ class GraphWriter {
   GraphOptions options_;
   StepRange range_;
   bool kernels_overlap_;
+  /// Kernels that leave room run one at a time on a GPU, or together they would leave none.
+  bool leaves_room_;
   bool has_link_queue_;
   /// For each local rank, the one whose streams it is captured on.
   std::vector<int> branches_;

@@ -206,7 +206,7 @@ double PlanArrays::error_of(Direction direction, const Work& work) {
 double PlanArrays::time_alone(Direction direction, const std::vector<int>& steps, double care) {
   const Work work = [&](Stream stream) {
     const std::vector<Arguments> on_stream = arguments(direction, stream);
-    for (int step : steps) state_.half(direction).executable->run({.arguments = on_stream, .only_step = step});
+    for (int step : steps) state_.run(direction, {.arguments = on_stream, .only_step = step});
   };
   return graph_ms(context_, work, care);
 }

@@ -55,7 +55,9 @@ std::map<Direction, std::vector<CompiledKernel>> gather_kernels(detail::PlanStat
   for (Direction direction : directions) {
     const Program& program = plan.half(direction).programs.front();
     for (const Step& step : program.steps) {
-      const CompiledKernel& kernel = kernels[direction].emplace_back(CompiledKernel{generate_kernel(step), {}});
+      const BlockWrapper wrapper = context.wrap_blocks ? context.wrap_blocks(program, step) : BlockWrapper{};
+      const CompiledKernel& kernel =
+          kernels[direction].emplace_back(CompiledKernel{generate_kernel(step, wrapper), {}});
       if (!kernel.source.text.empty()) by_text.try_emplace(kernel.source.text, kernel);
     }
     for (const KernelSource& source : guard_sources(plan.blueprint.machine, program))
@@ -99,6 +101,7 @@ void load_directions(detail::PlanState& plan, const std::vector<Direction>& dire
     detail::PlanState::Half& half = plan.half(direction);
     const Program& program = half.programs.front();
     wiring.stamp = plan.stamp(direction);
+    wiring.awaits_scratch = half.awaits_workspace = !plan.scratch.front().values && program.workspace_bytes > 0;
     if (SignalBoard::is_needed(program)) {
       const Groups& groups = plan.blueprint.schedule(direction).links.peers;
       const std::vector<int> peers = groups.members(team.rank(), team.size());

@@ -9,6 +9,8 @@ namespace wefft {
 namespace {
 
 constexpr std::size_t kLibraryAlignment = 256;
+// A smaller workspace is not worth an allocation in a call.
+constexpr std::size_t kLeastDeferredBytes = std::size_t{1} << 20;
 // Checking all ranks against each other is quadratic. Past this many, each is checked alone.
 constexpr int kMostRanksVerifiedTogether = 32;
 
@@ -46,7 +48,8 @@ std::size_t PlanBuilder::workspace_bytes() const {
 }
 
 std::size_t PlanBuilder::ample_workspace_bytes() const {
-  return static_cast<std::size_t>(static_cast<double>(workspace_bytes()) * plan_->blueprint.headroom);
+  const auto ample = static_cast<std::size_t>(static_cast<double>(workspace_bytes()) * plan_->blueprint.headroom);
+  return std::max(workspace_bytes(), std::min(ample, plan_->blueprint.most_workspace_bytes));
 }
 
 bool PlanBuilder::reaches_peer_processes() const {
@@ -56,9 +59,17 @@ bool PlanBuilder::reaches_peer_processes() const {
   });
 }
 
+// On one rank, the backward transform of a real array is often the only direction that needs any.
+bool PlanBuilder::can_defer_workspace() const {
+  const Blueprint& blueprint = plan_->blueprint;
+  return blueprint.machine.ranks == 1 && library_bytes_ == 0 && value_bytes_ >= kLeastDeferredBytes &&
+         std::ranges::any_of(directions_of(blueprint.problem),
+                             [&](Direction direction) { return blueprint.schedule(direction).workspace_bytes == 0; });
+}
+
 void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
   if (!workspace) {
-    plan_->workspace = detail::allocate_workspace(plan_->context, ample_workspace_bytes());
+    plan_->workspace = detail::allocate_workspace(plan_->context, ample_workspace_bytes(), can_defer_workspace());
     return;
   }
   plan_->workspace = detail::Access::state(*workspace);
@@ -70,11 +81,13 @@ void PlanBuilder::take_workspace(const std::optional<Workspace>& workspace) {
       fail<BadRequest>("the workspace has {} bytes and the plan needs {} bytes; size it with Plan::workspace_bytes_for",
                        workspace->bytes(), workspace_bytes());
     }
+    if (!can_defer_workspace()) plan_->workspace->claim();
   });
 }
 
 std::vector<Scratch> PlanBuilder::divide_workspace() const {
   detail::WorkspaceState& workspace = *plan_->workspace;
+  if (workspace.is_deferred) return {Scratch{}};
   std::vector<Scratch> scratch;
   for (const Memory& memory : workspace.memory) {
     void* library = memory.get() + value_bytes_;

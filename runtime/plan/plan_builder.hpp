@@ -17,6 +17,8 @@ class PlanBuilder {
   /// k-points.
   std::size_t workspace_bytes() const;
   std::size_t ample_workspace_bytes() const;
+  /// The part of `workspace_bytes` that cuFFT takes.
+  std::size_t library_share() const { return workspace_bytes() - value_bytes_; }
   bool reaches_peer_processes() const;
 
   /// Collective.
@@ -25,6 +27,7 @@ class PlanBuilder {
 
  private:
   std::vector<Scratch> divide_workspace() const;
+  bool can_defer_workspace() const;
   void take_workspace(const std::optional<Workspace>& workspace);
 
   std::shared_ptr<detail::PlanState> plan_;

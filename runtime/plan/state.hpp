@@ -36,6 +36,8 @@ class ContextState {
   std::map<std::string, std::weak_ptr<const CompiledKernel>> kernels;
   /// The saved tunings, once the first process has read them.
   std::optional<std::vector<Tuning>> tunings;
+  /// The benchmarks may set this, to change the kernels of the plans that they make.
+  std::function<BlockWrapper(const Program&, const Step&)> wrap_blocks;
   /// The GPU of each local rank, or -1 on the CPU.
   std::vector<int> gpus;
 
@@ -79,10 +81,16 @@ class WorkspaceState {
     std::vector<Arguments> arguments;
   };
   std::optional<Started> started = {};
+  /// Its memory is null, since no call has needed it yet. Only a context of one rank has such workspaces.
+  bool is_deferred = false;
+
+  /// Allocates the memory, if that was deferred. The caller may be capturing a stream.
+  void claim();
 };
 
 /// Collective.
-std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes);
+std::shared_ptr<WorkspaceState> allocate_workspace(const std::shared_ptr<ContextState>& context, std::size_t bytes,
+                                                   bool is_deferred = false);
 
 class PlanState {
  public:
@@ -93,6 +101,8 @@ class PlanState {
     std::optional<SignalBoard> board;
     std::unique_ptr<Executable> executable;
     bool is_loaded = false;
+    /// It was loaded before the workspace had memory.
+    bool awaits_workspace = false;
     /// The first call makes the checks.
     std::optional<ArrayChecks> checks;
   };
@@ -115,6 +125,8 @@ class PlanState {
 
   Stamp stamp(Direction direction) const { return stamp_of(context->number, number, direction); }
   Half& half(Direction direction) { return halves[static_cast<int>(direction)]; }
+  /// Gives the direction its workspace, if it still lacks that, and runs it.
+  void run(Direction direction, const Call& call);
   /// The room that a local rank's array needs. A plan that runs only forward has the other's all the same.
   Index bytes_read_by(Direction direction, int local) const {
     const Program& program = halves.front().programs[local];

@@ -184,7 +184,10 @@ std::vector<const Tuning*> tunings_for(const std::vector<Tuning>& tunings, const
   std::vector<const Tuning*> found;
   for (const Tuning& tuning : tunings) {
     // The winner of a narrower search may be worse than this caller's default, or have a transport that it cannot use.
-    if (tuning.key == key && respects(tuning.choices, fixed) && respects(fixed, tuning.fixed)) found.push_back(&tuning);
+    const std::optional<Index>& limit = tuning.fixed.workspace_limit;
+    if (limit && (!fixed.workspace_limit || fixed.workspace_limit > limit)) continue;
+    if (tuning.key == key && respects(with_plain_forms(tuning.choices), fixed) && respects(fixed, tuning.fixed))
+      found.push_back(&tuning);
   }
   std::stable_sort(found.begin(), found.end(), [](const Tuning* a, const Tuning* b) { return a->ms < b->ms; });
   return found;

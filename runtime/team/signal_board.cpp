@@ -83,11 +83,11 @@ std::vector<FlagOperation> SignalBoard::before(int step) const {
   if (flags.empty() && !waits_in_nccl(own)) return {};
   std::vector<FlagOperation> operations{
       {Action::write, heartbeat(), 1},
-      {Action::write, position(own.is_exchange()), static_cast<std::uint32_t>(step + 1)}};
+      {Action::write, position(own.is_in_second_queue()), static_cast<std::uint32_t>(step + 1)}};
   // All are awaited before any is cleared, so that the watchdog sees which are missing.
   for (std::size_t offset : flags) operations.push_back({Action::wait, offset});
   for (std::size_t offset : flags) operations.push_back({Action::write, offset, 0});
-  if (!waits_in_nccl(own)) operations.push_back({Action::write, position(own.is_exchange()), 0});
+  if (!waits_in_nccl(own)) operations.push_back({Action::write, position(own.is_in_second_queue()), 0});
   return operations;
 }
 

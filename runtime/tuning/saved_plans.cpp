@@ -70,8 +70,9 @@ std::vector<SavedPlan> saved_plans(detail::ContextState& context, Blueprint& usu
     const TuningKey key = tuning_key(usual.problem, usual.machine, context.backend->name());
     for (const Tuning* tuning : tunings_on_any_grid(*context.tunings, key, fixed, usual.choices.grid)) {
       try {
-        if (have_same_boxes(make_blueprint(usual.problem, usual.machine, tuning->choices), usual)) {
-          lines += fmt::format("{} {}\n", tuning->budget, to_json(tuning->choices));
+        const Choices choices = with_plain_forms(tuning->choices);
+        if (have_same_boxes(make_blueprint(usual.problem, usual.machine, choices), usual)) {
+          lines += fmt::format("{} {}\n", tuning->budget, to_json(choices));
         } else if (lines.empty() && note.empty()) {
           note = note_on_grid(tuning->choices.grid, tuning->ms);
         }

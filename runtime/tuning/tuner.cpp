@@ -190,6 +190,10 @@ Blueprint start_of(const TuningRequest& request) {
   overlay(choices.chunks, fixed.chunks);
   overlay(choices.fusion, fixed.fusion);
   overlay(choices.slices, fixed.slices);
+  overlay(choices.ring, fixed.ring);
+  overlay(choices.hoist, fixed.hoist);
+  overlay(choices.reversal, fixed.reversal);
+  overlay(choices.workspace_limit, fixed.workspace_limit);
   for (const auto& [key, factoring] : fixed.factors) choices.factors[key] = factoring;
   for (const auto& [key, tile] : fixed.tiles) choices.tiles[key] = tile;
   Blueprint start = make_blueprint(request.usual.problem, request.usual.machine, choices);

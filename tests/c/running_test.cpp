@@ -159,6 +159,13 @@ TEST_P(CPlans, TuneAndLogThatTheyCannotSave) {
   expect_transforms(context, plan, uneven_pencils());
 }
 
+TEST_P(CPlans, KeepToAWorkspaceLimit) {
+  ok(wefft_options_set_integer(options, "workspace_limit", 0));
+  wefft_plan* plan = nullptr;
+  EXPECT_EQ(wefft_plan_create(context_of(4), in_c(in_place(uneven_pencils())), options, &plan), WEFFT_UNSUPPORTED);
+  EXPECT_NE(std::string(wefft_last_error()).find("the workspace limit is 0"), std::string::npos);
+}
+
 TEST_P(CPlans, KeepWhatIsBoundToAPipeline) {
   const Operator scale{.body = "out[0] = gain * mask * in[0]; total += out[0];",
                        .ports = {{"gain"}, {"mask", Role::field}, {"total", Role::sum}}};

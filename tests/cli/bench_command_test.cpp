@@ -108,10 +108,19 @@ TEST_F(BenchJob, OverlapComparesWithOneChunk) {
                    row.at("transfer_ms").get<double>() / row.at("compute_ms").get<double>());
 }
 
+TEST_F(BenchJob, MemoryComparesALeanPlanWithWholeExchanges) {
+  const nlohmann::json row = rows_of(2, "--suite memory --shape 8x8x64 --decomposition 2 --workspace-limit 16KiB")
+                                 .at("8x8x64 c2c f64, in place on 2, cufft, backward");
+  EXPECT_LE(row.at("workspace_in_L").get<double>(), 0.5);
+  EXPECT_GE(row.at("baseline_workspace_in_L").get<double>(), 1);
+  EXPECT_TRUE(row.at("right").get<bool>());
+}
+
 TEST_F(BenchJob, SuitesSayWhatTheyNeed) {
+  EXPECT_TRUE(fails(shell("wefft bench --device cpu --suite overlap"), 1, {"GPU", "mpirun"}));
   EXPECT_TRUE(fails(shell("wefft bench --device cpu --suite transports"), 2, {"mpirun"}));
   EXPECT_TRUE(fails(shell("wefft bench --device cpu --suite scaling"), 1, {"GPU", "--shape"}));
-  EXPECT_TRUE(fails(shell("launch 2 wefft bench --device cpu --suite overlap --shape 8x8 --transport peer"), 2,
+  EXPECT_TRUE(fails(shell("launch 2 wefft bench --device cpu --suite overlap --shape 8x8 --kind none,c2c"), 2,
                     {"nothing to overlap"}));
 }
 
@@ -139,12 +148,13 @@ class Qualify : public BenchJob {
 TEST_F(Qualify, WritesOneReport) {
   ASSERT_TRUE(succeeds(qualify("--launcher 'launch {n}' --ranks 1,2 --output r.md")));
   const std::string report = read("r.md");
-  EXPECT_EQ(occurrences(report, "**Passed: 11 passed, 0 failed, 2 skipped.**"), 1) << report;
+  EXPECT_EQ(occurrences(report, "**Passed: 12 passed, 0 failed, 2 skipped.**"), 1) << report;
   EXPECT_EQ(occurrences(report, "| repeat peer+mpi on 2 processes | passed |"), 1) << report;
   EXPECT_EQ(occurrences(report, ", the worst of 20 runs"), 8) << report;
   EXPECT_EQ(occurrences(report, "| check nccl on 2 processes | skipped |"), 1) << report;
   EXPECT_EQ(occurrences(report, "| 4³ | wefft on "), 2) << report;
   EXPECT_EQ(occurrences(report, "| cuFFTMp | 8 A100, NVSwitch | 78 | 18,171 |  | published, not measured here"), 1);
+  EXPECT_EQ(occurrences(report, "| 4x4x4 c2c f32 on 2, peer, forward |"), 1) << report;
   EXPECT_EQ(files(), std::set<std::string>{"r.md"});
 }
 

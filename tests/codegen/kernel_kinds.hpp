@@ -71,6 +71,7 @@ inline std::vector<KernelKind> small_kernel_kinds() {
        {.tiles = {{"forward.0", {.radices = {83}, .threads_per_line = 83, .lines = 2, .looped = true}},
                   {"forward.1", {.radices = {5, 3, 4}, .threads_per_line = 25, .lines = 3, .looped = true}}}}},
       {"Factors", {"FactorEnds<"}, {.shape = {480}, .kind = r2c}, 1, factors({{{0, 8}}, {{0, 6}}, {{0, 10}}})},
+      {"Rationed", {"Rationed<"}, {.shape = {8, 16, 64}, .decomposition = slab}, 2, {.chunks = 2}},
       {"Legs",
        {"TransformLegs<", "FactorEnds<"},
        {.shape = {12, 24, 40}, .kind = r2c},
@@ -84,6 +85,9 @@ inline std::vector<KernelKind> all_kernel_kinds() {
   std::vector<KernelKind> kinds = small_kernel_kinds();
   const Problem huge{.shape = {2048, 2048, 1024}, .precision = f32};
   kinds.push_back({"WideIndices", {"using Index = long long"}, huge, 1, {.plane_lead = 0}});
+  const Problem long_line{.shape = {32768}, .kind = r2c};
+  kinds.push_back({"ReverseDigits", {"ReverseDigits<"}, long_line, 1, {.reversal = true}});
+  kinds.push_back({"Untangle", {"Untangle<"}, long_line, 1, {.reversal = true}});
   kinds.push_back({"Bf16Wire",
                    {"Target = Narrow<Real, Bf16>"},
                    {.shape = {6, 5}, .kind = {r2c, Kind::none}, .wire = Wire::bf16},

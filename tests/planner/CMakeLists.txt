@@ -7,6 +7,7 @@ wefft_add_test_program(planner_tests
   overlap_test.cpp
   printer_test.cpp
   property_test.cpp
+  rings_test.cpp
   route_test.cpp
   schedule_test.cpp
   stored_files_test.cpp

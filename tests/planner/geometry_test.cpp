@@ -106,7 +106,7 @@ TEST(Geometry, RepresentativeRanksHaveEveryPairOfBlockSizes) {
       return std::pair(block_of(shape, input, rank).extent, block_of(shape, output, rank).extent);
     };
     std::set<std::pair<Extents, Extents>> represented;
-    for (int rank : representative_ranks(shape, input, shape, output)) represented.insert(sizes(rank));
+    for (int rank : representative_ranks({{shape, input}, {shape, output}})) represented.insert(sizes(rank));
     for (int rank = 0; rank < grid[0] * grid[1]; ++rank) ASSERT_TRUE(represented.contains(sizes(rank)));
   }
 }

@@ -76,7 +76,6 @@ TEST(Overlap, IsLeftOutWhereItCannotPay) {
   };
   const Problem large{.shape = {512, 512, 512}};
   EXPECT_TRUE(is_whole(chunked({.shape = {64, 64, 64}}, kOverNccl)));
-  EXPECT_TRUE(is_whole(chunked(large, {Ranks::gpu_processes}, {.chunks = 4})));
   EXPECT_TRUE(is_whole(chunked(large, {}, {.transport = Transport::copy})));
   EXPECT_FALSE(is_whole(chunked(large, {Ranks::local, 1})));
 }

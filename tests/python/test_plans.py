@@ -180,6 +180,17 @@ def test_the_hints_of_a_problem_resolve():
     assert typing.get_type_hints(Problem)["batch"] is int
 
 
+def test_plans_keep_to_a_workspace_limit(three):
+    problem = Problem((6, 6, 64), in_place=True)
+    limit = wefft.Plan.workspace_bytes_for(three, problem) // 2
+    size = wefft.Plan.workspace_bytes_for(three, problem, workspace_limit=limit)
+    assert wefft.Plan(three, problem, workspace_limit=limit).workspace.nbytes == size <= limit
+    with pytest.raises(wefft.Unsupported, match="needs at least"):
+        wefft.Plan(three, problem, workspace_limit=0)
+    with pytest.raises(wefft.BadRequest, match="workspace_limit is -1"):
+        wefft.Plan(three, problem, workspace_limit=-1)
+
+
 def test_plans_share_a_workspace(three, xp):
     problem = Problem((4, 5, 6), "r2c", batch=2, precision="f32")
     size = wefft.Plan.workspace_bytes_for(three, problem)

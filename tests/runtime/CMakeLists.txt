@@ -11,6 +11,7 @@ wefft_add_test_program(runtime_tests
   processes_test.cpp
   property_test.cpp
   reference_test.cpp
+  rings_test.cpp
   search_test.cpp
   shapes_test.cpp
   signal_test.cpp

@@ -7,6 +7,7 @@
 #include <deque>
 #include <numeric>
 
+#include "build_config.hpp"
 #include "planner/planner.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/machine_json.hpp"
@@ -269,7 +270,7 @@ class Interleaving {
   void next_step(int rank, bool of_exchanges) {
     const std::vector<Step>& steps = plan_of(rank).programs[rank].steps;
     int step = ranks_[rank].queues[of_exchanges].step + 1;
-    while (step < count(steps) && steps[step].is_exchange() != of_exchanges) ++step;
+    while (step < count(steps) && steps[step].is_in_second_queue() != of_exchanges) ++step;
     ranks_[rank].queues[of_exchanges] = {step};
   }
 
@@ -316,14 +317,14 @@ class Interleaving {
 
     const int start = count(script.before);
     for (const Dependency& after : step.after) {
-      if (after.rank == rank && own.queues[steps[after.step].is_exchange()].step <= after.step) return false;
+      if (after.rank == rank && own.queues[steps[after.step].is_in_second_queue()].step <= after.step) return false;
     }
     if (queue.moves < start) {
       if (!board.try_apply(script.before[queue.moves])) return false;
     } else if (queue.moves == start) {
       start_step(id, script);
     } else if (queue.moves == start + 1) {
-      if (of_exchanges && !partners_have_started(id, std::get<ExchangeStep>(step.work))) return false;
+      if (step.is_exchange() && !partners_have_started(id, std::get<ExchangeStep>(step.work))) return false;
       end_step(id, script);
     } else {
       const FlagOperation& signal = script.after[queue.moves - start - 2];
@@ -346,7 +347,7 @@ class Interleaving {
 };
 
 // Two random plans on one random machine. Returns the first fault, or nothing.
-std::string play_random_case(int seed, std::optional<SignalKind> dropped = {}) {
+std::string play_random_case(int seed, std::optional<SignalKind> dropped = {}, bool has_rings = false) {
   constexpr int kInterleavings = 8;
   constexpr int kExecutions = 6;
   Random random(seed);
@@ -356,8 +357,10 @@ std::string play_random_case(int seed, std::optional<SignalKind> dropped = {}) {
   std::deque<ModelPlan> plans;
   Index grain = kBufferAlignment;
   for (int number = 0; number < 2; ++number) {
-    const Problem problem = random_problem(random, ranks, 200);
-    const Blueprint blueprint = make_blueprint(problem, machine, random_choices(random, problem, machine));
+    Problem problem = random_problem(random, ranks, 200);
+    Choices choices = random_choices(random, problem, machine);
+    if (has_rings) std::tie(problem, choices) = random_ring_plan(random, machine, 2000);
+    const Blueprint blueprint = make_blueprint(problem, machine, choices);
     story += fmt::format("\n{}; {}", describe(problem), to_json(blueprint.choices));
     for (Direction direction : {Direction::forward, Direction::backward}) {
       for (const Value& value : plans.emplace_back(blueprint, direction, dropped).programs.front().values) {
@@ -383,6 +386,11 @@ constexpr int kProtocolSeeds = 60;
 
 TEST(SignalProtocol, HoldsInEveryInterleaving) {
   for (int seed = 0; seed < kProtocolSeeds; ++seed) ASSERT_EQ(play_random_case(seed), "");
+}
+
+TEST(SignalProtocol, HoldsForRingsInEveryInterleaving) {
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 3 : kProtocolSeeds); ++seed)
+    ASSERT_EQ(play_random_case(seed, {}, true), "");
 }
 
 TEST(SignalProtocol, FailsWithoutAnyOneKindOfSignal) {

@@ -100,6 +100,7 @@ Choices random_choices(Random& random, const Problem& problem, const Machine& ma
   if (!random.one_in(4)) choices.chunks = random.between(1, 4);
   choices.engines.resize(random.one_in(4) ? problem.shape.size() : 1);
   for (Engine& engine : choices.engines) engine = random.pick({Engine::automatic, Engine::automatic, Engine::cufft});
+  if (choices.chunks == 2) choices.ring = 2 + machine.ranks % 3;
   if (random.one_in(3)) choices.row_alignment = random.pick({1, 16, 32, 128});
   if (random.one_in(2)) choices.plane_lead = random.between(0, 5);
   if (random.one_in(3)) {
@@ -110,6 +111,19 @@ Choices random_choices(Random& random, const Problem& problem, const Machine& ma
     for (Order& order : choices.orders) random.shuffle(order);
   }
   return choices;
+}
+
+std::pair<Problem, Choices> random_ring_plan(Random& random, const Machine& machine, Index most_points) {
+  while (true) {
+    Problem problem = random_problem(random, machine.ranks, most_points);
+    problem.in_place = !random.one_in(3);
+    Choices choices = random_choices(random, problem, machine);
+    choices.ring = random.pick({1, 2, 2, 3, 4});
+    choices.chunks = choices.ring == 1 ? random.pick({2, 4, 8}) : random.pick({1, 4});
+    const Schedule schedule = make_blueprint(problem, machine, choices).schedules.front();
+    if (std::ranges::any_of(schedule.nodes, [](const Node& node) { return node.split.alive > 0; }))
+      return {problem, choices};
+  }
 }
 
 std::string describe(const Problem& problem) { return fmt::format("{} {}", summary(problem), to_json(problem)); }

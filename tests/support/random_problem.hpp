@@ -34,6 +34,9 @@ Machine random_machine(Random& random);
 /// Choices that the machine can serve. Most are left open.
 Choices random_choices(Random& random, const Problem& problem, const Machine& machine);
 
+/// A problem, and choices under which some of its exchanges go through rings. The machine must have several ranks.
+std::pair<Problem, Choices> random_ring_plan(Random& random, const Machine& machine, Index most_points);
+
 /// Every field, for the message of a failure. Its JSON is a problem file.
 std::string describe(const Problem& problem);
 std::string describe(const Machine& machine);

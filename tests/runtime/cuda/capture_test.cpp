@@ -72,6 +72,18 @@ TEST_P(Capture, MayFollowExecutionsOnAnotherStream) {
   captured.expect_right();
 }
 
+// Its backward transform is the first to need the workspace, which is too large for a capture to get a copy.
+TEST_P(Capture, MayHaveTheCallThatAllocatesTheWorkspace) {
+  const Context context = make_context(1);
+  const Problem problem{.shape = {16, 16, 16}, .kind = r2c, .batch = 1024};
+  Plan plan(context, problem, options());
+  Trial trial(context, plan, problem, Direction::backward);
+  const OwnedStream stream = make_stream();
+  const CallersGraph graph(stream.get(), [&] { trial.run(plan, stream.get()); });
+  graph.launch(stream.get());
+  trial.expect_right();
+}
+
 TEST_P(Capture, RefusesPlanningWithAClearError) {
   const Context context = make_context(4);
   const OwnedStream stream = make_stream();

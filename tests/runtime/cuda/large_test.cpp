@@ -127,5 +127,41 @@ TEST_F(HugeArrayOnGpu, MatchesAnImpulsesResponse) {
   }
 }
 
+template <class Input>
+void expect_long_line_right(Kind kind) {
+  using Mode = std::complex<float>;
+  constexpr std::int64_t kLength = std::int64_t{1} << 31;
+  constexpr std::int64_t kImpulse = 1'987'654'321;
+  Plan plan(Context::local({0}), {.shape = {kLength}, .kind = kind, .precision = f32, .in_place = true});
+  EXPECT_EQ(plan.workspace().bytes(), 0U);
+  Array<Input> line = plan.make_input<Input>();
+  const auto read = [&]<class T>(std::int64_t index, T value) {
+    check_cuda(cudaMemcpy(&value, reinterpret_cast<T*>(line.data()) + index, sizeof value, cudaMemcpyDeviceToHost));
+    return value;
+  };
+  const Input one = 1;
+  check_cuda(cudaMemset(line.data(), 0, line.size() * sizeof one));
+  check_cuda(cudaMemcpy(line.data() + kImpulse, &one, sizeof one, cudaMemcpyHostToDevice));
+  void* memory = line.data();
+  plan.forward(memory, memory);
+  const std::int64_t last = kind == r2c ? kLength / 2 : kLength - 1;
+  for (std::int64_t mode = last; mode > 0; mode = mode / 3 * 2) {
+    const double turns = static_cast<double>(mode * kImpulse % kLength) / kLength;
+    EXPECT_LT(std::abs(Complex(read(mode, Mode())) - std::polar(1.0, -2 * std::numbers::pi * turns)), 2e-6) << mode;
+  }
+  plan.backward(memory, memory);
+  for (std::int64_t index : {std::int64_t{0}, kImpulse - 1, kImpulse, kLength - 1})
+    EXPECT_LT(std::abs(read(index, Input()) - Input(index == kImpulse ? 1 : 0)), 2e-6) << index;
+}
+
+TEST_F(HugeArrayOnGpu, ALongLineStaysInPlace) {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  check_cuda(cudaMemGetInfo(&free_bytes, &total_bytes));
+  if (free_bytes < std::size_t{17} << 30) GTEST_SKIP() << "it needs 17 GiB of free GPU memory";
+  expect_long_line_right<std::complex<float>>(c2c);
+  expect_long_line_right<float>(r2c);
+}
+
 }  // namespace
 }  // namespace wefft::test

@@ -133,7 +133,7 @@ TEST_P(RanksDisagree, OnWhetherThereIsMemory) {
     expect_one_error<DeviceError>({.shape = {64, 64}, .batch = 1 << 30}, {}, "bytes");
     return;
   }
-  const Problem problem{.shape = {12, 12}, .batch = 1 << 18};
+  const Problem problem{.shape = {12, 12}, .batch = 1 << 19};
   EXPECT_GT(Plan(world(), problem).workspace().bytes(), 128U << 20);
   std::optional<AddressSpaceLimit> limit;
   if (is_last_rank()) limit.emplace(96 << 20);

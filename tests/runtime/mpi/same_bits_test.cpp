@@ -123,7 +123,9 @@ class SameBits : public MpiTest {
                                  context.machine(), describe(problem)));
         Plan plan(context, problem, {.choices = to_json(choices_like(model_choices, problem, way, chunks))});
         expect_transport(plan, way.transport);
-        EXPECT_EQ(traffic_of(plan).has_chunks, chunks > 1 && way.transport != Transport::peer);
+        // Stores into peers are cut only where the model's factors allow it.
+        const bool has_chunks = traffic_of(plan).has_chunks;
+        EXPECT_TRUE(has_chunks == (chunks > 1) || way.transport == Transport::peer);
         for (const auto& [name, tile] : parse_choices(plan.choices()).tiles) {
           EXPECT_EQ(tile.radices, model_choices.tiles.at(name).radices) << "in the tile " << name;
         }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <thread>
 
+#include "planner/problem/choices_json.hpp"
 #include "planner/problem/names.hpp"
 #include "runtime/plan/state.hpp"
 #include "tests/runtime/mpi/callers_stream.hpp"
@@ -21,12 +22,16 @@ class Stress : public MpiTest {
   static constexpr int kInputs = 32;
 
   // Each execution reads another input than the one before, and has a target of its own.
-  static void expect_all_right(const Context& context, Plan& plan, const Problem& problem, int executions) {
+  // The results must have the bits of those of `model`, which is by default the plan itself.
+  static void expect_all_right(const Context& context, Plan& plan, const Problem& problem, int executions,
+                               Plan* model = nullptr) {
     std::vector<Trial> inputs;
+    std::vector<Bytes> sources;
     std::vector<Bytes> expected;
     for (int input = 0; input < kInputs; ++input) {
       Trial& trial = inputs.emplace_back(context, plan, problem, kDirections[input % 2], input);
-      trial.run(plan);
+      sources.push_back(trial.source().contents().front());
+      trial.run(model != nullptr ? *model : plan);
       trial.expect_right();
       expected.push_back(trial.target().contents().front());
     }
@@ -37,14 +42,22 @@ class Stress : public MpiTest {
     Random common(1);
     Random own(100 + rank());
     std::vector<int> input_of(executions);
+    Bytes initial(problem.in_place ? slice * executions : 0);
     for (int execution = 0, input = 0; execution < executions; ++execution) {
       input = input_of[execution] = (input + common.between(1, kInputs - 1)) % kInputs;
+      if (problem.in_place) std::ranges::copy(sources[input], &initial[slice * execution]);
+    }
+    if (problem.in_place)
+      detail::Access::state(context)->backend->copy(0, targets.data(), initial.data(), initial.size());
+    for (int execution = 0; execution < executions; ++execution) {
+      const int input = input_of[execution];
       // The rare long sleeps let the other ranks queue many executions ahead.
       if (own.one_in(8)) std::this_thread::sleep_for(std::chrono::microseconds(own.between(1, 400)));
       if (own.one_in(1000)) std::this_thread::sleep_for(std::chrono::milliseconds(own.between(5, 30)));
       if (own.one_in(32)) stream.hold_back();
       std::byte* target = static_cast<std::byte*>(targets.data()) + slice * execution;
-      plan.execute(kDirections[input % 2], std::array{Arguments{inputs[input].source().data(), target, stream.get()}});
+      const void* source = problem.in_place ? target : inputs[input].source().data();
+      plan.execute(kDirections[input % 2], std::array{Arguments{source, target, stream.get()}});
     }
     stream.wait();
 
@@ -66,6 +79,16 @@ class Stress : public MpiTest {
     expect_all_right(context, plan, uneven_slabs(ranks()), executions);
   }
 
+  static void expect_ring_right(const Context& context, Transport transport, int executions) {
+    const Problem problem{.shape = {8, 8, 16}, .decomposition = slab, .in_place = true};
+    Plan plan(context, problem, {.transport = transport, .choices = R"({"ring": 2, "chunks": 2})"});
+    Choices choices = parse_choices(plan.choices());
+    choices.ring = choices.chunks = 1;
+    Plan whole(context, problem, {.choices = to_json(choices)});
+    EXPECT_LT(plan.workspace().bytes(), whole.workspace().bytes());
+    expect_all_right(context, plan, problem, executions, &whole);
+  }
+
   static int peer_executions() { return on_gpu() ? 10'000 : 1'000; }
 };
 WEFFT_TEST_ON(kEachDevice, Stress);
@@ -84,6 +107,14 @@ TEST_P(Stress, PeerLoads) {
   expect_transport(plan, Transport::peer);
   EXPECT_TRUE(traffic_of(plan).loads_from_peers);
   expect_all_right(world(), plan, problem, peer_executions());
+}
+
+TEST_P(Stress, RingsOfPeerStores) { expect_ring_right(world(), Transport::peer, peer_executions()); }
+
+TEST_P(Stress, RingsOfMessages) {
+  for (Transport transport : {Transport::mpi, Transport::peer_and_mpi, Transport::nccl, Transport::peer_and_nccl}) {
+    if (sends_over_mpi(transport) || has_nccl()) expect_ring_right(world(even_nodes(ranks())), transport, 50);
+  }
 }
 
 TEST_P(Stress, PeerStoresBesideNcclInChunks) {
