@@ -92,21 +92,39 @@ def with_gradients(function: Callable[..., Any], cotangent: Any, *arguments: Any
     return [result.detach(), *torch.autograd.grad(result, arguments, cotangent)]
 
 
-def layer_rows() -> Iterator[Row]:
+def replayed(work: Work) -> Work:
+    """In a CUDA graph the host's time does not count. The warm-up makes the plans."""
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        work()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=stream):
+        results = work()
+    return lambda: graph.replay() or results
+
+
+def layer_rows(prepare: Callable[[Work], Work] | None = None) -> Iterator[Row]:
     for grid, batch, channels, modes in LAYERS:
-        name = f"layer {'x'.join(map(str, grid))}, batch {batch}, {channels} channels"
+        name = (
+            f"layer {'x'.join(map(str, grid))}, batch {batch}, {channels} channels{', in a graph' if prepare else ''}"
+        )
         weight = wefft.torch.SpectralConv(channels, channels, [modes] * len(grid), device="cuda").weight
         x, cotangent = torch.randn(2, batch, channels, *grid, device="cuda").bfloat16()
         wide = cotangent.float(), x.float().requires_grad_(), weight
         layers = wefft.torch.spectral_conv, plain_layer, functools.partial(plain_layer, irfftn=defined_irfftn)
+        ours: Work
+        plain: Work
+        narrow: Work
         ours, plain, expected = (functools.partial(with_gradients, one, *wide) for one in layers)
         narrow = functools.partial(with_gradients, wefft.torch.spectral_conv, cotangent, x.requires_grad_(), weight)
+        if prepare:
+            ours, plain, narrow = map(prepare, (ours, plain, narrow))
         ms, plain_ms, narrow_ms = times_in_turns(lambda _: torch.cuda.synchronize(), ours, plain, narrow)
         yield Row(f"{name}, against torch.fft", "ms", ms, plain_ms, 1 / 4, error_of(ours(), expected()))
         # The weight's gradient is not rounded.
         yield Row(f"{name}, bf16 against f32", "ms", narrow_ms, ms, 1 / 1.25, error_of(narrow()[2:], ours()[2:]))
         wefft.clear_plan_cache()
-        yield Row(f"{name}, peak memory", "MB", peak_mb(ours), peak_mb(plain), 1 / 2)
+        if not prepare:
+            yield Row(f"{name}, peak memory", "MB", peak_mb(ours), peak_mb(plain), 1 / 2)
 
 
 def torch_rows() -> Iterator[Row]:
@@ -155,7 +173,13 @@ def jax_rows() -> Iterator[Row]:
         )
 
 
-GROUPS = {"layers": layer_rows, "host": host_rows, "jax": jax_rows, "torch": torch_rows}
+GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
+    "layers": layer_rows,
+    "host": host_rows,
+    "jax": jax_rows,
+    "torch": torch_rows,
+    "graphs": functools.partial(layer_rows, replayed),
+}
 
 
 def main() -> int:
@@ -164,14 +188,14 @@ def main() -> int:
     options = parser.parse_args()
     if wefft.gpu_count() == 0:
         sys.exit("framework_rows.py: there is no GPU to time")
-    print(f"On {torch.cuda.get_device_name()}\n{'case':<76}{'wefft':>10}{'baseline':>10}{'':>4}{'ratio':>7}  target")
+    print(f"On {torch.cuda.get_device_name()}\n{'case':<88}{'wefft':>10}{'baseline':>10}{'':>4}{'ratio':>7}  target")
     is_right = True
     for group in options.group or GROUPS:
         for row in GROUPS[group]():
             ratio, is_right = row.ours / row.baseline, is_right and row.error <= TOLERANCE
             verdict = "WRONG" if not row.error <= TOLERANCE else "met" if ratio <= row.most_ratio else "MISSED"
             print(
-                f"{row.case:<76}{row.ours:>10.3f}{row.baseline:>10.3f}{row.unit:>4}{ratio:>7.3f}  {verdict}", flush=True
+                f"{row.case:<88}{row.ours:>10.3f}{row.baseline:>10.3f}{row.unit:>4}{ratio:>7.3f}  {verdict}", flush=True
             )
     return 0 if is_right else 1
 

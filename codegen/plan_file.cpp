@@ -172,7 +172,10 @@ PlanFile compile_plan_file(const Problem& problem, int ranks, std::string_view m
       if (!suits_both && is_local != only_local) continue;
       PlanFile::Target target{arch, is_local, {}};
       const Machine planned = file.machine_of(target);
-      target.choices = make_blueprint(problem, planned, fixed).choices;
+      // Whether ranks share GPUs decides the overlap, and a reader needs only the choice.
+      Machine sharing = planned;
+      sharing.gpus = overridden({ranks, Ranks::gpu_processes}, of_any_arch).gpus;
+      target.choices = make_blueprint(problem, sharing, fixed).choices;
       const Blueprint blueprint = file.plan(target, planned);  // A reader plans so, and must find every kernel.
       for (Direction direction : directions_of(problem)) verify(make_program(blueprint, direction, 0));
       file.targets.push_back(std::move(target));

@@ -55,6 +55,7 @@ add_library(wefft_planner OBJECT
   passes/liveness.cpp
   passes/loops.cpp
   passes/overlap.cpp
+  passes/peer_overlap.cpp
   passes/peers.cpp
   passes/reversal.cpp
   passes/rings.cpp

@@ -7,6 +7,7 @@
 #include "planner/passes/hoisting.hpp"
 #include "planner/passes/loops.hpp"
 #include "planner/passes/overlap.hpp"
+#include "planner/passes/peer_overlap.hpp"
 #include "planner/passes/peers.hpp"
 #include "planner/passes/reversal.hpp"
 #include "planner/passes/rings.hpp"
@@ -27,6 +28,7 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"store_to_peers", [&] { store_to_peers(schedule); }},
       {"choose_chunks", [&] { choose_chunks(schedule, machine, choices); }},
       {"choose_rings", [&] { choose_rings(schedule, choices); }},
+      {"overlap_readers", [&] { overlap_readers(schedule, choices); }},
       {"fuse_copies", [&] { fuse_copies(schedule); }},
       {"drop_copies", [&] { drop_copies(schedule); }},
       {"drop_local_moves", [&] { drop_local_moves(schedule); }},
@@ -40,7 +42,7 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"place_scales", [&] { place_scales(schedule, machine.gpu); }},
       {"choose_tiles", [&] { choose_tiles(schedule, machine.gpu, choices); }},
       {"overlap_chunks", [&] { overlap_chunks(schedule); }},
-      {"overlap_peer_stores", [&] { overlap_peer_stores(schedule, machine.gpu, choices); }},
+      {"overlap_writers", [&] { overlap_writers(schedule, machine.gpu, choices); }},
       {"bypass_own_messages", [&] { bypass_own_messages(schedule); }},
       {"borrow_callers_layouts", [&] { borrow_callers_layouts(schedule); }},
       {"place_values", [&] { place_values(schedule); }},

@@ -77,10 +77,10 @@ void check_unused_choices(Blueprint& blueprint, const Choices& fixed) {
   const auto overlaps = [](const Node& node) {
     return (node.is_exchange() && node.split.parts > 1) || node.leaves_room();
   };
-  note(fixed.chunks > 1 && !has(overlaps), "chunks", "the plan has no messages that can be cut");
+  note(fixed.chunks > 1 && !has(overlaps), "chunks", "the plan has no messages or stores into peers that can be cut");
   note(fixed.ring > 1 && std::ranges::none_of(blueprint.schedules, has_ring), "ring", "a ring would save no workspace");
   note(fixed.reversal == true && !has([](const Node& node) { return node.in_body<DigitReversal>() != nullptr; }),
-       "reversal", "no row is long enough, with a square among its factors");
+       "reversal", "no row is a plain transform that is long enough, with a square among its factors");
   if (problem.halo) {
     constexpr std::string_view kInHalo = "a halo transforms nothing";
     note(!fixed.engines.empty(), "engines", kInHalo);

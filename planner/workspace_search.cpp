@@ -54,6 +54,20 @@ std::vector<std::vector<Choices>> leaner_forms(const Blueprint& usual, const Cho
   return lists;
 }
 
+// A caller who gives up the source is short of memory, so overlapping the stores into peers must cost none.
+Blueprint usual_plan(Choices& choices, const std::function<Blueprint(const Choices&)>& plan) {
+  Blueprint usual = plan(choices);
+  if (choices.chunks || usual.choices.chunks == 1 || usual.choices.transport != Transport::peer ||
+      !usual.schedules.front().may_overwrite_source)
+    return usual;
+  Choices whole = choices;
+  whole.chunks = 1;
+  Blueprint plain = plan(whole);
+  if (plain.workspace_bytes() >= usual.workspace_bytes()) return usual;
+  choices = whole;
+  return plain;
+}
+
 std::size_t nodes_of(const Blueprint& blueprint) {
   return blueprint.schedules[0].nodes.size() + blueprint.schedules[1].nodes.size();
 }
@@ -69,7 +83,7 @@ std::optional<Index> default_workspace_limit(const Blueprint& blueprint) {
 Blueprint fastest_within_limit(Choices& choices, Index library_bytes,
                                const std::function<Blueprint(const Choices&)>& plan) {
   const Choices fixed = choices;
-  Blueprint usual = plan(fixed);
+  Blueprint usual = usual_plan(choices, plan);
   const std::optional<Index> limit = fixed.workspace_limit ? fixed.workspace_limit : default_workspace_limit(usual);
   Index least = usual.workspace_bytes() + library_bytes;
   if (!limit || least <= *limit) return usual;
@@ -99,8 +113,8 @@ Blueprint fastest_within_limit(Choices& choices, Index library_bytes,
   }
   best->notes = usual.notes;
   best->notes.push_back(
-      fmt::format("the plan {}, which cuts its workspace from {} to {}{}",
-                  choices.reversal == true ? "reverses digits" : "works in parts",
+      fmt::format("the plan takes a leaner form, which cuts its workspace from {} to {}{}",
+
                   readable_bytes(usual.workspace_bytes()), readable_bytes(best->workspace_bytes()),
                   fixed.workspace_limit ? "" : ", as large plans in place do; a higher workspace limit may be faster"));
   return std::move(*best);

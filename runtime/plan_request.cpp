@@ -108,13 +108,13 @@ class Request {
           continue;
         }
         PlanBuilder builder(context_, std::move(saved));
-        const bool fits = is_within_limit(builder) &&
+        const bool fits = builder.is_within_limit() &&
                           (!options_.workspace || builder.workspace_bytes() <= options_.workspace->bytes());
         if (context_->team.all(fits)) return builder;
       }
     }
-    if (options_.effort != Effort::tune) return within_limit(std::move(usual_));
-    return within_limit(plan_from(tune(request), usual_, request.budget));
+    return within_limit(options_.effort == Effort::tune ? plan_from(tune(request), usual_, request.budget)
+                                                        : std::move(usual_));
   }
 
   std::shared_ptr<detail::PlanState> finish() {
@@ -131,13 +131,17 @@ class Request {
     if (!room) return;
     Choices lean = fixed_;
     lean.workspace_limit = room;
+    const std::size_t limit = usual_.most_workspace_bytes;
     const Index wanted = usual_.workspace_bytes();
     try {
       usual_ = make_blueprint(usual_.problem, usual_.machine, lean);
     } catch (const OverLimit&) {
       return;
     }
-    fixed_ = lean;
+    // The room is only an estimate, so it is no limit. Tunings keep to the form that it gave.
+    for (auto form : {&Choices::ring, &Choices::chunks, &Choices::slices}) fixed_.*form = usual_.choices.*form;
+    fixed_.reversal = usual_.choices.reversal;
+    usual_.most_workspace_bytes = limit;
     usual_.notes.push_back(fmt::format("{} has room for {} of the {} that the fastest plan needs",
                                        options_.workspace ? "the workspace" : "the fullest GPU", readable_bytes(*room),
                                        readable_bytes(wanted)));
@@ -145,18 +149,14 @@ class Request {
         fmt::format("the plan of {} takes a leaner form, since {}", summary(usual_.problem), usual_.notes.back()));
   }
 
-  bool is_within_limit(const PlanBuilder& builder) const {
-    return !fixed_.workspace_limit || builder.workspace_bytes() <= static_cast<std::size_t>(*fixed_.workspace_limit);
-  }
-
   // Only cuFFT knows its share of the workspace, and only once it has a plan.
   PlanBuilder within_limit(Blueprint blueprint) const {
-    const std::optional<Blueprint> first = fixed_.workspace_limit ? std::optional(blueprint) : std::nullopt;
     std::optional<PlanBuilder> builder(std::in_place, context_, std::move(blueprint));
-    for (PlannerOptions beside_library; first && !is_within_limit(*builder);) {
+    for (PlannerOptions beside_library; !builder->is_within_limit();) {
       beside_library.library_bytes =
           std::max(beside_library.library_bytes, static_cast<Index>(builder->library_share()));
-      builder.emplace(context_, make_blueprint(first->problem, first->machine, fixed_, beside_library));
+      const Blueprint& too_large = builder->blueprint();
+      builder.emplace(context_, make_blueprint(too_large.problem, too_large.machine, fixed_, beside_library));
     }
     return std::move(*builder);
   }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "codegen/kernel_launch.hpp"
 #include "planner/model/cost.hpp"
 #include "runtime/plan/state.hpp"
 

@@ -128,6 +128,7 @@ void run_paced_suite(const Request& request, const std::function<void(Row)>& add
   Case one{request.problem.value_or(Problem{.shape = {1024, 1024, 1024}, .precision = f32, .decomposition = slab}),
            kLocalRanks, request.options};
   one.options.effort = Effort::estimate;
+  double pass_ms = 0;
   for (int passes : {2, 4, 8}) {
     for (Direction direction : one.directions) {
       const std::string name = fmt::format("{}, emulated link of {} passes", one.name(direction), passes);
@@ -137,7 +138,8 @@ void run_paced_suite(const Request& request, const std::function<void(Row)>& add
       const Program program = make_program(blueprint_of(one, machine), direction, 0);
       const Index sent = kLocalRanks * cost_of(program).sent_bytes;
       if (sent == 0 || link_of(program)) throw BadRequest("the emulated link carries only stores into peers");
-      const double pass_ms = time_pass(request.context, kLocalRanks * program.largest_block_bytes);
+      // One pass serves all rows, since a GPU that has worked for a while may copy more slowly.
+      if (pass_ms == 0) pass_ms = time_pass(request.context, kLocalRanks * program.largest_block_bytes);
       const double link_ms = passes * pass_ms;
       pace_links(context, static_cast<double>(sent) / link_ms);
       const auto measured = [&](const Case& form) {

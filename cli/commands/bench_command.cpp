@@ -21,7 +21,9 @@ std::optional<Problem> problem_to_time(const CommandLine& line) {
   }
   if (bench::is_job_suite(line.suite)) {
     if (line.ranks || line.backward) {
-      throw BadRequest("this suite has a rank for each process, and its own directions; pick among them with --filter");
+      throw BadRequest(
+          "this suite has its own ranks, one for each process of a job, and its own directions; pick among them with "
+          "--filter");
     }
     return line.has_problem() ? std::optional(requested_problem(line)) : std::nullopt;
   }

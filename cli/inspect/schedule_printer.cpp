@@ -83,9 +83,7 @@ std::vector<std::string> traits_of(const Schedule& schedule, int index) {
     traits.push_back(fmt::format("{} {} along {}", split.all_parts(), schedule.is_sliced(index) ? "slices" : "chunks",
                                  fmt::join(dims, " and ")));
   }
-  if (const Head& head = node.split.head; head.parts > 0)
-    traits.push_back(fmt::format("takes its first {} in the chunks of the node before",
-                                 head.parts == 1 ? "part" : fmt::format("{} parts", head.parts)));
+  if (node.split.has_head()) traits.emplace_back("takes its first part in the chunks of the node before");
   if (node.leaves_room()) traits.emplace_back("leaves room for other kernels");
   if (node.overlaps_previous) traits.emplace_back("overlaps the node before");
   return traits;

@@ -96,8 +96,8 @@ Step Sequence::step_after_previous_node(int node, int own) const {
   // The first step follows the start of the execution, which may be in another queue.
   if (node == 0 && own == 0 && signals_ && queue_of(node) != Queue::kernels) wait_for(0);
   if (node == 0 || queue_of(node - 1) == queue_of(node)) return step;
-  if (const std::optional<int> chunk = split.chunk_of(own)) {
-    if (split.part_of(own) == 0) wait_for(step_of(node - 1, *chunk));
+  if (split.is_in_head(own)) {
+    wait_for(step_of(node - 1, own));
   } else if (schedule_.nodes[node].overlaps_previous || schedule_.reads_slices(node)) {
     wait_for(end_of_part(node - 1, own));
   } else if (own == 0 || (schedule_.gpus > 1 && Turn(schedule_, split, own).earlier == 0)) {

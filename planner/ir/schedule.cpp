@@ -88,7 +88,7 @@ bool Schedule::redistributes(int node) const {
 int Schedule::first_concurrent(int node) const {
   int first = node;
   // The last node of a run has its first part only once a head is over.
-  const auto has_open_head = [&] { return first == node && nodes[first].split.head.parts > 0; };
+  const auto has_open_head = [&] { return first == node && nodes[first].split.has_head(); };
   while (nodes[first].overlaps_previous || is_second_half(first) || reads_slices(first) || has_open_head()) {
     // Exchanges of whole arrays take turns, and so do the kernels on the two sides of one.
     if (nodes[first - 1].is_exchange() && !reads_slices(first)) return nodes[node].is_exchange() ? first : first - 1;
@@ -109,10 +109,10 @@ Sweep Schedule::sweep_form(int node) const {
   for (int dim = 0; dim < count(walked.shape); ++dim) sweep.extents.push_back(walked.extent_bound(dim, blocks));
   const Split& split = nodes[node].split;
   if (split.parts > 1) sweep.extents[split.dim] = input(node).part_bound(split, blocks);
-  if (const Head& head = split.head; head.parts > 0) {
+  if (const Head& head = split.head; split.has_head()) {
     Bound& extent = sweep.extents[head.dim];
     const Bound chunk = input(node).part_bound({head.dim, head.chunks}, blocks);
-    extent = head.parts == split.parts ? chunk : Bound{extent.most, chunk.divisor};
+    extent = split.parts == 1 ? chunk : Bound{extent.most, chunk.divisor};
   }
   if (has_factors(sweep.body)) {
     Extents butterflies(sweep.extents.size());

@@ -21,7 +21,9 @@ Box Split::part(Box box, Index number, const Extents& grain) const {
     if (unit == 0) return;
     const Index units = box.extent[split.dim] / unit;
     const auto start_of = [&](Index one) {
-      return std::min(units, split.multiple * block_start(ceil_div(units, split.multiple), split.parts, one));
+      const Index all = ceil_div(units, split.multiple);
+      const Index start = split.tapers && one < split.parts ? all - (all >> one) : block_start(all, split.parts, one);
+      return std::min(units, split.multiple * start);
     };
     box.lower[split.dim] += unit * start_of(index);
     box.extent[split.dim] = unit * (start_of(index + 1) - start_of(index));
@@ -32,25 +34,20 @@ Box Split::part(Box box, Index number, const Extents& grain) const {
 }
 
 Extents Split::part_extents(const Extents& blocks) const {
-  const Split along_line{.parts = parts, .multiple = multiple};
+  const Split along_line{.parts = parts, .multiple = multiple, .tapers = tapers};
   Extents extents;
   for (Index block : blocks) {
-    const Index last = std::min(parts, ceil_div(block, multiple)) - 1;
-    // The thicker parts come first, and the last may end early.
-    for (Index number : {Index{0}, std::max<Index>(0, last - 1), last})
-      extents.push_back(along_line.part({{0}, {block}}, number).extent.front());
+    for (Index number = 0; number < parts; ++number) {
+      const Index extent = along_line.part({{0}, {block}}, number).extent.front();
+      if (extent > 0 && !contains(extents, extent)) extents.push_back(extent);
+    }
   }
   return extents;
 }
 
-std::optional<int> Split::chunk_of(int step) const {
-  return step < head.parts * head.chunks ? std::optional(step / head.parts) : std::nullopt;
-}
-
 Box Split::of_step(const Box& box, int step) const {
   const Box whole = part(box, part_of(step));
-  const std::optional<int> chunk = chunk_of(step);
-  return chunk ? Split{head.dim, head.chunks}.part(whole, *chunk) : whole;
+  return is_in_head(step) ? Split{head.dim, head.chunks}.part(whole, step) : whole;
 }
 
 }  // namespace wefft

@@ -1,16 +1,14 @@
 // How a run of nodes takes its arrays part by part.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "planner/base/geometry.hpp"
 
 namespace wefft {
 
-/// The first parts of a node, which it takes chunk by chunk of the node before, so that it starts before that ends.
+/// A node may take its first part in the chunks of the node before, so that it starts before that ends.
 struct Head {
-  int parts = 0;
   int dim = 0;
   int chunks = 1;
 };
@@ -27,6 +25,8 @@ struct Split {
   int alive = 0;
   /// Parts start at multiples of this many points from the block's start, which keeps the parts of a row aligned.
   Index multiple = 1;
+  /// Each part is half of what is left, and the last is all of that. Otherwise they are alike.
+  bool tapers = false;
   Head head = {};
 
   Index all_parts() const;
@@ -39,12 +39,13 @@ struct Split {
   /// The extents of all parts that are not empty, of blocks with these extents.
   Extents part_extents(const Extents& blocks) const;
 
-  /// A node has a step for each part, and for each chunk of each part of its head. Those come first, chunk by chunk.
+  bool has_head() const { return head.chunks > 1; }
+  /// A node has a step for each chunk of its first part, and then one for each other part.
   int steps() const { return last_step_of(static_cast<int>(all_parts()) - 1) + 1; }
-  int first_step_of(int part) const { return part < head.parts ? part : last_step_of(part); }
-  int last_step_of(int part) const { return part + head.parts * (head.chunks - 1); }
-  int part_of(int step) const { return chunk_of(step) ? step % head.parts : step - last_step_of(0); }
-  std::optional<int> chunk_of(int step) const;
+  int first_step_of(int part) const { return part == 0 ? 0 : last_step_of(part); }
+  int last_step_of(int part) const { return part + head.chunks - 1; }
+  int part_of(int step) const { return std::max(0, step - last_step_of(0)); }
+  bool is_in_head(int step) const { return has_head() && part_of(step) == 0; }
   /// The points of a block or message that a step takes.
   Box of_step(const Box& box, int step) const;
 };

@@ -14,6 +14,8 @@ namespace {
 constexpr double kMsPerUs = 1e-3;
 // A kernel that has half of the places for blocks runs at this share of its speed.
 constexpr double kSpeedOnHalfGpu = 0.6;
+// The first blocks of such a kernel load and compute for this long before anything reaches the link.
+constexpr double kLinkIdleUs = 10;
 // Where more ranks than this share a GPU, a sample of them stands for all.
 constexpr int kMostNeighbours = 15;
 
@@ -43,6 +45,7 @@ Duration duration_of(const Machine& machine, const ModelledTask& task) {
   const double staging_ms = 2 * transfer_ms(demand.staged_bytes, gpu.host_bytes_per_s, efficiency.staging);
 
   double fixed_us = demand.launches * speeds.launch_us + demand.messages * speeds.message_us;
+  if (task.leaves_room) fixed_us += kLinkIdleUs;
   if (demand.network_bytes > 0) {
     fixed_us += speeds.network_latency_us;
   } else if (task.is_signalled || (demand.messages > 0 && demand.peer_bytes + demand.host_bytes > 0)) {

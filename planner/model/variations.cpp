@@ -56,11 +56,10 @@ class StructureVarier {
   template <class Change>
   void add(Change change) {
     Choices choices = plan_.choices;
-    // A plan that is lean by default stays so.
-    const bool is_lean =
-        plan_.choices.ring != fixed_.ring.value_or(1) || plan_.choices.reversal != fixed_.reversal.value_or(false);
+    // A plan that keeps to the default limit goes on doing so.
+    const std::optional<Index> usual = default_workspace_limit(plan_);
     choices.workspace_limit =
-        fixed_.workspace_limit || !is_lean ? fixed_.workspace_limit : default_workspace_limit(plan_);
+        fixed_.workspace_limit || plan_.workspace_bytes() > usual ? fixed_.workspace_limit : usual;
     if (choices.workspace_limit) {
       choices.ring = fixed_.ring;
       choices.reversal = fixed_.reversal;

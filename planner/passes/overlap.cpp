@@ -16,6 +16,8 @@ namespace {
 constexpr Index kMostDefaultChunks = 8;
 constexpr Index kLeastChunkBytes = Index{8} << 20;
 constexpr Index kLeastMessageBytes = Index{512} << 10;
+// Between two chunks of stores the link idles while each peer is signalled, which takes some microseconds.
+constexpr Index kLeastStoredBytes = Index{8} << 20;
 
 bool exchanges_blocks(const Schedule& schedule, int node) {
   return schedule.nodes[node].is_exchange() && schedule.input_kind(node) == ValueKind::temporary;
@@ -33,7 +35,8 @@ int default_chunks(const Schedule& schedule, const Machine& machine, const Choic
     const bool stores_blocks = schedule.nodes[node].is_copy() && schedule.stores_to_peers(node);
     if (!(stores_blocks && cuts_stores) && !(exchanges_blocks(schedule, node) && cuts_messages)) continue;
     const Partners partners(schedule.input(node).distribution, schedule.output(node).distribution);
-    const Index least_bytes = std::max(kLeastChunkBytes, kLeastMessageBytes * partners.size());
+    const Index least_bytes =
+        std::max(kLeastChunkBytes, (stores_blocks ? kLeastStoredBytes : kLeastMessageBytes) * partners.size());
     chunks = std::max(chunks, schedule.input(node).most_bytes() / least_bytes);
   }
   return static_cast<int>(std::min(chunks, kMostDefaultChunks));

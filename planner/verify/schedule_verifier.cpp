@@ -57,10 +57,9 @@ class ScheduleVerifier {
     require(!node().overlaps_previous || cuts_like_node(node_ - 1), "overlaps a node that has other chunks");
     require(node().split.alive == 0 || cuts_like_node(node_ + 1), "stores slices that the next node does not take");
     require(!schedule_.is_sliced(node_) || !node().pulls(), "loads slices from other ranks");
-    if (const Head& head = node().split.head; head.parts > 0) {
+    if (const Head& head = node().split.head; node().split.has_head()) {
       require(schedule_.feeds_next(node_ - 1) && schedule_.nodes[node_ - 1].split.cuts_like({head.dim, head.chunks}),
               "has a head whose chunks are not those of the node before");
-      require(head.parts <= std::max(1, node().split.alive), "has a head that its ring cannot hold");
     }
   }
 

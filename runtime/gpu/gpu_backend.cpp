@@ -197,6 +197,7 @@ Memory GpuBackend::allocate_without_freeing(int local, std::size_t bytes) const 
 }
 
 std::optional<MemoryLevel> GpuBackend::memory_level(int local) const {
+  destroy_released();
   const cuda::GpuScope scope(ranks_[local].gpu);
   std::size_t free = 0;
   std::size_t total = 0;

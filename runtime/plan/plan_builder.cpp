@@ -62,7 +62,9 @@ bool PlanBuilder::reaches_peer_processes() const {
 // On one rank, the backward transform of a real array is often the only direction that needs any.
 bool PlanBuilder::can_defer_workspace() const {
   const Blueprint& blueprint = plan_->blueprint;
-  return blueprint.machine.ranks == 1 && library_bytes_ == 0 && value_bytes_ >= kLeastDeferredBytes &&
+  // cuFFT looks at its pointers when a graph is made.
+  const bool has_library = contains(blueprint.choices.engines, Engine::cufft);
+  return blueprint.machine.ranks == 1 && !has_library && value_bytes_ >= kLeastDeferredBytes &&
          std::ranges::any_of(directions_of(blueprint.problem),
                              [&](Direction direction) { return blueprint.schedule(direction).workspace_bytes == 0; });
 }
@@ -106,6 +108,10 @@ std::vector<Scratch> PlanBuilder::divide_workspace() const {
 
 std::shared_ptr<detail::PlanState> PlanBuilder::finish(const std::optional<Workspace>& workspace,
                                                        const KnownBinaries& known) && {
+  if (!is_within_limit()) {
+    fail<OverLimit>("the workspace limit is {} bytes, and with cuFFT's work area this plan needs {}; raise it",
+                    blueprint().most_workspace_bytes, workspace_bytes());
+  }
   plan_->number = ++context_.plans;
   plan_->workspace_bytes = static_cast<Index>(workspace_bytes());
   take_workspace(workspace);

@@ -19,6 +19,8 @@ class PlanBuilder {
   std::size_t ample_workspace_bytes() const;
   /// The part of `workspace_bytes` that cuFFT takes.
   std::size_t library_share() const { return workspace_bytes() - value_bytes_; }
+  bool is_within_limit() const { return workspace_bytes() <= blueprint().most_workspace_bytes; }
+  const Blueprint& blueprint() const { return plan_->blueprint; }
   bool reaches_peer_processes() const;
 
   /// Collective.

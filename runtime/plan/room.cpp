@@ -33,6 +33,7 @@ std::optional<Index> scarce_room(detail::ContextState& context, const Blueprint&
   Index room = needed;
   if (given) room = static_cast<Index>(std::min<std::size_t>(given->bytes(), needed));
   context.team.together([&] {
+    free_unmapped_memory();
     for (int local = 0; local < context.local_ranks() && !given; ++local) {
       const std::optional<MemoryLevel> memory = context.backend->memory_level(local);
       const int sharers = count(context.machine.gpus.members(context.first_rank() + local, context.machine.ranks));

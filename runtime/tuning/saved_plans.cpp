@@ -50,6 +50,7 @@ Blueprint plan_from(const SearchResult& result, const Blueprint& usual, std::chr
   const bool moves_boxes = !have_same_boxes(result.winner, usual);
   Blueprint plan = !moves_boxes ? result.winner : result.best_in_same_boxes ? result.best_in_same_boxes->plan : usual;
   plan.notes = usual.notes;
+  plan.most_workspace_bytes = usual.most_workspace_bytes;
   if (!result.has_searched()) {
     plan.notes.push_back(
         fmt::format("the tuning's budget of {:g} s ended once the default was timed, so nothing was searched or saved",
@@ -92,9 +93,13 @@ std::vector<SavedPlan> saved_plans(detail::ContextState& context, Blueprint& usu
     SavedPlan& saved = plans.emplace_back();
     const char* choices = std::from_chars(line.data(), line.data() + line.size(), saved.budget).ptr;
     saved.plan = make_blueprint(usual.problem, usual.machine, parse_choices(choices));
+    saved.plan.most_workspace_bytes = usual.most_workspace_bytes;
     saved.plan.notes = usual.notes;
     saved.plan.notes.push_back(note_on_search(saved.budget));
   }
+  std::erase_if(plans, [](const SavedPlan& saved) {
+    return static_cast<std::size_t>(saved.plan.workspace_bytes()) > saved.plan.most_workspace_bytes;
+  });
   return plans;
 }
 

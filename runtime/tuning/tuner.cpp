@@ -108,7 +108,10 @@ class DeviceProber : public Prober {
 
   Measurement measure(const Blueprint& blueprint, const KnownBinaries& binaries, Probe kind, double care) {
     if (kind == Probe::check && !blueprint.problem.pipeline.empty()) learn_usual_result();
-    Plan plan = Access::plan(PlanBuilder(Access::state(context_), blueprint).finish(request_.workspace, binaries));
+    Blueprint limited = blueprint;
+    limited.most_workspace_bytes = request_.usual.most_workspace_bytes;
+    Plan plan =
+        Access::plan(PlanBuilder(Access::state(context_), std::move(limited)).finish(request_.workspace, binaries));
     PlanArrays arrays(plan);
     if (kind == Probe::check) return {.failure = fault_in_results(arrays, blueprint.problem)};
     arrays.fill_at_random();

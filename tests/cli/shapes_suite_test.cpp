@@ -1,5 +1,9 @@
 // The suite `shapes` of `wefft bench`, and the filter that picks its groups. No test looks at how long anything takes.
 #include "bench/suites/shapes_suite.hpp"
+#include "bench/harness/paced_link.hpp"
+#include "build_config.hpp"
+#include "runtime/plan/state.hpp"
+#include "tests/support/devices.hpp"
 
 #include <set>
 
@@ -67,6 +71,23 @@ TEST_F(GpuShapesSuite, SummarisesEachDirectionOfAGroup) {
   EXPECT_EQ(occurrences(outcome.out, "latency, forward: geometric mean"), 1) << outcome;
   EXPECT_EQ(occurrences(outcome.out, "latency, backward: geometric mean"), 1) << outcome;
   EXPECT_EQ(occurrences(outcome.out, "of 2 ratios"), 2) << outcome;
+}
+
+TEST(EmulatedLink, PacesOnlyTheKernelsThatStoreIntoPeers) {
+  skip_without(Device::cpu);
+  const Context context = Context::cpu(2);
+  bench::pace_links(context, 1e6);
+  const detail::ContextState& state = *detail::Access::state(context);
+  const Program program =
+      make_program(make_blueprint({.shape = {8, 16, 64}}, state.machine, {.chunks = 2}), Direction::forward, 0);
+  std::string paced;
+  for (const Step& step : program.steps) {
+    const KernelSource source = generate_kernel(step, state.wrap_blocks(program, step));
+    EXPECT_EQ(source.text.find("Paced<") != std::string::npos, leaves_room(step)) << step.label;
+    EXPECT_EQ(generate_kernel(step).text.find("Paced"), std::string::npos);
+    if (leaves_room(step) && paced.empty() && WEFFT_HAVE_CUDA) paced = make_nvrtc_compiler(90)->compile(source);
+  }
+  EXPECT_EQ(paced.empty(), !WEFFT_HAVE_CUDA);
 }
 
 }  // namespace

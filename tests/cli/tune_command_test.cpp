@@ -37,6 +37,17 @@ TEST_F(TuneCommand, ReportsItsCandidatesAndLaterPlansFollowTheWinner) {
   EXPECT_TRUE(succeeds(shell("wefft check --device cpu --choices winner.json " + problem)));
 }
 
+TEST_F(TuneCommand, IsLeftOutWhereItsPlanExceedsTheWorkspaceLimit) {
+  write("start.json", R"({"grid": [1, 2]})");
+  const std::string problem = "--shape 8x8x64 --ranks 2 --in-place ";
+  ASSERT_TRUE(succeeds(shell(kQuickTuning + problem + "--start start.json")));
+  const std::string plan = "wefft plan --device cpu --engine cufft " + problem;
+  EXPECT_EQ(occurrences(shell(plan + "--workspace-limit 1MiB").out, "saved tuning"), 1);
+  const Outcome lean = shell(plan + "--workspace-limit 16KiB");
+  EXPECT_EQ(occurrences(lean.out, "saved tuning"), 0) << lean;
+  EXPECT_EQ(occurrences(lean.out, "workspace 16.00 KiB"), 1) << lean;
+}
+
 TEST_F(TuneCommand, DrawsABarOnATerminal) {
   if (shell("script --version").status != 0) GTEST_SKIP() << "util-linux's script is missing";
   const Outcome outcome =

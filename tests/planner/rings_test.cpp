@@ -139,6 +139,23 @@ TEST(PeerOverlap, KeepsTheOrderOfTheAxesWhereTheChoicesHaveTheRadices) {
   }
 }
 
+TEST(PeerOverlap, TakesNoWorkspaceFromAPlanThatGivesUpItsSource) {
+  Problem fortran = large_in_place(r2c, slab, {768, 512, 2048});
+  fortran.input.order = fortran_order;
+  Problem ghosts = large_in_place(r2c, pencil, {2048, 2048, 1000});
+  ghosts.input.ghosts = {1};
+  Problem padded = large_in_place(r2c, slab, {2048, 2048, 1000});
+  padded.pad = 1.5;
+  for (const Problem& problem :
+       {Problem{.shape = {1024, 1024, 1024}, .overwrite_source = true}, fortran, ghosts, padded}) {
+    for (const Machine& machine : {Machine{8}, Machine{2, Ranks::gpu_processes}, Machine{4, Ranks::gpu_processes}}) {
+      EXPECT_LE(make_blueprint(problem, machine, {.ring = 1}).workspace_bytes(),
+                make_blueprint(problem, machine, {.chunks = 1, .ring = 1}).workspace_bytes())
+          << describe(problem) << describe(machine);
+    }
+  }
+}
+
 TEST(PeerOverlap, MakesNoPartsWhereRanksShareAGpu) {
   const Problem problem{.shape = {1024, 1024, 1024}, .precision = f32};
   for (Ranks driven_as : {Ranks::local, Ranks::gpu_processes}) {

@@ -35,13 +35,19 @@ TEST(BatchCounts, ShareKernelsWithinEachSizeClass) {
                               {.shape = {48, 64}, .kind = Kind::dct2},
                               {.shape = {64, 64}, .kind = Kind::none}};
   for (const Problem& problem : problems) {
-    for (const Machine& machine : {Machine{}, Machine{4}}) {
+    // On GPUs of their own, ranks have a third class, whose stores are cut for overlap.
+    for (const Machine& machine : {Machine{}, Machine{.ranks = 4, .gpus = {}}}) {
       if (problem.shape.size() == 1 && machine.ranks > 1) continue;
       const auto texts = [&](Index batch) { return kernel_texts(with_batch(problem, batch), machine); };
       for (Index batch : {3, 4, 7}) EXPECT_EQ(texts(batch), texts(2)) << batch;
       for (Index batch : {4001, 4096, 7777}) EXPECT_EQ(texts(batch), texts(4000)) << batch;
     }
   }
+}
+
+TEST(BatchCounts, ShareTheKernelsThatOverlapALink) {
+  const auto texts = [](Index batch) { return kernel_texts({.shape = {256, 256}, .batch = batch}, Machine{4}); };
+  for (Index batch : {4001, 4096, 7777}) EXPECT_EQ(texts(batch), texts(4000)) << batch;
 }
 
 class Compilations : public BackendTest {

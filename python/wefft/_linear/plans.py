@@ -192,7 +192,9 @@ def _new_pair(plan: Plan | Poisson, direction: int, bindings: Mapping[str, Any],
     if adjoint is None and call.is_halo:
         adjoint = call.plan
     elif adjoint is None and (derived := _adjoint_problem(problem)) is not None:
-        options: dict[str, Any] = {"choices": {key: call.plan.choices[key] for key in ("grid", "transport")}}
+        # It takes the plan's leaner form too, which a workspace limit may have given that.
+        kept = ("grid", "transport", "ring", "reversal")
+        options: dict[str, Any] = {"choices": {key: call.plan.choices[key] for key in kept}}
         fits = Plan.workspace_bytes_for(call.plan.context, derived, **options) <= call.plan.workspace.nbytes
         adjoint = Plan(call.plan.context, derived, workspace=call.plan.workspace if fits else None, **options)
     if adjoint is not None:
