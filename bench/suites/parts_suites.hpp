@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "bench/bench.hpp"
+#include "bench/harness/request.hpp"
 #include "bench/harness/row.hpp"
 
 namespace wefft::bench {

@@ -144,7 +144,8 @@ def test_layer(grid, modes):
 
 
 def test_layer_in_every_mode():
-    x, weight, bias = tensors = [torch.tensor(array, requires_grad=True) for array in plans.layer_arrays((4, 6), (2, 3))]
+    tensors = [torch.tensor(array, requires_grad=True) for array in plans.layer_arrays((4, 6), (2, 3))]
+    x, weight, bias = tensors
     layer = ours.spectral_conv
     assert torch.autograd.gradcheck(layer, tensors, fast_mode=True, check_forward_ad=True, check_batched_grad=True)
     assert torch.autograd.gradgradcheck(layer, tensors, fast_mode=True, check_fwd_over_rev=True)
