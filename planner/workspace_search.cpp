@@ -23,13 +23,10 @@ Index largest_block_bytes(const Blueprint& blueprint) {
 // Each list goes from the fastest form to the leanest.
 std::vector<std::vector<Choices>> leaner_forms(const Blueprint& usual, const Choices& fixed, Index limit) {
   std::vector<std::vector<Choices>> lists;
-  const auto add = [&](std::optional<int> Choices::*key, const std::vector<int>& numbers, Choices choices) {
+  const auto add = [&](std::optional<int> Choices::*key, const std::vector<int>& numbers, const Choices& others) {
     if (fixed.*key) return;
     lists.emplace_back();
-    for (int number : numbers) {
-      choices.*key = number;
-      lists.back().push_back(choices);
-    }
+    for (int number : numbers) lists.back().emplace_back(others).*key = number;
   };
   // A ring that is thicker than the limit is not worth planning.
   std::vector<int> shares;

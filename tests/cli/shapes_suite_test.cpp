@@ -1,15 +1,14 @@
 // The suite `shapes` of `wefft bench`, and the filter that picks its groups. No test looks at how long anything takes.
 #include "bench/suites/shapes_suite.hpp"
-#include "bench/harness/paced_link.hpp"
-#include "build_config.hpp"
-#include "runtime/plan/state.hpp"
-#include "tests/support/devices.hpp"
 
 #include <set>
 
 #include "bench/harness/filter.hpp"
 #include "bench/harness/measure.hpp"
+#include "bench/harness/paced_link.hpp"
 #include "bench/suites/job_suites.hpp"
+#include "build_config.hpp"
+#include "runtime/plan/state.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/devices.hpp"
 
