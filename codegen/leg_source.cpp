@@ -18,7 +18,10 @@ void write_place(SourceText& out, const Sweep& sweep, const Brick& brick, int le
     if (coordinate != leg + 1)
       next_line.push_back(fmt::format("c{} * {}", coordinate, line_step(brick, coordinate, leg + 1, width)));
   }
-  out.line("const bool inside = locate(a, tile * {} + c{}, p);", width, brick.across());
+  out.line("bool inside = locate(a, tile * {} + c{}, p);", width, brick.across());
+  // A brick has room for all planes of a sphere's grid, so that k-points share the kernel.
+  if (const Selection* selection = find_node<Legs>(sweep.body)->axes[leg].selection(); selection && selection->key_dim)
+    out.line("inside = inside && c{} < a.keys;", 1 - leg);
   for (int other = 0; other < brick.across(); ++other) {
     const Transform& transform = brick.legs[other].lines.transform;
     const int dim = transform.dim;

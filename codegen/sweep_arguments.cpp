@@ -120,6 +120,8 @@ void add_body_tables(ArgumentList& list, const Sweep& sweep) {
   const Selection* selection = selection_of(sweep.body);
   if (selection == nullptr) return;
   list.add_table("const Run", "runs", [&](Relocatable& out) { out.append(selection->table_of(sweep.rank).runs); });
+  if (selection->key_dim && (sweep.load_form.is_held || sweep.store_form.is_held))
+    list.add_integer("keys", selection->keys.points);
   if (!selection->has_entries) return;
   list.add_table("const int", "entries",
                  [&](Relocatable& out) { out.append(selection->table_of(sweep.rank).entries); });

@@ -31,6 +31,10 @@ Body AxisBody::nodes() const {
   return body;
 }
 
+const Selection* AxisBody::selection() const {
+  return expands() ? prologue->selection.get() : epilogue ? epilogue->selection.get() : nullptr;
+}
+
 Port slice_start_port(int dim) {
   return {"wefft_slice_start_" + std::to_string(dim), Role::parameter, PortType::integer};
 }
@@ -134,11 +138,13 @@ const LineEnd* first_end_of(const Body& body) {
 }
 
 const Selection* selection_of(const Body& body) {
+  if (const auto* legs = find_node<Legs>(body)) return legs->axes.front().selection();
   const LineEnd* end = first_end_of(body);
   return end != nullptr ? end->selection.get() : nullptr;
 }
 
 bool walks_stored_box(const Body& body) {
+  if (const auto* legs = find_node<Legs>(body)) return legs->axes.front().expands();
   const auto* prologue = find_node<Prologue>(body);
   return prologue != nullptr && (prologue->selection || find_node<Transform>(body) == nullptr);
 }

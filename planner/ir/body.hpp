@@ -144,6 +144,10 @@ struct AxisBody {
 
   static AxisBody of(const Body& body);
   Body nodes() const;
+  /// The selection of either end, or null.
+  const Selection* selection() const;
+  /// Whether it loads a selection's points, and makes whole lines of them.
+  bool expands() const { return prologue && prologue->selection; }
   auto operator<=>(const AxisBody&) const = default;
 };
 
@@ -235,7 +239,7 @@ const Node* find_node(const Body& body) {
 
 /// The body's prologue, or else its epilogue, or null.
 const LineEnd* first_end_of(const Body& body);
-/// The selection of the body's prologue or epilogue, or null.
+/// The selection of the body's prologue or epilogue, or of its first leg; or null.
 const Selection* selection_of(const Body& body);
 /// The first transform that the body computes, beside operators or not; or null.
 const Transform* first_transform_of(const Body& body);

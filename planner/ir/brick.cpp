@@ -110,7 +110,7 @@ Brick brick_of(const Legs& legs, const Order& order, Extents extents, Precision 
 Brick brick_of(const Sweep& sweep) {
   Extents extents;
   for (const Bound& extent : sweep.extents) extents.push_back(extent.most);
-  return brick_of(*find_node<Legs>(sweep.body), sweep.store_form.order, extents, sweep.load_form.element.precision);
+  return brick_of(*find_node<Legs>(sweep.body), leading_form(sweep).order, extents, sweep.load_form.element.precision);
 }
 
 BrickLayout brick_layout(const Brick& brick, const Tile& tile) {
@@ -158,7 +158,8 @@ Index line_step(const Brick& brick, int coordinate, int leg, int width) {
 
 Sweep leg_sweep(const Sweep& sweep, int leg, const LegLayout& layout) {
   const std::vector<AxisBody>& axes = find_node<Legs>(sweep.body)->axes;
-  MapForm held{{sweep.load_form.element.precision, true}, {}, {sweep.extents.size(), {0, 0}}, sweep.store_form.order};
+  MapForm held{
+      {sweep.load_form.element.precision, true}, {}, {sweep.extents.size(), {0, 0}}, leading_form(sweep).order};
   held.is_held = true;
   held.most_extents = Extents(sweep.extents.size(), 1);
   Sweep plain = sweep;

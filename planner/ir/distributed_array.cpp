@@ -182,6 +182,11 @@ DistributedArray DistributedArray::packed(const Distribution& other, const Order
 
 Map DistributedArray::map(const Distribution& kernel, int rank, int value) const {
   Map pieces;
+  if (is_packed() && kernel != distribution) {
+    for (const auto& [owner, points] : owners_of(block_of(shape, kernel, rank), shape, distribution))
+      pieces.push_back({points, owner, value, message_offset(kernel, points, owner), strides(points.extent)});
+    return pieces;
+  }
   if (is_packed()) {
     for (Message& message : messages(packed_for, rank, value)) pieces.push_back(std::move(message.piece));
     return pieces;
@@ -263,7 +268,7 @@ Piece DistributedArray::in_slice(const Piece& whole, const Split& split, int par
 }
 
 MapForm DistributedArray::form(const Distribution& kernel, const Split& split, bool is_sliced) const {
-  const Distribution& cutter = is_packed() ? packed_for : distribution;
+  const Distribution& cutter = is_packed() && kernel == distribution ? packed_for : distribution;
   MapForm result{element, {}, {}, effective_order(), row_multiple};
   if (cuts_regularly(shape, kernel, cutter)) {
     result.cuts = cuts_between(shape, kernel, cutter);

@@ -145,7 +145,12 @@ class FactorSearch {
   }
 
   double with_launch(double passes, int first, int last) const {
-    const double bytes = (run_.axes[first].loaded_bytes + run_.axes[last].stored_bytes) / 2;
+    const double loaded = run_.axes[first].loaded_bytes;
+    const double stored = run_.axes[last].stored_bytes;
+    // Legs compute a sphere's empty planes too, so they save only some of the time of a whole grid.
+    constexpr double kShareOfGrid = 0.8;
+    const double bytes =
+        run_.is_of_sphere() && last > first ? kShareOfGrid * std::max(loaded, stored) : (loaded + stored) / 2;
     return passes * bytes + kLaunchSeconds * static_cast<double>(gpu_.memory_bytes_per_s) / 2;
   }
 
@@ -192,7 +197,7 @@ class FactorSearch {
     const Index most_points = most_cluster_blocks(gpu_) * gpu_.shared_bytes_per_block / Element{run_.precision}.bytes();
     std::vector<AxisBody>& legs = kernel.legs.axes;
     for (Index length : lengths_of(whole / ran)) {
-      if (length < whole && axis.is_pinned) continue;
+      if (length < whole && (axis.is_pinned || run_.is_of_sphere())) continue;
       // An even real line is half as many complex numbers.
       if (points * length > 2 * most_points) break;
       // Two factors of one axis are about equal, since their product is all that matters to the other kernels.
@@ -288,6 +293,7 @@ std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& facto
       const Transform& whole = whole_of(run.axes[axis]);
       require(factor.length > 1 && whole.length / ran % factor.length == 0, factor,
               fmt::format("must be above 1 and divide the {} that is left of the axis", whole.length / ran));
+      require(factor.length == whole.length || !run.is_of_sphere(), factor, "must be the whole axis of a sphere");
       kernel.legs.axes.push_back(factor_of(run, axis, ran, factor.length, real_factor_of(whole, factoring), ++number));
       kernel.last = axis;
       if ((ran *= factor.length) < whole.length) continue;
@@ -307,6 +313,8 @@ std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& facto
 }
 
 std::vector<Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place) {
+  // Remembering a sphere's run would keep its tables alive, and its few factorings are soon found.
+  if (run.is_of_sphere()) return FactorSearch(run, gpu, in_place).ranked();
   return remembered(std::tuple(run, gpu, in_place), [&] { return FactorSearch(run, gpu, in_place).ranked(); });
 }
 

@@ -31,6 +31,9 @@ struct LocalRun {
   std::vector<LocalAxis> axes;
   Precision precision = f64;
 
+  /// A sphere's axes stay whole.
+  bool is_of_sphere() const { return axes.front().body.selection() != nullptr; }
+
   auto operator<=>(const LocalRun&) const = default;
 };
 

@@ -16,8 +16,7 @@ namespace {
 
 bool has_lone_transform(const Schedule& schedule, int node) {
   const Node& own = schedule.nodes[node];
-  return own.in_body<Transform>() != nullptr && selection_of(own.as<KernelNode>()->body) == nullptr &&
-         !has_factors(own.as<KernelNode>()->body);
+  return own.in_body<Transform>() != nullptr && !has_factors(own.as<KernelNode>()->body);
 }
 
 const Transform& transform_at(const Schedule& schedule, int node) { return *schedule.nodes[node].in_body<Transform>(); }
@@ -34,15 +33,44 @@ int run_length(const Schedule& schedule, int first) {
   return last - first + 1;
 }
 
+// The compact side of a selection has no lines, so the other side's order counts.
+const Order& leading_order(const Sweep& sweep) {
+  return (selection_of(sweep.body) != nullptr ? leading_form(sweep) : sweep.store_form).order;
+}
+
+// Of a sphere's axes, only the two that make up its planes can share a kernel: one tells the other's lines apart.
+bool span_planes_of_sphere(const LocalAxis& one, const LocalAxis& other) {
+  return !one.body.selection()->key_dim && other.body.selection()->key_dim == one.body.transform->dim;
+}
+
+// A sphere's arrays have room for the whole grid. The model takes the usual sphere, which is half as wide.
+void fit_to_sphere(LocalRun& run) {
+  constexpr double kKeptPlanes = 0.5;
+  constexpr double kKeptColumns = 0.2;
+  for (int index = 0; index + 1 < count(run.axes); ++index) {
+    LocalAxis& first = run.axes[index];
+    LocalAxis& second = run.axes[index + 1];
+    const bool expands = first.body.expands();
+    LocalAxis& planes = expands ? second : first;
+    LocalAxis& rows = expands ? first : second;
+    first.may_join_next = first.may_join_next && span_planes_of_sphere(planes, rows);
+    if (!first.may_join_next) continue;
+    rows.order = planes.order;
+    rows.may_be_leg = !rows.is_pinned;
+    first.stored_bytes = second.loaded_bytes *= kKeptPlanes;
+    (expands ? rows.loaded_bytes : rows.stored_bytes) *= kKeptColumns;
+  }
+}
+
 // With `is_open`, the choices leave the run's factors to the model.
 LocalRun run_at(const Schedule& schedule, int first, const Gpu& gpu, const Choices& choices, bool is_open) {
   LocalRun run{{}, schedule.input(first).element.precision};
   // A kernel along several axes would leave fewer to slice along.
-  const bool may_join = !schedule.has_operators() && choices.slices.value_or(1) == 1;
+  const bool may_join = choices.slices.value_or(1) == 1;
   const int end = first + run_length(schedule, first);
   for (int node = first; node < end; ++node) {
     const Sweep sweep = typical_sweep(schedule, node, gpu);
-    LocalAxis& axis = run.axes.emplace_back(LocalAxis{AxisBody::of(sweep.body), {}, sweep.store_form.order});
+    LocalAxis& axis = run.axes.emplace_back(LocalAxis{AxisBody::of(sweep.body), {}, leading_order(sweep)});
     for (const Bound& extent : sweep.extents) axis.extents.push_back(extent.most);
     const auto bytes_of = [](const MapForm& form) {
       return static_cast<double>(product(form.most_extents) * form.element.bytes());
@@ -59,11 +87,12 @@ LocalRun run_at(const Schedule& schedule, int first, const Gpu& gpu, const Choic
     }
     axis.waits_for_link = choices.chunks > 1 && schedule.is_sliced(node) && schedule.stores_to_peers(node);
     axis.may_be_leg = !axis.is_pinned && sweep.load_form.fastest(-1) == sweep.store_form.fastest(-1) &&
-                      contains(sweep.store_form.order, axis.body.transform->dim);
+                      contains(axis.order, axis.body.transform->dim);
     axis.may_join_next = may_join && node + 1 < end && schedule.output(node).element.is_complex &&
                          schedule.nodes[node].split.cuts_like(schedule.nodes[node + 1].split) &&
                          (schedule.nodes[node].split.alive > 0 || !schedule.is_sliced(node));
   }
+  if (run.is_of_sphere()) fit_to_sphere(run);
   return run;
 }
 

@@ -84,11 +84,15 @@ void align_rows_in_peers(Schedule& schedule) {
     if (schedule.output(node).is_packed() || schedule.nodes[node].split.alive > 0 ||
         !stores_ragged_lines(schedule, node))
       continue;
-    // The pieces of a row that several ranks fill would then all be out of line.
-    const int row = schedule.output(node).order.back();
-    if (schedule.input(node).distribution[row].parts > schedule.output(node).distribution[row].parts) continue;
     Schedule aligned = schedule;
-    aligned.output(node).align_rows(kSectorBytes);
+    DistributedArray& array = aligned.output(node);
+    const Distribution& writers = schedule.input(node).distribution;
+    // Where several ranks fill a row, padding would leave their pieces out of line. So each gets a block of its own.
+    if (const int row = array.order.back(); writers[row].parts <= array.distribution[row].parts) {
+      array.align_rows(kSectorBytes);
+    } else if (schedule.nodes[node + 1].has_operators() && array.is_dense() && array.capacities.empty()) {
+      array = array.packed(writers, array.order);
+    }
     // Padding may cost a little workspace, but not the array's place in one of the caller's arrays.
     if (can_place(aligned) && 8 * least_memory(aligned) <= 9 * least_memory(schedule)) schedule = std::move(aligned);
   }

@@ -13,7 +13,8 @@ void store_to_peers(Schedule& schedule);
 /// instead of storing into them. Storing parts of sectors can double a sweep's time; loading them costs little.
 void pull_ragged_rows(Schedule& schedule);
 
-/// Operators cannot pull, so beside them this pads the rows that a transform would store into peers out of line.
+/// Operators cannot pull, so beside them this pads or packs the rows that a transform would store into peers out of
+/// line.
 void align_rows_in_peers(Schedule& schedule);
 
 /// Stores a rank's own message where it would arrive, which spares its copy, if that takes no more workspace.

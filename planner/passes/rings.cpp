@@ -77,6 +77,27 @@ void cut_to_share(Schedule& schedule, const SlicedRun& run, int share, int least
   cut_run(schedule, run, {.parts = Index{share} * least_alive * rings, .alive = least_alive});
 }
 
+Schedule with_leanest_rings(const Schedule& naive, const Choices& choices, const CutRun& cut) {
+  const auto cost_of = [](const Schedule& one) { return std::pair(least_memory(one), one.nodes.size()); };
+  Schedule leanest = naive;
+  auto least = cost_of(with_copies_fused(naive));
+  RingDims best;
+  const auto consider = [&](const RingDims& dims) {
+    std::optional<Schedule> sliced = with_rings(naive, dims, choices, cut);
+    if (!sliced || cost_of(*sliced) > least || (best.empty() && cost_of(*sliced) == least)) return;
+    least = cost_of(leanest = std::move(*sliced));
+    best = dims;
+  };
+  std::ranges::for_each(ways_to_slice(naive), consider);
+  // Buffers serve all exchanges, so it takes several rings to save one. Those that are not needed for that go again.
+  for (const auto& ring : RingDims(best)) {
+    RingDims fewer = best;
+    fewer.erase(ring.first);
+    if (!fewer.empty()) consider(fewer);
+  }
+  return leanest;
+}
+
 }  // namespace
 
 bool packs_blocks(const Schedule& schedule, int node) {
@@ -161,23 +182,9 @@ void choose_rings(Schedule& schedule, const Choices& choices) {
   const auto cut = [&](Schedule& sliced, const SlicedRun& run) {
     cut_to_share(sliced, run, share, choices.chunks > 1 ? 2 : 1);
   };
-  const auto cost_of = [](const Schedule& one) { return std::pair(least_memory(one), one.nodes.size()); };
-  const Schedule naive = schedule;
-  auto least = cost_of(with_copies_fused(naive));
-  RingDims best;
-  const auto consider = [&](const RingDims& dims) {
-    std::optional<Schedule> sliced = with_rings(naive, dims, choices, cut);
-    if (!sliced || cost_of(*sliced) > least || (best.empty() && cost_of(*sliced) == least)) return;
-    least = cost_of(schedule = std::move(*sliced));
-    best = dims;
-  };
-  std::ranges::for_each(ways_to_slice(naive), consider);
-  // Buffers serve all exchanges, so it takes several rings to save one. Those that are not needed for that go again.
-  for (const auto& ring : RingDims(best)) {
-    RingDims fewer = best;
-    fewer.erase(ring.first);
-    if (!fewer.empty()) consider(fewer);
-  }
+  // The search passes through other rings than it ends with. So the choices' factors hinder it only if they must.
+  Schedule sliced = with_leanest_rings(schedule, {}, cut);
+  schedule = allows_factors(sliced, choices) ? std::move(sliced) : with_leanest_rings(schedule, choices, cut);
 }
 
 }  // namespace wefft

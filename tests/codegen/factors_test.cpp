@@ -72,6 +72,14 @@ TEST_P(Factors, OfCosinesAndSines) {
   expect_factors_right({.shape = {25}, .kind = Kind::dct1}, {{{0, 6}}, {{0, 8}}});
 }
 
+TEST_P(Factors, OfASpheresPlanes) {
+  const Sphere sphere{.lattice = {{{10, 0, 0}, {0, 11, 0}, {0, 0, 12}}}, .cutoff = 2};
+  const Factoring planes{{{2, 24}, {1, 20}}};
+  expect_factors_right({.shape = {16, 20, 24}, .batch = 3, .sphere = sphere}, planes);
+  expect_factors_right({.shape = {16, 20, 24}, .kind = r2c, .sphere = sphere}, planes, 3);
+  expect_cluster_right({.shape = {16, 20, 24}, .precision = f32, .batch = 2, .sphere = sphere}, planes, 2, 2);
+}
+
 TEST_P(Factors, OfAPaddedAxis) {
   for (Kind kind : {c2c, r2c}) {
     expect_factors_right({.shape = {32}, .kind = kind, .pad = 1.5, .nyquist = Nyquist::split}, {{{0, 8}}, {{0, 6}}});

@@ -42,7 +42,7 @@ TEST(Spheres, AreSpreadEvenly) {
 TEST(Spheres, SkipEmptyColumnsAndPlanes) {
   const Program program = make_program(make_blueprint(silicon(), {}), Direction::backward, 0);
   const Cost cost = cost_of(program);
-  EXPECT_EQ(cost.sweeps, 3);
+  EXPECT_EQ(cost.sweeps, 2) << "the planes stay on the chip";
   EXPECT_LT(cost.memory_bytes, 2.5 * static_cast<double>(program.target_bytes)) << "a whole transform moves 6 grids";
 }
 

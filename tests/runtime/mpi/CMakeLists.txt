@@ -64,6 +64,9 @@ foreach(device IN ITEMS Cpu Gpu)
   wefft_add_mpi_job(MpiHugeMessage 2 ${device} "HugeMessage.*/${device}")
 endforeach()
 
+# Where four processes take turns on one GPU, each run of 10,000 executions takes up to five minutes.
+set_property(TEST MpiStress.4Processes/Gpu APPEND PROPERTY ENVIRONMENT WEFFT_LAUNCH_TIMEOUT=1400)
+
 foreach(processes IN ITEMS 2 3 4 8)
   wefft_add_mpi_job(MpiSameBits ${processes} Gpu "SameBits.*/Gpu*")
 endforeach()

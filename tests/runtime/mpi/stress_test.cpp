@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <iostream>
 #include <thread>
 
 #include "planner/problem/choices_json.hpp"
@@ -58,6 +59,9 @@ class Stress : public MpiTest {
       std::byte* target = static_cast<std::byte*>(targets.data()) + slice * execution;
       const void* source = problem.in_place ? target : inputs[input].source().data();
       plan.execute(kDirections[input % 2], std::array{Arguments{source, target, stream.get()}});
+      // Processes that share a GPU take minutes, which must not look like a hang.
+      if (rank() == 0 && (execution + 1) % 2000 == 0)
+        std::cout << execution + 1 << " executions are queued" << std::endl;
     }
     stream.wait();
 
