@@ -29,6 +29,7 @@ add_library(wefft_bench STATIC
   suites/pipelines_suite.cpp
   suites/published.cpp
   suites/shapes_suite.cpp
+  suites/solver_rows.cpp
   suites/suites.cpp
   suites/tuning_suite.cpp)
 wefft_build_as_unit(wefft_bench)

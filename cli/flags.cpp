@@ -210,7 +210,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   run.takes_a_plan();
   run.may_stream();
   run.may_tune();
-  run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do")->required();
+  run.option("-i,--input", "FILE.npy", line.input, "Gives the shape and precision, unless flags do");
   run.option("-o,--output", "FILE.npy", line.output, "Replaced only once the result is complete")->required();
   CLI::Option* wave_vectors =
       run.option("--wave-vectors", "FILE.npy", line.wave_vector_file,

@@ -37,6 +37,7 @@ add_library(wefft_codegen OBJECT
   piece_tables.cpp
   plan_file.cpp
   plan_format.cpp
+  reduction_source.cpp
   shared_library.cpp
   sweep_arguments.cpp
   sweep_shape.cpp

@@ -66,9 +66,9 @@ KernelLaunch make_launch(const Step& step) {
   return match(
       step.work,
       [](const KernelStep& kernel) {
-        // A rank without points still has to write its share of a sum.
+        // A rank without points still has to write its share of a reduction.
         const auto* apply = find_node<Apply>(kernel.sweeps[0].body);
-        const bool has_work = volume(kernel.sweeps[0].box) > 0 || (apply != nullptr && sums_of(*apply) > 0);
+        const bool has_work = volume(kernel.sweeps[0].box) > 0 || (apply != nullptr && Reductions(*apply).any());
         return has_work ? arguments_of(kernel, shape_of(kernel), kLaunch).launch : KernelLaunch{};
       },
       [](const MoveStep& kernel) {

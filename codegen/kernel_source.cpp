@@ -7,11 +7,13 @@
 
 #include "codegen/guard_kernels.hpp"
 #include "codegen/move_kernel.hpp"
+#include "codegen/operator_scan.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_arguments.hpp"
 #include "codegen/sweep_source.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/base/match.hpp"
+#include "planner/ir/operator_sweeps.hpp"
 #include "planner/ir/radices.hpp"
 
 namespace wefft {
@@ -58,6 +60,8 @@ std::set<std::string> further_headers(const KernelShape& shape) {
     const auto* transform = find_node<Transform>(sweep.body);
     if (transform != nullptr && transform->factor) headers.insert("factor_ends");
     if (transform != nullptr && convolves(*transform, sweep.tile)) headers.insert("convolution");
+    if (const auto* apply = find_node<Apply>(sweep.body); apply != nullptr && Reductions(*apply).bin_numbers > 0)
+      headers.insert("bins");
     if (sweep.tile.looped) headers.insert("looped");
   }
   return headers;
@@ -69,7 +73,7 @@ KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& k
   const Template chosen = template_for(kernel, shape);
 
   KernelSource source{"wefft_" + label, {}, shape.parts[0].shape.threads, 0, apply != nullptr};
-  if (std::ranges::any_of(shape.brick.legs, &LegLayout::receives_from_cluster))
+  if (apply != nullptr || std::ranges::any_of(shape.brick.legs, &LegLayout::receives_from_cluster))
     source.cluster_blocks = kernel.sweeps[0].tile.blocks;
   std::ranges::replace(source.name, ' ', '_');
   int resident_blocks = shape.parts[0].shape.resident_blocks;
@@ -85,7 +89,10 @@ KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& k
   for (const std::string& header : further_headers(shape))
     text += fmt::format("#include \"templates/{}.cuh\"\n", header);
   if (kernel.most_blocks > 0) text += "#include \"templates/rationed.cuh\"\n";
-  if (apply != nullptr) text += "\n" + users_code(*apply);
+  if (apply != nullptr) {
+    text += "\n" + users_code(*apply);
+    for (const auto& user : apply->operators) source.advice += advice_on_writes(*user);
+  }
   text += "\nusing namespace wefft::device;\n\n";
   text += arguments_of(kernel, shape, ArgumentList::Purpose::source).source();
   text += sweep_structs(kernel, shape);
@@ -105,7 +112,7 @@ KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& k
 
 void fail_to_compile(std::string_view compiler, const KernelSource& source, std::string_view log) {
   if (source.has_users_code)
-    fail<BadRequest>("{} could not compile the operators of {}:\n{}", compiler, source.name, log);
+    fail<BadRequest>("{} could not compile the operators of {}:\n{}{}", compiler, source.name, source.advice, log);
   fail<DeviceError>("{} could not compile {}:\n{}\n{}", compiler, source.name, log, source.text);
 }
 

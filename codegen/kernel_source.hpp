@@ -22,6 +22,8 @@ struct KernelSource {
   bool has_users_code = false;
   /// The blocks of each cluster, which the text fixes.
   int cluster_blocks = 1;
+  /// Lines that may explain why the user's code does not compile.
+  std::string advice = {};
 };
 
 /// Throws with the compiler's log.

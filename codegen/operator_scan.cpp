@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "planner/base/fail.hpp"
+#include "planner/problem/names.hpp"
+#include "planner/problem/port_roles.hpp"
 
 namespace wefft {
 namespace {
@@ -53,6 +55,21 @@ std::vector<std::string> directives(const Operator& user, std::string_view name)
   return found;
 }
 
+// Whether any indices and then an assignment follow. There must be `kLookAhead` tokens behind `end`.
+bool is_assigned(std::vector<Token>::const_iterator next, std::vector<Token>::const_iterator end) {
+  for (int depth = 0; next != end && (depth > 0 || next->text == "["); ++next)
+    depth += next->text == "[" ? 1 : next->text == "]" ? -1 : 0;
+  if (next->text == "+" || next->text == "-" || next->text == "*" || next->text == "/") ++next;
+  return next->text == "=" && next[1].text != "=";
+}
+
+std::string remedy_for_writing(const Port& port) {
+  if (port.role == Role::field || port.role == Role::batch_field) return "it is read-only, so give it the role state";
+  if (port.role == Role::max) return fmt::format("call {}.raise(value), which keeps a NaN", port.name);
+  if (port.role == Role::min) return fmt::format("call {}.lower(value), which keeps a NaN", port.name);
+  return {};
+}
+
 struct Length {
   int entries;
   /// What the user would change to get another length, for the message.
@@ -63,7 +80,7 @@ std::map<std::string, Length> arrays_of(const Operator& user, int axes) {
   std::map<std::string, Length> arrays;
   for (const char* name : {"at.index", "at.shape", "at.k"}) arrays[name] = {axes, "the problem's shape"};
   for (const Port& port : user.ports) {
-    if (port.count > 1) arrays[port.name] = {port.count, "the port's count"};
+    if (port.count > 1 && !has_bins(port)) arrays[port.name] = {port.count, "the port's count"};
   }
   if (user.line_axis) {
     arrays["lines"] = {std::max(user.inputs, user.outputs), "the operator's inputs or outputs"};
@@ -102,6 +119,19 @@ void check_text(const Operator& user, int axes) {
         user.name);
   }
   check_indices(user, axes);
+}
+
+std::string advice_on_writes(const Operator& user) {
+  const std::vector<Token> tokens = tokens_of(user.body);
+  std::string advice;
+  for (auto token = tokens.begin(); token != tokens.end() - kLookAhead; ++token) {
+    const auto port = std::ranges::find(user.ports, token->text, &Port::name);
+    if (port == user.ports.end() || !is_assigned(token + 1, tokens.end() - kLookAhead)) continue;
+    if (const std::string remedy = remedy_for_writing(*port); !remedy.empty())
+      advice += fmt::format("{}({}): the {} '{}' cannot be written so; {}\n", user.name, token->line,
+                            name_of(port->role), port->name, remedy);
+  }
+  return advice;
 }
 
 std::vector<std::string> macros_of(const Operator& user) { return directives(user, "define"); }

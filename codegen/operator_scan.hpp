@@ -12,6 +12,10 @@ namespace wefft {
 /// body's arrays, and an `#include`.
 void check_text(const Operator& user, int axes);
 
+/// Gives a line for each place where the body seems to write a port in a way that its role does not allow. A local
+/// variable may hide the port, so these only explain a compiler's errors.
+std::string advice_on_writes(const Operator& user);
+
 /// The names that the operator defines as macros.
 std::vector<std::string> macros_of(const Operator& user);
 

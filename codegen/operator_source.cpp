@@ -1,10 +1,12 @@
 #include "codegen/operator_source.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "codegen/kernel_source.hpp"
 #include "codegen/operator_place.hpp"
 #include "codegen/operator_scan.hpp"
+#include "codegen/reduction_source.hpp"
 #include "codegen/sweep_arguments.hpp"
 #include "planner/base/match.hpp"
 #include "planner/ir/line_layout.hpp"
@@ -21,25 +23,37 @@ std::string users_type(Precision precision, bool is_complex) {
 }
 
 std::string number_type(const Apply& apply, const Port& port) {
-  const bool is_double = port.role == Role::parameter || sums_points(port.role);
+  const bool is_double = port.role == Role::parameter || is_row_of_doubles(port.role);
   return users_type(is_double ? f64 : apply.element.precision, port.type == PortType::complex);
 }
 
 bool is_line(const Operator& user, const Port& port) {
   return user.line_axis &&
-         (port.role == Role::table ? port.axis == user.line_axis : is_field(port.role) || port.role == Role::scratch);
+         (is_table_along_axis(port) ? port.axis == user.line_axis : is_field(port.role) || port.role == Role::scratch);
+}
+
+// The type of one of a port's `count` values.
+std::string value_type(const Apply& apply, const Operator& user, const Port& port) {
+  if (port.role == Role::max || port.role == Role::min)
+    return port.role == Role::max ? "::wefft::op::Max" : "::wefft::op::Min";
+  std::string number = number_type(apply, port);
+  if (port.length > 0 && !has_bins(port)) return fmt::format("::wefft::op::Lookup<{}>", number);
+  if (!is_line(user, port)) return number;
+  const bool is_writable = port.role == Role::scratch || port.role == Role::state;
+  return fmt::format("::wefft::op::Line<{}{}, {}>", is_writable ? "" : "const ", number, *user.line_axis);
+}
+
+std::string array_port_type(const Apply& apply, const Operator& user, const Port& port) {
+  std::string type = value_type(apply, user, port);
+  if (port.count > 1) type = fmt::format("::std::array<{}, {}>", type, port.count);
+  return has_bins(port) ? fmt::format("::wefft::op::Bin<{}>", type) : type;
 }
 
 std::string argument_type(const Apply& apply, const Operator& user, const Port& port) {
   if (port.type == PortType::structure) return fmt::format("const wefft_type_of_{}&", port.name);
   if (port.type == PortType::integer) return "::std::int64_t";
-  std::string type = number_type(apply, port);
-  if (is_line(user, port)) {
-    type =
-        fmt::format("::wefft::op::Line<{}{}, {}>", port.role == Role::scratch ? "" : "const ", type, *user.line_axis);
-  }
-  if (port.count > 1) type = fmt::format("::std::array<{}, {}>", type, port.count);
-  return is_written(port.role) ? type + "&" : port.role == Role::parameter ? type : "const " + type + "&";
+  if (port.role == Role::parameter) return number_type(apply, port);
+  return fmt::format("{}{}&", is_written(port.role) ? "" : "const ", array_port_type(apply, user, port));
 }
 
 // A namespace cannot be opened in a function or a class, so an unclosed one is an error there, and not further on.
@@ -141,37 +155,39 @@ class CallWriter {
     if (const std::optional<Fold>& fold = apply_.frame.fold;
         !apply_.operators.empty() && fold && fold->is_real && apply_.space == Space::spectral)
       out_.line("if (at.index[0] > {}LL) return passed_on<kOutputs>(fields_0);", fold->length() / 2);
+    for_each_state("auto state_{0} = array_of<{1}>([&](int i) {{ return to_user(load({2})); }});");
     for (int index = 0; index < count(apply_.operators); ++index) write_call(index);
+    for_each_state("for (int i = 0; i < {1}; ++i) store({2}, from_user(state_{0}[i]));");
     if (!apply_.takes_lines()) out_.line("return fields_{};", apply_.operators.size());
     out_.line("}}");
     if (apply_.builtin) write_builtin();
-    if (sums_of(apply_) > 0) write_store_sum();
+    write_reductions(out_, sweep_);
   }
 
  private:
   const PortMap& map_of(const Port& port) const {
-    return *std::ranges::find(sweep_.ports, port.name, [](const PortMap& one) { return one.port.name; });
+    return *std::ranges::find_if(sweep_.ports, std::bind_front(is_same_operand, port), &PortMap::port);
   }
 
-  // The index of the port's first real number among all that the kernel sums.
-  int first_sum_of(const PortMap& port) const {
-    int first = 0;
-    for (const PortMap* earlier = sweep_.ports.data(); earlier != &port; ++earlier) {
-      first += sums_points(earlier->port.role) ? parts_of(earlier->port) : 0;
+  // All pointwise operators of a kernel work on one copy of each state. `statement` gets its number, count and address.
+  void for_each_state(fmt::format_string<const int&, const int&, std::string> statement) {
+    for (const PortMap& map : sweep_.ports) {
+      if (map.port.role == Role::state && !apply_.takes_lines())
+        out_.line(statement, map.number, map.port.count, address(map, "p"));
     }
-    return first;
   }
 
   void write_signature(std::string_view name) {
     out_.line("template <class Fields>");
     out_.line(
-        "static WEFFT_DEVICE auto {}(const Arguments& a, const Point& p, const Fields& fields_0, double* sums{}) {{",
+        "static WEFFT_DEVICE auto {}(const Arguments& a, const Point& p, const Fields& fields_0, double* partials{}) "
+        "{{",
         name, apply_.takes_lines() ? ", Thread thread" : "");
   }
 
   void write_builtin() {
     write_signature("apply");
-    out_.line("const auto fields = apply_operators(a, p, fields_0, sums);");
+    out_.line("const auto fields = apply_operators(a, p, fields_0, partials);");
     const std::optional<Fold>& fold = apply_.frame.fold;
     match(
         apply_.builtin.value(),
@@ -184,9 +200,8 @@ class CallWriter {
           out_.line("return weighed<{}LL>(fields, {}, Real({}), Real({}));", fold->length(),
                     place_.line_index(Space::spectral), weights.at_ends, weights.between);
         },
-        [&](const SumOverRanks&) {
-          out_.line("add_member({}(a, moved_to(p, 0, 0)), p.at[0] == 0, fields[0]);",
-                    member_name(sweep_.ports.front()));
+        [&](const TotalOverRanks&) {
+          write_total_over_ranks(out_, sweep_);
           out_.line("return fields;");
         });
     out_.line("}}");
@@ -195,18 +210,26 @@ class CallWriter {
   // An expression for the address of a field's value number `i` at `point`.
   static std::string address(const PortMap& map, std::string_view point) {
     const std::string member =
-        map.port.role == Role::batch_field ? fmt::format("(Index(a.lower_0) + p.at[0]) * {} + ", map.port.count) : "";
+        is_field_of_members(map.port.role) ? fmt::format("(Index(a.lower_0) + p.at[0]) * {} + ", map.port.count) : "";
     return fmt::format("{}(a, moved_to({}, 0, {}i))", member_name(map), point, member);
   }
 
   // An expression for the port's value number `i` as the operator's body receives it.
   std::string value_of(const Operator& user, const Port& port) const {
-    if (is_written(port.role)) return number_type(apply_, port) + "{}";
+    if (is_written(port.role) && port.role != Role::state) return value_type(apply_, user, port) + "{}";
     if (port.role == Role::scratch) {
       return fmt::format("shared_line<{}, Sweep>(thread, {}, i, int(thread.index()))", number_type(apply_, port),
                          whole_lines(apply_, sweep_.tile.lines).offsets[&port - user.ports.data()]);
     }
     const PortMap& map = map_of(port);
+    if (port.length > 0 || port.role == Role::device_value) {
+      const std::string entries =
+          fmt::format("reinterpret_cast<const {}*>(a.{}) + ({}i) * {}LL", number_type(apply_, port), member_name(map),
+                      port.role == Role::table ? "" : fmt::format("(a.lower_0 + p.at[0]) * {} + ", port.count),
+                      std::max<Index>(1, port.length));
+      return port.length == 0 ? fmt::format("*({})", entries)
+                              : fmt::format("{}{{{}, {}}}", value_type(apply_, user, port), entries, port.length);
+    }
     if (port.role == Role::table) {
       const std::string row =
           fmt::format("a.{} + i * {}LL", member_name(map), map.form.most_extents.back() / port.count);
@@ -235,6 +258,10 @@ class CallWriter {
                                         member_name(map_of(port))));
       } else if (port.role == Role::parameter) {
         arguments.push_back("a." + member_name(map_of(port)));
+      } else if (has_bins(port)) {
+        out_.line("{} {};", array_port_type(apply_, user, port), arguments.emplace_back(variable(port)));
+      } else if (!user.line_axis && map_of(port).port.role == Role::state) {
+        arguments.push_back(fmt::format("unwrapped(state_{})", map_of(port).number));
       } else {
         out_.line("auto {} = array_of<{}>([&](int i) {{ return {}; }});", variable(port), port.count,
                   value_of(user, port));
@@ -243,26 +270,15 @@ class CallWriter {
     }
     out_.line("{}::wefft_body({});", scope, fmt::join(arguments, ", "));
     for (const Port& port : user.ports) {
-      if (sums_points(port.role)) out_.line("add_parts(sums + {}, {});", first_sum_of(map_of(port)), variable(port));
+      if (reduces_points(port.role)) {
+        out_.line("{}(partials + {}, {});",
+                  has_bins(port) ? fmt::format("hand_to_bins<{}>", port.length) : "merge_into",
+                  first_partial_of(sweep_, map_of(port)), variable(port));
+      }
       if (port.role != Role::batch_sum) continue;
-      out_.line("for (int i = 0; i < {}; ++i) add_member({}, p.at[0] == 0, {}[i]);", port.count,
+      out_.line("for (int i = 0; i < {}; ++i) add_member({}, a.lower_0 + p.at[0] == 0, {}[i]);", port.count,
                 address(map_of(port), "p"), variable(port));
     }
-  }
-
-  // A sum over ranks is stored once for each rank, as the message to that rank.
-  void write_store_sum() {
-    out_.line("static WEFFT_DEVICE void store_sum(const Arguments& a, long long member, int k, double total) {{");
-    for (const PortMap& map : sweep_.ports) {
-      if (!sums_points(map.port.role)) continue;
-      const int first = first_sum_of(map);
-      const int parts = parts_of(map.port);
-      out_.line("for (long long copy = 0; copy < {} && k >= {} && k < {}; ++copy) {{", map.form.most_extents[1], first,
-                first + parts);
-      out_.line("a.{}[(copy * members(a) + member) * {} + k - {}] = total;", member_name(map), parts, first);
-      out_.line("}}");
-    }
-    out_.line("}}");
   }
 
   SourceText& out_;
@@ -288,8 +304,8 @@ std::string users_code(const Apply& apply) {
 void write_operator_constants(SourceText& out, const Sweep& sweep, const SweepShape& shape) {
   const Apply& apply = *find_node<Apply>(sweep.body);
   out.line("using Element = {};", type_of(apply.element));
-  out.line("static constexpr int kInputs = {}, kOutputs = {}, kSums = {}, kRounds = {};", apply.inputs(),
-           apply.outputs(), sums_of(apply), shape.rounds);
+  out.line("static constexpr int kInputs = {}, kOutputs = {}, kRounds = {}, kTurns = {}, kBlocks = {};", apply.inputs(),
+           apply.outputs(), shape.rounds, shape.turns, sweep.tile.blocks);
   out.line("static constexpr double kInputScale = {}, kOutputScale = {};", apply.input_scale, apply.output_scale);
   out.line("static constexpr bool kSumsBatch = {}, kUsesSharedMemory = {};", shape.sums_batch, shape.shared_bytes > 0);
   const std::optional<int> dim = apply.whole_dim();

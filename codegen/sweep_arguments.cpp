@@ -7,6 +7,7 @@
 #include "codegen/convolution_tables.hpp"
 #include "codegen/kernel_source.hpp"
 #include "codegen/piece_tables.hpp"
+#include "codegen/reduction_source.hpp"
 #include "codegen/twiddles.hpp"
 #include "planner/base/remembered.hpp"
 #include "planner/emit/turns.hpp"
@@ -135,10 +136,10 @@ void add_port(ArgumentList& list, const Sweep& sweep, const PortMap& port) {
     return add_map(list, pointee_of(port), name, box, port.map, port.form);
   }
   if (port.port.role != Role::parameter) {
-    return list.add(fmt::format("{}* {}", sums_points(port.port.role) ? "double" : pointee_of(port), name), 1,
-                    [&](Relocatable& arguments, int word) {
-                      arguments.relocations.push_back({word, port.map.front().rank, port.map.front().value});
-                    });
+    return list.add(fmt::format("{}* {}", pointee_of(port), name), 1, [&](Relocatable& arguments, int word) {
+      arguments.words[word] = port.map.front().offset * port.form.element.bytes();
+      arguments.relocations.push_back({word, port.map.front().rank, port.map.front().value});
+    });
   }
   const int bytes = bytes_of(port.port);
   const Index words = ceil_div(bytes, kWordBytes);
@@ -152,16 +153,35 @@ void add_port(ArgumentList& list, const Sweep& sweep, const PortMap& port) {
   });
 }
 
+// `blocks` is the number that each member has.
+void add_reductions(ArgumentList& list, const Sweep& sweep, const Reductions& reductions, Index members, Index blocks) {
+  Index copy_stride = 0;
+  for (const PortMap& port : sweep.ports) {
+    if (reduces_ranks(port.port.role)) copy_stride = port.form.most_extents.back();
+  }
+  list.add_integer("copy_stride", copy_stride);
+  list.add_integer("continues", sweep.continues_reductions ? 1 : 0);
+  if (reductions.numbers > 0) {
+    list.add_zeroed_table("double", "shares", members * blocks * reductions.numbers * Index{sizeof(double)});
+    list.add_zeroed_table("unsigned", "arrivals", members * Index{sizeof(unsigned)});
+  }
+  if (reductions.bin_numbers == 0) return;
+  Index rows = 1;
+  for (Index level = blocks; level > 1; level = ceil_div(level, kBinRowsInGroup)) rows += level;
+  list.add_integer("bin_rows_of_member", rows);
+  list.add_zeroed_table("double", "bin_rows", members * rows * reductions.bin_numbers * Index{sizeof(double)});
+  list.add_zeroed_table("unsigned", "bin_arrivals", members * rows * Index{sizeof(unsigned)});
+}
+
 // Returns the kernel's number of blocks.
 Index add_operators(ArgumentList& list, const KernelPart& part, const Apply& apply) {
   const Sweep& sweep = part.sweep;
-  const Index members = sweep.box.extent.front() / apply.inputs();
-  Index tiles = sweep.load.empty() ? 0 : blocks_for(part.shape, sweep.box.extent);
-  if (const int sums = sums_of(apply); sums > 0) {
+  const Index members = sweep.box.extent.front() / apply.fields_in_box();
+  Index tiles = volume(sweep.box) == 0 ? 0 : blocks_for(part.shape, sweep.box.extent);
+  if (const Reductions reductions(apply); reductions.any()) {
     list.add_integer("tiles", tiles);
     tiles = std::max<Index>(tiles, 1);
-    list.add_zeroed_table("double", "shares", members * tiles * sums * Index{sizeof(double)});
-    list.add_zeroed_table("unsigned", "arrivals", members * Index{sizeof(unsigned)});
+    add_reductions(list, sweep, reductions, members, tiles * sweep.tile.blocks);
   }
   if (apply.frame.is_sphere) {
     list.add_table("const WaveVector", "wave_vectors", [&](Relocatable& tables) {
@@ -171,7 +191,7 @@ Index add_operators(ArgumentList& list, const KernelPart& part, const Apply& app
     });
   }
   for (const PortMap& port : sweep.ports) add_port(list, sweep, port);
-  return tiles * (part.shape.sums_batch ? 1 : members);
+  return tiles * sweep.tile.blocks * (part.shape.sums_batch ? std::min<Index>(1, members) : members);
 }
 
 // Whether the kernel has to know where the rank's box starts along `dim`.
@@ -249,10 +269,13 @@ ArgumentList arguments_of(const KernelStep& kernel, const KernelShape& shape, Ar
   return list;
 }
 
-std::string member_name(const PortMap& port) { return fmt::format("port_{}", port.number); }
+std::string member_name(const PortMap& port) {
+  return fmt::format("{}_{}", port.port.role == Role::device_value ? "value" : "port", port.number);
+}
 
 std::string pointee_of(const PortMap& port) {
-  return (is_written(port.port.role) ? "" : "const ") + type_of(port.form.element);
+  return (is_written(port.port.role) ? "" : "const ") +
+         (is_row_of_doubles(port.port.role) ? "double" : type_of(port.form.element));
 }
 
 }  // namespace wefft

@@ -6,6 +6,7 @@
 
 #include "planner/base/match.hpp"
 #include "planner/ir/line_layout.hpp"
+#include "planner/ir/occupancy.hpp"
 #include "planner/ir/operator_sweeps.hpp"
 
 namespace wefft {
@@ -16,7 +17,7 @@ constexpr int kCopyThreads = 256;
 constexpr Index kBytesInFlight = 64;
 constexpr Index kMostVectorsPerThread = 8;
 constexpr Index kMostOperatorRounds = 4;
-// This many threads of a block add up subtotals in templates/sums.cuh.
+// This many threads of a block add up subtotals in templates/reductions.cuh.
 constexpr int kAddersOfSums = 32;
 constexpr Index kWidestSegmentVector = 4;
 constexpr Index kSegmentPoints = 256;
@@ -142,12 +143,28 @@ void shape_transform(SweepShape& shape, const Sweep& sweep, std::vector<int> pla
   shape.shared_bytes = shared_layout(lines, sweep.tile).bytes;
 }
 
+// Each warp has all bins. A block takes so many points that its bins are few beside them, and so are the blocks.
+void shape_bins(SweepShape& shape, const Sweep& sweep, Index numbers) {
+  constexpr Index kMostBinBytes = Index{32} << 10;
+  constexpr Index kLeastPointsPerNumber = 16;
+  constexpr Index kMostBlocks = 4096;
+  const Index warp_bytes = numbers * Index{sizeof(double)};
+  const Index warps = std::clamp<Index>(kMostBinBytes / warp_bytes, 1, kCopyThreads / kWarp);
+  shape.threads = static_cast<int>(warps * kWarp);
+  shape.shared_bytes = warps * warp_bytes;
+  const Index items = items_in(shape.walk, most_extents(sweep));
+  const Index wanted = std::min(items, std::max(kLeastPointsPerNumber * numbers, ceil_div(items, kMostBlocks)));
+  shape.turns = ceil_div(wanted, Index{shape.threads} * shape.rounds);
+  shape.items_per_block = shape.turns * shape.threads * shape.rounds;
+}
+
 void shape_operators(SweepShape& shape, const Sweep& sweep, const Apply& apply) {
   const std::optional<int> dim = apply.whole_dim();
   shape.walk = walk_except(sweep, {0, dim.value_or(0)});
   shape.rounds = static_cast<int>(
-      std::clamp<Index>(kBytesInFlight / (apply.inputs() * apply.element.bytes()), 1, kMostOperatorRounds));
-  shape.sums_batch = apply.has_port([](Role role) { return role == Role::batch_sum; });
+      std::clamp<Index>(kBytesInFlight / (apply.fields_in_box() * apply.element.bytes()), 1, kMostOperatorRounds));
+  shape.sums_batch = apply.has_port([](Role role) { return role == Role::batch_sum; }) ||
+                     (apply.builtin && std::holds_alternative<TotalOverRanks>(*apply.builtin));
   shape.threads = dim ? sweep.tile.threads() : kCopyThreads;
   shape.items_per_block = dim ? sweep.tile.lines : shape.threads * shape.rounds;
   shape.resident_blocks = sweep.tile.resident_blocks;
@@ -155,9 +172,11 @@ void shape_operators(SweepShape& shape, const Sweep& sweep, const Apply& apply) 
     shape.shared_bytes = apply.takes_lines() ? whole_lines(apply, sweep.tile.lines).offsets.back()
                                              : shared_layout(lines_of(sweep), sweep.tile).bytes;
   }
-  if (const int sums = sums_of(apply); sums > 0) {
-    shape.shared_bytes = std::max<Index>(shape.shared_bytes, (shape.threads + kAddersOfSums * sums) * sizeof(double));
-  }
+  const Reductions reductions(apply);
+  if (reductions.bin_numbers > 0) shape_bins(shape, sweep, reductions.bin_numbers);
+  if (reductions.numbers > 0)
+    shape.shared_bytes =
+        std::max<Index>(shape.shared_bytes, (shape.threads + kAddersOfSums * reductions.numbers) * sizeof(double));
   shape.holds_source |= apply.before.has_value();
   shape.holds_target |= apply.after.has_value();
 }

@@ -54,6 +54,8 @@ struct SweepShape {
 
   /// With operators, a thread loads `rounds` points at once, and a block takes the whole batch if it sums over that.
   int rounds = 1;
+  /// A block with bins does that many times, since its bins cost as much as many points.
+  Index turns = 1;
   bool sums_batch = false;
   /// The points that a line takes in shared memory, on which operators and the transforms beside them agree.
   int line_points = 0;

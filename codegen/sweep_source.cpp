@@ -101,7 +101,8 @@ class SweepWriter {
   }
 
   void write_operators(const Apply& apply) {
-    out_.line("static WEFFT_DEVICE Count members(const Arguments& a) {{ return {} / {}; }}", extent(0), apply.inputs());
+    out_.line("static WEFFT_DEVICE Count members(const Arguments& a) {{ return {} / {}; }}", extent(0),
+              apply.fields_in_box());
     for (const PortMap& port : sweep_.ports) {
       if (!is_field(port.port.role)) continue;
       write_map(fmt::format("{}* {}", pointee_of(port), member_name(port)), member_name(port), port.form);

@@ -20,7 +20,8 @@ module wefft
   public :: wefft_options_set_progress
   public :: wefft_context_create_local, wefft_context_create_cpu, wefft_context_check, wefft_context_synchronize
   public :: wefft_problem_create, wefft_problem_parse, wefft_problem_copy, wefft_problem_add_block
-  public :: wefft_problem_add_wave_vectors, wefft_problem_add_transform, wefft_problem_add_operator
+  public :: wefft_problem_add_wave_vectors, wefft_problem_add_transform, wefft_problem_add_halo
+  public :: wefft_problem_add_operator
   public :: wefft_problem_add_port, wefft_problem_add_convolution, wefft_problem_add_derivatives
   public :: wefft_plan_create, wefft_plan_create_host, wefft_plan_create_poisson, wefft_plan_use_scratch
   public :: wefft_plan_compile, wefft_plan_load, wefft_plan_load_bytes

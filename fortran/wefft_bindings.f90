@@ -105,6 +105,11 @@ module wefft_bindings
       type(c_ptr), value :: problem
       integer(c_int), value :: direction
     end function
+    integer(c_int) function c_problem_add_halo(problem, direction) bind(c, name='wefft_problem_add_halo')
+      import
+      type(c_ptr), value :: problem
+      integer(c_int), value :: direction
+    end function
     integer(c_int) function c_problem_add_operator(problem, name, body) bind(c, name='wefft_problem_add_operator')
       import
       type(c_ptr), value :: problem

@@ -8,7 +8,8 @@ module wefft_layouts
 
   ! Point i of batch member b is element 1 + offset + (b - 1) * batch_stride + sum((i - lower) * strides).
   type, public :: wefft_layout
-    integer(c_int64_t), allocatable :: global_shape(:), lower(:), upper(:), extent(:), strides(:), ghosts(:)
+    integer(c_int64_t), allocatable :: global_shape(:), lower(:), upper(:), extent(:), strides(:)
+    integer(c_int64_t), allocatable :: ghosts(:), upper_ghosts(:)
     integer(c_int64_t) :: batch = 0, batch_stride = 0, offset = 0, element_bytes = 0, bytes = 0, size = 0
     logical :: is_complex = .false.
   end type
@@ -32,6 +33,7 @@ contains
     call get_list('extent', layout%extent)
     call get_list('strides', layout%strides)
     call get_list('ghosts', layout%ghosts)
+    call get_list('upper_ghosts', layout%upper_ghosts)
     call get('batch', layout%batch)
     call get('batch_stride', layout%batch_stride)
     call get('offset', layout%offset)

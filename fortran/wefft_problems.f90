@@ -7,7 +7,7 @@ module wefft_problems
   private
   public :: wefft_problem_create, wefft_problem_parse, wefft_problem_copy
   public :: wefft_problem_add_block, wefft_problem_add_wave_vectors
-  public :: wefft_problem_add_transform, wefft_problem_add_operator, wefft_problem_add_port
+  public :: wefft_problem_add_transform, wefft_problem_add_halo, wefft_problem_add_operator, wefft_problem_add_port
   public :: wefft_problem_add_convolution, wefft_problem_add_derivatives
 
   interface wefft_problem_create
@@ -104,6 +104,12 @@ contains
     type(wefft_problem), intent(in) :: problem
     integer, intent(in) :: direction
     status = c_problem_add_transform(problem%pointer, int(direction, c_int))
+  end function
+
+  integer function wefft_problem_add_halo(problem, direction) result(status)
+    type(wefft_problem), intent(in) :: problem
+    integer, intent(in) :: direction
+    status = c_problem_add_halo(problem%pointer, int(direction, c_int))
   end function
 
   integer function wefft_problem_add_operator(problem, name, body) result(status)

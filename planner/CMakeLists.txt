@@ -65,6 +65,7 @@ add_library(wefft_planner OBJECT
   passes/slices.cpp
   passes/slot_search.cpp
   passes/tiling.cpp
+  passes/totals.cpp
   planner.cpp
   workspace_search.cpp
   print/program_printer.cpp
@@ -83,6 +84,7 @@ add_library(wefft_planner OBJECT
   problem/sphere_columns.cpp
   problem/storage.cpp
   problem/validate.cpp
+  problem/validate_operator.cpp
   problem/validate_sphere.cpp
   problem/validate_storage.cpp
   streaming/rounds.cpp

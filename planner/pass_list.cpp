@@ -15,6 +15,7 @@
 #include "planner/passes/scaling.hpp"
 #include "planner/passes/slices.hpp"
 #include "planner/passes/tiling.hpp"
+#include "planner/passes/totals.hpp"
 #include "planner/verify/schedule_verifier.hpp"
 
 namespace wefft {
@@ -45,6 +46,7 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"overlap_writers", [&] { overlap_writers(schedule, machine.gpu, choices); }},
       {"bypass_own_messages", [&] { bypass_own_messages(schedule); }},
       {"borrow_callers_layouts", [&] { borrow_callers_layouts(schedule); }},
+      {"hoist_totals", [&] { hoist_totals(schedule); }},
       {"place_values", [&] { place_values(schedule); }},
   };
   for (const auto& [name, run] : passes) {

@@ -9,6 +9,7 @@
 #include "planner/lower/settling.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/passes/tiling.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/workspace_search.hpp"
 
 namespace wefft {
@@ -19,7 +20,7 @@ std::vector<Schedule> lower(Blueprint& blueprint, const std::optional<SliceOf>& 
   Problem& problem = blueprint.problem;
   const Machine& machine = blueprint.machine;
   Choices& choices = blueprint.choices;
-  if (problem.halo) {
+  if (is_halo(problem)) {
     problem.in_place = true;
     if (!problem.input.blocks.empty()) blueprint.notes.emplace_back("the boxes are the caller's, and not the grid's");
     if (problem.element_bytes != 0) blueprint.notes.emplace_back("these elements cannot be added going backward");
@@ -81,7 +82,7 @@ void check_unused_choices(Blueprint& blueprint, const Choices& fixed) {
   note(fixed.ring > 1 && std::ranges::none_of(blueprint.schedules, has_ring), "ring", "a ring would save no workspace");
   note(fixed.reversal == true && !has([](const Node& node) { return node.in_body<DigitReversal>() != nullptr; }),
        "reversal", "no row is a plain transform that is long enough, with a square among its factors");
-  if (problem.halo) {
+  if (is_halo(problem)) {
     constexpr std::string_view kInHalo = "a halo transforms nothing";
     note(!fixed.engines.empty(), "engines", kInHalo);
     note(!fixed.orders.empty(), "orders", kInHalo);

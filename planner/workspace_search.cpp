@@ -6,6 +6,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/passes/rings.hpp"
 #include "planner/passes/slices.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -73,7 +74,7 @@ std::size_t nodes_of(const Blueprint& blueprint) {
 
 std::optional<Index> default_workspace_limit(const Blueprint& blueprint) {
   const Index block = largest_block_bytes(blueprint);
-  const bool is_lean = blueprint.problem.in_place && !blueprint.problem.halo && block >= kLeastLeanBlockBytes;
+  const bool is_lean = blueprint.problem.in_place && !is_halo(blueprint.problem) && block >= kLeastLeanBlockBytes;
   return is_lean ? std::optional(block / kDefaultShare) : std::nullopt;
 }
 

@@ -21,7 +21,7 @@ Layout detail::Access::layout(const Blueprint& blueprint, Direction direction, i
 
 Layout detail::Access::layout(const Blueprint& blueprint, const PortArray& port, int rank) {
   if (is_field(port.port.role)) return layout(blueprint, port.array, port.space, rank);
-  const Index rows = sums_points(port.port.role) ? blueprint.problem.batch : port.port.count;
+  const Index rows = is_row_of_doubles(port.port.role) ? blueprint.problem.batch : port.port.count;
   const Element element = element_of(port);
   const Extents shape{rows, port.array.most_bytes() / element.bytes() / rows};
   return layout(blueprint, {element, shape, Distribution(shape.size()), natural_order(2)}, Space::real, rank);
@@ -39,8 +39,11 @@ Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray
   layout.batch_ = array.shape.front();
   layout.batch_stride_ = strides.front();
   layout.offset_ = array.offset_of(rank);
-  layout.ghosts_.assign(layout.strides_.size(), 0);
-  if (!array.ghosts.empty()) layout.ghosts_.assign(array.ghosts.begin() + 1, array.ghosts.end());
+  const auto by_axis = [&](const Extents& layers) {
+    return layers.empty() ? Extents(layout.strides_.size()) : Extents(layers.begin() + 1, layers.end());
+  };
+  layout.ghosts_ = by_axis(array.ghosts.lower);
+  layout.upper_ghosts_ = by_axis(array.ghosts.upper);
   layout.precision_ = array.element.precision;
   layout.is_complex_ = array.element.is_complex;
   if (array.element.wire != Wire::full) layout.format_ = blueprint.problem.input_format;
@@ -55,7 +58,7 @@ Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray
   layout.global_shape_ = {array.shape[dim]};
   layout.box_ = {{box.lower[dim]}, {box.extent[dim]}};
   layout.strides_ = {strides[dim]};
-  layout.ghosts_ = {0};
+  layout.ghosts_ = layout.upper_ghosts_ = {0};
   layout.wave_vectors_ = wave_vectors_of(blueprint.problem, blueprint.choices.grid, rank);
   return layout;
 }

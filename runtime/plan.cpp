@@ -4,6 +4,7 @@
 #include "planner/planner.hpp"
 #include "planner/print/program_printer.hpp"
 #include "planner/problem/choices_json.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 #include "runtime/plan/call_checks.hpp"
 #include "runtime/plan/loading.hpp"
@@ -58,7 +59,7 @@ bool is_started(const detail::PlanState& plan) {
 
 void check_turn(const detail::PlanState& plan, Direction direction, Part part) {
   require_direction(plan.blueprint.problem, direction);
-  if (part != Part::whole && !plan.blueprint.problem.halo) {
+  if (part != Part::whole && !is_halo(plan.blueprint.problem)) {
     fail<BadRequest>(
         "only a halo has a start and a finish; call forward or backward, on a stream of its own to overlap it");
   }
@@ -150,13 +151,19 @@ void launch_on_operands(const std::shared_ptr<detail::PlanState>& plan, Directio
 
 std::vector<Arguments> detail::PlanState::arguments_for(Direction direction, const Operand<const void>& source,
                                                         const Operand<void>& target, Stream stream) const {
-  check_operand(*this, direction, source);
-  // One `nullptr` serves all ranks, for a pipeline that has only sums.
-  const bool has_target = target.tag != ElementTag::unchecked || target.blocks != std::vector<void*>{nullptr};
-  if (has_target) check_operand(*this, opposite(direction), target);
-  std::vector<Arguments> arguments(source.blocks.size());
+  // One `nullptr` serves all ranks, on a side where a pipeline has no fields.
+  const auto is_given = [&](const auto& operand, Direction reader) {
+    if (operand.tag == ElementTag::unchecked && count(operand.blocks) == 1 && operand.blocks.front() == nullptr)
+      return false;
+    check_operand(*this, reader, operand);
+    return true;
+  };
+  const bool has_source = is_given(source, direction);
+  const bool has_target = is_given(target, opposite(direction));
+  std::vector<Arguments> arguments(context->local_ranks());
   for (int local = 0; local < count(arguments); ++local)
-    arguments[local] = {source.blocks[local], has_target ? target.blocks[local] : nullptr, stream};
+    arguments[local] = {has_source ? source.blocks[local] : nullptr, has_target ? target.blocks[local] : nullptr,
+                        stream};
   return arguments;
 }
 

@@ -15,6 +15,8 @@ struct CpuThread {
   void (*barrier)(CpuThread* self);
   /// Two words that the block shares: the last even and the last odd vote in which a thread said yes.
   unsigned long long* last_yes;
+  /// A number for each thread of the block, through which the lanes of a warp reach each other.
+  double* lane_numbers;
   unsigned long long votes = 0;
   /// The thread has switched away to let another block run, and is at no barrier.
   bool waits_for_blocks = false;

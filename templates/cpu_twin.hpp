@@ -32,6 +32,25 @@ struct Thread {
     barrier();
     return self->last_yes[vote % 2] == vote;
   }
+  void warp_barrier() const { barrier(); }
+  bool any_in_warp(bool own) const { return any(own); }
+  unsigned lanes_with(int own) const {
+    const double* numbers = show_to_warp(own);
+    unsigned lanes = 0;
+    for (int lane = 0; lane < kWarpLanes; ++lane) lanes |= numbers[lane] == own ? 1U << lane : 0;
+    return lanes;
+  }
+  template <class Number>
+  Number from_lane(Number own, int lane) const {
+    return Number(show_to_warp(own)[lane]);
+  }
+  /// Returns the numbers of the warp's lanes, which last until the thread's next barrier.
+  const double* show_to_warp(double own) const {
+    barrier();
+    self->lane_numbers[index()] = own;
+    barrier();
+    return self->lane_numbers + index() / kWarpLanes * kWarpLanes;
+  }
   void let_other_blocks_run() const {
     self->waits_for_blocks = true;
     barrier();
@@ -56,6 +75,8 @@ template <class T>
 T* in_cluster(T* cluster_shared, unsigned block, unsigned index) {
   return static_cast<T*>(static_cast<void* const*>(static_cast<void*>(cluster_shared))[block]) + index;
 }
+
+inline int lowest_bit(unsigned bits) { return __builtin_ffs(int(bits)) - 1; }
 
 template <class To, class From>
 To same_bits(From from) {

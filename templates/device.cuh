@@ -14,6 +14,7 @@ enum class Reuse {
 
 constexpr int kL2LineBytes = 128;
 constexpr int kSectorBytes = 32;
+constexpr int kWarpLanes = 32;
 
 }  // namespace wefft::device
 
@@ -50,6 +51,16 @@ struct Thread {
   WEFFT_DEVICE void barrier() const { __syncthreads(); }
   /// A barrier that tells whether any thread of the block brought `true` to it.
   WEFFT_DEVICE bool any(bool own) const { return __syncthreads_or(own) != 0; }
+  /// These four concern the thread's warp. All threads of the block must call them equally often, or until
+  /// `any_in_warp` ends a loop.
+  WEFFT_DEVICE void warp_barrier() const { __syncwarp(); }
+  WEFFT_DEVICE bool any_in_warp(bool own) const { return __any_sync(~0U, own) != 0; }
+  /// The lanes that bring the same number, as bits.
+  WEFFT_DEVICE unsigned lanes_with(int own) const { return __match_any_sync(~0U, own); }
+  template <class Number>
+  WEFFT_DEVICE Number from_lane(Number own, int lane) const {
+    return __shfl_sync(~0U, own, lane);
+  }
   /// Pauses during a long wait. At most one block of a kernel may be in such a wait.
   WEFFT_DEVICE void let_other_blocks_run() const { __nanosleep(1000); }
 
@@ -75,7 +86,7 @@ struct Thread {
   WEFFT_DEVICE void wait_for_cluster() const { asm volatile("barrier.cluster.wait.acquire;" ::: "memory"); }
 };
 
-/// Element `index` in the shared memory of a block of the cluster. Only `store<Reuse::in_cluster>` can use the result.
+/// Element `index` in the shared memory of a block of the cluster. Only accesses with `Reuse::in_cluster` can use it.
 template <class T>
 WEFFT_DEVICE T* in_cluster(T* cluster_shared, unsigned block, unsigned index) {
   const unsigned own = unsigned(__cvta_generic_to_shared(cluster_shared)) + index * unsigned(sizeof(T));
@@ -85,6 +96,9 @@ WEFFT_DEVICE T* in_cluster(T* cluster_shared, unsigned block, unsigned index) {
 }
 
 /// The compiler keeps these in order with the barriers of the cluster, and may move loads past them.
+WEFFT_DEVICE void store_in_cluster(unsigned address, float bits) {
+  asm volatile("st.shared::cluster.f32 [%0], %1;" ::"r"(address), "f"(bits));
+}
 WEFFT_DEVICE void store_in_cluster(unsigned address, float2 bits) {
   asm volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};" ::"r"(address), "f"(bits.x), "f"(bits.y));
 }
@@ -92,6 +106,21 @@ WEFFT_DEVICE void store_in_cluster(unsigned address, float4 bits) {
   asm volatile("st.shared::cluster.v4.f32 [%0], {%1, %2, %3, %4};" ::"r"(address), "f"(bits.x), "f"(bits.y),
                "f"(bits.z), "f"(bits.w));
 }
+
+WEFFT_DEVICE void load_in_cluster(unsigned address, float& bits) {
+  asm volatile("ld.shared::cluster.f32 %0, [%1];" : "=f"(bits) : "r"(address));
+}
+WEFFT_DEVICE void load_in_cluster(unsigned address, float2& bits) {
+  asm volatile("ld.shared::cluster.v2.f32 {%0, %1}, [%2];" : "=f"(bits.x), "=f"(bits.y) : "r"(address));
+}
+WEFFT_DEVICE void load_in_cluster(unsigned address, float4& bits) {
+  asm volatile("ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [%4];"
+               : "=f"(bits.x), "=f"(bits.y), "=f"(bits.z), "=f"(bits.w)
+               : "r"(address));
+}
+
+/// The number of the lowest bit that is set, or -1.
+WEFFT_DEVICE int lowest_bit(unsigned bits) { return __ffs(int(bits)) - 1; }
 
 /// These let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
 /// the launch asks for that.
@@ -158,6 +187,10 @@ WEFFT_DEVICE T load(const T* from) {
     return same_bits<T>(__ldcs(bits));
   } else if constexpr (kReuse == Reuse::through) {
     return same_bits<T>(__ldcg(bits));
+  } else if constexpr (kReuse == Reuse::in_cluster) {
+    typename Bits<sizeof(T)>::Type loaded;
+    load_in_cluster(unsigned(reinterpret_cast<unsigned long long>(from)), loaded);
+    return same_bits<T>(loaded);
   } else {
     if constexpr (kReuse != Reuse::held) __builtin_assume(__isGlobal(bits));
     return same_bits<T>(*bits);

@@ -1,7 +1,8 @@
 // A kernel that transforms a block's lines, applies operators to their points, and transforms them back.
 //
 // Either transform may be missing. Between them the fields are held in shared memory, in groups (slabs) of `kFields`
-// that are transformed at once and in place. A single complex field stays in registers instead.
+// that are transformed at once and in place. A single complex field stays in registers instead. In a cluster, the
+// blocks take the fields in turn for the transforms, and the points for the operators.
 #pragma once
 
 #include "templates/operators.cuh"
@@ -29,13 +30,15 @@ class ApplyBetweenTransforms {
   using Count = typename Sweep::Count;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    for_each_member<Sweep>(arguments.sweep, thread, [&](Count tile, Count member, double* sums) {
+    for_each_member<Sweep>(arguments.sweep, thread, [&](Count tile, Count member, double* partials) {
       const ApplyBetweenTransforms block(arguments, thread, tile, member);
       if constexpr (Sweep::kInRegisters) {
-        block.pass_in_registers(sums);
+        block.pass_in_registers(partials);
       } else {
         if constexpr (kHasBefore) block.transform_inputs();
-        block.apply(sums);
+        if constexpr (kHasBefore || kBlocks > 1) block.meet();
+        block.apply(partials);
+        if constexpr (kHasAfter || kBlocks > 1) block.meet();
         if constexpr (kHasAfter) block.transform_outputs();
       }
     });
@@ -49,6 +52,8 @@ class ApplyBetweenTransforms {
 
   static constexpr bool kHasBefore = !std::is_same_v<Before, NoTransform>;
   static constexpr bool kHasAfter = !std::is_same_v<After, NoTransform>;
+  static constexpr int kBlocks = Sweep::kBlocks;
+  static constexpr Reuse kHeld = kBlocks > 1 ? Reuse::in_cluster : Reuse::held;
   static constexpr int kDim = Sweep::kDim;
   static constexpr int kLines = Sweep::kLines;
   static constexpr int kFields = Sweep::kFields;
@@ -62,6 +67,18 @@ class ApplyBetweenTransforms {
     return Sweep::locate(arguments_.sweep, tile_ * kLines + line, point);
   }
 
+  WEFFT_DEVICE int block() const { return int(thread_.block() % kBlocks); }
+
+  WEFFT_DEVICE void meet() const {
+    if constexpr (kBlocks > 1) {
+      thread_.arrive_in_cluster();
+      thread_.wait_for_cluster();
+    } else {
+      thread_.barrier();
+    }
+  }
+
+  /// `field` counts the block's own.
   WEFFT_DEVICE Complex<Real>* held_line(unsigned field, unsigned line) const {
     const unsigned lane = field % kFields * kLines + line;
     return thread_.shared<Complex<Real>>() + field / kFields * kSlabPoints +
@@ -75,8 +92,8 @@ class ApplyBetweenTransforms {
     Point line{};
     const bool inside = locate(lane % kLines, line);
     WEFFT_UNROLL_BY(1)
-    for (int slab = 0; slab * kFields < kCount; ++slab) {
-      const int field = slab * kFields + int(lane / kLines);
+    for (int slab = 0; slab * kFields * kBlocks + block() < kCount; ++slab) {
+      const int field = (slab * kFields + int(lane / kLines)) * kBlocks + block();
       line.at[0] = member_ * kCount + field;
       line.held = held_line(lane / kLines, lane % kLines) + slab * kSlabPoints;
       visit(slab, inside && field < kCount, line);
@@ -93,37 +110,43 @@ class ApplyBetweenTransforms {
       if (inside) lines.store_outputs(line);
       if constexpr (Sweep::kHasSpare) thread_.barrier();
     });
-    if constexpr (!Sweep::kHasSpare) thread_.barrier();
   }
 
-  WEFFT_DEVICE void apply(double* sums) const {
+  WEFFT_DEVICE void apply(double* partials) const {
     constexpr unsigned kItems = kLines * Sweep::kPoints;
     constexpr bool kAlongLines = !kHasBefore  ? Sweep::kLoadsAlongLines
                                  : !kHasAfter ? Sweep::kStoresAlongLines
                                               : Sweep::kContiguous;
     const auto& own = arguments_.sweep;
-    for (unsigned first = thread_.index(); first < kItems; first += Sweep::kThreads * Sweep::kRounds) {
+    constexpr unsigned kAtOnce = Sweep::kThreads * Sweep::kRounds;
+    for (unsigned first = block() * kAtOnce + thread_.index(); first < kItems; first += kBlocks * kAtOnce) {
       const auto item = [&](int round) { return first + round * Sweep::kThreads; };
       const auto line = [&](int round) { return kAlongLines ? item(round) / Sweep::kPoints : item(round) % kLines; };
       const auto held = [&](int round, const Point& point, int field) {
         constexpr int kStride = Sweep::kContiguous ? 1 : kLines * kFields;
-        return held_element<Element, kStride, Real>(held_line(field, line(round)), point.at[kDim]);
+        Element* here = held_element<Element, kStride, Real>(held_line(field / kBlocks, line(round)), point.at[kDim]);
+        if constexpr (kBlocks == 1) {
+          return here;
+        } else {
+          return in_cluster(static_cast<Element*>(thread_.cluster_shared()), field % kBlocks,
+                            unsigned(here - thread_.shared<Element>()));
+        }
       };
       apply_in_rounds<Sweep>(
-          own, sums,
+          own, thread_, partials,
           [&](int round, Point& point) {
             point.at[kDim] = int(kAlongLines ? item(round) % Sweep::kPoints : item(round) / kLines);
             return item(round) < kItems && locate(line(round), point);
           },
           [&](int round, const Point& point, int field) {
             if constexpr (kHasBefore)
-              return load<Reuse::held>(held(round, point, field));
+              return load<kHeld>(held(round, point, field));
             else
               return load_field<Sweep>(own, point, field);
           },
           [&](int round, const Point& point, int field, Element value) {
             if constexpr (kHasAfter)
-              store<Reuse::held>(held(round, point, field), value);
+              store<kHeld>(held(round, point, field), value);
             else
               store_field<Sweep>(own, point, field, value);
           });
@@ -131,7 +154,6 @@ class ApplyBetweenTransforms {
   }
 
   WEFFT_DEVICE void transform_outputs() const {
-    thread_.barrier();
     for_each_slab<After, Sweep::kOutputs>([&](int slab, bool inside, const Point& line) {
       TransformLines<After> lines(arguments_.after, thread_, slab * kSlabPoints);
       lines.load_inputs(inside, line);
@@ -150,7 +172,7 @@ class ApplyBetweenTransforms {
   }
 
   /// The second transform has the first's radices in reverse, so it starts with the same points on each thread.
-  WEFFT_DEVICE void pass_in_registers(double* sums) const {
+  WEFFT_DEVICE void pass_in_registers(double* partials) const {
     TransformLines<Before> before(arguments_.before, thread_);
     TransformLines<After> after(arguments_.after, thread_);
     Point line{};
@@ -162,7 +184,7 @@ class ApplyBetweenTransforms {
       Element value{};
       if (Point point = line; inside && place(n, point)) {
         if (!is_zeroed) value = before.directed(before.fft.points[slot]).lane[0];
-        apply_at<Sweep>(arguments_.sweep, point, {value}, sums, [&](int, Element output) { value = output; });
+        apply_at<Sweep>(arguments_.sweep, point, {value}, partials, [&](int, Element output) { value = output; });
       }
       after.fft.points[slot] = after.directed({is_zeroed ? Element{} : value});
     });

@@ -14,8 +14,9 @@ WEFFT_DEVICE op::Line<T, Sweep::kDim - 1> shared_line(Thread thread, int offset,
 
 /// Describes a line of the caller's array by its first two points.
 template <class Sweep, class T>
-WEFFT_DEVICE auto global_line(const T* first, const T* second) {
-  using User = const decltype(to_user(*first));
+WEFFT_DEVICE auto global_line(T* first, T* second) {
+  using Number = decltype(to_user(*first));
+  using User = std::conditional_t<std::is_same_v<T, const T>, const Number, Number>;
   return op::Line<User, Sweep::kDim - 1>{reinterpret_cast<User*>(first), Sweep::kPoints, second - first};
 }
 
@@ -28,7 +29,7 @@ struct ApplyToLines {
   static constexpr int kFields = Sweep::kInputs > Sweep::kOutputs ? Sweep::kInputs : Sweep::kOutputs;
 
   static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    for_each_member<Sweep>(arguments, thread, [&](Count tile, Count member, double* sums) {
+    for_each_member<Sweep>(arguments, thread, [&](Count tile, Count member, double* partials) {
       const auto locate = [&](int lane, Point& point) {
         point.at[0] = member;
         return Sweep::locate(arguments, tile * Sweep::kLines + lane, point);
@@ -47,7 +48,8 @@ struct ApplyToLines {
 
       const int own = int(thread.index());
       if (Point point{}; own < Sweep::kLines && locate(own, point)) {
-        Sweep::apply(arguments, point, array_of<kFields>([&](int field) { return line(field, own); }), sums, thread);
+        Sweep::apply(arguments, point, array_of<kFields>([&](int field) { return line(field, own); }), partials,
+                     thread);
       }
       thread.barrier();
 

@@ -17,5 +17,7 @@ ToolKernel make_baseline_kernel(const Context& context, std::string_view instanc
 
 /// The time of a plain copy kernel on the first local rank, in ms.
 double copy_ms(const Context& context, void* to, const void* from, std::size_t bytes);
+/// The same for a kernel that only reads. It may write 16 bytes at `spare`.
+double read_ms(const Context& context, void* spare, const void* from, std::size_t bytes);
 
 }  // namespace wefft::bench

@@ -126,26 +126,119 @@ struct MultiplyBands {
   }
 };
 
-/// Replaces the first of two real vector fields by their cross product. A component has `kPairs` pairs of points.
-template <class Real, unsigned kPairs>
+struct CrossArguments {
+  void* fields;
+  /// The bits of a double that is not negative, which order as it does.
+  unsigned long long* speed;
+};
+
+/// Replaces the first of two real vector fields by their cross product, and may find its largest |x| + |y| + |z|. A
+/// component has `kPairs` pairs of points, in rows of `kRowPairs` of which the first `kUsedPairs` are no padding.
+template <class Real, unsigned kPairs, unsigned kRowPairs = 0, unsigned kUsedPairs = 0>
 struct CrossProduct {
-  struct Arguments {
-    Complex<Real>* fields;
-  };
+  using Arguments = CrossArguments;
 
   static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
     const unsigned pair = thread.block() * kBaselineThreads + thread.index();
     if (pair >= kPairs) return;
+    auto* fields = static_cast<Complex<Real>*>(a.fields);
     Complex<Real> held[6];
     WEFFT_UNROLL
-    for (unsigned field = 0; field < 6; ++field) held[field] = load(a.fields + field * kPairs + pair);
+    for (unsigned field = 0; field < 6; ++field) held[field] = load(fields + field * kPairs + pair);
     WEFFT_UNROLL
     for (unsigned field = 0; field < 3; ++field) {
       const Complex<Real> u1 = held[(field + 1) % 3], u2 = held[(field + 2) % 3];
       const Complex<Real> w1 = held[3 + (field + 1) % 3], w2 = held[3 + (field + 2) % 3];
-      store(a.fields + field * kPairs + pair,
+      store(fields + field * kPairs + pair,
             Complex<Real>{u1.re * w2.re - u2.re * w1.re, u1.im * w2.im - u2.im * w1.im});
     }
+#ifndef WEFFT_CPU_TWIN
+    if constexpr (kRowPairs > 0) {
+      const auto bits = same_bits<unsigned long long>(fmax(fabs(held[0].re) + fabs(held[1].re) + fabs(held[2].re),
+                                                           fabs(held[0].im) + fabs(held[1].im) + fabs(held[2].im)));
+      // Few points raise it, so few need an atomic.
+      if (pair % kRowPairs < kUsedPairs && bits > load(a.speed)) atomicMax(a.speed, bits);
+    }
+#endif
+  }
+};
+
+struct RungeKuttaArguments {
+  /// The six padded spectra, whose first three hold the last product.
+  void* padded;
+  void *u, *trial, *next;
+  double* speed;
+  double reach, viscosity;
+};
+
+/// All that lies between two rounds of transforms in a Runge-Kutta step of Navier-Stokes: it truncates, projects,
+/// advances, takes the curl and pads. Stage 0 only starts from `u`, and stage 4 only finishes it.
+template <int kModes, int kSide, int kStage>
+struct RungeKuttaStage {
+  using Arguments = RungeKuttaArguments;
+  using Number = Complex<double>;
+  static constexpr unsigned kRow = kSide / 2 + 1, kPadded = kSide * kSide * kRow;
+  static constexpr unsigned kKept = kModes * kModes * (kModes / 2 + 1);
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    const unsigned point = thread.block() * kBaselineThreads + thread.index();
+    if (point >= kPadded) return;
+    if (kStage == 0 && point == 0) *a.speed = 0;
+    const auto wavenumber = [](int index) { return 2 * index < kSide ? index : index - kSide; };
+    const int x = wavenumber(point / kRow / kSide), y = wavenumber(point / kRow % kSide), z = point % kRow;
+    const auto is_kept = [](int k) { return -kModes / 2 <= k && k < kModes / 2; };
+    const bool is_nyquist = x == -kModes / 2 || y == -kModes / 2 || z == kModes / 2;
+    Number* padded = static_cast<Number*>(a.padded) + point;
+    const double k[3] = {double(x), double(y), double(z)};
+    Number v[3] = {};
+    if (is_kept(x) && is_kept(y) && z <= kModes / 2)
+      advance(a, is_nyquist ? nullptr : padded,
+              ((x + kModes) % kModes * kModes + (y + kModes) % kModes) * (kModes / 2 + 1) + z, k, v);
+    WEFFT_UNROLL
+    for (unsigned c = 0; c < (kStage < 4 ? 3 : 0); ++c) {
+      const Number w = v[(c + 2) % 3] * k[(c + 1) % 3] - v[(c + 1) % 3] * k[(c + 2) % 3];
+      store(padded + c * kPadded, is_nyquist ? Number{} : v[c]);
+      store(padded + (3 + c) * kPadded, is_nyquist ? Number{} : Number{-w.im, w.re});
+    }
+  }
+
+  /// Sets `v` to the velocity of the next stage.
+  static WEFFT_DEVICE void advance(const Arguments& a, const Number* product, unsigned mode, const double* k,
+                                   Number* v) {
+    const auto at = [&](void* field, unsigned c) { return static_cast<Number*>(field) + c * kKept + mode; };
+    Number force[3] = {}, trial[3] = {}, next[3] = {};
+    WEFFT_UNROLL
+    for (unsigned c = 0; c < 3; ++c) {
+      if (kStage < 4) v[c] = load(at(a.u, c));
+      if (kStage > 0 && product != nullptr) force[c] = load(product + c * kPadded) * (1.0 / kSide / kSide / kSide);
+      trial[c] = kStage > 1 ? load(at(a.trial, c)) : v[c];
+      next[c] = kStage > 1 ? load(at(a.next, c)) : v[c];
+    }
+    if (kStage == 0) return;
+    const double k2 = k[0] * k[0] + k[1] * k[1] + k[2] * k[2], dt = a.reach / load(a.speed);
+    const Number along_k = (force[0] * k[0] + force[1] * k[1] + force[2] * k[2]) * (k2 > 0 ? 1 / k2 : 0);
+    WEFFT_UNROLL
+    for (unsigned c = 0; c < 3; ++c) {
+      const Number slope = force[c] - along_k * k[c] - trial[c] * (a.viscosity * k2);
+      store(at(kStage == 4 ? a.u : a.next, c), next[c] + slope * (dt / (kStage == 1 || kStage == 4 ? 6 : 3)));
+      if (kStage < 4) store(at(a.trial, c), v[c] = v[c] + slope * (dt / (kStage == 3 ? 1 : 2)));
+    }
+  }
+};
+
+/// Reads vectors of 16 bytes and stores nothing, unless the data is such that the compiler cannot rule it out.
+struct PlainRead {
+  using Arguments = PlainCopy::Arguments;
+
+  static WEFFT_DEVICE void run(const Arguments& a, Thread thread) {
+    const unsigned long long first = 1ULL * thread.block() * kBaselineThreads * kBaselineRounds + thread.index();
+    float sum = 0;
+    WEFFT_UNROLL
+    for (int round = 0; round < kBaselineRounds; ++round) {
+      const unsigned long long at = first + round * kBaselineThreads;
+      for (float word : (at < a.count ? load(a.from + at) : PlainCopy::Bytes{}).words) sum += word;
+    }
+    if (sum == 0x1.234568p100F) a.to->words[0] = sum;
   }
 };
 

@@ -27,31 +27,39 @@ class BaselineMaker {
   }
 
   PipelineBaseline navier_stokes(bool in_place) {
-    constexpr int kInputs = 6;
-    constexpr int kOutputs = 3;
-    const Index side = Dimensions(problem_).lengths.back();
-    const Index spectrum_bytes = side * side * (side / 2 + 1) * Element{problem_.precision}.bytes();
-    const Index real_bytes =
-        in_place ? spectrum_bytes : side * side * side * Element{problem_.precision, false}.bytes();
-    const Memory spectra = allocate(kInputs * spectrum_bytes);
-    const Memory fields = in_place ? spectra : allocate(kInputs * real_bytes);
-    const Index pairs = real_bytes / Element{problem_.precision}.bytes();
-    const ToolKernel cross =
-        make_baseline_kernel(alone_, fmt::format("CrossProduct<{}, {}>", real_type(problem_), pairs));
-    return finish([=, stride = plan_.input_layout().bytes() / kInputs, pad = resizing(alone_, problem_, side, true),
-                   truncate = resizing(alone_, problem_, side, false),
-                   backward = transform(kInputs, Direction::backward),
-                   forward = transform(kOutputs, Direction::forward)](const Arguments& call) {
+    const Product product = make_product(in_place);
+    return finish([=, stride = plan_.input_layout().bytes() / kInputs, pad = resizing(alone_, problem_, side(), true),
+                   truncate = resizing(alone_, problem_, side(), false)](const Arguments& call) {
       auto* source = static_cast<std::byte*>(const_cast<void*>(call.source));
-      for (int field = 0; field < kInputs; ++field)
-        pad(source + field * stride, spectra.get() + field * spectrum_bytes, call.stream);
-      backward(spectra.get(), fields.get(), call.stream);
-      void* arguments = fields.get();
-      cross(ceil_div(pairs, kBaselineThreads), &arguments, call.stream);
-      forward(fields.get(), spectra.get(), call.stream);
-      for (int field = 0; field < kOutputs; ++field) {
-        truncate(spectra.get() + field * spectrum_bytes, static_cast<std::byte*>(call.target) + field * stride,
-                 call.stream);
+      for (int field = 0; field < kInputs; ++field) pad(source + field * stride, product.spectrum(field), call.stream);
+      product.run(nullptr, call.stream);
+      for (int field = 0; field < kOutputs; ++field)
+        truncate(product.spectrum(field), static_cast<std::byte*>(call.target) + field * stride, call.stream);
+    });
+  }
+
+  PipelineBaseline runge_kutta(bool in_place) {
+    const Product product = make_product(in_place);
+    std::vector<ToolKernel> stages;
+    for (int stage = 0; stage <= 4; ++stage)
+      stages.push_back(
+          make_baseline_kernel(alone_, fmt::format("RungeKuttaStage<{}, {}, {}>", problem_.shape[0], side(), stage)));
+    const Index blocks = ceil_div(side() * side() * (side() / 2 + 1), kBaselineThreads);
+    return finish([=, ports = plan_.ports()](const Arguments& call) {
+      const auto port = [&](std::string_view name) { return std::ranges::find(ports, name, &Port::name); };
+      const auto array = [&](std::string_view name) {
+        return const_cast<void*>(call.ports[port(name) - ports.begin()]);
+      };
+      device::RungeKuttaArguments arguments{product.spectrum(0),
+                                            array("u"),
+                                            array("trial"),
+                                            array("next"),
+                                            static_cast<double*>(array("speed")),
+                                            *port("reach")->value,
+                                            *port("viscosity")->value};
+      for (int stage = 0; stage <= 4; ++stage) {
+        stages[stage](blocks, &arguments, call.stream);
+        if (stage < 4) product.run(stage == 0 ? array("speed") : nullptr, call.stream);
       }
     });
   }
@@ -72,6 +80,41 @@ class BaselineMaker {
   }
 
  private:
+  static constexpr int kInputs = 6;
+  static constexpr int kOutputs = 3;
+
+  // Takes six padded spectra to real space, and their cross product back into the first three.
+  struct Product {
+    Memory spectra;
+    Index spectrum_bytes;
+    /// It finds the speed too, unless that is null.
+    std::function<void(void* speed, Stream)> run;
+
+    std::byte* spectrum(int field) const { return spectra.get() + field * spectrum_bytes; }
+  };
+
+  Index side() const { return Dimensions(problem_).lengths.back(); }
+
+  Product make_product(bool in_place) {
+    const Index row_pairs = side() / 2 + (in_place ? 1 : 0);
+    const Index pairs = side() * side() * row_pairs;
+    const Index spectrum_bytes = side() * side() * (side() / 2 + 1) * Element{problem_.precision}.bytes();
+    const Memory spectra = allocate(kInputs * spectrum_bytes);
+    const Memory fields = in_place ? spectra : allocate(kInputs * pairs * Element{problem_.precision}.bytes());
+    const auto crossing = [&](const std::string& rows) {
+      return make_baseline_kernel(alone_, fmt::format("CrossProduct<{}, {}{}>", real_type(problem_), pairs, rows));
+    };
+    return {spectra, spectrum_bytes,
+            [=, plain = crossing(""), with_speed = crossing(fmt::format(", {}, {}", row_pairs, side() / 2)),
+             backward = transform(kInputs, Direction::backward),
+             forward = transform(kOutputs, Direction::forward)](void* speed, Stream stream) {
+              backward(spectra.get(), fields.get(), stream);
+              device::CrossArguments arguments{fields.get(), static_cast<unsigned long long*>(speed)};
+              (speed != nullptr ? with_speed : plain)(ceil_div(pairs, kBaselineThreads), &arguments, stream);
+              forward(fields.get(), spectra.get(), stream);
+            }};
+  }
+
   PipelineBaseline finish(std::function<void(const Arguments&)> run) const {
     return {std::move(run), array_bytes_ + work_bytes_};
   }
@@ -117,6 +160,7 @@ class BaselineMaker {
 PipelineBaseline make_pipeline_baseline(const Context& alone, const Plan& plan, Workload workload, bool in_place) {
   BaselineMaker maker(alone, plan);
   if (workload == Workload::convolution) return maker.convolution();
+  if (workload == Workload::runge_kutta) return maker.runge_kutta(in_place);
   return workload == Workload::navier_stokes ? maker.navier_stokes(in_place) : maker.local_potential();
 }
 

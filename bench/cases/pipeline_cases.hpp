@@ -8,7 +8,7 @@
 
 namespace wefft::bench {
 
-enum class Workload { convolution, navier_stokes, local_potential };
+enum class Workload { convolution, navier_stokes, runge_kutta, local_potential };
 
 struct PipelineCase {
   std::string name;
@@ -19,6 +19,9 @@ struct PipelineCase {
 };
 
 std::vector<PipelineCase> pipeline_cases();
+
+/// One evaluation of the right-hand side of Navier-Stokes on a cube, padded by 3/2: curl, product and projection.
+Problem navier_stokes_stage(std::int64_t side);
 
 /// A diffusion step with the parameter `time`, small enough that the host's part of a call shows.
 Problem diffusion_problem();

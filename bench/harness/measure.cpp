@@ -32,7 +32,7 @@ int transforms_in(const Problem& problem) {
   for (const PipelineStage& stage : problem.pipeline) {
     const auto* user = std::get_if<Operator>(&stage);
     if (user != nullptr) fields = user->outputs;
-    if (user == nullptr) transforms += fields;
+    if (std::holds_alternative<Direction>(stage)) transforms += fields;
   }
   return transforms;
 }

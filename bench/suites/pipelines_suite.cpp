@@ -7,6 +7,7 @@
 #include "bench/harness/filter.hpp"
 #include "bench/harness/measure.hpp"
 #include "bench/harness/scratch_variable.hpp"
+#include "bench/suites/solver_rows.hpp"
 #include "codegen/activity.hpp"
 #include "planner/problem/accuracy.hpp"
 #include "planner/problem/problem_json.hpp"
@@ -27,7 +28,9 @@ Row measure_baseline(const Context& alone, const Problem& problem, Workload work
   Plan plan(alone, problem, {.effort = Effort::estimate});
   PlanArrays arrays(plan);
   Row best{.name = {}, .ms = HUGE_VAL, .tolerance = error_bound(problem), .figures = {{"workspace_mb", HUGE_VAL}}};
-  for (bool in_place : workload == Workload::navier_stokes ? std::vector{false, true} : std::vector{false}) {
+  for (bool in_place : workload == Workload::navier_stokes || workload == Workload::runge_kutta
+                           ? std::vector{false, true}
+                           : std::vector{false}) {
     const PipelineBaseline baseline = make_pipeline_baseline(alone, plan, workload, in_place);
     const Work work = [&](Stream stream) { baseline.run(arrays.arguments(Direction::forward, stream).front()); };
     if (best.is_right()) best.error = arrays.error_of(Direction::forward, work);
@@ -92,6 +95,7 @@ void run_pipelines_suite(const Context& context, const std::string& filter, cons
     if (!baselines.contains(key)) baselines.emplace(key, measure_baseline(alone, on_one_rank, one.workload));
     add(measure_case(context.gpu(), one, baselines.at(key)));
   }
+  run_solver_rows(alone, filter, add);
   const std::string name = "changing a parameter: 64^3 r2c f64, against keeping it";
   if (passes_filter(name, filter)) add(measure_parameter_changes(alone, name));
 }

@@ -8,6 +8,7 @@
 #include "cli/run/host_transform.hpp"
 #include "cli/run/reference.hpp"
 #include "planner/problem/accuracy.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/short_forms.hpp"
 #include "planner/problem/validate.hpp"
@@ -78,11 +79,11 @@ double worst_error(HostPlan& plan, Direction direction, std::uint64_t seed, Inde
 double worst_error(Plan& plan, Direction direction, std::uint64_t seed, Index runs, const Job& job) {
   const Problem& problem = plan.problem();
   double worst = 0;
-  if (problem.halo || !problem.pipeline.empty()) {
+  if (is_halo(problem) || !problem.pipeline.empty()) {
     PlanArrays arrays(plan);
     for (Index run = 0; run < runs; ++run) {
-      worst = worse(worst, problem.halo ? halo_error(plan, direction, arrays.arguments(direction), seed + run)
-                                        : arrays.error_of(direction));
+      worst = worse(worst, is_halo(problem) ? halo_error(plan, direction, arrays.arguments(direction), seed + run)
+                                            : arrays.error_of(direction));
     }
     return worst;
   }

@@ -13,11 +13,11 @@ namespace {
 
 // The output may replace the input, unless it is empty. No other file may be replaced.
 void require_own_files(const CommandLine& line, const RunRequest& request) {
-  const bool replaces_input = is_same_file(line.output, line.input);
+  const bool replaces_input = request.input && is_same_file(line.output, line.input);
   if (replaces_input && request.blueprint.schedules.front().target().most_bytes() == 0)
     fail<BadRequest>("the pipeline gives only sums, so '{}' would become empty; choose another output", line.output);
   std::vector<NamedFile> inputs = request.ports.files_read;
-  inputs.push_back({"the input", line.input});
+  if (request.input) inputs.push_back({"the input", line.input});
   if (replaces_input) std::erase_if(inputs, [&](const NamedFile& one) { return is_same_file(one.path, line.input); });
   std::vector<NamedFile> outputs = request.ports.files_written;
   outputs.insert(outputs.begin(), {"the output", line.output});
@@ -46,7 +46,7 @@ std::vector<std::string> sphere_inputs(const CommandLine& line, const Problem& p
                      line.mode_order ? "--mode-order orders" : "--wave-vectors lists");
   }
   std::vector<std::string> paths = ports.spectra_read;
-  if (is_spectrum(requested_direction(line))) paths.push_back(line.input);
+  if (!line.input.empty() && is_spectrum(requested_direction(line))) paths.push_back(line.input);
   return paths;
 }
 
@@ -76,9 +76,9 @@ std::vector<int> grid_of(const CommandLine& line, const PlanOptions& options, co
 }
 
 RunRequest read_request(const CommandLine& line, const Job& job) {
-  File input = open_npy(line.input);
-  const NpyHeader source = read_npy_header(input);
-  const FileProblem files = problem_for(line, source, job);
+  std::optional<File> input = line.input.empty() ? std::nullopt : std::optional(open_npy(line.input));
+  const NpyHeader source = input ? read_npy_header(*input) : NpyHeader{};
+  const FileProblem files = input ? problem_for(line, source, job) : problem_without_input(line);
   const Problem& problem = files.problem;
   const Blueprint blueprint = make_blueprint(problem, {.ranks = requested_ranks(line, problem, job)});
   const TypedBindings ports(blueprint.schedules.front(), line.bindings);

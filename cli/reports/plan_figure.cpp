@@ -11,6 +11,7 @@
 #include "planner/lower/folding.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/dimensions.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft::cli {
@@ -53,7 +54,7 @@ bool lists_modes(const Problem& problem, const DistributedArray& array) {
 // The figure shows the caller's arrays, and each array between them whose shape or owners are new. A halo has only one.
 std::vector<Panel> panels_of(const Blueprint& blueprint, Direction direction) {
   const Schedule& schedule = blueprint.schedule(direction);
-  if (blueprint.problem.halo) return {{&schedule.source()}};
+  if (is_halo(blueprint.problem)) return {{&schedule.source()}};
   const Program program = make_program(blueprint, direction, 0);
   const std::vector<std::vector<int>> chunks = chunks_of_steps(program);
   std::vector<Panel> panels{{&schedule.source()}};

@@ -9,6 +9,7 @@
 #include "planner/passes/overlap.hpp"
 #include "planner/problem/choices_json.hpp"
 #include "planner/problem/given.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/machine_json.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/problem_json.hpp"
@@ -110,7 +111,7 @@ void apply_flags(const std::map<std::string, std::string>& flags, Problem& probl
   for (const Key<Problem>& key : problem_keys()) {
     if (key.flag.name != nullptr && flags.contains(key.flag.name)) apply_flag(key, flags.at(key.flag.name), problem);
   }
-  if (flags.contains("--interleaved") && !problem.halo) problem.output.interleaved = problem.input.interleaved;
+  if (flags.contains("--interleaved") && !is_halo(problem)) problem.output.interleaved = problem.input.interleaved;
 }
 
 // The number of ranks that the problem lists blocks or modes for, or 0 if it has no such list.

@@ -7,6 +7,7 @@
 #include "cli/inspect/schedule_printer.hpp"
 #include "cli/machine/diagnosis.hpp"
 #include "cli/request/request.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/short_forms.hpp"
 #include "planner/problem/validate.hpp"
@@ -61,7 +62,7 @@ bool fits(const CommandLine& line, const Blueprint& blueprint) {
 // A scheduler may grant far less host memory than the node has, and streaming is no slower.
 bool is_better_streamed(const CommandLine& line, const Blueprint& blueprint) {
   const Schedule& schedule = blueprint.schedule(requested_direction(line));
-  const bool wants_ranks = blueprint.machine.ranks > 1 || flag_for_ranks(line) != nullptr || blueprint.problem.halo;
+  const bool wants_ranks = blueprint.machine.ranks > 1 || flag_for_ranks(line) != nullptr || is_halo(blueprint.problem);
   return !wants_ranks && std::max(schedule.source().most_bytes(), schedule.target().most_bytes()) > kMostBytesReadWhole;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/run/run.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/validate.hpp"
 #include "runtime/plan/state.hpp"
 
@@ -117,15 +118,28 @@ Conversion conversion_for(const CommandLine& line, const std::string& text, cons
   return names_precision || is_promoted ? Conversion::exact_integers : Conversion::none;
 }
 
+void require_runnable(const Problem& problem, const CommandLine& line) {
+  if (problem.input_format != Format::full)
+    throw BadRequest("a file's type says what its numbers are; leave out input_format");
+  if (problem.halo || has_stage(problem, Ghosts::add) || has_stage(problem, Ghosts::fill))
+    throw BadRequest("a halo works on ghosts, and a .npy file has none; try it with 'wefft check'");
+  require_direction(problem, requested_direction(line));
+}
+
 }  // namespace
+
+FileProblem problem_without_input(const CommandLine& line) {
+  if (source_fields(partial_problem(line, read_problem(line))) > 0) throw BadRequest("--input is required");
+  Problem problem = requested_problem(line);
+  require_runnable(problem, line);
+  return {std::move(problem)};
+}
 
 FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job) {
   const std::string text = read_problem(line);
   Problem problem = partial_problem(line, text, {.precision = header.type.precision()});
-  if (problem.input_format != Format::full)
-    throw BadRequest("a file's type says what its numbers are; leave out input_format");
-  if (problem.halo) throw BadRequest("a halo works on ghosts, and a .npy file has none; try it with 'wefft check'");
-  require_direction(problem, requested_direction(line));
+  require_runnable(problem, line);
+  if (source_fields(problem) == 0) throw BadRequest("the pipeline has no inputs; leave out --input");
   const bool has_batch = has_batch_axis(problem, reads_spectrum(problem, line), header.shape);
   const Extents found = has_batch ? without_batch_axis(problem, header, line.input) : header.shape;
   const bool shape_is_given = !problem.shape.empty();

@@ -25,6 +25,9 @@ struct FileProblem {
 /// the two disagree.
 FileProblem problem_for(const CommandLine& line, const NpyHeader& header, const Job& job);
 
+/// Throws `BadRequest` unless the command line has a pipeline without inputs.
+FileProblem problem_without_input(const CommandLine& line);
+
 struct RunReport {
   /// The problem, and where it ran.
   std::string where;
@@ -35,7 +38,8 @@ struct RunReport {
 
 /// What `wefft run` has read and checked before it plans.
 struct RunRequest {
-  File input;
+  /// A pipeline without inputs has none.
+  std::optional<File> input;
   NpyHeader source;
   FileProblem files;
   /// The heuristics' plan, which shows the number of ranks and the sizes of their arrays.

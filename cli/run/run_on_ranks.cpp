@@ -48,8 +48,9 @@ class RunOnRanks {
 
     HostTransform transform = job_.together([&] {
       return HostTransform(plan_, direction, [&](HostBlock& block) {
+        if (!request_.input) return;
         request_.modes.locate(block);
-        read_block(request_.input, request_.source, block, request_.files.conversion);
+        read_block(*request_.input, request_.source, block, request_.files.conversion);
       });
     });
     transform.enqueue(bindings);
@@ -63,7 +64,7 @@ class RunOnRanks {
       if (sum_files.contains(port.name)) {
         write_blocks(*sum_files.at(port.name), header_of(port), [&](int local) { return values_of(port, local); });
         report.sums += sum_in_file(port, typed_.file_of(port));
-      } else if (is_written(port.role)) {
+      } else if (reduces_points(port.role)) {
         report.sums += lines_of(port);
       }
     }
@@ -89,16 +90,21 @@ class RunOnRanks {
       fail<BadRequest>(
           "the plan file has the mode ({}) where '{}' has its negative, and a port's value at one says nothing of the "
           "other; give the problem in place of --plan",
-          fmt::join(block.wave_vectors[mode], ", "), typed_.file_of(port));
+          fmt::join(block.wave_vectors[mode], ", "),
+          typed_.has_file(port) ? typed_.file_of(port) : typed_.first_states.at(port.name));
     }
     return block;
   }
 
-  // The array of a port that the pipeline reads is filled from its file.
+  // The array of a port that the pipeline reads is filled from its file. The others start as zeros.
   Array<std::byte>& make_array(const Port& port) {
     Array<std::byte>& array = arrays_.emplace(port.name, plan_.make_array<std::byte>(port.name)).first->second;
-    if (is_written(port.role)) return array;
-    const File file = open_npy(typed_.file_of(port));
+    if (is_written(port.role) && !typed_.first_states.contains(port.name)) {
+      for (int local = 0; local < context_.local_ranks(); ++local)
+        array.copy_from_host(std::vector<std::byte>(array.size(local)), local);
+      return array;
+    }
+    const File file = open_npy(port.role == Role::state ? typed_.first_states.at(port.name) : typed_.file_of(port));
     const NpyHeader header = read_header_for(file, port, layout(port, 0));
     for (int local = 0; local < context_.local_ranks(); ++local) {
       HostBlock block = file_block(port, local);
@@ -122,7 +128,7 @@ class RunOnRanks {
 
   // Returns a line with a sum's values, or one for each rank if each has its own. Collective.
   std::string lines_of(const Port& sum) const {
-    if (sum.role == Role::sum) return sum_as_text(sum.name, values_of(sum, 0));
+    if (reduces_ranks(sum.role)) return sum_as_text(sum.name, values_of(sum, 0));
     std::string own;
     for (int local = 0; local < context_.local_ranks(); ++local)
       own += sum_as_text(fmt::format("{} on rank {}", sum.name, context_.first_rank() + local), values_of(sum, local));

@@ -86,13 +86,13 @@ class StreamedRun {
       }
       bindings.emplace_back(port.name, arrays.back().get());
     }
-    const Memory data = array_in(request.input, request.source, element, conversion, make_room);
+    const Memory data = array_in(request.input.value(), request.source, element, conversion, make_room);
 
     if (!plan) plan.emplace(context_, problem, options("transforming"));
     if (plan->scratch_bytes(direction) > static_cast<std::size_t>(scratch_bytes))
       throw DeviceError("the GPUs have less free memory than when the run began; give --memory-limit");
     plan->use_scratch({scratch.get(), static_cast<std::size_t>(scratch_bytes)});
-    std::vector<const File*> inputs{&request.input};
+    std::vector<const File*> inputs{&request.input.value()};
     for (const File& file : port_files) inputs.push_back(&file);
     read_mapped(inputs, [&] {
       if (!problem.pipeline.empty()) return plan->run(data.get(), target.get(), bindings);

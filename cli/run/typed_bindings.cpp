@@ -10,6 +10,8 @@
 namespace wefft::cli {
 namespace {
 
+constexpr std::string_view kNewState = ".new";
+
 template <class Number>
 Number number_for(const Port& port, std::string_view text) {
   Number number{};
@@ -38,7 +40,11 @@ TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::st
     const std::size_t sign = text.find('=');
     if (sign == std::string::npos) fail<BadRequest>("--bind has '{}'; write NAME=VALUE, as in viscosity=0.01", text);
     const std::string name = text.substr(0, sign);
-    port_number(schedule, name);
+    const bool is_new_state = name.ends_with(kNewState);
+    const Port& port =
+        schedule.ports[port_number(schedule, name.substr(0, name.size() - (is_new_state ? kNewState.size() : 0)))].port;
+    if (is_new_state && port.role != Role::state)
+      fail<BadRequest>("--bind has '{}', and '{}' is no state; leave out {}", name, port.name, kNewState);
     if (!values.emplace(name, text.substr(sign + 1)).second)
       fail<BadRequest>("--bind names '{}' twice; keep one", name);
   }
@@ -48,7 +54,9 @@ TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::st
     if (port.type == PortType::structure) {
       fail<BadRequest>("the parameter '{}' is a structure, which only a program can bind", port.name);
     }
-    if (!is_given && !port.value && !sums_points(port.role)) {
+    const auto new_state = values.find(port.name + std::string(kNewState));
+    if (new_state != values.end()) add_file(array, new_state->second, true);
+    if (!is_given && !port.value && !reduces_points(port.role) && port.role != Role::state) {
       fail<BadRequest>("the pipeline has the {0} '{1}'; add --bind {1}={2}", name_of(port.role), port.name,
                        port.role == Role::parameter ? "NUMBER" : "FILE.npy");
     }
@@ -60,13 +68,17 @@ TypedBindings::TypedBindings(const Schedule& schedule, const std::vector<std::st
       parameters.push_back(parameter_from(port, values.at(port.name)));
       continue;
     }
-    paths[port.name] = values.at(port.name);
-    (is_written(port.role) ? files_written : files_read)
-        .push_back({fmt::format("{}'s file", port.name), file_of(port)});
-    if (!is_field(port.role) || array.space != Space::spectral) continue;
-    spectral_fields.insert(port.name);
-    if (!is_written(port.role)) spectra_read.push_back(file_of(port));
+    add_file(array, values.at(port.name), is_written(port.role) && port.role != Role::state);
   }
+}
+
+void TypedBindings::add_file(const PortArray& array, const std::string& path, bool is_output) {
+  const Port& port = array.port;
+  (port.role == Role::state && !is_output ? first_states : paths)[port.name] = path;
+  (is_output ? files_written : files_read).push_back({fmt::format("{}'s file", port.name), path});
+  if (!is_field(port.role) || array.space != Space::spectral) return;
+  spectral_fields.insert(port.name);
+  if (!is_output) spectra_read.push_back(path);
 }
 
 NpyHeader read_header_for(const File& file, const Port& port, const Layout& layout) {
@@ -96,7 +108,9 @@ std::string sum_as_text(const std::string& title, const HostBlock& values) {
 }
 
 std::string sum_in_file(const Port& sum, const std::string& path) {
-  return fmt::format("wrote the sum '{}' to {}\n", sum.name, path);
+  return fmt::format("wrote the {} '{}' to {}\n",
+                     sum.role == Role::rank_sum || sum.role == Role::batch_sum ? "sum" : name_of(sum.role), sum.name,
+                     path);
 }
 
 }  // namespace wefft::cli

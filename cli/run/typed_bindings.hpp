@@ -15,10 +15,10 @@
 namespace wefft::cli {
 
 struct TypedBindings {
-  /// Each of `typed` has the form NAME=VALUE.
+  /// Each of `typed` has the form NAME=VALUE, or NAME.new=FILE for what becomes of a state.
   TypedBindings(const Schedule& schedule, const std::vector<std::string>& typed);
 
-  /// Every array has a file, except perhaps a sum over points.
+  /// Every array has a file, except perhaps a reduction or a state. That of a state gets its new values.
   bool has_file(const Port& port) const { return paths.contains(port.name); }
   const std::string& file_of(const Port& port) const { return paths.at(port.name); }
   /// The header for a sum's file. It gets the `mark` if the sum has a value for each mode.
@@ -27,11 +27,16 @@ struct TypedBindings {
   std::vector<Binding> parameters;
   /// The paths of the files, by the ports' names.
   std::map<std::string, std::string> paths;
+  /// The files with the values that states have before the run. Without one, they are zeros.
+  std::map<std::string, std::string> first_states;
   std::vector<NamedFile> files_read;
   std::vector<NamedFile> files_written;
   /// The names of the ports that have a value for each mode of a spectrum, and the paths of those that are read.
   std::set<std::string> spectral_fields;
   std::vector<std::string> spectra_read;
+
+ private:
+  void add_file(const PortArray& array, const std::string& path, bool is_output);
 };
 
 /// Reads the header of a port's file, and checks it against the port's layout.

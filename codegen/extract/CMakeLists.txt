@@ -22,7 +22,8 @@ add_executable(wefft_extract
   source_index.cpp
   spelling.cpp
   tokens.cpp
-  wrapper.cpp)
+  wrapper.cpp
+  written_fields.cpp)
 add_executable(wefft::extract ALIAS wefft_extract)
 target_include_directories(wefft_extract PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(wefft_extract SYSTEM PRIVATE ${CLANG_PREFIX}/include)

@@ -30,14 +30,32 @@ std::string Number::spelling() const {
 }
 
 std::optional<Values> values_of(clang::QualType type) {
+  const std::optional<Values> values = port_values_of(type);
+  return values && values->holder == Holder::none && !values->is_bin ? values : std::nullopt;
+}
+
+std::optional<Values> port_values_of(clang::QualType type) {
   Values values;
   type = type.getNonReferenceType();
+  if (const clang::TemplateArgumentList* bin = arguments_of(type, "wefft::op::Bin")) {
+    type = bin->get(0).getAsType();
+    values.is_bin = true;
+  }
   if (const clang::TemplateArgumentList* array = arguments_of(type, "std::array")) {
     type = array->get(0).getAsType();
     values.is_array = true;
     values.count = whole_number(array->get(1));
   }
-  if (const clang::TemplateArgumentList* line = arguments_of(type, "wefft::op::Line")) {
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (const std::string name = record != nullptr ? plain_name(*record) : "";
+      name == "wefft::op::Max" || name == "wefft::op::Min") {
+    values.holder = name == "wefft::op::Max" ? Holder::max : Holder::min;
+    return values;
+  }
+  if (const clang::TemplateArgumentList* lookup = arguments_of(type, "wefft::op::Lookup")) {
+    type = lookup->get(0).getAsType();
+    values.holder = Holder::lookup;
+  } else if (const clang::TemplateArgumentList* line = arguments_of(type, "wefft::op::Line")) {
     type = line->get(0).getAsType();
     values.line = {whole_number(line->get(1)), type.isConstQualified()};
   }
@@ -47,7 +65,7 @@ std::optional<Values> values_of(clang::QualType type) {
   }
   values.number.is_double = type->isSpecificBuiltinType(clang::BuiltinType::Double);
   const bool is_number = values.number.is_double || type->isSpecificBuiltinType(clang::BuiltinType::Float);
-  return is_number && values.count > 0 ? std::optional(values) : std::nullopt;
+  return is_number ? std::optional(values) : std::nullopt;
 }
 
 std::optional<Position> position_of(clang::QualType type) {
@@ -63,7 +81,9 @@ std::optional<RoleAlias> role_alias_of(clang::QualType type, const clang::ASTCon
                                                      {"wefft::op::Sum", Role::sum},
                                                      {"wefft::op::RankSum", Role::rank_sum},
                                                      {"wefft::op::BatchSum", Role::batch_sum},
-                                                     {"wefft::op::Scratch", Role::scratch}};
+                                                     {"wefft::op::Scratch", Role::scratch},
+                                                     {"wefft::op::State", Role::state},
+                                                     {"wefft::op::DeviceValue", Role::device_value}};
   // The aliases vanish from the canonical type, so the sugar is taken off one layer at a time.
   for (clang::QualType previous; type != previous;) {
     previous = type;

@@ -23,12 +23,18 @@ struct LineType {
   bool is_constant = false;
 };
 
-/// Describes a type that is a number, a `Line` of numbers, or a `std::array` of either.
+/// What a port has in place of each of its numbers.
+enum class Holder { none, lookup, max, min };
+
+/// Describes a type that is a number, a `Line` of numbers, or a `std::array` of either. A port's may have a `Holder`
+/// in place of the `Line`, or be a `Bin` of numbers.
 struct Values {
   Number number;
   std::optional<LineType> line = {};
   bool is_array = false;
   int count = 1;
+  Holder holder = Holder::none;
+  bool is_bin = false;
 };
 
 struct Position {
@@ -45,6 +51,7 @@ struct RoleAlias {
 
 // These look through references and `const`, and return nothing for a type of another form.
 std::optional<Values> values_of(clang::QualType type);
+std::optional<Values> port_values_of(clang::QualType type);
 std::optional<Position> position_of(clang::QualType type);
 std::optional<RoleAlias> role_alias_of(clang::QualType type, const clang::ASTContext& context);
 

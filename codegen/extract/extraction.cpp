@@ -9,6 +9,7 @@
 #include "codegen/extract/marks.hpp"
 #include "codegen/extract/operator_text.hpp"
 #include "codegen/extract/spelling.hpp"
+#include "codegen/extract/written_fields.hpp"
 
 namespace wefft::extract {
 namespace {
@@ -38,6 +39,7 @@ class Extractor : public clang::SyntaxOnlyAction {
     clang::SyntaxOnlyAction::ExecuteAction();
     if (compiler.getDiagnostics().hasErrorOccurred()) {
       compiler.getDiagnostics().setLastDiagnosticIgnored(false);  // Clang drops a note after a silenced warning.
+      note_written_fields(compiler.getASTContext(), reporter);
       return reporter.note({},
                            "wefft reads this source with Clang to find its operators; if it has none, leave it out of "
                            "wefft_add_operators(... SOURCES ...), or else put what Clang cannot read under #ifndef "

@@ -75,6 +75,10 @@ std::string call_of(const Signature& signature) {
     const Port& port = argument.port;
     if (port.role == Role::parameter && port.type != PortType::structure) {
       call += fmt::format(", static_cast<{}::wefft_type_{}>({})", kCopiedScope, at, port.name);
+    } else if (argument.values.is_array && port.count == 1 && argument.values.is_bin) {
+      before += fmt::format("wefft::op::Bin<std::array<decltype({0}.share), 1>> wefft_bin_{1};\n", port.name, at);
+      call += fmt::format(", wefft_bin_{}", at);
+      after += fmt::format("{0} = {{wefft_bin_{1}.index, wefft_bin_{1}.share[0]}};\n", port.name, at);
     } else if (argument.values.is_array && port.count == 1) {  // A plan passes a single value without an array.
       before += fmt::format("std::array wefft_array_{}{{{}}};\n", at, port.name);
       call += fmt::format(", wefft_array_{}", at);
@@ -129,7 +133,11 @@ std::string trial_type(const Argument& argument) {
   if (port.type == PortType::integer) return "std::int64_t";
   if (port.role == Role::parameter) return Number{port.type == PortType::complex}.spelling();
   std::string type = element_type(argument.values.number.spelling(), argument.values.line);
+  if (argument.values.holder == Holder::lookup) type = fmt::format("wefft::op::Lookup<{}>", type);
+  if (port.role == Role::max || port.role == Role::min)
+    type = port.role == Role::max ? "wefft::op::Max" : "wefft::op::Min";
   if (port.count > 1) type = fmt::format("std::array<{}, {}>", type, port.count);
+  if (argument.values.is_bin) type = fmt::format("wefft::op::Bin<{}>", type);
   return fmt::format("{}{}&", is_written(port.role) ? "" : "const ", type);
 }
 

@@ -35,6 +35,12 @@ std::string name_of(const clang::NamedDecl& declaration) {
   return (alias != nullptr ? *alias : declaration).getNameAsString();
 }
 
+// The role of a holder or a bin that has no alias around it.
+Role usual_role_of(const Values& values) {
+  if (values.is_bin) return Role::sum;
+  return values.holder == Holder::max ? Role::max : values.holder == Holder::min ? Role::min : Role::table;
+}
+
 class SignatureReader {
  public:
   SignatureReader(const clang::NamedDecl& marked, Reporter& reporter)
@@ -120,10 +126,10 @@ class SignatureReader {
   bool read_fields() {
     const clang::ParmVarDecl& second = *signature_.function->getParamDecl(1);
     const std::optional<Values> fields = values_of(second.getType());
-    if (!fields || (fields->line && fields->line->is_constant)) {
+    if (!fields || (fields->line && (fields->line->is_constant || fields->count == 0))) {
       return refuse(second,
                     "an operator's second argument is its fields: a float, a double, a std::complex or a "
-                    "wefft::op::Line of those that is not const, or a std::array of one or more");
+                    "wefft::op::Line of those that is not const, or a std::array of them, or wefft::op::NoFields");
     }
     if (can_be_written(second.getType())) {
       return refuse(second,
@@ -177,8 +183,10 @@ class SignatureReader {
     Argument argument{{.name = parameter.getNameAsString()},
                       parameter.getType().getNonReferenceType().getUnqualifiedType()};
     if (!check_port_name(parameter, argument.port.name)) return;
-    const std::optional<Values> values = values_of(argument.type);
+    const std::optional<Values> values = port_values_of(argument.type);
     std::optional<RoleAlias> alias = role_alias_of(parameter.getType(), context_);
+    if (!alias && values && (values->holder != Holder::none || values->is_bin))
+      alias = RoleAlias{usual_role_of(*values)};
     if (!alias && values && values->line) alias = RoleAlias{Role::table, values->line->axis};
     if (alias ? read_array(parameter, *alias, argument) : read_parameter(parameter, argument)) {
       signature_.arguments.push_back(std::move(argument));
@@ -190,7 +198,7 @@ class SignatureReader {
     if (can_be_written(parameter.getType())) {
       return refuse(parameter,
                     "an operator cannot change '{}'; take it by value or by const reference, or make it a "
-                    "wefft::op::Sum to add to it",
+                    "wefft::op::Sum to add to it, or a wefft::op::State to keep it",
                     port.name);
     }
     const std::optional<Values> values = values_of(argument.type);
@@ -287,8 +295,8 @@ class SignatureReader {
 
   bool read_array(const clang::ParmVarDecl& parameter, RoleAlias alias, Argument& argument) {
     Port& port = argument.port;
-    const std::optional<Values> values = values_of(argument.type);
-    if (!values) {
+    const std::optional<Values> values = port_values_of(argument.type);
+    if (!values || values->count == 0) {
       return refuse(parameter, "'{}' must be made of floats, doubles or std::complex, or of a std::array of those",
                     port.name);
     }
@@ -297,10 +305,14 @@ class SignatureReader {
     port.axis = alias.axis;
     port.type = values->number.is_complex ? PortType::complex : PortType::real;
     port.count = values->count;
+    // `operator_of` gives the length.
+    if (values->holder == Holder::lookup || values->is_bin) port.length = -1;
+    if (!check_holder(parameter, argument)) return false;
     if (port.role == Role::table && !check_axis(parameter, port.axis)) return false;
-    if (port.role == Role::sum || port.role == Role::rank_sum) {
+    if (is_row_of_doubles(port.role)) {
       if (!values->number.is_double) {
-        return refuse(parameter, "sums are in double precision; make '{}' of double or std::complex<double>",
+        return refuse(parameter,
+                      "sums and device values are in double precision; make '{}' of double or std::complex<double>",
                       port.name);
       }
     } else if (values->number.is_double != signature_.fields.number.is_double) {
@@ -308,6 +320,21 @@ class SignatureReader {
                     Number{values->number.is_complex, !values->number.is_double}.spelling());
     }
     return check_count(parameter, port.count) && check_lines(parameter, argument);
+  }
+
+  bool check_holder(const clang::ParmVarDecl& parameter, const Argument& argument) {
+    const auto& [port, type, values] = argument;
+    if (values.holder == Holder::none && !values.is_bin) return true;
+    const bool is_variant = values.is_bin ? port.role == Role::rank_sum
+                                          : values.holder == Holder::lookup && port.role == Role::device_value;
+    if ((port.role != usual_role_of(values) && !is_variant) || (values.is_bin && values.holder != Holder::none)) {
+      return refuse(
+          parameter,
+          "'{}' mixes two roles; write Max&, Min&, Lookup<T>, DeviceValue<Lookup<T>>, Sum<Bin<T>> or RankSum<Bin<T>>",
+          port.name);
+    }
+    return !is_written(port.role) || can_be_written(parameter.getType()) ||
+           refuse(parameter, "the operator would change only its own copy of '{}'; take it by reference", port.name);
   }
 
   bool check_lines(const clang::ParmVarDecl& parameter, const Argument& argument) {
@@ -330,14 +357,13 @@ class SignatureReader {
                     "wefft::op::Table",
                     port.name, line->axis, axis);
     }
-    if (line && line->is_constant == is_scratch) {
+    if (line && line->is_constant == (is_scratch || port.role == Role::state)) {
       return refuse(parameter,
-                    "'{}' must be a Line of const numbers, or a wefft::op::Scratch of ones that are not; "
+                    "'{}' must be a Line of const numbers, or a wefft::op::Scratch or State of ones that are not; "
                     "several fields come as one std::array of Lines",
                     port.name);
     }
-    const bool is_along_line = is_scratch || port.role == Role::field || port.role == Role::batch_field ||
-                               (port.role == Role::table && port.axis == axis);
+    const bool is_along_line = is_scratch || is_field(port.role) || (is_table_along_axis(port) && port.axis == axis);
     if (is_along_line == line.has_value()) return true;
     if (line) return refuse(parameter, "'{}' has one value for a whole line; make it of numbers", port.name);
     return refuse(parameter, "'{}' varies along the line; make it of wefft::op::Line<const {}, {}>", port.name,

@@ -21,10 +21,10 @@ std::string key_of(const Signature& signature) {
 
 // The members come in order and without their names, which the user's macros could replace.
 std::string port_initialiser(const Port& port) {
-  return fmt::format("{{{}, ::wefft::Role({}), ::wefft::PortType({}), {}, {}, {{{}}}, {}, {}}},\n",
+  return fmt::format("{{{}, ::wefft::Role({}), ::wefft::PortType({}), {}, {}, {{{}}}, {}, {}, {}}},\n",
                      string_literal(port.name), static_cast<int>(port.role), static_cast<int>(port.type), port.count,
                      port.axis, port.value ? fmt::format("{:.17e}", *port.value) : "", string_literal(port.type_name),
-                     port.bytes);
+                     port.bytes, port.length);
 }
 
 }  // namespace

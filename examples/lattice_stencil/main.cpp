@@ -58,7 +58,7 @@ void update(const Sites& sites, const wefft::Layout& layout, const double* from,
     region.from += sites.lower[axis] * region.strides[axis];
     region.to += sites.lower[axis] * region.strides[axis];
   }
-#ifdef STENCIL_ON_GPU
+#ifdef KERNELS_ON_GPU
   if (gpu >= 0) return update_on_gpu(region, gpu);
 #endif
   for (Index number = 0; number < region.numbers(); ++number) region.update(number);
@@ -139,7 +139,7 @@ double solve(const wefft::Context& context) {
 
 // ---- Starting.
 
-#ifdef STENCIL_ON_GPU
+#ifdef KERNELS_ON_GPU
 constexpr bool kHasKernel = true;
 #else
 constexpr bool kHasKernel = false;

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <stdexcept>
 #include <vector>
 
 namespace example {
@@ -90,6 +92,13 @@ int run(int argc, char** argv, Flags flags, void (*solve)(const wefft::Context&,
   if (launched_by_mpi()) MPI_Finalize();
 #endif
   return 0;
+}
+
+void write_lines(const std::string& path, std::span<const double> values) {
+  if (path.empty()) return;
+  std::ofstream file(path);
+  for (double value : values) file << value << '\n';
+  if (!file.flush()) throw std::runtime_error("cannot write '" + path + "'");
 }
 
 void sum_over_processes([[maybe_unused]] const wefft::Context& context, [[maybe_unused]] std::span<double> values) {

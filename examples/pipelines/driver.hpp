@@ -21,6 +21,9 @@ struct Flags {
 /// All of `main`. `flags` has the example's own, with their defaults; every example takes --ranks and --device too.
 int run(int argc, char** argv, Flags flags, void (*solve)(const wefft::Context&, const Flags&));
 
+/// Writes a text file with a line for each value, unless the path is empty.
+void write_lines(const std::string& path, std::span<const double> values);
+
 /// For values on the host. Collective.
 void sum_over_processes(const wefft::Context& context, std::span<double> values);
 

@@ -32,8 +32,9 @@ class WEFFT_API Layout {
   std::int64_t batch_stride() const { return batch_stride_; }
   /// The element of the box's first point, which is 0 without ghosts.
   std::int64_t offset() const { return offset_; }
-  /// The layers of ghost cells on both sides, for each axis.
+  /// The layers of ghost cells before the box and behind it, for each axis.
   const std::vector<std::int64_t>& ghosts() const { return ghosts_; }
+  const std::vector<std::int64_t>& upper_ghosts() const { return upper_ghosts_; }
 
   /// These two have no meaning if the problem gives `element_bytes`.
   Precision precision() const { return precision_; }
@@ -64,6 +65,7 @@ class WEFFT_API Layout {
   std::int64_t batch_stride_ = 0;
   std::int64_t offset_ = 0;
   std::vector<std::int64_t> ghosts_;
+  std::vector<std::int64_t> upper_ghosts_;
   Precision precision_ = f64;
   bool is_complex_ = true;
   Format format_ = Format::full;

@@ -1,8 +1,11 @@
 // Operators that are ordinary C++ in the caller's own source. They need `wefft_add_operators` in its CMake.
 #pragma once
 
+#include <algorithm>
 #include <complex>
+#include <map>
 
+#include "wefft/error.hpp"
 #include "wefft/operator_arguments.hpp"
 #include "wefft/pipeline.hpp"
 
@@ -32,22 +35,33 @@ Operator add_this_source_to_wefft_add_operators();
 #pragma clang diagnostic pop
 #endif
 
+inline Operator with_lengths(Operator made, const std::map<std::string, std::int64_t>& lengths) {
+  for (const auto& [name, length] : lengths) {
+    const auto port = std::ranges::find(made.ports, name, &Port::name);
+    if (port == made.ports.end() || port->length == 0)
+      throw BadRequest("the operator '" + made.name + "' has no Lookup or Bin '" + name + "' that could have a length");
+    port->length = length;
+  }
+  return made;
+}
+
 }  // namespace detail
 
 /// Makes an `Operator` of a marked function object. Its members form one parameter, which is named after its type.
 template <class FunctionObject>
-Operator operator_of() {
+Operator operator_of(const std::map<std::string, std::int64_t>& lengths = {}) {
 #ifdef WEFFT_EXTRACTING  // instantiates what only the kernel calls
   if constexpr (requires { &FunctionObject::operator(); }) static_cast<void>(&FunctionObject::operator());
   if constexpr (requires { FunctionObject(); } && __is_empty(FunctionObject)) static_cast<void>(FunctionObject());
 #endif
-  return detail::add_this_source_to_wefft_add_operators<FunctionObject>();
+  return detail::with_lengths(detail::add_this_source_to_wefft_add_operators<FunctionObject>(), lengths);
 }
 
-/// Makes an `Operator` of a marked function.
+/// Makes an `Operator` of a marked function. `lengths` has that of each `Lookup` and `Bin`, by the argument's name.
 template <auto kFunction>
-Operator operator_of() {
-  return detail::add_this_source_to_wefft_add_operators<detail::OperatorFunction<kFunction>>();
+Operator operator_of(const std::map<std::string, std::int64_t>& lengths = {}) {
+  using Marked = detail::OperatorFunction<kFunction>;
+  return detail::with_lengths(detail::add_this_source_to_wefft_add_operators<Marked>(), lengths);
 }
 
 }  // namespace wefft

@@ -1,6 +1,7 @@
 // The user's own code between transforms. docs/pipelines.md is the manual.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,18 +13,22 @@ enum class Space { automatic, real, spectral };
 
 /// The kinds of argument that an operator can take besides its fields. The caller binds all but scratch by name.
 enum class Role {
-  parameter,    ///< A number or a struct from the host.
-  table,        ///< A read-only array with an entry for each global index along one axis, whole on every rank.
-  field,        ///< A read-only array that is laid out like the operator's fields, and shared by the batch.
-  batch_field,  ///< A `field` with values of its own for each member of the batch.
-  sum,          ///< A sum over all points of all ranks, for each member of the batch, in double precision.
-  rank_sum,     ///< A `sum` over this rank's points only.
-  batch_sum,    ///< A sum over the batch, at each point. It is laid out as a `field`.
-  scratch,      ///< A line of uninitialised memory, for a line operator.
+  parameter,  ///< A number or a struct from the host.
+  table,      ///< A read-only array, whole on every rank: along one axis, or of any `length` for the operator to index.
+  field,      ///< A read-only array that is laid out like the operator's fields, and shared by the batch.
+  batch_field,   ///< A `field` with values of its own for each member of the batch.
+  sum,           ///< A sum over all points of all ranks, for each member of the batch, in double precision.
+  rank_sum,      ///< A `sum` over this rank's points only.
+  batch_sum,     ///< A sum over the batch, at each point. It is laid out as a `field`.
+  scratch,       ///< A line of uninitialised memory, for a line operator.
+  state,         ///< A `batch_field` that the operator may change. Later operators that name it see the new values.
+  max,           ///< The largest value that any point gives, for each member of the batch, in double precision.
+  min,           ///< The smallest.
+  device_value,  ///< A read-only array that is laid out as a `sum`. Named like a `sum`, `max` or `min`, it reads that.
 };
 
-/// Real and complex arrays have the problem's precision; parameters and sums are double. Only a parameter can be an
-/// integer, which has 64 bits, or a structure.
+/// Real and complex arrays have the problem's precision; parameters, reductions and device values are double. Only a
+/// parameter can be an integer, which has 64 bits, or a structure.
 enum class PortType { real, complex, integer, structure };
 
 /// A named argument of an operator, to which each call of the plan binds a value or an array.
@@ -41,6 +46,8 @@ struct Port {
   /// A structure needs the name that its type has in the operator's declarations, and its size.
   std::string type_name = {};
   int bytes = 0;
+  /// If this is not 0, a table or a device value has so many entries, and a sum so many bins. The operator picks them.
+  std::int64_t length = 0;
 
   bool operator==(const Port&) const = default;
 };
@@ -54,7 +61,7 @@ struct Operator {
   std::string body = {};
   /// C++ source for the functions, constants and types that the body uses.
   std::string declarations = {};
-  /// How many fields the operator reads and writes. The last stage of a pipeline may have no outputs but its sums.
+  /// How many fields the operator takes from the stage before it, and gives to the next. Either may be 0.
   int inputs = 1;
   int outputs = 1;
   std::vector<Port> ports = {};

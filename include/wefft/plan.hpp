@@ -187,7 +187,8 @@ class WEFFT_API Plan {
   void forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream = nullptr);
   void backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream = nullptr);
 
-  /// Runs a pipeline in the same way. Changing parameters or arrays between calls needs no compilation or capture.
+  /// Runs a pipeline in the same way. A side without fields may be null. Changing parameters or arrays between calls
+  /// needs no compilation or capture.
   void run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
            const std::vector<Binding>& bindings = {}, Stream stream = nullptr);
 
@@ -220,8 +221,8 @@ class WEFFT_API Plan {
 
   /// Returns the ports that a call of the pipeline binds, in the order in which its operators name them.
   std::vector<Port> ports() const;
-  /// Describes a port that is an array. A table has one axis, and its `count` as the batch. A sum over points has its
-  /// `count` along one axis, and the problem's batch.
+  /// Describes a port that is an array. A table has one axis, and its `count` as the batch. A reduction or a device
+  /// value has the problem's batch, and along one axis its `count`, or the `length` of each of those in turn.
   Layout layout(std::string_view port, std::optional<int> rank = {}) const;
   /// Allocates the array for a port.
   template <class T>

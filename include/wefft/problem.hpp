@@ -116,6 +116,8 @@ struct Storage {
   /// The layers of ghost cells on both sides of a block: one number for each axis, or one for all. The array's
   /// pointer is that of the first ghost cell.
   std::vector<std::int64_t> ghosts = {};
+  /// If this is given, it has the layers behind a block's last point, and `ghosts` only those before its first.
+  std::vector<std::int64_t> upper_ghosts = {};
 };
 
 /// The padding has one factor for each axis, or one for all that are transformed. An axis of n points grows to
@@ -163,12 +165,17 @@ struct Halo {
   std::vector<bool> periodic = {true};
   /// If set, the ghost cells at edges and corners take part too, and not only those at faces.
   bool corners = true;
-  /// How many layers of ghost cells take part: one number for each axis, or one for all. By default, all do.
+  /// The most layers of ghost cells that take part on a side: one number for each axis, or one for all. By default, all
+  /// do.
   std::vector<std::int64_t> widths = {};
 };
 
-/// The problem's transform in one direction, or the user's code.
-using PipelineStage = std::variant<Direction, Operator>;
+/// A halo as a stage: a pipeline may begin by adding its input's ghosts into their owners, and end by filling its
+/// output's.
+enum class Ghosts { add, fill };
+
+/// The problem's transform in one direction, the user's code, or a halo.
+using PipelineStage = std::variant<Direction, Operator, Ghosts>;
 
 /// "Input" and "output" are those of the forward transform; the backward transform reads the output layout.
 struct Problem {
@@ -203,7 +210,8 @@ struct Problem {
   Nyquist nyquist = Nyquist::zero;
 
   std::optional<Sphere> sphere = {};
-  /// A halo plan transforms nothing, works in place, and has the input's storage on both sides.
+  /// A halo plan transforms nothing, works in place, and has the input's storage on both sides. In a pipeline, this
+  /// describes the stages of `Ghosts` instead.
   std::optional<Halo> halo = {};
   /// Makes a plan that runs these stages in turn, with `Plan::run`. Its arrays hold the fields of each member of the
   /// batch one after another, as `input` describes them in real space and as `output` does in spectral space.

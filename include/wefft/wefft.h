@@ -129,8 +129,10 @@ WEFFT_API wefft_status wefft_problem_add_block(wefft_problem* problem, const cha
 /// Appends a rank's list of a sphere's modes, with three coordinates for each mode.
 WEFFT_API wefft_status wefft_problem_add_wave_vectors(wefft_problem* problem, int64_t modes, const int* coordinates);
 
-/// These two append a stage to the pipeline. The keys "operator.*" then describe the latest operator.
+/// These three append a stage to the pipeline. The keys "operator.*" then describe the latest operator. As in a plan
+/// of its own, a halo fills the ghosts going forward, and adds them going backward.
 WEFFT_API wefft_status wefft_problem_add_transform(wefft_problem* problem, wefft_direction direction);
+WEFFT_API wefft_status wefft_problem_add_halo(wefft_problem* problem, wefft_direction direction);
 WEFFT_API wefft_status wefft_problem_add_operator(wefft_problem* problem, const char* name, const char* body);
 /// Adds a port to the latest operator, with a role such as "parameter" or "sum". The keys "port.*" then describe it.
 WEFFT_API wefft_status wefft_problem_add_port(wefft_problem* problem, const char* name, const char* role);

@@ -2,6 +2,7 @@
 
 #include "planner/emit/turns.hpp"
 #include "planner/ir/library_layout.hpp"
+#include "planner/problem/port_roles.hpp"
 
 namespace wefft {
 
@@ -45,6 +46,30 @@ Map BlockSteps::bypassing_map() const {
   return kept;
 }
 
+void BlockSteps::map_ports(Sweep& sweep) const {
+  const Box block = block_of(schedule_.input(index_).shape, schedule_.kernel_distribution(index_), rank_);
+  sweep.continues_reductions = without_batch(sweep.box).lower != without_batch(block).lower;
+  Index earlier_shares = 0;
+  for (PortMap& port : sweep.ports) {
+    const int operand = schedule_.operand_for(index_, port.port);
+    const DistributedArray& array = schedule_.values[operand].array;
+    const Piece piece = array.block(rank_, values_.number_of(operand));
+    Box points = piece.box;
+    if (is_field(port.port.role) && volume(sweep.box) == 0) continue;
+    if (is_field(port.port.role)) {
+      points = node_.split.of_step(points, step_);
+      // Only a kernel with one field is cut along the batch.
+      const bool has_members = is_field_of_members(port.port.role) && sweep.box.extent[0] < block.extent[0];
+      points.lower[0] = has_members ? sweep.box.lower[0] * port.port.count : 0;
+      points.extent[0] = has_members ? sweep.box.extent[0] * port.port.count : piece.box.extent[0];
+    } else if (schedule_.values[operand].kind == ValueKind::shares) {
+      points.extent.back() = schedule_.ports[port.number].array.shape.back();
+      points.lower.back() = std::exchange(earlier_shares, earlier_shares + points.extent.back());
+    }
+    if (volume(points) > 0) port.map = array.without_missing({piece.part(points)});
+  }
+}
+
 Sweep BlockSteps::sweep() const {
   const int input = node_.inputs.front();
   const int output = node_.outputs.front();
@@ -55,15 +80,11 @@ Sweep BlockSteps::sweep() const {
   sweep.rank = rank_;
   sweep.box = box_in(schedule_.input(index_));
   if (schedule_.output(index_).shape != schedule_.input(index_).shape) sweep.stored = box_in(schedule_.output(index_));
-  sweep.load = map_of(input);
+  if (!sweep.load_form.is_held) sweep.load = map_of(input);
   sweep.store = schedule_.bypasses(index_) ? bypassing_map() : map_of(output);
   sweep.discards_source =
       schedule_.is_second_half(index_) && !schedule_.values[input].place.overlaps(schedule_.values[output].place);
-  for (PortMap& port : sweep.ports) {
-    const int operand = schedule_.operand_for(index_, port.number);
-    const DistributedArray& array = schedule_.values[operand].array;
-    port.map = array.without_missing(array.map(array.distribution, rank_, values_.number_of(operand)));
-  }
+  map_ports(sweep);
   return sweep;
 }
 

@@ -20,6 +20,8 @@ class BlockSteps {
   bool keep_part(Piece& piece, int value, bool is_message = false) const;
   Map map_of(int value) const;
   Map bypassing_map() const;
+  /// Gives each port the points that this step touches.
+  void map_ports(Sweep& sweep) const;
   std::vector<Message> messages(int own, int other) const;
 
   const Schedule& schedule_;

@@ -11,27 +11,34 @@ namespace {
 // The elements of an inbox or an outbox, as a box.
 Box flat_box(Index size) { return {{0, 0}, {1, size}}; }
 
+int last_node_of_halo(const Schedule& schedule, int node) {
+  while (schedule.values[schedule.nodes[node].outputs.front()].kind == ValueKind::messages) ++node;
+  return node;
+}
+
 }  // namespace
 
-HaloSteps::HaloSteps(const Schedule& schedule, LocalValues& values, int rank, const MovesNode& moves)
+HaloSteps::HaloSteps(const Schedule& schedule, LocalValues& values, int rank, int first)
     : schedule_(schedule),
-      moves_(moves),
-      halo_(*moves.halo),
+      moves_(*schedule.nodes[first].as<MovesNode>()),
+      halo_(*moves_.halo),
       array_(halo_.array),
       rank_(rank),
-      fills_(schedule.direction == Direction::forward),
+      fills_(moves_.fills),
+      last_(last_node_of_halo(schedule, first)),
       form_{.element = array_.element,
-            .wire = schedule.output(0).element,
+            .wire = schedule.output(first).element,
             .lists = {},
-            .alignment = moves.alignment,
+            .alignment = moves_.alignment,
             .dims = count(array_.shape) - (array_.shape.front() == 1 ? 1 : 0),
             .most_elements = array_.most_bytes() / array_.element.bytes()},
-      result_(values.number_of(schedule.result)),
+      source_(values.number_of(schedule.nodes[first].inputs.front())),
+      result_(values.number_of(schedule.nodes[last_].outputs.front())),
       incoming_(incoming_of(rank)),
       outgoing_(fills_ ? halo_.served_by(rank) : halo_.held_by(rank)),
       received_(runs_of(incoming_, rank, true)),
       sent_(runs_of(outgoing_, rank, false)) {
-  for (int node = 0; node + 1 < count(schedule.nodes); ++node) {
+  for (int node = first; node < last_; ++node) {
     const bool is_outbox = schedule.nodes[node + 1].is_exchange();
     const int number = (is_outbox ? outbox_ : inbox_) = values.number_of(schedule.nodes[node].outputs.front());
     const Runs& runs = is_outbox ? sent_ : received_;
@@ -40,13 +47,14 @@ HaloSteps::HaloSteps(const Schedule& schedule, LocalValues& values, int rank, co
     form_.most_elements = std::max(form_.most_elements, list.size);
     list.size = runs.empty() ? 0 : runs.rbegin()->second.offset + runs.rbegin()->second.size;
     list.box = flat_box(list.size);
-    list.stored_by_peers = list.stored_by_peers && !moves.fills_peers();
+    list.stored_by_peers = list.stored_by_peers && !moves_.fills_peers();
   }
-  values.list[result_].stored_by_peers = moves.fills_peers();
-  Box& with_ghosts = values.list[fills_ ? result_ : Schedule::kSource].box;
-  for (int dim = 0; dim < count(halo_.widths) && volume(with_ghosts) > 0; ++dim) {
-    with_ghosts.lower[dim] -= halo_.widths[dim];
-    with_ghosts.extent[dim] += 2 * halo_.widths[dim];
+  values.list[result_].stored_by_peers = moves_.fills_peers();
+  values.list[result_].is_updated = true;
+  Box& with_ghosts = values.list[fills_ ? result_ : source_].box;
+  for (int dim = 0; dim < count(halo_.periods) && volume(with_ghosts) > 0; ++dim) {
+    with_ghosts.lower[dim] -= halo_.widths.lower[dim];
+    with_ghosts.extent[dim] += halo_.widths.both(dim);
   }
 }
 
@@ -81,7 +89,7 @@ MoveStep HaloSteps::pack() const {
   std::map<int, Index> next;
   for (const Contact& contact : outgoing_) {
     const int receiver = receiver_of(contact);
-    const Piece source = array_.block(rank_, Schedule::kSource).part(fills_ ? contact.cells() : contact.ghosts);
+    const Piece source = array_.block(rank_, source_).part(fills_ ? contact.cells() : contact.ghosts);
     if (is_direct(rank_, receiver)) {
       // Going backward, a rank's own ghosts are added from where they are.
       if (fills_) step.moves.push_back({array_.block(receiver, result_).part(contact.ghosts), {source}});
@@ -109,7 +117,7 @@ ExchangeStep HaloSteps::exchange() const {
 
 MoveStep HaloSteps::unpack() const {
   MoveStep step{form_, {}};
-  const Piece own = array_.block(rank_, Schedule::kSource);
+  const Piece own = array_.block(rank_, source_);
   std::vector<Term> terms;
   Runs rest = received_;
   for (const Contact& contact : incoming_) {
@@ -129,9 +137,14 @@ MoveStep HaloSteps::unpack() const {
 }
 
 // Only adding touches cells that the caller may be writing, so that alone is left to the finish.
-HaloOutline HaloSteps::outline(int steps) const {
-  return {array_.block(rank_, Schedule::kSource), halo_.reaches(rank_), halo_.periods, fills_ ? steps : steps - 1,
-          moves_.alignment};
+HaloOutline HaloSteps::outline(int end_step) const {
+  return {array_.block(rank_, source_),
+          halo_.reaches(rank_),
+          halo_.periods,
+          fills_ ? end_step : end_step - 1,
+          moves_.alignment,
+          fills_,
+          result_};
 }
 
 }  // namespace wefft

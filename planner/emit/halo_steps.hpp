@@ -11,12 +11,16 @@ namespace wefft {
 class HaloSteps {
  public:
   /// Gives the values their ghosts, and the inbox and the outbox the sizes of this rank's messages.
-  HaloSteps(const Schedule& schedule, LocalValues& values, int rank, const MovesNode& moves);
+  /// The halo's nodes start at `first`.
+  HaloSteps(const Schedule& schedule, LocalValues& values, int rank, int first);
+
+  int last_node() const { return last_; }
 
   MoveStep pack() const;
   ExchangeStep exchange() const;
   MoveStep unpack() const;
-  HaloOutline outline(int steps) const;
+  /// The halo's steps end before `end_step`.
+  HaloOutline outline(int end_step) const;
 
  private:
   /// All that one rank sends another, or receives from it.
@@ -41,8 +45,10 @@ class HaloSteps {
   const DistributedArray& array_;
   int rank_;
   bool fills_;
+  int last_;
   MoveForm form_;
   /// These are numbers of the program's values. The schedule may have no inbox and no outbox.
+  int source_;
   int result_;
   int inbox_ = -1;
   int outbox_ = -1;

@@ -82,7 +82,7 @@ std::string label_of(const Schedule& schedule, int node) {
       [&](const ExchangeNode&) { return fmt::format("{} exchange", name_of(schedule.links.link)); },
       [&](const MovesNode& moves) -> std::string {
         if (moves.packs) return schedule.nodes[node].outputs.front() == schedule.result ? "fill" : "pack";
-        return schedule.direction == Direction::forward ? "unpack" : "add";
+        return moves.fills ? "unpack" : "add";
       },
       [](const TransferNode& transfer) -> std::string { return transfer.is_upload ? "upload" : "download"; },
       [](const SliceNode&) -> std::string { return "transform"; });
@@ -101,6 +101,7 @@ std::vector<std::string> value_names(const Schedule& schedule) {
     }
   }
   for (int value = 0; value < count(names); ++value) {
+    if (schedule.values[value].kind == ValueKind::nothing) names[value] = "nothing";
     if (schedule.values[value].kind == ValueKind::port)
       names[value] = schedule.ports[schedule.values[value].port].port.name;
   }

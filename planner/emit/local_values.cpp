@@ -27,6 +27,10 @@ LocalValues::LocalValues(const Schedule& schedule, int rank)
     const int first = index;
     while (schedule.nodes[index].split.alive > 0) ++index;
     if (index > first) add_slices(first, index);
+    for (int inner = first; inner < index; ++inner) {
+      const int last = schedule.nodes[inner].outputs.back();
+      if (schedule.values[last].kind == ValueKind::shares) add_whole(last);
+    }
     const Node& node = schedule.nodes[index];
     for (int value : node.outputs) {
       if (schedule.values[value].kind == ValueKind::port) continue;
@@ -45,16 +49,19 @@ void LocalValues::add_whole(int value, bool stored_by_peers) {
   for (int gpu = 0; gpu < blocks; ++gpu) {
     // A program has either ranks or GPUs of its own.
     const int block = rank_ + gpu;
-    list.push_back({.name = names_[value],
-                    .element = array.element,
-                    .box = array.box(block),
-                    .size = array.size(block),
-                    .buffer = place.buffer,
-                    .byte_offset = gpu * schedule_.workspace_bytes + place.byte_offset,
-                    .stored_by_peers = stored_by_peers,
-                    .is_list = kind == ValueKind::messages,
-                    .port = kind == ValueKind::port ? port : -1,
-                    .missing_points = array.missing_points(block)});
+    list.push_back(
+        {.name = names_[value],
+         .element = array.element,
+         .box = array.box(block),
+         .size = array.size(block),
+         .buffer = place.buffer,
+         .byte_offset = gpu * schedule_.workspace_bytes + place.byte_offset,
+         .stored_by_peers = stored_by_peers,
+         .is_list = kind == ValueKind::messages,
+         .port = kind == ValueKind::port ? port : -1,
+         .missing_points = array.missing_points(block),
+         .is_updated = kind == ValueKind::port ||
+                       (kind == ValueKind::shares && schedule_.nodes[schedule_.producer(value)].has_operators())});
   }
   if (!array.spill) return;
   list.push_back({.name = names_[value] + "_spill",
@@ -68,7 +75,7 @@ void LocalValues::add_slices(int first_node, int end_node) {
   std::vector<int> values;
   for (int node = first_node; node < end_node; ++node) {
     std::ranges::copy_if(schedule_.nodes[node].outputs, std::back_inserter(values),
-                         [&](int value) { return schedule_.values[value].kind != ValueKind::work_area; });
+                         [&](int value) { return schedule_.is_in_slices(node, value); });
   }
   for (int index = 0; index < count(values); ++index) numbers_[values[index]] = {count(list) + index, count(values)};
   const Split& split = schedule_.nodes[first_node].split;

@@ -1,5 +1,6 @@
 #include "planner/emit/program_writer.hpp"
 
+#include <map>
 #include "planner/base/match.hpp"
 #include "planner/emit/block_steps.hpp"
 #include "planner/emit/halo_steps.hpp"
@@ -14,9 +15,10 @@ class ProgramWriter {
  public:
   ProgramWriter(const Schedule& schedule, int rank, const std::function<std::vector<WaveVector>()>& wave_vectors)
       : schedule_(schedule), rank_(rank), values_(schedule, rank), sequence_(schedule, rank) {
-    for (const Node& node : schedule.nodes) {
-      if (const auto* moves = node.as<MovesNode>(); moves != nullptr && !halo_)
-        halo_.emplace(schedule, values_, rank, *moves);
+    for (int index = 0; index < count(schedule.nodes); ++index) {
+      const Node& node = schedule.nodes[index];
+      if (node.as<MovesNode>() != nullptr && schedule.input_kind(index) != ValueKind::messages)
+        halos_.try_emplace(index, schedule, values_, rank, index);
       if (const auto* apply = node.in_body<Apply>(); apply != nullptr && apply->frame.is_sphere && !wave_vectors_)
         wave_vectors_ = std::make_shared<const std::vector<WaveVector>>(wave_vectors());
     }
@@ -44,7 +46,14 @@ class ProgramWriter {
     program.workspace_bytes = schedule_.gpus * schedule_.workspace_bytes;
     program.scratch_bytes = schedule_.scratch_bytes;
     program.largest_block_bytes = schedule_.largest_block_bytes();
-    if (halo_) program.halo = halo_->outline(count(sequence_.steps));
+    for (const auto& [first, halo] : halos_) {
+      const HaloOutline outline = halo.outline(sequence_.step_of(halo.last_node(), 0) + 1);
+      if (first == 0 && halo.last_node() + 1 == count(schedule_.nodes)) {
+        program.halo = outline;
+      } else {
+        program.halo_stages.push_back(outline);
+      }
+    }
     program.values = std::move(values_.list);
     program.steps = std::move(sequence_.steps);
     return program;
@@ -53,6 +62,7 @@ class ProgramWriter {
  private:
   void write_work(int node, int part, Step& step) const {
     const BlockSteps blocks(schedule_, values_, rank_, node, part);
+    const auto halo = [&]() -> const HaloSteps& { return std::prev(halos_.upper_bound(node))->second; };
     match(
         schedule_.nodes[node].work,
         [&](const KernelNode& kernel) {
@@ -63,9 +73,9 @@ class ProgramWriter {
         },
         [&](const LibraryNode&) { step.work = blocks.library(); },
         [&](const ExchangeNode&) {
-          step.work = schedule_.input_kind(node) == ValueKind::messages ? halo_->exchange() : blocks.exchange();
+          step.work = schedule_.input_kind(node) == ValueKind::messages ? halo().exchange() : blocks.exchange();
         },
-        [&](const MovesNode& moves) { step.work = moves.packs ? halo_->pack() : halo_->unpack(); },
+        [&](const MovesNode& moves) { step.work = moves.packs ? halo().pack() : halo().unpack(); },
         [&](const TransferNode&) { step.work = transfer_step(schedule_, values_, node, part); },
         [&](const SliceNode&) {
           const auto& upload = std::get<TransferStep>(sequence_.steps[sequence_.step_of(node - 1, part)].work);
@@ -77,7 +87,8 @@ class ProgramWriter {
   int rank_;
   LocalValues values_;
   Sequence sequence_;
-  std::optional<HaloSteps> halo_;
+  /// They are listed by their first nodes.
+  std::map<int, HaloSteps> halos_;
   std::shared_ptr<const std::vector<WaveVector>> wave_vectors_;
 };
 

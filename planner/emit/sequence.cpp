@@ -236,8 +236,8 @@ void Sequence::order_stores(int writer, int producer, Among among) {
   const int earlier = last_reader_of_place(nodes[producer].outputs.front(), writer);
   if (earlier >= 0 || signals_) order(step_of(writer, 0), earlier >= 0 ? last_step_of(earlier) : 0, targets, sources);
 
-  if (!schedule_.feeds_next(producer)) return;
-  const int reader = producer + 1;
+  const int reader = schedule_.consumer(nodes[producer].outputs.front());
+  if (reader < 0) return;
   const bool by_chunks = nodes[reader].overlaps_previous && nodes[writer + 1].overlaps_previous;
   for (int chunk = 0; chunk < (by_chunks ? count(step_of_[reader]) : 1); ++chunk)
     order(step_of(reader, chunk), by_chunks ? step_of(writer, chunk) : last_step_of(writer), sources, targets);

@@ -1,9 +1,11 @@
 #include "planner/ir/body.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "planner/base/match.hpp"
+#include "planner/problem/port_roles.hpp"
 
 namespace wefft {
 
@@ -40,7 +42,7 @@ Port slice_start_port(int dim) {
 }
 
 int Apply::outputs() const {
-  if (builtin && std::holds_alternative<SumOverRanks>(*builtin)) return 0;
+  if (builtin && std::holds_alternative<TotalOverRanks>(*builtin)) return 0;
   return operators.empty() ? 1 : operators.back()->outputs;
 }
 
@@ -49,7 +51,7 @@ std::string Apply::name() const {
   if (!operators.empty()) return operators.front()->name;
   return match(
       builtin.value(), [](const Twiddle&) { return "twiddle"; }, [](const MirrorWeights&) { return "weigh"; },
-      [](const SumOverRanks&) { return "total"; });
+      [](const TotalOverRanks&) { return "total"; });
 }
 
 const Transform* Apply::first_transform() const {
@@ -65,12 +67,17 @@ std::vector<Port> Apply::ports() const {
   std::vector<Port> all;
   for (const auto& user : operators) {
     for (const Port& port : user->ports) {
-      if (port.role != Role::scratch && !contains(all, port.name, &Port::name)) all.push_back(port);
+      const auto known = std::ranges::find_if(all, std::bind_front(is_same_operand, port));
+      if (known != all.end() && port.role == Role::state) {
+        known->role = Role::state;
+      } else if (known == all.end() && port.role != Role::scratch) {
+        all.push_back(port);
+      }
     }
   }
   for (int dim : frame.sliced_dims) all.push_back(slice_start_port(dim));
-  if (const auto* sum = builtin ? std::get_if<SumOverRanks>(&*builtin) : nullptr)
-    all.push_back({sum->port, Role::batch_sum});
+  if (const auto* total = builtin ? std::get_if<TotalOverRanks>(&*builtin) : nullptr)
+    all.insert(all.end(), total->reductions.begin(), total->reductions.end());
   return all;
 }
 
@@ -109,6 +116,14 @@ bool keeps_lines(const Body& body) {
   // Only the last radix step of a complex axis stores where it loads, and only if no end of the line moves its points.
   if (has_factors(body) && first_end_of(body) != nullptr) return false;
   const std::vector<Transform> transforms = transforms_of(body);
+  const auto* legs = find_node<Legs>(body);
+  const auto moves_points = [&](const AxisBody& leg) {
+    const std::optional<Factor>& factor = leg.transform->factor;
+    const bool has_whole_axis = factor && transforms.front().dim == transforms.back().dim &&
+                                transforms.front().length * transforms.back().length == factor->whole;
+    return factor && (leg.prologue || leg.epilogue) && !has_whole_axis;
+  };
+  if (legs != nullptr && std::ranges::any_of(legs->axes, moves_points)) return false;
   return std::ranges::all_of(transforms, [&](const Transform& transform) {
     const auto ends_axis = [&](const Transform& other) {
       return other.dim == transform.dim && other.factor->done * other.length == other.factor->whole;

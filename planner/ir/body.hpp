@@ -189,12 +189,13 @@ struct MirrorWeights {
   double between = 1;
 };
 
-/// Adds the ranks' shares of a sum, which are the members of its batch, in order.
-struct SumOverRanks {
-  std::string port;
+/// Combines the ranks' shares of some reductions, in order. The ranks are the members of its batch, and the points are
+/// the numbers of one reduction after those of another.
+struct TotalOverRanks {
+  std::vector<Port> reductions;
 };
 
-using Builtin = std::variant<Twiddle, MirrorWeights, SumOverRanks>;
+using Builtin = std::variant<Twiddle, MirrorWeights, TotalOverRanks>;
 
 /// Work on single points or lines, with the transforms that have joined it. It is its body's only node. Along
 /// dimension 0, its arrays have the fields of each member of the batch side by side.
@@ -214,9 +215,14 @@ struct Apply {
   /// The transforms that have joined it run along one dimension, in opposite directions.
   std::optional<AxisBody> before = {};
   std::optional<AxisBody> after = {};
+  /// The operators read a reduction that an earlier kernel makes, and so wait for all parts of that.
+  bool awaits_reduction = false;
 
   int inputs() const { return operators.empty() ? 1 : operators.front()->inputs; }
   int outputs() const;
+  /// What the kernel's box has along dimension 0 for each member of the batch. Without inputs, that is the member
+  /// itself.
+  int fields_in_box() const { return std::max(1, inputs()); }
   bool takes_lines() const { return !operators.empty() && operators.front()->line_axis; }
   /// It is made of identifiers, since it is part of a kernel's name.
   std::string name() const;
@@ -224,7 +230,7 @@ struct Apply {
   const Transform* first_transform() const;
   /// The dimension along which a block has whole lines, for its transforms or a line operator.
   std::optional<int> whole_dim() const;
-  /// Lists every port but scratch, each once.
+  /// Lists every port but scratch, each once. A reduction and the device value that reads it are two.
   std::vector<Port> ports() const;
   bool has_port(bool (*of_role)(Role)) const;
 };

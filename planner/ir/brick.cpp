@@ -7,7 +7,7 @@ namespace {
 
 Index loaded_points(const AxisBody& axis) {
   const Transform& transform = axis.transform.value();
-  if (axis.prologue) return axis.prologue->stored;
+  if (axis.prologue && !transform.factor) return axis.prologue->stored;
   return transform.is_real && transform.direction == Direction::backward ? transform.length / 2 + 1 : transform.length;
 }
 
@@ -94,8 +94,8 @@ Brick brick_of(const Legs& legs, const Order& order, Extents extents, Precision 
     Lines lines{transform, precision};
     lines.contiguous = lines.stores_contiguous = transform.dim == order.back() && !transform.factor;
     lines.shares_outputs = shares_outputs(transform, axis.epilogue ? &*axis.epilogue : nullptr);
-    brick.legs.push_back(
-        {lines, loaded_points(axis), axis.epilogue ? axis.epilogue->stored : transform.stored_length()});
+    brick.legs.push_back({lines, loaded_points(axis),
+                          axis.epilogue && !transform.factor ? axis.epilogue->stored : transform.stored_length()});
   }
   count_butterflies(transforms, extents);
   brick.count = product(extents);

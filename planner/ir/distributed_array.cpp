@@ -69,7 +69,7 @@ std::vector<Bound> own_stride_bounds(const DistributedArray& array) {
 }  // namespace
 
 Extents DistributedArray::with_ghosts(Extents extents) const {
-  for (int dim = 0; dim < count(ghosts); ++dim) extents[dim] += 2 * ghosts[dim];
+  for (int dim = 0; dim < count(extents); ++dim) extents[dim] += ghosts.both(dim);
   for (int dim = 0; dim < count(spare); ++dim) extents[dim] += spare[dim];
   return extents;
 }
@@ -143,7 +143,7 @@ Extents DistributedArray::strides_of(int rank) const {
 
 Index DistributedArray::offset_of(int rank) const {
   if (ghosts.empty() || volume(box(rank)) == 0) return 0;
-  return std::inner_product(ghosts.begin(), ghosts.end(), strides_of(rank).begin(), Index{0});
+  return std::inner_product(ghosts.lower.begin(), ghosts.lower.end(), strides_of(rank).begin(), Index{0});
 }
 
 Bound DistributedArray::extent_bound(int dim, const Distribution& blocks) const {
@@ -304,15 +304,15 @@ MapForm DistributedArray::form(const Distribution& kernel, const Split& split, b
     extents.push_back(is_packed() ? common : is_open ? Bound{stored(cut.most), stored(1)} : bound_of(blocks, stored));
   }
   result.has_gaps = has_gaps();
-  if (!own_strides) result.ghosts = ghosts;
+  if (!own_strides && ghosts.lower == ghosts.upper) result.ghosts = ghosts.lower;
   result.strides = own_strides ? own_stride_bounds(*this) : stride_bounds(order, extents);
   result.missing = missing;
   if (missing) result.strides.front().divisor = 1;
   if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;
   if (split.parts > 1 && split.dim == order.back() && !is_sliced)
     result.row_multiple = std::gcd(result.row_multiple, split.multiple);
-  for (int dim = 0; dim < count(ghosts); ++dim) {
-    result.piece_divisor = std::gcd(result.piece_divisor, ghosts[dim] * result.strides[dim].divisor);
+  for (int dim = 0; dim < count(ghosts.lower); ++dim) {
+    result.piece_divisor = std::gcd(result.piece_divisor, ghosts.lower[dim] * result.strides[dim].divisor);
   }
   return result;
 }

@@ -5,6 +5,7 @@
 
 #include "planner/ir/program.hpp"
 #include "planner/ir/split.hpp"
+#include "planner/problem/storage.hpp"
 
 namespace wefft {
 
@@ -26,7 +27,7 @@ struct DistributedArray {
   /// with it: the form of a send or receive buffer.
   Distribution packed_for = {};
   /// A caller's array may have layers of ghost cells along each dimension, and strides of its own on each rank.
-  Extents ghosts = {};
+  GhostLayers ghosts = {};
   std::shared_ptr<const std::vector<Extents>> own_strides = {};
   /// Where a capacity is given and not 0, kernels are made for any extent up to it, so one grid's spheres share them.
   Extents capacities = {};

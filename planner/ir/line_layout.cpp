@@ -29,7 +29,7 @@ bool is_plain(const std::optional<End>& end) {
 
 Lines lines_beside_operators(const Sweep& sweep, const Apply& apply) {
   Lines lines = lines_of(transform_sweep(sweep, apply.before.has_value()));
-  lines.count /= apply.inputs();
+  lines.count /= apply.fields_in_box();
   lines.widest_vector = 1;
   HeldFields& held = lines.held.emplace();
   held.before = apply.before ? apply.inputs() : 0;
@@ -161,7 +161,7 @@ SharedLayout shared_layout(const Lines& lines, const Tile& tile) {
   const auto length = static_cast<int>(lines.transform.complex_length());
   if (!held.in_registers || lines.shares_outputs)
     layout.line_points = std::max({layout.line_points, held.points, length});
-  layout.slabs = static_cast<int>(ceil_div(held.most(), tile.fields)) + (held.has_spare ? 1 : 0);
+  layout.slabs = static_cast<int>(ceil_div(held.most(), Index{tile.blocks} * tile.fields)) + (held.has_spare ? 1 : 0);
   layout.bytes = Index{layout.line_points} * wide.lines * layout.slabs * lines.point_bytes();
   return layout;
 }

@@ -58,6 +58,11 @@ void for_each_owner(const Neighbourhood& halo, int rank, Visit visit) {
   }
 }
 
+Neighbourhood mirrored(Neighbourhood halo) {
+  std::swap(halo.widths.lower, halo.widths.upper);
+  return halo;
+}
+
 std::vector<Contact> sorted(std::vector<Contact> contacts) {
   std::ranges::sort(contacts, {}, [](const Contact& one) { return std::tie(one.holder, one.owner, one.shift); });
   return contacts;
@@ -112,8 +117,9 @@ ContactBounds counted_bounds(const Neighbourhood& halo) {
     if (holder == owner) return;
     const Index points = volume(intersect(images[image], blocks[owner]));
     neighbours[holder].insert(owner);
+    neighbours[owner].insert(holder);
     most = {std::max(most.held, held[holder] += points), std::max(most.served, served[owner] += points),
-            std::max<Index>(most.neighbours, count(neighbours[holder])), most.contacts};
+            std::max<Index>({most.neighbours, count(neighbours[holder]), count(neighbours[owner])}), most.contacts};
   });
   return most;
 }
@@ -142,16 +148,21 @@ ContactBounds regular_bounds(const Neighbourhood& halo) {
   Extents served;
   Index neighbours = halo.corners ? 1 : 0;
   Index contacts = neighbours;
-  for (int dim = 0; dim < count(halo.widths); ++dim) {
+  for (int dim = 0; dim < count(halo.periods); ++dim) {
     const Index length = halo.array.shape[dim];
     const Index parts = std::min<Index>(halo.array.distribution[dim].parts, length);
     const Index smallest = length / parts;
-    const Index width = halo.periods[dim] == 0 ? std::min(halo.widths[dim], length - smallest) : halo.widths[dim];
-    const Index blocks_each_side = ceil_div(width, smallest);
     extents.push_back(ceil_div(length, parts));
-    held.push_back(2 * width);
-    // A large block gives each small one that it reaches a point more than it takes.
-    served.push_back(2 * (width + (length % parts == 0 || width <= smallest ? 0 : blocks_each_side)));
+    held.push_back(0);
+    served.push_back(0);
+    Index blocks_each_side = 0;
+    for (const Index layers : {halo.widths.lower[dim], halo.widths.upper[dim]}) {
+      const Index width = halo.periods[dim] == 0 ? std::min(layers, length - smallest) : layers;
+      blocks_each_side = std::max(blocks_each_side, ceil_div(width, smallest));
+      held.back() += width;
+      // A large block gives each small one that it reaches a point more than it takes.
+      served.back() += width + (length % parts == 0 || width <= smallest ? 0 : ceil_div(width, smallest));
+    }
     const Index blocks = std::min(parts, 1 + 2 * blocks_each_side);
     neighbours = halo.corners ? neighbours * blocks : neighbours + blocks - 1;
     const Index reached = halo.periods[dim] == 0 ? blocks : 1 + 2 * blocks_each_side;
@@ -171,21 +182,25 @@ Box shifted(Box box, const Extents& shift) {
 Box Contact::cells() const { return shifted(ghosts, negated(shift)); }
 
 Neighbourhood::Neighbourhood(const Problem& problem, Distribution distribution)
-    : array(callers_array(problem.input, Dimensions(problem).input_element, Dimensions(problem).real_space,
-                          std::move(distribution))),
-      widths(halo_widths(problem)),
-      periods(halo_periods(problem)),
-      corners(problem.halo->corners) {}
+    : Neighbourhood(callers_array(problem.input, Dimensions(problem).input_element, Dimensions(problem).real_space,
+                                  std::move(distribution)),
+                    problem.halo.value()) {}
+
+Neighbourhood::Neighbourhood(DistributedArray with_ghosts, const Halo& halo)
+    : array(std::move(with_ghosts)),
+      widths(halo_widths(halo, array.ghosts)),
+      periods(halo_periods(halo, array.shape)),
+      corners(halo.corners) {}
 
 std::vector<Box> Neighbourhood::reaches(int rank) const {
   const Box own = array.box(rank);
   std::vector<Box> boxes;
-  for (int dim = 0; dim < count(widths) && volume(own) > 0; ++dim) {
-    if (widths[dim] == 0) continue;
+  for (int dim = 0; dim < count(periods) && volume(own) > 0; ++dim) {
+    if (widths.both(dim) == 0) continue;
     Box& reach = corners && !boxes.empty() ? boxes.back() : boxes.emplace_back(own);
-    const Index end = own.lower[dim] + own.extent[dim] + widths[dim];
+    const Index end = own.lower[dim] + own.extent[dim] + widths.upper[dim];
     const bool wraps = periods[dim] > 0;
-    reach.lower[dim] -= wraps ? widths[dim] : std::min(widths[dim], own.lower[dim]);
+    reach.lower[dim] -= wraps ? widths.lower[dim] : std::min(widths.lower[dim], own.lower[dim]);
     reach.extent[dim] = (wraps ? end : std::min(end, array.shape[dim])) - reach.lower[dim];
   }
   return boxes;
@@ -199,11 +214,11 @@ std::vector<Contact> Neighbourhood::held_by(int rank) const {
   return sorted(std::move(contacts));
 }
 
-// Each contact that a rank serves mirrors one that it holds.
+// Each contact that a rank serves mirrors one that it would hold with its two sides swapped.
 std::vector<Contact> Neighbourhood::served_by(int rank) const {
   const Box own = array.box(rank);
   std::vector<Contact> contacts;
-  for_each_owner(*this, rank, [&](const Image& image, const Overlap& holder) {
+  for_each_owner(mirrored(*this), rank, [&](const Image& image, const Overlap& holder) {
     const Extents shift = negated(image.shift);
     contacts.push_back({holder.rank, rank, intersect(reaches(holder.rank)[image.reach], shifted(own, shift)), shift});
   });
@@ -212,7 +227,9 @@ std::vector<Contact> Neighbourhood::served_by(int rank) const {
 
 std::vector<int> Neighbourhood::neighbours_of(int rank) const {
   std::set<int> ranks;
-  for_each_owner(*this, rank, [&](const Image& /*image*/, const Overlap& owner) { ranks.insert(owner.rank); });
+  const auto add = [&](const Image& /*image*/, const Overlap& owner) { ranks.insert(owner.rank); };
+  for_each_owner(*this, rank, add);
+  if (widths.lower != widths.upper) for_each_owner(mirrored(*this), rank, add);
   ranks.erase(rank);
   return {ranks.begin(), ranks.end()};
 }

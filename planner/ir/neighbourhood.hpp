@@ -28,14 +28,15 @@ struct ContactBounds {
   Index contacts = 0;
 };
 
-/// Being neighbours is mutual, since all ranks have the same widths on both sides.
+/// Two ranks are neighbours if either holds ghosts of the other.
 struct Neighbourhood {
   /// The problem must be a valid halo.
   Neighbourhood(const Problem& problem, Distribution distribution);
+  Neighbourhood(DistributedArray with_ghosts, const Halo& halo);
 
   DistributedArray array;
-  /// Both lists are by dimension. A period is 0 where there is none.
-  Extents widths;
+  /// Both are by dimension. A period is 0 where there is none.
+  GhostLayers widths;
   Extents periods;
   bool corners = true;
 

@@ -40,6 +40,8 @@ struct ExchangeNode {
 /// adds what they sent.
 struct MovesNode {
   std::shared_ptr<const Neighbourhood> halo;
+  /// It fills the ghosts, or else adds them into their owners.
+  bool fills = true;
   bool packs = true;
   /// Some neighbours are peers.
   bool has_peers = false;

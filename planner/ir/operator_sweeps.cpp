@@ -24,6 +24,7 @@ Sweep transform_sweep(const Sweep& sweep, bool is_before) {
   Sweep plain = sweep;
   plain.body = (is_before ? apply.before : apply.after).value().nodes();
   plain.ports.clear();
+  plain.tile.blocks = 1;
   (is_before ? plain.store_form : plain.load_form) = held_form(sweep);
   (is_before ? plain.store : plain.load).clear();
   plain.tile.lines *= std::exchange(plain.tile.fields, 1);
@@ -32,10 +33,14 @@ Sweep transform_sweep(const Sweep& sweep, bool is_before) {
   return plain;
 }
 
-int sums_of(const Apply& apply) {
-  int sums = 0;
-  for (const Port& port : apply.ports()) sums += sums_points(port.role) ? parts_of(port) : 0;
-  return sums;
+Reductions::Reductions(const Apply& apply) {
+  for (const Port& port : apply.operators.empty() ? std::vector<Port>{} : apply.ports()) {
+    if (has_bins(port)) {
+      bin_numbers += row_length_of(port);
+    } else if (reduces_points(port.role)) {
+      numbers += parts_of(port);
+    }
+  }
 }
 
 WholeLines whole_lines(const Apply& apply, int lines) {

@@ -12,8 +12,17 @@ MapForm held_form(const Sweep& sweep);
 /// The transform before or after the operators, as a plain sweep between one of the sweep's maps and the block.
 Sweep transform_sweep(const Sweep& sweep, bool is_before);
 
-/// The number of real numbers that the operators sum over points.
-int sums_of(const Apply& apply);
+/// What the operators reduce over their points.
+struct Reductions {
+  explicit Reductions(const Apply& apply);
+
+  /// The real numbers of the reductions without bins, which each thread keeps.
+  int numbers = 0;
+  /// The real numbers of all bins, which each warp keeps in shared memory.
+  Index bin_numbers = 0;
+
+  bool any() const { return numbers + bin_numbers > 0; }
+};
 
 /// How a block holds the lines of a line operator.
 struct WholeLines {

@@ -40,6 +40,8 @@ struct Value {
   int slices = 1;
   /// The points of its box that lie behind the last mode of a folded half spectrum.
   Index missing_points = 0;
+  /// Steps change it in place, one after another: it is a port, a reduction's shares, or the array after a halo.
+  bool is_updated = false;
 };
 
 /// Point `p` of `box` is element `offset + sum((p[d] - box.lower[d]) * strides[d])` of `value` on `rank`.
@@ -108,9 +110,9 @@ struct MapForm {
   Extents most_extents = {};
   /// Rows may end inside a sector of memory whose other bytes nothing stores.
   bool has_gaps = false;
-  /// The layers of ghost cells around each block, if it is otherwise dense.
+  /// The layers of ghost cells around each block, if it is otherwise dense and they are alike on both sides.
   Extents ghosts = {};
-  /// The points stay in shared memory or registers, between a transform and the operators, so the map has no pieces.
+  /// The points stay in shared memory or registers, or the operators have no fields there. So the map has no pieces.
   bool is_held = false;
   /// A far corner of the array that is not in memory: loads give zeros there, and stores are left out. The pieces leave
   /// it out too, which may cut one of them in two.
@@ -149,6 +151,8 @@ struct Sweep {
   bool discards_source = false;
   /// The points that are stored, if the body makes those differ.
   std::optional<Box> stored = {};
+  /// An earlier part of the same kernel has begun the reductions of these members.
+  bool continues_reductions = false;
   /// The rank that runs the sweep, and whose tables of a sphere it reads.
   int rank = 0;
   /// Bounds, over all ranks, on the extents of `walked_box`.
@@ -278,7 +282,7 @@ struct Step {
   /// The step does chunk number `chunk` of the work that its label names.
   int chunk = 0;
   int chunks = 1;
-  /// The step moves or adds the ranks' shares of a sum. Those are a few numbers, and count as no sweep.
+  /// The step moves or combines the ranks' shares of reductions. Those are a few numbers, and count as no sweep.
   bool totals_sum = false;
   /// The step is a kernel in the queue of the exchanges, since it waits for a link, or both queues take slices in turn.
   bool is_aside = false;
@@ -288,7 +292,7 @@ struct Step {
   bool is_in_second_queue() const { return is_exchange() || is_aside; }
 };
 
-/// What a halo's program has to do on one rank.
+/// What a halo has to do on one rank.
 struct HaloOutline {
   /// The rank's own points in the caller's array. Its ghosts continue the same strides.
   Piece cells;
@@ -300,6 +304,9 @@ struct HaloOutline {
   int started_steps = 0;
   /// The least alignment that the array may have, in bytes.
   Index alignment = 1;
+  bool fills = true;
+  /// The value that the halo leaves, in the memory of the one that `cells` names.
+  int result = 0;
 };
 
 struct Program {
@@ -323,7 +330,11 @@ struct Program {
   /// The bytes of the largest block that any rank has at any point of the program.
   Index largest_block_bytes = 0;
 
+  /// The program is a halo alone, or else a pipeline that may have some among its stages.
   std::optional<HaloOutline> halo = {};
+  std::vector<HaloOutline> halo_stages = {};
+
+  std::vector<HaloOutline> all_halos() const { return halo ? std::vector{*halo} : halo_stages; }
 };
 
 /// The steps that a call runs: a halo may be split into a start and a finish.

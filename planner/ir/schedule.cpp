@@ -60,17 +60,25 @@ int Schedule::producer(int value) const {
   return node;
 }
 
+int Schedule::consumer(int value) const {
+  const auto found = std::ranges::find(nodes, value, [](const Node& node) { return node.inputs.front(); });
+  return found == nodes.end() ? -1 : static_cast<int>(found - nodes.begin());
+}
+
 int Schedule::port_named(std::string_view name) const {
   int port = count(ports) - 1;
   while (port >= 0 && ports[port].port.name != name) --port;
   return port;
 }
 
-int Schedule::operand_for(int node, int port) const {
-  for (int value : is_written(ports[port].port.role) ? nodes[node].outputs : nodes[node].inputs) {
-    if (values[value].port == port) return value;
-  }
-  fail<InternalError>("node {} has no operand for the port '{}'", node, ports[port].port.name);
+int Schedule::operand_for(int node, const Port& port) const {
+  const int number = port_named(port.name);
+  const std::vector<int>& operands = is_written(port.role) ? nodes[node].outputs : nodes[node].inputs;
+  const auto found = std::find_if(operands.begin() + 1, operands.end(), [&](int value) {
+    return values[value].kind == ValueKind::shares ? reduces_ranks(port.role) : values[value].port == number;
+  });
+  if (found == operands.end()) fail<InternalError>("node {} has no operand for the port '{}'", node, port.name);
+  return *found;
 }
 
 bool Schedule::has_operators() const { return std::ranges::any_of(nodes, &Node::has_operators); }
@@ -122,16 +130,17 @@ Sweep Schedule::sweep_form(int node) const {
       sweep.extents[transform.dim] = Bound::exactly(butterflies[transform.dim]);
   }
   sweep.load_form = input(node).form(blocks, split, reads_slices(node));
+  sweep.load_form.is_held = input_kind(node) == ValueKind::nothing;
   const auto* apply = find_node<Apply>(sweep.body);
   sweep.store_form =
       apply != nullptr && apply->outputs() == 0 ? held_form(sweep) : output(node).form(blocks, split, split.alive > 0);
   for (const Port& port : apply != nullptr ? apply->ports() : std::vector<Port>{}) {
     const int number = port_named(port.name);
-    const DistributedArray& array = values[operand_for(node, number)].array;
+    const DistributedArray& array = values[operand_for(node, port)].array;
     sweep.ports.push_back({port, number, port.role == Role::parameter ? MapForm{} : array.form(array.distribution)});
   }
   // A bound that is not fixed makes the count an argument, so that other batches share the kernel.
-  const Index one_member = apply != nullptr ? apply->inputs() : 1;
+  const Index one_member = apply != nullptr ? apply->fields_in_box() : 1;
   if (sweep.extents.front().most > one_member && has_slowest_batch(sweep)) sweep.extents.front().divisor = 1;
   return sweep;
 }

@@ -13,7 +13,8 @@ enum class ValueKind {
   result,
   port,
   temporary,
-  shares,     ///< The ranks' shares of a sum, which are a few numbers.
+  nothing,    ///< The input of operators that take no fields. It has their points, and no memory.
+  shares,     ///< The ranks' shares of one kernel's reductions, which are a few numbers.
   messages,   ///< A halo's messages, one after another. Its array is their room on each rank.
   work_area,  ///< The workspace of a `SliceNode`.
 };
@@ -96,10 +97,12 @@ struct Schedule {
   ValueKind input_kind(int node) const { return values[nodes[node].inputs.front()].kind; }
   /// The node that writes a value, or -1 if the caller does.
   int producer(int value) const;
+  /// The first node that has the value as its first input, or -1.
+  int consumer(int value) const;
   /// The number of the port with this name, or -1.
   int port_named(std::string_view name) const;
-  /// The operand of a kernel that stands for a port.
-  int operand_for(int node, int port) const;
+  /// The operand of a kernel that stands for one of its ports.
+  int operand_for(int node, const Port& port) const;
   bool has_operators() const;
 
   /// Whether the node's first output is the next node's first input. It is false for a number out of range.
@@ -113,6 +116,10 @@ struct Schedule {
   bool is_second_half(int node) const { return node > 0 && nodes[node - 1].leads_planes(); }
   bool reads_slices(int node) const { return node > 0 && nodes[node - 1].split.alive > 0; }
   bool is_sliced(int node) const { return reads_slices(node) || nodes[node].split.alive > 0; }
+  /// Whether a node leaves one of its outputs in a ring of slices.
+  bool is_in_slices(int node, int value) const {
+    return nodes[node].split.alive > 0 && values[value].kind == ValueKind::temporary;
+  }
   /// The first node that may still have work left when this one starts.
   int first_concurrent(int node) const;
 

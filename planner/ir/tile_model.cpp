@@ -118,20 +118,28 @@ double arithmetic_cost(const Lines& lines, const Tile& tile) {
 
 // A block with operators computes far more for each byte, and waits at more barriers.
 double operators_cost(const Lines& lines, const Tile& tile) {
+  constexpr double kClusterCost = 0.15;
   const HeldFields& held = lines.held.value();
-  const auto slots = [&](int fields) { return static_cast<double>(round_up(fields, tile.fields)); };
+  const auto slots = [&](int fields) {
+    return static_cast<double>(round_up(fields, Index{tile.blocks} * tile.fields));
+  };
   const double idle = (slots(held.before) + slots(held.after)) / (held.before + held.after) - 1;
   const int resident = tile.resident_blocks;
-  return 0.5 * idle + 0.08 * (count(tile.radices) - 2) + 0.3 / (resident * resident) +
-         0.15 * shortfall(resident * tile.threads(), 512) + 0.15 * shortfall(16, points_per_thread(tile));
+  return (tile.blocks > 1 ? kClusterCost : 0) + 0.5 * idle + 0.08 * (count(tile.radices) - 2) +
+         0.3 / (resident * resident) + 0.15 * shortfall(resident * tile.threads(), 512) +
+         0.15 * shortfall(16, points_per_thread(tile));
 }
 
-std::set<int> field_counts(const Lines& lines) {
-  std::set<int> counts{1};
-  for (int rounds = 1; lines.held && rounds < lines.held->most(); ++rounds) {
-    counts.insert(static_cast<int>(ceil_div(lines.held->most(), rounds)));
+// The ways to share a line's fields: the blocks of a cluster, and the fields that each transforms at once.
+std::set<std::pair<int, int>> ways_to_share_fields(const Lines& lines, const Gpu& gpu) {
+  const int all = lines.held ? lines.held->most() : 1;
+  std::set<std::pair<int, int>> ways;
+  for (int own = all; own > 0 && ceil_div(all, own) <= most_blocks_for_fields(lines, gpu); --own) {
+    const auto blocks = static_cast<int>(ceil_div(all, own));
+    const Index most = ceil_div(all, blocks);
+    for (int rounds = 1; rounds <= most; ++rounds) ways.emplace(blocks, ceil_div(most, rounds));
   }
-  return counts;
+  return ways;
 }
 
 std::string butterflies_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
@@ -164,6 +172,11 @@ void add_all_sizes(const Lines& lines, Tile smallest, const Gpu& gpu, std::multi
 }
 
 }  // namespace
+
+int most_blocks_for_fields(const Lines& lines, const Gpu& gpu) {
+  constexpr int kLargestPortableCluster = 8;
+  return lines.held ? std::min({lines.held->most(), most_cluster_blocks(gpu), kLargestPortableCluster}) : 1;
+}
 
 int registers_needed(const Lines& lines, const Tile& tile) {
   const int words = static_cast<int>(lines.point_bytes() / 4);
@@ -254,12 +267,14 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   if (std::string fault = radices_fault(tile); !fault.empty()) return fault;
   if (std::string fault = tile.looped ? loops_fault(lines, tile) : butterflies_fault(lines, tile, gpu); !fault.empty())
     return fault;
-  if (tile.blocks != 1) return "only a kernel with several factors has a cluster of blocks";
+  const int all_fields = lines.held ? lines.held->most() : 1;
+  if (const int most = most_blocks_for_fields(lines, gpu); tile.blocks < 1 || tile.blocks > most)
+    return fmt::format("a cluster shares several factors or fields, and this kernel's has at most {} block(s)", most);
   if (tile.vector_width != 1 && tile.vector_width != lines.widest_vector) {
     return fmt::format("the widest vector that these arrays allow is {}", lines.widest_vector);
   }
   if (tile.lines < 1 || tile.lines % tile.vector_width != 0) return "its lines must be a multiple of its vector width";
-  if (const int most = lines.held ? lines.held->most() : 1; tile.fields < 1 || tile.fields > most) {
+  if (const Index most = ceil_div(all_fields, tile.blocks); tile.fields < 1 || tile.fields > most) {
     return fmt::format("it has {} field(s) to transform at once", most);
   }
   if (tile.threads_per_line < 1 ||
@@ -274,6 +289,7 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu) {
 
 std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
   std::multimap<double, Tile> by_cost;
+  const std::set<std::pair<int, int>> ways = ways_to_share_fields(lines, gpu);
   for (int length : radix_products(lines.transform)) {
     for (const std::vector<int>& radices : factorizations(length)) {
       std::set<int> thread_counts;
@@ -282,8 +298,8 @@ std::vector<Tile> ranked_tiles(const Lines& lines, const Gpu& gpu) {
       }
       for (int threads : thread_counts) {
         for (int width : std::set{1, lines.widest_vector}) {
-          for (int fields : field_counts(lines))
-            add_all_sizes(lines, {radices, threads, width, width, 1, true, fields}, gpu, by_cost);
+          for (const auto& [blocks, fields] : ways)
+            add_all_sizes(lines, {radices, threads, width, width, 1, true, fields, blocks}, gpu, by_cost);
         }
       }
     }

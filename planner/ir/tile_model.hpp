@@ -33,4 +33,7 @@ std::string tile_fault(const Lines& lines, const Tile& tile, const Gpu& gpu);
 std::string radices_fault(const Tile& tile);
 std::string residency_fault(const Tile& tile, Index shared_bytes, const Gpu& gpu);
 
+/// The most blocks that can share the fields of a line with operators.
+int most_blocks_for_fields(const Lines& lines, const Gpu& gpu);
+
 }  // namespace wefft

@@ -5,6 +5,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/lower/phases.hpp"
 #include "planner/lower/schedule_builder.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/validate.hpp"
 
 namespace wefft {
@@ -45,33 +46,40 @@ Pairs find_pairs(const Neighbourhood& halo, const Groups& peers, int ranks) {
 
 }  // namespace
 
-std::vector<Schedule> lower_halo(const Problem& problem, const Machine& machine, const Choices& choices) {
-  const auto halo = std::make_shared<const Neighbourhood>(problem, input_distribution(problem, choices.grid));
+void append_halo(ScheduleBuilder& builder, const Halo& settings, Ghosts action, const Problem& problem, int ranks) {
+  Schedule& schedule = builder.schedule;
+  const int array = builder.current_value();
+  const auto halo = std::make_shared<const Neighbourhood>(builder.current(), settings);
   const ContactBounds bounds = halo->bounds();
   require_plannable(bounds);
-  const Groups peers = links_of(machine, choices.transport).peers;
-  const Pairs pairs = bounds.neighbours == 0 ? Pairs{} : find_pairs(*halo, peers, machine.ranks);
+  const Pairs pairs = bounds.neighbours == 0 ? Pairs{} : find_pairs(*halo, schedule.links.peers, ranks);
   const Element wire = halo->array.element.narrowed(problem.wire);
+  const auto append_messages = [&](decltype(Node::work) work, Index points) {
+    const Index multiple = message_multiple(wire);
+    const Index room = round_up(points + bounds.neighbours * (multiple - 1), multiple);
+    builder.append(std::move(work), on_each_rank(wire, room, ranks));
+    schedule.values.back().kind = ValueKind::messages;
+  };
+  MovesNode moves{.halo = halo,
+                  .fills = action == Ghosts::fill,
+                  .has_peers = pairs.has_peers,
+                  .alignment = problem.element_bytes != 0 ? 2 : Element{problem.precision, false}.bytes()};
+  // A peer that runs a pipeline may still be using its array.
+  if (moves.fills && pairs.has_peers && schedule.shares_graph && wire == halo->array.element && is_halo(problem))
+    moves.filled_arrays = filled_arrays_for(bounds.neighbours);
+  append_messages(moves, moves.fills ? bounds.served : bounds.held);
+  append_messages(ExchangeNode{pairs}, moves.fills ? bounds.held : bounds.served);
+  moves.packs = false;
+  builder.append(moves, halo->array).inputs.push_back(array);
+}
 
+std::vector<Schedule> lower_halo(const Problem& problem, const Machine& machine, const Choices& choices) {
+  const DistributedArray array = Neighbourhood(problem, input_distribution(problem, choices.grid)).array;
   std::vector<Schedule> schedules;
   for (Direction direction : directions_of(problem)) {
-    const bool fills = direction == Direction::forward;
-    ScheduleBuilder builder(problem, machine, choices.transport, direction, halo->array);
-    const auto append_messages = [&](decltype(Node::work) work, Index points) {
-      const Index multiple = message_multiple(wire);
-      const Index room = round_up(points + bounds.neighbours * (multiple - 1), multiple);
-      builder.append(std::move(work), on_each_rank(wire, room, machine.ranks));
-      builder.schedule.values.back().kind = ValueKind::messages;
-    };
-    MovesNode moves{.halo = halo,
-                    .has_peers = pairs.has_peers,
-                    .alignment = problem.element_bytes != 0 ? 2 : Element{problem.precision, false}.bytes()};
-    if (fills && pairs.has_peers && machine.shares_graph() && wire == halo->array.element)
-      moves.filled_arrays = filled_arrays_for(bounds.neighbours);
-    append_messages(moves, fills ? bounds.served : bounds.held);
-    append_messages(ExchangeNode{pairs}, fills ? bounds.held : bounds.served);
-    moves.packs = false;
-    builder.append(moves, halo->array).inputs.push_back(Schedule::kSource);
+    ScheduleBuilder builder(problem, machine, choices.transport, direction, array);
+    append_halo(builder, *problem.halo, direction == Direction::forward ? Ghosts::fill : Ghosts::add, problem,
+                machine.ranks);
     builder.end();
     schedules.push_back(std::move(builder.schedule));
   }

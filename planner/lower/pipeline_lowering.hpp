@@ -1,4 +1,4 @@
-// The naive schedule of a pipeline: its transforms and operators in turn, and then its sums over ranks.
+// The naive schedule of a pipeline: its stages in turn, and then the totals of its reductions.
 #pragma once
 
 #include "planner/lower/transform_lowering.hpp"

@@ -5,6 +5,7 @@
 
 #include "planner/ir/neighbourhood.hpp"
 #include "planner/lower/phases.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/links.hpp"
 
 namespace wefft {
@@ -102,7 +103,7 @@ std::vector<int> choose_grid(const Problem& problem, int ranks, const Groups& no
     case Scheme::pencil: return squarest_grid(ranks);
     case Scheme::automatic: break;
   }
-  if (problem.halo) return choose_halo_grid(problem, ranks);
+  if (is_halo(problem)) return choose_halo_grid(problem, ranks);
   if (problem.sphere || problem.shape.size() == 1) return {ranks};
   const std::vector<int> first_node =
       nodes.first_outsider(ranks) < ranks ? nodes.members(0, ranks) : std::vector<int>{};

@@ -12,6 +12,7 @@ class ScheduleBuilder {
                   DistributedArray source);
 
   const DistributedArray& current() const { return schedule.values[current_].array; }
+  int current_value() const { return current_; }
   void continue_from(int value) { current_ = value; }
 
   /// Returns the number of the port's value.

@@ -11,6 +11,7 @@
 #include "planner/passes/factors.hpp"
 #include "planner/passes/slices.hpp"
 #include "planner/passes/tiling.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/workspace_search.hpp"
 
@@ -33,7 +34,7 @@ class StructureVarier {
   StructureVarier(const Blueprint& plan, const Choices& fixed) : plan_(plan), fixed_(fixed) {}
 
   std::vector<Blueprint> all() && {
-    if (plan_.problem.halo) {
+    if (is_halo(plan_.problem)) {
       vary_links();
       return std::move(found_);
     }
@@ -159,7 +160,7 @@ class StructureVarier {
     const Machine& machine = plan_.machine;
     const bool has_link = plan_.choices.transport != Transport::peer || machine.has_several_gpus();
     for (int chunks : {1, 2, 4, 8, 16, 32}) {
-      if (fixed_.chunks || plan_.problem.halo || !has_link) break;
+      if (fixed_.chunks || is_halo(plan_.problem) || !has_link) break;
       add([&](Choices& choices) {
         // Kernels that store into peers are others if they take parts.
         if (plan_.choices.transport == Transport::peer && (chunks == 1) != (choices.chunks == 1)) reopen(choices);
@@ -320,7 +321,7 @@ std::string describe_change(const Blueprint& plan, const Choices& usual) {
       parts.push_back(fmt::format("axis {} {}", axis, name_of(choices.engines[axis])));
   }
   const bool same_locals = choices.grid == usual.grid && choices.engines == usual.engines;
-  const std::vector<LocalTransform> locals = plan.problem.halo ? std::vector<LocalTransform>{} : locals_of(plan);
+  const std::vector<LocalTransform> locals = is_halo(plan.problem) ? std::vector<LocalTransform>{} : locals_of(plan);
   for (int local = 0; local < count(locals); ++local) {
     if (choices.orders[local] != (same_locals ? usual.orders[local] : locals[local].order))
       parts.push_back(fmt::format("transform {} in order {}", local, fmt::join(choices.orders[local], "")));

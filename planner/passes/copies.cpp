@@ -80,8 +80,7 @@ void drop_local_moves(Schedule& schedule) {
   for (int pack = 0; pack < count(schedule.nodes); ++pack) {
     const auto* moves = schedule.nodes[pack].as<MovesNode>();
     if (moves == nullptr || !moves->packs || schedule.nodes[pack + 1].is_exchange()) continue;
-    if (!moves->has_peers || moves->fills_peers())
-      schedule.fuse(pack, pack + 1, schedule.direction == Direction::forward ? pack : pack + 1);
+    if (!moves->has_peers || moves->fills_peers()) schedule.fuse(pack, pack + 1, moves->fills ? pack : pack + 1);
   }
 }
 

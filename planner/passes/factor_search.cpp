@@ -46,7 +46,10 @@ AxisBody factor_of(const LocalRun& run, int index, Index ran, Index length, Inde
 bool can_be_leg(const LocalAxis& axis, const AxisBody& leg) {
   const Transform& transform = leg.transform.value();
   if (!axis.may_be_leg || transform.complex_length() == 1 || !is_smooth(transform.length)) return false;
-  return !transform.factor || (transform.factor->real_factor == 0 && !axis.body.prologue && !axis.body.epilogue);
+  const auto only_pads = [](const auto& end) { return !end || end->formula == Kind::none; };
+  return !transform.factor ||
+         (transform.factor->real_factor == 0 && only_pads(axis.body.prologue) && only_pads(axis.body.epilogue) &&
+          !(axis.body.epilogue && axis.body.epilogue->reads_others()));
 }
 
 bool can_share_kernel(const LocalRun& run, const FactorKernel& kernel) {

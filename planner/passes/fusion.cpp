@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "planner/ir/line_layout.hpp"
+#include "planner/ir/operator_sweeps.hpp"
 #include "planner/ir/radices.hpp"
+#include "planner/ir/tile_model.hpp"
 #include "planner/problem/names.hpp"
 
 namespace wefft {
@@ -23,10 +25,13 @@ void note_apart(std::vector<std::string>& notes, const Apply& apply, const std::
 // The node's transform, if that can join the operators.
 std::optional<AxisBody> joinable_transform(const Node& node, const Apply& apply, const Gpu& gpu,
                                            std::vector<std::string>& notes) {
-  if (node.is_exchange() || node.is_copy() || node.in_body<Apply>() != nullptr) return {};
+  if (node.is_exchange() || node.as<MovesNode>() != nullptr || node.is_copy() || node.in_body<Apply>() != nullptr)
+    return {};
   const auto* transform = node.in_body<Transform>();
   if (apply.frame.is_sphere) {
     note_apart(notes, apply, "it works on a sphere's list, which is small beside the grid");
+  } else if (Reductions(apply).bin_numbers > 0) {
+    note_apart(notes, apply, "its bins take the shared memory");
   } else if (transform == nullptr) {
     note_apart(notes, apply, "cuFFT transforms the axis beside it");
   } else if (!fits_block(*transform, apply.element.precision, gpu)) {
@@ -37,12 +42,13 @@ std::optional<AxisBody> joinable_transform(const Node& node, const Apply& apply,
   return {};
 }
 
-Index least_shared_bytes(const Sweep& sweep) {
+Index least_shared_bytes(const Sweep& sweep, const Gpu& gpu) {
   const Lines lines = lines_of(sweep);
   const Index side_by_side = lines.contiguous ? 1 : std::min(lines.count, kShortestRunBytes / lines.point_bytes());
   const Tile tile{.radices = factorizations(radix_products(lines.transform).front()).front(),
                   .lines = static_cast<int>(side_by_side),
-                  .padded = false};
+                  .padded = false,
+                  .blocks = most_blocks_for_fields(lines, gpu)};
   return shared_layout(lines, tile).bytes;
 }
 
@@ -67,7 +73,7 @@ int join_neighbours(Schedule& schedule, int index, const Gpu& gpu, std::vector<s
   Schedule shorter = schedule;
   shorter.fuse(first, apply.after ? last : index, index);
   shorter.nodes[first].as<KernelNode>()->body = {apply};
-  if (const Index bytes = least_shared_bytes(shorter.sweep_form(first)); bytes > gpu.shared_bytes_per_block) {
+  if (const Index bytes = least_shared_bytes(shorter.sweep_form(first), gpu); bytes > gpu.shared_bytes_per_block) {
     note_apart(notes, apply,
                fmt::format("its fields along axis {} would take {} of shared memory, and a block has {}",
                            *apply.whole_dim() - 1, readable_bytes(bytes), readable_bytes(gpu.shared_bytes_per_block)));

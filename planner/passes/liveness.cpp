@@ -12,7 +12,7 @@ bool kernel_works_in_place(const KernelNode& kernel, const DistributedArray& fro
   if (!loads_before_storing(kernel)) return false;
   if (const auto* apply = find_node<Apply>(kernel.body)) {
     // With other numbers of fields, one member's would take the place of another's.
-    const bool keeps_members = from.shape.front() == to.shape.front() || from.shape.front() == apply->inputs();
+    const bool keeps_members = from.shape.front() == to.shape.front() || from.shape.front() == apply->fields_in_box();
     return keeps_members && apply->outputs() > 0 && are_parts_of_one(from, to);
   }
   if (!from.spare.empty() || !to.spare.empty() || find_node<Untangle>(kernel.body) != nullptr)
@@ -77,7 +77,7 @@ std::vector<Lifetime> lifetimes_of(const Schedule& schedule) {
       if (kind == ValueKind::port) continue;
       last_uses[value] = kind == ValueKind::result ? count(schedule.nodes) : index;
       // Slices that are under way at once have different parts of their ring, so a ring's life starts with its node.
-      const int slices = kind == ValueKind::work_area ? 0 : node.split.alive;
+      const int slices = schedule.is_in_slices(index, value) ? node.split.alive : 0;
       int first = slices > 0 ? index : schedule.first_concurrent(node.is_bypassed() ? index - 1 : index);
       // Around an exchange the nodes are whole rings apart, so their rings are all in use together.
       if (const SlicedRun run(schedule, index); slices > 0 && run.has_exchange()) first = run.first;

@@ -140,9 +140,8 @@ bool can_be_cut_along(const Node& node, int dim) {
   return match(
       node.work,
       [&](const KernelNode& kernel) {
-        // A sum has one order, and so one launch.
         const auto* apply = find_node<Apply>(kernel.body);
-        return !works_along(kernel.body, dim) && (apply == nullptr || !apply->has_port(is_written));
+        return !works_along(kernel.body, dim) && (apply == nullptr || !apply->awaits_reduction);
       },
       [&](const LibraryNode& library) { return !contains(library.transforms, dim, &Transform::dim); },
       [](const ExchangeNode&) { return true; },

@@ -27,7 +27,7 @@ Sweep typical_sweep(const Schedule& schedule, int node, const Gpu& gpu) {
   member.front() = 1;
   const Index bytes = is_large(schedule, gpu) ? kTypicalLargeBytes : kTypicalSmallBytes;
   batch.most = std::max(kSmallestBatch, bytes / std::max<Index>(1, product(member) * sweep.load_form.element.bytes()));
-  batch.most *= apply != nullptr ? apply->inputs() : 1;
+  batch.most *= apply != nullptr ? apply->fields_in_box() : 1;
   sweep.load_form.most_extents.front() = sweep.store_form.most_extents.front() = batch.most;
   return sweep;
 }

@@ -53,9 +53,17 @@ SlotSearch::SlotSearch(const Schedule& schedule, const std::vector<Lifetime>& ar
                           can_lend(target, shares_gaps || target.has_gaps(), value) ||
                           (in_place_ && !shares_gaps && fits_in_place(schedule, value.array));
     }
+    // A halo works in the caller's array.
+    const auto halo_reads = [&](const Node& node) {
+      return node.as<MovesNode>() != nullptr && node.inputs.front() == lifetime.value;
+    };
+    const bool follows_halo = index > 0 && schedule.nodes[lifetime.producer].as<MovesNode>() != nullptr;
     if (index == 0) continue;
+    if (follows_halo && value.kind != ValueKind::result) (in_place_ ? array.fits_target : array.fits_source) = true;
+    if (!in_workspace.contains(lifetime.value) && std::ranges::any_of(schedule.nodes, halo_reads))
+      array.fits_target = true;
     array.may_stay = lifetime.overwrites == arrays[index - 1].value;
-    array.must_stay = schedule.nodes[lifetime.producer].in_body<Symmetrize>() != nullptr;
+    array.must_stay = follows_halo || schedule.nodes[lifetime.producer].in_body<Symmetrize>() != nullptr;
     while (arrays[array.first_alive].last < lifetime.first) ++array.first_alive;
   }
   for (int index = count(arrays_) - 1, first = index; index >= 0; --index)

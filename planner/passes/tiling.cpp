@@ -55,6 +55,14 @@ Tile tile_for(const Sweep& sweep, const Gpu& gpu, const Choices& choices) {
   fail<BadRequest>("the factors of the kernel '{}' do not fit on this GPU together", key);
 }
 
+void require_room_for_bins(const Apply& apply, const Gpu& gpu) {
+  const Index bytes = Reductions(apply).bin_numbers * Index{sizeof(double)};
+  if (bytes <= gpu.shared_bytes_per_block) return;
+  fail<OverLimit>(
+      "the bins of the operator '{}' take {}, and a block has {} of shared memory; make fewer, or two plans",
+      apply.name(), readable_bytes(bytes), readable_bytes(gpu.shared_bytes_per_block));
+}
+
 std::string factor_name(const Transform& transform) {
   return fmt::to_string(transform.dim - 1) + (transform.factor ? fmt::format("/{}", transform.factor->number) : "");
 }
@@ -197,6 +205,7 @@ void choose_tiles(Schedule& schedule, const Gpu& gpu, Choices& choices) {
     Node& node = schedule.nodes[index];
     if (const auto* apply = node.in_body<Apply>(); apply != nullptr && apply->takes_lines())
       node.as<KernelNode>()->tile = line_operator_tile(*apply, gpu);
+    if (node.has_operators()) require_room_for_bins(*node.in_body<Apply>(), gpu);
     if (node.generated_transform() == nullptr) continue;
     if (try_join(schedule, index, gpu, choices)) {
       ++index;

@@ -181,6 +181,8 @@ class Printer {
   }
 
   static void add_operators(std::vector<std::string>& lines, const Apply& apply, const Sweep& sweep) {
+    if (sweep.tile.blocks > 1)
+      lines.push_back(fmt::format("share the fields among a cluster of {} blocks", sweep.tile.blocks));
     if (apply.before) add_body(lines, apply.before->nodes(), sweep);
     if (apply.input_scale != 1) add_body(lines, {Scale{apply.input_scale}}, sweep);
     for (const auto& user : apply.operators) {

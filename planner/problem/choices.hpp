@@ -28,7 +28,7 @@ struct Tile {
   /// In a kernel with operators, this many fields of each line are transformed at once, by threads of their own.
   int fields = 1;
   /// With several legs, a line stands for a brick of points, and a cluster of this many blocks shares `lines` of those.
-  /// Each block has `threads()`.
+  /// With operators, its blocks share the fields. Each block has `threads()`.
   int blocks = 1;
   /// A block has L2 fetch the tile that is this many after its own. It is 0 for none.
   int prefetch = 0;

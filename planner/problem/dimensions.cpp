@@ -1,4 +1,5 @@
 #include "planner/problem/dimensions.hpp"
+#include "planner/problem/halo_problem.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +20,7 @@ Element input_element_of(const Problem& problem, const std::vector<Kind>& kinds)
 }  // namespace
 
 std::vector<Kind> axis_kinds(const Problem& problem) {
-  if (problem.halo) return std::vector<Kind>(problem.shape.size(), Kind::none);
+  if (is_halo(problem)) return std::vector<Kind>(problem.shape.size(), Kind::none);
   if (problem.kind.list.size() != 1) return problem.kind.list;
   const Kind whole = problem.kind.list.front();
   std::vector<Kind> kinds(problem.shape.size(), whole == r2c ? c2c : whole);

@@ -2,14 +2,20 @@
 #pragma once
 
 #include "planner/base/geometry.hpp"
+#include "planner/problem/storage.hpp"
 
 namespace wefft {
 
-/// The rest of the problem must be valid. Throws `BadRequest` with the value, the rule and the remedy.
-void validate_halo(const Problem& problem);
+/// Whether the problem is a halo alone. A pipeline's `halo` describes its stages.
+inline bool is_halo(const Problem& problem) { return problem.halo && problem.pipeline.empty(); }
 
-/// These are by dimension, for a problem whose lists have valid lengths. A period is 0 where there is none.
-Extents halo_widths(const Problem& problem);
-Extents halo_periods(const Problem& problem);
+/// These throw `BadRequest`. The storages must be valid.
+void validate_halo(const Problem& problem);
+void validate_halo_stages(const Problem& problem);
+
+/// The layers that take part, of an array that has these ghosts.
+GhostLayers halo_widths(const Halo& halo, GhostLayers ghosts);
+/// The length of each periodic dimension of the shape, and 0 for the others.
+Extents halo_periods(const Halo& halo, Extents shape);
 
 }  // namespace wefft

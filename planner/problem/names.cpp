@@ -1,4 +1,6 @@
 #include "planner/problem/names.hpp"
+#include "planner/base/match.hpp"
+#include "planner/problem/halo_problem.hpp"
 
 #include <algorithm>
 
@@ -23,8 +25,8 @@ std::string readable_bytes(Index bytes) {
 std::string summary(const Problem& problem) {
   std::string kinds;
   for (Kind kind : problem.kind.list) kinds += (kinds.empty() ? "" : ",") + std::string(name_of(kind));
-  if (problem.halo || std::ranges::count(problem.kind.list, Kind::none) == count(problem.kind.list)) {
-    kinds = problem.halo ? "halo" : "reshape";
+  if (is_halo(problem) || std::ranges::count(problem.kind.list, Kind::none) == count(problem.kind.list)) {
+    kinds = is_halo(problem) ? "halo" : "reshape";
   }
   const std::string element = problem.element_bytes != 0 ? fmt::format("of {}-byte elements", problem.element_bytes)
                                                          : std::string(name_of(problem.precision));
@@ -38,9 +40,10 @@ std::string summary(const Problem& problem) {
   if (is_padded && problem.pad_in == PadIn::real_space) text += " in real space";
   if (problem.sphere) text += ", sphere";
   for (const PipelineStage& stage : problem.pipeline) {
-    const auto* user = std::get_if<Operator>(&stage);
     text += &stage == problem.pipeline.data() ? ", pipeline " : " > ";
-    text += user != nullptr ? user->name : std::string(name_of(std::get<Direction>(stage)));
+    text += match(
+        stage, [](const Operator& user) -> std::string_view { return user.name; },
+        [](OneOf<Direction, Ghosts> auto word) { return name_of(word); });
   }
   if (problem.batch != 1) text += fmt::format(", batch {}", problem.batch);
   if (problem.adjoint) text += ", adjoint";

@@ -38,8 +38,11 @@ inline Vocabulary vocabulary_of(Transport) {
 inline Vocabulary vocabulary_of(Wire) { return {"wire format", {"full", "f32", "bf16", "scaled16"}}; }
 inline Vocabulary vocabulary_of(Space) { return {"space", {"auto", "real", "spectral"}}; }
 inline Vocabulary vocabulary_of(Role) {
-  return {"role", {"parameter", "table", "field", "batch_field", "sum", "rank_sum", "batch_sum", "scratch"}};
+  return {"role",
+          {"parameter", "table", "field", "batch_field", "sum", "rank_sum", "batch_sum", "scratch", "state", "max",
+           "min", "device_value"}};
 }
+inline Vocabulary vocabulary_of(Ghosts) { return {"halo stage", {"add_ghosts", "fill_ghosts"}}; }
 inline Vocabulary vocabulary_of(PortType) { return {"type of port", {"real", "complex", "integer", "structure"}}; }
 
 template <class Enum>

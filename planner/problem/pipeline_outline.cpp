@@ -2,130 +2,56 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <nlohmann/json.hpp>
-#include <set>
+#include <span>
 
 #include "planner/base/fail.hpp"
+#include "planner/base/match.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/storage.hpp"
+#include "planner/problem/validate_operator.hpp"
 
 namespace wefft {
 namespace {
 
-constexpr std::size_t kLongestName = 64;
-
-// Names go into source and file names.
-void require_identifier(const std::string& name, std::string_view what) {
-  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  if (name.empty() || name.size() > kLongestName || name.find_first_not_of(kLetters) != std::string::npos ||
-      (name.front() >= '0' && name.front() <= '9')) {
-    fail<BadRequest>("{} is named '{:.64}'; a name is a C++ identifier of at most {} letters, digits and underscores",
-                     what, name, kLongestName);
-  }
-}
-
-void validate_parameter(const Port& port) {
-  if (port.count != 1) fail<BadRequest>("has the count {}; a parameter is one value, so make a structure", port.count);
-  if (port.type == PortType::structure) {
-    if (port.type_name.empty() || port.bytes < 1 || port.bytes > kMostParameterBytes || port.value) {
-      fail<BadRequest>("is a structure, which needs a type name, from 1 to {} bytes, and no value",
-                       kMostParameterBytes);
-    }
-  } else if (port.type == PortType::integer && port.value &&
-             !(*port.value == std::trunc(*port.value) && std::abs(*port.value) < 0x1p53)) {
-    fail<BadRequest>("is an integer, and has the value {}; give a whole number under 2^53, or bind it", *port.value);
-  } else if (port.value && !std::isfinite(*port.value)) {
-    fail<BadRequest>("has the value {}; it must be finite", *port.value);
-  }
-}
-
-bool is_keyword(const std::string& name) {
-  constexpr std::string_view kKeywords =
-      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class"
-      " compl concept const consteval constexpr constinit const_cast continue co_await co_return co_yield decltype"
-      " default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline"
-      " int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register"
-      " reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template"
-      " this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t"
-      " while xor xor_eq ";
-  return kKeywords.find(' ' + name + ' ') != std::string_view::npos;
-}
-
-void validate_port(const Problem& problem, const Operator& user, const Port& port) {
-  constexpr std::array kTaken{"at", "in", "out", "lines", "Real", "Complex"};
-  if (contains(kTaken, port.name) || port.name.starts_with("wefft_") || port.name.starts_with("WEFFT_")) {
-    fail<BadRequest>("has a name that the body needs for something else; choose another");
-  }
-  if (is_keyword(port.name)) fail<BadRequest>("has a keyword of C++ as its name; choose another");
-  name_of(port.role);
-  name_of(port.type);
-  if (port.role == Role::parameter) return validate_parameter(port);
-  if (port.type != PortType::real && port.type != PortType::complex) {
-    fail<BadRequest>("is a {} of the type {}; it must be real or complex", name_of(port.role), name_of(port.type));
-  }
-  if (port.value) fail<BadRequest>("is a {}, and has a value; only a parameter does", name_of(port.role));
-  if (port.count < 1 || port.count > kMostFields) {
-    fail<BadRequest>("has the count {}; the limit is 1 to {}", port.count, kMostFields);
-  }
-  if (port.role == Role::table && (port.axis < 0 || port.axis >= count(problem.shape))) {
-    fail<BadRequest>("is a table along axis {}; the axes are 0 to {}", port.axis, problem.shape.size() - 1);
-  }
-  if (port.role == Role::scratch && !user.line_axis) fail<BadRequest>("is scratch, which only a line operator has");
-  if (port.role == Role::batch_sum && user.line_axis) {
-    fail<BadRequest>("is a sum over the batch; move it to a pointwise operator after this one");
-  }
-}
-
-void validate_operator(const Problem& problem, const Operator& user, bool is_last) {
-  name_of(user.space);
-  for (const std::string* text : {&user.body, &user.declarations}) {
-    // Problems are compared and stored as JSON.
-    const auto dumped = [&](auto handler) { return nlohmann::json(*text).dump(-1, ' ', false, handler); };
-    using Handler = nlohmann::json::error_handler_t;
-    if (text->find('\0') != std::string::npos || dumped(Handler::ignore) != dumped(Handler::replace)) {
-      fail<BadRequest>("has source that is not text in UTF-8; convert it");
-    }
-  }
-  if (user.inputs < 1 || user.inputs > kMostFields || user.outputs < 0 || user.outputs > kMostFields) {
-    fail<BadRequest>("maps {} fields to {}; the limit is 1 to {}", user.inputs, user.outputs, kMostFields);
-  }
-  if (user.outputs == 0 && (!is_last || problem.in_place)) {
-    fail<BadRequest>("has no outputs; only the last stage may, and not in place");
-  }
-  if (user.outputs == 0 && std::ranges::none_of(user.ports, is_written, &Port::role)) {
-    fail<BadRequest>("has neither outputs nor sums, so the pipeline would have no result");
-  }
-  if (const std::optional<int> axis = user.line_axis) {
-    if (*axis < 0 || *axis >= count(problem.shape) || axis_kinds(problem)[*axis] != Kind::none) {
-      fail<BadRequest>("takes lines along axis {}; that must be an axis of the kind none", *axis);
-    }
-  }
-  if (count(user.ports) > kMostPorts) fail<BadRequest>("has over the limit of {} ports", kMostPorts);
-  std::set<std::string> names;
-  for (const Port& port : user.ports) {
-    require_identifier(port.name, "has a port that");
-    if (!names.insert(port.name).second) fail<BadRequest>("has two ports named '{}'; rename one", port.name);
-    try {
-      validate_port(problem, user, port);
-    } catch (const BadRequest& error) {
-      fail<BadRequest>("has the port '{}', which {}", port.name, error.what());
-    }
-  }
+// Whether `reader` may name the port that `writer` writes.
+bool can_read(Port reader, const Port& writer) {
+  const bool roles_match = writer.role == Role::state ? reader.role == Role::field || reader.role == Role::batch_field
+                                                      : reduces_ranks(writer.role) && reader.role == Role::device_value;
+  reader.role = writer.role;
+  return roles_match && reader == writer;
 }
 
 void add_port(Outline& outline, const Port& port) {
   const Space space = outline.spaces.back();
   const auto known = std::ranges::find(outline.ports, port.name, [](const PlacedPort& one) { return one.port.name; });
   if (known == outline.ports.end()) return outline.ports.push_back({port, space});
-  if (is_written(port.role) || known->port != port) {
-    fail<BadRequest>("has the port '{}', as an earlier one does; only equal ports that are read can share a name",
-                     port.name);
+  if (can_read(known->port, port)) {
+    known->port = port;
+    known->is_read_early = true;
+  } else if (!can_read(port, known->port) &&
+             (known->port != port || (is_written(port.role) && port.role != Role::state))) {
+    fail<BadRequest>(
+        "has the port '{}', as an earlier one does; ports that share a name must be alike, and be all read, or a state "
+        "and its fields, or one sum, max or min and its device values",
+        port.name);
   }
-  if (port.role != Role::parameter && known->space != space) {
-    fail<BadRequest>("has the array '{}', which an earlier one reads in the other space; rename one", port.name);
+  if ((is_field(port.role) || is_table_along_axis(port)) && known->space != space) {
+    fail<BadRequest>("has the array '{}', which an earlier one has in the other space; rename one", port.name);
   }
+}
+
+// The space in which the stages from `first` on begin, as far as they pass fields on to each other.
+Space starting_space(const std::vector<PipelineStage>& stages, int first, Space by_default) {
+  std::optional<Space> named;
+  for (const PipelineStage& stage : std::span(stages).subspan(first)) {
+    if (const auto* direction = std::get_if<Direction>(&stage))
+      return *direction == Direction::forward ? Space::real : Space::spectral;
+    const auto* user = std::get_if<Operator>(&stage);
+    if (user != nullptr && user->space != Space::automatic && named != Space::spectral) named = user->space;
+    if (user != nullptr && user->outputs == 0) break;
+  }
+  return named.value_or(by_default);
 }
 
 void add_operator(Outline& outline, const Operator& user) {
@@ -145,7 +71,28 @@ void add_operator(Outline& outline, const Operator& user) {
   outline.spaces.push_back(space);
 }
 
-void add_transform(Outline& outline, Direction direction) {
+void add_stage(Outline& outline, const Problem& problem, const Operator& user) {
+  const int stage = count(outline.spaces) - 1;
+  require_identifier(user.name, fmt::format("the operator in stage {} of the pipeline", stage));
+  // Without fields, nothing holds the pipeline in one space.
+  if (outline.target_fields == 0)
+    outline.spaces.back() = starting_space(problem.pipeline, stage, outline.spaces.back());
+  try {
+    validate_operator(problem, user);
+    add_operator(outline, user);
+  } catch (const BadRequest& error) {
+    fail<BadRequest>("the operator '{}', stage {} of the pipeline, {}", user.name, stage, error.what());
+  }
+}
+
+void require_fields(const Outline& outline, std::string_view stage) {
+  if (outline.target_fields > 0) return;
+  fail<BadRequest>("stage {} of the pipeline, {}, has no fields; the operators beside it must give and take some",
+                   outline.spaces.size() - 1, stage);
+}
+
+void add_stage(Outline& outline, const Problem& /*problem*/, Direction direction) {
+  require_fields(outline, name_of(direction));
   const bool forward = direction == Direction::forward;
   if (outline.spaces.back() != (forward ? Space::real : Space::spectral)) {
     fail<BadRequest>("stage {} of the pipeline is a second {} transform in a row; the directions must alternate",
@@ -154,11 +101,34 @@ void add_transform(Outline& outline, Direction direction) {
   outline.spaces.push_back(forward ? Space::spectral : Space::real);
 }
 
+void add_stage(Outline& outline, const Problem& problem, Ghosts halo) {
+  require_fields(outline, name_of(halo));
+  const int stage = count(outline.spaces) - 1;
+  if (stage != (halo == Ghosts::add ? 0 : count(problem.pipeline) - 1)) {
+    fail<BadRequest>("stage {} of the pipeline is {}; only the caller's arrays have ghosts, so it must be the {}",
+                     stage, name_of(halo), halo == Ghosts::add ? "first" : "last");
+  }
+  if (halo == Ghosts::add && !problem.overwrite_source && !problem.in_place)
+    fail<BadRequest>("adding the ghosts changes the input's cells; allow that with overwrite_source or in_place");
+  outline.spaces.push_back(outline.spaces.back());
+}
+
+void require_whole_pipeline(const Problem& problem, const Outline& outline) {
+  const auto halos =
+      std::ranges::count_if(problem.pipeline, [](const auto& one) { return std::holds_alternative<Ghosts>(one); });
+  if (problem.halo && halos == 0)
+    fail<BadRequest>("the pipeline has a halo, and no stage for it; add add_ghosts or fill_ghosts, or leave it out");
+  if (halos > 0 && halos == count(problem.pipeline))
+    fail<BadRequest>("the pipeline has only halos; add a stage, or leave it out and make a halo plan");
+  if (problem.in_place && (outline.target_fields == 0 || source_fields(problem) == 0))
+    fail<BadRequest>("the pipeline has no inputs or no outputs, so it cannot be in place");
+}
+
 void require_within_limits(const Outline& outline) {
   int sums = 0;
   int parameter_bytes = 0;
-  for (const auto& [port, space] : outline.ports) {
-    if (sums_points(port.role)) sums += parts_of(port);
+  for (const auto& [port, space, is_read_early] : outline.ports) {
+    if (reduces_points(port.role)) sums += parts_of(port);
     if (port.role == Role::parameter) parameter_bytes += bytes_of(port);
   }
   if (count(outline.ports) > kMostPorts || sums > kMostSums || parameter_bytes > kMostParameterBytes) {
@@ -175,16 +145,13 @@ bool shows_spectrum(const Outline& outline) {
 
 }  // namespace
 
-Space source_space(const Problem& problem) {
-  for (const PipelineStage& stage : problem.pipeline) {
-    const auto* direction = std::get_if<Direction>(&stage);
-    if (direction != nullptr) return *direction == Direction::forward ? Space::real : Space::spectral;
-  }
-  for (const PipelineStage& stage : problem.pipeline) {
-    if (std::get<Operator>(stage).space == Space::spectral) return Space::spectral;
-  }
-  return Space::real;
+const PlacedPort& Outline::port_named(const std::string& name) const {
+  return *std::ranges::find(ports, name, [](const PlacedPort& one) { return one.port.name; });
 }
+
+Space source_space(const Problem& problem) { return starting_space(problem.pipeline, 0, Space::real); }
+
+bool has_stage(const Problem& problem, Ghosts halo) { return contains(problem.pipeline, PipelineStage(halo)); }
 
 int source_fields(const Problem& problem) {
   for (const PipelineStage& stage : problem.pipeline) {
@@ -197,25 +164,11 @@ Outline outline_of(const Problem& problem) {
   if (count(problem.pipeline) > kMostPipelineStages) {
     fail<BadRequest>("the pipeline has {} stages; the limit is {}", problem.pipeline.size(), kMostPipelineStages);
   }
-  if (problem.halo || problem.element_bytes != 0) {
-    fail<BadRequest>("a pipeline computes with numbers, so it can have neither a halo nor element bytes");
-  }
+  if (problem.element_bytes != 0) fail<BadRequest>("a pipeline computes with numbers, so it cannot have element bytes");
   Outline outline{.spaces = {source_space(problem)}, .target_fields = source_fields(problem), .ports = {}};
-  for (int index = 0; index < count(problem.pipeline); ++index) {
-    const auto* user = std::get_if<Operator>(&problem.pipeline[index]);
-    if (user == nullptr) {
-      name_of(std::get<Direction>(problem.pipeline[index]));
-      add_transform(outline, std::get<Direction>(problem.pipeline[index]));
-      continue;
-    }
-    require_identifier(user->name, fmt::format("the operator in stage {} of the pipeline", index));
-    try {
-      validate_operator(problem, *user, index + 1 == count(problem.pipeline));
-      add_operator(outline, *user);
-    } catch (const BadRequest& error) {
-      fail<BadRequest>("the operator '{}', stage {} of the pipeline, {}", user->name, index, error.what());
-    }
-  }
+  for (const PipelineStage& stage : problem.pipeline)
+    match(stage, [&](const auto& one) { add_stage(outline, problem, one); });
+  require_whole_pipeline(problem, outline);
   require_within_limits(outline);
   return outline;
 }
@@ -230,14 +183,15 @@ Problem with_most_arrays(const Problem& problem, std::optional<Space> space) {
   const Outline outline = outline_of(problem);
   Problem plain = problem;
   plain.pipeline.clear();
+  plain.halo.reset();
   plain.batch = space ? 1 : problem.batch * outline.most_fields;
   const auto hold = [&](Space where, Index arrays) {
     if (space.value_or(where) == where) plain.batch = std::max(plain.batch, arrays);
   };
   hold(outline.spaces.front(), problem.batch * source_fields(problem));
   hold(outline.spaces.back(), problem.batch * outline.target_fields);
-  for (const auto& [port, where] : outline.ports) {
-    if (is_field(port.role)) hold(where, port.count * (port.role == Role::batch_field ? problem.batch : 1));
+  for (const auto& [port, where, is_read_early] : outline.ports) {
+    if (is_field(port.role)) hold(where, port.count * (is_field_of_members(port.role) ? problem.batch : 1));
   }
   return plain;
 }
@@ -247,6 +201,7 @@ Problem transform_of(const Problem& problem) {
   if (problem.pipeline.empty()) return plain;
   const Outline outline = outline_of(problem);
   plain.pipeline.clear();
+  plain.halo.reset();
   plain.batch *= outline.most_fields;
   if (problem.sphere || shows_spectrum(outline)) return plain;
 

@@ -3,20 +3,24 @@
 
 #include <vector>
 
+#include "planner/problem/port_roles.hpp"
 #include "wefft/problem.hpp"
 
 namespace wefft {
 
 constexpr int kMostPipelineStages = 32;
 constexpr int kMostFields = 64;
-/// The limit counts the real numbers in all sums of one pipeline.
+/// The limit counts the real numbers in all reductions of one pipeline, and those of one bin for a sum that has bins.
 constexpr int kMostSums = 64;
+constexpr int kMostBins = 4096;
 constexpr int kMostPorts = 64;
 constexpr int kMostParameterBytes = 2048;
 
 struct PlacedPort {
   Port port;
   Space space = Space::real;
+  /// An operator reads the reduction before it is made, and so gets the last call's.
+  bool is_read_early = false;
 };
 
 struct Outline {
@@ -24,8 +28,11 @@ struct Outline {
   std::vector<Space> spaces;
   int target_fields = 1;
   int most_fields = 1;
-  /// The ports but for scratch, each once, in the order in which the operators name them.
+  /// The ports but for scratch, each once, in the order in which the operators name them. One that some operators write
+  /// and others read has the role that writes.
   std::vector<PlacedPort> ports;
+
+  const PlacedPort& port_named(const std::string& name) const;
 };
 
 /// The space and the fields of the array that a forward call reads. The problem need not be valid, nor a pipeline.
@@ -45,16 +52,7 @@ Problem with_most_arrays(const Problem& problem, std::optional<Space> space);
 /// The space of the array that `direction` reads. Going backward, that is a pipeline's result.
 Space space_read_by(const Problem& problem, Direction direction);
 
-inline bool is_written(Role role) { return role == Role::sum || role == Role::rank_sum || role == Role::batch_sum; }
-inline bool sums_points(Role role) { return role == Role::sum || role == Role::rank_sum; }
-/// Whether the port has a value at each point, in the layout of its space.
-inline bool is_field(Role role) { return role == Role::field || role == Role::batch_field || role == Role::batch_sum; }
-/// Whether the port depends on the layout, so that its operator must run in the one that the caller knows.
-inline bool pins_layout(Role role) { return is_field(role) || role == Role::rank_sum; }
-
-/// The real numbers in one value of the port.
-inline int parts_of(const Port& port) { return port.count * (port.type == PortType::complex ? 2 : 1); }
-/// The bytes of a parameter's value.
-inline int bytes_of(const Port& port) { return port.type == PortType::structure ? port.bytes : 8 * parts_of(port); }
+/// Whether the stage is one of the pipeline's.
+bool has_stage(const Problem& problem, Ghosts halo);
 
 }  // namespace wefft

@@ -2,6 +2,7 @@
 
 #include <concepts>
 
+#include "planner/base/match.hpp"
 #include "planner/problem/given.hpp"
 #include "planner/problem/json_values.hpp"
 
@@ -49,9 +50,14 @@ std::optional<Halo> halo(const Json& value) {
   return value == true ? Halo() : with_members(value, problem_keys(), {}, "halo.").halo.value_or(Halo());
 }
 Port port(const Json& value) { return value.is_string() ? Port{text(value)} : with_members(value, port_keys()); }
+Json json_of(const PipelineStage& given);
 PipelineStage stage(const Json& value) {
-  if (value.is_string()) return word<Direction>(value);
-  return with_members(value, operator_keys());
+  if (!value.is_string()) return with_members(value, operator_keys());
+  for (const PipelineStage& named :
+       std::array<PipelineStage, 4>{Direction::forward, Direction::backward, Ghosts::add, Ghosts::fill}) {
+    if (value == json_of(named)) return named;
+  }
+  refuse(value, R"(an operator, or one of "forward", "backward", "add_ghosts" and "fill_ghosts")");
 }
 
 // A member's type decides how it is written to JSON.
@@ -73,8 +79,9 @@ Json json_of(const Box& given) { return members_of(given, box_keys()); }
 Json json_of(const Block& given) { return members_of(given, block_keys()); }
 Json json_of(const Port& given) { return members_of(given, port_keys()); }
 Json json_of(const PipelineStage& given) {
-  const auto* user = std::get_if<Operator>(&given);
-  return user != nullptr ? members_of(*user, operator_keys()) : json_of(std::get<Direction>(given));
+  return match(
+      given, [](const Operator& user) { return members_of(user, operator_keys()); },
+      [](OneOf<Direction, Ghosts> auto named) { return json_of(named); });
 }
 // A part starts empty, and the rows with its prefix fill it.
 Json json_of(const Storage& /*part*/) { return Json::object(); }
@@ -228,6 +235,10 @@ constexpr std::array kProblemKeys{
         "input.ghosts", {"--ghosts", "LAYERS", "Ghost cells around each input block: 2, or per axis: 2,2,0"}),
     key<layers, &Problem::output, &Storage::ghosts>("output.ghosts",
                                                     {"--output-ghosts", "LAYERS", "The same for the output"}),
+    key<layers, &Problem::input, &Storage::upper_ghosts>(
+        "input.upper_ghosts",
+        {"--upper-ghosts", "LAYERS", "Those behind each input block, if they differ from --ghosts"}),
+    key<layers, &Problem::output, &Storage::upper_ghosts>("output.upper_ghosts"),
     key<truth, &Problem::input, &Storage::interleaved>(
         "input.interleaved", {"--interleaved", nullptr, "The batch is fastest in memory, on both sides"}),
     key<truth, &Problem::output, &Storage::interleaved>("output.interleaved"),
@@ -283,6 +294,7 @@ constexpr std::array kPortKeys{
     key<word<PortType>, &Port::type>("type"),    key<number<int>, &Port::count>("count"),
     key<number<int>, &Port::axis>("axis"),       key<real_number, &Port::value>("value"),
     key<text, &Port::type_name>("type_name"),    key<number<int>, &Port::bytes>("bytes"),
+    key<number<Index>, &Port::length>("length"),
 };
 
 Keys<Box> box_keys() { return kBoxKeys; }

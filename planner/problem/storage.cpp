@@ -25,11 +25,16 @@ Box box_of(const Block& block, Index batch, int axes) {
   return box;
 }
 
-Extents ghosts_of(const Storage& storage, int axes) {
-  if (std::ranges::all_of(storage.ghosts, [](Index layers) { return layers == 0; })) return {};
-  Extents ghosts = storage.ghosts.size() == 1 ? Extents(axes, storage.ghosts.front()) : storage.ghosts;
-  ghosts.insert(ghosts.begin(), 0);
-  return ghosts;
+GhostLayers ghosts_of(const Storage& storage, int axes) {
+  const auto by_dim = [&](const Extents& given) {
+    Extents layers = count(given) > 1 ? given : Extents(axes, given.empty() ? 0 : given.front());
+    layers.insert(layers.begin(), 0);
+    return layers;
+  };
+  GhostLayers ghosts{by_dim(storage.ghosts),
+                     by_dim(storage.upper_ghosts.empty() ? storage.ghosts : storage.upper_ghosts)};
+  const Extents none(axes + 1);
+  return ghosts.lower == none && ghosts.upper == none ? GhostLayers{} : ghosts;
 }
 
 Order order_of(const Storage& storage, int axes) {

@@ -10,8 +10,16 @@ namespace wefft {
 /// The block's box, with the batch as dimension 0. An unset box is empty.
 Box box_of(const Block& block, Index batch, int axes);
 
-/// The layers of ghosts along each dimension. The list is empty if there are none.
-Extents ghosts_of(const Storage& storage, int axes);
+/// The layers of ghosts before and behind a block, along each dimension. Both lists are empty if there are none.
+struct GhostLayers {
+  Extents lower = {};
+  Extents upper = {};
+
+  bool empty() const { return lower.empty(); }
+  Index both(int dim) const { return empty() ? 0 : lower[dim] + upper[dim]; }
+};
+
+GhostLayers ghosts_of(const Storage& storage, int axes);
 
 /// The order that the storage names or, if it has strides, that its largest block has.
 Order order_of(const Storage& storage, int axes);

@@ -182,6 +182,7 @@ void validate(const Problem& problem, int ranks) {
   }
   if (problem.pipeline.empty()) return validate_arrays(problem, problem, ranks);
   validate_arrays(with_most_arrays(problem, Space::real), with_most_arrays(problem, Space::spectral), ranks);
+  validate_halo_stages(problem);
 }
 
 std::vector<Direction> directions_of(const Problem& problem) {
@@ -191,7 +192,8 @@ std::vector<Direction> directions_of(const Problem& problem) {
 
 void require_direction(const Problem& problem, Direction direction) {
   if (direction == Direction::forward || count(directions_of(problem)) > 1) return;
-  if (!problem.halo) fail<BadRequest>("a pipeline cannot run backward; make another, with its stages in that order");
+  if (!is_halo(problem))
+    fail<BadRequest>("a pipeline cannot run backward; make another, with its stages in that order");
   fail<BadRequest>("a halo adds going backward, and elements of {} bytes are not numbers; give a precision instead",
                    problem.element_bytes);
 }

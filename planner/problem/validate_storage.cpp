@@ -29,18 +29,21 @@ void validate_order(const AxisOrder& order, int axes, std::string_view side) {
   }
 }
 
-void validate_ghosts(const Extents& ghosts, const Extents& shape, std::string_view side) {
+void validate_ghosts(const Storage& storage, const Extents& shape, std::string_view side) {
   const int axes = count(shape) - 1;
-  if (count(ghosts) > 1 && count(ghosts) != axes) {
-    fail<BadRequest>("the {} has {} ghost widths for {} axes; give one, or one for each axis", side, ghosts.size(),
-                     axes);
+  for (const Extents* given : {&storage.ghosts, &storage.upper_ghosts}) {
+    if (count(*given) > 1 && count(*given) != axes)
+      fail<BadRequest>("the {} has {} ghost widths for {} axes; give one, or one for each axis", side, given->size(),
+                       axes);
+    for (Index layers : *given) {
+      if (layers < 0) fail<BadRequest>("the {} has {} ghost layers; the least is 0", side, layers);
+    }
   }
-  auto points = static_cast<double>(shape.front());
-  for (int axis = 0; axis < axes && !ghosts.empty(); ++axis) {
-    const Index layers = ghosts[ghosts.size() == 1 ? 0 : axis];
-    if (layers < 0) fail<BadRequest>("the {} has {} ghost layers; the least is 0", side, layers);
-    points *= static_cast<double>(shape[axis + 1]) + 2 * static_cast<double>(layers);
-  }
+  const GhostLayers ghosts = ghosts_of(storage, axes);
+  double points = 1;
+  for (int dim = 0; dim < count(ghosts.lower); ++dim)
+    points *= static_cast<double>(shape[dim]) + static_cast<double>(ghosts.lower[dim]) +
+              static_cast<double>(ghosts.upper[dim]);
   if (points > kMostPoints) fail<BadRequest>("with its ghosts, the {} is over the limit of 2^48 points", side);
 }
 
@@ -116,8 +119,8 @@ void validate_strides(const Storage& storage, int rank, Extents extents, std::st
                      block.strides.size(), axes);
   }
   if (product(extents) == 0) return;
-  const Extents ghosts = ghosts_of(storage, axes);
-  for (int dim = 0; dim < count(ghosts); ++dim) extents[dim] += 2 * ghosts[dim];
+  const GhostLayers ghosts = ghosts_of(storage, axes);
+  for (int dim = 0; dim < count(extents); ++dim) extents[dim] += ghosts.both(dim);
   const auto refuse = [&](std::string_view rule) {
     fail<BadRequest>(
         "the {} block of rank {}, of {} points with its ghosts, has the strides ({}) and the batch stride {}; {}", side,
@@ -137,7 +140,7 @@ void validate_strides(const Storage& storage, int rank, Extents extents, std::st
 
 void validate_storage(const Storage& storage, const Extents& shape, int ranks, std::string_view side) {
   validate_order(storage.order, count(shape) - 1, side);
-  validate_ghosts(storage.ghosts, shape, side);
+  validate_ghosts(storage, shape, side);
   if (storage.blocks.empty()) return;
   if (count(storage.blocks) != ranks) {
     fail<BadRequest>("the {} has {} blocks, and there are {} ranks; give one for each", side, storage.blocks.size(),

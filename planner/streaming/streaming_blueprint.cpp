@@ -7,6 +7,7 @@
 #include "planner/emit/program_writer.hpp"
 #include "planner/passes/allocator.hpp"
 #include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "planner/streaming/streaming_lowering.hpp"
 
 namespace wefft {
@@ -33,8 +34,23 @@ constexpr Index kLongRunBytes = 4096;
 constexpr Index kLeastBytesPerGpu = 16 * kMebibyte;
 constexpr Index kFewRows = 64;
 
+void require_streamable(const Operator& user) {
+  constexpr std::array kResidentRoles{Role::state, Role::max, Role::min, Role::device_value};
+  if (user.inputs == 0)
+    fail<BadRequest>("the operator '{}' has no inputs, so there is nothing to stream; use a Plan", user.name);
+  for (const Port& port : user.ports) {
+    if (!contains(kResidentRoles, port.role) && port.length == 0) continue;
+    fail<BadRequest>("'{}' is a {}{}, which a plan for the host's arrays cannot have; use a Plan", port.name,
+                     name_of(port.role), port.length == 0 ? "" : " with a length");
+  }
+}
+
 Problem on_one_rank(Problem problem) {
-  if (problem.halo) fail<BadRequest>("a halo joins the blocks of ranks, and a host array is whole; use a Plan");
+  if (problem.halo || has_stage(problem, Ghosts::add) || has_stage(problem, Ghosts::fill))
+    fail<BadRequest>("a halo joins the blocks of ranks, and a host array is whole; use a Plan");
+  for (const PipelineStage& stage : problem.pipeline) {
+    if (const auto* user = std::get_if<Operator>(&stage)) require_streamable(*user);
+  }
   if (problem.input.blocks.size() > 1 || problem.output.blocks.size() > 1 ||
       (problem.sphere && problem.sphere->wave_vectors.size() > 1)) {
     fail<BadRequest>("a host array is whole, so give at most one block or list for it");
@@ -43,8 +59,8 @@ Problem on_one_rank(Problem problem) {
   if (problem.sphere && problem.in_place) fail<BadRequest>("a sphere in the host's memory cannot be in place");
   for (Storage* storage : {&problem.input, &problem.output}) {
     if (problem.shape.size() != 1) continue;
-    if (storage->ghosts == Extents{0}) storage->ghosts.clear();
-    if (!storage->blocks.empty() || !storage->ghosts.empty())
+    for (Extents* layers : {&storage->ghosts, &storage->upper_ghosts}) std::erase(*layers, 0);
+    if (!storage->blocks.empty() || !storage->ghosts.empty() || !storage->upper_ghosts.empty())
       fail<BadRequest>("a host array of one axis can have neither a block nor ghosts; leave them out");
   }
   problem.decomposition = {};

@@ -16,6 +16,10 @@ bool are_images(const Box& a, const Box& b, const Extents& periods) {
   return a.extent == b.extent;
 }
 
+bool is_array_of(const HaloOutline& outline, int value) {
+  return value == outline.cells.value || value == outline.result;
+}
+
 // A dense run of a list, and the step that writes it.
 struct Written {
   const Piece* piece;
@@ -26,7 +30,7 @@ struct Written {
 class HaloChecker : public RankMemory {
  public:
   void run() const {
-    check_array();
+    for (const HaloOutline& outline : program.all_halos()) check_array(outline);
     for (int value = 0; value < count(program.values); ++value) {
       if (program.values[value].is_list) check_list(value);
     }
@@ -36,15 +40,15 @@ class HaloChecker : public RankMemory {
   bool is_message(StepId id) const { return programs[id.program].steps[id.step].is_exchange(); }
 
   // Filling only writes ghosts and reads cells. Summing reads ghosts, and reads a cell only where it replaces it.
-  void check_array() const {
-    const bool fills = program.direction == Direction::forward;
-    const HaloOutline& outline = program.halo.value();
+  void check_array(const HaloOutline& outline) const {
+    const bool fills = outline.fills;
     const Box& own = outline.cells.box;
     Pieces ghosts;
     Pieces written_cells;
     Index unwritten_cells = 0;
     for (const Use& use : uses[owner]) {
-      if (program.values[use.value].is_list) continue;
+      const bool moves = std::holds_alternative<MoveStep>(programs[use.step.program].steps[use.step.step].work);
+      if (!moves || !is_array_of(outline, use.value)) continue;
       for (const Piece* piece : use.pieces) {
         require(agree(*piece, outline.cells, piece->box), use.step, "has points where the array does not hold them");
         if (inside(piece->box, own)) {
@@ -64,7 +68,7 @@ class HaloChecker : public RankMemory {
     Index missing = 0;
     for (const Box& reach : outline.reaches) missing += volume(reach) - volume(own);
     for (const Piece* piece : ghosts) missing -= volume(piece->box);
-    const bool sees_all = has_all || !program.values.back().stored_by_peers;
+    const bool sees_all = has_all || !program.values[outline.result].stored_by_peers;
     require_of_rank(are_disjoint(ghosts) && (missing == 0 || !sees_all), "the ghosts do not each take part once");
     require_of_rank(are_disjoint(written_cells) && unwritten_cells == 0, "the cells are not each summed once");
   }
@@ -164,7 +168,13 @@ void check_moves(std::span<const Program> programs, StepId id, const MoveStep& k
   const Program& program = programs[id.program];
   const MoveForm& form = kernel.form;
   const auto expect = [&](bool holds, std::string_view complaint) { require_of_step(holds, programs, id, complaint); };
-  expect(program.halo.has_value(), "has moves, and is not a halo's");
+  if (kernel.moves.empty()) return;
+  const std::vector<HaloOutline> halos = program.all_halos();
+  const auto halo = std::ranges::find_if(halos, [&move = kernel.moves.front()](const HaloOutline& one) {
+    return is_array_of(one, move.target.value) ||
+           (!move.sources.empty() && is_array_of(one, move.sources.front().value));
+  });
+  expect(halo != halos.end(), "has moves, and is not a halo's");
   std::set<int> arrays;
   const auto check_piece = [&](const Piece& piece, const Move& move) {
     const Value& value = program.values[piece.value];
@@ -173,14 +183,15 @@ void check_moves(std::span<const Program> programs, StepId id, const MoveStep& k
     expect(value.is_list == form.is_on_wire(piece) && value.element == (value.is_list ? form.wire : form.element) &&
                dims <= form.dims && piece.span() <= form.most_elements && count(arrays) <= form.arrays,
            "has a piece that its kernel was not made for");
-    expect(are_images(piece.box, move.target.box, program.halo->periods), "moves points to others than their images");
+    expect(are_images(piece.box, move.target.box, halo->periods), "moves points to others than their images");
   };
   for (const Move& move : kernel.moves) {
     expect(form.sums ? move.sources.size() > 1 : move.sources.size() == 1, "has a move that its kernel cannot make");
     check_piece(move.target, move);
     for (const Piece& source : move.sources) check_piece(source, move);
     const Piece& first = move.sources.front();
-    expect(!form.sums || (first.value == 0 && first.box == move.target.box), "drops the cells that it adds to");
+    expect(!form.sums || (first.value == halo->cells.value && first.box == move.target.box),
+           "drops the cells that it adds to");
   }
 }
 

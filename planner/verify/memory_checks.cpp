@@ -39,7 +39,8 @@ class MemoryChecker : public RankMemory {
  public:
   void run() const {
     for (int value = 1; value < count(program.values) && !program.halo; ++value) {
-      if (program.values[value].buffer != Buffer::port) check_value(value);
+      if (program.values[value].is_list) continue;
+      program.values[value].is_updated ? check_updates(value) : check_value(value);
     }
     for (const Use& write : uses[owner]) {
       if (write.writes) check_conflicts(write);
@@ -55,7 +56,23 @@ class MemoryChecker : public RankMemory {
   }
 
   // A halo's array holds the source and the result side by side, and `check_halo_values` keeps them apart.
-  bool is_callers_halo(int value) const { return program.halo && !program.values[value].is_list; }
+  bool is_callers_halo(int value) const {
+    return program.halo ? !program.values[value].is_list : contains(program.halo_stages, value, &HaloOutline::result);
+  }
+
+  // Whatever touches the points that a step changes must come wholly before it or after it.
+  void check_updates(int value) const {
+    for (const Use& write : uses[owner]) {
+      if (write.value != value || !write.writes) continue;
+      for (const Use& other : uses[owner]) {
+        if (other.value != value || other.step == write.step) continue;
+        if (other.step.step < write.step.step ? ordered(other, write) : ordered(write, other)) continue;
+        for_each_overlap(boxes_of(write.pieces), boxes_of(other.pieces), [&](int /*written*/, int /*used*/) {
+          require(false, write.step, "changes points that may be in use by " + name_of_step(programs, other.step));
+        });
+      }
+    }
+  }
 
   void check_value(int index) const {
     const Value& value = program.values[index];

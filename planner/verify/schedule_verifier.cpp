@@ -16,7 +16,7 @@ class ScheduleVerifier {
   void run() {
     for (int value = 0; value < count(is_written_); ++value) {
       const GlobalValue& own = schedule_.values[value];
-      is_written_[value] = own.kind == ValueKind::source ||
+      is_written_[value] = own.kind == ValueKind::source || own.kind == ValueKind::nothing ||
                            (own.kind == ValueKind::port && !is_written(schedule_.ports.at(own.port).port.role));
     }
     for (node_ = 0; node_ < count(schedule_.nodes); ++node_) check_operands();
@@ -43,9 +43,12 @@ class ScheduleVerifier {
   void check_operands() {
     require(!node().inputs.empty() && !node().outputs.empty(), "has no input or no output");
     const auto exists = [&](int value) { return value >= 0 && value < count(is_written_); };
-    for (int value : node().inputs) require(exists(value) && is_written_[value], "reads a value before it is written");
+    // A port has what the caller left in it, and any number of nodes may change that.
+    const auto is_port = [&](int value) { return schedule_.values[value].kind == ValueKind::port; };
+    for (int value : node().inputs)
+      require(exists(value) && (is_written_[value] || is_port(value)), "reads a value before it is written");
     for (int value : node().outputs) {
-      require(exists(value) && !is_written_[value], "writes a value that has been written");
+      require(exists(value) && (!is_written_[value] || is_port(value)), "writes a value that has been written");
       is_written_[value] = true;
     }
   }

@@ -24,7 +24,7 @@ class Verifier {
     const StepOrder order(programs_);
     for (int index = 0; index < count(programs_); ++index) {
       const RankMemory memory{programs_, index, uses_, order};
-      if (memory.program.halo) check_halo_values(memory);
+      check_halo_values(memory);
       check_memory(memory);
       if (!has_all_ || programs_[index].shares_graph) continue;
       for (int step = 0; step < count(programs_[index].steps); ++step) check_signals({index, step}, order);
@@ -89,10 +89,11 @@ class Verifier {
   }
 
   void check_sweep(StepId id, const Sweep& sweep) const {
-    require(covers(sweep.load, sweep.load_form, sweep.box), id, "has loads that do not tile its box");
+    require(sweep.load_form.is_held || covers(sweep.load, sweep.load_form, sweep.box), id,
+            "has loads that do not tile its box");
     require(covers(sweep.store, sweep.store_form, stored_box(sweep)), id, "has stores that do not tile its box");
     const Box walked = walked_box(sweep);
-    for (int dim = 0; dim < count(sweep.extents) && !sweep.load.empty(); ++dim) {
+    for (int dim = 0; dim < count(sweep.extents) && volume(sweep.box) > 0; ++dim) {
       require(sweep.extents[dim].admits(walked.extent[dim]), id, "has extents that its kernel was not made for");
     }
     check_form(id, sweep.load, sweep.load_form);
@@ -149,7 +150,7 @@ class Verifier {
 
   void check_port(StepId id, const Sweep& sweep, const PortMap& port) const {
     check_form(id, port.map, port.form);
-    if (!is_field(port.port.role) || sweep.load.empty()) return;
+    if (!is_field(port.port.role) || volume(sweep.box) == 0) return;
     const auto* apply = find_node<Apply>(sweep.body);
     Box points = sweep.box;
     if (const std::optional<int> dim = apply->whole_dim()) points.extent[*dim] = apply->shape[*dim];

@@ -29,6 +29,7 @@ void define_layouts(nb::module_& module) {
       .def_prop_ro("strides", &Layout::strides)
       .def_prop_ro("batch_stride", &Layout::batch_stride)
       .def_prop_ro("ghosts", &Layout::ghosts)
+      .def_prop_ro("upper_ghosts", &Layout::upper_ghosts)
       .def_prop_ro("is_complex", &Layout::is_complex)
       .def_prop_ro("is_bf16", [](const Layout& layout) { return layout.format() == Format::bf16; })
       .def_prop_ro("element_bytes", &Layout::element_bytes)
@@ -49,7 +50,7 @@ void define_problems(nb::module_& module) {
       .def_ro("in_place", &Problem::in_place)
       .def_ro("overwrite_source", &Problem::overwrite_source)
       .def_ro("element_bytes", &Problem::element_bytes)
-      .def_prop_ro("is_halo", [](const Problem& problem) { return problem.halo.has_value(); })
+      .def_prop_ro("is_halo", [](const Problem& problem) { return problem.halo && problem.pipeline.empty(); })
       .def_prop_ro("is_pipeline", [](const Problem& problem) { return !problem.pipeline.empty(); });
   nb::class_<Port>(module, "Port")
       .def_ro("name", &Port::name)
@@ -59,7 +60,8 @@ void define_problems(nb::module_& module) {
       .def_ro("axis", &Port::axis)
       .def_ro("value", &Port::value)
       .def_ro("type_name", &Port::type_name)
-      .def_ro("bytes", &Port::bytes);
+      .def_ro("bytes", &Port::bytes)
+      .def_ro("length", &Port::length);
   define_layouts(module);
 
   module.def("convolution", [](const Problem& problem, bool has_real_kernel) {

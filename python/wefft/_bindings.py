@@ -11,11 +11,11 @@ from . import _core
 from ._errors import BadRequest
 from ._problem import Port, PortType, Role
 
-WRITTEN_ROLES = ("sum", "rank_sum", "batch_sum")
+WRITTEN_ROLES = ("sum", "rank_sum", "batch_sum", "state", "max", "min")
 
 
 def port_of(native: _core.Port) -> Port:
-    copied = {name: getattr(native, name) for name in ("count", "axis", "value", "type_name", "bytes")}
+    copied = {name: getattr(native, name) for name in ("count", "axis", "value", "type_name", "bytes", "length")}
     return Port(native.name, get_args(Role)[native.role], type=get_args(PortType)[native.type], **copied)
 
 

@@ -65,6 +65,7 @@ class Port:
     value: float | None
     type_name: str
     bytes: int
+    length: int
 
 class Layout:
     global_shape: list[int]
@@ -74,6 +75,7 @@ class Layout:
     strides: list[int]
     batch_stride: int
     ghosts: list[int]
+    upper_ghosts: list[int]
     is_complex: bool
     is_bf16: bool
     element_bytes: int

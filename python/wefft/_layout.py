@@ -66,7 +66,9 @@ class Layout:
     #: The problem's batch, times the fields that a pipeline has there.
     batch: int
     #: The layers of ghost cells on both sides, for each axis.
+    #: The layers of ghost cells before the box, and behind it.
     ghosts: tuple[int, ...]
+    upper_ghosts: tuple[int, ...]
     #: The shape of the rank's array, with its batch and ghosts. Strides count bytes, as in NumPy.
     shape: tuple[int, ...]
     strides: tuple[int, ...]
@@ -83,12 +85,14 @@ class Layout:
         self.box = Box(tuple(native.lower), tuple(native.extent))
         self.batch = native.batch
         self.ghosts = tuple(native.ghosts)
+        self.upper_ghosts = tuple(native.upper_ghosts)
         letter = "c" if native.is_complex else "V" if native.is_bf16 else "f"
         self.dtype = np.dtype(_BITS_BY_BYTES[size] if holds_bits else f"{letter}{size}")
         self.nbytes = native.bytes
         # A rank without points has no ghosts either.
-        self._layers = self.ghosts if 0 not in self.box.extent else (0,) * len(self.ghosts)
-        self.shape = tuple(extent + 2 * layers for extent, layers in zip(self.box.extent, self._layers, strict=True))
+        none = (0,) * len(self.ghosts)
+        self._layers, behind = (none, none) if 0 in self.box.extent else (self.ghosts, self.upper_ghosts)
+        self.shape = tuple(map(sum, zip(self._layers, self.box.extent, behind, strict=True)))
         self.strides = tuple(size * stride for stride in native.strides)
         if self.batch != 1:
             self.shape = (self.batch, *self.shape)

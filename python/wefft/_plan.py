@@ -17,7 +17,7 @@ from ._context import Context, Json, json_text, refused_by_all
 from ._copies import Remade
 from ._errors import Error
 from ._layout import Layout
-from ._libraries import library_named
+from ._libraries import Library, library_named, library_of
 from ._options import BACKWARD, FORWARD, USUAL_BUDGET, Effort, Engine, Transport, direction_number, native_options
 from ._problem import Direction, Port, Problem, native_problem, problem_of
 from ._processes import reason_of
@@ -131,10 +131,27 @@ class Plan(Remade):
         return self._launch(self._execute, BACKWARD, source, target, None, stream)
 
     def run(
-        self, source: Any, target: Any = None, /, *, bindings: Mapping[str, Any] | None = None, stream: Any = None
+        self,
+        source: Any = None,
+        target: Any = None,
+        /,
+        *,
+        bindings: Mapping[str, Any] | None = None,
+        stream: Any = None,
     ) -> Any:
-        """Runs a pipeline, and returns `target`. Collective. `bindings` gives each port its number or its arrays."""
+        """Runs a pipeline, and returns `target`. Collective. `bindings` gives each port its number or its arrays.
+
+        A pipeline without inputs needs no `source`. The first other array then stands for it, as to library and stream.
+        """
+        if source is None and self._ranks[0].sides[FORWARD].batch == 0:
+            source = self._empty_source(target, bindings or {})
         return self._launch(self._execute, FORWARD, source, target, bindings or {}, stream)
+
+    def _empty_source(self, target: Any, bindings: Mapping[str, Any]) -> Any:
+        bound = (bindings.get(port.name) for port in self._ports if port.role != "parameter")
+        like = next((array for array in (target, *bound) if array is not None), None)
+        library = None if like is None else library_of(like[0] if isinstance(like, SEQUENCES) else like)
+        return self._make([rank.sides[FORWARD] for rank in self._ranks], library or self._library(None))
 
     def start(self, direction: Direction, array: Any, *, stream: Any = None) -> None:
         """Starts a halo. Until `finish`, work on the stream overlaps the transfer. Collective."""
@@ -234,20 +251,23 @@ class Plan(Remade):
 
         `xp` is `numpy`, `cupy` or `torch`. By default it is CuPy on GPUs and NumPy on the CPU.
         """
-        return self._make([rank.sides[FORWARD] for rank in self._ranks], xp)
+        return self._make([rank.sides[FORWARD] for rank in self._ranks], self._library(xp))
 
     def make_output(self, xp: ModuleType | None = None) -> Any:
         """Makes the output, as `make_input` makes the input."""
-        return self._make([rank.sides[BACKWARD] for rank in self._ranks], xp)
+        return self._make([rank.sides[BACKWARD] for rank in self._ranks], self._library(xp))
 
     def make_array(self, port: str, xp: ModuleType | None = None) -> Any:
         """Makes the array of a port, as `make_input` makes the input."""
-        return self._make([self.layout(port, self._rank(None) + local) for local in range(len(self._ranks))], xp)
+        layouts = [self.layout(port, self._rank(None) + local) for local in range(len(self._ranks))]
+        return self._make(layouts, self._library(xp))
 
-    def _make(self, layouts: Sequence[Layout], xp: ModuleType | None) -> Any:
-        library = library_named(
+    def _library(self, xp: ModuleType | None) -> Library:
+        return library_named(
             instance(xp, ModuleType, "xp").__name__ if xp else "cupy" if self._context.on_gpu else "numpy"
         )
+
+    def _make(self, layouts: Sequence[Layout], library: Library) -> Any:
         arrays = [library.empty(one, rank.gpu, one.dtype) for one, rank in zip(layouts, self._ranks, strict=True)]
         return arrays if len(arrays) > 1 else arrays[0]
 

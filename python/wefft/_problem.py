@@ -15,7 +15,20 @@ from ._errors import BadRequest
 
 Direction = Literal["forward", "backward"]
 Kind = Literal["none", "c2c", "r2c", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4", "halfcomplex"]
-Role = Literal["parameter", "table", "field", "batch_field", "sum", "rank_sum", "batch_sum", "scratch"]
+Role = Literal[
+    "parameter",
+    "table",
+    "field",
+    "batch_field",
+    "sum",
+    "rank_sum",
+    "batch_sum",
+    "scratch",
+    "state",
+    "max",
+    "min",
+    "device_value",
+]
 PortType = Literal["real", "complex", "integer", "structure"]
 
 
@@ -55,12 +68,14 @@ class Storage(_Value):
 
     `blocks` has one for each rank of this process, or of the context; without them wefft splits the array. An `order`
     that is a list has the axes from the slowest to the fastest. An `interleaved` batch is fastest in memory.
+    `upper_ghosts` are the layers behind a block, if they differ from the `ghosts` before it.
     """
 
     blocks: Sequence[Block] | None = None
     order: Literal["c", "fortran"] | Sequence[int] = "c"
     interleaved: bool = False
     ghosts: int | Sequence[int] | None = None
+    upper_ghosts: int | Sequence[int] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -94,7 +109,10 @@ class Halo(_Value):
 
 @dataclass(frozen=True)
 class Port(_Value):
-    """What an operator gets besides its fields. `axis` is a table's, and `value` serves calls that bind none."""
+    """What an operator gets besides its fields. `axis` is a table's, and `value` serves calls that bind none.
+
+    With a `length`, the operator picks among so many entries of a table or a device value, or bins of a sum.
+    """
 
     name: str
     role: Role = "parameter"
@@ -105,6 +123,7 @@ class Port(_Value):
     value: float | None = None
     type_name: str = ""
     bytes: int = 0
+    length: int = 0
 
 
 @dataclass(frozen=True)
@@ -152,7 +171,7 @@ class Problem(_Value):
     nyquist: Literal["zero", "split", "keep"] = "zero"
     sphere: Sphere | None = None
     halo: Halo | None = None
-    pipeline: Sequence[Direction | Operator] | None = None
+    pipeline: Sequence[Direction | Literal["add_ghosts", "fill_ghosts"] | Operator] | None = None
     adjoint: bool = False
     input_format: Literal["full", "f16", "bf16"] = "full"
 
@@ -214,7 +233,7 @@ _CLASS_BY_KEY: dict[str, type] = {
     "ports": Port,
 }
 #: Keys where a list of one stands for all axes.
-_ONE_FOR_ALL = {"kind", "pad", "ghosts", "periodic", "widths"}
+_ONE_FOR_ALL = {"kind", "pad", "ghosts", "upper_ghosts", "periodic", "widths"}
 
 
 def _typed(key: str, value: Any) -> Any:

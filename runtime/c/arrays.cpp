@@ -54,6 +54,7 @@ constexpr Getter<wefft_layout> kLayoutGetters[] = {
     {"extent", [](LayoutHandle h) { return Answer(h.layout.box().extent); }},
     {"strides", [](LayoutHandle h) { return Answer(h.layout.strides()); }},
     {"ghosts", [](LayoutHandle h) { return Answer(h.layout.ghosts()); }},
+    {"upper_ghosts", [](LayoutHandle h) { return Answer(h.layout.upper_ghosts()); }},
     {"batch", [](LayoutHandle h) { return number(h.layout.batch()); }},
     {"batch_stride", [](LayoutHandle h) { return number(h.layout.batch_stride()); }},
     {"offset", [](LayoutHandle h) { return number(h.layout.offset()); }},

@@ -1,6 +1,7 @@
 // Making and editing problems.
 #include <functional>
 
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/problem_json.hpp"
 #include "planner/problem/problem_keys.hpp"
 #include "runtime/c/handles.hpp"
@@ -75,7 +76,7 @@ wefft_status set_member(const char* function, wefft_problem* problem, const char
 Problem wefft::c::problem_to_plan(const wefft_problem* problem) {
   Problem whole = required(problem, "problem").problem;
   // Fortran's problems start with Fortran order on both sides, but a halo takes no storage for its output.
-  if (whole.halo) whole.output.order.named = c_order;
+  if (is_halo(whole)) whole.output.order.named = c_order;
   return whole;
 }
 
@@ -145,6 +146,12 @@ wefft_status wefft_problem_add_wave_vectors(wefft_problem* problem, int64_t mode
 
 wefft_status wefft_problem_add_transform(wefft_problem* problem, wefft_direction direction) {
   return edit(__func__, problem, [&](P own) { own.pipeline.emplace_back(direction_of(direction)); });
+}
+
+wefft_status wefft_problem_add_halo(wefft_problem* problem, wefft_direction direction) {
+  return edit(__func__, problem, [&](P own) {
+    own.pipeline.emplace_back(direction_of(direction) == Direction::forward ? Ghosts::fill : Ghosts::add);
+  });
 }
 
 wefft_status wefft_problem_add_operator(wefft_problem* problem, const char* name, const char* body) {

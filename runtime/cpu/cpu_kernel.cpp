@@ -18,6 +18,7 @@
 #include "codegen/files.hpp"
 #include "codegen/kernel_cache.hpp"
 #include "planner/base/fail.hpp"
+#include "planner/ir/occupancy.hpp"
 
 #if WEFFT_SANITIZE
 #include <sanitizer/asan_interface.h>
@@ -81,7 +82,8 @@ class BlockSlot {
                                                 shared_.data(),
                                                 cluster_shared.data(),
                                                 Fiber::yield,
-                                                last_yes_.data()};
+                                                last_yes_.data(),
+                                                lane_numbers_.data()};
       fiber.self = context::fiber(std::allocator_arg, BorrowedStack{stacks + index * bytes, bytes},
                                   [this, &fiber, entry, arguments](context::fiber&& from) {
                                     fiber.scheduler = std::move(from);
@@ -141,6 +143,7 @@ class BlockSlot {
 
   std::vector<std::byte> shared_;
   std::array<unsigned long long, 2> last_yes_{};
+  std::array<double, kMostThreads> lane_numbers_{};
   std::vector<Fiber> fibers_;
   std::vector<Fiber*> order_;
   bool done_ = false;

@@ -24,7 +24,7 @@ bool CaptureCopies::suit(const GpuSteps& steps, const Wiring& wiring) {
   const auto is_kernel = [](const Step& step) { return std::holds_alternative<KernelStep>(step.work); };
   // A caller who gives a workspace has decided how much memory the plan may take.
   const bool needs_given_workspace = wiring.is_workspace_given && program.workspace_bytes > 0;
-  return program.ranks == 1 && !program.halo && std::ranges::all_of(program.steps, is_kernel) &&
+  return program.ranks == 1 && program.all_halos().empty() && std::ranges::all_of(program.steps, is_kernel) &&
          !needs_given_workspace && bytes_in_copy(steps) <= kMostBytesInCopy;
 }
 

@@ -29,11 +29,13 @@ class Matcher {
       members.push_back({member * holder.batch_stride(), member * owner.batch_stride(), false});
     }
     for (int axis = 0; axis < count(problem.shape) && !axes_.back().empty(); ++axis) {
-      const Index width = along(problem.halo->widths.empty() ? holder.ghosts() : problem.halo->widths, axis);
+      const auto width = [&](const Extents& layers) {
+        return std::min(layers[axis], along(problem.halo->widths.empty() ? layers : problem.halo->widths, axis));
+      };
       const Index length = problem.shape[axis];
       const Index extent = holder.box().extent[axis];
       std::vector<Match>& matches = axes_.emplace_back();
-      for (Index index = -width; index < extent + width; ++index) {
+      for (Index index = -width(holder.ghosts()); index < extent + width(holder.upper_ghosts()); ++index) {
         Index global = holder.box().lower[axis] + index;
         if (along(problem.halo->periodic, axis)) global = (global % length + length) % length;
         const Index owned = global - owner.box().lower[axis];

@@ -7,6 +7,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/problem/accuracy.hpp"
 #include "planner/problem/choices_json.hpp"
+#include "planner/problem/halo_problem.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "runtime/measure/halo_check.hpp"
 
@@ -98,7 +99,7 @@ void PlanArrays::fill_ports() {
 
 void PlanArrays::fill_at_random() {
   fill_ports();
-  if (state_.blueprint.problem.halo) return fill_halo_arrays(plan_, arguments(Direction::forward));
+  if (is_halo(state_.blueprint.problem)) return fill_halo_arrays(plan_, arguments(Direction::forward));
   for (Direction reader : {Direction::forward, Direction::backward})
     for_each_block(reader, random_values(moves_bits(plan_.problem())), 1, std::bind_front(fill, context_));
 }
@@ -188,7 +189,7 @@ double PlanArrays::error_of(Direction direction) { return error_of(direction, ex
 
 double PlanArrays::error_of(Direction direction, const Work& work) {
   const Problem& problem = state_.blueprint.problem;
-  if (problem.halo) return halo_error(plan_, direction, arguments(direction));
+  if (is_halo(problem)) return halo_error(plan_, direction, arguments(direction));
   if (!problem.pipeline.empty()) return error_of_pipeline(work);
   if (moves_bits(problem)) {
     run_on(direction, random_values(true), work);

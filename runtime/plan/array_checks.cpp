@@ -37,16 +37,18 @@ ArrayChecks::ArrayChecks(const Blueprint& blueprint, Direction direction, const 
     } else {
       add_block("source", Buffer::source, schedule.may_overwrite_source);
     }
-    add_points(blocks_.back().footprint, schedule.source());
+    // A halo touches ghosts too.
+    const auto add_side = [&](const DistributedArray& array, bool is_target) {
+      for (const HaloOutline& halo : program.all_halos()) {
+        if ((program.halo || halo.fills) != is_target) continue;
+        for (const Box& reach : halo.reaches)
+          blocks_.back().footprint.add(halo.cells.part(reach), array.element.bytes());
+      }
+      add_points(blocks_.back().footprint, array);
+    };
+    add_side(schedule.source(), false);
     if (!schedule.in_place) add_block("target", Buffer::target, true);
-    Footprint& target = blocks_.back().footprint;
-    if (program.halo) {
-      for (const Box& reach : program.halo->reaches)
-        target.add(program.halo->cells.part(reach), schedule.target().element.bytes());
-    } else {
-      add_points(target, schedule.target());
-    }
-
+    add_side(schedule.target(), true);
     for (int number = 0; number < count(schedule.ports); ++number) {
       const PortArray& port = schedule.ports[number];
       if (port.port.role == Role::parameter) continue;

@@ -1,5 +1,7 @@
 // Vector accesses and cuFFT need more than an element's alignment, so other arrays go through aligned stand-ins.
 #include "planner/ir/line_layout.hpp"
+#include "planner/problem/halo_problem.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "runtime/plan/state.hpp"
 
 namespace wefft {
@@ -26,11 +28,15 @@ bool is_aligned(const Blueprint& blueprint, Direction reader, const void* pointe
 Staging detail::PlanState::stage_unaligned(Direction direction, std::span<Arguments> arguments) {
   const Schedule& schedule = blueprint.schedule(direction);
   Staging staging{arguments, workspace->lock.get()};
-  for (int local = 0; local < count(arguments) && !blueprint.problem.halo; ++local) {
+  for (int local = 0; local < count(arguments) && !is_halo(blueprint.problem); ++local) {
     const Program& program = half(direction).programs[local];
     // `pointer` is the array that `reader` reads, which is the source if that is the call's direction.
     const auto stage = [&](auto& pointer, Direction reader, Index bytes) {
       if (is_aligned(blueprint, reader, pointer) || bytes == 0) return;
+      if (has_stage(blueprint.problem, Ghosts::add) || has_stage(blueprint.problem, Ghosts::fill)) {
+        fail<BadRequest>("an array of rank {} is at {}; a pipeline with halos needs it aligned to {} bytes",
+                         program.rank, static_cast<const void*>(pointer), kBufferAlignment);
+      }
       Memory& stand_in = stand_ins[local][schedule.in_place ? 0 : static_cast<int>(reader)];
       if (!stand_in) stand_in = context->backend->allocate_for_call(local, bytes);
       auto* from = static_cast<std::byte*>(const_cast<void*>(std::exchange(pointer, stand_in.get())));

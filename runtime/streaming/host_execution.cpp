@@ -45,7 +45,7 @@ class HostPlanState::Execution {
  private:
   // The program writes each slice's share of a sum, in place of the caller's total.
   bool holds_shares(const Value& value) const {
-    return value.buffer == Buffer::port && sums_points(schedule_.ports[value.port].port.role);
+    return value.buffer == Buffer::port && reduces_points(schedule_.ports[value.port].port.role);
   }
 
   bool find_if_pinned(int number) {

@@ -80,6 +80,13 @@ TEST_P(Factors, OfASpheresPlanes) {
   expect_cluster_right({.shape = {16, 20, 24}, .precision = f32, .batch = 2, .sphere = sphere}, planes, 2, 2);
 }
 
+TEST_P(Factors, OfAPaddedAxisAsLegs) {
+  expect_cluster_right({.shape = {32, 16}, .kind = {c2c, Kind::none}, .pad = {1.5, 1}}, {{{0, 8}, {0, 6}}}, 2);
+  expect_factors_right({.shape = {16, 8}, .kind = r2c, .pad = 1.5}, {{{1, 12}, {0, 4}}, {{0, 6}}});
+  expect_factors_right({.shape = {4, 12, 8}, .pad = 2, .pad_in = PadIn::real_space},
+                       {{{2, 16}}, {{1, 6}}, {{1, 4}, {0, 8}}});
+}
+
 TEST_P(Factors, OfAPaddedAxis) {
   for (Kind kind : {c2c, r2c}) {
     expect_factors_right({.shape = {32}, .kind = kind, .pad = 1.5, .nyquist = Nyquist::split}, {{{0, 8}}, {{0, 6}}});

@@ -55,25 +55,33 @@ TEST_P(Example, ChannelPoissonIsOfSecondOrder) {
   EXPECT_LT(fine, 1e-3);
 }
 
+TEST_P(Example, ParticleMeshEwaldMatchesRockSaltAndTheDirectSum) {
+  const Outcome outcome = run(WEFFT_HAVE_MPI ? "launch 4 particle_mesh_ewald" : "particle_mesh_ewald --ranks 4");
+  EXPECT_NEAR(printed(outcome, "madelung"), 1.747564594633182, 1e-10);
+  // Coulomb's energy scales as one over the length.
+  EXPECT_NEAR(printed(outcome, "virial trace"), printed(outcome, "energy"), 1e-8);
+  EXPECT_LT(printed(outcome, "force error"), 1e-8);
+  EXPECT_LT(printed(outcome, "virial error"), 1e-8);
+}
+
+TEST_P(Example, TheSpeedLimitsTheTimeStep) {
+  // The vortex starts with |u| + |v| up to 1.
+  EXPECT_NEAR(printed(run("navier_stokes --points 8 --steps 1 --dt 9 --cfl 0.1"), "time"), 0.1 * std::numbers::pi / 4,
+              1e-6);
+}
+
 TEST_P(Example, TaylorGreenOnOneRank) { expect_taylor_green("navier_stokes"); }
 
 TEST_P(Example, TaylorGreenOnFourRanks) { expect_taylor_green("navier_stokes --ranks 4"); }
 
-TEST_P(Example, TaylorGreenSliceOnFourProcessesStartsWithTheAnalyticVorticity) {
+TEST_P(Example, TaylorGreenSpectrumOnFourProcessesStartsInOneShell) {
   if (!WEFFT_HAVE_MPI) GTEST_SKIP() << "this build has no MPI";
-  const Outcome outcome = run("launch 4 navier_stokes --steps 1 --dt 1e-12 --slice slice.txt");
+  const Outcome outcome = run("launch 4 navier_stokes --steps 1 --dt 1e-12 --spectrum spectrum.txt");
   EXPECT_NEAR(printed(outcome, "enstrophy"), 3.0 / 8, 1e-12);
-  constexpr int kPadded = 48;
-  constexpr double kCell = 2 * std::numbers::pi / kPadded;
-  EXPECT_EQ(occurrences(read("slice.txt"), "\n"), kPadded);
-  std::istringstream slice(read("slice.txt"));
-  for (int j = 0; j < kPadded; ++j) {
-    for (int k = 0; k < kPadded; ++k) {
-      double found = 0;
-      ASSERT_TRUE(slice >> found);
-      ASSERT_NEAR(found, std::abs(std::sin(j * kCell) * std::sin(k * kCell)), 1e-6) << j << ", " << k;
-    }
-  }
+  EXPECT_EQ(occurrences(read("spectrum.txt"), "\n"), 16);
+  std::istringstream spectrum(read("spectrum.txt"));
+  double energy = 0;
+  for (int shell = 0; spectrum >> energy; ++shell) EXPECT_NEAR(energy, shell == 2 ? 0.125 : 0, 1e-20) << shell;
 }
 
 TEST_P(Example, SiliconOnFourRanks) { expect_silicon("silicon --ranks 4"); }

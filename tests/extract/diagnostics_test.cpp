@@ -85,6 +85,20 @@ TEST_F(Diagnostics, SayWhyClangReadsTheSource) {
   EXPECT_EQ(occurrences(compile("\"$MISTAKES\"/syntax.cc").err, "under #ifndef WEFFT_EXTRACTING"), 1);
 }
 
+TEST_F(Diagnostics, AdviseAStateForAFieldThatIsWritten) {
+  write("written.cpp", R"(#include <complex>
+      #include "wefft/operator.hpp"
+      using namespace wefft::op;
+      WEFFT_OPERATOR void real(Point<2>, double slope, Field<double> u) { u += slope; }
+      WEFFT_OPERATOR void vector(Mode<2>, std::complex<double> slope, Field<std::array<std::complex<double>, 2>> v) {
+        v[1] = slope;
+      })");
+  const Outcome outcome = compile("written.cpp");
+  EXPECT_EQ(outcome.status, 1);
+  for (const char* note : {"4:75: note: the field 'u' is read-only", "6:9: note: the field 'v' is read-only"})
+    EXPECT_EQ(occurrences(outcome.err, note), 1) << outcome;
+}
+
 TEST_F(Diagnostics, NameARequestThatClangDidNotSee) {
   write("hidden.cpp", R"(#include "wefft/operator.hpp"
       WEFFT_OPERATOR void seen(wefft::op::Point<2>, double) {}

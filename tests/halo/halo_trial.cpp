@@ -22,7 +22,8 @@ template <class Visit>
 void for_each_stored_point(const Layout& layout, Visit visit) {
   if (layout.bytes() == 0) return;
   Extents extents = layout.box().extent;
-  for (int axis = 0; axis < count(extents); ++axis) extents[axis] += 2 * layout.ghosts()[axis];
+  for (int axis = 0; axis < count(extents); ++axis)
+    extents[axis] += layout.ghosts()[axis] + layout.upper_ghosts()[axis];
   Extents point(extents.size());
   for (Index number = 0; number < product(extents); ++number) {
     Index element = 0;
@@ -51,7 +52,7 @@ std::optional<Extents> cell_for(Extents point, const Layout& layout, const Probl
   const Extents outside = distances(point, layout.box());
   int axes_outside = 0;
   for (int axis = 0; axis < count(point); ++axis) {
-    const Index width = halo.widths.empty() ? layout.ghosts()[axis] : halo.widths[axis % halo.widths.size()];
+    const Index width = halo.widths.empty() ? outside[axis] : halo.widths[axis % halo.widths.size()];
     const Index length = problem.shape[axis];
     if (halo.periodic[axis % halo.periodic.size()]) point[axis] = (point[axis] % length + length) % length;
     if (outside[axis] > width || point[axis] < 0 || point[axis] >= length) return {};
@@ -169,6 +170,29 @@ void expect_right_halo(const Context& context, Plan& plan, std::size_t shift) {
       trial.expect(direction);
       EXPECT_TRUE(trial.is_right()) << (in_two_calls ? "in two calls, " : "") << plan.describe(direction);
     }
+  }
+}
+
+void expect_right_halo_stages(const Context& context, Plan& halo, Plan& stages) {
+  Array<std::byte> expected = stages.make_input<std::byte>();
+  Array<std::byte> source = stages.make_input<std::byte>();
+  Array<std::byte> target = stages.make_output<std::byte>();
+  for (int local = 0; local < context.local_ranks(); ++local) {
+    Random random(context.first_rank() + local);
+    std::vector<double> numbers(expected.size(local) / sizeof(double));
+    for (double& number : numbers) number = random.signed_fraction();
+    for (Array<std::byte>* array : {&expected, &source, &target})
+      array->copy_from_host(std::as_bytes(std::span(numbers)), local);
+  }
+  halo.backward(expected, expected);
+  halo.forward(expected, expected);
+  Array<std::byte>& result = stages.problem().in_place ? source : target;
+  stages.run(source, result);
+  for (int local = 0; local < context.local_ranks(); ++local) {
+    const std::vector<std::byte> wanted = expected.to_host(local);
+    const std::vector<std::byte> found = result.to_host(local);
+    for (std::size_t at = 0; at < wanted.size(); at += sizeof(double))
+      ASSERT_NEAR(real_at(&found[at], f64), real_at(&wanted[at], f64), 1e-10) << "rank " << local << ", byte " << at;
   }
 }
 

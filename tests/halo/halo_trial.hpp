@@ -38,4 +38,8 @@ class HaloTrial {
 /// Runs each direction that the plan has, whole and then in two calls, on the same arrays. Collective.
 void expect_right_halo(const Context& context, Plan& plan, std::size_t shift = 0);
 
+/// `stages` is from `around_round_trip`, in f64. It must do what the halo does going backward and then forward.
+/// Collective.
+void expect_right_halo_stages(const Context& context, Plan& halo, Plan& stages);
+
 }  // namespace wefft::test

@@ -42,13 +42,27 @@ TEST(HaloPlanning, RandomProblemsVerifyWithOneSourceForAllRanks) {
   }
 }
 
+TEST(HaloPlanning, RandomStagesVerify) {
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 20 : 240); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const int ranks = random.pick({1, 2, 3, 4, 6, 8});
+    const Problem type{.shape = Extents(random.between(1, 3)),
+                       .numbers = random.pick({Numbers::real, Numbers::complex})};
+    const Setting setting{random.pick({Ranks::local, Ranks::gpu_processes, Ranks::cpu_processes}),
+                          random.pick({1, 2, 3, 8})};
+    const Problem problem = around_round_trip(random, random_halo(random, type, ranks));
+    ASSERT_NO_THROW(verify(all_programs(make_blueprint(problem, setting.machine(ranks)), Direction::forward)));
+  }
+}
+
 TEST(HaloPlanning, TheBoundsOfAGridHoldForEveryRank) {
   for (Index length = 1; length <= 12; ++length) {
     for (int parts = 1; parts <= 7; ++parts) {
       for (Index width = 1; width <= 14; ++width) {
         const Problem problem{.shape = {length},
                               .decomposition = {parts},
-                              .input = {.ghosts = {width}},
+                              .input = {.ghosts = {width}, .upper_ghosts = {parts % 2 == 0 ? width : length % width}},
                               .halo = Halo{.periodic = {(length + width) % 3 > 0}}};
         const Neighbourhood halo(problem, grid_distribution({parts}, 2));
         for (int rank = 0; rank < parts; ++rank) {

@@ -34,6 +34,16 @@ TEST_P(HaloProcesses, EachTransportGivesTheReferencesBits) {
   }
 }
 
+TEST_P(HaloProcesses, StagesCrossEachTransport) {
+  Random random(1);
+  for (const auto& [machine, transport] : each_transport()) {
+    SCOPED_TRACE(name_of(transport));
+    Plan halo(world(machine), bricks(), options(transport));
+    Plan stages(world(machine), around_round_trip(random, bricks()), options(transport));
+    expect_right_halo_stages(world(machine), halo, stages);
+  }
+}
+
 TEST_P(HaloProcesses, RanksThatDriftApartShareAWorkspaceAndInterleavePlans) {
   for (const auto& [machine, transport] : each_transport()) {
     SCOPED_TRACE(name_of(transport));

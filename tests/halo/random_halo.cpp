@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "planner/base/geometry.hpp"
+#include "planner/problem/storage.hpp"
 
 namespace wefft::test {
 namespace {
@@ -43,7 +44,8 @@ void scatter_strides(Random& random, const Problem& problem, Block& block) {
   Index stride = random.pick({1, 1, 1, 2});
   for (int axis : shuffled_numbers(random, axes + 1)) {
     (axis == axes ? block.batch_stride : block.strides[axis]) = stride;
-    const Index extent = axis == axes ? problem.batch : block.box.extent[axis] + 2 * problem.input.ghosts[axis];
+    const Index extent =
+        axis == axes ? problem.batch : block.box.extent[axis] + ghosts_of(problem.input, axes).both(axis + 1);
     stride *= std::max<Index>(1, extent) + random.pick({0, 0, 1, 4});
   }
 }
@@ -64,6 +66,13 @@ Problem random_halo(Random& random, Problem type, int ranks) {
     problem.input.ghosts.push_back(halo.widths.back() + random.pick({0, 0, 0, 1}));
   }
   if (random.one_in(3)) problem.input.ghosts = std::exchange(halo.widths, {});
+  if (random.one_in(3)) {
+    problem.input.upper_ghosts = problem.input.ghosts;
+    for (int axis = 0; axis < axes; ++axis) {
+      Index& layers = (random.one_in(2) ? problem.input.ghosts : problem.input.upper_ghosts)[axis];
+      layers = unit * random.between(0, static_cast<int>(layers / unit));
+    }
+  }
   if (problem.batch > 1) problem.batch = random.between(2, 4);
   problem.input.interleaved = random.one_in(2);
   problem.input.order = shuffled_numbers(random, axes);
@@ -87,6 +96,14 @@ Problem random_halo(Random& random, Problem type, int ranks) {
 Problem brick_halo(const std::vector<int>& grid) {
   return {
       .shape = {12, 10, 14}, .decomposition = grid, .input = {.ghosts = {2}}, .numbers = Numbers::real, .halo = Halo{}};
+}
+
+Problem around_round_trip(Random& random, Problem halo) {
+  halo.kind = halo.numbers == Numbers::real ? r2c : c2c;
+  (random.one_in(2) ? halo.in_place : halo.overwrite_source) = true;
+  halo.pipeline = {Ghosts::add, Direction::forward, Direction::backward, Ghosts::fill};
+  if (random.one_in(4)) halo.pipeline = {Ghosts::add, Operator{}, Ghosts::fill};
+  return halo;
 }
 
 }  // namespace wefft::test

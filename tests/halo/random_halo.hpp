@@ -12,4 +12,7 @@ Problem random_halo(Random& random, Problem type, int ranks);
 /// The halo has real numbers in periodic bricks, with two layers of ghosts.
 Problem brick_halo(const std::vector<int>& grid);
 
+/// The pipeline that adds the halo's ghosts, transforms there and back, and fills them.
+Problem around_round_trip(Random& random, Problem halo);
+
 }  // namespace wefft::test

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "codegen/files.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "runtime/measure/halo_check.hpp"
 #include "runtime/plan/state.hpp"
 #include "tests/halo/halo_trial.hpp"
@@ -17,8 +18,7 @@ class Halos : public BackendTest {
  protected:
   /// Each type has its own kernels, so many problems share one.
   static void try_random_problems(const Problem& type, std::size_t alignment) {
-    const bool on_gpu = GetParam().device == Device::gpu;
-    for (int seed = 0; seed < (on_gpu ? 40 : WEFFT_SANITIZE ? 2 : 12); ++seed) {
+    for (int seed = 0; seed < (on_gpu() ? 40 : WEFFT_SANITIZE ? 2 : 12); ++seed) {
       SCOPED_TRACE(seed);
       Random random(seed + 100 * (type.shape.size() + type.element_bytes));
       const int ranks = random.pick({1, 2, 3, 4, 6, 8});
@@ -31,6 +31,22 @@ class Halos : public BackendTest {
   }
 };
 WEFFT_TEST_ON(kEachDevice, Halos);
+
+TEST_P(Halos, AreStagesOfAPipeline) {
+  for (int seed = 0; seed < (on_gpu() ? 12 : WEFFT_SANITIZE ? 1 : 6); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const int ranks = random.pick({1, 2, 4, 6});
+    const Context context =
+        local_context(GetParam().device, ranks, {.machine = random.pick({"", R"({"ranks_per_node": 2})"})});
+    Problem problem = random_halo(
+        random, {.shape = Extents(3), .batch = 2, .numbers = random.pick({Numbers::real, Numbers::complex})}, ranks);
+    Plan halo(context, problem);
+    Plan stages(context, around_round_trip(random, problem),
+                {.choices = to_json(Choices{.grid = parse_choices(halo.choices()).grid})});
+    expect_right_halo_stages(context, halo, stages);
+  }
+}
 
 TEST_P(Halos, RandomRealBricks) { try_random_problems({.shape = Extents(3), .numbers = Numbers::real}, 8); }
 

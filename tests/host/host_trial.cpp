@@ -87,7 +87,7 @@ class HostTrial {
       SCOPED_TRACE(port.name);
       const Layout layout = plan_.layout(port.name);
       const Field& shares = fields_.at(port.name);
-      arrays_.at(port.name).expect_near(layout, sums_points(port.role) ? summed(shares, layout, {}) : shares, bound);
+      arrays_.at(port.name).expect_near(layout, reduces_points(port.role) ? summed(shares, layout, {}) : shares, bound);
     }
   }
 

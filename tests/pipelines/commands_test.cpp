@@ -43,6 +43,21 @@ TEST_F(PipelineCommands, RunBindsPortsAndPrintsSums) {
   EXPECT_TRUE(holds("modes.npy", Field(1, {1}, 192), "<f8"));
 }
 
+TEST_F(PipelineCommands, RunReadsAndWritesStates) {
+  write("step.json", R"({"shape": [6, 4], "kind": "none", "numbers": "real", "pipeline": [{"inputs": 0, "outputs": 0,
+      "body": "u += 1.5; most.raise(u);", "ports": [{"name": "u", "role": "state"}, {"name": "most", "role": "max"}]}]})");
+  const std::string step = "wefft run --device cpu --ranks 2 --problem step.json --output none.npy";
+  EXPECT_TRUE(succeeds(shell(step + " --bind u.new=first.npy")));
+  const Outcome outcome = shell(step + " --bind u=first.npy --bind u.new=second.npy");
+  EXPECT_EQ(occurrences(outcome.out, "most: 3\n"), 1) << outcome;
+  EXPECT_TRUE(holds("first.npy", Field(1, {6, 4}, 1.5), "<f8"));
+  EXPECT_TRUE(holds("second.npy", Field(1, {6, 4}, 3), "<f8"));
+  EXPECT_TRUE(fails(shell(step + " --bind u=first.npy --bind u.new=first.npy"), 2, {"first.npy", "another"}));
+  EXPECT_TRUE(fails(shell(step + " --bind most.new=x.npy"), 2, {"no state"}));
+  EXPECT_TRUE(fails(shell(step + " --input first.npy"), 2, {"leave out --input"}));
+  EXPECT_TRUE(succeeds(shell("wefft check --device cpu --ranks 2 --problem step.json")));
+}
+
 TEST_F(PipelineCommands, RunSaysWhatIsWrongWithABinding) {
   EXPECT_TRUE(fails(shell(run + arrays), 2, {"--bind gain=NUMBER"}));
   EXPECT_TRUE(fails(shell(run + arrays + " --bind gain=0,5"), 2, {"'0,5'", "0.5"}));

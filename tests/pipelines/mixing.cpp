@@ -107,7 +107,7 @@ Field reference_operator(const Problem& problem, const Operator& user, Space spa
   std::vector<Port> sums = user.ports;
   std::erase_if(sums, [](const Port& port) { return !is_written(port.role); });
   for (const Port& port : sums) {
-    ports.insert_or_assign(port.name, Field(port.count * (sums_points(port.role) ? problem.batch : 1), in.shape));
+    ports.insert_or_assign(port.name, Field(port.count * (reduces_points(port.role) ? problem.batch : 1), in.shape));
   }
   const auto sites = sites_of(problem, space);
   for (Index item = 0; item < problem.batch * points; ++item) {
@@ -127,19 +127,13 @@ Field reference_operator(const Problem& problem, const Operator& user, Space spa
     }
     for (const Port& port : sums) {
       for (int index = 0; index < port.count; ++index) {
-        const Index row = (sums_points(port.role) ? member * port.count : 0) + index;
+        const Index row = (reduces_points(port.role) ? member * port.count : 0) + index;
         ports.at(port.name).values[row * points + point] +=
             ((index + 1) * w * std::norm(x(index)) + 1) * Exact(1, port.type == PortType::complex ? 2 : 0);
       }
     }
   }
   return out;
-}
-
-bool has_own_strides(const Problem& problem) {
-  const auto is_strided = [](const Block& block) { return !block.strides.empty() || block.batch_stride > 0; };
-  return std::ranges::any_of(problem.input.blocks, is_strided) ||
-         std::ranges::any_of(problem.output.blocks, is_strided);
 }
 
 std::vector<Port> random_ports(Random& random, const Problem& problem, int stage, bool takes_lines) {
@@ -187,6 +181,12 @@ Operator mixing(Operator outline, const Problem& problem, Space space) {
       "for (int f = 0; f < {1}; ++f) lines[f][j] = y[f];\n}}",
       outline.inputs, outline.outputs, *outline.line_axis, is_real ? "Real" : "Complex", point);
   return outline;
+}
+
+bool has_own_strides(const Problem& problem) {
+  const auto is_strided = [](const Block& block) { return !block.strides.empty() || block.batch_stride > 0; };
+  return std::ranges::any_of(problem.input.blocks, is_strided) ||
+         std::ranges::any_of(problem.output.blocks, is_strided);
 }
 
 Problem with_random_pipeline(Random& random, Problem problem) {

@@ -24,4 +24,6 @@ inline Direction reader_of(Space space) { return space == Space::real ? Directio
 /// The exact result of a pipeline of `mixing` operators. It adds the sums to `ports`. A sphere must have all lists.
 Field reference_pipeline(const Problem& problem, Field fields, PortFields& ports);
 
+bool has_own_strides(const Problem& problem);
+
 }  // namespace wefft::test

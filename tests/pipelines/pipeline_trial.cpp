@@ -89,7 +89,7 @@ class PipelineTrial {
     const Layouts layouts = layouts_of(port.name);
     const Field& expected = fields_.at(port.name);
     EXPECT_TRUE(array.guards_are_intact());
-    if (!sums_points(port.role)) return expect_near(array.gather(layouts, expected.batch), expected, layouts);
+    if (!reduces_points(port.role)) return expect_near(array.gather(layouts, expected.batch), expected, layouts);
     const std::vector<Bytes> blocks = array.contents();
     for (int local = 0; local < count(layouts); ++local) {
       std::optional<Box> own;

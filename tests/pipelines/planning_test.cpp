@@ -65,7 +65,7 @@ TEST(PipelineCosts, BesideCufftAnOperatorIsTheCopyKernel) {
 TEST(PipelineNotes, SayWhyAnOperatorHasItsOwnKernel) {
   EXPECT_FALSE(has_note(dealiased_product(256, 6, 3), "not in a transform's kernel"));
   Problem many = dealiased_product(16, 40, 1);
-  many.shape.back() = 1024;
+  many.shape.back() = 8192;
   EXPECT_TRUE(has_note(many, "of shared memory, and a block has"));
   EXPECT_TRUE(has_note(convolution({.shape = {30011, 4, 4}}), "cuFFT transforms the axis beside it"));
   EXPECT_FALSE(has_note(convolution({.shape = {131, 131, 131}}), "not in a transform's kernel"));
@@ -94,9 +94,62 @@ TEST(PipelineRefusals, StagesMustFitTogether) {
   EXPECT_TRUE(refuses({Operator{.outputs = 3}, Operator{.name = "b", .inputs = 2}}, {"'b'", "takes 2", "gives 3"}));
   EXPECT_TRUE(refuses({kForward, Operator{.space = Space::real}}, {"works in real space"}));
   EXPECT_TRUE(refuses({Operator{.outputs = 0}}, {"no result"}));
-  EXPECT_TRUE(refuses({Operator{.outputs = 0, .ports = {{"s", Role::sum}}}, kForward}, {"only the last"}));
+  EXPECT_TRUE(refuses({Operator{.outputs = 0, .ports = {{"s", Role::sum}}}, kForward}, {"stage 1", "no fields"}));
   EXPECT_TRUE(refuses({Operator{.line_axis = 0}}, {"axis 0", "kind none"}));
   EXPECT_TRUE(refuses({Operator{.line_axis = 3}}, {"axis 3"}));
+}
+
+TEST(PipelineRefusals, OnlyMatchingPortsShareAName) {
+  const auto both = [](Port first, Port second) {
+    return std::vector<PipelineStage>{Operator{.ports = {first}}, Operator{.ports = {second}}};
+  };
+  EXPECT_TRUE(refuses(both({"s", Role::max}, {"s", Role::max}), {"'s'", "share a name"}));
+  EXPECT_TRUE(refuses(both({"s", Role::rank_sum}, {"s", Role::device_value}), {"share a name"}));
+  EXPECT_TRUE(refuses(both({"s", Role::state}, {"s", Role::field, PortType::complex}), {"alike"}));
+  EXPECT_TRUE(refuses({Operator{.ports = {{"s", Role::state}}}, kForward, Operator{.ports = {{"s", Role::field}}}},
+                      {"other space"}));
+}
+
+TEST(PipelineRefusals, LengthsHaveRules) {
+  EXPECT_TRUE(refuses({Operator{.ports = {{.name = "s", .role = Role::sum, .length = 4097}}}}, {"4096", "4097"}));
+  EXPECT_TRUE(refuses({Operator{.ports = {{.name = "s", .role = Role::table, .length = -1}}}}, {"operator_of"}));
+  EXPECT_TRUE(refuses({Operator{.ports = {{.name = "s", .role = Role::field, .length = 2}}}}, {"only a table"}));
+  EXPECT_TRUE(refuses({Operator{.ports = {{"s", Role::max, PortType::complex}}}}, {"no order"}));
+}
+
+TEST(PipelineRefusals, HalosStandAtTheEnds) {
+  EXPECT_TRUE(refuses({Operator{}, Ghosts::add}, {"stage 1", "first"}));
+  EXPECT_TRUE(refuses({Ghosts::fill, Operator{}}, {"stage 0", "last"}));
+  EXPECT_TRUE(refuses({Ghosts::add, Operator{}}, {"overwrite_source"}));
+  EXPECT_TRUE(refuses({Operator{}, Ghosts::fill}, {"no ghosts"}));
+}
+
+TEST(PipelineKernels, StayFusedAtProductionSizes) {
+  const Operator widen{.name = "widen", .inputs = 3, .outputs = 6};
+  const Operator narrow{.name = "narrow", .inputs = 6, .outputs = 3};
+  for (const auto& [side, ranks] : {std::pair<Index, int>{512, 1}, {1024, 8}, {2048, 64}}) {
+    const Problem stage{
+        .shape = {side, side, side},
+        .kind = r2c,
+        .pad = 1.5,
+        .pipeline = {widen, Direction::backward, narrow, kForward, Operator{.inputs = 3, .outputs = 3}}};
+    EXPECT_EQ(cost_of(make_program(make_blueprint(stage, Machine{ranks}), kForward, 0)).sweeps, 5) << side;
+  }
+}
+
+TEST(PipelineReductions, ShareOneExchangeAndLeaveTheKernelToBeSliced) {
+  const Operator reduce{.inputs = 3, .outputs = 3, .ports = {{"a", Role::sum}, {"b", Role::max}, {"c", Role::min}}};
+  const Problem problem{.shape = {32, 32, 32},
+                        .kind = r2c,
+                        .decomposition = slab,
+                        .pad = 1.5,
+                        .pipeline = {Direction::backward, reduce, kForward}};
+  const auto steps_on = [&](const Machine& machine) {
+    return make_program(make_blueprint(problem, machine, {.slices = 4}), kForward, 0).steps;
+  };
+  const auto exchanges_shares = [](const Step& step) { return step.totals_sum && step.is_exchange(); };
+  EXPECT_EQ(std::ranges::count_if(steps_on(kOverNccl.machine(2)), exchanges_shares), 1);
+  EXPECT_EQ(std::ranges::count(steps_on(Machine{2}), "c2r axis 2 then apply then r2c axis 2", &Step::label), 4);
 }
 
 TEST(PipelineRefusals, NamesAreIdentifiers) {
@@ -133,7 +186,7 @@ TEST(PipelineRefusals, ALineOperatorsFieldsNeedTheAxisWhole) {
 
 TEST(PipelineRefusals, LimitsAreStated) {
   EXPECT_TRUE(refuses(std::vector<PipelineStage>(33, Operator{}), {"33 stages", "limit is 32"}));
-  EXPECT_TRUE(refuses({Operator{.outputs = 65}}, {"1 to 64"}));
+  EXPECT_TRUE(refuses({Operator{.outputs = 65}}, {"0 to 64"}));
   EXPECT_TRUE(refuses({with_port({"s", Role::sum, PortType::complex, 33})}, {"66 sums"}));
   EXPECT_TRUE(
       refuses({with_port({.name = "c", .type = PortType::structure, .type_name = "C", .bytes = 4096})}, {"2048"}));

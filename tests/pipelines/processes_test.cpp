@@ -1,6 +1,7 @@
 // Pipelines between processes, on each transport.
 #include "planner/problem/names.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
+#include "tests/pipelines/solver_trial.hpp"
 #include "tests/runtime/mpi/mpi_test.hpp"
 #include "tests/runtime/mpi/transports.hpp"
 
@@ -36,6 +37,15 @@ TEST_P(PipelineProcesses, SlicesOfADealiasedProductCrossEachTransport) {
     SCOPED_TRACE(name_of(transport));
     for (const Problem& one : {problem, without_sums})
       expect_right_pipeline(world(machine), one, {.transport = transport, .choices = R"({"slices": 5})"});
+  }
+}
+
+TEST_P(PipelineProcesses, LaterStagesReadReductionsOnEachTransport) {
+  const Problem problem = with_solver_stages({.shape = {12, 8, 6}, .kind = r2c, .decomposition = slab, .pad = 1.5}, 2);
+  const Context alone = on_gpu() ? Context::local({world().gpu()}) : Context::cpu(1);
+  for (const auto& [machine, transport] : each_transport()) {
+    SCOPED_TRACE(name_of(transport));
+    expect_right_solver(world(machine), alone, problem, {.transport = transport, .choices = R"({"slices": 3})"});
   }
 }
 

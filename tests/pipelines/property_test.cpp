@@ -5,6 +5,7 @@
 #include "planner/verify/verifier.hpp"
 #include "runtime/plan/state.hpp"
 #include "tests/pipelines/pipeline_trial.hpp"
+#include "tests/pipelines/solver_trial.hpp"
 #include "tests/planner/programs.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"
@@ -18,6 +19,15 @@ Problem random_pipeline(Random& random, int ranks, Index most_points) {
                                                        : random_problem(random, family, ranks, most_points));
 }
 
+Problem random_solver(Random& random, int ranks, Index most_points) {
+  Problem problem = random_problem(random, random.pick({Family::storage, Family::kinds, Family::sphere, Family::mixed}),
+                                   ranks, most_points);
+  // The caller's strides have room for the batch, which the fields then take.
+  const int fields =
+      has_own_strides(problem) ? static_cast<int>(std::exchange(problem.batch, 1)) : random.between(1, 3);
+  return with_solver_stages(problem, fields);
+}
+
 Choices pipeline_choices(Random& random, const Problem& problem, const Machine& machine) {
   Choices choices = random_choices(random, problem, machine);
   if (random.one_in(8)) choices.fusion = false;
@@ -26,10 +36,10 @@ Choices pipeline_choices(Random& random, const Problem& problem, const Machine& 
 }
 
 TEST(RandomPipelines, PassTheVerifier) {
-  for (int seed = 0; seed < (WEFFT_SANITIZE ? 40 : 600); ++seed) {
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 50 : 900); ++seed) {
     Random random(seed);
     const Machine machine = random_machine(random);
-    const Problem problem = random_pipeline(random, machine.ranks, 20'000);
+    const Problem problem = (seed % 3 == 2 ? random_solver : random_pipeline)(random, machine.ranks, 20'000);
     SCOPED_TRACE(fmt::format("seed {}: {}; {}", seed, describe(problem), describe(machine)));
     EXPECT_NO_THROW(verify(all_programs(make_blueprint(problem, machine, pipeline_choices(random, problem, machine)))));
   }
@@ -40,14 +50,16 @@ class RandomPipeline : public testing::TestWithParam<int> {
  protected:
   void SetUp() override { skip_without(kDevice); }
 
-  static void expect_right_for_seed() {
+  static void expect_right_for_seed(bool is_solver = false) {
     Random random(GetParam());
     const int ranks = random.pick({1, 1, 2, 3, 4, 4, 6, 8});
-    const Problem problem = random_pipeline(random, ranks, kDevice == Device::gpu ? 30'000 : 3'000);
+    const Problem problem =
+        (is_solver ? random_solver : random_pipeline)(random, ranks, kDevice == Device::gpu ? 30'000 : 3'000);
     const Context context = local_context(kDevice, ranks, {.machine = random_topology(random, ranks)});
     SCOPED_TRACE(fmt::format("{}; {}", describe(problem), context.machine()));
     const std::string choices = to_json(pipeline_choices(random, problem, detail::Access::state(context)->machine));
     SCOPED_TRACE(choices);
+    if (is_solver) return expect_right_solver(context, local_context(kDevice, 1), problem, {.choices = choices});
     EXPECT_NO_THROW(expect_right_pipeline(context, problem, {.choices = choices}));
   }
 };
@@ -55,6 +67,14 @@ class RandomPipeline : public testing::TestWithParam<int> {
 using RandomPipelineOnCpu = RandomPipeline<Device::cpu>;
 TEST_P(RandomPipelineOnCpu, IsRight) { expect_right_for_seed(); }
 INSTANTIATE_TEST_SUITE_P(, RandomPipelineOnCpu, testing::Range(0, WEFFT_SANITIZE ? 3 : 40));
+
+using RandomSolverOnCpu = RandomPipeline<Device::cpu>;
+TEST_P(RandomSolverOnCpu, IsRight) { expect_right_for_seed(true); }
+INSTANTIATE_TEST_SUITE_P(, RandomSolverOnCpu, testing::Range(0, WEFFT_SANITIZE ? 1 : 8));
+
+using RandomSolverOnGpu = RandomPipeline<Device::gpu>;
+TEST_P(RandomSolverOnGpu, IsRight) { expect_right_for_seed(true); }
+INSTANTIATE_TEST_SUITE_P(, RandomSolverOnGpu, testing::Range(0, 60));
 
 using RandomPipelineOnGpu = RandomPipeline<Device::gpu>;
 TEST_P(RandomPipelineOnGpu, IsRight) { expect_right_for_seed(); }

@@ -5,6 +5,9 @@
 
 #include "codegen/activity.hpp"
 #include "codegen/files.hpp"
+#include "planner/passes/tiling.hpp"
+#include "planner/planner.hpp"
+#include "planner/problem/choices_json.hpp"
 #include "runtime/plan/state.hpp"
 #include "runtime/plan_request.hpp"
 #include "tests/pipelines/arrays.hpp"
@@ -201,8 +204,35 @@ TEST_P(Pipelines, FieldsThatChangeInPlaceKeepTheBatchApart) {
   }
 }
 
+TEST_P(Pipelines, AClusterSharesTheFields) {
+  const Context context = make_context(2);
+  const Machine& machine = detail::Access::state(context)->machine;
+  if (most_cluster_blocks(machine.gpu) < 3) GTEST_SKIP() << "this GPU has no clusters";
+  const Operator outline{.inputs = 5, .outputs = 2, .ports = {{"f", Role::field}, {"s", Role::sum}}};
+  for (const auto& [precision, space] : {std::pair(f64, Space::spectral), {f32, Space::real}}) {
+    const Problem whole = round_trip(
+        {.shape = {12, 10, 16}, .kind = r2c, .precision = precision, .batch = 2, .pad = 1.5}, space, outline);
+    // The operator has a transform on both sides, and then on each alone.
+    for (const auto& [first, end] : {std::pair(0, 3), {0, 2}, {1, 3}}) {
+      Problem problem = whole;
+      problem.pipeline = {whole.pipeline.begin() + first, whole.pipeline.begin() + end};
+      Choices choices;
+      const Blueprint usual = make_blueprint(problem, machine);
+      for (const Node& node : usual.schedules.front().nodes) {
+        if (!node.has_operators()) continue;
+        Tile& tile = choices.tiles[tile_key(node.as<KernelNode>()->body)] = node.as<KernelNode>()->tile;
+        tile.blocks = end == 2 ? 3 : 2;
+        tile.fields = 1;
+      }
+      Plan plan(context, problem, {.choices = to_json(choices)});
+      EXPECT_NE(plan.describe().find("among a cluster"), std::string::npos) << plan.describe();
+      expect_right_pipeline(context, plan, problem);
+    }
+  }
+}
+
 TEST_P(Pipelines, FieldsThatDoNotFitOneKernelAreStillRight) {
-  const Problem problem = round_trip({.shape = {2, 2048}}, Space::real, {.inputs = 8, .outputs = 2});
+  const Problem problem = round_trip({.shape = {2, 8192}}, Space::real, {.inputs = 9, .outputs = 2});
   const Context context = make_context(1);
   Plan plan(context, problem);
   EXPECT_NE(plan.describe().find("of shared memory"), std::string::npos) << plan.describe();

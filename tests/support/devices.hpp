@@ -29,6 +29,7 @@ class BackendTest : public testing::TestWithParam<Backend> {
  protected:
   void SetUp() override { skip_without(GetParam().device); }
 
+  static bool on_gpu() { return GetParam().device == Device::gpu; }
   static Context make_context(int ranks) { return local_context(GetParam().device, ranks); }
   static PlanOptions options(Transport transport = Transport::automatic) {
     return {.engine = GetParam().engine, .transport = transport};

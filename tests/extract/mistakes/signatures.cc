@@ -62,7 +62,7 @@ WEFFT_OPERATOR void preset(At, double, Plain p = {1}) {}  // error: a struct can
 
 WEFFT_OPERATOR void counts(At, double, Table<int, 0> n) {}  // error: 'n' must be made of floats, doubles or
 WEFFT_OPERATOR void far_table(At, double, Table<double, 5> t) {}  // error: there is no axis 5
-WEFFT_OPERATOR void single_sum(At, float, Sum<float> total) {}  // error: sums are in double precision
+WEFFT_OPERATOR void single_sum(At, float, Sum<float> total) {}  // error: sums and device values are in double precision
 WEFFT_OPERATOR void mixed(At, double, Field<float> v) {}  // error: 'v' must have the precision of the fields
 WEFFT_OPERATOR void stray(At, double, Scratch<double, 1> s) {}  // error: 's' is a line, which only a line operator
 WEFFT_OPERATOR void batched(At, Row, BatchSum<double> s) {}  // error: cannot have a wefft::op::BatchSum
@@ -82,3 +82,5 @@ struct WEFFT_OPERATOR Choosy {  // error: 'Choosy' has no data, so a kernel cons
   explicit Choosy(int) {}
   void operator()(At, double) const {}
 };
+WEFFT_OPERATOR void copied(At, double, Max speed) {}  // error: only its own copy of 'speed'
+WEFFT_OPERATOR void mixed(At, double, Field<Lookup<double>> both) {}  // error: 'both' mixes two roles

@@ -1,0 +1,3 @@
+add_executable(particle_mesh_ewald main.cpp)
+target_link_libraries(particle_mesh_ewald PRIVATE example_driver)
+add_example_kernels(particle_mesh_ewald mesh.cu)
