@@ -37,6 +37,7 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"align_rows_in_peers", [&] { align_rows_in_peers(schedule); }},
       {"choose_loops", [&] { choose_loops(schedule, machine, choices); }},
       {"reverse_digits", [&] { reverse_digits(schedule, machine.gpu, choices); }},
+      {"choose_slices", [&] { choose_slices(schedule, choices); }},
       {"choose_factors", [&] { choose_factors(schedule, machine.gpu, choices); }},
       {"slice_runs", [&] { slice_runs(schedule, choices); }},
       {"grow_in_place", [&] { grow_in_place(schedule); }},

@@ -195,7 +195,7 @@ struct RungeKuttaStage {
       advance(a, is_nyquist ? nullptr : padded,
               ((x + kModes) % kModes * kModes + (y + kModes) % kModes) * (kModes / 2 + 1) + z, k, v);
     WEFFT_UNROLL
-    for (unsigned c = 0; c < (kStage < 4 ? 3 : 0); ++c) {
+    for (unsigned c = 0; c < 3 && kStage < 4; ++c) {
       const Number w = v[(c + 2) % 3] * k[(c + 1) % 3] - v[(c + 1) % 3] * k[(c + 2) % 3];
       store(padded + c * kPadded, is_nyquist ? Number{} : v[c]);
       store(padded + (3 + c) * kPadded, is_nyquist ? Number{} : Number{-w.im, w.re});

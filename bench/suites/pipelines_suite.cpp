@@ -10,6 +10,7 @@
 #include "bench/suites/solver_rows.hpp"
 #include "codegen/activity.hpp"
 #include "planner/problem/accuracy.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "planner/problem/problem_json.hpp"
 
 namespace wefft::bench {
@@ -23,6 +24,17 @@ std::vector<Blueprint> pipeline_blueprints(const PipelineCase& one, const Machin
           make_blueprint(one.problem, machine, {.engines = {Engine::cufft}, .fusion = false, .slices = 1})};
 }
 
+// cuFFT's c2r is undefined for the product with a random kernel. With that kernel's Hermitian part, it is the
+// pipeline's.
+void make_hermitian(const Context& alone, const Plan& convolution, const Arguments& call) {
+  if (!convolution.layout("kernel").is_complex()) return;
+  Plan plain(alone, transform_of(convolution.problem()), {.effort = Effort::estimate});
+  void* kernel = const_cast<void*>(call.ports.front());
+  plain.backward(kernel, call.target);
+  plain.forward(call.target, kernel);
+  alone.synchronize();
+}
+
 // Returns the best time and the least workspace among the baseline's variants.
 Row measure_baseline(const Context& alone, const Problem& problem, Workload workload) {
   Plan plan(alone, problem, {.effort = Effort::estimate});
@@ -33,7 +45,11 @@ Row measure_baseline(const Context& alone, const Problem& problem, Workload work
                            : std::vector{false}) {
     const PipelineBaseline baseline = make_pipeline_baseline(alone, plan, workload, in_place);
     const Work work = [&](Stream stream) { baseline.run(arrays.arguments(Direction::forward, stream).front()); };
-    if (best.is_right()) best.error = arrays.error_of(Direction::forward, work);
+    const Work checked = [&](Stream stream) {
+      if (workload == Workload::convolution) make_hermitian(alone, plan, arrays.arguments(Direction::forward).front());
+      work(stream);
+    };
+    if (best.is_right()) best.error = arrays.error_of(Direction::forward, checked);
     best.ms = std::min(best.ms, graph_ms(alone, work));
     double& megabytes = best.figures["workspace_mb"];
     megabytes = std::min(megabytes, static_cast<double>(baseline.workspace_bytes) / kMegabyte);

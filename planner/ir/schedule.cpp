@@ -43,6 +43,8 @@ Index Schedule::source_bytes(int rank) const {
 
 Index Schedule::largest_block_bytes() const {
   Index bytes = target().most_bytes();
+  for (const PortArray& port : ports)
+    bytes = std::max(bytes, port.port.role == Role::state ? port.array.most_bytes() : 0);
   for (int node = 0; node < count(nodes); ++node) {
     const ValueKind kind = input_kind(node);
     if (kind != ValueKind::source && kind != ValueKind::temporary) continue;

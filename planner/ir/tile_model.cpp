@@ -118,16 +118,17 @@ double arithmetic_cost(const Lines& lines, const Tile& tile) {
 
 // A block with operators computes far more for each byte, and waits at more barriers.
 double operators_cost(const Lines& lines, const Tile& tile) {
-  constexpr double kClusterCost = 0.15;
   const HeldFields& held = lines.held.value();
   const auto slots = [&](int fields) {
     return static_cast<double>(round_up(fields, Index{tile.blocks} * tile.fields));
   };
   const double idle = (slots(held.before) + slots(held.after)) / (held.before + held.after) - 1;
   const int resident = tile.resident_blocks;
-  return (tile.blocks > 1 ? kClusterCost : 0) + 0.5 * idle + 0.08 * (count(tile.radices) - 2) +
-         0.3 / (resident * resident) + 0.15 * shortfall(resident * tile.threads(), 512) +
-         0.15 * shortfall(16, points_per_thread(tile));
+  // A cluster's blocks wait for each other's idle threads. Without a second transform, a lone block's stores drain
+  // behind it anyway, so a cluster has less to gain.
+  const double cluster = tile.blocks == 1 ? 0 : (held.after > 0 ? 0.17 : 0.35) + 0.5 * idle_share(tile);
+  return cluster + 0.5 * idle + 0.08 * (count(tile.radices) - 2) + 0.3 / (resident * resident) +
+         0.15 * shortfall(resident * tile.threads(), 512) + 0.15 * shortfall(16, points_per_thread(tile));
 }
 
 // The ways to share a line's fields: the blocks of a cluster, and the fields that each transforms at once.

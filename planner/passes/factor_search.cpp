@@ -150,10 +150,11 @@ class FactorSearch {
   double with_launch(double passes, int first, int last) const {
     const double loaded = run_.axes[first].loaded_bytes;
     const double stored = run_.axes[last].stored_bytes;
-    // Legs compute a sphere's empty planes too, so they save only some of the time of a whole grid.
-    constexpr double kShareOfGrid = 0.8;
+    // Legs compute a sphere's empty planes too, so they take about the time of a whole grid.
+    // Going to the grid, their loads wait for the tables too.
+    const double share_of_grid = run_.axes[first].body.expands() ? 1.05 : 0.9;
     const double bytes =
-        run_.is_of_sphere() && last > first ? kShareOfGrid * std::max(loaded, stored) : (loaded + stored) / 2;
+        run_.is_of_sphere() && last > first ? share_of_grid * std::max(loaded, stored) : (loaded + stored) / 2;
     return passes * bytes + kLaunchSeconds * static_cast<double>(gpu_.memory_bytes_per_s) / 2;
   }
 

@@ -59,7 +59,8 @@ Schedule sliced(Schedule schedule, const LocalSlices& run, Index slices) {
   return schedule;
 }
 
-void slice_around(Schedule& schedule, int node, int most) {
+// With `is_eager`, operators are sliced even if that saves nothing yet, since another run may need as much workspace.
+void slice_around(Schedule& schedule, int node, int most, bool is_eager) {
   const Schedule whole = schedule;
   for (const LocalSlices& run : runs_around(whole, node)) {
     // It takes the fewest slices that are no thicker, so that none is much thinner.
@@ -67,15 +68,17 @@ void slice_around(Schedule& schedule, int node, int most) {
     const Index slices = ceil_div(extent, ceil_div(extent, most));
     if (slices == 1) continue;
     Schedule candidate = sliced(whole, run, slices);
-    if (can_place(candidate) && least_memory(candidate) < least_memory(schedule)) schedule = std::move(candidate);
+    const bool is_due = is_eager && whole.nodes[node].has_operators() && !schedule.is_sliced(node);
+    if (can_place(candidate) && (is_due || least_memory(candidate) < least_memory(schedule)))
+      schedule = std::move(candidate);
   }
 }
 
 // Operators have the most fields and the largest arrays, so the runs around them come first.
-Schedule in_slices(Schedule schedule, int most) {
+Schedule in_slices(Schedule schedule, int most, bool is_eager = false) {
   for (bool with_operators : {true, false}) {
     for (int node = 0; node < count(schedule.nodes) && most > 1; ++node) {
-      if (schedule.nodes[node].has_operators() == with_operators) slice_around(schedule, node, most);
+      if (schedule.nodes[node].has_operators() == with_operators) slice_around(schedule, node, most, is_eager);
     }
   }
   return schedule;
@@ -107,12 +110,18 @@ int default_slices(const Schedule& schedule) {
 
 }  // namespace
 
-void slice_runs(Schedule& schedule, Choices& choices) {
+void choose_slices(const Schedule& schedule, Choices& choices) {
   if (!choices.slices && schedule.has_operators()) choices.slices = default_slices(schedule);
+}
+
+void slice_runs(Schedule& schedule, const Choices& choices) {
   const int most = choices.slices.value_or(1);
   if (most < 1 || most > kMostSlices)
     fail<BadRequest>("the choices have {} slices; the limit is 1 to {}", most, kMostSlices);
+  if (most == 1) return;
+  Schedule all_peaks = in_slices(schedule, most, true);
   schedule = in_slices(std::move(schedule), most);
+  if (least_memory(all_peaks) < least_memory(schedule)) schedule = std::move(all_peaks);
 }
 
 }  // namespace wefft

@@ -219,17 +219,18 @@ class Plan(Remade):
         for local, rank in enumerate(self._ranks):
             loan = Loan(rank.gpu)
             start, end, targets[local] = rank.addresses(direction, sources[local], targets[local], loan)
-            bound = []
-            if values:
-                own = [
-                    value if port.role == "parameter" else one_for_each_rank(value, context, repr(port.name))[local]
-                    for port, value in zip(ports, values, strict=True)
-                ]
-                bound = rank.bind(ports, own, loan)
+            bound = self._bind(local, values, loan) if values else []
             own_stream = loan.begin(None if streams is None else streams[local], context.synchronize)
             calls.append((start, end, own_stream, bound))
             loans.append(loan)
         return calls, loans, targets
+
+    def _bind(self, local: int, values: Sequence[Any], loan: Loan) -> list[int | bytes]:
+        own = [
+            value if port.role == "parameter" else one_for_each_rank(value, self._context, repr(port.name))[local]
+            for port, value in zip(self._ports, values, strict=True)
+        ]
+        return self._ranks[local].bind(self._ports, own, loan)
 
     def input_layout(self, rank: int | None = None) -> Layout:
         """Returns that of any rank of the context; by default, of this process's first."""

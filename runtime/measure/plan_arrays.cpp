@@ -10,6 +10,7 @@
 #include "planner/problem/halo_problem.hpp"
 #include "planner/problem/pipeline_outline.hpp"
 #include "runtime/measure/halo_check.hpp"
+#include "runtime/plan/ports.hpp"
 
 namespace wefft {
 namespace {
@@ -205,8 +206,10 @@ double PlanArrays::error_of(Direction direction, const Work& work) {
 }
 
 double PlanArrays::time_alone(Direction direction, const std::vector<int>& steps, double care) {
+  PortValues defaults(state_.blueprint.schedule(direction), state_.half(direction).programs);
   const Work work = [&](Stream stream) {
-    const std::vector<Arguments> on_stream = arguments(direction, stream);
+    std::vector<Arguments> on_stream = arguments(direction, stream);
+    for (int local = 0; local < count(on_stream); ++local) defaults.complete(local, on_stream[local]);
     for (int step : steps) state_.run(direction, {.arguments = on_stream, .only_step = step});
   };
   return graph_ms(context_, work, care);

@@ -156,6 +156,16 @@ TEST_F(CProblems, TakeReadyMadePipelines) {
   set("precision", "f32");
 }
 
+TEST_F(CProblems, TakeHalosAndBinsAsStages) {
+  ok(wefft_problem_add_halo(problem, WEFFT_BACKWARD));
+  ok(wefft_problem_add_operator(problem, "count", ""));
+  ok(wefft_problem_add_port(problem, "shells", "sum"));
+  ok(wefft_problem_set_integer(problem, "port.length", 9));
+  ok(wefft_problem_add_halo(problem, WEFFT_FORWARD));
+  const Operator count{.name = "count", .ports = {{.name = "shells", .role = Role::sum, .length = 9}}};
+  EXPECT_EQ(json(), problem_to_json({.shape = shape, .pipeline = {Ghosts::add, count, Ghosts::fill}}));
+}
+
 TEST(CVersion, IsThatOfTheHeaders) {
   using std::to_string;
   EXPECT_EQ(wefft_version(), to_string(WEFFT_VERSION_MAJOR) + "." + to_string(WEFFT_VERSION_MINOR) + "." +

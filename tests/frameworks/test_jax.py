@@ -1,6 +1,8 @@
 import functools
 import gc
 import runpy
+import types
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 import scipy.fft
 
 import wefft
+from wefft._linear.maps import map_from
 
 jax = pytest.importorskip("jax")
 jax.config.update("jax_enable_x64", True)
@@ -141,6 +144,40 @@ def test_plans_as_functions(case, device):
     function, x = ours.function(plan, direction, **options), jnp.asarray(plans.source_for(plan, direction))
     close(jax.jit(jax.vmap(function))(jnp.stack([x, 2 * x])), jnp.stack([function(x), 2 * function(x)]))
     check_grads(function, [x], order=2)
+
+
+@on_four
+def test_functions_of_several_ranks(device):
+    context, x = wefft.Context(4, device), field(8, 4, is_complex=True)
+    function = ours.function(wefft.Plan(context, wefft.Problem((8, 4), output_distribution="input")))
+    close(function(x.reshape(4, 2, 4)).reshape(8, 4), jnp.fft.fft2(x))
+    check_grads(jax.jit(function), [x.reshape(4, 2, 4)], order=2)
+    halo = wefft.Problem((8,), numbers="real", input=wefft.Storage(ghosts=1), halo=wefft.Halo(periodic=False))
+    check_grads(ours.function(wefft.Plan(context, halo)), [field(4, 4)], order=1)
+    with pytest.raises(wefft.Unsupported, match="all alike"):
+        ours.function(wefft.Plan(context, wefft.Problem((7, 4))))
+
+
+def test_the_devices_of_one_process_share_a_transform(device, monkeypatch):
+    """Two threads call the handler as XLA does for two devices, so that one GPU is enough."""
+    texts, x = [], field(4, 6, 8)
+    monkeypatch.setattr(ours._transforms, "apply", lambda x, text: texts.append(text) or jnp.fft.rfftn(x))
+    expected = ours.rfftn(x)
+    shared = map_from(texts[0])._replace(grid=(2,), real_splits=(-3,), spectrum_splits=(-3,), team="[0, [[0, 1]]]")
+    devices = [types.SimpleNamespace(id=number, platform=device, local_hardware_id=0) for number in range(2)]
+    monkeypatch.setattr(ours._execution, "_local_devices", lambda on_gpu: devices)
+    monkeypatch.setattr(ours._execution, "_device_of", lambda own: devices[own.ordinal])
+    halves = jax.block_until_ready([(x[2 * n : 2 * n + 2], jnp.zeros((2, 6, 5), complex) + n) for n in range(2)])
+
+    def call(number):
+        source, target = (array.unsafe_buffer_pointer() for array in halves[number])
+        own = {"text": shared.text(), "shape": (2, 6, 8), "source": source, "target": target, "ordinal": number}
+        ours._execution.run(types.SimpleNamespace(**own, stream=0, on_gpu=device == "gpu", run=-1))
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(call, range(2)))
+    wefft.Context(1, device).synchronize()
+    close(jnp.concatenate([target for _, target in halves]), expected)
 
 
 def test_a_plan_keeps_its_function(device):

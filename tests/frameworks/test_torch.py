@@ -234,6 +234,23 @@ def test_functions_give_the_plans_values(device):
         ours.function(plan)(x.float())
 
 
+@pytest.mark.parametrize("halo", [None, wefft.Halo(periodic=False)])
+def test_functions_of_several_ranks(halo, device):
+    storage = wefft.Storage(ghosts=1, upper_ghosts=(2, 0))
+    problem = wefft.Problem((7, 6), "none" if halo else "r2c", numbers="real", input=storage, halo=halo)
+    plan = wefft.Plan(wefft.Context(3, device), problem)
+    function, parts = ours.function(plan), [field(*plan.input_layout(rank).shape) for rank in range(3)]
+    close(function(parts), plan.forward([x.clone() for x in parts]))
+    torch.compiler.reset()  # all functions share one limit on recompilations
+    close(torch.compile(function, fullgraph=True, backend="aot_eager")(parts), function(parts))
+    close(torch.vmap(function)([torch.stack([x, 2 * x]) for x in parts])[2][1], 2 * function(parts)[2])
+    parts = [x.requires_grad_() for x in parts]
+    assert torch.autograd.gradcheck(lambda *u: tuple(function(u)), parts, check_forward_ad=True, fast_mode=True)
+    assert torch.autograd.gradgradcheck(lambda *u: function(u)[1].abs() ** 2, parts, fast_mode=True)
+    with pytest.raises(wefft.BadRequest, match="one for each of 3"):
+        function(parts[0])
+
+
 def test_own_pipeline_needs_its_adjoint(device):
     function = ours.function(plans.shifting(wefft.Context(1, device)), bindings={"gain": 1})
     result = function(field(4, 6).requires_grad_())

@@ -43,6 +43,12 @@ TEST_F(PipelineCommands, RunBindsPortsAndPrintsSums) {
   EXPECT_TRUE(holds("modes.npy", Field(1, {1}, 192), "<f8"));
 }
 
+TEST_F(PipelineCommands, BenchGivesAParameterItsDefault) {
+  write("gain.json",
+        R"({"shape": [4, 4], "pipeline": [{"body": "out[0] *= g;", "ports": [{"name": "g", "value": 2}]}]})");
+  EXPECT_TRUE(succeeds(shell("wefft bench --device cpu --problem gain.json")));
+}
+
 TEST_F(PipelineCommands, RunReadsAndWritesStates) {
   write("step.json", R"({"shape": [6, 4], "kind": "none", "numbers": "real", "pipeline": [{"inputs": 0, "outputs": 0,
       "body": "u += 1.5; most.raise(u);", "ports": [{"name": "u", "role": "state"}, {"name": "most", "role": "max"}]}]})");

@@ -1,6 +1,9 @@
 """Operators as strings, their ports, and the ready-made pipelines."""
 
 import ctypes
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,3 +114,31 @@ def test_poisson_in_free_space_binds_its_own_greens_function(context, xp):
     u = np.exp(-squares / 0.02)
     solver = wefft.Poisson(context, Problem(u.shape), 1.0, "free")
     assert_close(solver.solve(xp.asarray(u * (squares / 0.02 * 4 - 6) / 0.02)), u, 1e-2)
+
+
+def test_a_pipeline_without_fields_changes_its_state(context, xp):
+    ports = [Port("u", "state"), Port("most", "max"), Port("values", "table", length=2)]
+    step = Operator("u += values[at.index[1] % 2]; most.raise(u);", inputs=0, outputs=0, ports=ports)
+    plan = wefft.Plan(context, Problem(SHAPE, "r2c", pipeline=[step]))
+    arrays = {port.name: plan.make_array(port.name) for port in plan.ports}
+    arrays["u"][...], arrays["values"][...] = xp.asarray(U), xp.asarray([10.0, 20.0])
+    plan.run(bindings=arrays)
+    expected = U + [10, 20] * 4
+    assert_close(on_host(arrays["u"]), expected)
+    assert on_host(arrays["most"]).tolist() == [expected.max()]
+
+
+def test_halos_as_stages_with_ghosts_on_one_side(device, xp):
+    stages = ("add_ghosts", Operator("out[0] *= 2;"), "fill_ghosts")
+    problem = Problem((4,), "none", numbers="real", in_place=True, input=wefft.Storage(upper_ghosts=2), pipeline=stages)
+    plan = wefft.Plan(wefft.Context(1, device), problem)
+    assert plan.problem.pipeline[::2] == stages[::2] and plan.input_layout().upper_ghosts == (2,)
+    assert on_host(plan.run(xp.arange(6.0))).tolist() == [8, 12, 4, 6, 8, 12]
+
+
+def test_the_navier_stokes_example_has_the_published_values(device):
+    script = Path(__file__).parents[2] / "examples" / "pipelines" / "navier_stokes.py"
+    output = subprocess.run([sys.executable, script, "--device", device], check=True, capture_output=True, text=True)
+    printed = {name: float(value) for name, value in map(str.split, output.stdout.splitlines())}
+    assert printed["energy"] == pytest.approx(0.124953117517, abs=1e-11)
+    assert printed["enstrophy"] == pytest.approx(0.375249930801, abs=1e-9)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ from .._problem import Direction, Operator, Problem
 from .._ready_made import Poisson
 from .._streams import Loan
 from .maps import Shape, map_from
+
+Masks = list[NDArray[np.bool_]]
 
 _PREFIX = "plan "
 _numbers = itertools.count()
@@ -53,57 +55,62 @@ class PlanCall:
     def __init__(self, given: Plan | Poisson, direction: int, bindings: Mapping[str, Any], text: str = "") -> None:
         plan = given._without_ports if isinstance(given, Poisson) else given
         problem = plan.problem
-        if plan.context.local_ranks > 1:
-            raise Unsupported("a function takes one rank's array; make the plan on a context with one in each process")
-        self.is_halo = problem.halo is not None
+        self.is_halo = problem.halo is not None and not problem.pipeline
         if not self.is_halo and (problem.in_place or problem.overwrite_source) or problem.element_bytes:
             raise Unsupported("a function keeps its argument, which is numbers; plan it out of place, with a precision")
         if any(port.role in WRITTEN_ROLES for port in plan.ports):
-            raise Unsupported("a function has one result, and the pipeline has sums too; make them in the framework")
+            raise Unsupported("a function has one result, and the pipeline writes ports too; do that in the framework")
+        if {"add_ghosts", "fill_ghosts"} & {stage for stage in problem.pipeline or () if isinstance(stage, str)}:
+            raise Unsupported("a function's pipeline can have no halo; make that a function of its own")
         if problem.pipeline and direction != FORWARD:
             raise BadRequest("a pipeline cannot run backward; make another, with its stages in that order")
-        sides = Side(plan.input_layout(), "input"), Side(plan.output_layout(), "output")
-        self.source, self.target = sides[direction], sides[1 - direction]
+        sides = [[Side(rank.sides[side], what) for rank in plan._ranks] for side, what in enumerate(("input", "output"))]
+        #: These have a side for each rank of the process.
+        self.sources, self.targets = sides[direction], sides[1 - direction]
         self.plan, self.direction = plan, direction
         self.adjoint: PlanCall | None = None
         self._launch: Callable[[list[Call]], None] = (
             given._native.execute if isinstance(given, Poisson) else lambda calls: plan._execute(direction, calls)
         )
-        arrays = plan._ranks[0]
-        # The loan keeps the bound arrays alive.
-        self._loan = Loan(arrays.gpu)
-        values = arrays.values_for(plan.ports, bindings if problem.pipeline or bindings else None)
-        self._ports = arrays.bind(plan.ports, values, self._loan)
-        if self._loan.arrays:
-            self._loan.begin(None, plan.context.synchronize)
-            plan.context.synchronize()
+        # The loans keep the bound arrays alive.
+        self._loans = [Loan(rank.gpu) for rank in plan._ranks]
+        values = plan._ranks[0].values_for(plan.ports, bindings if problem.pipeline or bindings else None)
+        self._ports = [plan._bind(local, values, loan) for local, loan in enumerate(self._loans)]
+        for loan in self._loans:
+            if loan.arrays:
+                loan.begin(None, plan.context.synchronize)
+                plan.context.synchronize()
         # Compilers keep code for later runs, so the text has all that such code assumes.
-        arrays_seen = [(side.dtype, side.shape, side.order) for side in (self.source, self.target)]
+        arrays_seen = [(side.dtype, side.shape, side.order) for side in (*self.sources, *self.targets)]
         self.text = text or f"{_PREFIX}{next(_numbers)} {arrays_seen}"
         _calls[self.text] = self
 
     def result(self, source: Shape) -> tuple[Shape, str]:
-        return self.target.shape, self.target.dtype
+        return self.targets[0].shape, self.targets[0].dtype
 
     def adjoint_text(self) -> str:
         if self.adjoint is None:
             raise Unsupported("wefft cannot differentiate your own operators; give the function its adjoint pipeline")
         return self.adjoint.text
 
-    def check(self, shape: Shape, dtype: str) -> None:
-        if (shape, dtype) != (self.source.layout.shape, self.source.dtype):
-            raise BadRequest(
-                f"the array is {dtype} {shape}; the plan takes {self.source.dtype} {self.source.layout.shape}"
-            )
+    def check(self, local: int, shape: Shape, dtype: str) -> None:
+        source = self.sources[local]
+        if (shape, dtype) != (source.layout.shape, source.dtype):
+            raise BadRequest(f"the array is {dtype} {shape}; the plan takes {source.dtype} {source.layout.shape}")
 
-    def run(self, gpu: int, source: int, target: int, stream: int) -> None:
-        """The target of a halo must have the source's values."""
+    def run(self, gpus: Sequence[int], calls: Sequence[Call]) -> None:
+        """Takes the GPU and the arrays of each rank. The target of a halo must have the source's values."""
         context = self.plan.context
-        if gpu != context.gpus[0]:
-            names = ["the CPU" if one < 0 else f"GPU {one}" for one in (gpu, context.gpus[0])]
-            raise BadRequest(f"the array is on {names[0]}, and the plan on {names[1]}; move it there")
+        for pair in zip(gpus, context.gpus, strict=True):
+            if pair[0] != pair[1]:
+                names = ["the CPU" if one < 0 else f"GPU {one}" for one in pair]
+                raise BadRequest(f"the array is on {names[0]}, and the plan on {names[1]}; move it there")
+        bound = [
+            (target if self.is_halo else source, target, stream, ports)
+            for (source, target, stream, _), ports in zip(calls, self._ports, strict=True)
+        ]
         with context._turn:
-            self._launch([(target if self.is_halo else source, target, stream, self._ports)])
+            self._launch(bound)
 
 
 def is_plan(text: str) -> bool:
@@ -178,6 +185,10 @@ def paired_calls(
     return kept[number]
 
 
+def _arrays_of(*sides: Side) -> list[tuple[Shape, str]]:
+    return [(side.shape, side.dtype) for side in sides]
+
+
 def _new_pair(plan: Plan | Poisson, direction: int, bindings: Mapping[str, Any], adjoint: Plan | None) -> PlanCall:
     def own(one: Plan | None) -> set[str]:
         return {port.name for port in one.ports} if one else set()
@@ -200,24 +211,23 @@ def _new_pair(plan: Plan | Poisson, direction: int, bindings: Mapping[str, Any],
     if adjoint is not None:
         values = {name: bindings[name] for name in own(adjoint) & set(bindings)}
         back = PlanCall(adjoint, other_way, values, f"{call.text} adjoint")
-        if (back.source.shape, back.source.dtype, back.target.shape, back.target.dtype) != (
-            call.target.shape,
-            call.target.dtype,
-            call.source.shape,
-            call.source.dtype,
-        ):
+        if _arrays_of(*back.sources, *back.targets) != _arrays_of(*call.targets, *call.sources):
             raise BadRequest("the adjoint must read arrays like those that the plan writes, and the reverse")
         call.adjoint, back.adjoint = back, call
     return call
 
 
-def masks_for(call: PlanCall, fill: Callable[[NDArray[Any]], NDArray[Any]]) -> list[NDArray[np.bool_] | None]:
-    """Returns the points of the source and of the result that count, or None for all. The others are zero.
+def masks_for(call: PlanCall, fill: Callable[[list[NDArray[Any]]], list[NDArray[Any]]]) -> list[Masks | None]:
+    """Returns each rank's points of the source and of the result that count, or None for all. The others are zero.
 
-    `fill` runs a halo forward on an array of the host.
+    `fill` runs a halo forward on arrays of the host.
     """
     if call.is_halo:
-        cells = call.source.cells()
-        is_kept = cells | (fill((~cells).astype(call.source.dtype)) != 0)
+        cells = [side.cells() for side in call.sources]
+        filled = fill([(~own).astype(call.sources[0].dtype) for own in cells])
+        is_kept = [own | (ghosts != 0) for own, ghosts in zip(cells, filled, strict=True)]
         return [is_kept, None] if call.direction == FORWARD else [None, is_kept]
-    return [side.cells() if any(side.layout.ghosts) else None for side in (call.source, call.target)]
+    return [
+        [side.cells() for side in sides] if any(sides[0].layout.ghosts + sides[0].layout.upper_ghosts) else None
+        for sides in (call.sources, call.targets)
+    ]

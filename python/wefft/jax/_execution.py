@@ -11,6 +11,7 @@ import jax
 
 from .._calls import Call
 from .._context import Context
+from .._errors import Unsupported
 from .._linear.maps import map_from, problem_for
 from .._linear.plans import is_plan, plan_call
 from .._protocols import HOST
@@ -45,16 +46,35 @@ def _team_of(teams: str, device: int) -> tuple[int, tuple[int, ...]]:
     return site, next(tuple(row) for row in rows if device in row)
 
 
+def devices_of(context: Context) -> list[Any]:
+    """Returns a device for each rank of this process."""
+    devices = _local_devices(context.on_gpu)
+    own = [one for gpu in context.gpus for one in devices if _gpu_of(one) == gpu] if context.on_gpu else devices
+    if len(set(own)) < context.local_ranks:
+        raise Unsupported(f"the plan has {context.local_ranks} ranks in this process, and JAX no device for each")
+    return list(own[: context.local_ranks])
+
+
+def _run_plan(own: Invocation, device: Any, call: Call) -> None:
+    """The text ends with the call's place in the program."""
+    plan = plan_call(own.text.rpartition("@")[0])
+    context = plan.plan.context
+    if context.local_ranks == 1:
+        return plan.run([_gpu_of(device)], [call])
+    rank = devices_of(context).index(device)
+    return meet((own.run, own.text), rank, context.local_ranks, call, functools.partial(plan.run, context.gpus))
+
+
 def run(own: Invocation) -> None:
     device = _device_of(own)
     gpu = _gpu_of(device)
+    call: Call = (own.source, own.target, own.stream, [])
     if is_plan(own.text):
-        return plan_call(own.text).run(gpu, own.source, own.target, own.stream)
+        return _run_plan(own, device, call)
     linear = map_from(own.text)
     found = problem_for(linear, own.shape)
     if found is None:
         return None
-    call: Call = (own.source, own.target, own.stream, [])
 
     def execute(plans: GpuPlans, calls: Sequence[Call]) -> None:
         # XLA keeps its memory, so there is no pool to release.

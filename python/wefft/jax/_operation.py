@@ -31,7 +31,8 @@ _sites = itertools.count()
 def _on_one_device(x: jax.Array, text: str) -> jax.Array:
     aliases = {0: 0} if is_plan(text) and plan_call(text).is_halo else {}
     result = jax.ShapeDtypeStruct(*result_of(text, x.shape))
-    return jax.ffi.ffi_call(_TARGET, result, input_output_aliases=aliases)(x, text=text)
+    placed = f"{text}@{next(_sites)}" if is_plan(text) else text
+    return jax.ffi.ffi_call(_TARGET, result, input_output_aliases=aliases)(x, text=placed)
 
 
 def _parts_of(linear: LinearMap, sharding: Any, source: Shape) -> Shape:

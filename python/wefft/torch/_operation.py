@@ -41,21 +41,30 @@ def _adjoint_of_map(text: str) -> str:
     return map_from(text).adjoint().text()
 
 
-def _run(x: Tensor, text: str) -> Tensor:
-    if x.is_meta:
-        return _result_like(x, text)
+def dense(x: Tensor) -> Tensor:
+    """Returns a tensor whose memory holds its values, in order."""
     if not (x.is_cuda or x.is_cpu) or x.layout != torch.strided:
         raise Unsupported(f"the tensor is {x.layout} on {x.device}; give a dense one on an NVIDIA GPU or the CPU")
     if x.is_conj() or x.is_neg() or x._is_zerotensor():
         x = torch.empty_like(x).copy_(x)
-    x, gpu = x.contiguous(), x.get_device()
+    return x.contiguous()
+
+
+def stream_of(gpu: int) -> int:
+    return 0 if gpu == HOST else _current_stream(gpu)
+
+
+def _run(x: Tensor, text: str) -> Tensor:
+    if x.is_meta:
+        return _result_like(x, text)
+    x, gpu = dense(x), x.get_device()
     source = tuple(x.shape)
     shape, dtype = _result_of(text, source)
     result = x.new_empty(shape, dtype=dtype)
-    stream = 0 if gpu == HOST else _current_stream(gpu)
+    stream = stream_of(gpu)
     if is_plan(text):
         call = plan_call(text)
-        call.run(gpu, x.data_ptr(), (result.copy_(x) if call.is_halo else result).data_ptr(), stream)
+        call.run([gpu], [(x.data_ptr(), (result.copy_(x) if call.is_halo else result).data_ptr(), stream, [])])
         return result
     linear = map_from(text)
     if dtype_name(x) != linear.dtype_read_by(linear.direction):

@@ -14,6 +14,7 @@ program module_test
   call test_arrays_in_each_form()
   call test_halo_on_own_boxes()
   call test_pipeline()
+  call test_halo_stages()
   call test_sphere()
   call wefft_destroy(one)
   call wefft_destroy(one)
@@ -197,6 +198,30 @@ contains
     call ok(wefft_plan_bind_array(plan, 'w', weights))
     call ok(wefft_plan_execute(plan, WEFFT_FORWARD, u, v))
     call expect(all(nint([v]) == [207, 208, 209, 407, 408, 409]), 'the operator gets each port')
+    call wefft_destroy(plan)
+    call wefft_destroy(problem)
+  end subroutine
+
+  subroutine test_halo_stages()
+    type(wefft_problem) :: problem
+    type(wefft_plan) :: plan
+    real(dp), target :: u(5), v(5), halves(2)
+    call ok(wefft_problem_create([4], problem))
+    call ok(wefft_set(problem, 'kind', 'none'))
+    call ok(wefft_set(problem, 'numbers', 'real'))
+    call ok(wefft_set(problem, 'overwrite_source', .true.))
+    call ok(wefft_set(problem, 'input.upper_ghosts', [1]))
+    call ok(wefft_problem_add_halo(problem, WEFFT_BACKWARD))
+    call ok(wefft_problem_add_operator(problem, 'count', 'halves = {at.index[0] / 2, in[0]};'))
+    call ok(wefft_problem_add_port(problem, 'halves', 'sum'))
+    call ok(wefft_set(problem, 'port.length', 2))
+    call ok(wefft_problem_add_halo(problem, WEFFT_FORWARD))
+    call ok(wefft_plan_create(one, problem, plan))
+
+    u = [1, 2, 3, 4, 10]
+    call ok(wefft_plan_bind_array(plan, 'halves', halves))
+    call ok(wefft_plan_execute(plan, WEFFT_FORWARD, u, v))
+    call expect(all(nint(v) == [11, 2, 3, 4, 11]) .and. all(nint(halves) == [13, 7]), 'the ghost is added and filled')
     call wefft_destroy(plan)
     call wefft_destroy(problem)
   end subroutine
