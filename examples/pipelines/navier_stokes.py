@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The Taylor-Green vortex, as navier_stokes.cpp solves it: a whole Runge-Kutta step is one call, and picks its length."""
+"""The Taylor-Green vortex, as navier_stokes.cpp solves it: a whole Runge-Kutta step is one call."""
 
 import argparse
 import math
@@ -49,7 +49,8 @@ def step_stages() -> list[Any]:
     u, trial, next_u = (Port(name, "state", type="complex", count=3) for name in ("u", "trial", "next"))
     read_u, read_trial, read_next = (Port(name, "field", type="complex", count=3) for name in ("u", "trial", "next"))
     # No point may move further than `reach` in a step.
-    dt, limits = "const double dt = std::fmin(longest, reach / speed);", [Port("speed", "device_value"), "longest", "reach"]
+    dt = "const double dt = std::fmin(longest, reach / speed);"
+    limits = [Port("speed", "device_value"), Port("longest"), Port("reach")]
     find_speed = "speed.raise(std::abs(in[0]) + std::abs(in[1]) + std::abs(in[2]));"
     slope = [
         operator("cross_with_curl", 6, 3, "out = cross(&in[0], &in[3]);"),
@@ -63,7 +64,8 @@ def step_stages() -> list[Any]:
         *slope,
     ]
     for weight, share in ((6, 2), (3, 2), (3, 1)):
-        advance = f"{dt} next = moved(next, dt / {weight}, in); out = with_curl(at.k, trial = moved(u, dt / {share}, in));"
+        advance = f"""{dt} next = moved(next, dt / {weight}, in);
+            out = with_curl(at.k, trial = moved(u, dt / {share}, in));"""
         stages += [operator("advance", 3, 6, advance, read_u, trial, next_u, *limits), "backward", *slope]
     finish = f"{dt} u = moved(next, dt / 6, in); time.raise(earlier + dt);"
     clock = Port("earlier", "device_value"), Port("time", "max")
@@ -72,7 +74,8 @@ def step_stages() -> list[Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for flag, default in {"points": 32, "steps": 10, "dt": 0.01, "cfl": 0.5, "viscosity": 0.000625, "device": "auto"}.items():
+    defaults = {"points": 32, "steps": 10, "dt": 0.01, "cfl": 0.5, "viscosity": 0.000625, "device": "auto"}
+    for flag, default in defaults.items():
         parser.add_argument(f"--{flag}", type=type(default), default=default)
     parser.add_argument("--plot", metavar="FILE", help="draw the energy spectrum, with matplotlib")
     flags = parser.parse_args()

@@ -65,7 +65,6 @@ class Layout:
     box: Box
     #: The problem's batch, times the fields that a pipeline has there.
     batch: int
-    #: The layers of ghost cells on both sides, for each axis.
     #: The layers of ghost cells before the box, and behind it.
     ghosts: tuple[int, ...]
     upper_ghosts: tuple[int, ...]

@@ -64,7 +64,9 @@ class PlanCall:
             raise Unsupported("a function's pipeline can have no halo; make that a function of its own")
         if problem.pipeline and direction != FORWARD:
             raise BadRequest("a pipeline cannot run backward; make another, with its stages in that order")
-        sides = [[Side(rank.sides[side], what) for rank in plan._ranks] for side, what in enumerate(("input", "output"))]
+        sides = [
+            [Side(rank.sides[side], what) for rank in plan._ranks] for side, what in enumerate(("input", "output"))
+        ]
         #: These have a side for each rank of the process.
         self.sources, self.targets = sides[direction], sides[1 - direction]
         self.plan, self.direction = plan, direction

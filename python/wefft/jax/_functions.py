@@ -25,7 +25,9 @@ def _on_stack(call: PlanCall) -> Callable[[Any, str], jax.Array]:
     """Returns the operation for an array whose first axis counts the ranks."""
     devices = devices_of(call.plan.context)
     if len(devices) == 1:
-        return lambda x, text: apply(jax.device_put(x[0], devices[0]) if isinstance(x, np.ndarray) else x[0], text)[None]
+        return lambda x, text: apply(jax.device_put(x[0], devices[0]) if isinstance(x, np.ndarray) else x[0], text)[
+            None
+        ]
     if any(len({(side.shape, side.order) for side in sides}) > 1 for sides in (call.sources, call.targets)):
         raise Unsupported("JAX's shards are all alike, and the plan's blocks are not; make a process for each rank")
     mesh, by_rank = Mesh(np.array(devices), "rank"), PartitionSpec("rank")
@@ -64,7 +66,7 @@ def function(
     def run(x: jax.Array) -> jax.Array:
         x = jnp.asarray(x) if ranks > 1 else jnp.asarray(x)[None]
         if x.shape[:1] != (ranks,):
-            raise BadRequest(f"the array has the shape {x.shape}; stack those of the {ranks} ranks along its first axis")
+            raise BadRequest(f"the array has the shape {x.shape}; stack those of the {ranks} ranks along axis 0")
         call.check(0, x.shape[1:], x.dtype.name)
         x = jnp.transpose(x, (0, *(1 + axis for axis in source.order)))
         result = on_stack(x if source_mask is None else jnp.where(source_mask, x, 0), call.text)

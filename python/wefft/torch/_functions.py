@@ -71,7 +71,7 @@ def function(
             if not isinstance(part, Tensor):
                 raise TypeError(f"expected a tensor, and got {type(part).__name__}")
         if len(parts) != ranks:
-            raise BadRequest(f"the function was given {len(parts)} tensor(s); give a list, with one for each of {ranks}")
+            raise BadRequest(f"the function was given {len(parts)} tensor(s); give a list with one for each of {ranks}")
         results = _call(parts, call.text, source_masks, result_masks)
         return results if ranks > 1 else results[0]
 

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._calls import Call
 from .._linear.plans import plan_call
 from ._operation import dense, stream_of
 
@@ -19,7 +20,7 @@ def _results_like(parts: Sequence[Tensor], text: str) -> list[Tensor]:
 
 def _run(parts: Sequence[Tensor], text: str) -> list[Tensor]:
     call, sources, results = plan_call(text), [dense(x) for x in parts], _results_like(parts, text)
-    calls = [
+    calls: list[Call] = [
         (x.data_ptr(), (result.copy_(x) if call.is_halo else result).data_ptr(), stream_of(x.get_device()), [])
         for x, result in zip(sources, results, strict=True)
     ]
