@@ -26,9 +26,11 @@ struct Template {
 
 Template template_for(const KernelStep& kernel, const KernelShape& shape) {
   if (shape.has_legs()) {
-    std::string instance = fmt::format("TransformLegs<{}, KernelArguments", kernel.sweeps[0].tile.blocks);
+    const bool has_operators = find_node<Apply>(kernel.sweeps[0].body) != nullptr;
+    std::string instance = fmt::format("{}<{}, KernelArguments", has_operators ? "ApplyBetweenLegs" : "TransformLegs",
+                                       kernel.sweeps[0].tile.blocks);
     for (const KernelPart& part : shape.parts) instance += fmt::format(", {}", part.name);
-    return {"legs", instance + ">"};
+    return {has_operators ? "fused_legs" : "legs", instance + ">"};
   }
   if (kernel.sweeps.size() > 1) return {"planes", "TransformPlanes<Planes, First, Second, KernelArguments>"};
   switch (shape.parts[shape.leading].shape.kind) {
@@ -73,7 +75,7 @@ KernelSource generate_sweep_kernel(const std::string& label, const KernelStep& k
   const Template chosen = template_for(kernel, shape);
 
   KernelSource source{"wefft_" + label, {}, shape.parts[0].shape.threads, 0, apply != nullptr};
-  if (apply != nullptr || std::ranges::any_of(shape.brick.legs, &LegLayout::receives_from_cluster))
+  if (!shape.has_legs() || std::ranges::any_of(shape.brick.legs, &LegLayout::receives_from_cluster))
     source.cluster_blocks = kernel.sweeps[0].tile.blocks;
   std::ranges::replace(source.name, ' ', '_');
   int resident_blocks = shape.parts[0].shape.resident_blocks;

@@ -20,7 +20,7 @@ void write_place(SourceText& out, const Sweep& sweep, const Brick& brick, int le
   }
   out.line("bool inside = locate(a, tile * {} + c{}, p);", width, brick.across());
   // A brick has room for all planes of a sphere's grid, so that k-points share the kernel.
-  if (const Selection* selection = find_node<Legs>(sweep.body)->axes[leg].selection(); selection && selection->key_dim)
+  if (const Selection* selection = legs_of(sweep.body)[leg].selection(); selection && selection->key_dim)
     out.line("inside = inside && c{} < a.keys;", 1 - leg);
   for (int other = 0; other < brick.across(); ++other) {
     const Transform& transform = brick.legs[other].lines.transform;
@@ -45,10 +45,12 @@ void write_place(SourceText& out, const Sweep& sweep, const Brick& brick, int le
 
 }  // namespace
 
-void write_leg(SourceText& out, const Sweep& sweep, const KernelShape& shape, int leg) {
-  const Brick brick = brick_of(sweep);
-  const LegLayout& own = shape.brick.legs[leg];
-  const std::string_view name = shape.parts[leg].name;
+void write_leg(SourceText& out, const Sweep& sweep, const KernelShape& shape, int part) {
+  Brick brick = brick_of(sweep);
+  if (part >= brick.across()) brick = brick.reversed();
+  const int leg = part % brick.across();
+  const LegLayout& own = shape.brick.legs[part];
+  const std::string_view name = shape.parts[part].name;
   const auto write_inputs = [&](const LegLayout& layout) {
     out.line("static constexpr unsigned kBlockLines = {}, kLineStride = {}, kPointStride = {};", layout.block_lines,
              layout.line_stride, layout.point_stride);
@@ -65,7 +67,7 @@ void write_leg(SourceText& out, const Sweep& sweep, const KernelShape& shape, in
   }
   if (leg + 1 == brick.across()) return;
   out.line("struct Next {{");
-  write_inputs(shape.brick.legs[leg + 1]);
+  write_inputs(shape.brick.legs[part + 1]);
   out.line("static constexpr unsigned kLinesPerPoint = {};", line_step(brick, leg, leg + 1, sweep.tile.lines));
   out.line("}};");
   out.line("static WEFFT_DEVICE Target* target(const Arguments&, const Point& p) {{");

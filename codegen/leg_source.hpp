@@ -7,6 +7,6 @@
 namespace wefft {
 
 /// `sweep` is the whole kernel's.
-void write_leg(SourceText& out, const Sweep& sweep, const KernelShape& shape, int leg);
+void write_leg(SourceText& out, const Sweep& sweep, const KernelShape& shape, int part);
 
 }  // namespace wefft

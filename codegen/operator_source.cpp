@@ -162,9 +162,19 @@ class CallWriter {
     out_.line("}}");
     if (apply_.builtin) write_builtin();
     write_reductions(out_, sweep_);
+    if (apply_.outer) write_prefetch();
   }
 
  private:
+  void write_prefetch() {
+    out_.line("static WEFFT_DEVICE void prefetch_ports(const Arguments& a, const Point& p) {{");
+    for (const PortMap& map : sweep_.ports) {
+      if (is_field(map.port.role))
+        out_.line("for (int i = 0; i < {}; ++i) prefetch({});", map.port.count, address(map, "p"));
+    }
+    out_.line("}}");
+  }
+
   const PortMap& map_of(const Port& port) const {
     return *std::ranges::find_if(sweep_.ports, std::bind_front(is_same_operand, port), &PortMap::port);
   }
@@ -309,7 +319,7 @@ void write_operator_constants(SourceText& out, const Sweep& sweep, const SweepSh
   out.line("static constexpr double kInputScale = {}, kOutputScale = {};", apply.input_scale, apply.output_scale);
   out.line("static constexpr bool kSumsBatch = {}, kUsesSharedMemory = {};", shape.sums_batch, shape.shared_bytes > 0);
   const std::optional<int> dim = apply.whole_dim();
-  if (!dim) return;
+  if (!dim || apply.outer) return;
   out.line("static constexpr int kDim = {}, kPoints = {}, kLines = {}, kFields = {};", *dim, apply.shape[*dim],
            sweep.tile.lines, sweep.tile.fields);
   out.line("static constexpr bool kLoadsAlongLines = {}, kStoresAlongLines = {};", runs_along(sweep.load_form, *dim),

@@ -268,19 +268,28 @@ bool walks_over_peers(const Sweep& sweep, const Walk& walk) {
 
 // All legs walk the kernel's bricks alike.
 KernelShape shape_legs(const Sweep& sweep) {
-  constexpr std::array kNames{"First", "Second", "Third"};
+  constexpr std::array kNames{"First", "Second", "Third", "Fourth"};
+  const bool has_operators = find_node<Apply>(sweep.body) != nullptr;
   KernelShape shape;
   shape.brick = brick_layout(brick_of(sweep), sweep.tile);
   const std::vector<LegLayout>& legs = shape.brick.legs;
   for (int leg = 0; leg < count(legs); ++leg) {
     KernelPart& part = shape.parts.emplace_back(KernelPart{leg_sweep(sweep, leg, legs[leg]), kNames.at(leg)});
-    if (leg > 0) part.load_reuse = "held";
-    if (leg + 1 < count(legs)) part.store_reuse = legs[leg + 1].receives_from_cluster ? "in_cluster" : "held";
+    // Around operators, the points stay in registers between the two ways.
+    const int in_one_way = has_operators ? count(legs) / 2 : count(legs);
+    if (leg % in_one_way > 0) part.load_reuse = "held";
+    if ((leg + 1) % in_one_way > 0) part.store_reuse = legs[leg + 1].receives_from_cluster ? "in_cluster" : "held";
     part.shape = shape_sweep(part.sweep, {});
     part.shape.walk = walk_except(sweep, {});
     part.shape.threads = sweep.tile.threads();
     part.shape.items_per_block = sweep.tile.lines;
     part.shape.shared_bytes = shape.brick.shared_bytes;
+  }
+  if (has_operators) {
+    SweepShape points = shape.parts.front().shape;
+    points.kind = SweepKind::on_points;
+    points.holds_source = points.holds_target = true;
+    shape.parts.push_back({.sweep = sweep, .shape = points});
   }
   shape.wide_indices = needs_wide_indices(sweep);
   shape.is_rotated = walks_over_peers(sweep, shape.parts.front().shape.walk);
@@ -314,7 +323,7 @@ Index blocks_for(const SweepShape& shape, const Extents& extents) {
 KernelShape shape_of(const KernelStep& kernel) {
   const Sweep& first = kernel.sweeps.front();
   const Sweep& last = kernel.sweeps.back();
-  if (find_node<Legs>(first.body) != nullptr) return shape_legs(first);
+  if (has_legs(first.body)) return shape_legs(first);
   const auto* apply = find_node<Apply>(first.body);
   KernelShape shape;
   if (kernel.sweeps.size() > 1) {

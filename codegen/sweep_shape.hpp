@@ -84,7 +84,7 @@ struct KernelShape {
   bool wide_indices = false;
   /// The blocks reach one peer after another, so each rank begins with another block.
   bool is_rotated = false;
-  /// If the kernel has legs, its parts are those.
+  /// If the kernel has legs, its parts are those, and then any operators.
   BrickLayout brick;
 
   bool has_legs() const { return !brick.legs.empty(); }

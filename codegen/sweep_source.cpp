@@ -50,7 +50,7 @@ class SweepWriter {
     }
     if (!shape_.holds_source) write_map("const Source* source", "load", sweep_.load_form);
     if (!shape_.holds_target) write_map("Target* target", "store", sweep_.store_form);
-    if (kernel.has_legs()) {
+    if (kernel.has_legs() && shape_.kind == SweepKind::transform) {
       write_leg(out_, whole, kernel, static_cast<int>(&part_ - kernel.parts.data()));
     } else if (shape_.kind == SweepKind::transform) {
       if (shape_.holds_source) write_held_side("const Source* source", "Source");

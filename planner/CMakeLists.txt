@@ -49,6 +49,8 @@ add_library(wefft_planner OBJECT
   passes/allocator.cpp
   passes/copies.cpp
   passes/factor_search.cpp
+  passes/local_runs.cpp
+  passes/outer_legs.cpp
   passes/factors.cpp
   passes/fusion.cpp
   passes/hoisting.cpp

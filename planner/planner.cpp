@@ -98,7 +98,7 @@ void check_unused_choices(Blueprint& blueprint, const Choices& fixed) {
     };
     for (const std::vector<AxisFactor>& kernel : entry.second) {
       const auto has_axis = [&](const Node& node) {
-        return is_its(node) && node.in_body<Apply>() == nullptr &&
+        return is_its(node) && (node.in_body<Apply>() == nullptr || node.in_body<Apply>()->outer) &&
                node.generated_transform()->dim == kernel.front().axis + 1;
       };
       if (has(has_axis)) continue;

@@ -50,72 +50,95 @@ struct LegLines<Leg, 0> {
   WEFFT_DEVICE LegLines(const typename Leg::Arguments& /*arguments*/, Thread /*thread*/) {}
 };
 
-template <int kBlocks, class KernelArguments, class... Legs>
-class TransformLegs {
+/// The steps of one leg, in a cluster of `kBlocks`.
+template <int kBlocks, class Leg>
+class LegSteps {
  public:
-  using Arguments = KernelArguments;
+  using Arguments = typename Leg::Arguments;
 
-  static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
-    (run_leg<Legs>(Legs::own(arguments), thread), ...);
+  WEFFT_DEVICE LegSteps(const Arguments& arguments, Thread thread)
+      : all(arguments, thread), arguments_(arguments), thread_(thread) {}
+
+  WEFFT_DEVICE void run() {
+    // A block may be stored into only once it has started.
+    if constexpr (kSendsToCluster && !kMustClear) thread_.arrive_relaxed_in_cluster();
+    load();
+    transform();
+    store<kMustClear>();
   }
 
- private:
   /// Sets the point of the thread's line in a round, in the brick `ahead` of its own. Returns whether the array has it.
-  template <class Leg>
-  static WEFFT_DEVICE bool find_line(const typename Leg::Arguments& arguments, Thread thread, int round, unsigned ahead,
-                                     typename Leg::Point& line) {
+  WEFFT_DEVICE bool find_line(int round, unsigned ahead, typename Leg::Point& line) const {
     using Number = Complex<typename Leg::Real>;
-    const LineThreads<Leg> threads(thread);
-    const unsigned block = thread.block() % kBlocks;
+    const LineThreads<Leg> threads(thread_);
+    const unsigned block = thread_.block() % kBlocks;
     const unsigned own = round * Leg::kLines + threads.template lane<false>();
     const bool has_line =
         threads.has_line() && (Leg::kRounds * Leg::kLines == Leg::kBlockLines || own < Leg::kBlockLines);
     const bool inside =
-        Leg::place(arguments, thread.block() / kBlocks + ahead, block * Leg::kBlockLines + own, line) && has_line;
+        Leg::place(arguments_, thread_.block() / kBlocks + ahead, block * Leg::kBlockLines + own, line) && has_line;
     // A thread without a line loads the first, since a branch would make each round wait for the loads of the last.
     WEFFT_UNROLL
     for (auto& index : line.at) index = inside ? index : 0;
-    line.held = thread.shared<Number>() + (has_line ? own : 0) * Leg::kLineStride;
-    line.next_shared = Leg::kStoreReuse == Reuse::in_cluster ? thread.cluster_shared() : thread.shared<Number>();
-    if constexpr (Leg::kStoreReuse == Reuse::held) line.next_line -= block * Leg::Next::kBlockLines;
+    line.held = thread_.shared<Number>() + (has_line ? own : 0) * Leg::kLineStride;
+    line.next_shared = kSendsToCluster ? thread_.cluster_shared() : thread_.shared<Number>();
+    if constexpr (kSendsToBlock) line.next_line -= block * Leg::Next::kBlockLines;
     return inside;
   }
 
-  template <class Leg>
-  static WEFFT_DEVICE void run_leg(const typename Leg::Arguments& arguments, Thread thread) {
-    constexpr bool kReceives = Leg::kLoadReuse == Reuse::held;
-    constexpr bool kSendsToCluster = Leg::kStoreReuse == Reuse::in_cluster;
-    constexpr bool kSendsToBlock = Leg::kStoreReuse == Reuse::held;
-    // Whether the leg works, or has worked, in the memory into which it stores.
-    constexpr bool kScratchOverlaps = Leg::kScratchStart == 0 && Leg::kLinePoints > 0;
-    constexpr bool kMustClear = kReceives || kScratchOverlaps;
-
-    // A block may be stored into only once it has started.
-    if constexpr (kSendsToCluster && !kMustClear) thread.arrive_relaxed_in_cluster();
-    LegLines<Leg> all(arguments, thread);
+  WEFFT_DEVICE void load() {
     all.for_each([&](auto& one, int round) {
-      one.inside = find_line<Leg>(arguments, thread, round, 0, one.line);
+      one.inside = find_line(round, 0, one.line);
       one.lines.load_inputs(true, one.line);
     });
-    if constexpr (kReceives && kScratchOverlaps) thread.barrier();
+    if constexpr (kReceives && kScratchOverlaps) thread_.barrier();
+  }
+
+  WEFFT_DEVICE void transform() {
     all.for_each([&](auto& one, int round) {
       if constexpr (Leg::kPrefetch > 0) {
-        if (typename Leg::Point later{}; find_line<Leg>(arguments, thread, round, Leg::kPrefetch, later))
-          one.lines.prefetch_inputs(later);
+        if (typename Leg::Point later{}; find_line(round, Leg::kPrefetch, later)) one.lines.prefetch_inputs(later);
       }
       one.lines.transform();
     });
+  }
+
+  /// With `kClears`, the memory into which it stores has been in use.
+  template <bool kClears>
+  WEFFT_DEVICE void store() {
     // A relaxed arrival would not do here, even behind the block's barrier. A thread passes that with loads from shared
     // memory still under way, which only its own block's stores cannot overtake.
-    if constexpr (kSendsToCluster && kMustClear) thread.arrive_from_block_in_cluster();
-    if constexpr (kSendsToCluster) thread.wait_for_cluster();
-    if constexpr (kSendsToBlock && kMustClear) thread.barrier();
+    if constexpr (kSendsToCluster && kClears) thread_.arrive_from_block_in_cluster();
+    if constexpr (kSendsToCluster) thread_.wait_for_cluster();
+    if constexpr (kSendsToBlock && kClears) thread_.barrier();
     all.for_each([](auto& one, int) {
       if (one.inside) one.lines.store_outputs(one.line);
     });
-    if constexpr (kSendsToCluster) thread.arrive_in_cluster();
-    if constexpr (kSendsToCluster) thread.wait_for_cluster();
-    if constexpr (kSendsToBlock) thread.barrier();
+    if constexpr (kSendsToCluster) thread_.arrive_in_cluster();
+    if constexpr (kSendsToCluster) thread_.wait_for_cluster();
+    if constexpr (kSendsToBlock) thread_.barrier();
+  }
+
+  LegLines<Leg> all;
+
+ private:
+  static constexpr bool kReceives = Leg::kLoadReuse == Reuse::held;
+  static constexpr bool kSendsToCluster = Leg::kStoreReuse == Reuse::in_cluster;
+  static constexpr bool kSendsToBlock = Leg::kStoreReuse == Reuse::held;
+  // Whether the leg works, or has worked, in the memory into which it stores.
+  static constexpr bool kScratchOverlaps = Leg::kScratchStart == 0 && Leg::kLinePoints > 0;
+  static constexpr bool kMustClear = kReceives || kScratchOverlaps;
+
+  const Arguments& arguments_;
+  Thread thread_;
+};
+
+template <int kBlocks, class KernelArguments, class... Legs>
+struct TransformLegs {
+  using Arguments = KernelArguments;
+
+  static WEFFT_DEVICE void run(const Arguments& arguments, Thread thread) {
+    (LegSteps<kBlocks, Legs>(Legs::own(arguments), thread).run(), ...);
   }
 };
 

@@ -136,9 +136,11 @@ class JsonWriter {
   }
   void members(const Apply& apply) {
     put(R"("node":"apply","input_scale":{},"output_scale":{},)", apply.input_scale, apply.output_scale);
+    if (apply.outer) objects("outer_before", apply.outer->before.nodes());
     objects("before", apply.before ? apply.before->nodes() : Body{});
     objects("operators", apply.operators);
     objects("after", apply.after ? apply.after->nodes() : Body{});
+    if (apply.outer) objects("outer_after", apply.outer->after.nodes());
   }
 
   template <class... Kinds>

@@ -37,6 +37,10 @@ std::string legs_label(const Legs& legs) {
 }
 
 std::string operators_label(const Apply& apply) {
+  if (apply.outer) {
+    return fmt::format("{} then {} then {}", legs_label({{apply.outer->before, apply.before.value()}}), apply.name(),
+                       legs_label({{apply.after.value(), apply.outer->after}}));
+  }
   return (apply.before ? transform_label(apply.before->nodes()) + " then " : "") + apply.name() +
          (apply.after ? " then " + transform_label(apply.after->nodes()) : "");
 }

@@ -54,8 +54,9 @@ double latency_seconds(const BlockWork& work) {
 double passes_of(const BlockWork& work, const Gpu& gpu) {
   const double busy = busy_passes(work, gpu);
   // Memory and arithmetic overlap, but not wholly.
-  const double streaming =
-      std::pow(std::pow(memory_passes(work), 4) + std::pow(busy * waiting_factor(work, gpu), 4), 0.25);
+  const double streaming = std::pow(
+      std::pow(memory_passes(work) * (1 + work.passes_of_ports), 4) + std::pow(busy * waiting_factor(work, gpu), 4),
+      0.25);
   const double blocks_on_each = work.array_bytes / work.block_bytes / gpu.multiprocessors;
   const double pass_seconds = 2 * work.array_bytes / static_cast<double>(gpu.memory_bytes_per_s);
   const double unevenness = std::ceil(blocks_on_each) / blocks_on_each;

@@ -26,6 +26,8 @@ struct BlockWork {
   /// How many of the load and the store split sectors of memory between those runs, where no cache hides that.
   double ragged_rows = 0;
   bool prefetches = false;
+  /// What operators' own arrays add to the one pass.
+  double passes_of_ports = 0;
 
   int radix_steps = 0;
   /// The `step_instructions` for each point, idle threads included; and for all of one thread's points.

@@ -86,7 +86,20 @@ bool Apply::has_port(bool (*of_role)(Role)) const { return std::ranges::any_of(p
 const Transform* first_transform_of(const Body& body) {
   if (const auto* legs = find_node<Legs>(body)) return &legs->axes.front().transform.value();
   const auto* apply = find_node<Apply>(body);
-  return apply != nullptr ? apply->first_transform() : find_node<Transform>(body);
+  if (apply == nullptr) return find_node<Transform>(body);
+  return apply->outer ? &apply->outer->before.transform.value() : apply->first_transform();
+}
+
+bool has_legs(const Body& body) {
+  const auto* apply = find_node<Apply>(body);
+  return apply != nullptr ? apply->outer.has_value() : find_node<Legs>(body) != nullptr;
+}
+
+std::vector<AxisBody> legs_of(const Body& body) {
+  if (!has_legs(body)) return {};
+  const auto* apply = find_node<Apply>(body);
+  if (apply == nullptr) return find_node<Legs>(body)->axes;
+  return {apply->outer->before, apply->before.value(), apply->after.value(), apply->outer->after};
 }
 
 std::vector<Transform> transforms_of(const Body& body) {
@@ -95,13 +108,14 @@ std::vector<Transform> transforms_of(const Body& body) {
     for (const AxisBody& leg : legs->axes) transforms.push_back(leg.transform.value());
   } else if (const Transform* only = first_transform_of(body)) {
     transforms.push_back(*only);
+    if (has_legs(body)) transforms.push_back(*find_node<Apply>(body)->first_transform());
   }
   return transforms;
 }
 
 bool has_factors(const Body& body) {
   const auto* transform = find_node<Transform>(body);
-  return transform != nullptr ? transform->factor.has_value() : find_node<Legs>(body) != nullptr;
+  return transform != nullptr ? transform->factor.has_value() : has_legs(body);
 }
 
 void count_butterflies(const std::vector<Transform>& transforms, Extents& extents) {
@@ -140,7 +154,8 @@ bool works_along(const Body& body, int dim) {
         [&](const OneOf<Prologue, Transform, Epilogue, DigitReversal, Untangle> auto& line) { return line.dim == dim; },
         [&](const Symmetrize& symmetrize) { return contains(symmetrize.dims, dim); },
         [&](const Apply& apply) {
-          return apply.whole_dim() == dim || (dim == 0 && (apply.inputs() != 1 || apply.outputs() != 1));
+          return apply.whole_dim() == dim || (apply.outer && apply.outer->before.transform->dim == dim) ||
+                 (dim == 0 && (apply.inputs() != 1 || apply.outputs() != 1));
         },
         [&](const Legs&) { return contains(transforms_of(body), dim, &Transform::dim); },
         [](const Scale&) { return false; });

@@ -215,6 +215,12 @@ struct Apply {
   /// The transforms that have joined it run along one dimension, in opposite directions.
   std::optional<AxisBody> before = {};
   std::optional<AxisBody> after = {};
+  /// A kernel with one complex field may have a leg along another dimension before both of those, and undo it last.
+  struct OuterLegs {
+    AxisBody before;
+    AxisBody after;
+  };
+  std::optional<OuterLegs> outer = {};
   /// The operators read a reduction that an earlier kernel makes, and so wait for all parts of that.
   bool awaits_reduction = false;
 
@@ -226,7 +232,7 @@ struct Apply {
   bool takes_lines() const { return !operators.empty() && operators.front()->line_axis; }
   /// It is made of identifiers, since it is part of a kernel's name.
   std::string name() const;
-  /// The first transform that has joined it, or null.
+  /// The first transform beside it, or null.
   const Transform* first_transform() const;
   /// The dimension along which a block has whole lines, for its transforms or a line operator.
   std::optional<int> whole_dim() const;
@@ -249,7 +255,10 @@ const LineEnd* first_end_of(const Body& body);
 const Selection* selection_of(const Body& body);
 /// The first transform that the body computes, beside operators or not; or null.
 const Transform* first_transform_of(const Body& body);
-/// The transforms of the body's legs, or else its first transform if it has one.
+/// The body's legs, if it has any. Those around operators are four, and the last two undo the first two.
+std::vector<AxisBody> legs_of(const Body& body);
+bool has_legs(const Body& body);
+/// The transforms of the body's legs up to any operators, or else its first transform if it has one.
 std::vector<Transform> transforms_of(const Body& body);
 /// Whether the body has legs, or a factor of an axis.
 bool has_factors(const Body& body);

@@ -1,4 +1,5 @@
 #include "planner/ir/brick.hpp"
+#include "planner/problem/port_roles.hpp"
 
 #include <bit>
 
@@ -74,7 +75,52 @@ bool deal_threads(const Lines& lines, int threads, LegLayout& leg) {
   return leg.rounds == 1 || (tile.radices.size() == 1 && !lines.shares_outputs);
 }
 
+BrickLayout one_way_layout(const Brick& brick, const Tile& tile) {
+  BrickLayout layout;
+  auto radix = tile.radices.begin();
+  Index waiting_points = 0;
+  for (int leg = 0; leg < brick.across(); ++leg) {
+    const Lines& lines = brick.legs[leg].lines;
+    LegLayout own;
+    own.tile.resident_blocks = tile.resident_blocks;
+    own.tile.padded = tile.padded;
+    own.tile.prefetch = leg == 0 ? tile.prefetch : 0;
+    while (radix != tile.radices.end() && own.tile.radix_product() < lines.transform.complex_length())
+      own.tile.radices.push_back(*radix++);
+    own.lines = line_step(brick, -1, leg, tile.lines);
+    own.block_lines = ceil_div(own.lines, tile.blocks);
+    if (own.tile.radix_product() != lines.transform.complex_length() || !deal_threads(lines, tile.threads(), own))
+      return {};
+    if (leg > 0) lay_out_inputs(brick, tile, leg, layout.legs.back(), own);
+    waiting_points =
+        std::max({waiting_points, own.block_lines * own.line_stride, brick.legs[leg].loaded * own.point_stride});
+    layout.legs.push_back(std::move(own));
+  }
+  if (radix != tile.radices.end()) return {};
+  layout.shared_bytes = waiting_points * brick.point_bytes();
+  for (int leg = 0; leg < brick.across(); ++leg) {
+    const Lines& lines = brick.legs[leg].lines;
+    LegLayout& own = layout.legs[leg];
+    if (leg + 1 < brick.across() && brick.legs[leg].keeps_scratch(layout.legs[leg + 1].receives_from_cluster))
+      own.scratch_start = waiting_points;
+    layout.shared_bytes =
+        std::max(layout.shared_bytes, own.scratch_start * brick.point_bytes() + shared_layout(lines, own.tile).bytes);
+  }
+  return layout;
+}
+
 }  // namespace
+
+Brick Brick::reversed() const {
+  Brick back = *this;
+  std::ranges::reverse(back.legs);
+  for (Leg& leg : back.legs) {
+    std::swap(leg.loaded, leg.stored);
+    if (std::optional<Factor>& factor = leg.lines.transform.factor) factor->is_transposed = !factor->is_transposed;
+  }
+  for (int& coordinate : back.coordinates) coordinate = coordinate == across() ? coordinate : across() - 1 - coordinate;
+  return back;
+}
 
 Index Brick::points() const {
   Index most = 0;
@@ -110,40 +156,33 @@ Brick brick_of(const Legs& legs, const Order& order, Extents extents, Precision 
 Brick brick_of(const Sweep& sweep) {
   Extents extents;
   for (const Bound& extent : sweep.extents) extents.push_back(extent.most);
-  return brick_of(*find_node<Legs>(sweep.body), leading_form(sweep).order, extents, sweep.load_form.element.precision);
+  const auto* apply = find_node<Apply>(sweep.body);
+  const Legs legs =
+      apply != nullptr ? Legs{{apply->outer->before, apply->before.value()}} : *find_node<Legs>(sweep.body);
+  Brick brick = brick_of(legs, leading_form(sweep).order, extents, sweep.load_form.element.precision);
+  if (apply != nullptr) brick.passes_of_ports = passes_of_ports(*apply);
+  return brick;
+}
+
+double passes_of_ports(const Apply& apply) {
+  double numbers = 0;
+  for (const Port& port : apply.ports()) {
+    if (is_field(port.role)) numbers += parts_of(port) * (port.role == Role::state ? 2 : 1);
+  }
+  // A pass reads and writes a complex number.
+  return numbers / 4;
 }
 
 BrickLayout brick_layout(const Brick& brick, const Tile& tile) {
-  BrickLayout layout;
-  auto radix = tile.radices.begin();
-  Index waiting_points = 0;
-  for (int leg = 0; leg < brick.across(); ++leg) {
-    const Lines& lines = brick.legs[leg].lines;
-    LegLayout own;
-    own.tile.resident_blocks = tile.resident_blocks;
-    own.tile.padded = tile.padded;
-    own.tile.prefetch = leg == 0 ? tile.prefetch : 0;
-    while (radix != tile.radices.end() && own.tile.radix_product() < lines.transform.complex_length())
-      own.tile.radices.push_back(*radix++);
-    own.lines = line_step(brick, -1, leg, tile.lines);
-    own.block_lines = ceil_div(own.lines, tile.blocks);
-    if (own.tile.radix_product() != lines.transform.complex_length() || !deal_threads(lines, tile.threads(), own))
-      return {};
-    if (leg > 0) lay_out_inputs(brick, tile, leg, layout.legs.back(), own);
-    waiting_points =
-        std::max({waiting_points, own.block_lines * own.line_stride, brick.legs[leg].loaded * own.point_stride});
-    layout.legs.push_back(std::move(own));
-  }
-  if (radix != tile.radices.end()) return {};
-  layout.shared_bytes = waiting_points * brick.point_bytes();
-  for (int leg = 0; leg < brick.across(); ++leg) {
-    const Lines& lines = brick.legs[leg].lines;
-    LegLayout& own = layout.legs[leg];
-    if (leg + 1 < brick.across() && brick.legs[leg].keeps_scratch(layout.legs[leg + 1].receives_from_cluster))
-      own.scratch_start = waiting_points;
-    layout.shared_bytes =
-        std::max(layout.shared_bytes, own.scratch_start * brick.point_bytes() + shared_layout(lines, own.tile).bytes);
-  }
+  BrickLayout layout = one_way_layout(brick, tile);
+  if (!brick.passes_of_ports || layout.legs.empty()) return layout;
+  // With reversed radices, the way back starts with the points that each thread has.
+  Tile reversed = tile;
+  std::ranges::reverse(reversed.radices);
+  reversed.prefetch = 0;
+  const BrickLayout back = one_way_layout(brick.reversed(), reversed);
+  layout.legs.insert(layout.legs.end(), back.legs.begin(), back.legs.end());
+  layout.shared_bytes = std::max(layout.shared_bytes, back.shared_bytes);
   return layout;
 }
 
@@ -157,7 +196,7 @@ Index line_step(const Brick& brick, int coordinate, int leg, int width) {
 }
 
 Sweep leg_sweep(const Sweep& sweep, int leg, const LegLayout& layout) {
-  const std::vector<AxisBody>& axes = find_node<Legs>(sweep.body)->axes;
+  const std::vector<AxisBody> axes = legs_of(sweep.body);
   MapForm held{
       {sweep.load_form.element.precision, true}, {}, {sweep.extents.size(), {0, 0}}, leading_form(sweep).order};
   held.is_held = true;
@@ -165,6 +204,7 @@ Sweep leg_sweep(const Sweep& sweep, int leg, const LegLayout& layout) {
   Sweep plain = sweep;
   plain.body = axes[leg].nodes();
   plain.tile = layout.tile;
+  plain.ports.clear();
   if (leg > 0) {
     plain.load_form = held;
     plain.load.clear();

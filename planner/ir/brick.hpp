@@ -28,6 +28,8 @@ struct Brick {
   /// The bricks of the rank that has the most, and how many of them are neighbours in memory.
   Index count = 1;
   Index neighbours = 1;
+  /// If operators follow the legs, and then the legs in reverse: the passes that the operators' own arrays add.
+  std::optional<double> passes_of_ports = {};
 
   int across() const { return wefft::count(legs); }
   /// Whether runs in memory are across the bricks, and not along a leg.
@@ -39,6 +41,8 @@ struct Brick {
   }
   /// The most complex numbers that one brick has in any leg.
   Index points() const;
+  /// The brick that undoes this one's legs.
+  Brick reversed() const;
   auto operator<=>(const Brick&) const = default;
 };
 
@@ -67,11 +71,15 @@ struct BrickLayout {
   Index shared_bytes = 0;
 };
 
-/// It has no legs if the tile's radices do not make up theirs, or if its threads are too few.
+/// It has no legs if the tile's radices do not make up theirs, or if its threads are too few. Around operators, the
+/// legs of the reversed brick follow.
 BrickLayout brick_layout(const Brick& brick, const Tile& tile);
 
 /// How much a step along `coordinate` adds to the number of a leg's line. For -1 it is the number of its lines.
 Index line_step(const Brick& brick, int coordinate, int leg, int width);
+
+/// The passes over a kernel's array that its operators' fields and states add.
+double passes_of_ports(const Apply& apply);
 
 /// One leg as a plain sweep, whose sides towards the other legs are held on the chip.
 Sweep leg_sweep(const Sweep& sweep, int leg, const LegLayout& layout);

@@ -104,7 +104,10 @@ int registers_needed(const Brick& brick, const BrickLayout& layout) {
   for (int leg = 0; leg < brick.across(); ++leg) {
     Tile tile = layout.legs[leg].tile;
     tile.vector_width = layout.legs[leg].rounds;
-    most = std::max(most, registers_needed(brick.legs[leg].lines, tile));
+    // Operators load their ports for a good part of a thread's points at once.
+    const bool loads_ports = brick.passes_of_ports > 0 && leg + 1 == brick.across();
+    const auto words = static_cast<int>(points_per_thread(tile) * tile.vector_width * brick.point_bytes() / 4);
+    most = std::max(most, registers_needed(brick.legs[leg].lines, tile) + (loads_ports ? words / 3 : 0));
   }
   return most;
 }
@@ -159,6 +162,10 @@ BlockWork work_of(const Brick& brick, const Tile& tile, const BrickLayout& layou
     if (run_bytes < kBankRowBytes && run_bytes % kSectorBytes != 0 && (leg > 0 || run_bytes > kSectorBytes))
       work.ragged_rows += share;
   }
+  if (!brick.passes_of_ports) return work;
+  work.passes_of_ports = *brick.passes_of_ports;
+  for (int* twice : {&work.radix_steps, &work.twiddles, &work.cluster_exchanges}) *twice *= 2;
+  for (double* twice : {&work.instructions, &work.thread_instructions}) *twice *= 2;
   return work;
 }
 

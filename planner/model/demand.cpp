@@ -66,7 +66,11 @@ double passes_of(const Sweep& sweep, const Gpu& gpu) {
   if (first_transform_of(sweep.body) == nullptr) {
     return sweep.load_form.fastest() == sweep.store_form.fastest() ? 1 : kTransposingPasses;
   }
-  if (find_node<Legs>(sweep.body) != nullptr) return brick_passes(brick_of(sweep), sweep.tile, gpu);
+  if (has_legs(sweep.body)) {
+    const Brick brick = brick_of(sweep);
+    // The ports are part of the traffic that this multiplies.
+    return brick_passes(brick, sweep.tile, gpu) / (1 + brick.passes_of_ports.value_or(0));
+  }
   const Lines lines = lines_of(sweep);
   return 1 + tile_cost(lines, sweep.tile, gpu) + (lines.ragged ? kRaggedPasses : 0) +
          (lines.stride_bytes >= kPageBytes ? kPagedPasses : 0);

@@ -134,12 +134,16 @@ class StructureVarier {
       before = schedule;
     };
     make_blueprint(plan_.problem, plan_.machine, open, {.observe = observe});
+    // Outer legs tie the kernels of two transforms together.
+    const bool has_outer_legs = std::ranges::any_of(plan_.schedules.front().nodes, [](const Node& node) {
+      return node.has_operators() && node.in_body<Apply>()->outer;
+    });
     for (const auto& other : others) {
       const auto own = plan_.choices.factors.find(other.first);
       if (own == plan_.choices.factors.end() ? other.second.empty() : own->second == other.second) continue;
       add([&](Choices& choices) {
         std::erase_if(choices.tiles, [&](const auto& tile) {
-          return tile.first.starts_with(other.first + ".") && !fixed_.tiles.contains(tile.first);
+          return (has_outer_legs || tile.first.starts_with(other.first + ".")) && !fixed_.tiles.contains(tile.first);
         });
         choices.factors[other.first] = other.second;
         if (choices.plane_lead == 0) choices.plane_lead = fixed_.plane_lead;
@@ -225,8 +229,7 @@ std::vector<Tile> varied_tiles(const Sweep& sweep, const Gpu& gpu, const Choices
   std::map<std::array<int, 5>, int> twins;
   std::multimap<int, Tile> by_place;
   int rank = 0;
-  const bool has_legs = find_node<Legs>(sweep.body) != nullptr;
-  for (Tile& tile : has_legs ? ranked_tiles(brick_of(sweep), gpu) : ranked_tiles(lines_of(sweep), gpu)) {
+  for (Tile& tile : has_legs(sweep.body) ? ranked_tiles(brick_of(sweep), gpu) : ranked_tiles(lines_of(sweep), gpu)) {
     const int earlier = twins[{tile.lines, tile.threads_per_line, tile.vector_width, tile.fields, tile.blocks}]++;
     const int place = rank + earlier * kPlacesForEachTwin;
     if (earlier == 0) ++rank;

@@ -35,7 +35,7 @@ AxisBody factor_of(const LocalRun& run, int index, Index ran, Index length, Inde
   const Index whole = std::exchange(transform.length, length);
   const bool is_last = ran * length == whole;
   // Transposed, a c2r has its real factor last, and the complex axes before it leave their ragged rows where they are.
-  const bool is_transposed = is_c2r(transform.is_real ? transform : whole_of(run.axes.back()));
+  const bool is_transposed = run.is_transposed || is_c2r(transform.is_real ? transform : whole_of(run.axes.back()));
   transform.factor = Factor{whole, ran, transform.is_real ? real_factor : 0, number, is_transposed};
   if (transform.is_transposed()) transform.factor->done = whole / ran / length;
   transform.is_real = transform.is_real && transform.factor->done == 1;
@@ -60,17 +60,16 @@ bool can_share_kernel(const LocalRun& run, const FactorKernel& kernel) {
     const int number = std::min(kernel.first + leg, kernel.last);
     const LocalAxis& axis = run.axes[number];
     if (!can_be_leg(axis, legs[leg]) || (number < kernel.last && !axis.may_join_next)) return false;
+    // A brick has all of a factor's points, so only its first leg can skip an axis's zeros, and only its last drop
+    // modes.
+    const bool has_inner_end = (legs[leg].prologue && leg > 0) || (legs[leg].epilogue && leg + 1 < count(legs));
+    if (legs[leg].transform->factor && has_inner_end) return false;
     // The first factor of rows loads across its lines and stores along them, unless the brick has the whole row.
     const Transform& transform = legs[leg].transform.value();
     const bool turns = transform.factor && transform.factor->done == 1 && transform.dim == axis.order.back();
     if (turns && !(is_one_axis && keeps_lines({kernel.legs}))) return false;
   }
   return true;
-}
-
-Brick brick_of(const LocalRun& run, const FactorKernel& kernel) {
-  const LocalAxis& first = run.axes[kernel.first];
-  return brick_of(kernel.legs, run.axes[kernel.last].order, first.extents, run.precision);
 }
 
 double lone_passes(const LocalAxis& axis, const Transform& transform, Precision precision, const Gpu& gpu) {
@@ -114,7 +113,7 @@ class FactorSearch {
  public:
   FactorSearch(const LocalRun& run, const Gpu& gpu, bool in_place) : run_(run), gpu_(gpu), in_place_(in_place) {}
 
-  std::vector<Factoring> ranked() {
+  std::multimap<double, Factoring> ranked() {
     std::multimap<double, Factoring> by_cost;
     for (const Path& path : paths_from(0, 1)) {
       double cost = path.cost;
@@ -127,7 +126,7 @@ class FactorSearch {
       paths_.clear();
       return ranked();
     }
-    return in_order(std::move(by_cost));
+    return by_cost;
   }
 
  private:
@@ -281,6 +280,11 @@ Index real_factor_of(const Transform& whole, const Factoring& factoring) {
 
 }  // namespace
 
+Brick brick_of(const LocalRun& run, const FactorKernel& kernel) {
+  const LocalAxis& first = run.axes[kernel.first];
+  return brick_of(kernel.legs, run.axes[kernel.last].order, first.extents, run.precision);
+}
+
 std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& factoring, const Gpu& gpu) {
   const auto require = [](bool holds, const AxisFactor& factor, std::string_view complaint) {
     if (!holds) fail<BadRequest>("the choices' factor {} of axis {} {}", factor.length, factor.axis, complaint);
@@ -316,7 +320,7 @@ std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& facto
   return kernels;
 }
 
-std::vector<Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place) {
+std::multimap<double, Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place) {
   // Remembering a sphere's run would keep its tables alive, and its few factorings are soon found.
   if (run.is_of_sphere()) return FactorSearch(run, gpu, in_place).ranked();
   return remembered(std::tuple(run, gpu, in_place), [&] { return FactorSearch(run, gpu, in_place).ranked(); });

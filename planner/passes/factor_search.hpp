@@ -1,6 +1,7 @@
 // Finds how to deal the factors of a rank's axes to the fewest and fastest kernels.
 #pragma once
 
+#include <map>
 #include "planner/ir/brick.hpp"
 #include "planner/problem/machine.hpp"
 
@@ -30,6 +31,8 @@ struct LocalAxis {
 struct LocalRun {
   std::vector<LocalAxis> axes;
   Precision precision = f64;
+  /// It undoes another run, so its factors are that one's, transposed and in reverse.
+  bool is_transposed = false;
 
   /// A sphere's axes stay whole.
   bool is_of_sphere() const { return axes.front().body.selection() != nullptr; }
@@ -47,7 +50,10 @@ struct FactorKernel {
 /// The kernels of a factoring that lists all of the run's. Throws `BadRequest` if they cannot run.
 std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& factoring, const Gpu& gpu);
 
-/// The most promising factorings, the best first. With `in_place`, those that need a second array come last.
-std::vector<Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place);
+Brick brick_of(const LocalRun& run, const FactorKernel& kernel);
+
+/// The most promising factorings by their costs, which are in the bytes that a pass would move in that time. With
+/// `in_place`, those that need a second array come last.
+std::multimap<double, Factoring> ranked_factorings(const LocalRun& run, const Gpu& gpu, bool in_place);
 
 }  // namespace wefft

@@ -20,10 +20,14 @@ void scale_input(Node& node, double factor) {
   Apply& apply = apply_of(node);
   apply.input_scale = factor;
   if (!apply.before || factor >= 1) return;
-  // The transform takes a power of two on the way, which changes no bit of the result.
-  const auto length = static_cast<double>(apply.before->transform->complex_length());
-  apply.before->scale = {std::ldexp(1.0, std::ilogb(std::max(factor, 1 / length)))};
-  apply.input_scale /= apply.before->scale->factor;
+  // A transform takes a power of two on the way, which changes no bit of the result.
+  const auto take_share = [&](AxisBody& axis) {
+    const auto length = static_cast<double>(axis.transform->complex_length());
+    axis.scale = {std::ldexp(1.0, std::ilogb(std::max(apply.input_scale, 1 / length)))};
+    apply.input_scale /= axis.scale->factor;
+  };
+  if (apply.outer) take_share(apply.outer->before);
+  take_share(*apply.before);
 }
 
 // Whether the node is cuFFT because nothing else can transform one of its axes, and not because the caller asked.

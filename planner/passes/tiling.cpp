@@ -44,7 +44,7 @@ std::vector<Tile> candidates(const Lines& lines, const Gpu& gpu, const Choices& 
 
 Tile tile_for(const Sweep& sweep, const Gpu& gpu, const Choices& choices) {
   const std::string key = tile_key(sweep.body);
-  if (find_node<Legs>(sweep.body) == nullptr) {
+  if (!has_legs(sweep.body)) {
     const Lines lines = lines_of(sweep);
     const Tile* given = given_tile(lines, key, gpu, choices);
     return given != nullptr ? *given : best_tile(lines, gpu);

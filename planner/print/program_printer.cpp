@@ -164,19 +164,22 @@ class Printer {
             lines.push_back(fmt::format("swap the outer digits of {0}x{1}x{0} points", digits.outer, digits.middle));
           },
           [&](const Untangle&) { lines.emplace_back("combine each mode with its mirror image"); },
-          [&](const Apply& apply) { add_operators(lines, apply, sweep); },
-          [&](const Legs& legs) { add_legs(lines, legs, sweep); });
+          [&](const Apply& apply) { apply.outer ? add_legs(lines, sweep) : add_operators(lines, apply, sweep); },
+          [&](const Legs&) { add_legs(lines, sweep); });
     }
   }
 
-  static void add_legs(std::vector<std::string>& lines, const Legs& legs, const Sweep& sweep) {
+  static void add_legs(std::vector<std::string>& lines, const Sweep& sweep) {
+    const std::vector<AxisBody> legs = legs_of(sweep.body);
     const Tile& tile = sweep.tile;
     const BrickLayout layout = brick_layout(brick_of(sweep), tile);
     lines.push_back(fmt::format("hold {} brick(s) in {} block(s) of {} threads, {} shared each", tile.lines,
                                 tile.blocks, tile.threads(), readable_bytes(layout.shared_bytes)));
-    for (int leg = 0; leg < count(legs.axes); ++leg) {
+    for (int leg = 0; leg < count(legs); ++leg) {
+      if (const auto* apply = find_node<Apply>(sweep.body); apply != nullptr && 2 * leg == count(legs))
+        add_pointwise(lines, *apply, sweep);
       if (layout.legs[leg].receives_from_cluster) lines.emplace_back("exchange within the cluster");
-      add_body(lines, legs.axes[leg].nodes(), leg_sweep(sweep, leg, layout.legs[leg]));
+      add_body(lines, legs[leg].nodes(), leg_sweep(sweep, leg, layout.legs[leg]));
     }
   }
 
@@ -184,6 +187,11 @@ class Printer {
     if (sweep.tile.blocks > 1)
       lines.push_back(fmt::format("share the fields among a cluster of {} blocks", sweep.tile.blocks));
     if (apply.before) add_body(lines, apply.before->nodes(), sweep);
+    add_pointwise(lines, apply, sweep);
+    if (apply.after) add_body(lines, apply.after->nodes(), sweep);
+  }
+
+  static void add_pointwise(std::vector<std::string>& lines, const Apply& apply, const Sweep& sweep) {
     if (apply.input_scale != 1) add_body(lines, {Scale{apply.input_scale}}, sweep);
     for (const auto& user : apply.operators) {
       std::string text = fmt::format("apply {} to {} field(s), for {}", user->name, user->inputs, user->outputs);
@@ -194,7 +202,6 @@ class Printer {
     }
     if (apply.builtin) lines.push_back(Apply{.builtin = apply.builtin}.name());
     if (apply.output_scale != 1) add_body(lines, {Scale{apply.output_scale}}, sweep);
-    if (apply.after) add_body(lines, apply.after->nodes(), sweep);
   }
 
   static std::string transform_and_tile(const Sweep& sweep) {

@@ -181,7 +181,8 @@ TEST_F(ProblemFile, TakesShortFormsOfLayouts) {
 TEST_F(ProblemFile, GivesThePathOfANestedMistake) {
   EXPECT_TRUE(refuses(R"({"input": {"blocks": [{}, {"box": {"lower": [0, 0.5]}}]}})",
                       {"p.json", "'input.blocks[1].box.lower[1]'", "whole number", "0.5"}));
-  EXPECT_TRUE(refuses(R"({"output": {"ghost": 1}})", {"'output'", "'ghost'", "blocks, order, ghosts, interleaved"}));
+  EXPECT_TRUE(refuses(R"({"output": {"ghost": 1}})",
+                      {"'output'", "'ghost'", "blocks, order, ghosts, upper_ghosts, interleaved"}));
   EXPECT_TRUE(refuses(R"({"input": {"order": "column"}})", {"'input.order'", "column", "fortran"}));
   EXPECT_TRUE(
       refuses(R"({"sphere": {"wave_vectors": [[[0, 0, 0], [1, 2]]]}})", {"'sphere.wave_vectors[0][1]'", "three"}));

@@ -87,6 +87,41 @@ TEST_P(Factors, OfAPaddedAxisAsLegs) {
                        {{{2, 16}}, {{1, 6}}, {{1, 4}, {0, 8}}});
 }
 
+TEST_P(Factors, ThatPadOrTruncateAreOnlyTheOutermostLegs) {
+  const Problem problem{.shape = {12, 8, 6}, .kind = r2c, .batch = 2, .pad = 1.5};
+  const Choices truncates_first{.factors = {{"forward", {{{2, 9}, {1, 3}}, {{1, 4}, {0, 18}}}}}};
+  const Choices pads_last{.factors = {{"backward", {{{0, 18}, {1, 4}}, {{1, 3}, {2, 9}}}}}};
+  for (const Choices& choices : {truncates_first, pads_last})
+    EXPECT_THROW(make_blueprint(problem, {}, choices), BadRequest);
+  const Context context = make_context(1);
+  Plan plan(context, problem);
+  expect_right(context, plan, problem);
+}
+
+// Small arrays seldom get legs by default, so this takes the model's runners-up.
+TEST_P(Factors, ThatTheTunerTriesAreRightWithPadding) {
+  const Context context = make_context(1);
+  int tried = 0;
+  for (const Problem& problem : {Problem{.shape = {8, 16, 6}, .kind = r2c, .pad = 1.5},
+                                 Problem{.shape = {6, 8, 4}, .pad = 2, .pad_in = PadIn::real_space}}) {
+    for (const Blueprint& other : vary_structure(make_blueprint(problem, machine_of(context)), {})) {
+      const auto has_factor_as_leg = [](const Node& node) {
+        const auto* legs = node.in_body<Legs>();
+        return legs != nullptr &&
+               std::ranges::any_of(legs->axes, [](const AxisBody& leg) { return leg.transform->factor.has_value(); });
+      };
+      const auto has_one = [&](const Schedule& schedule) {
+        return std::ranges::any_of(schedule.nodes, has_factor_as_leg);
+      };
+      if (std::ranges::none_of(other.schedules, has_one)) continue;
+      Plan plan(context, problem, {.choices = to_json(Choices{.factors = other.choices.factors})});
+      expect_right(context, plan, problem);
+      ++tried;
+    }
+  }
+  EXPECT_GE(tried, 4);
+}
+
 TEST_P(Factors, OfAPaddedAxis) {
   for (Kind kind : {c2c, r2c}) {
     expect_factors_right({.shape = {32}, .kind = kind, .pad = 1.5, .nyquist = Nyquist::split}, {{{0, 8}}, {{0, 6}}});

@@ -3,8 +3,8 @@ target_link_libraries(wefft_pipeline_trials PUBLIC wefft_test_support)
 target_compile_options(wefft_pipeline_trials PRIVATE -O0)
 set_target_properties(wefft_pipeline_trials PROPERTIES UNITY_BUILD ON)
 
-wefft_add_test_program(pipeline_tests planning_test.cpp property_test.cpp ready_made_test.cpp running_test.cpp
-  solver_test.cpp undefined_test.cpp)
+wefft_add_test_program(pipeline_tests outer_legs_test.cpp planning_test.cpp property_test.cpp ready_made_test.cpp
+  running_test.cpp solver_test.cpp undefined_test.cpp)
 target_link_libraries(pipeline_tests PRIVATE wefft_pipeline_trials)
 if(WEFFT_HAVE_CUDA)
   target_sources(pipeline_tests PRIVATE streams_test.cpp)

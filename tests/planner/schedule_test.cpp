@@ -20,7 +20,7 @@ TEST(Splits, KeepTheFieldsOfAMemberTogether) {
   EXPECT_EQ(split.part({{0, 0}, {9, 4}}, 1, {0, 1}), (Box{{0, 0}, {9, 4}}));
 }
 
-TEST(Allocator, LetsSumsThatFollowEachOtherShareMemory) {
+TEST(Allocator, HoldsOnlyTheSharesOfSumsAndTheirOneMessage) {
   const auto workspace_with = [](int sums) {
     Operator user{.outputs = 0};
     for (int sum = 0; sum < sums; ++sum) user.ports.push_back({"sum" + std::to_string(sum), Role::sum});
@@ -28,7 +28,7 @@ TEST(Allocator, LetsSumsThatFollowEachOtherShareMemory) {
   };
   constexpr Index kShares = 4 * sizeof(double);
   EXPECT_EQ(workspace_with(1), 2 * kShares);
-  EXPECT_EQ(workspace_with(8), 9 * kShares);
+  EXPECT_EQ(workspace_with(8), 8 * 2 * kShares);
 }
 
 // Each test breaks a sound schedule in one way.
