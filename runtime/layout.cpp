@@ -1,6 +1,7 @@
 #include "wefft/layout.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "planner/base/fail.hpp"
 #include "planner/lower/folding.hpp"
@@ -25,6 +26,17 @@ Layout detail::Access::layout(const Blueprint& blueprint, const PortArray& port,
   const Element element = element_of(port);
   const Extents shape{rows, port.array.most_bytes() / element.bytes() / rows};
   return layout(blueprint, {element, shape, Distribution(shape.size()), natural_order(2)}, Space::real, rank);
+}
+
+Layout detail::Access::with_ghosts(Layout layout) {
+  if (volume(layout.box_) == 0) return layout;
+  for (int axis = 0; axis < count(layout.ghosts_); ++axis) {
+    const Index layers = std::exchange(layout.ghosts_[axis], 0) + std::exchange(layout.upper_ghosts_[axis], 0);
+    layout.box_.extent[axis] += layers;
+    layout.global_shape_[axis] += layers;
+  }
+  layout.offset_ = 0;
+  return layout;
 }
 
 Layout detail::Access::layout(const Blueprint& blueprint, const DistributedArray& array, Space space, int rank) {

@@ -13,6 +13,7 @@
 #include "planner/passes/tiling.hpp"
 #include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
+#include "planner/problem/pipeline_outline.hpp"
 #include "planner/workspace_search.hpp"
 
 namespace wefft {
@@ -93,6 +94,8 @@ class StructureVarier {
 
   void vary_grid() {
     if (plan_.problem.decomposition.scheme != Scheme::automatic || !fixed_.grid.empty() || plan_.problem.sphere) return;
+    // Ghosts belong to their blocks, so other grids would give a halo's stages other values.
+    if (has_stage(plan_.problem, Ghosts::add) || has_stage(plan_.problem, Ghosts::fill)) return;
     for (const std::vector<int>& grid : possible_grids(count(plan_.problem.shape), plan_.machine.ranks)) {
       if (grid == plan_.choices.grid) continue;
       add([&](Choices& choices) {

@@ -98,8 +98,16 @@ void PlanArrays::fill_ports() {
   });
 }
 
+void PlanArrays::fill_with_ghosts(Direction reader, double scale) const {
+  for_each_block(reader, random_values(false), scale, [&](BlockView view) {
+    view.layout = Access::with_ghosts(view.layout);
+    fill(context_, view);
+  });
+}
+
 void PlanArrays::fill_at_random() {
   fill_ports();
+  if (has_stage(plan_.problem(), Ghosts::add)) fill_with_ghosts(Direction::forward, 1);
   if (is_halo(state_.blueprint.problem)) return fill_halo_arrays(plan_, arguments(Direction::forward));
   for (Direction reader : {Direction::forward, Direction::backward})
     for_each_block(reader, random_values(moves_bits(plan_.problem())), 1, std::bind_front(fill, context_));
@@ -113,6 +121,7 @@ void PlanArrays::run_on(Direction direction, const Values& source, const Work& w
   const bool as_bits = moves_bits(plan_.problem());
   const double blank = as_bits ? 0 : std::numeric_limits<double>::quiet_NaN();
   for_each_block(opposite(direction), random_values(as_bits), blank, std::bind_front(fill, context_));
+  if (has_stage(plan_.problem(), Ghosts::add)) fill_with_ghosts(direction, scale);
   for_each_block(direction, source, scale, std::bind_front(fill, context_));
   work(nullptr);
   context_.synchronize();
@@ -149,9 +158,13 @@ double PlanArrays::error_in_projections(const KnownValues& known) const {
 
 std::vector<Fingerprint> PlanArrays::fingerprints(const Work& work, double scale) {
   fill_ports();
+  // In place, the ghosts that a halo leaves alone hold whatever the plan has left there.
+  const bool has_ghosts = has_stage(plan_.problem(), Ghosts::fill) && !plan_.problem().in_place;
+  if (has_ghosts) fill_with_ghosts(Direction::backward, 1);
   run_on(Direction::forward, random_values(false), work, scale);
   std::vector<BlockView> result;
   for_each_block(Direction::backward, random_values(false), 1, [&](const BlockView& view) { result.push_back(view); });
+  for (BlockView& view : result) view.layout = has_ghosts ? Access::with_ghosts(view.layout) : view.layout;
   std::vector prints{fingerprint_of(context_, result)};
   for (int port = 0; port < count(ports_); ++port) {
     if (is_written(plan_.ports()[port].role)) prints.push_back(fingerprint_of(context_, port_blocks(port)));

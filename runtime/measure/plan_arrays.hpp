@@ -50,6 +50,7 @@ class PlanArrays {
   std::vector<Fingerprint> reference(const Work& work, const Problem& problem);
   std::vector<BlockView> port_blocks(int port) const;
   void fill_ports();
+  void fill_with_ghosts(Direction reader, double scale) const;
 
   Plan& plan_;
   detail::PlanState& state_;

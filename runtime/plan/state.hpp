@@ -151,6 +151,8 @@ struct Access {
   /// The layout of the array that `direction` reads.
   static Layout layout(const Blueprint& blueprint, Direction direction, int rank);
   static Layout layout(const Blueprint& blueprint, const PortArray& port, int rank);
+  /// The same memory as a block whose points include the ghosts, in an array that has grown by as many.
+  static Layout with_ghosts(Layout layout);
   static const auto& value(const Binding& binding) { return binding.value_; }
 
  private:

@@ -89,6 +89,16 @@ TEST_F(PipelineCommands, CheckDoesNotCompareRoundingErrors) {
   EXPECT_TRUE(fails(shell("wefft check --device cpu --problem all.json"), 2, {"only rounding errors"}));
 }
 
+TEST_F(PipelineCommands, CheckGivesTheGhostsOfHalosTheirValues) {
+  const std::string rest =
+      R"(: true, "shape": [8, 6, 10], "input": {"ghosts": 1}, "halo": {"periodic": [true, false, true]},
+      "pipeline": ["add_ghosts", "forward", {"body": "out[0] *= 0.5;"}, "backward", "fill_ghosts"]})";
+  write("apart.json", R"({"kind": "r2c", "overwrite_source")" + rest);
+  write("same.json", R"({"in_place")" + rest);
+  for (const std::string command : {"check --problem apart.json --ranks 2", "check --problem same.json"})
+    EXPECT_TRUE(succeeds(shell("MALLOC_PERTURB_=1 wefft " + command + " --device cpu")));
+}
+
 TEST_F(PipelineCommands, TheOthersTakeAPipelineToo) {
   const auto output = [&](const std::string& command) {
     const Outcome outcome = shell("WEFFT_TUNING_DIR=tunings wefft " + command + " --problem filter.json --ranks 4");
