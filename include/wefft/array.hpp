@@ -38,24 +38,31 @@ class WEFFT_API Blocks {
 
 }  // namespace detail
 
-/// Owns one uninitialised block for each rank of this process, on that rank's device. It can be moved, but not copied.
-/// `local` counts this process's ranks from 0.
+/// A distributed array: it owns one block for each rank of this process, on that rank's device. `Plan::make_input` and
+/// `Plan::make_output` allocate one, uninitialised. It can be moved, but not copied. The argument `local` of its
+/// methods counts this process's ranks from 0.
 template <class T>
 class Array {
  public:
+  /// @private
   explicit Array(detail::Blocks blocks) : blocks_(std::move(blocks)) {}
 
+  /// The number of blocks, which is the number of ranks in this process.
   int local_ranks() const { return blocks_.count(); }
-  /// The pointer is null if the rank's block is empty.
+  /// The address of a block on its device. It is null if the block is empty.
   T* data(int local = 0) { return static_cast<T*>(blocks_.data(local)); }
+  /// The address of a block, for reading only.
   const T* data(int local = 0) const { return static_cast<const T*>(blocks_.data(local)); }
+  /// The number of elements in a block, including its batch, ghost cells and padding.
   std::size_t size(int local = 0) const { return blocks_.bytes(local) / sizeof(T); }
 
-  /// These wait for the device's earlier work, and copy a whole block: `host` must have `size(local)` elements.
+  /// Waits for the device's earlier work, and fills a whole block. `host` must have `size(local)` elements.
   void copy_from_host(std::span<const T> host, int local = 0) { blocks_.copy_from_host(std::as_bytes(host), local); }
+  /// Waits for the device's earlier work, and copies a whole block out. `host` must have `size(local)` elements.
   void copy_to_host(std::span<T> host, int local = 0) const {
     blocks_.copy_to_host(std::as_writable_bytes(host), local);
   }
+  /// Waits for the device's earlier work, and returns a copy of a whole block.
   std::vector<T> to_host(int local = 0) const {
     std::vector<T> host(size(local));
     copy_to_host(host, local);
@@ -72,9 +79,11 @@ class WEFFT_API Workspace {
  public:
   /// Allocates `bytes` on each rank. Collective. `Plan::workspace_bytes_for` says how much a plan needs.
   Workspace(const Context& context, std::size_t bytes);
-  /// Borrows `bytes` at each pointer, one for each local rank, until the last plan that uses it is gone.
+  /// Uses your own memory: `bytes` at each pointer, with one pointer for each rank of this process. The memory must
+  /// last until the last plan that uses it is gone.
   Workspace(const Context& context, const std::vector<void*>& memory, std::size_t bytes);
 
+  /// The workspace's size on each rank.
   std::size_t bytes() const;
 
  private:

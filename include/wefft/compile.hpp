@@ -12,6 +12,7 @@
 
 namespace wefft {
 
+/// Describes the job that will load a plan file from `compile_plan`.
 struct CompileOptions {
   /// The number of ranks that will run the plan. With 0, it is taken from `machine`.
   int ranks = 0;
@@ -20,10 +21,13 @@ struct CompileOptions {
   /// The machine that will run the plan, as the JSON of `Context::machine` or any part of it. By default, all ranks are
   /// on one node and can map each other's memory.
   std::string machine = {};
-  /// These four mean the same as in `PlanOptions`.
+  /// What computes the 1-D transforms.
   Engine engine = Engine::automatic;
+  /// How data moves between ranks.
   Transport transport = Transport::automatic;
+  /// Fixes some of the planner's choices, such as those of a tuning. It is the JSON of `Plan::choices`, or part of it.
   std::string choices = {};
+  /// The most bytes of workspace on each rank, as in `PlanOptions`.
   std::optional<std::size_t> workspace_limit = {};
 };
 

@@ -19,7 +19,12 @@ namespace wefft {
 /// The same type as `cudaStream_t`. The CPU back end ignores it, and finishes before each call returns.
 using Stream = CUstream_st*;
 
-enum class Device { automatic, gpu, cpu };
+/// Where a context's ranks run.
+enum class Device {
+  automatic,  ///< On a GPU if there is one, and otherwise on the CPU.
+  gpu,        ///< On a GPU. It is an error if there is none.
+  cpu,        ///< On the CPU back end, which is slow and meant for development and tests.
+};
 
 namespace detail {
 class Communicator;
@@ -36,14 +41,14 @@ WEFFT_API int gpu_count();
 /// number, or -1 if there is no GPU. It may be called before `MPI_Init`.
 WEFFT_API int select_gpu();
 
-/// All ranks must give the same options, apart from `log`, `interrupted` and their own `nccl`.
+/// Settings for making a `Context`. All ranks must give the same, apart from `log`, `interrupted` and their own `nccl`.
 struct ContextOptions {
   /// Overrides what wefft detects about the nodes and links. It is the JSON of `Context::machine`, or any part of it.
   std::string machine = {};
   /// How long a rank waits for others, with no progress, before it fails the context. It may be infinite.
   std::chrono::duration<double> timeout = std::chrono::minutes(30);
-  /// Each call first makes sure that all ranks make the same one, so that a mismatch or a bad argument leaves the
-  /// context usable. That blocks the host until they have.
+  /// If set, each call first blocks the host until it knows that all ranks make the same call. A mismatch or a bad
+  /// argument then leaves the context usable.
   bool check_calls = false;
   /// An `ncclComm_t` with the same ranks on the same GPUs, to use instead of a new one. It must outlive the context.
   /// A failure of the context aborts it.
@@ -74,22 +79,25 @@ class WEFFT_API Context {
   static Context mpi(Comm comm, Device device, const ContextOptions& options = {}) {
     return join(detail::MpiAdapter<Comm>::adapt(comm), device, options);
   }
+  /// Makes one rank for each process of `comm`, on its current GPU if there is one. Collective. Link `wefft::mpi`.
   template <class Comm>
   static Context mpi(Comm comm, const ContextOptions& options = {}) {
     return mpi(comm, Device::automatic, options);
   }
 
-  /// Does the same for `size` processes that have no MPI, of which this one is `rank`. Collective. It calls
+  /// Makes one rank for each of `size` processes that have no MPI, of which this one is `rank`. Collective. It calls
   /// `all_gather` before it returns, and never later: the processes then talk over TCP.
   static Context processes(int rank, int size, const AllGather& all_gather, Device device = Device::automatic,
                            const ContextOptions& options = {});
 
   /// The number of ranks in all processes together.
   int size() const;
-  /// The ranks of this process are `first_rank()` and the `local_ranks() - 1` after it.
+  /// The lowest rank of this process. Its other ranks follow without gaps.
   int first_rank() const;
+  /// The number of ranks in this process. With MPI it is 1.
   int local_ranks() const;
 
+  /// Whether the ranks run on GPUs, and not on the CPU back end.
   bool on_gpu() const;
   /// Returns the GPU of the rank `first_rank() + local`, or -1 on the CPU.
   int gpu(int local = 0) const;

@@ -18,12 +18,14 @@
 
 namespace wefft {
 
+/// Settings for making a `HostPlan`.
 struct HostOptions {
   /// The bytes that the plan may allocate on each GPU. It never takes more than 90% of what is free, the default.
   std::optional<std::size_t> memory_limit = {};
   /// How many of the context's ranks to use, from the first on. The plan uses fewer if it cuts the array into fewer
   /// slices. By default, the plan chooses.
   std::optional<int> ranks = {};
+  /// What computes the 1-D transforms.
   Engine engine = Engine::automatic;
   /// Receives the fraction of a call that is done, on the calling thread. If it throws, the call stops and rethrows.
   std::function<void(double)> progress = {};
@@ -59,20 +61,27 @@ struct HostOperand {
 /// ordinary.
 template <class T>
 struct PinnedAllocator {
+  /// The type of the elements.
   using value_type = T;
 
+  /// Makes an allocator, which has no state.
   PinnedAllocator() = default;
+  /// Converts from the allocator of another element type.
   template <class Other>
   PinnedAllocator(const PinnedAllocator<Other>&) {}
 
+  /// Returns uninitialised memory for `count` elements.
   T* allocate(std::size_t count) {
     if (count > std::numeric_limits<std::size_t>::max() / sizeof(T)) throw std::bad_array_new_length();
     return static_cast<T*>(detail::allocate_pinned(count * sizeof(T)));
   }
+  /// Frees memory that `allocate` returned for the same `count`.
   void deallocate(T* memory, std::size_t count) noexcept { detail::free_pinned(memory, count * sizeof(T)); }
+  /// All these allocators are equal, so each can free the memory of another.
   bool operator==(const PinnedAllocator&) const = default;
 };
 
+/// A `std::vector` in pinned memory, which a `HostPlan` streams fastest.
 template <class T>
 using PinnedVector = std::vector<T, PinnedAllocator<T>>;
 
@@ -80,23 +89,32 @@ using PinnedVector = std::vector<T, PinnedAllocator<T>>;
 /// and memory-mapped arrays, and gives the result in natural order. It can be moved, but not copied.
 class WEFFT_API HostPlan {
  public:
-  /// The context must have one process. The members of `problem` that spread it over ranks are ignored.
+  /// Plans and compiles the transform. The context must have one process. The members of `problem` that spread it over
+  /// ranks are ignored.
   HostPlan(const Context& context, const Problem& problem, const HostOptions& options = {});
+  /// Takes over another plan.
   HostPlan(HostPlan&& other) noexcept;
+  /// Frees this plan, and takes over another.
   HostPlan& operator=(HostPlan&& other) noexcept;
+  /// Frees the plan's memory on the GPUs and on the host.
   ~HostPlan();
 
-  /// These return when the result is complete. An in-place plan takes the same array twice.
+  /// Transforms `input` into `output`, and returns when that is complete. An in-place plan takes the same array twice.
   void forward(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output);
+  /// Transforms the spectrum `output` back into `input`, and returns when that is complete.
   void backward(const detail::HostOperand<const void>& output, const detail::HostOperand<void>& input);
-  /// Runs a pipeline in the same way. Its ports' arrays are bound as vectors, or as pointers into the host's memory.
+  /// Runs a pipeline, and returns when it is complete. Bind the ports' arrays as vectors, or as pointers into the
+  /// host's memory.
   void run(const detail::HostOperand<const void>& input, const detail::HostOperand<void>& output,
            const std::vector<Binding>& bindings = {});
 
-  /// These are as in `Plan`, but the layouts describe the whole arrays.
+  /// Says where each point of the whole input lies in memory.
   Layout input_layout() const;
+  /// Says where each point of the whole output lies in memory.
   Layout output_layout() const;
+  /// Returns the ports that a call of the pipeline binds.
   std::vector<Port> ports() const;
+  /// Says where each point of a port's whole array lies in memory.
   Layout layout(std::string_view port) const;
 
   /// The bytes of host memory that a call needs besides its arrays. The first call that needs them allocates them.
@@ -104,12 +122,14 @@ class WEFFT_API HostPlan {
   /// Lends the plan that scratch memory, such as a mapped file, until the plan is destroyed or is lent other memory.
   void use_scratch(std::span<std::byte> memory);
 
-  /// How many ranks the plan uses, and how many bytes it has allocated on the GPU of each.
+  /// How many of the context's ranks the plan uses.
   int ranks() const;
+  /// How many bytes the plan has allocated on the GPU of each rank.
   std::size_t device_bytes() const;
   /// How many times a call streams the whole array through the GPUs.
   int rounds(Direction direction = Direction::forward) const;
 
+  /// The problem that the plan computes.
   const Problem& problem() const;
   /// Describes the plan's rounds and slices, for people to read.
   std::string describe(Direction direction = Direction::forward) const;

@@ -1,4 +1,4 @@
-// A problem as the text of a problem file. docs/command-line.md has the keys.
+// A problem as the text of a problem file. docs/problem-files.md has the keys.
 #pragma once
 
 #include <string>
@@ -9,8 +9,10 @@
 
 namespace wefft {
 
-/// Throws `BadRequest` for bad syntax or an unknown key. The problem as a whole is checked when a plan is made of it.
+/// Reads the JSON text of a problem file. It throws `BadRequest` for bad syntax or an unknown key. The problem as a
+/// whole is checked only when a plan is made of it.
 WEFFT_API Problem problem_from_json(std::string_view text);
+/// Returns the JSON text of a problem file, which `problem_from_json` and the `wefft` command read.
 WEFFT_API std::string problem_to_json(const Problem& problem);
 
 }  // namespace wefft

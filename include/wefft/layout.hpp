@@ -27,19 +27,24 @@ class WEFFT_API Layout {
   /// The number of arrays of that shape. It is the problem's batch, times the number of fields in a pipeline.
   std::int64_t batch() const { return batch_; }
 
-  /// The strides count elements, not bytes.
+  /// The distance between neighbouring points along each axis, in elements and not bytes.
   const std::vector<std::int64_t>& strides() const { return strides_; }
+  /// The distance between the members of the batch, in elements.
   std::int64_t batch_stride() const { return batch_stride_; }
-  /// The element of the box's first point, which is 0 without ghosts.
+  /// The index in the block of the box's first point, which is 0 without ghost cells.
   std::int64_t offset() const { return offset_; }
-  /// The layers of ghost cells before the box and behind it, for each axis.
+  /// The layers of ghost cells before the box, for each axis.
   const std::vector<std::int64_t>& ghosts() const { return ghosts_; }
+  /// The layers of ghost cells behind the box, for each axis.
   const std::vector<std::int64_t>& upper_ghosts() const { return upper_ghosts_; }
 
-  /// These two have no meaning if the problem gives `element_bytes`.
+  /// The precision of the numbers. It has no meaning if the problem gives `element_bytes`.
   Precision precision() const { return precision_; }
+  /// Whether the numbers are complex. It has no meaning if the problem gives `element_bytes`.
   bool is_complex() const { return is_complex_; }
+  /// Whether the numbers are stored in their full precision, or in 16 bits.
   Format format() const { return format_; }
+  /// The size of one element.
   std::size_t element_bytes() const { return element_bytes_; }
 
   /// The bytes to allocate for the rank's array, batch included. In an in-place plan they hold the input or the output.

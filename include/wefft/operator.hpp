@@ -9,10 +9,11 @@
 #include "wefft/operator_arguments.hpp"
 #include "wefft/pipeline.hpp"
 
-/// Marks a function, before its return type, or a function object, between `struct` and its name.
 #ifdef WEFFT_EXTRACTING
 #define WEFFT_OPERATOR __attribute__((annotate("wefft::operator")))
 #else
+/// Marks an operator for `operator_of`. It stands before a function's return type, or between `struct` and the name of
+/// a function object.
 #define WEFFT_OPERATOR
 #endif
 
@@ -47,7 +48,8 @@ inline Operator with_lengths(Operator made, const std::map<std::string, std::int
 
 }  // namespace detail
 
-/// Makes an `Operator` of a marked function object. Its members form one parameter, which is named after its type.
+/// Makes an `Operator` of a function object that is marked with `WEFFT_OPERATOR`. Its members form one parameter, which
+/// is named after its type. `lengths` gives the length of each `Lookup` and `Bin`, by the argument's name.
 template <class FunctionObject>
 Operator operator_of(const std::map<std::string, std::int64_t>& lengths = {}) {
 #ifdef WEFFT_EXTRACTING  // instantiates what only the kernel calls
@@ -57,7 +59,8 @@ Operator operator_of(const std::map<std::string, std::int64_t>& lengths = {}) {
   return detail::with_lengths(detail::add_this_source_to_wefft_add_operators<FunctionObject>(), lengths);
 }
 
-/// Makes an `Operator` of a marked function. `lengths` has that of each `Lookup` and `Bin`, by the argument's name.
+/// Makes an `Operator` of a function that is marked with `WEFFT_OPERATOR`. `lengths` gives the length of each `Lookup`
+/// and `Bin`, by the argument's name.
 template <auto kFunction>
 Operator operator_of(const std::map<std::string, std::int64_t>& lengths = {}) {
   using Marked = detail::OperatorFunction<kFunction>;

@@ -31,26 +31,31 @@ enum class Effort {
 
 /// How to compute a problem. No option changes the layouts' meaning or the result, beyond rounding.
 struct PlanOptions {
+  /// What computes the 1-D transforms: generated kernels or cuFFT.
   Engine engine = Engine::automatic;
+  /// How data moves between ranks.
   Transport transport = Transport::automatic;
   /// The plan's scratch memory. By default, the plan allocates its own.
   std::optional<Workspace> workspace = {};
   /// Fixes some of the planner's choices. It is the JSON of `Plan::choices`, or any part of it.
   std::string choices = {};
+  /// Whether the plan follows a saved tuning, and whether it may search for one.
   Effort effort = Effort::saved;
   /// About how long `Effort::tune` may search.
   std::chrono::duration<double> tuning_budget = std::chrono::seconds(20);
-  /// The most bytes of workspace on each rank. The plan is the fastest within that, or `Unsupported` gives the least
-  /// that it needs. Without a limit, a large plan in place keeps to a quarter of a block where it can.
+  /// The most bytes of workspace on each rank. wefft makes the fastest plan that fits; if none does, `Unsupported` says
+  /// how much is needed. Without a limit, a large plan in place keeps to a quarter of a block where it can.
   std::optional<std::size_t> workspace_limit = {};
 };
 
-/// What one rank gives to one execution. The pointer to an empty block may be null. An array that is not aligned to
-/// 16 bytes goes through a copy, which the first such call allocates. A halo's array is never copied.
+/// One rank's raw pointers and stream, for `Plan::execute`. The pointer to an empty block may be null. An array that is
+/// not aligned to 16 bytes goes through a copy, which the first such call allocates. A halo's array is never copied.
 struct Arguments {
   /// The array that is read: in the input layout going forward, in the output layout going backward.
   const void* source = nullptr;
+  /// The array that is written. In an in-place plan it is `source`.
   void* target = nullptr;
+  /// The CUDA stream that gets the rank's work. Null is the default stream.
   Stream stream = nullptr;
   /// A pipeline takes a pointer for each of `Plan::ports`, to the rank's array or to a parameter's value on the host.
   /// That value is a `double`, a `std::complex<double>`, a `std::int64_t` or the structure. Null takes the default.
@@ -108,10 +113,11 @@ struct BoundArray {
 
 }  // namespace detail
 
-/// What one call of a pipeline gives a port. A number or a struct is copied; an array is borrowed, and given as to
-/// `Plan::forward`.
+/// Gives a value or an array to a port, for one call of `Plan::run`. Write it in braces, as in `{"dt", 0.01}`. A number
+/// or a struct is copied, and an array is borrowed.
 class Binding {
  public:
+  /// Binds a number or a plain struct to a parameter.
   template <class T>
   Binding(std::string name, const T& value) : name_(std::move(name)) {
     static_assert(std::is_trivially_copyable_v<T>, "bind a number, a plain struct, an Array or a device's pointer");
@@ -129,20 +135,26 @@ class Binding {
   /// Binds a struct of which only the bytes are known.
   Binding(std::string name, std::span<const std::byte> bytes)
       : name_(std::move(name)), value_(std::vector(bytes.begin(), bytes.end())) {}
+  /// Binds an array by its address on the device, where the process has one rank.
   template <class T>
   Binding(std::string name, T* pointer)
       : name_(std::move(name)), value_(detail::BoundArray{pointer, !std::is_const_v<T>}) {}
+  /// Binds no array, for a rank whose block is empty.
   Binding(std::string name, std::nullptr_t) : name_(std::move(name)), value_(detail::BoundArray{nullptr, true}) {}
+  /// Binds an array that the pipeline may read and write.
   template <class T>
   Binding(std::string name, Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, true}) {}
+  /// Binds an array that the pipeline only reads.
   template <class T>
   Binding(std::string name, const Array<T>& array) : name_(std::move(name)), value_(detail::BoundArray{array, false}) {}
-  /// Only a `HostPlan` takes vectors.
+  /// Binds a vector that the pipeline may read and write. Only a `HostPlan` takes vectors.
   template <class T, class Allocator>
   Binding(std::string name, std::vector<T, Allocator>& vector) : name_(std::move(name)), value_(borrow(vector)) {}
+  /// Binds a vector that the pipeline only reads. Only a `HostPlan` takes vectors.
   template <class T, class Allocator>
   Binding(std::string name, const std::vector<T, Allocator>& vector) : name_(std::move(name)), value_(borrow(vector)) {}
 
+  /// The name of the port.
   const std::string& name() const { return name_; }
 
  private:
@@ -165,8 +177,11 @@ class WEFFT_API Plan {
  public:
   /// Plans and compiles both directions. Collective: all ranks get the same plan, or the same error.
   Plan(const Context& context, const Problem& problem, const PlanOptions& options = {});
+  /// Takes over another plan.
   Plan(Plan&& other) noexcept;
+  /// Lets go of this plan, and takes over another.
   Plan& operator=(Plan&& other) noexcept;
+  /// Frees the plan, once no captured graph uses it any more.
   ~Plan();
 
   /// Loads a file from `compile_plan` or `wefft compile`, which only the first rank reads. Collective. It compiles
@@ -177,43 +192,52 @@ class WEFFT_API Plan {
   static Plan load(const Context& context, std::span<const std::byte> bytes,
                    const std::optional<Workspace>& workspace = {});
 
-  /// The size of the `Workspace` that such a plan needs, cuFFT's work area included. With an automatic transport it
-  /// is enough for borrowed memory too, which other processes cannot store into. Collective.
+  /// Returns the size of the `Workspace` that a plan with these arguments needs, cuFFT's work area included.
+  /// Collective. With an automatic transport, that size also suffices for a workspace in your own memory, although
+  /// other processes cannot store into it.
   static std::size_t workspace_bytes_for(const Context& context, const Problem& problem,
                                          const PlanOptions& options = {});
 
-  /// These enqueue one graph launch and return. Collective. They take an `Array` or, where the process has one
-  /// rank, a raw pointer. An in-place plan takes the same array twice.
+  /// Transforms `input` into `output`. Collective. It enqueues one graph launch on `stream`, and returns without
+  /// waiting for it. An in-place plan takes the same array twice.
   void forward(const detail::Operand<const void>& input, const detail::Operand<void>& output, Stream stream = nullptr);
+  /// Transforms the spectrum `output` back into `input`, and enqueues its work as `forward` does. Collective.
   void backward(const detail::Operand<const void>& output, const detail::Operand<void>& input, Stream stream = nullptr);
 
-  /// Runs a pipeline in the same way. A side without fields may be null. Changing parameters or arrays between calls
-  /// needs no compilation or capture.
+  /// Runs a pipeline, and enqueues its work as `forward` does. Collective. `bindings` gives each port its value or
+  /// array; changing them between calls needs no compilation or capture. A side without fields may be null.
   void run(const detail::Operand<const void>& input, const detail::Operand<void>& output,
            const std::vector<Binding>& bindings = {}, Stream stream = nullptr);
 
   /// Runs any plan on raw pointers, with one entry for each rank of this process. A pipeline runs only forward.
   void execute(Direction direction, std::span<const Arguments> arguments);
 
-  /// These run a halo in two calls, so that work on the stream between them overlaps the transfer. Collective. Going
-  /// forward, that work must not touch the ghosts or write the cells that they copy. Going backward it must not write
-  /// the ghosts.
+  /// Starts a halo exchange, so that your work on the stream before `finish` overlaps the transfer. Collective. Going
+  /// forward, that work must not touch the ghost cells or write the cells that they copy. Going backward it must not
+  /// write the ghost cells.
   void start(Direction direction, const detail::Operand<void>& array, Stream stream = nullptr);
+  /// Makes `stream` wait for the halo exchange that `start` began. Collective.
   void finish(Stream stream = nullptr);
-  /// These do the same with raw pointers and streams, one entry for each rank of this process.
+  /// Starts a halo exchange on raw pointers and streams, with one entry for each rank of this process. Collective.
   void start(Direction direction, std::span<const Arguments> arguments);
+  /// Finishes a halo exchange, with one stream for each rank of this process. Collective.
   void finish(std::span<const Stream> streams);
 
-  /// These describe any rank of the context, and by default this process's first. A pipeline's input is what its
-  /// first stage reads, and its output what its last stage writes.
+  /// Says which part of the input a rank holds, and where each point lies in its block. `rank` is any rank of the
+  /// context, and by default this process's first. A pipeline's input is what its first stage reads.
   Layout input_layout(std::optional<int> rank = {}) const;
+  /// Describes a rank's part of the output, as `input_layout` does for the input. A pipeline's output is what its last
+  /// stage writes.
   Layout output_layout(std::optional<int> rank = {}) const;
 
-  /// These allocate arrays, whose element type `T` must be the layout's. In an in-place plan either serves as both.
+  /// Allocates an uninitialised input. `T` must be the layout's element type, such as `double` for r2c in f64. In an
+  /// in-place plan the array has room for the output too.
   template <class T>
   Array<T> make_input() const {
     return Array<T>(allocate(Direction::forward, detail::element_tag<T>));
   }
+  /// Allocates an uninitialised output. `T` must be the layout's element type, such as `std::complex<double>` for r2c
+  /// in f64. In an in-place plan the array has room for the input too.
   template <class T>
   Array<T> make_output() const {
     return Array<T>(allocate(Direction::backward, detail::element_tag<T>));
@@ -221,8 +245,9 @@ class WEFFT_API Plan {
 
   /// Returns the ports that a call of the pipeline binds, in the order in which its operators name them.
   std::vector<Port> ports() const;
-  /// Describes a port that is an array. A table has one axis, and its `count` as the batch. A reduction or a device
-  /// value has the problem's batch, and along one axis its `count`, or the `length` of each of those in turn.
+  /// Describes a rank's array for a port. A table has one axis, and its `count` as the batch. A reduction or a device
+  /// value has the problem's batch, and one axis that holds its `count` values, each with `length` entries if it has a
+  /// length.
   Layout layout(std::string_view port, std::optional<int> rank = {}) const;
   /// Allocates the array for a port.
   template <class T>
@@ -237,7 +262,9 @@ class WEFFT_API Plan {
     return table;
   }
 
+  /// The problem that the plan computes.
   const Problem& problem() const;
+  /// The plan's scratch memory, which you can give to other plans through `PlanOptions::workspace`.
   Workspace workspace() const;
   /// Returns everything that the planner chose, as JSON that `PlanOptions::choices` takes.
   std::string choices() const;

@@ -18,12 +18,19 @@ WEFFT_API Problem convolution(Problem problem, std::optional<PortType> kernel = 
 WEFFT_API Problem derivatives(Problem problem, const std::vector<double>& lengths,
                               const std::vector<std::vector<int>>& orders);
 
-/// Walls lie half a cell beyond the first and the last point. `free` is unbounded space, with no source outside.
-enum class Boundary { periodic, neumann, dirichlet, free };
+/// The boundary condition of `Poisson` along an axis. Walls lie half a cell beyond the first and the last point.
+enum class Boundary {
+  periodic,   ///< The axis wraps around.
+  neumann,    ///< The solution's derivative is zero at both walls.
+  dirichlet,  ///< The solution is zero at both walls.
+  free,       ///< Space is unbounded, with no source outside the grid. It needs three axes that are all free.
+};
 
+/// The box on which `Poisson` solves its equation.
 struct Domain {
-  /// These have one entry for each axis, or one for all.
+  /// The box's sides: one for each axis, or one for all.
   std::vector<double> lengths = {};
+  /// The boundary conditions: one for each axis, or one for all.
   std::vector<Boundary> boundaries = {Boundary::periodic};
   /// If set, the solver inverts second-order central differences exactly, and not the Laplacian itself.
   bool finite_differences = false;
@@ -32,8 +39,8 @@ struct Domain {
 /// Solves laplacian(u) = f. If all boundaries are periodic or Neumann, it ignores the mean of f, and u has none.
 class WEFFT_API Poisson {
  public:
-  /// `grid` gives the shape, the precision, the batch and how f and u are held; the boundaries choose the transforms.
-  /// Collective.
+  /// Plans the solver. Collective. `grid` gives the shape, the precision, the batch and how f and u are held; the
+  /// boundaries choose the transforms.
   Poisson(const Context& context, const Problem& grid, const Domain& domain, const PlanOptions& options = {});
 
   /// Writes the solution for `f` into `u`. It takes arrays as `Plan::run` does. Collective.

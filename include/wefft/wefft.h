@@ -16,21 +16,32 @@
 extern "C" {
 #endif
 
+/// Settings for making a context or a plan, as keys and values. Any function that takes options also takes null, copies
+/// what it needs, and refuses keys that are not for it.
 typedef struct wefft_options wefft_options;
+/// The ranks that share a transform, and the devices that they run on.
 typedef struct wefft_context wefft_context;
+/// What to transform, and how it is spread over ranks. Its setters check their own values, and a plan checks the whole.
 typedef struct wefft_problem wefft_problem;
+/// A problem that is compiled for a context, and can be run many times. Making and running one is collective.
 typedef struct wefft_plan wefft_plan;
+/// Says which part of an array one rank holds, and where each point lies in memory.
 typedef struct wefft_layout wefft_layout;
+/// A distributed array: one block of memory for each rank of this process.
 typedef struct wefft_array wefft_array;
+/// Scratch memory that several plans can share, whose executions then run one after another.
 typedef struct wefft_workspace wefft_workspace;
 
-/// The same types as `cudaStream_t` and `ncclComm_t`.
+/// The same type as `cudaStream_t`.
 typedef struct CUstream_st* wefft_stream;
+/// The same type as `ncclComm_t`.
 typedef struct ncclComm* wefft_nccl;
 
+/// What most functions return: `WEFFT_OK`, or the kind of error. `wefft_last_error` then has the message.
 typedef int wefft_status;
+/// The values of `wefft_status`.
 enum {
-  WEFFT_OK = 0,
+  WEFFT_OK = 0,              ///< The call succeeded.
   WEFFT_BAD_REQUEST = 1,     ///< The request breaks a rule or a limit, on any machine.
   WEFFT_UNSUPPORTED = 2,     ///< This build or machine cannot serve it.
   WEFFT_DEVICE_ERROR = 3,    ///< A GPU or a compiler failed, or memory ran out.
@@ -39,12 +50,18 @@ enum {
   WEFFT_STOPPED = 6          ///< The caller's progress function stopped the call.
 };
 
-/// A direction is the sign of the exponent, as in FFTW and cuFFT.
+/// `WEFFT_FORWARD` or `WEFFT_BACKWARD`. A direction is the sign of the exponent, as in FFTW and cuFFT.
 typedef int wefft_direction;
-enum { WEFFT_FORWARD = -1, WEFFT_BACKWARD = 1 };
+/// The values of `wefft_direction`.
+enum {
+  WEFFT_FORWARD = -1,  ///< From the input to the output.
+  WEFFT_BACKWARD = 1   ///< From the output to the input.
+};
 
-/// Where a function takes a rank, this stands for the first rank of this process.
-enum { WEFFT_OWN_RANK = -1 };
+/// A special value for a rank.
+enum {
+  WEFFT_OWN_RANK = -1  ///< Where a function takes a rank, this stands for the first rank of this process.
+};
 
 /// Returns the message of this thread's latest failed call, or "" if none has failed. It lasts until the next failure.
 WEFFT_API const char* wefft_last_error(void);
@@ -59,25 +76,36 @@ WEFFT_API wefft_status wefft_gpu_count(int* count);
 /// Picks a GPU by this process's rank on its node, and makes it current. `gpu` gets its number, or -1 if there is none.
 WEFFT_API wefft_status wefft_select_gpu(int* gpu);
 
-// Options. Any function that takes them also takes null, copies what it needs, and refuses keys that are not for it.
+// Options.
 
+/// Receives a context's warnings and the reason why it fails, on any thread.
 typedef void (*wefft_log_function)(const char* message, void* data);
 /// Receives the fraction of a call that is done. Returning anything but 0 stops the call.
 typedef int (*wefft_progress_function)(double share, void* data);
 
+/// Makes an empty set of options.
 WEFFT_API wefft_status wefft_options_create(wefft_options** options);
+/// Frees a set of options.
 WEFFT_API void wefft_options_destroy(wefft_options* options);
+/// Sets an option that is a word or JSON text, such as "transport" or "choices".
 WEFFT_API wefft_status wefft_options_set_text(wefft_options* options, const char* key, const char* value);
+/// Sets an option that is an integer or a flag, such as "workspace_limit".
 WEFFT_API wefft_status wefft_options_set_integer(wefft_options* options, const char* key, int64_t value);
+/// Sets an option that is a list of `count` integers, such as "architectures".
 WEFFT_API wefft_status wefft_options_set_integers(wefft_options* options, const char* key, int count,
                                                   const int64_t* values);
+/// Sets an option that is a real number, such as "timeout" in seconds.
 WEFFT_API wefft_status wefft_options_set_real(wefft_options* options, const char* key, double value);
+/// Sets an option that is a list of `count` real numbers, such as "domain.lengths".
 WEFFT_API wefft_status wefft_options_set_reals(wefft_options* options, const char* key, int count,
                                                const double* values);
-/// For these four, null restores the default.
+/// Makes a plan use this workspace. With null, it allocates its own.
 WEFFT_API wefft_status wefft_options_set_workspace(wefft_options* options, const wefft_workspace* workspace);
+/// Makes a context use your NCCL communicator, which must outlive it. With null, it makes its own.
 WEFFT_API wefft_status wefft_options_set_nccl(wefft_options* options, wefft_nccl nccl);
+/// Makes a context send its messages to `log`, which also gets `data`. With null, they go to standard error.
 WEFFT_API wefft_status wefft_options_set_log(wefft_options* options, wefft_log_function log, void* data);
+/// Makes a host plan report to `progress`, which also gets `data`. With null, it reports nothing.
 WEFFT_API wefft_status wefft_options_set_progress(wefft_options* options, wefft_progress_function progress, void* data);
 
 // Contexts. <wefft/wefft_mpi.h> has those of MPI.
@@ -87,6 +115,7 @@ WEFFT_API wefft_status wefft_options_set_progress(wefft_options* options, wefft_
 /// Makes one rank for each entry of `gpus`, all in this process. A GPU may be listed several times.
 WEFFT_API wefft_status wefft_context_create_local(int ranks, const int* gpus, const wefft_options* options,
                                                   wefft_context** context);
+/// Makes `ranks` ranks in this process, which run on the slow CPU back end.
 WEFFT_API wefft_status wefft_context_create_cpu(int ranks, const wefft_options* options, wefft_context** context);
 /// Fills `all` with the `bytes` at `own` of every process, in the order of their ranks. It returns 0 if it could.
 typedef int (*wefft_all_gather)(const void* own, void* all, size_t bytes, void* user);
@@ -94,9 +123,13 @@ typedef int (*wefft_all_gather)(const void* own, void* all, size_t bytes, void* 
 /// returns.
 WEFFT_API wefft_status wefft_context_create_processes(int rank, int size, wefft_all_gather all_gather, void* user,
                                                       const wefft_options* options, wefft_context** context);
+/// Frees the handle. Plans keep their context alive.
 WEFFT_API void wefft_context_destroy(wefft_context* context);
+/// Gives the context's "description" for a log, or its "machine" as JSON.
 WEFFT_API wefft_status wefft_context_get_text(const wefft_context* context, const char* key, const char** value);
+/// Gives the context's "size", "first_rank", "local_ranks" or "on_gpu".
 WEFFT_API wefft_status wefft_context_get_integer(const wefft_context* context, const char* key, int64_t* value);
+/// Gives "gpus", the GPU of each rank of this process. `values` has room for `capacity` integers.
 WEFFT_API wefft_status wefft_context_get_integers(const wefft_context* context, const char* key, int64_t capacity,
                                                   int64_t* values);
 /// Gives `WEFFT_LINK_ERROR` if the context has failed. Call it after waiting for a stream, before trusting a result.
@@ -104,22 +137,31 @@ WEFFT_API wefft_status wefft_context_check(const wefft_context* context);
 /// Waits for all work on this process's GPUs, and then checks the context in the same way.
 WEFFT_API wefft_status wefft_context_synchronize(const wefft_context* context);
 
-// Problems. A setter checks its own value, and a plan checks the whole.
+// Problems.
 
-/// A new problem is a c2c transform in f64, until keys say otherwise.
+/// Makes a problem of this real-space shape. It is a c2c transform in f64, until keys say otherwise.
 WEFFT_API wefft_status wefft_problem_create(int axes, const int64_t* shape, wefft_problem** problem);
 /// Makes a problem from the text of a problem file.
 WEFFT_API wefft_status wefft_problem_parse(const char* json, wefft_problem** problem);
+/// Makes an independent copy of a problem.
 WEFFT_API wefft_status wefft_problem_copy(const wefft_problem* original, wefft_problem** problem);
+/// Frees a problem. Plans have their own copy.
 WEFFT_API void wefft_problem_destroy(wefft_problem* problem);
+/// Sets a key that is a word, such as "kind" to "r2c".
 WEFFT_API wefft_status wefft_problem_set_text(wefft_problem* problem, const char* key, const char* value);
+/// Sets a key that is an integer or a flag, such as "batch" or "in_place".
 WEFFT_API wefft_status wefft_problem_set_integer(wefft_problem* problem, const char* key, int64_t value);
+/// Sets a key that is a list of `count` integers, such as "decomposition" or "input.ghosts".
 WEFFT_API wefft_status wefft_problem_set_integers(wefft_problem* problem, const char* key, int count,
                                                   const int64_t* values);
+/// Sets a key that is a real number, such as "sphere.cutoff".
 WEFFT_API wefft_status wefft_problem_set_real(wefft_problem* problem, const char* key, double value);
+/// Sets a key that is a list of `count` real numbers, such as "pad".
 WEFFT_API wefft_status wefft_problem_set_reals(wefft_problem* problem, const char* key, int count,
                                                const double* values);
+/// Gives "json", the text of the problem's file.
 WEFFT_API wefft_status wefft_problem_get_text(const wefft_problem* problem, const char* key, const char** value);
+/// Gives "axes", the problem's number of axes.
 WEFFT_API wefft_status wefft_problem_get_integer(const wefft_problem* problem, const char* key, int64_t* value);
 
 /// Appends a rank's block to the "input" or the "output". Add one for each rank of this process, or of the context.
@@ -129,10 +171,12 @@ WEFFT_API wefft_status wefft_problem_add_block(wefft_problem* problem, const cha
 /// Appends a rank's list of a sphere's modes, with three coordinates for each mode.
 WEFFT_API wefft_status wefft_problem_add_wave_vectors(wefft_problem* problem, int64_t modes, const int* coordinates);
 
-/// These three append a stage to the pipeline. The keys "operator.*" then describe the latest operator. As in a plan
-/// of its own, a halo fills the ghosts going forward, and adds them going backward.
+/// Appends the problem's transform in one direction to the pipeline.
 WEFFT_API wefft_status wefft_problem_add_transform(wefft_problem* problem, wefft_direction direction);
+/// Appends a halo exchange to the pipeline. Going forward it fills the ghost cells, and going backward it adds them
+/// into their owners.
 WEFFT_API wefft_status wefft_problem_add_halo(wefft_problem* problem, wefft_direction direction);
+/// Appends an operator to the pipeline, whose `body` is C++ statements. The keys "operator.*" then describe it.
 WEFFT_API wefft_status wefft_problem_add_operator(wefft_problem* problem, const char* name, const char* body);
 /// Adds a port to the latest operator, with a role such as "parameter" or "sum". The keys "port.*" then describe it.
 WEFFT_API wefft_status wefft_problem_add_port(wefft_problem* problem, const char* name, const char* role);
@@ -144,8 +188,9 @@ WEFFT_API wefft_status wefft_problem_add_convolution(wefft_problem* problem, con
 WEFFT_API wefft_status wefft_problem_add_derivatives(wefft_problem* problem, int axes, const double* lengths,
                                                      int fields, const int* orders);
 
-// Plans. Making one is collective, and so is running it.
+// Plans.
 
+/// Plans and compiles both directions of a problem. Collective: all ranks get the same plan, or the same error.
 WEFFT_API wefft_status wefft_plan_create(const wefft_context* context, const wefft_problem* problem,
                                          const wefft_options* options, wefft_plan** plan);
 /// Makes a plan for whole arrays in the host's memory. Its calls take no stream, and return when the result is there.
@@ -156,80 +201,109 @@ WEFFT_API wefft_status wefft_plan_create_poisson(const wefft_context* context, c
                                                  const wefft_options* options, wefft_plan** plan);
 /// Writes a plan file. It needs NVRTC, and no GPU.
 WEFFT_API wefft_status wefft_plan_compile(const char* file, const wefft_problem* problem, const wefft_options* options);
+/// Loads a plan file, which only the first rank reads. Collective.
 WEFFT_API wefft_status wefft_plan_load(const wefft_context* context, const char* file, const wefft_options* options,
                                        wefft_plan** plan);
+/// Loads a plan from the bytes of a plan file. Collective.
 WEFFT_API wefft_status wefft_plan_load_bytes(const wefft_context* context, const void* contents, size_t bytes,
                                              const wefft_options* options, wefft_plan** plan);
+/// Frees a plan.
 WEFFT_API void wefft_plan_destroy(wefft_plan* plan);
+/// Gives the plan's "problem" or "choices" as JSON, the names of its "ports" joined by commas, or its steps as
+/// "forward.description" or "backward.description".
 WEFFT_API wefft_status wefft_plan_get_text(const wefft_plan* plan, const char* key, const char** value);
+/// Gives a host plan's "ranks", "device_bytes", "forward.rounds" or "forward.scratch_bytes". The last two exist for
+/// "backward" too.
 WEFFT_API wefft_status wefft_plan_get_integer(const wefft_plan* plan, const char* key, int64_t* value);
-/// Lends a host plan its scratch memory, which holds the array between two passes through the GPUs.
+/// Lends a host plan its scratch memory, which holds the array between two rounds through the GPUs.
 WEFFT_API wefft_status wefft_plan_use_scratch(wefft_plan* plan, void* memory, size_t bytes);
 
-/// Enqueues one graph launch, where the process has one rank. Going backward, the source has the output's layout. A
-/// pipeline runs forward, and an in-place plan takes the same array twice.
+/// Runs a plan, where the process has one rank. Collective. It enqueues one graph launch on `stream`. Going backward,
+/// the source has the output's layout. A pipeline runs forward, and an in-place plan takes the same array twice.
 WEFFT_API wefft_status wefft_plan_execute(wefft_plan* plan, wefft_direction direction, const void* source, void* target,
                                           wefft_stream stream);
-/// These run a halo in two calls, so that work on the stream between them overlaps the transfer.
+/// Starts a halo exchange, so that your work on the stream before `wefft_plan_finish` overlaps it. Collective.
 WEFFT_API wefft_status wefft_plan_start(wefft_plan* plan, wefft_direction direction, void* array, wefft_stream stream);
+/// Makes `stream` wait for the halo exchange that `wefft_plan_start` began. Collective.
 WEFFT_API wefft_status wefft_plan_finish(wefft_plan* plan, wefft_stream stream);
 
-/// These do the same for any number of ranks, and check the arrays' sizes. Give a stream for each rank of this
-/// process, one for all, or none for the default stream. A pipeline that has only sums takes a null target.
+/// Runs a plan with any number of ranks in the process, and checks the arrays' sizes. Collective. Give a stream for
+/// each rank of this process, one for all, or none for the default stream. A pipeline that has only sums takes a null
+/// target.
 WEFFT_API wefft_status wefft_plan_execute_arrays(wefft_plan* plan, wefft_direction direction, const wefft_array* source,
                                                  wefft_array* target, int count, const wefft_stream* streams);
+/// Starts a halo exchange, with an array and streams as for `wefft_plan_execute_arrays`. Collective.
 WEFFT_API wefft_status wefft_plan_start_arrays(wefft_plan* plan, wefft_direction direction, wefft_array* array,
                                                int count, const wefft_stream* streams);
+/// Makes the streams wait for the halo exchange that `wefft_plan_start_arrays` began. Collective.
 WEFFT_API wefft_status wefft_plan_finish_arrays(wefft_plan* plan, int count, const wefft_stream* streams);
 
-/// These set what a pipeline's port gets in every later call. Values are copied now, and arrays are borrowed.
+/// Gives a pipeline's parameter this integer in every later call.
 WEFFT_API wefft_status wefft_plan_bind_integer(wefft_plan* plan, const char* port, int64_t value);
+/// Gives a pipeline's parameter this real number in every later call.
 WEFFT_API wefft_status wefft_plan_bind_real(wefft_plan* plan, const char* port, double value);
+/// Gives a pipeline's parameter this complex number in every later call.
 WEFFT_API wefft_status wefft_plan_bind_complex(wefft_plan* plan, const char* port, double real, double imag);
+/// Gives a pipeline's parameter a copy of this struct in every later call.
 WEFFT_API wefft_status wefft_plan_bind_structure(wefft_plan* plan, const char* port, const void* value, size_t bytes);
+/// Lends a pipeline's port the array at `pointer` for every later call, where the process has one rank.
 WEFFT_API wefft_status wefft_plan_bind_pointer(wefft_plan* plan, const char* port, const void* pointer);
+/// Lends a pipeline's port this array for every later call.
 WEFFT_API wefft_status wefft_plan_bind_array(wefft_plan* plan, const char* port, const wefft_array* array);
 
 // Layouts and arrays. A plan's arrays have the names "input", "output" and, for a port such as mask, "port.mask".
 
+/// Describes one rank's part of the plan's array `name`. `rank` is any rank of the context, or `WEFFT_OWN_RANK`.
 WEFFT_API wefft_status wefft_layout_create(const wefft_plan* plan, const char* name, int rank, wefft_layout** layout);
+/// Frees a layout.
 WEFFT_API void wefft_layout_destroy(wefft_layout* layout);
+/// Gives the layout's "precision".
 WEFFT_API wefft_status wefft_layout_get_text(const wefft_layout* layout, const char* key, const char** value);
+/// Gives the layout's "axes", "batch", "batch_stride", "offset", "is_complex", "element_bytes", "bytes" or "size".
 WEFFT_API wefft_status wefft_layout_get_integer(const wefft_layout* layout, const char* key, int64_t* value);
+/// Gives the layout's "global_shape", "lower", "extent", "strides", "ghosts", "upper_ghosts" or "wave_vectors".
+/// `values` has room for `capacity` integers.
 WEFFT_API wefft_status wefft_layout_get_integers(const wefft_layout* layout, const char* key, int64_t capacity,
                                                  int64_t* values);
 /// Gives a signed wavenumber for each of the box's indices along a transformed axis of a spectrum.
 WEFFT_API wefft_status wefft_layout_get_wavenumbers(const wefft_layout* layout, int axis, int64_t capacity,
                                                     int64_t* values);
 
-/// Allocates an uninitialised block for each rank of this process, on that rank's device.
+/// Allocates the plan's array `name`: an uninitialised block for each rank of this process, on that rank's device.
 WEFFT_API wefft_status wefft_array_create(const wefft_plan* plan, const char* name, wefft_array** array);
 /// Wraps the caller's blocks, one for each rank of this process. If `bytes` is null, their sizes go unchecked.
 WEFFT_API wefft_status wefft_array_borrow(int ranks, void* const* blocks, const size_t* bytes, wefft_array** array);
 /// Makes later calls check the array's type against the plan's. `real_bytes` is 4 or 8, or 0 for no check.
 WEFFT_API wefft_status wefft_array_set_type(wefft_array* array, int real_bytes, int is_complex);
+/// Frees an array. The blocks of one from `wefft_array_borrow` stay yours.
 WEFFT_API void wefft_array_destroy(wefft_array* array);
 /// Gives the pointer to a block, which is null if that is empty. `local` counts this process's ranks from 0.
 WEFFT_API wefft_status wefft_array_get_block(const wefft_array* array, int local, void** block);
-/// These wait for the device's earlier work, and copy a whole block of an array from `wefft_array_create`.
+/// Waits for the device's earlier work, and fills a whole block of an array from `wefft_array_create`.
 WEFFT_API wefft_status wefft_array_copy_from_host(wefft_array* array, int local, const void* host, size_t bytes);
+/// Waits for the device's earlier work, and copies out a whole block of an array from `wefft_array_create`.
 WEFFT_API wefft_status wefft_array_copy_to_host(const wefft_array* array, int local, void* host, size_t bytes);
 
-// Memory. Plans that share a workspace run one after another.
+// Memory.
 
-/// Gives the size of the workspace that such a plan needs. This is collective, and so is making a workspace.
+/// Gives the size of the workspace that a plan with these arguments needs. Collective.
 WEFFT_API wefft_status wefft_workspace_bytes_for(const wefft_context* context, const wefft_problem* problem,
                                                  const wefft_options* options, size_t* bytes);
+/// Allocates a workspace of `bytes` on each rank. Collective.
 WEFFT_API wefft_status wefft_workspace_create(const wefft_context* context, size_t bytes, wefft_workspace** workspace);
-/// Borrows `bytes` at each of the caller's blocks, until the last plan that uses them is gone.
+/// Makes a workspace of `bytes` at each of your blocks, which must last until the last plan that uses them is gone.
 WEFFT_API wefft_status wefft_workspace_borrow(const wefft_context* context, int ranks, void* const* blocks,
                                               size_t bytes, wefft_workspace** workspace);
+/// Makes a handle for a plan's workspace, so that other plans can share it.
 WEFFT_API wefft_status wefft_workspace_of_plan(const wefft_plan* plan, wefft_workspace** workspace);
+/// Frees the handle. Plans keep their workspace alive.
 WEFFT_API void wefft_workspace_destroy(wefft_workspace* workspace);
+/// Gives "bytes", the workspace's size on each rank.
 WEFFT_API wefft_status wefft_workspace_get_integer(const wefft_workspace* workspace, const char* key, int64_t* value);
 
 /// Allocates host memory that GPUs copy at the full rate of their links. If pinning fails, the memory is ordinary.
 WEFFT_API wefft_status wefft_pinned_allocate(size_t bytes, void** memory);
+/// Frees memory from `wefft_pinned_allocate`.
 WEFFT_API wefft_status wefft_pinned_free(void* memory);
 
 #ifdef __cplusplus

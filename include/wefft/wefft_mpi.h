@@ -13,7 +13,7 @@ extern "C" {
 /// Makes one rank for each process of `comm`. It runs on its current GPU if there is one, unless the option "device"
 /// says otherwise. All processes of `comm` must make this call.
 WEFFT_API wefft_status wefft_context_create_mpi(MPI_Comm comm, const wefft_options* options, wefft_context** context);
-/// Does the same for a Fortran communicator.
+/// Makes one rank for each process of a Fortran communicator, as `wefft_context_create_mpi` does.
 WEFFT_API wefft_status wefft_context_create_mpi_fortran(MPI_Fint comm, const wefft_options* options,
                                                         wefft_context** context);
 
