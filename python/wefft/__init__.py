@@ -34,6 +34,7 @@ from ._scipy.fourier import (
     rfft2,
     rfftn,
 )
+from ._scipy.frequencies import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
 from ._scipy.plan_cache import clear_plan_cache
 from ._workspace import Workspace
 
@@ -71,7 +72,9 @@ __all__ = [
     "empty_pinned",
     "fft",
     "fft2",
+    "fftfreq",
     "fftn",
+    "fftshift",
     "gpu_count",
     "hfft",
     "hfft2",
@@ -83,14 +86,17 @@ __all__ = [
     "ifft",
     "ifft2",
     "ifftn",
+    "ifftshift",
     "ihfft",
     "ihfft2",
     "ihfftn",
     "irfft",
     "irfft2",
     "irfftn",
+    "next_fast_len",
     "rfft",
     "rfft2",
+    "rfftfreq",
     "rfftn",
     "select_gpu",
 ]

@@ -7,10 +7,11 @@ import scipy.signal
 from helpers import assert_close, on_host, random_array
 
 import wefft
+from wefft._scipy import cosines_and_sines, fourier
 
 pytestmark = pytest.mark.filterwarnings("ignore::wefft.NoGpuWarning")
 
-NAMES = [name for name in wefft.__all__ if hasattr(scipy.fft, name) and not name.startswith("_")]
+NAMES = sorted(fourier.__all__ + cosines_and_sines.__all__)
 SHAPE = (6, 10)
 U = random_array(SHAPE, float)
 
