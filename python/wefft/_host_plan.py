@@ -51,11 +51,12 @@ def _empty_as(layout: Layout) -> NDArray[Any]:
 
 
 class HostPlan(Remade):
-    """Takes a whole array in the host's memory through the GPUs of a context in one process, and gives the result.
+    """Transforms a whole array in the host's memory, by streaming it through the GPUs of one process in slices.
 
     It allocates at most `memory_limit` bytes on each GPU, which is by default nearly all that is free. `ranks` says how
-    many take part. `progress` gets the share of a call that is done; if it raises, the call stops. Calls return when
-    the result is complete. Without an array for it they make one, or in place give a view of the same memory.
+    many of the context's ranks take part. `progress` gets the fraction of a call that is done; if it raises, the call
+    stops. Calls return when the result is complete. Without a `target` they make one, or in place give a view of the
+    same memory.
     """
 
     def __init__(
@@ -113,15 +114,15 @@ class HostPlan(Remade):
         return target
 
     def input_layout(self) -> Layout:
-        """Returns that of the whole input."""
+        """Describes the whole input: its shape, strides and type."""
         return Layout(self._native.input_layout(), self._holds_bits)
 
     def output_layout(self) -> Layout:
-        """Returns that of the whole output."""
+        """Describes the whole output: its shape, strides and type."""
         return Layout(self._native.output_layout(), self._holds_bits)
 
     def layout(self, port: str) -> Layout:
-        """Returns that of a port that is an array."""
+        """Describes the whole array of a port."""
         return Layout(self._native.layout(instance(port, str, "the port's name")))
 
     def make_input(self) -> NDArray[Any]:
@@ -141,19 +142,19 @@ class HostPlan(Remade):
         return self._native.scratch_bytes(direction_number(direction))
 
     def use_scratch(self, array: Any) -> None:
-        """Lends it the memory of `array` instead, such as a `numpy.memmap`. None frees the scratch."""
+        """Lends the plan `array`, such as a `numpy.memmap`, as its scratch memory. None frees the scratch."""
         address, size, owner = (0, 0, None) if array is None else lent_memory(array, HOST, "the scratch")
         with self._context._turn:
             self._native.use_scratch(address, size)
             self._scratch = owner
 
     def rounds(self, direction: Direction = "forward") -> int:
-        """Returns the number of passes over the array."""
+        """Returns how many times a call streams the whole array through the GPUs."""
         return self._native.rounds(direction_number(direction))
 
     @property
     def context(self) -> Context:
-        """The ranks on which it may run."""
+        """The ranks on which the plan may run."""
         return self._context
 
     @property
@@ -177,5 +178,5 @@ class HostPlan(Remade):
         return self._ports
 
     def describe(self, direction: Direction = "forward") -> str:
-        """Returns what it chose, for people to read."""
+        """Returns the plan's rounds and slices, for people to read."""
         return self._native.describe(direction_number(direction))

@@ -57,23 +57,29 @@ class Layout:
 
     `local[layout.interior] = whole[layout.slices]` fills it. A batch above 1 is the first axis of both, even if it is
     interleaved. A sphere has one axis, along which the ranks' lists follow each other.
+
+    Attributes:
+        global_shape: The shape of the whole array, without the batch.
+        box: The part that the rank holds, which may be empty.
+        batch: The number of arrays of that shape. It is the problem's batch, times the number of fields in a pipeline.
+        ghosts: The layers of ghost cells before the box, for each axis.
+        upper_ghosts: The layers of ghost cells behind the box, for each axis.
+        shape: The shape of the rank's array, with its batch and ghost cells.
+        strides: The strides of the rank's array, in bytes as in NumPy.
+        dtype: The type of the elements. Where the problem gives `element_bytes`, any type of that size will do. NumPy
+            has no bf16, so that is "V2".
+        nbytes: The room that the array needs from its first element on. In an in-place plan it is enough for both
+            sides.
     """
 
-    #: The shape of the whole array, without the batch.
     global_shape: tuple[int, ...]
-    #: The part that the rank holds, which may be empty.
     box: Box
-    #: The problem's batch, times the fields that a pipeline has there.
     batch: int
-    #: The layers of ghost cells before the box, and behind it.
     ghosts: tuple[int, ...]
     upper_ghosts: tuple[int, ...]
-    #: The shape of the rank's array, with its batch and ghosts. Strides count bytes, as in NumPy.
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    #: Where the problem gives `element_bytes`, any type of that size will do. NumPy has no bf16, so that is "V2".
     dtype: np.dtype[Any]
-    #: The room from the array's first element on. In an in-place plan it is enough for both sides.
     nbytes: int
 
     def __init__(self, native: _core.Layout, holds_bits: bool = False) -> None:

@@ -26,16 +26,26 @@ from ._workspace import Workspace, one_for_each_rank
 
 
 class Plan(Remade):
-    """Plans and compiles both directions of a problem. Collective: all ranks get the same plan, or all an error.
+    """A problem that is compiled for a context, and can be run many times.
+
+    Making a plan is collective: all ranks get the same plan, or all an error.
 
     A call takes an array for each rank of this process: a list, or the array itself where there is one rank. It copies
-    nothing. Its work goes on `stream`, which is by default the current one of the source's library, and follows the
-    earlier work on every array. It waits for the GPU only if there is no `stream` and an array's library names none.
-    Without an array for the result it makes one, or in place gives a view of the same memory.
+    nothing. Without a `target` it makes one, or in place gives a view of the same memory. Its work goes on `stream`,
+    which is by default the current stream of the source's library, after the earlier work on every array. It waits for
+    the GPU only if there is no `stream` and an array's library names none.
 
-    `choices` is any part of what `Plan.choices` gives. With the effort "tune", it times candidates for about
-    `tuning_budget` seconds, unless a tuning is saved, and saves the winner. It is the fastest plan whose workspace has
-    at most `workspace_limit` bytes on each rank.
+    Args:
+        context: The ranks that share the transform.
+        problem: What to transform.
+        engine: What computes the 1-D transforms: generated kernels or cuFFT.
+        transport: How data moves between ranks.
+        workspace: Scratch memory to share with other plans. By default, the plan allocates its own.
+        choices: Fixes some of the planner's choices. It is any part of what `Plan.choices` gives.
+        effort: "saved" follows a saved tuning if there is one, and "estimate" never does. "tune" also times candidates
+            if there is none, and saves the winner.
+        tuning_budget: About how many seconds "tune" may search.
+        workspace_limit: The most bytes of workspace on each rank. wefft makes the fastest plan that fits.
     """
 
     def __init__(
@@ -88,7 +98,7 @@ class Plan(Remade):
         tuning_budget: Seconds = USUAL_BUDGET,
         workspace_limit: int | None = None,
     ) -> int:
-        """Returns the size of the `Workspace` that such a plan needs. Collective."""
+        """Returns the size of the `Workspace` that a plan with these arguments needs. Collective."""
         with refused_by_all(context, "makes a plan"):
             request = (
                 native_problem(problem),
@@ -123,11 +133,14 @@ class Plan(Remade):
         return {"context": self._context, "problem": self.problem, **options}
 
     def forward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
-        """Transforms `source`, or fills a halo's ghosts, and returns `target`. Collective."""
+        """Transforms `source` into `target`, and returns that. A halo plan fills the ghost cells. Collective."""
         return self._launch(self._execute, FORWARD, source, target, None, stream)
 
     def backward(self, source: Any, target: Any = None, /, *, stream: Any = None) -> Any:
-        """Transforms `source` back, or adds a halo's ghosts into their owners, and returns `target`. Collective."""
+        """Transforms the spectrum `source` back into `target`, and returns that. Collective.
+
+        A halo plan adds the ghost cells into their owners.
+        """
         return self._launch(self._execute, BACKWARD, source, target, None, stream)
 
     def run(
@@ -141,7 +154,7 @@ class Plan(Remade):
     ) -> Any:
         """Runs a pipeline, and returns `target`. Collective. `bindings` gives each port its number or its arrays.
 
-        A pipeline without inputs needs no `source`. The first other array then stands for it, as to library and stream.
+        A pipeline without inputs needs no `source`. The first other array then decides the library and the stream.
         """
         if source is None and self._ranks[0].sides[FORWARD].batch == 0:
             source = self._empty_source(target, bindings or {})
@@ -154,11 +167,11 @@ class Plan(Remade):
         return self._make([rank.sides[FORWARD] for rank in self._ranks], library or self._library(None))
 
     def start(self, direction: Direction, array: Any, *, stream: Any = None) -> None:
-        """Starts a halo. Until `finish`, work on the stream overlaps the transfer. Collective."""
+        """Starts a halo exchange, so that your work on the stream before `finish` overlaps it. Collective."""
         self._launch(self._start, direction_number(direction), array, array, None, stream, is_start=True)
 
     def finish(self, *, stream: Any = None) -> None:
-        """Finishes the halo that was started, by default on the stream on which it was. Collective."""
+        """Finishes the halo exchange that `start` began, by default on the same stream. Collective."""
         with self._context._turn:
             loans = self._started or [Loan(rank.gpu) for rank in self._ranks]
             streams = [loan.stream for loan in loans] if stream is None else self._streams(stream)
@@ -233,15 +246,15 @@ class Plan(Remade):
         return self._ranks[local].bind(self._ports, own, loan)
 
     def input_layout(self, rank: int | None = None) -> Layout:
-        """Returns that of any rank of the context; by default, of this process's first."""
+        """Says which part of the input a rank holds: any rank of the context, and by default this process's first."""
         return Layout(self._native.input_layout(self._rank(rank)), self._holds_bits)
 
     def output_layout(self, rank: int | None = None) -> Layout:
-        """Returns that of any rank of the context; by default, of this process's first."""
+        """Says which part of the output a rank holds: any rank of the context, and by default this process's first."""
         return Layout(self._native.output_layout(self._rank(rank)), self._holds_bits)
 
     def layout(self, port: str, rank: int | None = None) -> Layout:
-        """Returns that of a port that is an array. A table has the whole axis on every rank."""
+        """Describes a rank's array for a port. A table has the whole axis on every rank."""
         return Layout(self._native.layout(instance(port, str, "the port's name"), self._rank(rank)))
 
     def _rank(self, rank: int | None) -> int:
@@ -274,7 +287,7 @@ class Plan(Remade):
 
     @property
     def context(self) -> Context:
-        """The ranks on which it runs."""
+        """The ranks on which the plan runs."""
         return self._context
 
     @property
@@ -289,12 +302,12 @@ class Plan(Remade):
 
     @property
     def workspace(self) -> Workspace:
-        """Its scratch memory, which other plans may share."""
+        """The plan's scratch memory, which other plans may share."""
         return self._workspace
 
     @property
     def choices(self) -> dict[str, Any]:
-        """Everything that the planner chose."""
+        """Everything that the planner chose. Give it to `Plan` or `compile_plan` to get the same plan again."""
         return dict(json.loads(self._native.choices()))
 
     def describe(self, direction: Direction = "forward") -> str:
@@ -314,9 +327,10 @@ def compile_plan(
     choices: Json | None = None,
     workspace_limit: int | None = None,
 ) -> None:
-    """Writes a file for `Plan.load`. It needs NVRTC, and no GPU.
+    """Writes a plan file for `Plan.load`, with the kernels of all ranks. It needs NVRTC, and no GPU.
 
-    An architecture is such as 90 for sm_90. They and the ranks default to those of `machine`.
+    `ranks` is the size of the job that will load it, and `architectures` lists its GPUs, such as 90 for sm_90. Both
+    default to those of `machine`, which is any part of what `Context.machine` gives. The rest is as for a `Plan`.
     """
     options = native_options(engine, transport, choices=choices, workspace_limit=workspace_limit)
     _core.compile_plan(

@@ -25,17 +25,19 @@ def _per_axis(lengths: float | Sequence[float]) -> list[float]:
 
 
 def convolution(problem: Problem, *, real_kernel: bool = False) -> Problem:
-    """Adds the stages that multiply the spectrum by the field "kernel", which a plan of `problem` itself makes.
+    """Returns `problem` as a pipeline that multiplies the spectrum by the port "kernel".
 
-    The spectrum of a symmetric kernel may be given as real.
+    To fill that port, transform the real-space kernel with a plan of `problem` itself. With `real_kernel` the port is
+    real, which suits the spectrum of a symmetric kernel.
     """
     return problem_of(_core.convolution(native_problem(problem), bool(real_kernel)))
 
 
 def derivatives(problem: Problem, lengths: float | Sequence[float], orders: Sequence[Sequence[int]]) -> Problem:
-    """Adds the stages that give a field for each entry of `orders`, which has an order for each axis.
+    """Returns `problem` as a pipeline that gives a derivative for each entry of `orders`.
 
-    `lengths` are the domain's.
+    An entry says how often to differentiate along each axis, so `[(1, 0), (0, 1)]` is a 2-D gradient. `lengths` are the
+    sides of the domain.
     """
     return problem_of(
         _core.derivatives(
@@ -90,7 +92,7 @@ class Poisson(Remade):
         return {name: value for name, value in self._plan._arguments().items() if name != "problem"} | self._domain
 
     def solve(self, f: Any, u: Any = None, *, stream: Any = None) -> Any:
-        """Returns `u`. It takes arrays and streams as `Plan.run` does. Collective."""
+        """Writes the solution for `f` into `u`, and returns that. It takes arrays as `Plan.run` does. Collective."""
         return self._without_ports._launch(lambda _, calls: self._native.execute(calls), FORWARD, f, u, {}, stream)
 
     @property

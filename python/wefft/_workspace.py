@@ -39,7 +39,10 @@ def lent_memory(array: Any, gpu: int, what: str) -> tuple[int, int, object]:
 
 
 class Workspace(Remade):
-    """`nbytes` on each rank, for plans that then run one after another. Collective."""
+    """Scratch memory of `nbytes` on each rank, which several plans can share. Making one is collective.
+
+    The calls of plans that share it run one after another. `Plan.workspace_bytes_for` says how much a plan needs.
+    """
 
     def __init__(self, context: Context, nbytes: int) -> None:
         with refused_by_all(context, "makes a workspace"):
@@ -51,7 +54,7 @@ class Workspace(Remade):
 
     @classmethod
     def borrowing(cls, context: Context, arrays: Any) -> Workspace:
-        """Returns one in your own memory: an array for each rank of this process, which it keeps alive."""
+        """Makes a workspace in your own memory: an array for each rank of this process, which it keeps alive."""
         arrays = one_for_each_rank(arrays, instance(context, Context, "context"), "the workspace")
         spans = [lent_memory(array, gpu, "the workspace") for array, gpu in zip(arrays, context.gpus, strict=True)]
         addresses, sizes, owners = zip(*spans, strict=True)

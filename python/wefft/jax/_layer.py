@@ -13,9 +13,11 @@ from ._operation import apply
 def spectral_conv(x: jax.Array, weight: jax.Array, bias: jax.Array | None = None) -> jax.Array:
     """Transforms `x`, mixes the channels of its lowest modes by `weight`, and transforms back.
 
-    `x` is (batch, in, *grid) and real, and the result (batch, out, *grid) has its type. `weight` is (in, out, *modes).
-    Its last axis has the modes from 0 up, and each other axis of m entries has those from -(m // 2) up. `bias` has a
-    number for each channel of the result. The shards of an axis of the grid must divide its modes too.
+    `x` is real, of shape `(batch, in, *grid)`, and the result is `(batch, out, *grid)` of the same type.
+
+    `weight` has the shape `(in, out, *modes)`. Its last axis has the modes from 0 up, and each other axis of m entries
+    has those from -(m // 2) up. `bias` has a number for each channel of the result. The shards of an axis of the grid
+    must divide its modes too.
     """
     forward, backward, kept = layer_maps(x.shape, x.dtype.name, weight.shape, None if bias is None else bias.size)
     spectrum = apply(x, forward.text())

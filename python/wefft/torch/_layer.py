@@ -34,9 +34,11 @@ def _shared(parameter: Tensor, user: Shards) -> Tensor:
 def spectral_conv(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Transforms `x`, mixes the channels of its lowest modes by `weight`, and transforms back.
 
-    `x` is (batch, in, *grid) and real, and the result (batch, out, *grid) has its type. `weight` is (in, out, *modes).
-    Its last axis has the modes from 0 up, and each other axis of m entries has those from -(m // 2) up. `bias` has a
-    number for each channel of the result. `x` may be a `DTensor` that is sharded along any axes but its channels.
+    `x` is real, of shape `(batch, in, *grid)`, and the result is `(batch, out, *grid)` of the same type.
+
+    `weight` has the shape `(in, out, *modes)`. Its last axis has the modes from 0 up, and each other axis of m entries
+    has those from -(m // 2) up. `bias` has a number for each channel of the result. `x` may be a `DTensor` that is
+    sharded along any axes but its channels.
     """
     part = Shards.of(x)
     biases = None if bias is None else int(bias.numel())
@@ -76,6 +78,7 @@ class SpectralConv(torch.nn.Module):  # type: ignore[misc]
         self.bias = torch.nn.Parameter(spread * torch.randn(shape, device=device)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
+        """Applies `spectral_conv` to `x`, with the layer's weight and bias."""
         return spectral_conv(x, self.weight, self.bias)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
