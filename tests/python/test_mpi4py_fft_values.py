@@ -159,6 +159,8 @@ def test_serial_transforms_pad_too(ours):
 def test_fftws_names_have_the_same_values():
     for name in fftw.__all__:
         ours, theirs = getattr(fftw, name), getattr(REFERENCE.fftw, name)
+        if name == "fftlib":
+            ours, theirs = set(ours), set(theirs) - {"G"}
         if name == "inverse":
             ours, theirs = (
                 {getattr(a, "__name__", a): getattr(b, "__name__", b) for a, b in one.items()} for one in (ours, theirs)
@@ -166,6 +168,22 @@ def test_fftws_names_have_the_same_values():
         assert callable(theirs) if callable(ours) else ours == theirs
     for kind in range(-2, 11):
         assert fftw.get_normalization(kind, (5, 6), (0, 1)) == REFERENCE.fftw.get_normalization(kind, (5, 6), (0, 1))
+
+
+def test_fftws_libraries_are_those_of_two_precisions():
+    assert [letter for letter in "efdgFDGi" if fftw.get_fftw_lib(letter)] == list("fdFD")
+    u = random_array((4, 3))
+    plan = fftw.get_fftw_lib(u.dtype).FFT(u, np.empty_like(u), (0,))
+    assert_same(plan(), np.fft.fft(u, axis=0))
+
+
+def test_a_planned_call_may_repeat_the_planners_keywords():
+    u = random_array((4, 3))
+    plan = fftw.fftn(u, axes=(0,))
+    assert_same(plan(u, axes=(-2,), s=[4]), np.fft.fft(u, axis=0))
+    for keywords, reason in (({"axes": (1,)}, "axes are"), ({"s": (8,)}, "lengths are"), ({"norm": "ortho"}, "norm")):
+        with pytest.raises(AssertionError, match=reason):
+            plan(u, **keywords)
 
 
 @needs_reference

@@ -41,6 +41,15 @@ def library_of(array: Any, what: str) -> Any:
     raise TypeError(f"{what} is a {type(array).__name__}; expected an array of NumPy or CuPy")
 
 
+def on_host(values: Any) -> Any:
+    """Returns them as a NumPy array."""
+    if not is_cupy(values):
+        return np.asarray(values)
+    copy = np.empty(values.shape, values.dtype)
+    assign(copy, values)
+    return copy
+
+
 def is_dense(array: Any, form: Form) -> bool:
     return bool(array.shape == form.shape and array.dtype == form.dtype and array.flags.c_contiguous)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from numbers import Integral, Number
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
-from ._arrays import assign, is_cupy
+from ._arrays import assign, on_host
 from ._checks import BadArgument, Shape, axis_of, integers, require
 from ._meetings import groups_of, meet
+from ._parts import Part
 from .pencil import Pencil, Subcomm, Transfer
 
 
@@ -38,6 +40,15 @@ def local_part(global_shape: Any, subcomm: Any, alignment: int | None, rank: int
         alignment = whole[-1]
     pencil = Pencil(comms, field, alignment)
     return shape[:rank] + pencil.subshape, pencil
+
+
+def _file_for(given: Any, domain: Sequence[Any] | None, mode: str) -> Any:
+    # The files' modules import this one.
+    from .io import FileBase, HDF5File, NCFile
+
+    if isinstance(given, FileBase):
+        return given
+    return (HDF5File if os.fspath(given).endswith(".h5") else NCFile)(given, domain, mode)
 
 
 class Distributed:
@@ -133,6 +144,19 @@ class Distributed:
 
         `gslice` has an integer or `slice(None)` for each axis.
         """
+        part = self._part(gslice)
+        pieces = [] if part.place is None else [(part.place, on_host(part.values))]
+        meet(groups_of(self._pencil.subcomm))
+        for comm in self._pencil.subcomm:
+            pieces = [piece for some in comm.gather(pieces) or [] for piece in some]
+        if any(comm.rank > 0 for comm in self._pencil.subcomm):
+            return None
+        result = np.empty(part.shape, self.dtype)
+        for place, values in pieces:
+            result[place] = values
+        return result
+
+    def _part(self, gslice: Sequence[int | slice]) -> Part:
         whole, own = self.global_shape, self.local_slice()
         require(isinstance(gslice, tuple | list) and len(gslice) == len(whole), f"give an index for each of {whole}")
         kept = [axis for axis, item in enumerate(gslice) if isinstance(item, slice) and item == slice(None)]
@@ -144,19 +168,30 @@ class Distributed:
                 raise BadArgument(f"axis {axis} has {whole[axis]} points; give one or slice(None), and not {item!r}")
             index[axis] = int(item) % whole[axis] - own[axis].start
             has_values = has_values and 0 <= index[axis] < self.shape[axis]
-        pieces = []
-        if has_values:
-            values = self.v[tuple(index)]
-            pieces.append((tuple(own[axis] for axis in kept), values.get() if is_cupy(values) else values))
-        meet(groups_of(self._pencil.subcomm))
-        for comm in self._pencil.subcomm:
-            pieces = [piece for some in comm.gather(pieces) or [] for piece in some]
-        if any(comm.rank > 0 for comm in self._pencil.subcomm):
-            return None
-        result = np.empty([whole[axis] for axis in kept], self.dtype)
-        for place, values in pieces:
-            result[place] = values
-        return result
+        shape = tuple(whole[axis] for axis in kept)
+        if not has_values:
+            return Part(shape, None, self.v[:0])
+        return Part(shape, tuple(own[axis] for axis in kept), self.v[(*index, ...)])
+
+    def write(
+        self,
+        filename: Any,
+        name: str = "darray",
+        step: float = 0,
+        global_slice: Sequence[int | slice] | None = None,
+        domain: Sequence[Any] | None = None,
+        as_scalar: bool = False,
+    ) -> None:
+        """Adds the array, or its `global_slice`, to a file as the snapshot `step` of `name`. Collective.
+
+        `filename` is an `HDF5File`, an `NCFile`, or a path: of an HDF5 file if it ends with ".h5", and otherwise of a
+        NetCDF file. Those classes explain `domain`, and their `write` explains `as_scalar`.
+        """
+        _file_for(filename, domain, "a").write(step, {name: [(self, global_slice)]}, as_scalar=as_scalar)
+
+    def read(self, filename: Any, name: str = "darray", step: float = 0) -> None:
+        """Fills the array from the snapshot `step` of `name`, in a file as for `write`. Collective."""
+        _file_for(filename, None, "r").read(self, name, step=step)
 
     def get_pencil_and_transfer(self, axis: int) -> tuple[Pencil, Transfer]:
         """Returns the pencil that is whole along `axis`, and the transfer of one component to it."""

@@ -1,6 +1,6 @@
 """Serial transforms with the interface of mpi4py-fft's wrapper of FFTW. wefft computes them."""
 
-from .factory import get_planned_FFT
+from .factory import fftlib, get_fftw_lib, get_planned_FFT
 from .utilities import (
     C2C_BACKWARD,
     C2C_FORWARD,
@@ -32,6 +32,7 @@ from .utilities import (
     aligned_like,
     get_alignment,
 )
+from .wisdom import cleanup, export_wisdom, forget_wisdom, import_wisdom, set_timelimit
 from .xfftn import (
     dct_type,
     dctn,
@@ -81,13 +82,18 @@ __all__ = [
     "R2C",
     "aligned",
     "aligned_like",
+    "cleanup",
     "dct_type",
     "dctn",
     "dst_type",
     "dstn",
+    "export_wisdom",
+    "fftlib",
     "fftn",
     "flag_dict",
+    "forget_wisdom",
     "get_alignment",
+    "get_fftw_lib",
     "get_normalization",
     "get_planned_FFT",
     "hfftn",
@@ -97,7 +103,9 @@ __all__ = [
     "idstn",
     "ifftn",
     "ihfftn",
+    "import_wisdom",
     "inverse",
     "irfftn",
     "rfftn",
+    "set_timelimit",
 ]

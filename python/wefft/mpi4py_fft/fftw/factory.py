@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from ... import Unsupported
 from ..._problem import Kind
 from .._arrays import Form, assign, library_of
-from .._checks import axes_of, complex_type, floating_type, integers, require, shape_of, with_length
+from .._checks import Shape, axes_of, complex_type, floating_type, integers, require, shape_of, with_length
 from .._plan_step import AxisTransform, PlanStep, serial_step
 from .._step import BACKWARD, FORWARD
 from . import utilities as u
 
-__all__ = ["get_planned_FFT"]
+__all__ = ["fftlib", "get_fftw_lib", "get_planned_FFT"]
 
 _COMPLEX_KINDS: dict[int, tuple[Kind, int]] = {
     u.FFTW_FORWARD: ("c2c", FORWARD),
@@ -38,7 +42,10 @@ _REAL_KINDS: dict[int, tuple[Kind, int]] = {
 class _PlannedFFT:
     """A transform in one direction, with the arrays that it takes by default."""
 
-    def __init__(self, step: PlanStep, direction: int, arrays: tuple[Any, Any], normalization: float) -> None:
+    def __init__(
+        self, step: PlanStep, direction: int, arrays: tuple[Any, Any], axes: Shape, normalization: float
+    ) -> None:
+        self._axes = axes
         self._step = step
         self._direction = direction
         self._normalization = normalization
@@ -64,9 +71,9 @@ class _PlannedFFT:
         """Transforms `input_array`, which it keeps, and returns `output_array`.
 
         Unless it is `implicit`, the call copies them into and out of the plan's own arrays. It always copies an input
-        that has another type or other strides.
+        that has another type or other strides. The keywords `axes` and `s` may repeat those of the planner.
         """
-        require(not kw, f"a planned transform takes only implicit and normalize, and not {', '.join(kw)}")
+        self._check_keywords(**kw)
         source = self.input_array if input_array is None else input_array
         target = self.output_array if output_array is None else output_array
         self._check(source, target)
@@ -80,6 +87,15 @@ class _PlannedFFT:
         if result is not target:
             assign(target, result)
         return target
+
+    def _check_keywords(self, axes: Any = None, s: Any = None, **others: Any) -> None:
+        require(not others, f"a planned transform takes only implicit and normalize, and not {', '.join(others)}")
+        shape = (self.input_array, self.output_array)[self._direction].shape
+        lengths = tuple(shape[axis] for axis in self._axes)
+        require(
+            axes is None or axes_of(axes, len(shape)) == self._axes, f"the plan's axes are {self._axes}, not {axes}"
+        )
+        require(s is None or integers(s, "s") == lengths, f"the plan's lengths are {lengths}, not {s}")
 
     def _check(self, source: Any, target: Any) -> None:
         for what, given, own in (("the input", source, self.input_array), ("the output", target, self.output_array)):
@@ -126,4 +142,13 @@ def get_planned_FFT(
     arrays = " to ".join(f"{form.dtype} {form.shape}" for form in given)
     require(is_sound, f"the transform {kinds[-1]} along {axes} does not lead from {arrays}")
     step = serial_step(library, (space, spectrum), [AxisTransform(*pair) for pair in zip(axes, kinds, strict=True)])
-    return _PlannedFFT(step, direction, (input_array, output_array), normalization)
+    return _PlannedFFT(step, direction, (input_array, output_array), axes, normalization)
+
+
+#: What `get_fftw_lib` returns for single and for double precision, by the letters of their complex types.
+fftlib = {letter: SimpleNamespace(FFT=get_planned_FFT) for letter in "FD"}
+
+
+def get_fftw_lib(dtype: DTypeLike) -> Any:
+    """Returns None unless wefft has the precision of `dtype`. Otherwise the result's `FFT` is `get_planned_FFT`."""
+    return fftlib.get(np.dtype(dtype).char.upper())
