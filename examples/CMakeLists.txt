@@ -1,6 +1,9 @@
 add_executable(nas_ft nas_ft.cpp)
 target_link_libraries(nas_ft PRIVATE wefft::wefft $<TARGET_NAME_IF_EXISTS:wefft::mpi>)
 
+add_executable(tutorial tutorial.cpp)
+target_link_libraries(tutorial PRIVATE wefft::wefft)
+
 if(WEFFT_HAVE_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
