@@ -5,7 +5,7 @@ endif()
 set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 WEFFT_BUILD_DIR=${PROJECT_BINARY_DIR}
                 WEFFT_MPIEXEC=${MPIEXEC_EXECUTABLE} WEFFT_MPICXX=${MPI_CXX_COMPILER}
                 WEFFT_MPI_LIBRARY=$<TARGET_FILE:wefft_mpi>)
-foreach(part IN ITEMS python cpp programs files commands links)
+foreach(part IN ITEMS blocks python cpp programs files commands links)
   add_test(NAME Manual.${part}
            COMMAND ${Python_EXECUTABLE} -m pytest -q -k _${part} ${CMAKE_CURRENT_SOURCE_DIR}/test_manual.py)
   set_tests_properties(Manual.${part} PROPERTIES ENVIRONMENT "${environment}")

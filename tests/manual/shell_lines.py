@@ -3,14 +3,13 @@
 import re
 import shutil
 
-from blocks import blocks_of, smaller
+from blocks import blocks_of, missing_hardware, smaller
 
-#: Every line that matches none of these is run.
-NOT_RUN = {
-    r"^sbatch |--launcher 'srun": "it needs a cluster",
-    r"^scripts/qualify(?!.*--device cpu)|^wefft bench --suite core|bench .*--transport nccl": "it needs a GPU",
-    r"^scripts/(test|demo)|^cmake (-S|--build)": "it builds wefft, as scripts/test has done before this test",
-    r"^pip install": "tests/packages runs it",
+#: Every line is run, unless it matches one of these or its comment says that it needs a GPU or a cluster.
+RUN_ELSEWHERE = {
+    r"^(scripts/(setup|test|lint|docs)|\.ci/run)( +--\S+)*$": ".ci/run runs it",
+    r"^scripts/build|^cmake (-S|--build)": "it builds wefft, as scripts/test has done before this test",
+    r"(^|&& )pip install|^scripts/wheel": "tests/packages or tests/wheel runs it",
     r"^cpack |^tar -xf build/wefft|/wefft-demo": "Install.ArchiveRunsTheDemoElsewhere runs it",
 }
 
@@ -24,23 +23,30 @@ _QUICKER = {
     r"--size \d+": "--size 4 --build-dir build",
     r"--suite transports": "--suite transports --shape 16x16x16",
     r"\| dot -Tsvg": "",
+    r"build/venv/bin/python": "python3",
     r"kernels/NAME\.cu": '"$(ls kernels/*.cu | head -n 1)"',
 }
 
 
 def lines_of(page):
     text = "".join(blocks_of(page, "sh")).replace("\\\n", "")
-    return [line for line in (re.sub(r"(^|\s+)#.*", "", line) for line in text.splitlines()) if line]
+    return [line for line in text.splitlines() if command_in(line)]
+
+
+def command_in(line):
+    return re.sub(r"(^|\s+)#.*", "", line)
 
 
 def reason_not_to_run(line):
     for pattern, program in _OPTIONAL_PROGRAMS.items():
         if re.search(pattern, line) and not shutil.which(program):
             return f"there is no {program} here"
-    return next((reason for pattern, reason in NOT_RUN.items() if re.search(pattern, line)), None)
+    elsewhere = (reason for pattern, reason in RUN_ELSEWHERE.items() if re.search(pattern, command_in(line)))
+    return next(elsewhere, missing_hardware(line))
 
 
 def quicker(line):
+    line = command_in(line)
     for pattern, replacement in _QUICKER.items():
         line = re.sub(pattern, replacement, line)
     # Planning is quick at any size.
