@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy.typing
-from docutils import nodes
 from pygments.lexers import JsonLexer
 from sphinx import addnodes
 from sphinx.ext.autodoc.mock import undecorate
@@ -73,7 +72,7 @@ def unlink_folders(app: Any, tree: Any) -> None:
 def require_comments(app: Any, tree: Any) -> None:
     for symbol in tree.findall(addnodes.desc):
         signature, content = symbol[0], symbol[-1]
-        if not any(isinstance(part, nodes.paragraph) and part.astext() for part in content):
+        if not any(part.tagname == "paragraph" and part.astext() for part in content):
             warn(f"{signature.astext()} has no comment", location=symbol)
 
 
