@@ -220,3 +220,11 @@ def test_particle_mesh():
         for fft in (ours, jnp.fft)
     )
     close(found, expected)
+
+
+def test_frequencies_and_shifts_are_jax_arrays():
+    x, last = field(4, 5), jax.devices()[-1]
+    close(jax.jit(wefft.fftshift)(x), scipy.fft.fftshift(np.asarray(x)))
+    assert isinstance(wefft.ifftshift(x, 1), jax.Array)
+    close(wefft.fftfreq(4, 0.5, xp=jnp), [0, 0.5, -1, -0.5])
+    assert wefft.rfftfreq(4, xp=jnp, device=last).devices() == {last}

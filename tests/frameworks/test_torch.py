@@ -264,3 +264,13 @@ def test_in_a_cuda_graph(device):
     graphed = torch.cuda.make_graphed_callables(lambda u: energy(ours, u), (field(3, 4, 6).requires_grad_(),))
     x = field(3, 4, 6).requires_grad_()
     close(torch.autograd.grad(graphed(x), x), torch.autograd.grad(energy(torch.fft, x), x))
+
+
+def test_frequencies_and_shifts_are_tensors():
+    x = field(4, 5).requires_grad_()
+    shifted = wefft.fftshift(x, axes=1)
+    assert np.array_equal(shifted.detach().cpu(), scipy.fft.fftshift(x.detach().cpu().numpy(), 1))
+    close(wefft.ifftshift(wefft.fftshift(x)), x)
+    close(torch.autograd.grad(shifted, x, shifted)[0], x)
+    close(wefft.fftfreq(4, 0.5, xp=torch), torch.tensor([0, 0.5, -1, -0.5]))
+    assert wefft.rfftfreq(4, xp=torch, device="meta").is_meta
