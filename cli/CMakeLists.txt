@@ -9,16 +9,14 @@ add_library(wefft_commands STATIC
   commands/run_command.cpp
   commands/tune_command.cpp
   commands/tuning_sweep.cpp
-  job/file.cpp
   job/job.cpp
+  job/mapped_file.cpp
   job/output_file.cpp
   job/progress_bar.cpp
   machine/diagnosis.cpp
   machine/link_meter.cpp
   machine/measured_machine.cpp
-  npy/block_runs.cpp
-  npy/npy_blocks.cpp
-  npy/npy_header.cpp
+  npy/conversion.cpp
   reports/array_picture.cpp
   reports/plan_contents.cpp
   reports/plan_figure.cpp
@@ -30,7 +28,7 @@ add_library(wefft_commands STATIC
   request/streaming.cpp
   run/file_problem.cpp
   run/host_transform.cpp
-  run/mode_order.cpp
+  run/mode_lists.cpp
   run/reference.cpp
   run/run_on_ranks.cpp
   run/streamed_run.cpp

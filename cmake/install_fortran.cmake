@@ -5,7 +5,8 @@ set(full_fortran_dir ${CMAKE_INSTALL_FULL_DATADIR}/wefft/fortran)
 
 # The module wefft and those that it uses become one file, so that users need not know their order.
 set(fortran_text "")
-foreach(module IN ITEMS wefft_bindings wefft_handles wefft_keys wefft_layouts wefft_problems wefft_calls wefft)
+foreach(module IN ITEMS
+        wefft_bindings wefft_handles wefft_keys wefft_layouts wefft_problems wefft_calls wefft_files wefft)
   file(READ fortran/${module}.f90 text)
   string(APPEND fortran_text "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fortran/${module}.f90)

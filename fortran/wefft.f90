@@ -5,6 +5,7 @@
 module wefft
   use wefft_bindings
   use wefft_calls
+  use wefft_files
   use wefft_handles
   use wefft_keys
   use wefft_layouts
@@ -30,6 +31,7 @@ module wefft
   public :: wefft_plan_get_layout, wefft_plan_get_wavenumbers, wefft_plan_get_wave_vectors
   public :: wefft_array_create, wefft_array_borrow, wefft_array_get_block
   public :: wefft_array_copy_from_host, wefft_array_copy_to_host
+  public :: wefft_array_save, wefft_array_load, wefft_array_gather
   public :: wefft_workspace_bytes_for, wefft_workspace_create, wefft_workspace_borrow, wefft_workspace_of_plan
   public :: wefft_pinned_allocate, wefft_pinned_free
 

@@ -256,6 +256,23 @@ module wefft_bindings
       integer(c_int), value :: local
       integer(c_size_t), value :: bytes
     end function
+    integer(c_int) function c_array_save(plan, name, array, file) bind(c, name='wefft_array_save')
+      import
+      type(c_ptr), value :: plan, array
+      character(kind=c_char), intent(in) :: name(*), file(*)
+    end function
+    integer(c_int) function c_array_load(plan, name, array, file) bind(c, name='wefft_array_load')
+      import
+      type(c_ptr), value :: plan, array
+      character(kind=c_char), intent(in) :: name(*), file(*)
+    end function
+    integer(c_int) function c_array_gather(plan, name, array, root, host, bytes) bind(c, name='wefft_array_gather')
+      import
+      type(c_ptr), value :: plan, array, host
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int), value :: root
+      integer(c_size_t), value :: bytes
+    end function
     integer(c_int) function c_workspace_bytes_for(context, problem, options, bytes) &
         bind(c, name='wefft_workspace_bytes_for')
       import

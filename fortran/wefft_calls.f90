@@ -6,6 +6,7 @@ module wefft_calls
   private
   public :: wefft_plan_execute, wefft_plan_start, wefft_plan_finish, wefft_plan_bind_array
   public :: wefft_array_copy_from_host, wefft_array_copy_to_host
+  public :: memory_view, kind_of, view, view_at, borrow
 
   interface wefft_plan_execute
     module procedure execute_r4_r4, execute_r4_c4, execute_c4_r4, execute_c4_c4

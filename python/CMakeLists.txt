@@ -14,7 +14,7 @@ function(wefft_add_python_module name)
 endfunction()
 
 wefft_add_python_module(_core native/dlpack.cpp native/host_plans.cpp native/module.cpp native/plans.cpp
-                        native/problems.cpp native/streams.cpp)
+                        native/problems.cpp native/streams.cpp native/files.cpp)
 if(WEFFT_HAVE_MPI)
   wefft_add_python_module(_mpi native/mpi.cpp)
   target_link_libraries(_mpi PRIVATE wefft::mpi)

@@ -97,12 +97,27 @@ else()
   target_sources(wefft_runtime PRIVATE gpu/absent.cpp)
 endif()
 
+add_library(wefft_files OBJECT
+  files/block_copier.cpp
+  files/block_runs.cpp
+  files/file.cpp
+  files/files.cpp
+  files/mode_order.cpp
+  files/named_array.cpp
+  files/npy_blocks.cpp
+  files/npy_header.cpp
+  files/pending_file.cpp
+  files/windows.cpp)
+wefft_build_as_unit(wefft_files)
+target_link_libraries(wefft_files PRIVATE wefft_runtime)
+
 # A unit of its own, since its files open the namespaces for the functions of C.
 add_library(wefft_c OBJECT
   c/arrays.cpp
   c/boundary.cpp
   c/calls.cpp
   c/context.cpp
+  c/files.cpp
   c/keys.cpp
   c/memory.cpp
   c/options.cpp
@@ -112,7 +127,7 @@ wefft_build_as_unit(wefft_c)
 target_link_libraries(wefft_c PRIVATE wefft_runtime)
 
 set(objects $<TARGET_OBJECTS:wefft_planner> $<TARGET_OBJECTS:wefft_templates> $<TARGET_OBJECTS:wefft_codegen>
-            $<TARGET_OBJECTS:wefft_c>)
+            $<TARGET_OBJECTS:wefft_files> $<TARGET_OBJECTS:wefft_c>)
 set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 # With its internals open, for the command, the benchmarks and the tests.

@@ -28,7 +28,8 @@ void require_own_files(const CommandLine& line, const RunRequest& request) {
 
 bool lists_modes_of(const Problem& problem, const std::string& path) {
   try {
-    ModeOrder(problem).follow_file(path);
+    ModeOrder modes(problem);
+    follow_mode_list(modes, path);
     return true;
   } catch (const BadRequest&) {
     return false;
@@ -89,7 +90,7 @@ RunRequest read_request(const CommandLine& line, const Job& job) {
       line.wave_vector_file && (!spectra.empty() || lists_modes_of(problem, *line.wave_vector_file));
   const auto by_rank = [&] { return modes_by_rank(problem, grid_of(line, options, blueprint)); };
   ModeOrder modes(problem);
-  if (reads_list) modes.follow_file(line.wave_vector_file.value());
+  if (reads_list) follow_mode_list(modes, line.wave_vector_file.value());
   if (line.mode_order == "ranks") modes.follow(by_rank(), "--mode-order ranks");
   for (const std::string& path : spectra)
     require_order(path, modes, [&] { return !reads_list && !line.mode_order && by_rank() != modes.list(); });

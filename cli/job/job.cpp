@@ -194,33 +194,8 @@ std::string Job::broadcast(std::string text, int root) const {
   return text;
 }
 
-std::vector<Job::Message> Job::exchange(const std::vector<Message>& outgoing) const {
-  if (size() == 1) return outgoing;
-  std::vector<Message> incoming(size());
-#if WEFFT_HAVE_MPI
-  constexpr int kTag = 1;
-  const MPI_Comm comm = processes_->comm;
-  std::vector<MPI_Request> requests;
-  const auto finish = [&] {
-    const auto since = Watchdog::Clock::now();
-    for (int done = 0; MPI_Testall(count(requests), requests.data(), &done, MPI_STATUSES_IGNORE), done == 0;)
-      team_->watchdog().keep_waiting(since, [] { return "for the other ranks' parts of a file"; });
-  };
-  std::vector<int> sent;
-  for (const Message& message : outgoing) sent.push_back(count(message));
-  std::vector<int> expected(size());
-  MPI_Ialltoall(sent.data(), 1, MPI_INT, expected.data(), 1, MPI_INT, comm, &requests.emplace_back());
-  abort_if_link_fails(finish);
-  for (int other = 0; other < size(); ++other) {
-    incoming[other].resize(expected[other]);
-    if (expected[other] > 0)
-      MPI_Irecv(incoming[other].data(), expected[other], MPI_BYTE, other, kTag, comm, &requests.emplace_back());
-    if (sent[other] > 0)
-      MPI_Isend(outgoing[other].data(), sent[other], MPI_BYTE, other, kTag, comm, &requests.emplace_back());
-  }
-  abort_if_link_fails(finish);
-#endif
-  return incoming;
+void Job::as_team(const std::function<void(Team&)>& work) const {
+  together([&] { abort_if_link_fails([&] { work(*team_); }); });
 }
 
 void Job::on_part([[maybe_unused]] int processes, const std::function<void(const Job&)>& work) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,7 +10,6 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "wefft/context.hpp"
 
@@ -37,8 +35,6 @@ class Failure : public std::runtime_error {
 /// context of the job, has given up on a process, the job is aborted with status 1.
 class Job {
  public:
-  using Message = std::vector<std::byte>;
-
   /// Makes a job of this process alone.
   Job();
   /// Starts MPI if the environment shows a launcher; starting it otherwise is slow, and fails on many login nodes.
@@ -78,8 +74,8 @@ class Job {
   void print(std::string_view text) const;
   /// Returns the `text` of `root`. Collective.
   std::string broadcast(std::string text, int root = 0) const;
-  /// Sends each process its message, of under 2 GiB, and returns the one from each. Collective.
-  std::vector<Message> exchange(const std::vector<Message>& outgoing) const;
+  /// Calls `work` as `together` does. It may make the team's collective calls, so it must throw on all or on none.
+  void as_team(const std::function<void(Team&)>& work) const;
 
   /// Calls `work` on the first `processes` processes, with a job of their own, as `together` does. The others sleep
   /// meanwhile, for however long it takes. Collective.

@@ -1,19 +1,13 @@
 #include "cli/job/output_file.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
-#include <random>
 
-#include "codegen/files.hpp"
-#include "planner/base/fail.hpp"
+#include "cli/job/mapped_file.hpp"
 
 namespace wefft::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 void remove_and_end(int signal, siginfo_t* cause, void* /*context*/) {
   OutputFiles::remove_unfinished();
@@ -34,22 +28,6 @@ void remove_outputs_on_signals() {
   }
 }
 
-fs::path checked_destination(const std::string& path) {
-  fs::path destination = destination_of(path);
-  if (!fs::exists(destination)) return destination;
-  if (!fs::is_regular_file(destination)) {
-    fail<BadRequest>("cannot write '{}': it is a folder, a pipe or a device; name an ordinary file", path);
-  }
-  if (::access(destination.c_str(), W_OK) != 0) fail_on_file("write", path, errno);
-  return destination;
-}
-
-// The name is random, so a process that finds it has the very file that the first one made.
-std::string temporary_beside(const fs::path& destination) {
-  std::random_device random;
-  return destination.parent_path() / fmt::format(".wefft-{:08x}{:08x}.tmp", random(), random());
-}
-
 }  // namespace
 
 void write_output(const std::string& path, std::string_view text) {
@@ -61,68 +39,33 @@ void write_output(const std::string& path, std::string_view text) {
 
 void require_writable_output(const std::string& path) { OutputFiles(Job()).add(path, 1); }
 
-fs::path destination_of(const std::string& path) {
-  if (path.empty()) throw BadRequest("the output's name is empty; name a file");
-  try {
-    return without_links(path);
-  } catch (const std::system_error& error) {
-    fail_on_file("write", path, error.code().value());
-  }
-}
-
-File scratch_file_beside(const std::string& path, Index bytes) {
-  const std::string temporary = temporary_beside(checked_destination(path));
-  File file(temporary, O_RDWR | O_CREAT | O_EXCL, "scratch beside " + path);
-  ::unlink(temporary.c_str());
-  file.reserve(bytes);
-  return file;
-}
-
 void OutputFiles::remove_unfinished() {
-  for (const Output* output = latest; output != nullptr; output = output->earlier) ::unlink(output->temporary.c_str());
+  for (const Output* output = latest; output != nullptr; output = output->earlier)
+    ::unlink(output->file.temporary().c_str());
 }
 
 OutputFiles::~OutputFiles() {
-  for (const Output& output : outputs_) {
-    ::unlink(output.temporary.c_str());
-    latest = output.earlier;
+  for (; !outputs_.empty(); outputs_.pop_front()) {
+    ::unlink(outputs_.front().file.temporary().c_str());
+    latest = outputs_.front().earlier;
   }
 }
 
 const File& OutputFiles::add(const std::string& path, Index bytes, std::string_view head) {
-  const fs::path destination = job_.on_first_process([&] { return checked_destination(path); });
-  Output& output =
-      outputs_.emplace_front(Output{destination, job_.broadcast(temporary_beside(destination)), latest, {}});
-  latest = &output;
-  remove_outputs_on_signals();
-  job_.on_first_process([&] {
-    const File& file = output.file.emplace(output.temporary, O_RDWR | O_CREAT | O_EXCL, path);
-    if (fs::exists(destination)) {
-      std::error_code unsupported;  // Some file systems have no permissions.
-      fs::permissions(output.temporary, fs::status(destination).permissions(), unsupported);
-    }
-    file.reserve(bytes);
-    file.write_at(0, std::as_bytes(std::span(head)));
+  const File* file = nullptr;
+  job_.as_team([&](Team& team) {
+    Output& output = outputs_.emplace_front(team, path, latest);
+    latest = &output;
+    remove_outputs_on_signals();
+    file = &output.file.create_reserved(bytes, head);
   });
-  job_.together([&] {
-    try {
-      if (!job_.is_first()) output.file.emplace(output.temporary, O_WRONLY, path);
-    } catch (const BadRequest& error) {
-      fail<BadRequest>("{}; its folder must be on a file system that all ranks share", error.what());
-    }
-  });
-  return output.file.value();
+  return *file;
 }
 
 void OutputFiles::commit() {
-  job_.together([&] {
-    for (const Output& output : outputs_) output.file.value().sync();
-  });
-  job_.on_first_process([&] {
-    for (const Output& output : outputs_) {
-      if (::rename(output.temporary.c_str(), output.destination.c_str()) != 0)
-        fail_on_file("write", output.file.value().name(), errno);
-    }
+  job_.as_team([&](Team& /*team*/) {
+    for (const Output& output : outputs_) output.file.sync();
+    for (const Output& output : outputs_) output.file.publish();
   });
 }
 

@@ -1,19 +1,17 @@
-// The files that a job writes together, and that appear complete or not at all.
+// The command's output files, which appear complete or not at all, even after a signal.
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <forward_list>
-#include <optional>
 #include <string>
 
-#include "cli/job/file.hpp"
 #include "cli/job/job.hpp"
+#include "runtime/files/npy_header.hpp"
+#include "runtime/files/pending_file.hpp"
 
 namespace wefft::cli {
 
-/// Only one process may write into each page; `write_block` sees to that. Until `commit` the files have temporary
-/// names, which an error or an interrupt removes.
+/// Until `commit` the files have temporary names, which an error or an interrupt removes.
 class OutputFiles {
  public:
   explicit OutputFiles(const Job& job) : job_(job) {}
@@ -23,6 +21,9 @@ class OutputFiles {
 
   /// Reserves a file of `bytes`, and writes `head` at its start. Collective.
   const File& add(const std::string& path, Index bytes, std::string_view head = {});
+  const File& add_npy(const std::string& path, const NpyHeader& header) {
+    return add(path, header.file_bytes(), to_bytes(header));
+  }
   /// Replaces whatever was at the paths, once every process has synced all files. The first that was added comes last,
   /// since it may replace the input. Collective.
   void commit();
@@ -32,12 +33,10 @@ class OutputFiles {
 
  private:
   struct Output {
-    /// Only the first process knows the destination.
-    std::filesystem::path destination;
-    /// Every process removes the temporary file, so it goes even if the process that made it is killed.
-    std::string temporary;
+    Output(Team& team, const std::string& path, const Output* before) : file(team, path), earlier(before) {}
+
+    PendingFile file;
     const Output* earlier;
-    std::optional<File> file;
   };
 
   /// A signal handler finds all outputs from the latest. So only the newest of these objects may add or be destroyed.
@@ -52,11 +51,5 @@ class OutputFiles {
 void write_output(const std::string& path, std::string_view text);
 /// Throws unless `write_output` could write there. It keeps nothing open, so a later kill leaves no temporary file.
 void require_writable_output(const std::string& path);
-
-/// Resolves the path's links, so that a rename replaces the file and not a link to it. Throws `BadRequest`.
-std::filesystem::path destination_of(const std::string& path);
-
-/// Makes a file of `bytes` in the folder of `path`. It has no name, so it disappears with its last mapping.
-File scratch_file_beside(const std::string& path, Index bytes);
 
 }  // namespace wefft::cli

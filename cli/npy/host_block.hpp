@@ -10,12 +10,14 @@
 
 namespace wefft::cli {
 
-/// Where a sphere's file has one of its modes.
-struct ModePlace {
-  Index index = 0;
-  /// Whether the file, of a half sphere, has the mode -G where the block has G.
-  bool is_negated = false;
-};
+/// Writes a number as the element at `place`. A real element drops the imaginary part.
+inline void store_number(Element element, std::byte* place, std::complex<double> value) {
+  const auto store = [&]<class Real>(Real* parts) {
+    parts[0] = static_cast<Real>(value.real());
+    if (element.is_complex) parts[1] = static_cast<Real>(value.imag());
+  };
+  element.precision == f64 ? store(reinterpret_cast<double*>(place)) : store(reinterpret_cast<float*>(place));
+}
 
 /// The batch is dimension 0, as in the planner.
 struct HostBlock {
@@ -27,8 +29,6 @@ struct HostBlock {
   Index first = 0;
   /// The block's modes, if it is part of a sphere.
   std::vector<WaveVector> wave_vectors = {};
-  /// Where a file has each of those modes. Without these places, a file has the block where its box is.
-  std::vector<ModePlace> places = {};
 
   Index offset_of(const Extents& point) const {
     Index offset = first;
@@ -39,23 +39,13 @@ struct HostBlock {
   std::complex<double> get(Index offset) const {
     return element.precision == f64 ? load<double>(offset) : load<float>(offset);
   }
-  /// A real block drops the imaginary part.
-  void set(Index offset, std::complex<double> value) {
-    element.precision == f64 ? store<double>(offset, value) : store<float>(offset, value);
-  }
+  void set(Index offset, std::complex<double> value) { store_number(element, &bytes[offset * element.bytes()], value); }
 
  private:
   template <class Real>
   std::complex<double> load(Index offset) const {
     const auto* parts = reinterpret_cast<const Real*>(bytes.data()) + offset * (element.is_complex ? 2 : 1);
     return {parts[0], element.is_complex ? parts[1] : 0};
-  }
-
-  template <class Real>
-  void store(Index offset, std::complex<double> value) {
-    auto* parts = reinterpret_cast<Real*>(bytes.data()) + offset * (element.is_complex ? 2 : 1);
-    parts[0] = static_cast<Real>(value.real());
-    if (element.is_complex) parts[1] = static_cast<Real>(value.imag());
   }
 };
 
@@ -76,13 +66,6 @@ inline HostBlock block_for(const Layout& layout) {
 inline HostBlock dense_block(const Box& box, Element element) {
   return {element, box, dense_strides(box.extent, natural_order(count(box.extent))),
           std::vector<std::byte>(volume(box) * element.bytes())};
-}
-
-/// The shape of a layout's whole array in a file. A batch of one has an axis only if `has_batch_axis`.
-inline Extents shape_in_file(const Layout& layout, bool has_batch_axis = false) {
-  Extents shape = layout.global_shape();
-  if (has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
-  return shape;
 }
 
 /// Calls `visit` with the first point of each of the box's rows, in C order.

@@ -46,10 +46,8 @@ HostTransform::HostTransform(Plan& plan, Direction direction, const std::functio
 }
 
 void HostTransform::enqueue(const std::vector<Binding>& bindings) {
-  Array<std::byte>& source = arrays_.front();
-  Array<std::byte>& target = arrays_.back();
-  if (!plan_.problem().pipeline.empty()) return plan_.run(source, target, bindings);
-  direction_ == Direction::forward ? plan_.forward(source, target) : plan_.backward(source, target);
+  if (!plan_.problem().pipeline.empty()) return plan_.run(source(), target(), bindings);
+  direction_ == Direction::forward ? plan_.forward(source(), target()) : plan_.backward(source(), target());
 }
 
 HostBlock HostTransform::result(int local) const {

@@ -26,6 +26,9 @@ class HostTransform {
   /// Has `fill` make the source from blocks of zeros, for one local rank at a time.
   HostTransform(Plan& plan, Direction direction, const std::function<void(HostBlock&)>& fill);
 
+  Array<std::byte>& source() { return arrays_.front(); }
+  Array<std::byte>& target() { return arrays_.back(); }
+
   /// Do not call this `together`: if it fails on one process, the others are stuck in an exchange and cannot agree.
   void enqueue(const std::vector<Binding>& bindings = {});
   /// Synchronize the context before this is called.

@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "cli/run/mode_order.hpp"
+#include "cli/npy/conversion.hpp"
+#include "cli/run/mode_lists.hpp"
 #include "cli/run/typed_bindings.hpp"
 #include "planner/planner.hpp"
 #include "planner/problem/accuracy.hpp"
@@ -60,7 +61,7 @@ struct RunRequest {
   }
 };
 
-/// Each rank reads and writes its own blocks of the files. Collective.
+/// The ranks hold the arrays whole, and each process reads and writes one range of each file. Collective.
 RunReport run_on_ranks(const CommandLine& line, const Job& job, const RunRequest& request);
 /// Maps the files, which may be larger than the GPUs and than the host's memory. `job` must have one process.
 RunReport run_streamed(const CommandLine& line, const Job& job, const RunRequest& request);

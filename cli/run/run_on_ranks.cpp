@@ -30,39 +30,41 @@ class RunOnRanks {
     std::vector<Binding> bindings = typed_.parameters;
     job_.together([&] {
       for (const Port& port : plan_.ports()) {
-        if (port.role != Role::parameter) bindings.emplace_back(port.name, make_array(port));
+        if (port.role != Role::parameter) bindings.emplace_back(port.name, make_zeros(port));
       }
     });
+    for (const Port& port : plan_.ports()) {
+      if (port.role != Role::parameter && (!is_written(port.role) || typed_.first_states.contains(port.name)))
+        fill(port);
+    }
     RunReport report{
         describe(plan_), request_.header_of_result(layout_read_by(plan_, opposite(direction), 0), direction), {}};
 
     // All room on the disk is taken before the long work starts.
     OutputFiles outputs(job_);
-    const File& output = add_npy(outputs, path, report.target);
+    const File& output = outputs.add_npy(path, report.target);
     std::map<std::string, const File*> sum_files;
     for (const Port& port : plan_.ports()) {
       if (is_written(port.role) && typed_.has_file(port))
-        sum_files[port.name] = &add_npy(outputs, typed_.file_of(port), header_of(port));
+        sum_files[port.name] = &outputs.add_npy(typed_.file_of(port), header_of(port));
     }
-    if (request_.modes_to_write) request_.modes.write(job_, outputs, *request_.modes_to_write);
+    if (request_.modes_to_write) write_mode_list(job_, outputs, request_.modes, *request_.modes_to_write);
 
-    HostTransform transform = job_.together([&] {
-      return HostTransform(plan_, direction, [&](HostBlock& block) {
-        if (!request_.input) return;
-        request_.modes.locate(block);
-        read_block(*request_.input, request_.source, block, request_.files.conversion);
-      });
-    });
+    HostTransform transform =
+        job_.together([&] { return HostTransform(plan_, direction, [](HostBlock& /*zeros*/) {}); });
+    if (request_.input) {
+      const Layout source = layout_read_by(plan_, direction, 0);
+      const Element element =
+          plan_.problem().element_bytes != 0 ? Dimensions(plan_.problem()).input_element : element_in(source);
+      read(*request_.input, request_.source, blocks_read_by(direction, transform.source()), element,
+           request_.files.conversion);
+    }
     transform.enqueue(bindings);
     context_.synchronize();
-    write_blocks(output, report.target, [&](int local) {
-      HostBlock block = transform.result(local);
-      request_.modes.locate(block);
-      return block;
-    });
+    write(output, report.target, blocks_read_by(opposite(direction), transform.target()));
     for (const Port& port : plan_.ports()) {
       if (sum_files.contains(port.name)) {
-        write_blocks(*sum_files.at(port.name), header_of(port), [&](int local) { return values_of(port, local); });
+        write(*sum_files.at(port.name), header_of(port), blocks_of(port));
         report.sums += sum_in_file(port, typed_.file_of(port));
       } else if (reduces_points(port.role)) {
         report.sums += lines_of(port);
@@ -78,52 +80,73 @@ class RunOnRanks {
     return typed_.header_of_sum(sum, layout(sum, 0), request_.modes.mark());
   }
 
-  // Makes a block of zeros that knows its place in the port's file.
-  HostBlock file_block(const Port& port, int local) const {
-    const Layout held = layout(port, local);
-    HostBlock block = block_for(held);
-    if (!plan_.problem().sphere || !typed_.spectral_fields.contains(port.name)) return block;
-    block.wave_vectors = held.wave_vectors();
-    request_.modes.locate(block);
-    for (std::size_t mode = 0; mode < block.places.size(); ++mode) {
-      if (!block.places[mode].is_negated) continue;
-      fail<BadRequest>(
-          "the plan file has the mode ({}) where '{}' has its negative, and a port's value at one says nothing of the "
-          "other; give the problem in place of --plan",
-          fmt::join(block.wave_vectors[mode], ", "),
-          typed_.has_file(port) ? typed_.file_of(port) : typed_.first_states.at(port.name));
-    }
-    return block;
+  // Collective.
+  OwnBlocks blocks_in(const Array<std::byte>& array, const std::function<Layout(int)>& layout_of,
+                      bool is_spectrum) const {
+    return job_.together([&] {
+      OwnBlocks blocks;
+      for (int local = 0; local < context_.local_ranks(); ++local) {
+        const Layout held = layout_of(local);
+        RankBlock& block = blocks.ranks.emplace_back(rank_block(held, array.data(local), context_.gpu(local)));
+        if (is_spectrum && plan_.problem().sphere) block.places = request_.modes.places_of(held.wave_vectors());
+        blocks.element_bytes = static_cast<Index>(held.element_bytes());
+      }
+      return blocks;
+    });
   }
 
-  // The array of a port that the pipeline reads is filled from its file. The others start as zeros.
-  Array<std::byte>& make_array(const Port& port) {
+  OwnBlocks blocks_read_by(Direction reader, const Array<std::byte>& array) const {
+    const auto layout_of = [&](int local) { return layout_read_by(plan_, reader, local); };
+    return blocks_in(array, layout_of, space_read_by(plan_.problem(), reader) == Space::spectral);
+  }
+
+  OwnBlocks blocks_of(const Port& port) const {
+    const auto layout_of = [&](int local) { return layout(port, local); };
+    OwnBlocks blocks = blocks_in(arrays_.at(port.name), layout_of, typed_.spectral_fields.contains(port.name));
+    job_.together([&] {
+      for (int local = 0; local < count(blocks.ranks); ++local) {
+        const std::vector<ModePlace>& places = blocks.ranks[local].places;
+        const auto negated = std::ranges::find_if(places, &ModePlace::is_negated);
+        if (negated == places.end()) continue;
+        fail<BadRequest>(
+            "the plan file has the mode ({}) where '{}' has its negative, and a port's value at one says nothing of "
+            "the other; give the problem in place of --plan",
+            fmt::join(layout_of(local).wave_vectors()[negated - places.begin()], ", "),
+            typed_.has_file(port) ? typed_.file_of(port) : typed_.first_states.at(port.name));
+      }
+    });
+    return blocks;
+  }
+
+  Array<std::byte>& make_zeros(const Port& port) {
     Array<std::byte>& array = arrays_.emplace(port.name, plan_.make_array<std::byte>(port.name)).first->second;
-    if (is_written(port.role) && !typed_.first_states.contains(port.name)) {
-      for (int local = 0; local < context_.local_ranks(); ++local)
-        array.copy_from_host(std::vector<std::byte>(array.size(local)), local);
-      return array;
-    }
-    const File file = open_npy(port.role == Role::state ? typed_.first_states.at(port.name) : typed_.file_of(port));
-    const NpyHeader header = read_header_for(file, port, layout(port, 0));
-    for (int local = 0; local < context_.local_ranks(); ++local) {
-      HostBlock block = file_block(port, local);
-      read_block(file, header, block);
-      array.copy_from_host(block.bytes, local);
-    }
+    for (int local = 0; local < context_.local_ranks(); ++local)
+      array.copy_from_host(std::vector<std::byte>(array.size(local)), local);
     return array;
   }
 
+  // Fills the array of a port that the pipeline reads from its file. Collective.
+  void fill(const Port& port) const {
+    const std::string& path = port.role == Role::state ? typed_.first_states.at(port.name) : typed_.file_of(port);
+    const File file = job_.together([&] { return open_npy(path); });
+    const NpyHeader header = job_.together([&] { return read_header_for(file, port, layout(port, 0)); });
+    read(file, header, blocks_of(port), element_in(layout(port, 0)), Conversion::rounding);
+  }
+
   HostBlock values_of(const Port& sum, int local) const {
-    HostBlock block = file_block(sum, local);
+    HostBlock block = block_for(layout(sum, local));
     arrays_.at(sum.name).copy_to_host(block.bytes, local);
     return block;
   }
 
-  // Collective.
-  void write_blocks(const File& file, const NpyHeader& header, const std::function<HostBlock(int)>& block_of) const {
-    for (int local = 0; local < context_.local_ranks(); ++local)
-      write_block(job_, file, header, job_.together([&] { return block_of(local); }));
+  // These two are collective.
+  void read(const File& file, const NpyHeader& header, const OwnBlocks& blocks, Element element,
+            Conversion conversion) const {
+    job_.as_team(
+        [&](Team& team) { read_blocks(team, file, header, blocks, converter_to(element, file, header, conversion)); });
+  }
+  void write(const File& file, const NpyHeader& header, const OwnBlocks& blocks) const {
+    job_.as_team([&](Team& team) { write_blocks(team, file, header, blocks); });
   }
 
   // Returns a line with a sum's values, or one for each rank if each has its own. Collective.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/job/mapped_file.hpp"
 #include "cli/job/progress_bar.hpp"
 #include "cli/request/request.hpp"
 #include "cli/request/streaming.hpp"
@@ -14,7 +15,7 @@ namespace {
 constexpr Index kConvertedAtOnce = Index{1} << 20;
 
 Memory data_of(const File& file, const NpyHeader& header, bool writable) {
-  const Memory whole = file.map(header.file_bytes(), writable);
+  const Memory whole = map_file(file, header.file_bytes(), writable);
   return {whole, whole.get() + header.data_offset};
 }
 
@@ -24,16 +25,6 @@ Problem as_in_files(Problem problem, const ModeOrder& modes) {
   problem.in_place = problem.overwrite_source = false;
   if (problem.sphere) problem.sphere = modes.dealt_to(1);
   return problem;
-}
-
-// Calls `visit` with a header for the file as one axis, and with each of the blocks that cover it in turn.
-template <class Visit>
-void for_each_stretch(NpyHeader header, Element element, const Visit& visit) {
-  const Index points = product(header.shape);
-  header.shape = {points};
-  header.fortran_order = false;
-  for (Index first = 0; first < points; first += kConvertedAtOnce)
-    visit(header, dense_block({{0, first}, {1, std::min(kConvertedAtOnce, points - first)}}, element));
 }
 
 class StreamedRun {
@@ -54,11 +45,11 @@ class StreamedRun {
     OutputFiles outputs(job_);
     const Conversion conversion = request.files.conversion;
     const Element element = conversion == Conversion::none ? Dimensions(problem).input_element : element_in(from);
-    const File& output = add_npy(outputs, line_.output, report.target);
+    const File& output = outputs.add_npy(line_.output, report.target);
     const bool is_widened = conversion == Conversion::none && report.target.type.bytes < element.bytes();
     const Memory target =
         is_widened ? scratch_of(static_cast<Index>(to.bytes())) : data_of(output, report.target, true);
-    if (request.modes_to_write) request.modes.write(job_, outputs, *request.modes_to_write);
+    if (request.modes_to_write) write_mode_list(job_, outputs, request.modes, *request.modes_to_write);
     const auto scratch_bytes = static_cast<Index>(plan->scratch_bytes(direction));
     const Memory scratch = scratch_bytes > 0 ? scratch_of(scratch_bytes) : Memory();
     std::vector<std::pair<Port, Layout>> ports;
@@ -78,7 +69,7 @@ class StreamedRun {
       }
       if (is_written(port.role)) {
         const NpyHeader header = typed.header_of_sum(port, layout, request.modes.mark());
-        arrays.push_back(data_of(add_npy(outputs, typed.file_of(port), header), header, true));
+        arrays.push_back(data_of(outputs.add_npy(typed.file_of(port), header), header, true));
       } else {
         const File& file = port_files.emplace_back(open_npy(typed.file_of(port)));
         arrays.push_back(
@@ -130,26 +121,35 @@ class StreamedRun {
 
   void show(const char* work, double share) const { bar_.draw(share, fmt::format("{:3.0f}% {}", 100 * share, work)); }
 
-  Memory scratch_of(Index bytes) const { return scratch_file_beside(line_.output, bytes).map(bytes, true); }
+  Memory scratch_of(Index bytes) const { return map_file(scratch_file_beside(line_.output, bytes), bytes, true); }
 
   // Converts the file's elements into scratch memory, and keeps their order.
   Memory converted(const File& file, const NpyHeader& header, Element element, Conversion conversion) const {
     const Index points = product(header.shape);
     Memory memory = scratch_of(points * element.bytes());
-    for_each_stretch(header, element, [&](const NpyHeader& flat, HostBlock block) {
-      read_block(file, flat, block, conversion);
-      std::ranges::copy(block.bytes, memory.get() + block.box.lower[1] * element.bytes());
-      show("converting", static_cast<double>(block.box.lower[1]) / static_cast<double>(points));
-    });
+    const Converter convert = converter_to(element, file, header, conversion);
+    std::vector<std::byte> stretch;
+    for (Index first = 0; first < points; first += kConvertedAtOnce) {
+      stretch.resize(std::min(kConvertedAtOnce, points - first) * header.type.bytes);
+      file.read_at(header.offset_of(first), stretch);
+      std::byte* target = memory.get() + first * element.bytes();
+      if (convert) {
+        convert(stretch, target);
+      } else {
+        std::ranges::copy(stretch, target);
+      }
+      show("converting", static_cast<double>(first) / static_cast<double>(points));
+    }
+    file.require_unchanged();
     return memory;
   }
 
   // Writes a file whose elements are smaller than any that kernels move.
-  void write_narrowed(const File& file, const NpyHeader& header, const Memory& memory, Element element) const {
-    for_each_stretch(header, element, [&](const NpyHeader& flat, HostBlock block) {
-      std::copy_n(memory.get() + block.box.lower[1] * element.bytes(), block.bytes.size(), block.bytes.begin());
-      write_block(job_, file, flat, std::move(block));
-    });
+  void write_narrowed(const File& file, NpyHeader header, const Memory& memory, Element element) const {
+    const Index points = product(header.shape);
+    header.shape = {points};
+    const RankBlock all{memory.get(), kNoGpu, {.box = {{0, 0}, {1, points}}, .strides = {points, 1}}};
+    job_.as_team([&](Team& team) { write_blocks(team, file, header, {{all}, element.bytes()}); });
   }
 
   // Returns the file's own bytes, or else a copy of the right type in C order.

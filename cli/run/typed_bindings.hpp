@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cli/npy/host_block.hpp"
-#include "cli/npy/npy_header.hpp"
 #include "cli/request/own_outputs.hpp"
 #include "planner/ir/schedule.hpp"
+#include "runtime/files/npy_header.hpp"
 #include "wefft/plan.hpp"
 
 namespace wefft::cli {

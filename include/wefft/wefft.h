@@ -284,6 +284,20 @@ WEFFT_API wefft_status wefft_array_copy_from_host(wefft_array* array, int local,
 /// Waits for the device's earlier work, and copies out a whole block of an array from `wefft_array_create`.
 WEFFT_API wefft_status wefft_array_copy_to_host(const wefft_array* array, int local, void* host, size_t bytes);
 
+// Files. These are collective, and wait for all earlier work on this process's GPUs. `name` says which of the plan's
+// arrays `array` is.
+
+/// Saves the array to a .npy file, which `numpy.load` reads as the whole array, without ghost cells. If the call fails,
+/// any old file of that name stays as it was.
+WEFFT_API wefft_status wefft_array_save(const wefft_plan* plan, const char* name, const wefft_array* array,
+                                        const char* file);
+/// Fills the array from a .npy file of the whole array's shape and type, whichever ranks and layout saved it.
+WEFFT_API wefft_status wefft_array_load(const wefft_plan* plan, const char* name, wefft_array* array, const char* file);
+/// Copies the whole array to `host` on the process of the rank `root`, without ghost cells or gaps, and in the order of
+/// the problem's storage. There `bytes` must be its size. The other processes may give null.
+WEFFT_API wefft_status wefft_array_gather(const wefft_plan* plan, const char* name, const wefft_array* array, int root,
+                                          void* host, size_t bytes);
+
 // Memory.
 
 /// Gives the size of the workspace that a plan with these arguments needs. Collective.

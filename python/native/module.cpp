@@ -113,6 +113,7 @@ NB_MODULE(_core, module) {
   define_contexts(module);
   define_problems(module);
   define_plans(module);
+  define_files(module);
   define_host_plans(module);
   define_dlpack(module);
   define_streams(module);

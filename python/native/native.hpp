@@ -38,6 +38,7 @@ inline std::span<const std::byte> bytes_of(const nb::bytes& bytes) {
 
 void define_problems(nb::module_& module);
 void define_plans(nb::module_& module);
+void define_files(nb::module_& module);
 void define_host_plans(nb::module_& module);
 void define_dlpack(nb::module_& module);
 void define_streams(nb::module_& module);

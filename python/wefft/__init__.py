@@ -6,6 +6,7 @@ import numpy as _numpy  # noqa: F401
 from ._context import Context, gpu_count, select_gpu
 from ._core import version as __version__
 from ._errors import BadRequest, DeviceError, Error, InternalError, LinkError, NoGpuWarning, Unsupported
+from ._files import gather_array, load_array, save_array
 from ._host_plan import HostPlan, empty_pinned
 from ._layout import Layout
 from ._plan import Plan, compile_plan
@@ -75,6 +76,7 @@ __all__ = [
     "fftfreq",
     "fftn",
     "fftshift",
+    "gather_array",
     "gpu_count",
     "hfft",
     "hfft2",
@@ -94,10 +96,12 @@ __all__ = [
     "irfft2",
     "irfftn",
     "next_fast_len",
+    "load_array",
     "rfft",
     "rfft2",
     "rfftfreq",
     "rfftn",
+    "save_array",
     "select_gpu",
 ]
 

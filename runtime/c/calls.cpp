@@ -4,6 +4,7 @@
 #include "runtime/c/handles.hpp"
 #include "runtime/c/keys.hpp"
 #include "runtime/plan/ports.hpp"
+#include "runtime/plan/read_only.hpp"
 #include "runtime/plan/state.hpp"
 
 using namespace wefft;
@@ -14,14 +15,6 @@ using detail::Operand;
 namespace {
 
 using Streams = std::span<const Stream>;
-
-Operand<const void> read_only(const Operand<void>& operand) {
-  Operand<const void> view(nullptr);
-  view.blocks.assign(operand.blocks.begin(), operand.blocks.end());
-  view.bytes = operand.bytes;
-  view.tag = operand.tag;
-  return view;
-}
 
 wefft_plan& with_one_rank(wefft_plan* plan) {
   if (required(plan, "plan").local_ranks == 1) return *plan;

@@ -1,20 +1,17 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
 #include <limits>
 
-#include "cli/npy/npy_blocks.hpp"
+#include "cli/npy/conversion.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/errors.hpp"
 
 namespace wefft::test {
 namespace {
 
-using cli::File;
 using cli::HostBlock;
-using cli::NpyHeader;
 
 template <class Scalar>
 std::string raw(const std::vector<Scalar>& values, bool big_endian = false) {
@@ -27,7 +24,7 @@ std::string raw(const std::vector<Scalar>& values, bool big_endian = false) {
 
 std::string dictionary(std::string_view descr, const Extents& shape, bool fortran_order = false) {
   return fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}", descr, fortran_order ? "True" : "False",
-                     cli::as_tuple(shape));
+                     as_tuple(shape));
 }
 
 // Its rows are padded, as those of an in-place real array are.
@@ -61,7 +58,7 @@ class Npy : public ShellTest {
  protected:
   NpyHeader header_of(const std::string& bytes) const {
     write("a.npy", bytes);
-    return cli::read_npy_header(File::for_reading(path("a.npy")));
+    return read_npy_header(File::for_reading(path("a.npy")));
   }
 
   HostBlock load(const std::string& bytes, const Box& box) const {
@@ -88,24 +85,6 @@ class Npy : public ShellTest {
       EXPECT_EQ(is_complex ? block.get(0).imag() : block.get(1), static_cast<double>(values[1]));
       EXPECT_EQ(header_of(bytes).type.precision(), precision);
     }
-  }
-
-  // Writes 0, 1, 2, ... from the blocks of a 2x3 grid over the last two axes, and returns the file.
-  std::string write_counting(const Extents& shape) const {
-    const NpyHeader header = cli::make_npy_header(cli::NpyType::of({f64, false}), shape);
-    const File file(path("b.npy"), O_RDWR | O_CREAT | O_TRUNC, "b.npy");
-    file.reserve(header.file_bytes());
-    const std::string head = cli::to_bytes(header);
-    file.write_at(0, std::as_bytes(std::span(head)));
-    for (int rank = 0; rank < 6; ++rank) {
-      HostBlock block = block_for(block_of(shape, {{}, {2, 3}, {3, 1}}, rank), {f64, false});
-      cli::for_each_row(block.box, [&](const Extents& point) {
-        const Index first = (point[0] * shape[1] + point[1]) * shape[2] + point[2];
-        for (Index i = 0; i < block.box.extent[2]; ++i) block.set(block.offset_of(point) + i, double(first + i));
-      });
-      cli::write_block(cli::Job(), file, header, std::move(block));
-    }
-    return read("b.npy");
   }
 };
 
@@ -145,7 +124,6 @@ TEST_F(Npy, ReadsAMaskAsZerosAndOnes) {
 }
 
 TEST_F(Npy, ReadsABlockInEitherOrder) {
-  // The last has rows longer than one read, and gaps too long to read through.
   for (const Extents& shape : {Extents{4, 5, 6}, Extents{3, 2, 140000}}) {
     for (bool fortran : {false, true}) {
       const Box box{{1, 1, 2}, {2, shape[1] - 1, shape[2] - 3}};
@@ -161,23 +139,6 @@ TEST_F(Npy, ReadsABlockInEitherOrder) {
   }
 }
 
-TEST_F(Npy, ReadsASpheresModesFromTheirPlacesInEitherOrder) {
-  for (bool fortran : {false, true}) {
-    const NpyHeader header = header_of(npy_bytes(dictionary("<c16", {2, 6}, fortran), raw(counting(24))));
-    HostBlock block = block_for({{0, 1}, {2, 4}}, {f64, true});
-    block.places = {{4, false}, {5, true}, {0, false}, {2, false}};
-    cli::read_block(File::for_reading(path("a.npy")), header, block);
-    for (Index member = 0; member < 2; ++member) {
-      for (Index mode = 0; mode < 4; ++mode) {
-        const auto [index, is_negated] = block.places[mode];
-        const auto real = static_cast<double>(2 * (fortran ? 2 * index + member : 6 * member + index));
-        EXPECT_EQ(block.get(block.offset_of({member, 1 + mode})),
-                  std::complex(real, is_negated ? -real - 1 : real + 1));
-      }
-    }
-  }
-}
-
 TEST_F(Npy, RefusesAFileThatChangesWhileItIsRead) {
   const NpyHeader header = header_of(npy_bytes(dictionary("|u1", {1, 2}), "ab"));
   const File file = File::for_reading(path("a.npy"));
@@ -187,19 +148,11 @@ TEST_F(Npy, RefusesAFileThatChangesWhileItIsRead) {
   EXPECT_TRUE(throws<BadRequest>([&] { cli::read_block(file, header, block); }, {"a.npy", "changed"}));
 }
 
-TEST_F(Npy, WritesBlocksThatTileTheFile) {
-  // With empty blocks; uneven; with rows longer than one write.
-  for (const Extents& shape : {Extents{3, 1, 2}, Extents{4, 5, 7}, Extents{1, 2, 400000}}) {
-    const std::string expected = npy_bytes(dictionary("<f8", shape), raw(counting(product(shape))));
-    EXPECT_TRUE(write_counting(shape) == expected) << cli::as_tuple(shape);
-  }
-}
-
 TEST_F(Npy, MovesShortRowsInBulk) {
   const Index before = system_calls();
   if (before == 0) GTEST_SKIP() << "this kernel does not count system calls";
   const Extents shape{20000, 2, 3};
-  load(write_counting(shape), {{0, 0, 0}, {shape[0], 1, 1}});
+  load(npy_bytes(dictionary("<f8", shape), raw(counting(product(shape)))), {{0, 0, 0}, {shape[0], 1, 1}});
   EXPECT_LT(system_calls() - before, 1000);
 }
 

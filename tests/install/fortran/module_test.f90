@@ -16,6 +16,7 @@ program module_test
   call test_pipeline()
   call test_halo_stages()
   call test_sphere()
+  call test_files()
   call wefft_destroy(one)
   call wefft_destroy(one)
   call refused(wefft_context_check(one), 'the context is null')
@@ -84,6 +85,44 @@ contains
     call ok(wefft_get(two, 'on_gpu', on_gpu))
     call ok(wefft_get(two, 'gpus', gpus))
     call expect(ranks == 2 .and. .not. on_gpu .and. all(gpus == -1), 'the context has two ranks on the CPU')
+  end subroutine
+
+  subroutine test_files()
+    character(*), parameter :: file = 'module_test.npy'
+    type(wefft_problem) :: problem
+    type(wefft_plan) :: plan, shared_plan
+    type(wefft_array) :: array
+    real(dp), target :: u(6, 4), back(6, 4)
+    complex(dp) :: u_hat(4, 4)
+    integer :: i, unit
+    call ok(wefft_problem_create([6, 4], problem))
+    call ok(wefft_set(problem, 'kind', 'r2c'))
+    call ok(wefft_plan_create(one, problem, plan))
+    call ok(wefft_plan_create(two, problem, shared_plan))
+    call ok(wefft_array_create(shared_plan, 'input', array))
+    u = reshape([(i, i=1, 24)], shape(u))
+
+    call ok(wefft_array_save(plan, 'input', u, file))
+    call ok(wefft_array_load(shared_plan, 'input', array, file))
+    back = 0
+    call ok(wefft_array_gather(shared_plan, 'input', array, back, root=1))
+    call expect(all(nint(back) == nint(u)), 'two ranks load and gather what one has saved')
+    call ok(wefft_array_save(shared_plan, 'input', array, file))
+    back = 0
+    call ok(wefft_array_load(plan, 'input', c_loc(back), file))
+    call expect(all(nint(back) == nint(u)), 'one rank loads what two have saved')
+    back = 0
+    call ok(wefft_array_gather(plan, 'input', u, back))
+    call expect(all(nint(back) == nint(u)), 'a plain array is gathered')
+
+    call refused(wefft_array_load(plan, 'output', u_hat, file), 'is float64 of shape (6, 4), and the output is complex128')
+    call refused(wefft_array_gather(plan, 'input', u, back(:, 1:3)), 'has 144 bytes, and the whole array 192')
+    open (newunit=unit, file=file)
+    close (unit, status='delete')
+    call wefft_destroy(array)
+    call wefft_destroy(shared_plan)
+    call wefft_destroy(plan)
+    call wefft_destroy(problem)
   end subroutine
 
   subroutine test_arrays_in_each_form()

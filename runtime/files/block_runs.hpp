@@ -1,13 +1,12 @@
-// Where a block's elements lie in a .npy file. A file without a batch axis is a batch of one.
+// Where a block's elements lie in the whole array, which is called the file here.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "cli/npy/host_block.hpp"
-#include "cli/npy/npy_header.hpp"
+#include "runtime/files/rank_block.hpp"
 
-namespace wefft::cli {
+namespace wefft {
 
 /// Elements that are neighbours in the file, and evenly spaced in the block. The members count elements.
 struct Run {
@@ -20,11 +19,16 @@ struct Run {
 /// The runs of a block, in the file's order.
 class BlockRuns {
  public:
-  BlockRuns(const NpyHeader& header, const HostBlock& block);
+  BlockRuns(const WholeArray& whole, const Piece& points, const std::vector<ModePlace>& places);
 
-  /// Calls `visit` with the runs between the file's elements `begin` and `end`. A run that crosses either is cut there.
+  /// The number of the block's points in that range of the file.
+  Index points_in(ElementRange range) const { return points_before(range.end) - points_before(range.begin); }
+
+  /// Calls `visit` with the runs in a range of the file. A run that crosses one of its ends is cut there.
   template <class Visit>
-  void for_each(Index begin, Index end, const Visit& visit) const {
+  void for_each(ElementRange range, const Visit& visit) const {
+    const Index begin = range.begin;
+    const Index end = range.end;
     for (Index number = first_beyond(begin); number < runs_; ++number) {
       const Run run = run_at(number);
       if (run.in_file >= end) return;
@@ -50,11 +54,14 @@ class BlockRuns {
   Run run_at(Index number) const;
   /// The number of the first run that ends after this element of the file.
   Index first_beyond(Index element) const;
+  Index points_before(Index element) const;
 
   /// The file's fastest dimension comes first. A run's offsets are the sums of one entry's from each dimension.
   std::vector<Dimension> dimensions_;
+  /// The points before each run of the fastest dimension, and last those of all its runs.
+  Extents points_in_row_ = {0};
   Index first_in_block_;
   Index runs_ = 0;
 };
 
-}  // namespace wefft::cli
+}  // namespace wefft

@@ -1,4 +1,4 @@
-#include "cli/npy/npy_header.hpp"
+#include "runtime/files/npy_header.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,7 +13,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/problem/validate.hpp"
 
-namespace wefft::cli {
+namespace wefft {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
@@ -23,7 +23,11 @@ constexpr std::size_t kLongestComment = 256;
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char kSwappedOrder = kNativeOrder == '<' ? '>' : '<';
 
-[[noreturn]] void refuse_type(const File& file, std::string_view type) {
+[[noreturn]] void refuse_type(const File& file, std::string_view type, const std::optional<NpyType>& wanted) {
+  if (wanted) {
+    fail<BadRequest>("'{}' has {}, and the array is {}; convert the file with NumPy's astype", file.name(), type,
+                     wanted->name());
+  }
   fail<BadRequest>(
       "'{}' has {}; wefft reads float32, float64, complex64, complex128, integers and bool, so convert it with astype",
       file.name(), type);
@@ -46,19 +50,22 @@ std::string describe_type(std::string_view code) {
   return quoted;
 }
 
-NpyType parse_type(const File& file, std::string_view code) {
+NpyType parse_type(const File& file, std::string_view code, const std::optional<NpyType>& wanted) {
   constexpr std::array<std::string_view, 12> kReadable{"f4", "f8", "c8", "c16", "i1", "i2",
                                                        "i4", "i8", "u1", "u2",  "u4", "u8"};
   const std::string_view type = code.substr(code.find_first_of("<>|=") == 0 ? 1 : 0);
   if (type == "b1") return {'b', 1};
-  if (std::find(kReadable.begin(), kReadable.end(), type) == kReadable.end()) refuse_type(file, describe_type(code));
-  return {type.front(), std::stoi(std::string(type.substr(1))), code.front() == kSwappedOrder};
+  const bool is_wanted = wanted && type == fmt::format("{}{}", wanted->kind, wanted->bytes);
+  if (!is_wanted && std::find(kReadable.begin(), kReadable.end(), type) == kReadable.end())
+    refuse_type(file, describe_type(code), wanted);
+  return {type.front(), std::stoi(std::string(type.substr(1))), code.front() == kSwappedOrder && type.front() != 'V'};
 }
 
 // Reads the Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }.
 class DictionaryParser {
  public:
-  DictionaryParser(const File& file, std::string_view text) : file_(file), rest_(text) {}
+  DictionaryParser(const File& file, std::string_view text, const std::optional<NpyType>& wanted)
+      : file_(file), rest_(text), wanted_(wanted) {}
 
   NpyHeader parse() {
     NpyHeader header;
@@ -68,8 +75,8 @@ class DictionaryParser {
       if (missing.erase(key) == 0) refuse("the keys descr, fortran_order and shape, once each");
       expect(":");
       if (key == "descr") {
-        if (accept("[")) refuse_type(file_, "a structured dtype");
-        header.type = parse_type(file_, quoted());
+        if (accept("[")) refuse_type(file_, "a structured dtype", wanted_);
+        header.type = parse_type(file_, quoted(), wanted_);
       } else if (key == "shape") {
         items("(", ")", [&] { header.shape.push_back(length()); });
       } else {
@@ -134,6 +141,7 @@ class DictionaryParser {
 
   const File& file_;
   std::string_view rest_;
+  std::optional<NpyType> wanted_;
 };
 
 std::string read_text(const File& file, Index offset, Index bytes) {
@@ -178,6 +186,7 @@ Precision NpyType::precision() const { return (kind == 'f' && bytes == 4) || (ki
 
 std::string NpyType::name() const {
   if (kind == 'b') return "bool";
+  if (kind == 'V') return fmt::format("V{}", bytes);
   const char* word = kind == 'f' ? "float" : kind == 'c' ? "complex" : kind == 'i' ? "int" : "uint";
   return fmt::format("{}{}", word, 8 * bytes);
 }
@@ -190,7 +199,7 @@ File open_npy(const std::string& path) {
   return File::for_reading(path);
 }
 
-NpyHeader read_npy_header(const File& file) {
+NpyHeader read_npy_header(const File& file, const std::optional<NpyType>& wanted) {
   check_magic(file);
   const std::string version = read_text(file, kMagic.size(), 2);
   const int major = static_cast<unsigned char>(version[0]);
@@ -203,14 +212,14 @@ NpyHeader read_npy_header(const File& file) {
     length |= Index{static_cast<unsigned char>(little_endian[digit])} << (8 * digit);
   }
   const Index start = kVersionEnd + std::ssize(little_endian);
-  NpyHeader header = DictionaryParser(file, read_text(file, start, std::min(length, kLongestHeader))).parse();
+  NpyHeader header = DictionaryParser(file, read_text(file, start, std::min(length, kLongestHeader)), wanted).parse();
   header.data_offset = start + length;
   check_size(file, header);
   return header;
 }
 
-NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment) {
-  NpyHeader header{.type = type, .shape = shape, .comment = comment};
+NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment, bool is_fortran_order) {
+  NpyHeader header{.type = type, .fortran_order = is_fortran_order, .shape = shape, .comment = comment};
   header.data_offset = std::ssize(to_bytes(header));
   return header;
 }
@@ -218,9 +227,10 @@ NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string&
 std::string to_bytes(const NpyHeader& header) {
   constexpr Index kAlignment = 64;
   constexpr Index kPreamble = kVersionEnd + 2;
-  const char order = header.type.bytes == 1 ? '|' : header.type.is_swapped ? kSwappedOrder : kNativeOrder;
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", order,
-                                 header.type.kind, header.type.bytes, as_tuple(header.shape));
+  const bool has_no_order = header.type.bytes == 1 || header.type.kind == 'V';
+  const char order = has_no_order ? '|' : header.type.is_swapped ? kSwappedOrder : kNativeOrder;
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': {}, }}", order, header.type.kind,
+                                 header.type.bytes, header.fortran_order ? "True" : "False", as_tuple(header.shape));
   if (!header.comment.empty()) text += " # " + header.comment;
   const Index length = round_up(kPreamble + std::ssize(text) + 1, kAlignment) - kPreamble;
   text.resize(length - 1, ' ');
@@ -228,8 +238,14 @@ std::string to_bytes(const NpyHeader& header) {
   return std::string(kMagic) + version_and_length + text + '\n';
 }
 
+Extents shape_in_file(const Layout& layout, bool has_batch_axis) {
+  Extents shape = layout.global_shape();
+  if (has_batch_axis || layout.batch() != 1) shape.insert(shape.begin(), layout.batch());
+  return shape;
+}
+
 std::string as_tuple(const Extents& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
-}  // namespace wefft::cli
+}  // namespace wefft

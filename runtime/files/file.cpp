@@ -1,46 +1,17 @@
-#include "cli/job/file.hpp"
+#include "runtime/files/file.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <list>
 #include <system_error>
 #include <utility>
 
 #include "planner/problem/names.hpp"
 
-namespace wefft::cli {
-namespace {
-
-struct FileMapping {
-  std::span<const std::byte> memory;
-  std::string name;
-  bool is_writable = false;
-};
-
-// Only the main thread changes this list, and never while other threads copy from a file.
-std::list<FileMapping> file_mappings;
-
-}  // namespace
-
-void exit_if_in_mapped_file(const void* address) {
-  for (const auto& [memory, name, is_writable] : file_mappings) {
-    if (address < memory.data() || address >= memory.data() + memory.size()) continue;
-    // Several threads may fault at once, and only one reports it.
-    static std::atomic_flag is_reported;
-    while (is_reported.test_and_set()) ::pause();
-    for (std::string_view part : {"wefft: '", name.c_str(),
-                                  "' was cut short during the run, or its disk failed; run again once it is whole\n"}) {
-      if (::write(STDERR_FILENO, part.data(), part.size()) < 0) break;
-    }
-    ::_exit(is_writable ? 1 : 2);
-  }
-}
+namespace wefft {
 
 void fail_on_file(std::string_view action, const std::string& path, int error_number) {
   constexpr std::array kPathErrors{ENOENT, ENOTDIR, EISDIR, EEXIST, EACCES, EPERM, EROFS, ELOOP, ENAMETOOLONG};
@@ -55,6 +26,20 @@ File::File(const std::string& path, int flags, std::string name)
     : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)), name_(std::move(name)) {
   if (descriptor_ < 0) fail_on_file(flags == O_RDONLY ? "read" : "write", name_, errno);
   opened_ = status();
+}
+
+File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) { opened_ = status(); }
+
+std::optional<File> File::without_name(const std::string& folder, std::string name) {
+  const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0) return {};
+  return File(descriptor, std::move(name));
+}
+
+void File::link_at(const std::string& path) const {
+  const std::string own = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (::linkat(AT_FDCWD, own.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    fail_on_file("write", name_, errno);
 }
 
 File::File(File&& other) noexcept
@@ -81,6 +66,7 @@ void File::require_unchanged() const {
 void File::read_at(Index offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t done = ::pread(descriptor_, bytes.data(), bytes.size(), offset);
+    if (done < 0 && errno == EINTR) continue;
     if (done < 0) fail_on_file("read", name_, errno);
     if (done == 0) fail<BadRequest>("'{}' is truncated: it has nothing at byte {}", name_, offset);
     bytes = bytes.subspan(done);
@@ -91,6 +77,7 @@ void File::read_at(Index offset, std::span<std::byte> bytes) const {
 void File::write_at(Index offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t done = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (done < 0 && errno == EINTR) continue;
     if (done < 0) fail_on_file("write", name_, errno);
     bytes = bytes.subspan(done);
     offset += done;
@@ -110,15 +97,4 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0) fail_on_file("write", name_, errno);
 }
 
-std::shared_ptr<std::byte> File::map(Index bytes, bool writable) const {
-  void* memory = ::mmap(nullptr, bytes, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, descriptor_, 0);
-  if (memory == MAP_FAILED) fail_on_file("map", name_, errno);
-  auto* start = static_cast<std::byte*>(memory);
-  file_mappings.push_front({{start, start + bytes}, name_, writable});
-  return {start, [bytes, entry = file_mappings.begin()](std::byte* mapped) {
-            file_mappings.erase(entry);
-            ::munmap(mapped, bytes);
-          }};
-}
-
-}  // namespace wefft::cli
+}  // namespace wefft

@@ -1,23 +1,15 @@
-#include "cli/run/mode_order.hpp"
+#include "runtime/files/mode_order.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "codegen/kernel_cache.hpp"
 #include "planner/base/fail.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/dimensions.hpp"
 
-namespace wefft::cli {
-
-std::vector<WaveVector> modes_by_rank(const Problem& problem, const std::vector<int>& grid) {
-  std::vector<WaveVector> all;
-  for (int rank = 0; rank < product(Extents(grid.begin(), grid.end())); ++rank)
-    std::ranges::copy(wave_vectors_of(problem, grid, rank), std::back_inserter(all));
-  return all;
-}
+namespace wefft {
 
 ModeOrder::ModeOrder(const Problem& problem) {
   if (!problem.sphere) return;
@@ -36,30 +28,6 @@ ModeOrder::ModeOrder(const Problem& problem) {
 std::string ModeOrder::mark() const {
   if (list_.empty()) return {};
   return "wefft-modes-" + digest({reinterpret_cast<const char*>(list_.data()), list_.size() * sizeof(WaveVector)});
-}
-
-void ModeOrder::follow_file(const std::string& path) {
-  const Index modes = std::ssize(list_);
-  const File file = open_npy(path);
-  const NpyHeader header = read_npy_header(file);
-  if (header.shape != Extents{modes, 3} || header.type.is_complex()) {
-    fail<BadRequest>(
-        "'{}' is {} of shape {}, and the sphere's wave vectors are integers of shape ({}, 3); give the list that was "
-        "written with the spectrum, and the same problem",
-        path, header.type.name(), as_tuple(header.shape), modes);
-  }
-  HostBlock numbers = dense_block({{0, 0, 0}, {1, modes, 3}}, {f64, false});
-  read_block(file, header, numbers);
-  std::vector<WaveVector> list(modes);
-  for (Index index = 0; index < 3 * modes; ++index) {
-    const double number = numbers.get(index).real();
-    if (number != std::trunc(number) || std::abs(number) > 0x1p30) {
-      fail<BadRequest>("row {} of '{}' has {}; a wave vector is three integers, in units of the reciprocal vectors",
-                       index / 3, path, number);
-    }
-    list[index / 3][index % 3] = static_cast<int>(number);
-  }
-  follow(std::move(list), path);
 }
 
 void ModeOrder::follow(std::vector<WaveVector> listed, const std::string& path) {
@@ -119,22 +87,18 @@ Sphere ModeOrder::dealt_to(int ranks) const {
   return sphere;
 }
 
-void ModeOrder::locate(HostBlock& block) const {
-  if (indices_.empty()) return;
-  for (const WaveVector& mode : block.wave_vectors) {
+std::vector<ModePlace> ModeOrder::places_of(const std::vector<WaveVector>& modes) const {
+  std::vector<ModePlace> places;
+  if (indices_.empty()) return places;
+  for (const WaveVector& mode : modes) {
     const std::optional<ModePlace> place = find(mode);
     if (!place) {
       fail<BadRequest>("rounding decides whether the mode ({}) is within the cutoff; change the cutoff a little",
                        fmt::join(mode, ", "));
     }
-    block.places.push_back(*place);
+    places.push_back(*place);
   }
+  return places;
 }
 
-void ModeOrder::write(const Job& job, OutputFiles& files, const std::string& path) const {
-  const NpyHeader header = make_npy_header({'i', sizeof(int)}, {std::ssize(list_), 3});
-  const File& file = add_npy(files, path, header);
-  job.on_first_process([&] { file.write_at(header.data_offset, std::as_bytes(std::span(list_))); });
-}
-
-}  // namespace wefft::cli
+}  // namespace wefft

@@ -4,25 +4,24 @@
 #include <sys/stat.h>
 
 #include <cstddef>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "planner/base/geometry.hpp"
 
-namespace wefft::cli {
+namespace wefft {
 
 /// Throws "cannot <action> '<path>': <reason>", as a `BadRequest` if the path is at fault and not the machine.
 [[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int error_number);
 
-/// A mapped file gives SIGBUS where it has been cut short, or where its disk fails. If `address` is in one, this names
-/// the file and ends the process. A signal handler may call it.
-void exit_if_in_mapped_file(const void* address);
-
 class File {
  public:
   static File for_reading(const std::string& path);
+  /// Makes a file in the folder that disappears with this process, unless it gets a name. NFS and some other file
+  /// systems have no such files, and give nothing.
+  static std::optional<File> without_name(const std::string& folder, std::string name);
   /// Opens `path` with the flags of open(2). Messages call it `name`.
   File(const std::string& path, int flags, std::string name);
   File(File&& other) noexcept;
@@ -30,6 +29,7 @@ class File {
   ~File();
 
   const std::string& name() const { return name_; }
+  int descriptor() const { return descriptor_; }
   /// The size that the file had when it was opened.
   Index size() const { return opened_.st_size; }
   /// Throws `BadRequest` if it has been written to since it was opened.
@@ -41,10 +41,11 @@ class File {
   /// Takes the disk space now, so that no later write can run out of it.
   void reserve(Index bytes) const;
   void sync() const;
-  /// Maps the first `bytes`. The memory outlives this object, and `sync` covers what is written to it.
-  std::shared_ptr<std::byte> map(Index bytes, bool writable) const;
+  /// Gives a file from `without_name` its name.
+  void link_at(const std::string& path) const;
 
  private:
+  File(int descriptor, std::string name);
   struct stat status() const;
 
   int descriptor_;
@@ -52,4 +53,4 @@ class File {
   struct stat opened_ {};
 };
 
-}  // namespace wefft::cli
+}  // namespace wefft

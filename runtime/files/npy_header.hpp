@@ -1,15 +1,17 @@
 // The header of NumPy's .npy format, versions 1 to 3.
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "cli/job/file.hpp"
 #include "planner/base/element.hpp"
+#include "runtime/files/file.hpp"
+#include "wefft/layout.hpp"
 
-namespace wefft::cli {
+namespace wefft {
 
 struct NpyType {
-  /// NumPy's letter: 'f' for real, 'c' for complex, 'i' or 'u' for an integer, 'b' for bool.
+  /// NumPy's letter: 'f' for real, 'c' for complex, 'i' or 'u' for an integer, 'b' for bool, 'V' for plain bytes.
   char kind = 'f';
   int bytes = 8;
   /// Whether the byte order is not this machine's.
@@ -39,15 +41,20 @@ struct NpyHeader {
 /// Throws `BadRequest` for a folder, a pipe or a device, since blocks are read at any offset.
 File open_npy(const std::string& path);
 
-/// Throws `BadRequest` unless the file holds a whole array of a type that wefft reads.
-NpyHeader read_npy_header(const File& file);
+/// Throws `BadRequest` unless the file holds a whole array of a type that wefft reads. The `wanted` type counts as
+/// one, and the message for any other names it.
+NpyHeader read_npy_header(const File& file, const std::optional<NpyType>& wanted = {});
 
-/// The header of a new file, in C order.
-NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment = {});
+/// The header of a new file.
+NpyHeader make_npy_header(NpyType type, const Extents& shape, const std::string& comment = {},
+                          bool is_fortran_order = false);
 /// Encodes a header in version 1.0 of the format, padded as NumPy pads it.
 std::string to_bytes(const NpyHeader& header);
+
+/// The shape of a layout's whole array in a file. A batch of one has an axis only if `has_batch_axis`.
+Extents shape_in_file(const Layout& layout, bool has_batch_axis = false);
 
 /// Writes a shape as NumPy does: "(64, 48, 32)".
 std::string as_tuple(const Extents& shape);
 
-}  // namespace wefft::cli
+}  // namespace wefft

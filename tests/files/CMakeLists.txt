@@ -1,0 +1,2 @@
+wefft_add_test_program(files_tests arrays_test.cpp failures_test.cpp windows_test.cpp)
+wefft_discover_tests(files_tests)
