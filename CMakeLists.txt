@@ -9,6 +9,7 @@ option(WEFFT_CLANG "Build wefft-extract if Clang's libraries are found" ON)
 option(WEFFT_PYTHON "Build the Python package if Python has nanobind" ${PROJECT_IS_TOP_LEVEL})
 option(WEFFT_TESTS "Build the tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(WEFFT_REQUIRE_ALL "Fail if an optional dependency is missing" OFF)
+option(WEFFT_PORTABLE "Build for other machines, as scripts/wheel does: keep no path of this one" OFF)
 option(WEFFT_WERROR "Treat warnings as errors" OFF)
 option(WEFFT_SANITIZE "Use the address and undefined-behaviour sanitizers, in generated CPU kernels too" OFF)
 

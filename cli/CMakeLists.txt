@@ -21,6 +21,7 @@ add_library(wefft_commands STATIC
   reports/plan_contents.cpp
   reports/plan_figure.cpp
   reports/svg.cpp
+  reports/text_width.cpp
   reports/tuning_sweep_plots.cpp
   reports/tuning_sweep_report.cpp
   request/own_outputs.cpp

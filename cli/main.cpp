@@ -2,13 +2,25 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <sstream>
 
 #include "cli/job/job.hpp"
 #include "cli/request/command_line.hpp"
 #include "cli/request/request.hpp"
+#include "wefft/language_support.hpp"
 
 namespace wefft::cli {
 namespace {
+
+// The Python package starts the command with the folders in which pip has installed NVIDIA's libraries.
+void prefer_packaged_libraries() {
+  const char* list = std::getenv("_WEFFT_LIBRARY_FOLDERS");
+  std::istringstream entries(list == nullptr ? "" : list);
+  std::vector<std::filesystem::path> folders;
+  for (std::string folder; std::getline(entries, folder, ':');) folders.emplace_back(folder);
+  detail::prefer_libraries_in(folders);
+}
 
 int report(const Failure& failure) {
   std::fprintf(stderr, "wefft: %s\n", failure.what());
@@ -46,6 +58,7 @@ int main(int argc, char** argv) {
   using namespace wefft::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error, as a full disk does.
   try {
+    prefer_packaged_libraries();
     const CommandLine line = parse_command_line(argc, argv);
     return run_and_report(line, Job(line.device, line.timeout));
   } catch (const std::exception& error) {

@@ -63,7 +63,7 @@ find_package(CLI11 2 QUIET)
 wefft_part(CLI "The wefft command" "it needs CLI11 (libcli11-dev)" CLI11_FOUND)
 
 if(WEFFT_PYTHON)
-  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 endif()
 if(WEFFT_PYTHON AND Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_folder
@@ -85,4 +85,14 @@ if(WEFFT_TESTS)
   wefft_part(FORTRAN_TESTS "Tests in Fortran" "they need gfortran" WEFFT_TEST_FC)
 endif()
 
+if(WEFFT_PORTABLE)
+  # The oldest machines have a C++ library without C++20.
+  add_link_options(-static-libstdc++)
+  set(wefft_fmt fmt::fmt-header-only)
+else()
+  set(wefft_fmt fmt::fmt)
+  set(built_with_compiler ${CMAKE_CXX_COMPILER})
+  set(built_with_cuda ${CUDAToolkit_LIBRARY_DIR})
+  get_filename_component(built_with_nccl "${NCCL_LIBRARY}" DIRECTORY)
+endif()
 configure_file(${PROJECT_SOURCE_DIR}/cmake/build_config.hpp.in ${PROJECT_BINARY_DIR}/generated/build_config.hpp)

@@ -30,6 +30,7 @@ add_library(wefft_codegen OBJECT
   kernel_source.cpp
   leg_source.cpp
   move_kernel.cpp
+  nvidia_library.cpp
   nvrtc_compiler.cpp
   operator_place.cpp
   operator_scan.cpp
@@ -38,7 +39,6 @@ add_library(wefft_codegen OBJECT
   plan_file.cpp
   plan_format.cpp
   reduction_source.cpp
-  shared_library.cpp
   sweep_arguments.cpp
   sweep_shape.cpp
   sweep_source.cpp

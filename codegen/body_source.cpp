@@ -1,4 +1,5 @@
 // The constants that describe a sweep's body and tile to its template.
+#include <fmt/ranges.h>
 #include <array>
 
 #include "codegen/operator_source.hpp"

@@ -1,6 +1,6 @@
 #include "codegen/kernel_cache.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 
 #include <algorithm>

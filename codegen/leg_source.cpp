@@ -1,5 +1,7 @@
 #include "codegen/leg_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cctype>
 
 namespace wefft {

@@ -4,22 +4,20 @@
 
 #if WEFFT_HAVE_CUDA
 #include <cuda.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nvrtc.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "codegen/embedded_headers.hpp"
-#include "codegen/shared_library.hpp"
+#include "codegen/nvidia_library.hpp"
 
 namespace wefft {
 namespace {
 
 struct Nvrtc {
-  std::string file = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  SharedLibrary library{{file, fmt::format("{}/{}", build::kCudaLibraryDir, file)},
-                        "Add the CUDA toolkit's library folder to LD_LIBRARY_PATH"};
+  NvidiaLibrary library{versions_of("libnvrtc", CUDA_VERSION / 1000, 13), build::kCudaLibraryDir};
   WEFFT_IMPORT(nvrtcVersion);
   WEFFT_IMPORT(nvrtcGetErrorString);
   WEFFT_IMPORT(nvrtcGetNumSupportedArchs);
@@ -51,6 +49,10 @@ class NvrtcCompiler : public Compiler {
     int minor = 0;
     int known = 0;
     api.check(api.nvrtcVersion(&major, &minor));
+    if (major * 100 + minor < 1204) {
+      fail<Unsupported>("{} is NVRTC {}.{}, and wefft needs 12.4 or later", api.library.path_of("nvrtcVersion"), major,
+                        minor);
+    }
     api.check(api.nvrtcGetNumSupportedArchs(&known));
     std::vector<int> archs(known);
     api.check(api.nvrtcGetSupportedArchs(archs.data()));

@@ -1,5 +1,7 @@
 #include "codegen/operator_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 

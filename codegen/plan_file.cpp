@@ -1,7 +1,7 @@
 // Making plan files, and fitting them to a context.
 #include "codegen/plan_file.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,7 @@
 #include "codegen/sweep_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "codegen/kernel_source.hpp"

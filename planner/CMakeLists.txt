@@ -102,4 +102,4 @@ add_library(wefft_planner OBJECT
   verify/verifier.cpp)
 wefft_build_as_unit(wefft_planner)
 target_include_directories(wefft_planner PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(wefft_planner PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(wefft_planner PUBLIC ${wefft_fmt} nlohmann_json::nlohmann_json)

@@ -147,7 +147,7 @@ set_target_properties(wefft PROPERTIES
 
 # It links neither library, so it serves either. Its installed package finds MPI for the user's own languages.
 if(WEFFT_HAVE_MPI)
-  add_library(wefft_mpi STATIC mpi/c_contexts.cpp mpi/mpi_communicator.cpp)
+  add_library(wefft_mpi STATIC mpi/c_contexts.cpp mpi/linked_mpi.cpp mpi/mpi_communicator.cpp)
   add_library(wefft::mpi ALIAS wefft_mpi)
   target_include_directories(wefft_mpi PUBLIC ${public_headers})
   target_compile_definitions(wefft_mpi PUBLIC WEFFT_WITH_MPI)

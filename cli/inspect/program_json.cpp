@@ -2,7 +2,7 @@
 // Every string here is made of wefft's own words, identifiers and numbers, so none needs escaping.
 #include "cli/inspect/program_json.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "planner/lower/folding.hpp"
 #include "planner/model/cost.hpp"

@@ -1,6 +1,5 @@
 #include "cli/inspect/schedule_printer.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "cli/reports/svg.hpp"
+#include "cli/reports/text_width.hpp"
 
 namespace wefft::cli {
 namespace {
@@ -51,9 +52,12 @@ std::string rank_face(std::string_view style, const Spot& low, const Spot& high,
 std::string rank_number(const Spot& low, const Spot& high, int face, int rank) {
   const std::string number = std::to_string(rank);
   const double depth = kSlant * (high[kDeep] - low[kDeep]);
-  const double width = face == kRight ? depth : high[kRight] - low[kRight];
-  const double height = face == kDown ? depth : high[kDown] - low[kDown];
-  if (width < 3 + 6.5 * count(number) || height < 10.5) return {};
+  const double number_width = text_width(number, kSmallFont) + 2;
+  constexpr double kNumberHeight = 10;
+  // The slanting edges of the top and the right face take room from a number's corners.
+  const double width = face == kRight ? depth : high[kRight] - low[kRight] - (face == kDown ? kNumberHeight : 0);
+  const double height = face == kDown ? depth : high[kDown] - low[kDown] - (face == kRight ? number_width : 0);
+  if (width < number_width || height < kNumberHeight) return {};
   Spot middle;
   for (int way = 0; way < 3; ++way) middle[way] = (low[way] + high[way]) / 2;
   middle[face] = face == kRight ? high[face] : low[face];

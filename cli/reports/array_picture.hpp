@@ -10,6 +10,8 @@ namespace wefft::cli {
 /// A picture's size in pixels. Its top left corner is at the origin.
 inline constexpr double kPictureWidth = 200;
 inline constexpr double kPictureHeight = 190;
+/// The size of the numbers and labels within it.
+inline constexpr double kSmallFont = 10;
 
 std::string colour_of(int rank, double brightness = 1);
 

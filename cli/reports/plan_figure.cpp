@@ -1,6 +1,6 @@
 #include "cli/reports/plan_figure.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -8,36 +8,100 @@
 #include "cli/job/counted.hpp"
 #include "cli/reports/array_picture.hpp"
 #include "cli/reports/svg.hpp"
+#include "cli/reports/text_width.hpp"
 #include "planner/lower/folding.hpp"
 #include "planner/lower/sphere.hpp"
 #include "planner/problem/dimensions.hpp"
 #include "planner/problem/halo_problem.hpp"
 #include "planner/problem/names.hpp"
+#include "planner/problem/port_roles.hpp"
 
 namespace wefft::cli {
 namespace {
 
 constexpr double kFigureMargin = 16;
-constexpr double kHeadHeight = 58;
+constexpr double kLeastWidth = 560;
+constexpr double kFont = 11;
+// Bold letters of 14 pixels are as wide as plain ones of this size.
+constexpr double kTitleFont = 16.5;
 constexpr double kLineHeight = 14;
-constexpr double kArrowWidth = 112;
-constexpr double kRowHeight = kPictureHeight + 64;
+constexpr double kTitleHeight = 18;
+constexpr double kArrowWidth = 150;
 constexpr int kMostInARow = 4;
 constexpr int kMostInTheKey = 16;
 
 constexpr std::string_view kStyle =
     "text{font:11px sans-serif;fill:#1f2328;text-anchor:middle}"
     ".head{font-size:14px;font-weight:bold;text-anchor:start}.name{font-size:12px;font-weight:bold}"
-    ".edge,.remark{font-size:10px;fill:#57606a}.rank{font-size:10px}"
+    ".edge,.remark{font-size:10px;fill:#57606a}.fields{font-size:10px;fill:#0550ae}.rank{font-size:10px}"
     "polygon{stroke:#fff;stroke-width:.6;stroke-linejoin:round}.cube{stroke-width:.15}"
     ".outline{stroke:#8c959f}.arrow{fill:none;stroke:#57606a;stroke-width:1.2}";
+
+// One line of text, and its class in the style sheet.
+struct Label {
+  std::string_view style;
+  std::string words;
+};
+using Labels = std::vector<Label>;
+
+void add_wrapped(Labels& labels, std::string_view style, std::string_view text, double width) {
+  const double font = style == "remark" || style == "fields" ? kSmallFont : kFont;
+  for (std::string& line : wrapped(text, font, width)) labels.push_back({style, std::move(line)});
+}
+
+double height_of(const Labels& labels) { return kLineHeight * count(labels); }
+
+std::string draw_labels(const Labels& labels, svg::Point top) {
+  std::string elements;
+  for (const auto& [style, words] : labels) elements += svg::text(style, {top.x, top.y += kLineHeight}, words);
+  return elements;
+}
 
 // One array of the figure.
 struct Panel {
   const DistributedArray* array;
-  /// The labels of the steps that lead to the array.
-  std::vector<std::string> steps = {};
+  /// The steps that lead to the array.
+  Labels steps = {};
 };
+
+// A pipeline's fields are part of its batch.
+Index fields_of(const Problem& problem, const DistributedArray& array) {
+  return array.shape.front() / std::max<Index>(1, problem.batch);
+}
+
+// Says how many fields an operator takes and gives, and which of the caller's other fields it uses.
+std::vector<std::string> fields_used_by(const Operator& op) {
+  std::vector<std::string> uses{fmt::format("{} in, {} out", counted(op.inputs, "field"), op.outputs)};
+  for (const Port& port : op.ports) {
+    if (!is_field(port.role)) continue;
+    const char* verb = port.role == Role::state ? "updates" : is_written(port.role) ? "sums into" : "reads";
+    uses.push_back(fmt::format("{} {}{}", verb, port.name, port.count > 1 ? fmt::format("[{}]", port.count) : ""));
+  }
+  return uses;
+}
+
+// Each transform or operator of a kernel starts a line of its own.
+void add_step(Labels& labels, const Schedule& schedule, int node, const std::string& name) {
+  const auto add = [&](std::string_view style, std::string_view text) {
+    add_wrapped(labels, style, text, kArrowWidth - 8);
+  };
+  std::size_t start = 0;
+  for (std::size_t place = 0; place < name.size(); ++place) {
+    const std::string_view rest = std::string_view(name).substr(place);
+    if (!rest.starts_with(" and ") && !rest.starts_with(" then ") && !rest.starts_with(" with ")) continue;
+    add("step", name.substr(start, place - start));
+    start = place + 1;
+  }
+  add("step", name.substr(start));
+  if (schedule.redistributes(node))
+    add("remark", schedule.nodes[node].pulls() ? "(loads from peers)" : "(stores to peers)");
+  if (!schedule.nodes[node].has_operators()) return;
+  const auto& operators = schedule.nodes[node].in_body<Apply>()->operators;
+  for (const auto& op : operators) {
+    if (operators.size() > 1) add("fields", op->name + ":");
+    for (const std::string& use : fields_used_by(*op)) add("fields", use);
+  }
+}
 
 // In a sphere's plan, a dimension may count columns or modes, and not points of the grid. Returns it, or 0 for none.
 int counting_dim(const DistributedArray& array, const Extents& lengths) {
@@ -58,18 +122,12 @@ std::vector<Panel> panels_of(const Blueprint& blueprint, Direction direction) {
   const Program program = make_program(blueprint, direction, 0);
   const std::vector<std::vector<int>> chunks = chunks_of_steps(program);
   std::vector<Panel> panels{{&schedule.source()}};
-  std::vector<std::string> steps;
+  Labels steps;
   auto next_step = chunks.begin();
   for (int index = 0; index <= schedule.producer(schedule.result); ++index) {
     const Node& node = schedule.nodes[index];
     if (node.leads_planes()) continue;  // the next one ends its step
-    std::string label = program.steps[next_step++->front()].label;
-    if (const std::size_t joint = label.find(" and "); joint != std::string::npos) {
-      steps.push_back(label.substr(0, joint));
-      label.erase(0, joint + 1);
-    }
-    steps.push_back(label);
-    if (schedule.redistributes(index)) steps.emplace_back(node.pulls() ? "(loads from peers)" : "(stores to peers)");
+    add_step(steps, schedule, index, program.steps[next_step++->front()].label);
     const DistributedArray& array = schedule.output(index);
     const DistributedArray& shown = *panels.back().array;
     const bool is_new = array.shape != shown.shape || array.distribution != shown.distribution;
@@ -114,30 +172,44 @@ std::string empty_ranks_of(const DistributedArray& array, int ranks) {
                      fmt::join(empty, ", "));
 }
 
-std::string draw_panel(const Blueprint& blueprint, const DistributedArray& array, std::string_view role) {
+// SVG elements that start at the origin, and reach down this far.
+struct Drawing {
+  std::string elements;
+  double height = 0;
+};
+
+Drawing draw_panel(const Blueprint& blueprint, const DistributedArray& array, std::string_view role) {
   const ArrayPicture picture = picture_of(blueprint, array);
   const Extents shape(array.shape.begin() + 1, array.shape.end());
   std::string caption =
       lists_modes(blueprint.problem, array) ? fmt::format("{} modes", product(shape)) : shape_text(shape);
   if (blueprint.problem.element_bytes == 0) caption += array.element.is_complex ? ", complex" : ", real";
-  std::string panel = svg::text("name", {kPictureWidth / 2, -8}, role) + picture.elements;
-  double y = kPictureHeight + kLineHeight;
-  panel += svg::text("caption", {kPictureWidth / 2, y}, caption);
-  for (const std::string& remark : {empty_ranks_of(array, blueprint.machine.ranks), picture.remark}) {
-    if (!remark.empty()) panel += svg::text("remark", {kPictureWidth / 2, y += kLineHeight}, remark);
-  }
-  return panel;
+  Labels below;
+  add_wrapped(below, "caption", caption, kPictureWidth);
+  if (!blueprint.problem.pipeline.empty())
+    add_wrapped(below, "fields", counted(fields_of(blueprint.problem, array), "field"), kPictureWidth);
+  add_wrapped(below, "remark", empty_ranks_of(array, blueprint.machine.ranks), kPictureWidth);
+  add_wrapped(below, "remark", picture.remark, kPictureWidth);
+  return {svg::text("name", {kPictureWidth / 2, -8}, role) + picture.elements +
+              draw_labels(below, {kPictureWidth / 2, kPictureHeight}),
+          kPictureHeight + height_of(below)};
 }
 
 // The arrow lies to the left of the origin, so that it leads to the panel there.
-std::string arrow_with(const std::vector<std::string>& steps) {
-  const double level = kPictureHeight / 2 + kLineHeight * count(steps) / 2;
-  std::string arrow = svg::line("arrow", {{8 - kArrowWidth, level}, {-8, level}}) +
-                      svg::line("arrow", {{-14, level - 4}, {-8, level}, {-14, level + 4}});
-  for (int line = 0; line < count(steps); ++line) {
-    arrow += svg::text("step", {-kArrowWidth / 2, level + kLineHeight * (line + 0.5 - count(steps))}, steps[line]);
-  }
-  return arrow;
+Drawing arrow_with(const Labels& steps) {
+  constexpr double kGap = 7;
+  const double top = std::max(0.0, (kPictureHeight - height_of(steps)) / 2 - kGap);
+  const double level = top + height_of(steps) + kGap;
+  return {svg::line("arrow", {{8 - kArrowWidth, level}, {-8, level}}) +
+              svg::line("arrow", {{-14, level - 4}, {-8, level}, {-14, level + 4}}) +
+              draw_labels(steps, {-kArrowWidth / 2, top}),
+          level + kGap};
+}
+
+std::string_view role_of(const Problem& problem, Direction direction, int place, int panels) {
+  if (place != 0 && place != panels - 1) return "";
+  if (!problem.pipeline.empty()) return place == 0 ? "input" : "output";
+  return (place == 0) == (direction == Direction::forward) ? "input layout" : "output layout";
 }
 
 std::string colour_key(int ranks) {
@@ -145,8 +217,8 @@ std::string colour_key(int ranks) {
   std::string key;
   for (int rank = 0; rank < ranks && ranks <= kMostInTheKey; ++rank) {
     const double x = kFigureMargin + rank * (kSwatch + 2);
-    key += svg::polygon("swatch", {{x, 32}, {x + kSwatch, 32}, {x + kSwatch, 46}, {x, 46}}, colour_of(rank));
-    key += svg::text("rank", {x + kSwatch / 2, 42.6}, std::to_string(rank));
+    key += svg::polygon("swatch", {{x, 0}, {x + kSwatch, 0}, {x + kSwatch, 14}, {x, 14}}, colour_of(rank));
+    key += svg::text("rank", {x + kSwatch / 2, 10.6}, std::to_string(rank));
   }
   return key;
 }
@@ -162,21 +234,27 @@ std::string plan_figure(const Blueprint& blueprint, Direction direction) {
   const double indent = kFigureMargin + (rows > 1 ? kArrowWidth : 0);
   const std::string title =
       fmt::format("{} {}, on {}", name_of(direction), summary(blueprint.problem), counted(ranks, "rank"));
-  constexpr double kTitleLetterWidth = 8.5;
-  const double width = kFigureMargin + std::max(indent + in_a_row * (kPictureWidth + kArrowWidth) - kArrowWidth,
-                                                kFigureMargin + kTitleLetterWidth * count(title));
+  const double width =
+      std::max(kLeastWidth, kFigureMargin + indent + in_a_row * (kPictureWidth + kArrowWidth) - kArrowWidth);
 
-  std::string body = svg::text("head", {kFigureMargin, 22}, title) + colour_key(ranks) + "\n";
-  for (int place = 0; place < count(panels); ++place) {
-    const bool is_end = place == 0 || place == count(panels) - 1;
-    const bool is_input = (place == 0) == (direction == Direction::forward);
-    const int row = place / in_a_row;
-    const char* role = !is_end ? "" : is_input ? "input layout" : "output layout";
-    body += svg::moved(
-        {indent + place % in_a_row * (kPictureWidth + kArrowWidth), kHeadHeight + kLineHeight + row * kRowHeight},
-        (place == 0 ? "" : arrow_with(panels[place].steps)) + draw_panel(blueprint, *panels[place].array, role));
+  std::string body;
+  double bottom = 4;
+  for (const std::string& line : wrapped(title, kTitleFont, width - 2 * kFigureMargin)) {
+    body += svg::text("head", {kFigureMargin, bottom += kTitleHeight}, line);
   }
-  return svg::document({width, kHeadHeight + rows * kRowHeight}, title, kStyle, body);
+  body += svg::moved({0, bottom + 10}, colour_key(ranks));
+  bottom += kTitleHeight;
+  double top = 0;
+  for (int place = 0; place < count(panels); ++place) {
+    if (place % in_a_row == 0) top = bottom + 2.5 * kLineHeight;
+    const auto& [array, steps] = panels[place];
+    const Drawing panel = draw_panel(blueprint, *array, role_of(blueprint.problem, direction, place, count(panels)));
+    const Drawing arrow = place == 0 ? Drawing{} : arrow_with(steps);
+    body +=
+        svg::moved({indent + place % in_a_row * (kPictureWidth + kArrowWidth), top}, arrow.elements + panel.elements);
+    bottom = std::max(bottom, top + std::max(panel.height, arrow.height));
+  }
+  return svg::document({width, bottom + kFigureMargin}, title, kStyle, body);
 }
 
 }  // namespace wefft::cli

@@ -1,5 +1,7 @@
 #include "cli/tune/tuning_sweep_file.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 

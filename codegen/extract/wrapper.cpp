@@ -1,6 +1,5 @@
 #include "codegen/extract/wrapper.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "codegen/extract/operator_text.hpp"

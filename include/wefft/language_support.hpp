@@ -2,12 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "wefft/plan.hpp"
 
 namespace wefft::detail {
+
+/// Makes wefft look for NVRTC, cuFFT and NCCL in these folders before the loader's path. Call it before all else.
+WEFFT_API void prefer_libraries_in(const std::vector<std::filesystem::path>& folders);
 
 /// All processes call this before a collective call, which `call` names as in "makes a plan". If any has a `reason` to
 /// refuse that call, all throw `BadRequest` with the lowest rank's reason.

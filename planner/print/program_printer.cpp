@@ -1,6 +1,6 @@
 #include "planner/print/program_printer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,7 +1,7 @@
 // Reading a parsed JSON document, with messages that give the place of a mistake and what would be right.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,7 +1,7 @@
 // The words that flags, files and messages use for wefft's enumerations.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #include "planner/problem/problem_keys.hpp"
 
+#include <fmt/ranges.h>
+
 #include <concepts>
 
 #include "planner/base/match.hpp"

@@ -1,5 +1,5 @@
 // The rules for the caller's boxes, orders, strides and ghosts.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

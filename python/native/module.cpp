@@ -110,7 +110,9 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = WEFFT_VERSION;
+  module.def("prefer_libraries_in", wefft::detail::prefer_libraries_in);
   define_contexts(module);
+  define_mpi(module);
   define_problems(module);
   define_plans(module);
   define_files(module);

@@ -36,6 +36,7 @@ inline std::span<const std::byte> bytes_of(const nb::bytes& bytes) {
   return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
 }
 
+void define_mpi(nb::module_& module);
 void define_problems(nb::module_& module);
 void define_plans(nb::module_& module);
 void define_files(nb::module_& module);

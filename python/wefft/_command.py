@@ -5,6 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
+from ._nvidia import library_folders
+
 
 def main() -> None:
     program = Path(__file__).with_name("bin") / "wefft"
@@ -13,4 +15,5 @@ def main() -> None:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    os.environ["_WEFFT_LIBRARY_FOLDERS"] = os.pathsep.join(library_folders())
     os.execv(program, ["wefft", *sys.argv[1:]])

@@ -18,7 +18,8 @@ from typing import Any, Literal, get_args
 from . import _core
 from ._checks import Seconds, instance, integer, integers, number_of, seconds, unsigned
 from ._copies import Remade
-from ._errors import BadRequest, Error, NoGpuWarning, Unsupported
+from ._errors import BadRequest, Error, NoGpuWarning
+from ._nvidia import library_folders
 from ._problem import plain
 from ._processes import REASON_BYTES, announce_crash, first_reason, reason_of, running_mpi, uncaught_error
 from ._streams import keeper
@@ -29,6 +30,9 @@ Json = Mapping[str, Any] | str
 
 _USUAL_TIMEOUT = 1800.0
 _LAST_WAIT_SECONDS = 10
+
+# A framework that is imported later gets the copy that wefft has loaded, so that must be the environment's own.
+_core.prefer_libraries_in(library_folders())
 
 
 def gpu_count() -> int:
@@ -87,18 +91,9 @@ def _at_exit() -> None:
             context.close()
 
 
-def _mpi_module() -> Any:
-    from mpi4py import MPI
-
-    try:
-        module = importlib.import_module("._mpi", __package__)
-    except ImportError as error:
-        raise Unsupported(f"this wefft has no MPI ({error}); install it again where mpicxx is on the path") from error
-    # The handles of one MPI mean nothing to another.
-    ours, theirs = (text.strip("\0\n ") for text in (module.library_version(), MPI.Get_library_version()))
-    if ours != theirs:
-        raise Unsupported(f"wefft was built for {ours[:60]!r} and mpi4py uses {theirs[:60]!r}; build both with one MPI")
-    return module
+@functools.cache
+def _bind_mpi() -> None:
+    _core.bind_mpi(importlib.import_module("mpi4py.MPI"))
 
 
 class Context(Remade):
@@ -157,7 +152,8 @@ class Context(Remade):
         is_sound = running_mpi() is not None and bool(comm) and not comm.Is_inter()
         try:
             options = _options(machine, timeout, check_calls, nccl)
-            module, number = _mpi_module(), number_of(device, get_args(Device), "device")
+            number = number_of(device, get_args(Device), "device")
+            _bind_mpi()
         except Exception as error:
             if is_sound:
                 with contextlib.suppress(Error):
@@ -165,7 +161,7 @@ class Context(Remade):
             raise
         if is_sound and (reason := first_reason(comm, "", seconds(timeout, "timeout"))):
             raise BadRequest(reason)
-        context = cls.__new__(cls)._take(module.make_context(comm.py2f(), number, options))
+        context = cls.__new__(cls)._take(_core.join_communicator(comm, number, options))
         if device == "auto" and not context.on_gpu and context.first_rank == 0:
             _say_there_is_no_gpu()
         return context

@@ -2,20 +2,17 @@
 #pragma once
 
 #include <cufftXt.h>
-#include <fmt/core.h>
 
 #include <string>
 
 #include "build_config.hpp"
-#include "codegen/shared_library.hpp"
+#include "codegen/nvidia_library.hpp"
 #include "wefft/problem.hpp"
 
 namespace wefft {
 
 struct Cufft {
-  std::string file = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
-  SharedLibrary library{{file, fmt::format("{}/{}", build::kCudaLibraryDir, file)},
-                        "Add the CUDA toolkit's library folder to LD_LIBRARY_PATH"};
+  NvidiaLibrary library{versions_of("libcufft", CUFFT_VER_MAJOR, 12), build::kCudaLibraryDir};
   WEFFT_IMPORT(cufftGetVersion);
   WEFFT_IMPORT(cufftCreate);
   WEFFT_IMPORT(cufftDestroy);

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <thread>
 
-#include "codegen/shared_library.hpp"
+#include "codegen/nvidia_library.hpp"
 #include "runtime/gpu/cuda.hpp"
 #include "runtime/team/detached.hpp"
 
@@ -26,7 +26,7 @@ constexpr std::chrono::minutes kLongestStart{5};
 constexpr std::chrono::seconds kLongestProbe{30};
 
 struct Nccl {
-  SharedLibrary library{{"libnccl.so.2", build::kNcclLibrary}, "Install NCCL, or add its folder to LD_LIBRARY_PATH"};
+  NvidiaLibrary library{{"libnccl.so.2"}, build::kNcclLibraryDir};
   WEFFT_IMPORT(ncclGetVersion);
   WEFFT_IMPORT(ncclGetErrorString);
   WEFFT_IMPORT(ncclGetLastError);

@@ -7,6 +7,9 @@
 
 namespace wefft::detail {
 
+/// Returns the address of one of the MPI's functions, or null.
+void* find_in_mpi(const char* name);
+
 /// `find` gives the address of one of the MPI's functions, or null.
 inline bool mpi_takes_gpu_pointers(const std::function<void*(const char*)>& find) {
   // Cray's MPICH and MVAPICH are switched on by a variable.

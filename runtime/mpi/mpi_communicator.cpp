@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <atomic>
 #include <string>
 #include <thread>
@@ -177,9 +175,7 @@ class MpiCommunicator : public Communicator {
   int rank() const override { return rank_; }
   int size() const override { return size_; }
 
-  bool takes_gpu_pointers() const override {
-    return mpi_takes_gpu_pointers([](const char* name) { return dlsym(RTLD_DEFAULT, name); });
-  }
+  bool takes_gpu_pointers() const override { return mpi_takes_gpu_pointers(find_in_mpi); }
 
   void progress() override {
     if (!mpi_is_running()) return;

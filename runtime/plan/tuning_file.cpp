@@ -1,5 +1,7 @@
 #include "runtime/plan/tuning_file.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>

@@ -1,7 +1,10 @@
 #include "cli/reports/plan_figure.hpp"
 
+#include <regex>
+
 #include "build_config.hpp"
 #include "cli/reports/array_picture.hpp"
+#include "cli/reports/text_width.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/random_layouts.hpp"
 #include "tests/support/random_problem.hpp"
@@ -38,6 +41,44 @@ TEST(PlanFigure, StaysSmallWithManyRanks) {
   const std::string figure = figure_of({.shape = {4096, 4096, 4096}, .decomposition = {128, 128}}, 128 * 128);
   EXPECT_LT(figure.size(), 500'000U);
   EXPECT_GT(occurrences(figure, "a sample of the ranks"), 0);
+}
+
+TEST(PlanFigure, ShowsThePipelinesFields) {
+  const Operator curl{.name = "curl", .body = ";", .inputs = 3, .outputs = 6, .ports = {{"mask", Role::field}}};
+  const Operator step{.name = "step",
+                      .body = ";",
+                      .inputs = 6,
+                      .outputs = 0,
+                      .ports = {{.name = "u", .role = Role::state, .count = 3}}};
+  const std::string figure =
+      figure_of({.shape = {16, 16, 16}, .batch = 2, .pipeline = {curl, Direction::backward, step}}, 2);
+  std::size_t place = 0;
+  for (const char* text : {">input<", ">3 fields<", ">3 fields in, 6 out<", ">reads mask<", ">6 fields<",
+                           ">6 fields in, 0 out<", ">updates u[3]<", ">output<", ">0 fields<"}) {
+    place = figure.find(text, place);
+    ASSERT_NE(place, std::string::npos) << text << figure;
+  }
+}
+
+TEST(PlanFigure, KeepsLongLabelsOverTheirArrows) {
+  const Operator op{.name = "a_filter_whose_name_is_much_longer_than_an_arrow_" + std::string(12, 'W'), .body = ";"};
+  const std::string figure =
+      figure_of({.shape = {16, 16}, .pipeline = {Direction::forward, op, Direction::backward}}, 2);
+  const std::regex label(R"(class="step"[^>]*>([^<]*)<)");
+  std::string all;
+  for (std::sregex_iterator line(figure.begin(), figure.end(), label); line != std::sregex_iterator(); ++line) {
+    EXPECT_LE(cli::text_width(line->str(1), 11), 150) << line->str(1);
+    all += line->str(1);
+  }
+  EXPECT_EQ(occurrences(all, op.name), 1) << all;
+}
+
+TEST(PlanFigure, WrapsAtSpacesThenAtUnderscoresThenAnywhere) {
+  const double width = cli::text_width("00000", 10) + 1;
+  using Lines = std::vector<std::string>;
+  EXPECT_EQ(cli::wrapped("", 10, width), Lines{});
+  EXPECT_EQ(cli::wrapped("12 34 56789 0", 10, width), (Lines{"12 34", "56789", "0"}));
+  EXPECT_EQ(cli::wrapped("12_3456 1234567", 10, width), (Lines{"12_", "3456", "12345", "67"}));
 }
 
 TEST(PlanFigure, DrawsAnyProblem) {

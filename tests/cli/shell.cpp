@@ -1,6 +1,5 @@
 #include "tests/cli/shell.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "tests/support/random_problem.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

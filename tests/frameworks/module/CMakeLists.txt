@@ -10,11 +10,6 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_UNITY_BUILD ON)
-file(GLOB sources CONFIGURE_DEPENDS ${root}/python/native/*.cpp)
-list(FILTER sources EXCLUDE REGEX /mpi.cpp$)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN wefft ${sources})
-target_include_directories(_core PRIVATE ${root} ${root}/include)
-target_compile_definitions(_core PRIVATE WEFFT_VERSION="${built_CMAKE_PROJECT_VERSION}")
+include(${root}/python/native/module.cmake)
+wefft_add_python_module(${root} ${built_CMAKE_PROJECT_VERSION} ${WEFFT_BUILD}/python/wefft)
 target_link_libraries(_core PRIVATE ${WEFFT_BUILD}/lib/libwefft.so)
-set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WEFFT_BUILD}/python/wefft)

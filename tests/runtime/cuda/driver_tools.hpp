@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "codegen/shared_library.hpp"
+#include "codegen/nvidia_library.hpp"
 
 namespace wefft::test {
 
 struct CallersDriver {
-  SharedLibrary library{{"libcuda.so.1"}, "Install the NVIDIA driver"};
+  NvidiaLibrary library{{"libcuda.so.1"}, "Install the NVIDIA driver"};
   WEFFT_IMPORT(cuMemAddressReserve);
   WEFFT_IMPORT(cuMemAddressFree);
   WEFFT_IMPORT(cuMemCreate);

@@ -8,13 +8,13 @@
 
 #include <stdexcept>
 
-#include "codegen/shared_library.hpp"
+#include "codegen/nvidia_library.hpp"
 
 namespace wefft::test {
 namespace {
 
 ncclComm* join_all_processes() {
-  const SharedLibrary library({"libnccl.so.2", build::kNcclLibrary}, "Add NCCL's folder to LD_LIBRARY_PATH");
+  const NvidiaLibrary library({"libnccl.so.2"}, build::kNcclLibraryDir);
   const auto check = [&](ncclResult_t result) {
     if (result == ncclSuccess) return;
     throw std::runtime_error(library.find<decltype(&ncclGetErrorString)>("ncclGetErrorString")(result));

@@ -4,7 +4,7 @@
 //
 // `kFaults` lists the faults. With `replayed`, the ranks launch graphs of their own in place of calls. Each other rank
 // says whether it passed. Unless the fault is to call MPI_Finalize, none does, since that would wait for the lost one.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tests/runtime/mpi/transports.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <vector>

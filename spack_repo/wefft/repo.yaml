@@ -1,0 +1,3 @@
+repo:
+  namespace: wefft
+  api: v2.0
