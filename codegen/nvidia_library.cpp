@@ -40,9 +40,8 @@ NvidiaLibrary::NvidiaLibrary(const std::vector<std::string>& files, const std::f
   open(built_with / files.front());
   if (handle_ != nullptr) return;
   fail<Unsupported>(
-      "cannot load {}: {}. Add its folder to LD_LIBRARY_PATH, or install wefft's Python package with the extra cuda12 "
-      "or "
-      "cuda13",
+      "cannot load {}: {}. Add its folder to LD_LIBRARY_PATH, or install wefft's Python package with the extra "
+      "cuda12 or cuda13",
       fmt::join(files, " or "), reason);
 }
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from spack.package import depends_on, license, resource, variant, version
+
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
