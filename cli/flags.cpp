@@ -239,10 +239,10 @@ void declare_commands(CLI::App& program, CommandLine& line) {
   bench.takes_a_plan();
   bench.may_tune();
   bench.flag("--backward", line.backward, "Time the backward transform");
-  CLI::Option* suite =
-      bench.option("--suite", "NAME", line.suite,
-                   "On one GPU: accuracy, core, cubes, host, layouts, neighbours, pipelines or "
-                   "shapes. Under mpirun: scaling or transports. In both: memory or overlap. With no GPU: published");
+  CLI::Option* suite = bench.option(
+      "--suite", "NAME", line.suite,
+      "On one GPU: accuracy, core, cubes, host, layouts, neighbours, pipelines, shapes "
+      "or tuning. Under mpirun: scaling or transports. In both: memory or overlap. With no GPU: published");
   bench.option("--filter", "TEXT", line.filter, "Only the suite's cases whose names contain this; 'a|b' keeps both")
       ->needs(suite);
   bench.option("--trace", "FILE.json", line.trace, "Write a timeline of the steps, which Perfetto opens");
@@ -257,7 +257,7 @@ void declare_commands(CLI::App& program, CommandLine& line) {
                                    "Tune each of its shapes, precisions and rank counts");
   tune.list("--merge", "FILE.json", line.merge_files, "Join tuning files, and keep the fastest of each entry")
       ->excludes(sweep);
-  tune.option("-o,--output", "PATH", line.output, "Where the report, or the merged file, goes");
+  tune.option("-o,--output", "PATH", line.output, "Where the winner's choices, a sweep's report or the merged file go");
   tune.flag("--json", line.json, "Print JSON");
 
   Command doctor(program, line, doctor_command, "doctor",

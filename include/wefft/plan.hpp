@@ -26,7 +26,7 @@ namespace wefft {
 enum class Effort {
   estimate,  ///< Heuristics make them.
   saved,     ///< A saved tuning for this problem and machine makes them, or else heuristics do.
-  tune,      ///< A saved tuning makes them, or else wefft times candidates now and saves the winner.
+  tune,      ///< wefft times candidates now and saves the winner, unless a search as thorough is saved.
 };
 
 /// How to compute a problem. No option changes the layouts' meaning or the result, beyond rounding.

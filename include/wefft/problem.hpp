@@ -45,7 +45,7 @@ enum class Wire {
   full,      ///< The numbers keep the problem's precision.
   f32,       ///< They are rounded to IEEE single precision.
   bf16,      ///< They have the range of f32, with 8 significant bits.
-  scaled16,  ///< They take 16 bits each, and the two parts of a complex number share a scale.
+  scaled16,  ///< A complex number takes 32 bits: two 12-bit integers, and a scale that they share.
 };
 
 /// How a real-space array stores its numbers. The 16-bit formats need real numbers and the precision f32, in which the

@@ -14,7 +14,8 @@ namespace wefft {
 WEFFT_API Problem convolution(Problem problem, std::optional<PortType> kernel = {});
 
 /// Adds the stages that give a field for each entry of `orders`, which says how often to differentiate along each axis.
-/// `lengths` are the domain's sides. Only a c2c or r2c axis has odd derivatives, and they leave out its Nyquist mode.
+/// `lengths` are the domain's sides. Only a c2c or r2c axis has odd derivatives, and they leave out its Nyquist mode
+/// unless it is padded with `Nyquist::keep`.
 WEFFT_API Problem derivatives(Problem problem, const std::vector<double>& lengths,
                               const std::vector<std::vector<int>>& orders);
 

@@ -1,4 +1,4 @@
-// wefft for C99 and later. docs/c-and-fortran.md is the manual, and lists the keys.
+// wefft for C99 and later. docs/c-and-fortran.md is the manual.
 //
 // Handles are made by functions whose last argument receives them, or null if they fail. Each is destroyed once, in any
 // order; destroying null does nothing. Axes, indices and ranks count from 0.

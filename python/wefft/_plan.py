@@ -43,7 +43,7 @@ class Plan(Remade):
         workspace: Scratch memory to share with other plans. By default, the plan allocates its own.
         choices: Fixes some of the planner's choices. It is any part of what `Plan.choices` gives.
         effort: "saved" follows a saved tuning if there is one, and "estimate" never does. "tune" also times candidates
-            if there is none, and saves the winner.
+            and saves the winner, unless a search as thorough is saved.
         tuning_budget: About how many seconds "tune" may search.
         workspace_limit: The most bytes of workspace on each rank. wefft makes the fastest plan that fits.
     """

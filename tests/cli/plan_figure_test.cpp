@@ -75,10 +75,10 @@ TEST(PlanFigure, KeepsLongLabelsOverTheirArrows) {
 
 TEST(PlanFigure, WrapsAtSpacesThenAtUnderscoresThenAnywhere) {
   const double width = cli::text_width("00000", 10) + 1;
-  using Lines = std::vector<std::string>;
-  EXPECT_EQ(cli::wrapped("", 10, width), Lines{});
-  EXPECT_EQ(cli::wrapped("12 34 56789 0", 10, width), (Lines{"12 34", "56789", "0"}));
-  EXPECT_EQ(cli::wrapped("12_3456 1234567", 10, width), (Lines{"12_", "3456", "12345", "67"}));
+  using Wrapped = std::vector<std::string>;
+  EXPECT_EQ(cli::wrapped("", 10, width), Wrapped{});
+  EXPECT_EQ(cli::wrapped("12 34 56789 0", 10, width), (Wrapped{"12 34", "56789", "0"}));
+  EXPECT_EQ(cli::wrapped("12_3456 1234567", 10, width), (Wrapped{"12_", "3456", "12345", "67"}));
 }
 
 TEST(PlanFigure, DrawsAnyProblem) {
