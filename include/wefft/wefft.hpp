@@ -5,6 +5,7 @@
 #include "wefft/compile.hpp"
 #include "wefft/context.hpp"
 #include "wefft/error.hpp"
+#include "wefft/files.hpp"
 #include "wefft/host_plan.hpp"
 #include "wefft/json.hpp"
 #include "wefft/layout.hpp"

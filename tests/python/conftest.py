@@ -24,6 +24,16 @@ def own_tunings(tmp_path, monkeypatch):
     monkeypatch.setenv("WEFFT_TUNING_DIR", str(tmp_path / "tunings"))
 
 
+@pytest.fixture
+def shared_path(tmp_path):
+    """An empty folder that all processes of an MPI job use."""
+    world = pytest.importorskip("mpi4py.MPI").COMM_WORLD
+    (tmp_path / "shared").mkdir()
+    yield world.bcast(tmp_path / "shared")
+    # Once the folder's owner has ended, any other pytest may remove it.
+    world.Barrier()
+
+
 @pytest.fixture(scope="session")
 def device(request):
     return request.config.getoption("--device")

@@ -23,9 +23,8 @@ def plan(device):
 
 
 @pytest.fixture
-def file(tmp_path):
-    (tmp_path / "shared").mkdir()
-    return WORLD.bcast(tmp_path / "shared/u.npy")
+def file(shared_path):
+    return shared_path / "u.npy"
 
 
 @contextlib.contextmanager
