@@ -54,7 +54,8 @@ void bind(const nb::handle& mpi4py) {
   WEFFT_MPI_FUNCTIONS(WEFFT_FUNCTION)
   bind_function(native_test, "MPI_Test");
   bind_function(native_probe, "MPI_Iprobe");
-  MPI_IN_PLACE = pointer_to(static_cast<Address>(nb::cast<std::intptr_t>(nb::int_(mpi4py.attr("IN_PLACE")))));
+  // It is an int in mpi4py 3, and only converts to one in mpi4py 4.
+  MPI_IN_PLACE = pointer_to(static_cast<Address>(nb::cast<std::intptr_t>(mpi4py.attr("IN_PLACE").attr("__int__")())));
   tag_word = find_tag_word(mpi4py);
 }
 
