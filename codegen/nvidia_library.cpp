@@ -21,14 +21,19 @@ std::vector<std::string> versions_of(const std::string& library, int built_with,
   return files;
 }
 
-NvidiaLibrary::NvidiaLibrary(const std::vector<std::string>& files, const std::filesystem::path& built_with) {
+NvidiaLibrary::NvidiaLibrary(const std::vector<std::string>& files, const std::filesystem::path& built_with,
+                             const std::function<bool(const NvidiaLibrary&)>& suits) {
   std::string reason;
+  void* first_unsuited = nullptr;
   const auto open = [&](const std::filesystem::path& file, int flags = 0) {
     if (handle_ != nullptr) return;
     handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
     // Why a file that exists will not load says more than that another is missing.
     if (handle_ == nullptr && flags == 0 && (reason.empty() || (file.is_absolute() && exists(file))))
       reason = dlerror();
+    if (handle_ == nullptr || !suits || suits(*this)) return;
+    if (first_unsuited == nullptr) first_unsuited = handle_;
+    handle_ = nullptr;
   };
   for (const std::string& file : files) open(file, RTLD_NOLOAD);
   for (const std::string& file : files) {
@@ -38,6 +43,7 @@ NvidiaLibrary::NvidiaLibrary(const std::vector<std::string>& files, const std::f
   }
   for (const std::string& file : files) open(file);
   open(built_with / files.front());
+  if (handle_ == nullptr) handle_ = first_unsuited;
   if (handle_ != nullptr) return;
   fail<Unsupported>(
       "cannot load {}: {}. Add its folder to LD_LIBRARY_PATH, or install wefft's Python package with the extra "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,10 @@ class NvidiaLibrary {
  public:
   /// Opens one of `files`, which are its versions in the order of preference. It takes a copy that the process has
   /// loaded, or else looks in the folders of `prefer_libraries_in`, on the loader's path, and in the folder that the
-  /// build found. Throws `Unsupported` if there is none.
-  NvidiaLibrary(const std::vector<std::string>& files, const std::filesystem::path& built_with);
+  /// build found. It passes over copies that `suits` rejects, unless it finds no other. Throws `Unsupported` if there
+  /// is none at all.
+  NvidiaLibrary(const std::vector<std::string>& files, const std::filesystem::path& built_with,
+                const std::function<bool(const NvidiaLibrary&)>& suits = {});
 
   template <class Function>
   Function find(const char* name) const {

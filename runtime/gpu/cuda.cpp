@@ -100,6 +100,17 @@ void check(CUresult error, std::string_view action) {
   fail<DeviceError>("cannot {}: {}", action, text);
 }
 
+void require_driver_of_cuda_13(std::string_view what) {
+  int version = 0;
+  check(cudaDriverGetVersion(&version), "ask for the driver's version");
+  if (version == 0 || version >= 13000) return;
+  fail<Unsupported>(
+      "the driver is for CUDA {}.{}, and cannot run {}; update it to 580 or later, or give wefft CUDA 12's libraries, "
+      "as "
+      "its Python package's extra cuda12 does",
+      version / 1000, version % 1000 / 10, what);
+}
+
 void* find_in_driver(const char* name) {
   void* address = nullptr;
 #if CUDART_VERSION >= 12050

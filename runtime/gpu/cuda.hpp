@@ -16,6 +16,10 @@ namespace wefft::cuda {
 void check(cudaError_t error, std::string_view action);
 void check(CUresult error, std::string_view action);
 
+/// Throws `Unsupported` if the driver is too old for `what`, which comes from CUDA 13. A build for CUDA 12 starts on
+/// such a driver, and may then find only CUDA 13's libraries.
+void require_driver_of_cuda_13(std::string_view what);
+
 /// Finds a function of the driver through the runtime, so that wefft starts on machines without a driver.
 void* find_in_driver(const char* name);
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name being declared

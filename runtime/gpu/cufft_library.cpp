@@ -2,11 +2,18 @@
 
 #include "planner/base/fail.hpp"
 #include "runtime/backend/backend.hpp"
+#include "runtime/gpu/cuda.hpp"
 
 namespace wefft {
 
 const Cufft& cufft() {
-  static const Cufft kLoaded;
+  static const Cufft kLoaded = [] {
+    const Cufft loaded;
+    int version = 0;
+    check(loaded.cufftGetVersion(&version), "tell its version");
+    if (version >= 12000) cuda::require_driver_of_cuda_13("the cuFFT of CUDA 13");
+    return loaded;
+  }();
   return kLoaded;
 }
 

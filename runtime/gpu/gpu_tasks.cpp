@@ -73,7 +73,10 @@ class KernelTask : public GpuTask {
 
 GpuKernel::GpuKernel(const KernelSource& source, const std::string& cubin) {
   CUmodule module = nullptr;
-  check(driver().load_module(&module, cubin.data()), "load " + source.name);
+  const CUresult loaded = driver().load_module(&module, cubin.data());
+  if (loaded == CUDA_ERROR_INVALID_IMAGE || loaded == CUDA_ERROR_NO_BINARY_FOR_GPU)
+    cuda::require_driver_of_cuda_13("kernels that a later NVRTC has compiled");
+  check(loaded, "load " + source.name);
   module_.reset(module);
   check(driver().get_function(&parameters_.func, module, source.name.c_str()), "find " + source.name);
   check(driver().set_attribute(parameters_.func, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,

@@ -68,3 +68,10 @@ def test_a_copy_that_a_framework_has_loaded_comes_first(tmp_path):
         shutil.copy(library, tmp_path)
     (theirs,) = tmp_path.glob("libnvrtc.so.??")
     assert copies_of_nvrtc(f"import ctypes; ctypes.CDLL({str(theirs)!r}); {COMPILE}", tmp_path) == {theirs}
+
+
+def test_a_copy_that_is_too_old_is_passed_over(tmp_path):
+    run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "old", "nvidia-cuda-nvrtc-cu12==12.1.105")
+    (old,) = tmp_path.glob("old/**/libnvrtc.so.12")
+    (ours,) = copies_of_nvrtc(f"import ctypes; ctypes.CDLL({str(old)!r}); {COMPILE}", tmp_path) - {old}
+    assert ours.is_relative_to(sys.prefix)
