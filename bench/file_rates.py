@@ -29,10 +29,12 @@ MOST_BUFFER_MIB = 256
 PLANE = (512, 512)
 PLANE_MIB = 4
 FORTRAN = wefft.Storage(order="fortran")
+INTERLEAVED = wefft.Storage(interleaved=True)
 #: Each case has the ranks, the array's name, and more of the problem.
 CASES: dict[str, tuple[int, str, dict[str, Any]]] = {
     "one rank": (1, "input", {}),
     "one rank, Fortran order": (1, "input", {"input": FORTRAN, "output": FORTRAN}),
+    "one rank, interleaved": (1, "input", {"batch": 4, "input": INTERLEAVED, "output": INTERLEAVED}),
     "2x4 pencils, input": (8, "input", {"decomposition": (2, 4)}),
     "2x4 pencils, output": (8, "output", {"decomposition": (2, 4)}),
 }
@@ -73,8 +75,9 @@ def drop_from_cache(path: Path) -> None:
 def run_case(case: str, options: argparse.Namespace, folder: Path) -> bool:
     """Prints the case's rows, and returns whether the array came back."""
     ranks, name, more = CASES[case]
-    context = wefft.Context([0] * ranks) if options.device == "gpu" else wefft.Context(ranks, "cpu")
-    plan = wefft.Plan(context, wefft.Problem((options.mib // PLANE_MIB, *PLANE), **more))
+    context = wefft.Context(ranks, options.device)
+    planes = max(1, options.mib // PLANE_MIB // more.get("batch", 1))
+    plan = wefft.Plan(context, wefft.Problem((planes, *PLANE), **more))
     made = plan.make_input() if name == "input" else plan.make_output()
     blocks = made if ranks > 1 else [made]
     size = sum(block.nbytes for block in blocks)

@@ -3,6 +3,7 @@ module wefft_files
   use wefft_bindings
   use wefft_calls
   use wefft_handles
+  use wefft_layouts
   implicit none
   private
   public :: wefft_array_save, wefft_array_load, wefft_array_gather
@@ -141,6 +142,35 @@ contains
     status = c_array_gather(plan%pointer, to_c(name), array%pointer, or_default(root, 0), whole%address, bytes)
   end function
 
+  ! The handle does not know the type of its elements, so the plan's layout must vouch for that of the whole array.
+  integer function gather_handle(plan, name, array, whole, root) result(status)
+    type(wefft_plan), intent(in) :: plan
+    character(*), intent(in) :: name
+    type(wefft_array), intent(in) :: array
+    type(memory_view), intent(in) :: whole
+    integer, intent(in), optional :: root
+    type(wefft_layout) :: layout
+    character(:), allocatable :: given, wanted
+    status = wefft_plan_get_layout(plan, name, layout)
+    if (status /= WEFFT_OK) return
+    given = type_name(whole%element%real_bytes * (1 + whole%element%is_complex), whole%element%is_complex /= 0)
+    wanted = type_name(int(layout%element_bytes), layout%is_complex)
+    if (given == wanted) then
+      status = gather_array(plan, name, array, whole, root)
+    else
+      status = refuse('the whole array is '//given//', and the '//trim(name)//' is '//wanted)
+    end if
+  end function
+
+  function type_name(bytes, is_complex)
+    integer, intent(in) :: bytes
+    logical, intent(in) :: is_complex
+    character(:), allocatable :: type_name
+    character(8) :: bits
+    write (bits, '(i0)') 8 * bytes
+    type_name = trim(merge('complex', 'float  ', is_complex))//trim(bits)
+  end function
+
   integer function gather_view(plan, name, memory, whole, root) result(status)
     type(wefft_plan), intent(in) :: plan
     character(*), intent(in) :: name
@@ -158,7 +188,7 @@ contains
     type(wefft_array), intent(in) :: array
     real(c_float), intent(inout), target :: whole(..)
     integer, intent(in), optional :: root
-    status = gather_array(plan, name, array, view(whole, kind_of(whole)), root)
+    status = gather_handle(plan, name, array, view(whole, kind_of(whole)), root)
   end function
 
   integer function gather_r4(plan, name, array, whole, root) result(status)
@@ -175,7 +205,7 @@ contains
     type(wefft_array), intent(in) :: array
     real(c_double), intent(inout), target :: whole(..)
     integer, intent(in), optional :: root
-    status = gather_array(plan, name, array, view(whole, kind_of(whole)), root)
+    status = gather_handle(plan, name, array, view(whole, kind_of(whole)), root)
   end function
 
   integer function gather_r8(plan, name, array, whole, root) result(status)
@@ -192,7 +222,7 @@ contains
     type(wefft_array), intent(in) :: array
     complex(c_float_complex), intent(inout), target :: whole(..)
     integer, intent(in), optional :: root
-    status = gather_array(plan, name, array, view(whole, kind_of(whole)), root)
+    status = gather_handle(plan, name, array, view(whole, kind_of(whole)), root)
   end function
 
   integer function gather_c4(plan, name, array, whole, root) result(status)
@@ -209,7 +239,7 @@ contains
     type(wefft_array), intent(in) :: array
     complex(c_double_complex), intent(inout), target :: whole(..)
     integer, intent(in), optional :: root
-    status = gather_array(plan, name, array, view(whole, kind_of(whole)), root)
+    status = gather_handle(plan, name, array, view(whole, kind_of(whole)), root)
   end function
 
   integer function gather_c8(plan, name, array, whole, root) result(status)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import numbers
 import operator
+import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -57,3 +58,10 @@ def instance(value: Any, kind: type[_T], what: str) -> _T:
     if not isinstance(value, kind):
         raise TypeError(f"{what} is a {type(value).__name__}; expected a {kind.__name__}")
     return value
+
+
+def file_name(file: str | os.PathLike[str]) -> str:
+    name = os.fsdecode(file)
+    if "\0" in name:
+        raise BadRequest(f"the file's name {name!r} has a NUL character")
+    return name

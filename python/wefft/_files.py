@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import check_array, memory_on
-from ._checks import instance, integer
+from ._checks import file_name, instance, integer
 from ._context import Context, refused_by_all
 from ._errors import BadRequest
 from ._layout import Layout
@@ -50,11 +50,13 @@ class _Blocks:
             self._memories.append(memory)
         if any(memory.dtype.hasobject for memory in self._memories):
             raise BadRequest(f"{what} holds Python objects; give an array of numbers")
+        if not all(memory.dtype.isnative for memory in self._memories):
+            raise BadRequest(f"{what} has its bytes swapped; convert it to this machine's byte order")
         self.layout = layouts[0]
         self.addresses = [memory.address for memory in self._memories]
         self.dtype = self._memories[0].dtype
         #: NumPy's letter for the numbers, which a plan that moves plain bytes does not know, or else nothing.
-        self.kind = self.dtype.kind if self.dtype.kind in "fciu" and self.dtype.isnative else ""
+        self.kind = self.dtype.kind if self.dtype.kind in "fciu" else ""
 
 
 def save_array(plan: Plan, name: str, array: Any, file: str | os.PathLike[str]) -> None:
@@ -66,7 +68,7 @@ def save_array(plan: Plan, name: str, array: Any, file: str | os.PathLike[str]) 
     as it was.
     """
     with refused_by_all(_context_of(plan), "saves an array"):
-        blocks, path = _Blocks(plan, name, array, is_written=False), os.fsdecode(file)
+        blocks, path = _Blocks(plan, name, array, is_written=False), file_name(file)
     with plan.context._turn:
         _core.save_array(plan._native, name, blocks.addresses, path, blocks.kind)
 
@@ -79,7 +81,7 @@ def load_array(plan: Plan, name: str, array: Any, file: str | os.PathLike[str]) 
     alone.
     """
     with refused_by_all(_context_of(plan), "loads an array"):
-        blocks, path = _Blocks(plan, name, array, is_written=True), os.fsdecode(file)
+        blocks, path = _Blocks(plan, name, array, is_written=True), file_name(file)
     with plan.context._turn:
         _core.load_array(plan._native, name, blocks.addresses, path, blocks.kind)
     return array
@@ -101,5 +103,6 @@ def gather_array(plan: Plan, name: str, array: Any, root: int = 0) -> NDArray[An
         strides = _core.gather_array(plan._native, name, blocks.addresses, root, host.ctypes.data)
     if not is_root:
         return None
-    whole = np.ndarray(shape, host.dtype, host, strides=[stride * host.itemsize for stride in strides])
+    byte_strides = [stride * host.itemsize for stride in strides]
+    whole: NDArray[Any] = np.ndarray(shape, host.dtype, host, strides=byte_strides)
     return whole[0] if blocks.layout.batch == 1 else whole

@@ -12,7 +12,7 @@ from typing import Any
 from . import _core
 from ._bindings import port_of
 from ._calls import Call, RankArrays
-from ._checks import SEQUENCES, Seconds, instance, integer, integers
+from ._checks import SEQUENCES, Seconds, file_name, instance, integer, integers
 from ._context import Context, Json, json_text, refused_by_all
 from ._copies import Remade
 from ._errors import Error
@@ -80,7 +80,7 @@ class Plan(Remade):
         with refused_by_all(context, "loads a plan"):
             if file is None and context.first_rank == 0:
                 raise TypeError("the file is None on the first process; give it a path or the file's bytes")
-            source: str | bytes = b"" if file is None else file if isinstance(file, bytes) else os.fspath(file)
+            source: str | bytes = b"" if file is None else file if isinstance(file, bytes) else file_name(file)
             options = native_options(workspace=workspace)
         with context._turn:
             native = _core.Plan.load(context._native, source, options)
@@ -334,7 +334,7 @@ def compile_plan(
     """
     options = native_options(engine, transport, choices=choices, workspace_limit=workspace_limit)
     _core.compile_plan(
-        os.fspath(file),
+        file_name(file),
         native_problem(problem),
         integer(ranks or 0, "ranks"),
         integers(architectures, "architectures"),

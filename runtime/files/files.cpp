@@ -43,6 +43,8 @@ NamedArray begin_call_on(const Plan& plan, const std::string& call, std::string_
   std::optional<NamedArray> named;
   FirstError error;
   error.attempt([&] {
+    if (const auto& started = state->workspace->started; started && started->plan == state->number)
+      fail<BadRequest>("this halo was started and not finished, so its array is incomplete; finish it first");
     // This also throws if the context has failed, so that the NaN of a failed call never replaces a good file.
     Access::context(state->context).synchronize();
     named.emplace(plan, name, array, needed);
@@ -111,7 +113,7 @@ Converter byte_swapper(NpyType type) {
   };
 }
 
-// A file has C or Fortran order. An array in either is saved in its own, which needs no transposition.
+// A file has C or Fortran order. An array in either is saved in its own, so that a batch of one needs no transposition.
 bool has_fortran_axes(Order order) {
   std::erase(order, 0);
   return order.size() > 1 && std::ranges::is_sorted(order, std::greater());

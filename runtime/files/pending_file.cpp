@@ -42,7 +42,7 @@ void sync_folder_of(const fs::path& file) {
 }  // namespace
 
 fs::path destination_of(const std::string& path) {
-  if (path.empty()) throw BadRequest("the output's name is empty; name a file");
+  if (path.empty()) throw BadRequest("the name of the file to write is empty");
   try {
     return without_links(path);
   } catch (const std::system_error& error) {

@@ -86,7 +86,30 @@ def test_mistakes_are_named(plan, file):
         wefft.gather_array(plan, "input", u, root=4)
     with pytest.raises(TypeError, match="expected a Plan"):
         wefft.save_array(u, "input", u, file)
+    with pytest.raises(wefft.BadRequest, match="NUL"):
+        wefft.save_array(plan, "input", u, f"{file}\0")
     assert np.load(file).shape == (4, 6, 4)
+
+
+def test_an_array_with_swapped_bytes_is_refused(file):
+    plan = wefft.Plan(wefft.Context(1, "cpu"), Problem(SHAPE, "none", element_bytes=8))
+    swapped = U.astype(U.dtype.newbyteorder())
+    np.save(file, swapped)
+    with pytest.raises(wefft.BadRequest, match="bytes swapped"):
+        wefft.load_array(plan, "input", swapped, file)
+
+
+def test_a_halo_must_be_finished(device):
+    problem = Problem((8, 8), "none", halo=wefft.Halo(), input=Storage(ghosts=1), in_place=True)
+    plan = wefft.Plan(wefft.Context(2, device), problem)
+    u = plan.make_input()
+    for block in u:
+        block[...] = 1
+    plan.start("backward", u)
+    with pytest.raises(wefft.BadRequest, match="not finished"):
+        wefft.gather_array(plan, "input", u)
+    plan.finish()
+    assert wefft.gather_array(plan, "input", u).sum() == 2 * 6 * 10
 
 
 def test_a_save_follows_the_work_on_any_stream(cupy, context, file):

@@ -94,6 +94,7 @@ contains
     type(wefft_array) :: array
     real(dp), target :: u(6, 4), back(6, 4)
     complex(dp) :: u_hat(4, 4)
+    complex(c_float_complex) :: as_large(6, 4)
     integer :: i, unit
     call ok(wefft_problem_create([6, 4], problem))
     call ok(wefft_set(problem, 'kind', 'r2c'))
@@ -117,6 +118,7 @@ contains
 
     call refused(wefft_array_load(plan, 'output', u_hat, file), 'is float64 of shape (6, 4), and the output is complex128')
     call refused(wefft_array_gather(plan, 'input', u, back(:, 1:3)), 'has 144 bytes, and the whole array 192')
+    call refused(wefft_array_gather(shared_plan, 'input', array, as_large), 'is complex64, and the input is float64')
     open (newunit=unit, file=file)
     close (unit, status='delete')
     call wefft_destroy(array)
