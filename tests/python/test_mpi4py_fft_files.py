@@ -29,8 +29,8 @@ both = pytest.mark.parametrize("name", FILES)
 
 
 @pytest.fixture(autouse=True)
-def in_one_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(WORLD.bcast(tmp_path))
+def in_one_folder(shared_path, monkeypatch):
+    monkeypatch.chdir(shared_path)
     # Slabs then cut across the blocks, and across an axis other than the first.
     monkeypatch.setattr(_funnel, "_SLAB_BYTES", 200)
 

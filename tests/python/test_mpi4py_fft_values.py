@@ -158,7 +158,9 @@ def test_serial_transforms_pad_too(ours):
 @needs_reference
 def test_fftws_names_have_the_same_values():
     for name in fftw.__all__:
-        ours, theirs = getattr(fftw, name), getattr(REFERENCE.fftw, name)
+        # Version 2.0.4 of the original has some of the names only in its factory.
+        home = REFERENCE.fftw if hasattr(REFERENCE.fftw, name) else REFERENCE.fftw.factory
+        ours, theirs = getattr(fftw, name), getattr(home, name)
         if name == "fftlib":
             ours, theirs = set(ours), set(theirs) - {"G"}
         if name == "inverse":
