@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <system_error>
 #include <utility>
 
@@ -18,8 +19,10 @@ class HostLink : public Link {
   void set_mark(int /*mark*/) override {}
   void wait(int /*mark*/) override {}
   std::byte* staging(std::size_t bytes) override {
-    staging_.resize(bytes);
-    return staging_.data();
+    // It starts a page, as pinned memory does. AMD's CPUs read a file four times slower into memory just past that.
+    constexpr std::size_t kPage = 4096;
+    staging_.resize(bytes + kPage);
+    return staging_.data() + -reinterpret_cast<std::uintptr_t>(staging_.data()) % kPage;
   }
 
  private:
