@@ -68,6 +68,14 @@ std::filesystem::path without_links(const std::filesystem::path& path) {
   throw std::system_error(ELOOP, std::generic_category(), path.string());
 }
 
+std::error_code sync_to_disk(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return {errno, std::generic_category()};
+  const int error = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  return {error, std::generic_category()};
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view contents) {
   const std::filesystem::path destination = without_links(path);
   if (std::filesystem::exists(destination) && !std::filesystem::is_regular_file(destination)) {
@@ -76,10 +84,8 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
   const ScratchFolder scratch(destination.parent_path());
   const std::filesystem::path temporary = scratch.path() / "new";
   write_file(temporary, contents);
-  const int descriptor = open(temporary.c_str(), O_RDONLY | O_CLOEXEC);
-  const int error = fsync(descriptor) == 0 ? 0 : errno;
-  close(descriptor);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
+  if (const std::error_code error = sync_to_disk(temporary))
+    throw std::system_error(error, "cannot write " + path.string());
   std::filesystem::rename(temporary, destination);
 }
 

@@ -6,6 +6,7 @@
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 namespace wefft {
@@ -25,6 +26,9 @@ void write_file(const std::filesystem::path& path, std::string_view contents);
 /// The absolute path that a write would go to, also through a link to a file that is not there yet. Throws
 /// `std::system_error`.
 std::filesystem::path without_links(const std::filesystem::path& path);
+
+/// Waits until a file, or the list of a folder's files, is on the disk. Returns the error, if any.
+std::error_code sync_to_disk(const std::filesystem::path& path);
 
 /// Writes the file so that readers see the old contents or all of the new, even after a crash. It makes the folders
 /// above the file, and follows a link. Throws `std::system_error`.

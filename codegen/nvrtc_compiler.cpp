@@ -78,7 +78,7 @@ class NvrtcCompiler : public Compiler {
         options_{fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++20", "--device-as-default-execution-space"} {
     const auto [major, minor] = api_.version();
     // wefft has its own cache, and NVRTC's would start the driver.
-    if (api_.version() >= std::pair(12, 9)) options_.emplace_back("--no-cache");
+    if (std::pair(major, minor) >= std::pair(12, 9)) options_.emplace_back("--no-cache");
     // The version leaves out the patch level, which the library's size tells apart.
     identity_ = fmt::format("NVRTC {}.{} ({} bytes) {}", major, minor,
                             std::filesystem::file_size(api_.library.path_of("nvrtcVersion")), fmt::join(options_, " "));
@@ -113,7 +113,7 @@ class NvrtcCompiler : public Compiler {
   }
 
  private:
-  Nvrtc api_;
+  const Nvrtc& api_;
   std::vector<std::string> options_;
   std::string identity_;
 };

@@ -31,14 +31,6 @@ std::string temporary_beside(const fs::path& destination) {
   return destination.parent_path() / fmt::format(".wefft-{:08x}{:08x}.tmp", random(), random());
 }
 
-// A rename outlasts a crash only once its folder is synced. The old file is already gone, so a failure is no error.
-void sync_folder_of(const fs::path& file) {
-  const int folder = ::open((file.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
-  if (folder < 0) return;
-  ::fsync(folder);
-  ::close(folder);
-}
-
 }  // namespace
 
 fs::path destination_of(const std::string& path) {
@@ -111,7 +103,8 @@ void PendingFile::publish() const {
     // A link cannot replace a file, so a file without a name takes the temporary one first.
     if (!has_name_) file_.value().link_at(temporary_);
     if (::rename(temporary_.c_str(), destination_.c_str()) != 0) fail_on_file("write", path_, errno);
-    sync_folder_of(destination_);
+    // A rename outlasts a crash only once its folder is synced. The old file is already gone, so a failure is no error.
+    sync_to_disk(destination_.parent_path());
   });
 }
 

@@ -106,8 +106,7 @@ void require_driver_of_cuda_13(std::string_view what) {
   if (version == 0 || version >= 13000) return;
   fail<Unsupported>(
       "the driver is for CUDA {}.{}, and cannot run {}; update it to 580 or later, or give wefft CUDA 12's libraries, "
-      "as "
-      "its Python package's extra cuda12 does",
+      "as its Python package's extra cuda12 does",
       version / 1000, version % 1000 / 10, what);
 }
 

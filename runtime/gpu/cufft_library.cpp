@@ -5,13 +5,20 @@
 #include "runtime/gpu/cuda.hpp"
 
 namespace wefft {
+namespace {
+
+int version_of(const Cufft& library) {
+  int version = 0;
+  check(library.cufftGetVersion(&version), "tell its version");
+  return version;
+}
+
+}  // namespace
 
 const Cufft& cufft() {
   static const Cufft kLoaded = [] {
     const Cufft loaded;
-    int version = 0;
-    check(loaded.cufftGetVersion(&version), "tell its version");
-    if (version >= 12000) cuda::require_driver_of_cuda_13("the cuFFT of CUDA 13");
+    if (version_of(loaded) >= 12000) cuda::require_driver_of_cuda_13("the cuFFT of CUDA 13");
     return loaded;
   }();
   return kLoaded;
@@ -28,8 +35,7 @@ void check(cufftResult result, std::string_view action) {
 }
 
 std::string cufft_version() {
-  int version = 0;
-  check(cufft().cufftGetVersion(&version), "tell its version");
+  const int version = version_of(cufft());
   return fmt::format("{}.{}", version / 1000, version % 1000 / 100);
 }
 

@@ -12,7 +12,7 @@
 namespace wefft::test {
 
 struct CallersDriver {
-  NvidiaLibrary library{{"libcuda.so.1"}, "Install the NVIDIA driver"};
+  NvidiaLibrary library{{"libcuda.so.1"}, {}};
   WEFFT_IMPORT(cuMemAddressReserve);
   WEFFT_IMPORT(cuMemAddressFree);
   WEFFT_IMPORT(cuMemCreate);
