@@ -4,6 +4,7 @@
 
 #if WEFFT_HAVE_CUDA
 #include <cuda.h>
+#include <dlfcn.h>
 #include <fmt/ranges.h>
 #include <nvrtc.h>
 
@@ -43,6 +44,13 @@ struct Nvrtc {
     return found;
   }
 
+  /// NVRTC opens this library by its name alone, and some releases do not look in their own folder.
+  void load_builtins() const {
+    const auto [major, minor] = version();
+    const std::filesystem::path own = library.path_of("nvrtcVersion");
+    dlopen((own.parent_path() / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)).c_str(), RTLD_NOW);
+  }
+
   /// Says why this copy cannot compile wefft's kernels for `arch`, or else nothing.
   std::string obstacle_to(int arch) const {
     const auto [major, minor] = version();
@@ -68,6 +76,7 @@ const Nvrtc& nvrtc_for(int arch) {
   const auto suits = [arch](const NvidiaLibrary& copy) { return Nvrtc{copy}.obstacle_to(arch).empty(); };
   const Nvrtc found{NvidiaLibrary(versions_of("libnvrtc", CUDA_VERSION / 1000, 13), build::kCudaLibraryDir, suits)};
   if (const std::string obstacle = found.obstacle_to(arch); !obstacle.empty()) throw Unsupported(obstacle);
+  found.load_builtins();
   return chosen.emplace(arch, found).first->second;
 }
 

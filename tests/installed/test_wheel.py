@@ -70,6 +70,12 @@ def test_a_copy_that_a_framework_has_loaded_comes_first(tmp_path):
     assert copies_of_nvrtc(f"import ctypes; ctypes.CDLL({str(theirs)!r}); {COMPILE}", tmp_path) == {theirs}
 
 
+def test_a_copy_that_cannot_find_its_own_builtins_works(tmp_path):
+    run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "site", "nvidia-cuda-nvrtc==13.0.88")
+    (theirs,) = tmp_path.glob("site/**/libnvrtc.so.13")
+    assert copies_of_nvrtc(f"import ctypes; ctypes.CDLL({str(theirs)!r}); {COMPILE}", tmp_path) == {theirs}
+
+
 def test_a_copy_that_is_too_old_is_passed_over(tmp_path):
     run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "old", "nvidia-cuda-nvrtc-cu12==12.1.105")
     (old,) = tmp_path.glob("old/**/libnvrtc.so.12")
