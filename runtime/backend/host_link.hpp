@@ -21,6 +21,8 @@ class Link {
   virtual void copy(const StridedCopy& copy) = 0;
   /// Returns host memory that the link can copy, and keeps it for the next call.
   virtual std::byte* staging(std::size_t bytes) = 0;
+  /// Likewise, but on the device. It is null where that is full.
+  virtual std::byte* device_staging(std::size_t bytes) = 0;
   /// `wait` returns once all that was queued before the last `set_mark` of that number is done.
   virtual void set_mark(int mark) = 0;
   virtual void wait(int mark) = 0;

@@ -10,6 +10,8 @@ namespace {
 
 // A GPU copies rows of this length to and from the host at about the rate of its link.
 constexpr Index kLongRowBytes = 1024;
+// Shorter rows cross the link more slowly than a file is read. Within the GPU they are copied 10 to 50 times as fast.
+constexpr Index kShortRowBytes = 64;
 
 // The largest box that starts at the range's first element and lies within the range.
 Box first_box_of(ElementRange range, const WholeArray& whole, const Extents& strides) {
@@ -98,9 +100,23 @@ void BlockCopier::copy(const HostPart& part, bool uploads) {
 void BlockCopier::copy_box(std::byte* host, const Piece& on_host, bool uploads) {
   const Index bytes = whole_.element_bytes;
   const Piece on_device = block_.points.part(on_host.box);
+  const Piece dense = dense_piece(on_host.box, order_by(on_device.strides));
+  StridedCopy packing = StridedCopy::between(scratch_, dense, block_.memory, on_device, bytes, on_device);
+  const bool has_short_rows = packing.run_bytes < kShortRowBytes && packing.runs() > 1;
+  std::byte* packed = has_short_rows ? link_->device_staging(packing.bytes()) : nullptr;
+  if (packed == nullptr) return cross_link(host, on_host, block_.memory, on_device, uploads);
+  packing.to = packed;
+  if (!uploads) link_->copy(packing);
+  cross_link(host, on_host, packed, dense, uploads);
+  if (uploads) link_->copy(reversed_if(true, packing));
+}
+
+void BlockCopier::cross_link(std::byte* host, const Piece& on_host, const std::byte* device, const Piece& on_device,
+                             bool uploads) {
+  const Index bytes = whole_.element_bytes;
   const Piece in_scratch = dense_piece(on_host.box, order_by(on_device.strides));
-  const StridedCopy direct = StridedCopy::between(host, on_host, block_.memory, on_device, bytes, on_device);
-  const StridedCopy staged = StridedCopy::between(scratch_, in_scratch, block_.memory, on_device, bytes, on_device);
+  const StridedCopy direct = StridedCopy::between(host, on_host, device, on_device, bytes, on_device);
+  const StridedCopy staged = StridedCopy::between(scratch_, in_scratch, device, on_device, bytes, on_device);
   if (direct.run_bytes >= std::min(kLongRowBytes, staged.run_bytes)) return link_->copy(reversed_if(uploads, direct));
 
   // The device's copies are slow where rows are short, so the host reorders the points. Its inner loop should be long.

@@ -32,6 +32,7 @@ class BlockCopier {
  private:
   void copy(const HostPart& part, bool uploads);
   void copy_box(std::byte* host, const Piece& on_host, bool uploads);
+  void cross_link(std::byte* host, const Piece& on_host, const std::byte* device, const Piece& on_device, bool uploads);
   void copy_modes(const HostPart& part, bool uploads) const;
   void conjugate_negated_modes() const;
 

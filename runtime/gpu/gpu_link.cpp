@@ -10,6 +10,12 @@ namespace {
 
 using cuda::check;
 
+// The caller's next check must not find this call's error.
+bool succeeds(cudaError_t result) {
+  if (result != cudaSuccess) cudaGetLastError();
+  return result == cudaSuccess;
+}
+
 class GpuLink : public Link {
  public:
   explicit GpuLink(int gpu) : gpu_(gpu) {
@@ -22,6 +28,16 @@ class GpuLink : public Link {
     const cuda::GpuScope scope(gpu_);
     staging_.resize(bytes);
     return staging_.data();
+  }
+
+  std::byte* device_staging(std::size_t bytes) override {
+    const cuda::GpuScope scope(gpu_);
+    if (void* memory = nullptr; bytes > device_bytes_ && succeeds(cudaMalloc(&memory, bytes))) {
+      finish();  // queued copies may still use the old memory
+      device_staging_ = Memory(static_cast<std::byte*>(memory), cuda::Destroyer<cudaFree>{gpu_});
+      device_bytes_ = bytes;
+    }
+    return bytes <= device_bytes_ ? device_staging_.get() : nullptr;
   }
 
   Stream stream() const override { return stream_.get(); }
@@ -46,13 +62,9 @@ class GpuLink : public Link {
   cuda::OwnedStream stream_;
   std::array<cuda::Event, kMarks> marks_;
   PinnedVector<std::byte> staging_;
+  Memory device_staging_;
+  std::size_t device_bytes_ = 0;
 };
-
-// The caller's next check must not find this call's error.
-bool succeeds(cudaError_t result) {
-  if (result != cudaSuccess) cudaGetLastError();
-  return result == cudaSuccess;
-}
 
 // The GPU through which the memory was pinned. The driver tells that without starting the thread's current one.
 std::optional<int> gpu_that_pinned(const void* memory) {

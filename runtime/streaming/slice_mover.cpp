@@ -24,9 +24,14 @@ class HostLink : public Link {
     staging_.resize(bytes + kPage);
     return staging_.data() + -reinterpret_cast<std::uintptr_t>(staging_.data()) % kPage;
   }
+  std::byte* device_staging(std::size_t bytes) override {
+    device_staging_.resize(bytes);
+    return device_staging_.data();
+  }
 
  private:
   std::vector<std::byte> staging_;
+  std::vector<std::byte> device_staging_;
 };
 
 }  // namespace

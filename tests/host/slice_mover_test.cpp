@@ -31,6 +31,7 @@ class QueuedLink : public Link {
     if (timing_ == Timing::earliest) work_until(queue_.size());
   }
   std::byte* staging(std::size_t bytes) override { return at_once_->staging(bytes); }
+  std::byte* device_staging(std::size_t bytes) override { return at_once_->device_staging(bytes); }
   void set_mark(int mark) override { marks_.at(mark) = queue_.size(); }
   void wait(int mark) override { work_until(marks_.at(mark)); }
 

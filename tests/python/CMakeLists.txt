@@ -16,7 +16,8 @@ function(wefft_add_python_tests name file)
              COMMAND ${launcher} ${Python_EXECUTABLE} -m pytest -q -x --device ${word} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set_tests_properties(Python.${name}/${device} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
-  set_tests_properties(Python.${name}/Gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU to test")
+  # The status is pytest's for a file that skips itself, for want of an optional package.
+  set_tests_properties(Python.${name}/Gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 5 SKIP_REGULAR_EXPRESSION "there is no GPU to test")
 endfunction()
 
 wefft_add_python_tests(Arrays test_arrays.py)
