@@ -29,6 +29,7 @@ add_library(wefft_codegen OBJECT
   kernel_launch.cpp
   kernel_source.cpp
   leg_source.cpp
+  long_convolution_source.cpp
   move_kernel.cpp
   nvidia_library.cpp
   nvrtc_compiler.cpp

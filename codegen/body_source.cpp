@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <array>
 
+#include "codegen/long_convolution_source.hpp"
 #include "codegen/operator_source.hpp"
 #include "codegen/sweep_source.hpp"
 #include "codegen/twiddles.hpp"
@@ -23,6 +24,8 @@ void write_end(SourceText& out, std::string_view name, const LineEnd* end, bool 
   out.line("static constexpr double kFirstWeight = {}, kLastWeight = {}, kPairWeight = {};", end->first_weight,
            end->last_weight, end->pair_weight);
   out.line("static constexpr Index kLast = {};", end->last);
+  if (const auto& rows = end->weighted_rows)
+    out.line("static constexpr Index kFirstRow = {}, kLastRow = {};", rows->front(), rows->back());
   if (end->nyquist) {
     out.line("static constexpr NyquistRule kNyquist = NyquistRule::{};", name_of(*end->nyquist));
     out.line("static constexpr Index kNyquistIndex = {};", end->nyquist_index);
@@ -57,7 +60,7 @@ void write_radices(SourceText& out, const Lines& lines, const Tile& tile, Index 
 void write_method(SourceText& out, const KernelPart& part, const Lines& lines) {
   const Transform& transform = lines.transform;
   Tile tile = part.sweep.tile;
-  constexpr std::array kClasses{"Stockham", "Rader", "Bluestein", "Looped"};
+  constexpr std::array kClasses{"Stockham", "Rader", "Bluestein", "Looped", "Filtered"};
   out.line("using Fft = {}<{}>;", kClasses.at(static_cast<int>(method_of(transform, tile))), part.name);
   write_radices(out, lines, tile, 0);
   if (!convolves(transform, tile)) return;
@@ -71,7 +74,8 @@ void write_method(SourceText& out, const KernelPart& part, const Lines& lines) {
 }
 
 void write_factor(SourceText& out, const KernelPart& part, const Transform& transform) {
-  out.line("using Ends = {}<{}>;", transform.factor ? "FactorEnds" : "LineEnds", part.name);
+  out.line("using Ends = {}<{}{}>;", transform.factor ? "FactorEnds" : "LineEnds", part.name,
+           transform.has_chirp() ? fmt::format(", ChirpEnds<{}>", part.name) : "");
   if (!transform.factor) return;
   const Factor& factor = *transform.factor;
   out.line("struct Factor {{");
@@ -82,13 +86,14 @@ void write_factor(SourceText& out, const KernelPart& part, const Transform& tran
   out.line("static constexpr bool kIsTransposed = {}, kStays = {}, kHasTable = {};", factor.is_transposed, factor.stays,
            has_factor_table(part.sweep));
   out.line("}};");
+  write_long_convolution(out, transform);
 }
 
 // Only plain loads from the rank's own memory are worth asking for early.
 bool can_prefetch(const Sweep& sweep, const Transform& transform) {
   const MapForm& form = sweep.load_form;
   return !form.is_held && !form.missing && form.most_pieces() == 1 && sweep.reach != Reach::loads &&
-         find_node<Prologue>(sweep.body) == nullptr &&
+         find_node<Prologue>(sweep.body) == nullptr && !transform.has_chirp() &&
          !(transform.is_transposed() && transform.factor->real_factor > 0);
 }
 
@@ -104,8 +109,8 @@ void write_transform_constants(SourceText& out, const KernelPart& part) {
   out.line("static constexpr bool kForward = {}, kContiguous = {}, kStoresContiguous = {}, kRealPairs = {};", forward,
            lines.contiguous, tile.radices.size() > 1 || tile.looped ? lines.stores_contiguous : lines.contiguous,
            has_real_pairs(sweep, transform));
-  out.line("static constexpr bool kStoresMirrors = {}, kSharesInputs = {};", lines.cut && transform.is_real && forward,
-           lines.shares_inputs);
+  out.line("static constexpr bool kStoresMirrors = {}, kSharesInputs = {}, kFilters = {};",
+           lines.cut && transform.is_real && forward, lines.shares_inputs, transform.filters());
   out.line("static constexpr int kRadixSteps = {}, kPrefetch = {};", tile.radices.size(),
            can_prefetch(sweep, transform) ? tile.prefetch : 0);
   write_method(out, part, lines);
@@ -143,9 +148,12 @@ void write_body_constants(SourceText& out, const KernelPart& part) {
       out.line("static constexpr int kDim = {}, kVectorsPerThread = {};", first_end_of(sweep.body)->dim,
                shape.items_per_block / shape.threads);
       return write_ends();
-    case SweepKind::symmetrize:
-      out.line("static constexpr int kRealDim = {};", find_node<Symmetrize>(sweep.body)->dims.back());
-      return out.line("static constexpr Index kRealLength = {};", find_node<Symmetrize>(sweep.body)->real_length);
+    case SweepKind::symmetrize: {
+      const Symmetrize& symmetrize = *find_node<Symmetrize>(sweep.body);
+      out.line("static constexpr int kRealDim = {};", symmetrize.dims.back());
+      out.line("static constexpr Real kWeight = {};", symmetrize.weight);
+      return out.line("static constexpr Index kRealLength = {};", symmetrize.real_length);
+    }
     case SweepKind::reverse_digits: {
       const DigitReversal& digits = *find_node<DigitReversal>(sweep.body);
       out.line("static constexpr int kDim = {}, kTileSide = {};", digits.dim, swapped_side(digits));

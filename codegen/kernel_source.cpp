@@ -62,6 +62,7 @@ std::set<std::string> further_headers(const KernelShape& shape) {
     const auto* transform = find_node<Transform>(sweep.body);
     if (transform != nullptr && transform->factor) headers.insert("factor_ends");
     if (transform != nullptr && convolves(*transform, sweep.tile)) headers.insert("convolution");
+    if (transform != nullptr && (transform->filters() || transform->has_chirp())) headers.insert("long_convolution");
     if (const auto* apply = find_node<Apply>(sweep.body); apply != nullptr && Reductions(*apply).bin_numbers > 0)
       headers.insert("bins");
     if (sweep.tile.looped) headers.insert("looped");

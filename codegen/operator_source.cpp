@@ -206,11 +206,11 @@ class CallWriter {
         [&](const Twiddle& twiddle) {
           const bool forward = twiddle.direction == Direction::forward;
           out_.line("return twiddled<{}LL, {}, {}>(fields, 1LL * ({}) * ({}));", fold->length(), forward ? -1 : 1,
-                    fold->is_real && !forward ? 2 : 1, place_.index(Fold::kRowDim), place_.index(Fold::kColumnDim));
+                    twiddle.gain, place_.index(Fold::kRowDim), place_.index(Fold::kColumnDim));
         },
         [&](const MirrorWeights& weights) {
-          out_.line("return weighed<{}LL>(fields, {}, Real({}), Real({}));", fold->length(),
-                    place_.line_index(Space::spectral), weights.at_ends, weights.between);
+          out_.line("return weighed<{}LL>(fields, {}, Real({}));", fold->length(), place_.line_index(Space::spectral),
+                    weights.at_ends);
         },
         [&](const TotalOverRanks&) {
           write_total_over_ranks(out_, sweep_);

@@ -6,6 +6,7 @@
 
 #include "codegen/convolution_tables.hpp"
 #include "codegen/kernel_source.hpp"
+#include "codegen/long_convolution_source.hpp"
 #include "codegen/piece_tables.hpp"
 #include "codegen/reduction_source.hpp"
 #include "codegen/twiddles.hpp"
@@ -100,6 +101,10 @@ void add_transform_tables(ArgumentList& list, const Sweep& sweep, const Transfor
   const Index cyclic_length = sweep.tile.radix_product();
   const DftMethod method = method_of(transform, sweep.tile);
   if (!convolves(transform, sweep.tile)) return;
+  if (method == DftMethod::filtered) {
+    return list.add_table("const Real", "fade",
+                          [&](Relocatable& tables) { append_fade(transform.factor.value(), precision, tables); });
+  }
   add_numbers(list, "filter", key, [&](auto& words) { append_filter(transform, cyclic_length, precision, words); });
   if (method == DftMethod::bluestein)
     return add_numbers(list, "chirp", key, [&](auto& words) { append_chirp(length, precision, words); });
@@ -200,7 +205,7 @@ bool needs_lower(const Sweep& sweep, int dim) {
     return (dim > 0 && form.missing) ||
            std::ranges::any_of(form.cuts, [&](const Cut& cut) { return cut.dim == dim && !cut.spans; });
   };
-  return find_node<Apply>(sweep.body) != nullptr || map_needs(sweep.load_form) || map_needs(sweep.store_form);
+  return needs_indices(sweep.body) || map_needs(sweep.load_form) || map_needs(sweep.store_form);
 }
 
 // Returns the part's number of blocks, which in a plane kernel is that for one plane.
@@ -229,9 +234,10 @@ Index first_block(const Sweep& sweep, const SweepShape& shape, Index blocks) {
   const Index tiles = blocks_for(shape, walked.extent);
   if (map.empty() || tiles == 0) return 0;
   const Box& piece = first_turn(map, &Piece::rank, sweep.rank)->box;
+  const Extents corner = (sweep.reach == Reach::loads ? sweep.box : stored_box(sweep)).lower;
   Index item = 0;
   for (const Digit& digit : shape.walk) {
-    const Index along = std::max<Index>(0, piece.lower[digit.dim] - walked.lower[digit.dim]);
+    const Index along = std::max<Index>(0, piece.lower[digit.dim] - corner[digit.dim]);
     item = item * digit.count(walked.extent[digit.dim]) + along / digit.step;
   }
   return item / shape.items_per_block % tiles * (blocks / tiles);

@@ -178,6 +178,13 @@ class SweepWriter {
                                        : "0");
   }
 
+  static std::string place_along(const MapForm& form, int dim) {
+    const std::optional<Shuffle>& shuffle = form.shuffle;
+    if (!shuffle || shuffle->dim != dim) return fmt::format("p.at[{}]", dim);
+    return fmt::format("Index(shuffled<Count, {}, {}, {}>(p.at[{}]))", shuffle->length, shuffle->blocks,
+                       shuffle->thickness, dim);
+  }
+
   // A piece's origin is where the corner of the kernel's box would be, if the piece reached that far.
   void write_map(std::string_view signature, std::string_view name, const MapForm& form) {
     std::vector<std::string> piece_terms;
@@ -192,10 +199,10 @@ class SweepWriter {
     std::vector<std::string> offset_terms;
     for (int dim : form.order) {
       const Bound& stride = form.strides[dim];
-      offset_terms.push_back(fmt::format("p.at[{}]", dim) + (!stride.is_fixed()
-                                                                 ? fmt::format(" * Index(piece.stride_{})", dim)
-                                                             : stride.most == 1 ? ""
-                                                                                : fmt::format(" * {}", stride.most)));
+      offset_terms.push_back(place_along(form, dim) + (!stride.is_fixed()
+                                                           ? fmt::format(" * Index(piece.stride_{})", dim)
+                                                       : stride.most == 1 ? ""
+                                                                          : fmt::format(" * {}", stride.most)));
     }
     out_.line("static WEFFT_DEVICE {}(const Arguments& a, const Point& p) {{", signature);
     out_.line("const auto& piece = a.{}[{}];", name, piece);

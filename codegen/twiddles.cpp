@@ -34,10 +34,12 @@ void append_step_twiddles(const std::vector<int>& radices, const std::vector<dou
 // A convolution's sums reach the sum of the inputs' moduli. That is at most N times the largest input, and the root of
 // N times the largest unscaled output.
 ScaleShares convolution_shares(const Transform& transform, const Tile& tile, double whole) {
+  const std::vector steps(tile.radices.size() - 1, 1.0);
+  if (transform.filters()) return {1, steps, whole};  // the chirp has made room
   const auto length = static_cast<double>(transform.complex_length());
   const double load =
       std::ldexp(1.0, std::ilogb(std::clamp(whole / std::sqrt(length), 1 / length, 1.0) / kGrowthAtEnds));
-  return {load, std::vector(tile.radices.size() - 1, 1.0), whole / load};
+  return {load, steps, whole / load};
 }
 
 bool is_type_4(const LineEnd& end) { return end.formula == Kind::dct4 || end.formula == Kind::dst4; }

@@ -20,6 +20,7 @@ add_library(wefft_planner OBJECT
   ir/fold.cpp
   ir/library_layout.cpp
   ir/line_layout.cpp
+  ir/long_convolution.cpp
   ir/neighbourhood.cpp
   ir/operator_sweeps.cpp
   ir/program.cpp
@@ -55,6 +56,7 @@ add_library(wefft_planner OBJECT
   passes/fusion.cpp
   passes/hoisting.cpp
   passes/liveness.cpp
+  passes/long_primes.cpp
   passes/loops.cpp
   passes/overlap.cpp
   passes/peer_overlap.cpp

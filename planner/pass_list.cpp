@@ -5,6 +5,7 @@
 #include "planner/passes/factors.hpp"
 #include "planner/passes/fusion.hpp"
 #include "planner/passes/hoisting.hpp"
+#include "planner/passes/long_primes.hpp"
 #include "planner/passes/loops.hpp"
 #include "planner/passes/overlap.hpp"
 #include "planner/passes/peer_overlap.hpp"
@@ -36,12 +37,13 @@ void run_passes(Schedule& schedule, const Machine& machine, Choices& choices, st
       {"pull_ragged_rows", [&] { pull_ragged_rows(schedule); }},
       {"align_rows_in_peers", [&] { align_rows_in_peers(schedule); }},
       {"choose_loops", [&] { choose_loops(schedule, machine, choices); }},
+      {"convolve_long_primes", [&] { convolve_long_primes(schedule, machine.gpu); }},
       {"reverse_digits", [&] { reverse_digits(schedule, machine.gpu, choices); }},
       {"choose_slices", [&] { choose_slices(schedule, choices); }},
       {"choose_factors", [&] { choose_factors(schedule, machine.gpu, choices); }},
       {"slice_runs", [&] { slice_runs(schedule, choices); }},
       {"grow_in_place", [&] { grow_in_place(schedule); }},
-      {"place_scales", [&] { place_scales(schedule, machine.gpu); }},
+      {"place_scales", [&] { place_scales(schedule); }},
       {"choose_tiles", [&] { choose_tiles(schedule, machine.gpu, choices); }},
       {"overlap_chunks", [&] { overlap_chunks(schedule); }},
       {"overlap_writers", [&] { overlap_writers(schedule, machine.gpu, choices); }},

@@ -39,7 +39,8 @@ std::vector<std::vector<Choices>> leaner_forms(const Blueprint& usual, const Cho
     lists.push_back({fixed});
     lists.back().front().reversal = true;
   }
-  if (!fixed.workspace_limit) return lists;
+  // By default, slices serve only to spare a long axis its second array.
+  if (!fixed.workspace_limit && std::ranges::none_of(usual.schedules.front().nodes, &Node::has_factor)) return lists;
 
   Choices whole_exchanges = fixed;
   whole_exchanges.chunks = fixed.chunks.value_or(1);

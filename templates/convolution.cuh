@@ -25,13 +25,11 @@ struct Convolution {
   WEFFT_DEVICE Convolution(const typename Sweep::Arguments& arguments, Thread thread, int shared_start)
       : first(arguments, thread, shared_start), second(arguments, thread, shared_start) {}
 
-  /// `product(mode of the line, mode of the filter, its place)` gives an input of the second FFT.
+  /// `product(mode of the line, its place)` gives an input of the second FFT.
   template <class Product>
-  WEFFT_DEVICE void run(const Complex<typename Sweep::Real>* filter, Product product) {
+  WEFFT_DEVICE void run(Product product) {
     first.transform();
-    first.for_each_output([&](int slot, Along<int> k) {
-      second.points[slot] = product(first.points[slot], load_constant(filter + k.index), k);
-    });
+    first.for_each_output([&](int slot, Along<int> k) { second.points[slot] = product(first.points[slot], k); });
     first.threads.barrier();
     second.transform();
   }
@@ -68,7 +66,8 @@ class Bluestein {
       const Value value = points[slot] * load_constant(arguments_.chirp + n.index);
       ffts_.first.points[slot] = kInputs < Sweep::kLength && !n.is(0) ? value + value : value;
     });
-    ffts_.run(arguments_.filter, [](const Value& mode, auto filter, Along<int>) { return swapped(mode * filter); });
+    ffts_.run(
+        [&](const Value& mode, Along<int> k) { return swapped(mode * load_constant(arguments_.filter + k.index)); });
     for_each_output([&](int slot, Along<int> k) {
       points[slot] = swapped(ffts_.second.points[slot]) * load_constant(arguments_.chirp + k.index);
     });
@@ -120,7 +119,8 @@ class Rader {
       threads.barrier();
     }
     ffts_.first.for_each_input([&](int slot, Along<int>) { ffts_.first.points[slot] = points[slot]; });
-    ffts_.run(arguments_.filter, [&](const Value& mode, auto filter, Along<int> k) {
+    ffts_.run([&](const Value& mode, Along<int> k) {
+      const auto filter = load_constant(arguments_.filter + k.index);
       if (!k.is(0)) return mode * filter;
       // Point 0 adds to every output, and output 0 is the sum of all points.
       const Value first_point = points[kFirstPoint];

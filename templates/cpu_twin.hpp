@@ -77,6 +77,7 @@ T* in_cluster(T* cluster_shared, unsigned block, unsigned index) {
 }
 
 inline int lowest_bit(unsigned bits) { return __builtin_ffs(int(bits)) - 1; }
+inline unsigned long long high_product(unsigned long long a, unsigned long long b) { return __uint128_t{a} * b >> 64; }
 
 template <class To, class From>
 To same_bits(From from) {

@@ -122,6 +122,9 @@ WEFFT_DEVICE void load_in_cluster(unsigned address, float4& bits) {
 /// The number of the lowest bit that is set, or -1.
 WEFFT_DEVICE int lowest_bit(unsigned bits) { return __ffs(int(bits)) - 1; }
 
+/// The upper 64 bits of a product.
+WEFFT_DEVICE unsigned long long high_product(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
+
 /// These let the kernels of ranks that share a GPU overlap within one chain of the graph. They do nothing unless
 /// the launch asks for that.
 WEFFT_DEVICE void let_next_kernel_start() {

@@ -17,6 +17,15 @@ WEFFT_DEVICE Real alternating_series(Real square) {
   }
 }
 
+/// Returns exp(-i (angle + quarters pi / 2)), for an angle of at most pi / 4 either way.
+template <class Real>
+WEFFT_DEVICE Complex<Real> root_at(Real angle, unsigned quarters) {
+  const Real square = angle * angle;
+  const Complex<Real> near{alternating_series<1>(square), -angle * alternating_series<2>(square)};
+  const Complex<Real> turned = quarters & 1 ? times_minus_i(near) : near;
+  return quarters & 2 ? -turned : turned;
+}
+
 template <bool kIsLong>
 struct Turns {
   using Signed = int;
@@ -34,15 +43,11 @@ WEFFT_DEVICE Complex<Real> root_of_unity(typename Integers::Unsigned turns) {
   constexpr typename Integers::Unsigned kQuarter = kWhole;
   const auto quarters = (4 * turns + kQuarter / 2) / kQuarter;
   const auto rest = static_cast<typename Integers::Signed>(4 * turns - quarters * kQuarter);
-  const Real angle = Real(rest) * Real(1.5707963267948966 / double(kWhole));
-  const Real square = angle * angle;
-  const Complex<Real> near{alternating_series<1>(square), -angle * alternating_series<2>(square)};
-  const Complex<Real> turned = quarters & 1 ? times_minus_i(near) : near;
-  return quarters & 2 ? -turned : turned;
+  return root_at(Real(rest) * Real(1.5707963267948966 / double(kWhole)), unsigned(quarters));
 }
 
 /// It stands in for `LineEnds`. The planner's `Factor` explains the members of `Sweep::Factor`.
-template <class Sweep>
+template <class Sweep, class AxisEnds = LineEnds<Sweep, typename Sweep::Index>>
 class FactorEnds {
  public:
   using Point = typename Sweep::Point;
@@ -147,7 +152,7 @@ class FactorEnds {
   }
 
   const typename Sweep::Arguments& arguments_;
-  LineEnds<Sweep, Index> ends_;
+  AxisEnds ends_;
   Count butterfly_;
 };
 

@@ -17,9 +17,9 @@ WEFFT_DEVICE auto twiddled(std::array<std::complex<Real>, kCount> fields, long l
 
 /// The modes at the ends of a half spectrum are their own mirror images, and so are real.
 template <long long kLength, class Real, size_t kCount>
-WEFFT_DEVICE auto weighed(std::array<std::complex<Real>, kCount> fields, long long mode, Real at_ends, Real between) {
+WEFFT_DEVICE auto weighed(std::array<std::complex<Real>, kCount> fields, long long mode, Real at_ends) {
   for (std::complex<Real>& value : fields) {
-    value = mode == 0 || 2 * mode == kLength ? std::complex<Real>(value.real() * at_ends) : value * between;
+    if (mode == 0 || 2 * mode == kLength) value = std::complex<Real>(value.real() * at_ends);
     if (2 * mode > kLength) value = std::complex<Real>(0);
   }
   return fields;

@@ -73,6 +73,21 @@ WEFFT_DEVICE Count block_of(Count index, Count first, Count last) {
   return block == last_block ? block : block_of<Count, kLength, kParts>(index);
 }
 
+/// Where a ring leaves the plane `index`. The planner's `Shuffle` explains the order.
+template <class Count, Count kLength, Count kBlocks, Count kThickness>
+WEFFT_DEVICE Count shuffled(Count index) {
+  constexpr Count kSmall = kLength / kBlocks;
+  constexpr Count kLarge = kLength % kBlocks;
+  constexpr Count kInFullParts = kSmall / kThickness * kThickness;
+  const Count block = block_of<Count, kLength, kBlocks>(index);
+  const Count larger_before = block < kLarge ? block : kLarge;
+  const Count own = index - block * kSmall - larger_before;
+  const Count in_part = own % kThickness;
+  const bool is_in_full_part = kInFullParts * kBlocks == kLength || own < kInFullParts;
+  return (own - in_part) * kBlocks + in_part +
+         (is_in_full_part ? block * kThickness : block * (kSmall - kInFullParts) + larger_before);
+}
+
 /// Runs a kernel's blocks from `first_block` round to it again, so that each rank begins with another peer.
 template <class Kernel>
 struct Rotated {

@@ -19,6 +19,7 @@ struct WholeLine {
   static constexpr int kNyquistIndex = 0;
   static constexpr bool kIsHalf = false, kIsReal = false, kReadsOthers = false;
   static constexpr double kFirstWeight = 1, kLastWeight = 1, kPairWeight = 1;
+  static constexpr int kFirstRow = -1, kLastRow = -1;  // -1 stands for every row
   static constexpr bool kSelects = false, kHasEntries = false, kIsHalfSphere = false;
   static constexpr int kKeyDim = 0;  // dimension 0, the batch, stands for no key
 };
@@ -151,13 +152,22 @@ class LineEnds {
     return point;
   }
 
+  template <long long kRow>
+  WEFFT_DEVICE bool is_in_row() const {
+    if constexpr (kRow < 0) {
+      return true;
+    } else {
+      return arguments_.lower_1 + line_.at[1] == kRow;
+    }
+  }
+
   template <class End>
-  static WEFFT_DEVICE Value weighted(Place n, Value value) {
+  WEFFT_DEVICE Value weighted(Place n, Value value) const {
     if constexpr (End::kIsReal) value = real_part(value);
-    if (End::kFirstWeight != 1 && n.is(0)) value = value * Real(End::kFirstWeight);
+    if (End::kFirstWeight != 1 && n.is(0) && is_in_row<End::kFirstRow>()) value = value * Real(End::kFirstWeight);
     const bool is_last =
         n.is(End::kLast) || (End::kNyquist == NyquistRule::split && n.is(End::kDftLength - End::kLast));
-    if (End::kLastWeight != 1 && is_last) value = value * Real(End::kLastWeight);
+    if (End::kLastWeight != 1 && is_last && is_in_row<End::kLastRow>()) value = value * Real(End::kLastWeight);
     return value;
   }
 

@@ -1,4 +1,5 @@
-// Makes the zero and Nyquist planes of a half spectrum Hermitian, in place, as cuFFT's c2r needs them.
+// Makes the zero and Nyquist planes of a half spectrum Hermitian, in place, as cuFFT's c2r needs them. For an
+// adjoint it also weighs them.
 #pragma once
 
 #include "templates/indexing.cuh"
@@ -20,9 +21,9 @@ struct Symmetrize {
       Complex<Real>* own = Sweep::target(arguments, point);
       Complex<Real>* mirror = Sweep::target(arguments, Sweep::mirrored(point));
       if (own == mirror) {
-        own->im = 0;
+        *own = {own->re * Sweep::kWeight, 0};
       } else if (own < mirror) {  // one thread of each pair does both
-        const Complex<Real> hermitian = mean(*own, conjugate(*mirror));
+        const Complex<Real> hermitian = mean(*own, conjugate(*mirror)) * Sweep::kWeight;
         *own = hermitian;
         *mirror = conjugate(hermitian);
       }

@@ -51,6 +51,7 @@ class TransformLines {
       : fft(arguments, thread, shared_start), arguments_(arguments) {}
 
   WEFFT_DEVICE void load_inputs(bool inside, const Point& line) {
+    if constexpr (Sweep::kFilters) fft.set_butterfly(line.at[Sweep::kDim]);
     if (inside) {
       const Ends ends(arguments_, line);
       fft.for_each_input([&](int slot, Place n) {

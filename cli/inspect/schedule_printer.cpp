@@ -31,6 +31,7 @@ std::string array_text(const DistributedArray& array) {
   if (array.is_packed()) text += ", packed";
   if (array.spill)
     text += fmt::format(", with the last {} along {} apart", array.spill->planes, dim_name(array.spill->dim));
+  if (array.shuffle) text += fmt::format(", shuffled along {}", dim_name(array.shuffle->dim));
   if (array.has_gaps()) text += ", with gaps";
   if (array.row_multiple > 1) text += fmt::format(", rows padded to multiples of {}", array.row_multiple);
   if (!array.spare.empty())

@@ -320,9 +320,9 @@ struct Problem {
 
 /// What computes the 1-D transforms.
 enum class Engine {
-  automatic,  ///< wefft generates kernels for the lengths that it can, and gives cuFFT the rest.
+  automatic,  ///< wefft generates every kernel, unless a tuning has found cuFFT faster for an axis.
   cufft,      ///< cuFFT transforms every axis.
-  generated,  ///< wefft generates every kernel, and refuses a length for which it cannot.
+  generated,  ///< wefft generates every kernel, whatever a tuning has found.
 };
 
 /// How data moves between ranks. Peers are ranks that can map each other's memory.

@@ -6,14 +6,28 @@
 
 namespace wefft {
 
+bool BlockSteps::is_sliced(int value) const {
+  return value == node_.inputs.front() ? schedule_.reads_slices(index_) : node_.split.alive > 0;
+}
+
+DistributedArray BlockSteps::array_of(int value) const {
+  const DistributedArray& whole = schedule_.values[value].array;
+  const std::optional<Shuffle>& shuffle = node_.split.shuffle;
+  return shuffle && is_sliced(value) ? whole.slice(*shuffle, step_) : whole;
+}
+
+Box BlockSteps::own_part(const Box& box, int value) const {
+  return node_.split.shuffle && is_sliced(value) ? box : node_.split.of_step(box, step_);
+}
+
 // Every piece spans its block or message along the dimensions that are split.
 bool BlockSteps::keep_part(Piece& piece, int value, bool is_message) const {
   const Split& split = node_.split;
-  const Box points = split.of_step(piece.box, step_);
+  const Box points = own_part(piece.box, value);
   if (volume(points) == 0) return false;
   piece.value = values_.number_of(value);
-  if (value == node_.inputs.front() ? schedule_.reads_slices(index_) : split.alive > 0) {
-    piece = schedule_.values[value].array.in_slice(piece, split, split.part_of(step_), is_message);
+  if (is_sliced(value)) {
+    if (!split.shuffle) piece = schedule_.values[value].array.in_slice(piece, split, split.part_of(step_), is_message);
     piece.value = values_.number_of(value, split.part_of(step_));
   }
   piece = piece.part(points);
@@ -21,7 +35,7 @@ bool BlockSteps::keep_part(Piece& piece, int value, bool is_message) const {
 }
 
 Map BlockSteps::map_of(int value) const {
-  const DistributedArray& array = schedule_.values[value].array;
+  const DistributedArray array = array_of(value);
   Map kept;
   for (Piece& piece : array.map(schedule_.kernel_distribution(index_), rank_, 0)) {
     if (keep_part(piece, value)) kept.push_back(std::move(piece));
@@ -31,8 +45,8 @@ Map BlockSteps::map_of(int value) const {
 
 // The messages for peers go where they would arrive.
 Map BlockSteps::bypassing_map() const {
-  const DistributedArray& sent = schedule_.output(index_);
-  const DistributedArray& received = schedule_.output(index_ + 1);
+  const DistributedArray sent = array_of(node_.outputs.front());
+  const DistributedArray received = array_of(schedule_.nodes[index_ + 1].outputs.front());
   Map kept;
   for (auto& [peer, piece] : sent.messages(received.distribution, rank_, 0)) {
     const bool is_peer = schedule_.links.peers.joins(rank_, peer);
@@ -73,13 +87,14 @@ void BlockSteps::map_ports(Sweep& sweep) const {
 Sweep BlockSteps::sweep() const {
   const int input = node_.inputs.front();
   const int output = node_.outputs.front();
-  const auto box_in = [&](const DistributedArray& array) {
-    return node_.split.of_step(block_of(array.shape, schedule_.kernel_distribution(index_), rank_), step_);
+  const auto box_in = [&](int value) {
+    return own_part(block_of(array_of(value).shape, schedule_.kernel_distribution(index_), rank_), value);
   };
   Sweep sweep = schedule_.sweep_form(index_);
   sweep.rank = rank_;
-  sweep.box = box_in(schedule_.input(index_));
-  if (schedule_.output(index_).shape != schedule_.input(index_).shape) sweep.stored = box_in(schedule_.output(index_));
+  sweep.box = box_in(input);
+  if (schedule_.output(index_).shape != schedule_.input(index_).shape || node_.split.shuffle)
+    sweep.stored = box_in(output);
   if (!sweep.load_form.is_held) sweep.load = map_of(input);
   sweep.store = schedule_.bypasses(index_) ? bypassing_map() : map_of(output);
   sweep.discards_source =
@@ -108,7 +123,7 @@ LibraryStep BlockSteps::library() const {
 
 // The messages of the value `own`, which go to or come from the ranks of the value `other`.
 std::vector<Message> BlockSteps::messages(int own, int other) const {
-  std::vector<Message> all = schedule_.values[own].array.messages(schedule_.values[other].array.distribution, rank_, 0);
+  std::vector<Message> all = array_of(own).messages(schedule_.values[other].array.distribution, rank_, 0);
   if (own == node_.inputs.front()) all = in_turns(std::move(all), rank_);
   std::vector<Message> kept;
   for (Message& message : all) {

@@ -16,6 +16,11 @@ class BlockSteps {
   ExchangeStep exchange() const;
 
  private:
+  bool is_sliced(int value) const;
+  /// The value's array, or the step's slice where that is an array of its own.
+  DistributedArray array_of(int value) const;
+  /// The step's part of a block or a message of that array.
+  Box own_part(const Box& box, int value) const;
   /// Cuts a piece or message of `value` down to this step's part, and returns whether anything is left.
   bool keep_part(Piece& piece, int value, bool is_message = false) const;
   Map map_of(int value) const;

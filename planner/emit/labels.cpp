@@ -25,6 +25,8 @@ std::string formula_word(const Body& body) {
 
 std::string transform_label(const Body& body) {
   const Transform& transform = *find_node<Transform>(body);
+  if (transform.factor && transform.factor->convolution)
+    return fmt::format("convolve axis {} part {}", transform.dim - 1, transform.factor->number);
   const std::string formula = formula_word(body);
   return fmt::format("{} axis {}{}", formula.empty() ? transform_word(transform) : formula, transform.dim - 1,
                      transform.factor ? fmt::format(" factor {}", transform.factor->number) : "");

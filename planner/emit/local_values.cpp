@@ -84,7 +84,8 @@ void LocalValues::add_slices(int first_node, int end_node) {
     const Turn turn(schedule_, split, part);
     for (int value : values) {
       const auto& [array, kind, on_host, port, grain, ring, spill_offset] = schedule_.values[value];
-      const Box box = split.part(array.box(rank_), part, grain);
+      const Box box =
+          split.shuffle ? array.slice(*split.shuffle, part).box(rank_) : split.part(array.box(rank_), part, grain);
       const int slowest = array.order.front();
       list.push_back(
           {.name = names_[value] + (part > 0 ? "'" : ""),

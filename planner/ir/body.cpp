@@ -130,6 +130,7 @@ bool keeps_lines(const Body& body) {
   // Only the last radix step of a complex axis stores where it loads, and only if no end of the line moves its points.
   if (has_factors(body) && first_end_of(body) != nullptr) return false;
   const std::vector<Transform> transforms = transforms_of(body);
+  if (std::ranges::any_of(transforms, &Transform::has_chirp)) return false;
   const auto* legs = find_node<Legs>(body);
   const auto moves_points = [&](const AxisBody& leg) {
     const std::optional<Factor>& factor = leg.transform->factor;
@@ -145,6 +146,21 @@ bool keeps_lines(const Body& body) {
     return !transform.factor || transform.factor->stays ||
            (transform.factor->real_factor == 0 && std::ranges::any_of(transforms, ends_axis));
   });
+}
+
+bool needs_indices(const Body& body) {
+  const auto* epilogue = find_node<Epilogue>(body);
+  return find_node<Apply>(body) != nullptr || (epilogue != nullptr && epilogue->weighted_rows);
+}
+
+bool holds_whole_lines(const Body& body, int dim) {
+  Index points = 1;
+  for (const Transform& transform : transforms_of(body)) {
+    if (transform.dim != dim) continue;
+    points *= transform.length;
+    if (!transform.factor || points == transform.factor->whole) return true;
+  }
+  return false;
 }
 
 bool works_along(const Body& body, int dim) {

@@ -1,6 +1,7 @@
 // Body nodes: all of a kernel's arithmetic.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "planner/base/element.hpp"
 #include "planner/ir/fold.hpp"
+#include "planner/ir/long_convolution.hpp"
 #include "planner/problem/selection.hpp"
 
 namespace wefft {
@@ -28,6 +30,8 @@ struct Factor {
   bool is_transposed = false;
   /// The digits of the axis are reversed, so the step loads and stores at the places that come after it.
   bool stays = false;
+  /// If there is one, the step is of one of its two FFTs, and `whole` is its cyclic length.
+  std::optional<LongConvolution> convolution = {};
 
   /// The modes of the steps before that the array holds.
   Index residues() const { return real_factor > 0 && done > 1 ? done / real_factor * (real_factor / 2 + 1) : done; }
@@ -54,6 +58,9 @@ struct Transform {
   /// The lines that it makes of one line of its axis.
   Index butterflies() const { return factor ? factor->whole / length / factor->done * factor->residues() : 1; }
   bool is_transposed() const { return factor && factor->is_transposed; }
+  /// Whether it is the middle kernel of a long convolution, or one of the outermost two.
+  bool filters() const { return factor && factor->convolution && factor->done == 1; }
+  bool has_chirp() const { return factor && factor->convolution && factor->done * length == factor->whole; }
   auto operator<=>(const Transform&) const = default;
 };
 
@@ -73,6 +80,8 @@ struct LineEnd {
   double first_weight = 1;
   double last_weight = 1;
   Index last = 0;
+  /// Along the columns of a fold, each of those two factors is only for the line in one row.
+  std::optional<std::array<Index, 2>> weighted_rows = {};
   /// The factor of a half sphere's modes whose mirror images lie in the same plane of the r2c axis.
   double pair_weight = 1;
 
@@ -85,9 +94,8 @@ struct LineEnd {
   std::shared_ptr<const Selection> selection = {};
 
   Index dft_points() const { return is_half ? dft_length / 2 + 1 : dft_length; }
-  bool is_identity() const {
-    return formula == Kind::none && stored == points && !nyquist && !selection && first_weight == 1;
-  }
+  bool only_weighs() const { return formula == Kind::none && stored == points && !nyquist && !selection; }
+  bool is_identity() const { return only_weighs() && first_weight == 1; }
   auto operator<=>(const LineEnd&) const = default;
 };
 
@@ -111,6 +119,8 @@ struct Scale {
 struct Symmetrize {
   std::vector<int> dims;
   Index real_length = 0;
+  /// An adjoint also multiplies those planes by this.
+  double weight = 1;
 };
 
 /// Swaps the first and the last digit of the indices along a line of `outer * middle * outer` complex numbers. On
@@ -173,20 +183,20 @@ struct Frame {
 /// The integer parameter that says where a slice starts along a dimension.
 Port slice_start_port(int dim);
 
-/// Multiplies by the roots of unity that stand between the two transforms of a fold. Going backward it also doubles a
-/// real line, which `MirrorWeights` has halved.
+/// Multiplies by the roots of unity that stand between the two transforms of a fold.
 struct Twiddle {
   Direction direction = Direction::forward;
   /// The dimension whose transform it should join.
   int dim = 0;
+  /// It is 2 where the modes of a half spectrum count twice.
+  int gain = 1;
 };
 
 /// Weighs the modes of a folded half spectrum, so that half the line is the real part of its backward transform, or for
 /// an adjoint. What lies past the last mode may be anything, NaN included, and becomes zero.
 struct MirrorWeights {
-  /// The weights of the modes that are their own mirror images, and of the others.
+  /// The weight of the modes that are their own mirror images.
   double at_ends = 1;
-  double between = 1;
 };
 
 /// Combines the ranks' shares of some reductions, in order. The ranks are the members of its batch, and the points are
@@ -266,6 +276,10 @@ bool has_factors(const Body& body);
 void count_butterflies(const std::vector<Transform>& transforms, Extents& extents);
 /// Whether the points that each tile stores have the indices of those that it loads, or are of the same whole lines.
 bool keeps_lines(const Body& body);
+/// Whether its arithmetic depends on where in the whole array its lines lie.
+bool needs_indices(const Body& body);
+/// Whether each tile has all the points along `dim`.
+bool holds_whole_lines(const Body& body, int dim);
 /// Whether a point of its result depends on others along `dim`.
 bool works_along(const Body& body, int dim);
 /// Whether the body stores more lines than it loads, or makes points without a transform.

@@ -203,7 +203,8 @@ double rough_passes(const LoneLines& lines, const Gpu& gpu) {
   const auto point_bytes = static_cast<double>(lines.point_bytes);
   BlockWork work{lines.array_bytes};
   add_transform(transform, work);
-  for (int fft = 0; fft < (length == transform.complex_length() ? 1 : 2); ++fft) add_likely_steps(length, gpu, work);
+  const int ffts = length != transform.complex_length() || transform.filters() ? 2 : 1;
+  for (int fft = 0; fft < ffts; ++fft) add_likely_steps(length, gpu, work);
   const double padding = length / static_cast<double>(transform.complex_length());
   work.instructions *= padding;
   work.runs = length;

@@ -94,6 +94,12 @@ DistributedArray DistributedArray::with_batch(Index batch) const {
   return array;
 }
 
+DistributedArray DistributedArray::slice(const Shuffle& ring, Index part) const {
+  DistributedArray array = *this;
+  array.shape[ring.dim] = ring.planes_in(part);
+  return array;
+}
+
 Box DistributedArray::spilled_box(int rank) const {
   Box points = box(rank);
   const auto [dim, planes] = spill.value();
@@ -270,7 +276,9 @@ Piece DistributedArray::in_slice(const Piece& whole, const Split& split, int par
 MapForm DistributedArray::form(const Distribution& kernel, const Split& split, bool is_sliced) const {
   const Distribution& cutter = is_packed() && kernel == distribution ? packed_for : distribution;
   MapForm result{element, {}, {}, effective_order(), row_multiple};
-  if (cuts_regularly(shape, kernel, cutter)) {
+  // A cut has one length for all slices, and the last slice of a shuffle may be shorter.
+  const bool cuts_shuffle = split.shuffle && kernel[split.dim].parts < cutter[split.dim].parts;
+  if (cuts_regularly(shape, kernel, cutter) && !cuts_shuffle) {
     result.cuts = cuts_between(shape, kernel, cutter);
   } else if (kernel != cutter) {
     result.most_listed_pieces = cutter.ranks();
@@ -293,6 +301,8 @@ MapForm DistributedArray::form(const Distribution& kernel, const Split& split, b
         is_whole(shape, kernel, dim) ? cut : Bound{std::min(own.most, cut.most), std::gcd(own.divisor, cut.divisor)};
     Extents blocks = block_extents(shape, distribution, dim);
     const bool is_split = split.parts > 1 && dim == split.dim;
+    if (is_split && split.shuffle && is_packed() && is_whole(shape, distribution, dim))
+      blocks = block_extents(shape, packed_for, dim);
     if (is_split && is_sliced) common = bound_of(blocks = split.part_extents(blocks));
     if (!result.order.empty() && dim == result.order.back())
       result.piece_divisor = std::gcd(common.divisor, is_split ? part_bound(split, kernel).divisor : 0);
@@ -307,6 +317,7 @@ MapForm DistributedArray::form(const Distribution& kernel, const Split& split, b
   if (!own_strides && ghosts.lower == ghosts.upper) result.ghosts = ghosts.lower;
   result.strides = own_strides ? own_stride_bounds(*this) : stride_bounds(order, extents);
   result.missing = missing;
+  if (!split.shuffle) result.shuffle = shuffle;
   if (missing) result.strides.front().divisor = 1;
   if (result.order.empty() || result.order.back() != order.back()) result.row_multiple = 1;
   if (split.parts > 1 && split.dim == order.back() && !is_sliced)

@@ -37,6 +37,8 @@ struct DistributedArray {
   std::optional<Box> missing = {};
   /// The sizes below leave the spill out.
   std::optional<Spill> spill = {};
+  /// Its planes lie in the order in which a ring delivers them. The ring's own kernel takes them as they lie.
+  std::optional<Shuffle> shuffle = {};
 
   bool is_packed() const { return !packed_for.empty(); }
   /// Whether the memory between its points belongs to the caller.
@@ -53,6 +55,8 @@ struct DistributedArray {
   /// Pads its rows to a multiple of `bytes`, unless they are so short that padding would be most of them.
   void align_rows(Index bytes);
   DistributedArray with_batch(Index batch) const;
+  /// One slice of a ring that shuffles.
+  DistributedArray slice(const Shuffle& ring, Index part) const;
   Index missing_points(int rank) const { return missing ? volume(intersect(*missing, box(rank))) : 0; }
   /// The points of the rank's spill, and the elements that hold them.
   Box spilled_box(int rank) const;

@@ -24,7 +24,8 @@ std::pair<int, int> fastest_dims(const Sweep& sweep, int line_dim) {
 // Whether only zeros and a change of index lie between the DFT and the operators.
 template <class End>
 bool is_plain(const std::optional<End>& end) {
-  return !end || (end->formula == Kind::none && !end->selection && end->nyquist != Nyquist::split);
+  return !end ||
+         (end->formula == Kind::none && !end->selection && end->nyquist != Nyquist::split && end->first_weight == 1);
 }
 
 Lines lines_beside_operators(const Sweep& sweep, const Apply& apply) {
@@ -130,7 +131,8 @@ Lines lines_of(const Sweep& sweep) {
   const int fastest = lines.stores_contiguous ? loaded : stored;
   const auto* prologue = find_node<Prologue>(sweep.body);
   lines.loads_parts = prologue != nullptr && prologue->is_half && prologue->is_real;
-  lines.shares_outputs = shares_outputs(transform, find_node<Epilogue>(sweep.body));
+  const auto* epilogue = find_node<Epilogue>(sweep.body);
+  lines.shares_outputs = shares_outputs(transform, epilogue);
   for (int dim = 0; dim < count(sweep.extents); ++dim) {
     if (dim != lines.transform.dim) lines.count *= sweep.extents[dim].most;
   }
@@ -141,7 +143,9 @@ Lines lines_of(const Sweep& sweep) {
     lines.stride_bytes = std::max(lines.stride_bytes, form->strides[lines.transform.dim].most * form->element.bytes());
   }
   const Index width = kVectorBytes / lines.point_bytes();
-  if (!lines.has_rows() && selection_of(sweep.body) == nullptr && moves_vectors(sweep.load_form, fastest, width) &&
+  // The lines of a vector share their selection and their weights.
+  const bool lines_differ = selection_of(sweep.body) != nullptr || (epilogue != nullptr && epilogue->weighted_rows);
+  if (!lines.has_rows() && !lines_differ && moves_vectors(sweep.load_form, fastest, width) &&
       moves_vectors(sweep.store_form, fastest, width)) {
     lines.widest_vector = static_cast<int>(width);
   }

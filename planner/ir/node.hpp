@@ -102,6 +102,11 @@ struct Node {
   bool leads_planes() const { return as<KernelNode>() != nullptr && as<KernelNode>()->lead_planes > 0; }
   /// Whether it runs the user's operators.
   bool has_operators() const { return in_body<Apply>() != nullptr && !in_body<Apply>()->operators.empty(); }
+  /// Whether it transforms a factor of an axis, alone or as a leg.
+  bool has_factor() const {
+    const auto is_factor = [](const Transform& transform) { return transform.factor.has_value(); };
+    return as<KernelNode>() != nullptr && std::ranges::any_of(transforms_of(as<KernelNode>()->body), is_factor);
+  }
   /// The first transform that it generates, or null.
   const Transform* generated_transform() const {
     return as<KernelNode>() != nullptr ? first_transform_of(as<KernelNode>()->body) : nullptr;

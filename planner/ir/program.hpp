@@ -10,6 +10,7 @@
 
 #include "planner/base/geometry.hpp"
 #include "planner/ir/body.hpp"
+#include "planner/ir/shuffle.hpp"
 #include "planner/problem/choices.hpp"
 
 namespace wefft {
@@ -117,6 +118,8 @@ struct MapForm {
   /// A far corner of the array that is not in memory: loads give zeros there, and stores are left out. The pieces leave
   /// it out too, which may cut one of them in two.
   std::optional<Box> missing = {};
+  /// The map reorders the indices along one dimension before it applies its piece.
+  std::optional<Shuffle> shuffle = {};
 
   Index most_pieces() const;
   int fastest(int if_one_point = 0) const { return order.empty() ? if_one_point : order.back(); }

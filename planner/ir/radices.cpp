@@ -42,7 +42,7 @@ bool is_smooth(Index length) { return has_primes_up_to(length, kLargestRadix); }
 
 std::optional<DftMethod> method_of(const Transform& transform, Index radix_product) {
   const Index length = transform.complex_length();
-  if (radix_product == length) return DftMethod::stockham;
+  if (radix_product == length) return transform.filters() ? DftMethod::filtered : DftMethod::stockham;
   if (is_smooth(length)) return {};
   if (radix_product == length - 1 && suits_rader(length)) return DftMethod::rader;
   return radix_product >= least_bluestein_length(transform) ? std::optional(DftMethod::bluestein) : std::nullopt;

@@ -14,7 +14,7 @@ constexpr int kLargestRadix = 32;
 /// Up to this prime, memory bounds a radix step and its arithmetic does not show.
 constexpr int kLargestLightPrime = 13;
 
-enum class DftMethod { stockham, rader, bluestein, looped };
+enum class DftMethod { stockham, rader, bluestein, looped, filtered };
 
 /// Whether radix steps can make up the length.
 bool is_smooth(Index length);
@@ -24,9 +24,9 @@ std::optional<DftMethod> method_of(const Transform& transform, Index radix_produ
 /// The method of a tile that has no fault.
 DftMethod method_of(const Transform& transform, const Tile& tile);
 
-/// Whether the tile's radices are those of a convolution, and not of the transform itself.
+/// Whether the tile's radices are those of a convolution, which runs them twice.
 inline bool convolves(const Transform& transform, const Tile& tile) {
-  return tile.radix_product() != transform.complex_length();
+  return tile.radix_product() != transform.complex_length() || transform.filters();
 }
 
 /// The products of radices that are worth trying, from the least.

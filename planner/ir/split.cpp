@@ -20,10 +20,12 @@ Box Split::part(Box box, Index number, const Extents& grain) const {
     const Index unit = grain.empty() ? 1 : grain[split.dim];
     if (unit == 0) return;
     const Index units = box.extent[split.dim] / unit;
+    const std::optional<Shuffle>& dealt = split.shuffle;
+    const Index step = dealt ? dealt->thickness * (units == dealt->length ? dealt->blocks : 1) : split.multiple;
     const auto start_of = [&](Index one) {
-      const Index all = ceil_div(units, split.multiple);
+      const Index all = ceil_div(units, step);
       const Index start = split.tapers && one < split.parts ? all - (all >> one) : block_start(all, split.parts, one);
-      return std::min(units, split.multiple * start);
+      return std::min(units, step * start);
     };
     box.lower[split.dim] += unit * start_of(index);
     box.extent[split.dim] = unit * (start_of(index + 1) - start_of(index));
@@ -34,7 +36,7 @@ Box Split::part(Box box, Index number, const Extents& grain) const {
 }
 
 Extents Split::part_extents(const Extents& blocks) const {
-  const Split along_line{.parts = parts, .multiple = multiple, .tapers = tapers};
+  const Split along_line{.parts = parts, .multiple = multiple, .tapers = tapers, .shuffle = shuffle};
   Extents extents;
   for (Index block : blocks) {
     for (Index number = 0; number < parts; ++number) {

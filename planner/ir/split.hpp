@@ -1,9 +1,10 @@
 // How a run of nodes takes its arrays part by part.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "planner/base/geometry.hpp"
+#include "planner/ir/shuffle.hpp"
 
 namespace wefft {
 
@@ -28,6 +29,9 @@ struct Split {
   /// Each part is half of what is left, and the last is all of that. Otherwise they are alike.
   bool tapers = false;
   Head head = {};
+  /// A ring has this if its exchange gathers or scatters `dim`. Each of its slices is then a distributed array of its
+  /// own, and the array in which the dimension is whole has the slices one after another.
+  std::optional<Shuffle> shuffle = {};
 
   Index all_parts() const;
   Index parts_along(int along) const;

@@ -227,17 +227,6 @@ double plane_cost(const std::array<Lines, 2>& lines, std::array<Tile, 2> tiles, 
   return cost;
 }
 
-std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu, bool is_sphere) {
-  if (fits_block(transform, precision, gpu)) return {};
-  if (is_sphere) return "a sphere's lines must fit in a block's shared memory";
-  for (Index prime : prime_factors(transform.length)) {
-    if (fits_block({.length = prime}, precision, gpu)) continue;
-    return fmt::format("the convolution for the prime {} does not fit a block's {} of shared memory", prime,
-                       readable_bytes(gpu.shared_bytes_per_block));
-  }
-  return {};
-}
-
 std::string radices_fault(const Tile& tile) {
   // A plain sum of more terms would lose digits.
   constexpr int kLongestLoop = 256;

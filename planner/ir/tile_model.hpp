@@ -10,9 +10,6 @@
 
 namespace wefft {
 
-/// Why no kernels can be generated for this transform, even in factors. The text is empty if they can.
-std::string why_not_generated(const Transform& transform, Precision precision, const Gpu& gpu, bool is_sphere);
-
 int registers_needed(const Lines& lines, const Tile& tile);
 
 /// The modelled time beyond a plain copy's, as a share of it. docs/kernels.md says where the weights come from.

@@ -64,7 +64,8 @@ std::vector<LocalTransform> local_transforms_of(const Problem& problem, const st
       const AxisBody body = axis_body(dimensions, problem, dim, Direction::forward, LineNumbers::complex, selection);
       if (body.nodes().empty() && dim != dimensions.real_dim) continue;
       const Engine engine = body.transform ? engines[dim - 1] : Engine::generated;
-      const bool is_plain_library = engine == Engine::cufft && !body.prologue && !body.epilogue;
+      const bool is_plain_library =
+          engine == Engine::cufft && !body.prologue && (!body.epilogue || body.epilogue->only_weighs());
       const auto is_next_slower = [&](int faster) {
         return place_of(dim, order) < place_of(faster, order) &&
                is_trivial(place_of(dim, order) + 1, place_of(faster, order), shape);

@@ -38,7 +38,8 @@ void ScheduleBuilder::move_to(const DistributedArray& next, bool for_library) {
   const DistributedArray from = current();
   if (from.distribution != next.distribution) {
     const int producer = schedule.producer(current_);
-    const bool from_library = producer >= 0 && schedule.nodes[producer].as<LibraryNode>() != nullptr;
+    const bool from_library = producer >= 0 && (schedule.nodes[producer].as<LibraryNode>() != nullptr ||
+                                                schedule.nodes[producer].in_body<Symmetrize>() != nullptr);
     // The library cannot pack or unpack, so messages take the order that spares a copy on its side.
     const bool arrives_in_place = for_library && !next.packed(from.distribution, next.order).is_packed();
     const bool leaves_in_place = from_library && !from.packed(next.distribution, from.order).is_packed();

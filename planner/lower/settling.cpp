@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "planner/ir/tile_model.hpp"
-#include "planner/lower/axis_body.hpp"
+#include "planner/ir/line_layout.hpp"
 #include "planner/lower/process_grid.hpp"
 #include "planner/problem/names.hpp"
 #include "planner/problem/validate.hpp"
@@ -14,33 +13,14 @@ namespace {
 constexpr int kDefaultRowAlignment = 1;
 constexpr int kLargestRowAlignment = 256;
 
-void settle_engines(const Problem& problem, Blueprint& blueprint) {
-  const std::vector<Kind> kinds = axis_kinds(problem);
-  const Dimensions dimensions(problem);
-  std::vector<Engine>& engines = blueprint.choices.engines;
-  if (engines.size() <= 1) engines.assign(kinds.size(), engines.empty() ? Engine::automatic : Engine{engines.front()});
-  if (engines.size() != kinds.size()) {
-    fail<BadRequest>("the choices have {} engines for {} axes; give one, or one for each", engines.size(),
-                     kinds.size());
-  }
-  for (int axis = 0; axis < count(kinds); ++axis) {
-    name_of(engines[axis]);
-    if (engines[axis] == Engine::cufft) continue;
-    const bool is_ever_complex = dimensions.output_element.is_complex;
-    const std::optional<Transform> transform =
-        kinds[axis] == Kind::none ? std::nullopt
-                                  : axis_body(dimensions, problem, axis + 1, Direction::forward,
-                                              is_ever_complex ? LineNumbers::complex : LineNumbers::real)
-                                        .transform;
-    const std::string obstacle =
-        transform ? why_not_generated(*transform, problem.precision, blueprint.machine.gpu, problem.sphere.has_value())
-                  : "";
-    if (!obstacle.empty() && engines[axis] == Engine::generated) {
-      fail<OverLimit>("axis {} cannot use the generated engine: {}. The engine 'auto' gives such axes to cuFFT", axis,
-                      obstacle);
-    }
-    if (!obstacle.empty()) blueprint.notes.push_back(fmt::format("axis {} uses cuFFT: {}", axis, obstacle));
-    engines[axis] = obstacle.empty() ? Engine::generated : Engine::cufft;
+void settle_engines(const Problem& problem, std::vector<Engine>& engines) {
+  const std::size_t axes = problem.shape.size();
+  if (engines.size() <= 1) engines.assign(axes, engines.empty() ? Engine::automatic : Engine{engines.front()});
+  if (engines.size() != axes)
+    fail<BadRequest>("the choices have {} engines for {} axes; give one, or one for each", engines.size(), axes);
+  for (Engine& engine : engines) {
+    name_of(engine);  // this refuses a number that is no engine
+    if (engine == Engine::automatic) engine = Engine::generated;
   }
 }
 
@@ -88,7 +68,7 @@ std::vector<int> settle_grid(const Problem& problem, const Machine& machine, con
 SettledTransform settle_transform(Route route, Blueprint& blueprint) {
   Choices& choices = blueprint.choices;
   blueprint.notes = route.notes;
-  settle_engines(route.transform, blueprint);
+  settle_engines(route.transform, choices.engines);
   settle_row_alignment(route.transform, choices);
   std::vector<LocalTransform> locals = local_transforms_of(route.transform, route.phases, choices.engines);
   settle_orders(locals, choices);

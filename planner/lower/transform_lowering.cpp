@@ -30,6 +30,14 @@ void resize(DistributedArray& array, const Epilogue& epilogue) {
   if (selection != nullptr && selection->key_dim) resize(array, *selection->key_dim, selection->compact_keys);
 }
 
+// Removes an end that only weighs two modes of a half spectrum, since that needs no sweep. Returns their weight.
+double take_weight(AxisBody& body) {
+  const auto take = [](auto& end) {
+    return end && end->only_weighs() ? std::exchange(end, {}).value().first_weight : 1;
+  };
+  return take(body.prologue) * take(body.epilogue);
+}
+
 class TransformLowering {
  public:
   TransformLowering(ScheduleBuilder& builder, const SettledTransform& transform, Direction direction,
@@ -69,6 +77,8 @@ class TransformLowering {
     const LineNumbers numbers = is_real_line ? real_numbers : LineNumbers::complex;
     AxisBody body = axis_body(dimensions_, transform_.route.transform, dim, direction_, numbers, local.selection);
     if (body.transform) body.transform->stage = place_.stage;
+    if (weighs_columns() && !is_slice() && dim == Fold::kColumnDim) weigh_ends_of_fold(body);
+    const double weight = by_library && dim == dimensions_.real_dim ? take_weight(body) : 1;
     builder_.move_to(array_for(local, current(), loaded_order), by_library && !body.prologue);
 
     DistributedArray result = current();
@@ -78,11 +88,12 @@ class TransformLowering {
     // A real axis of one point is only this change of type, which the maps make.
     if (dim == dimensions_.real_dim) result.element.is_complex = is_real_line;
     result = array_for(local, result, local.order);
-    if (by_library) return append_library(local, body, result);
+    if (by_library) return append_library(local, body, weight, result);
     builder_.append(KernelNode{body.nodes()}, std::move(result));
   }
 
-  void append_library(const LocalTransform& local, const AxisBody& body, const DistributedArray& result) {
+  void append_library(const LocalTransform& local, const AxisBody& body, double weight,
+                      const DistributedArray& result) {
     const Transform& last = *body.transform;
     const bool forward = last.direction == Direction::forward;
     DistributedArray between = current();
@@ -91,8 +102,8 @@ class TransformLowering {
       resize(between, *body.prologue);
       builder_.append(KernelNode{{*body.prologue}}, between = array_for(local, between, local.order));
     }
-    if (last.dim == dimensions_.real_dim && !forward)
-      builder_.append(KernelNode{{Symmetrize{local.dims, last.length}}}, current());
+    const KernelNode symmetrize{{Symmetrize{local.dims, last.length, weight}}};
+    if (last.dim == dimensions_.real_dim && !forward) builder_.append(symmetrize, current());
     LibraryNode library;
     for (int dim : local.dims)
       library.transforms.push_back(dim == last.dim ? last
@@ -105,6 +116,7 @@ class TransformLowering {
                        local.dims.front() - 1);
     }
     builder_.append(std::move(library), stored);
+    if (forward && weight != 1) builder_.append(symmetrize, current());
     if (body.epilogue) builder_.append(KernelNode{{*body.epilogue}}, result);
   }
 
@@ -122,13 +134,30 @@ class TransformLowering {
   // A kernel has operators on one side of its transform only. If the twiddle joins the rows' transform, on one rank
   // that kernel can work in the result. A slice has the twiddle in the round of the columns' transform.
   int twiddle_dim() const {
-    const bool rows_are_taken = place_.meets_operators || (place_.frame.fold->is_real && (!forward_ || is_adjoint()));
-    return rows_are_taken || !transform_.route.fold ? Fold::kRowDim : Fold::kColumnDim;
+    const bool rows_are_taken = place_.meets_operators || (place_.frame.fold->is_real && !forward_);
+    return rows_are_taken || is_slice() ? Fold::kRowDim : Fold::kColumnDim;
   }
   bool is_adjoint() const { return transform_.route.transform.adjoint; }
-  MirrorWeights mirror_weights() const {
-    return !is_adjoint() ? MirrorWeights{0.5, 1} : forward_ ? MirrorWeights{1, 2} : MirrorWeights{0.5, 0.5};
+  bool is_slice() const { return !transform_.route.fold; }
+  bool counts_modes_twice() const { return place_.frame.fold->is_real && forward_ == is_adjoint(); }
+  bool weighs_columns() const { return place_.frame.fold && forward_ && counts_modes_twice(); }
+  Twiddle twiddle(int dim) const { return {direction_, dim, counts_modes_twice() ? 2 : 1}; }
+  MirrorWeights mirror_weights() const { return {counts_modes_twice() ? 0.5 : 1}; }
+
+  // Unlike an operator, an epilogue can join a transform in factors. But it cannot tell where a slice lies.
+  void weigh_ends_of_fold(AxisBody& body) const {
+    const Fold& fold = place_.frame.fold.value();
+    const Index all = fold.columns;
+    Epilogue end = body.epilogue.value_or(
+        Epilogue{{.dim = Fold::kColumnDim, .dft_length = all, .points = all, .stored = all, .head = all}});
+    const Index middle = fold.length() / 2;
+    end.first_weight = mirror_weights().at_ends;
+    end.last_weight = fold.length() % 2 == 0 ? end.first_weight : 1;
+    end.last = middle / fold.rows;
+    end.weighted_rows = {0, middle % fold.rows};
+    body.epilogue = end;
   }
+
   int first_folded_dim() const { return forward_ ? Fold::kRowDim : Fold::kColumnDim; }
 
   void before_folded(const LocalTransform& local, const Order& loaded_order) {
@@ -136,7 +165,7 @@ class TransformLowering {
     const auto move_here = [&] { builder_.move_to(current().dense(local.distribution, loaded_order)); };
     if (dim == twiddle_dim() && dim != first_folded_dim()) {
       move_here();
-      append_builtin(Twiddle{direction_, dim});
+      append_builtin(twiddle(dim));
     } else if (dim == Fold::kRowDim && !current().element.is_complex) {
       move_here();
       convert_to(dimensions_.output_element);
@@ -152,9 +181,8 @@ class TransformLowering {
 
   void after_folded(const LocalTransform& local) {
     const int dim = local.dims.back();
-    if (dim == twiddle_dim() && dim == first_folded_dim()) append_builtin(Twiddle{direction_, dim});
-    if (dim == Fold::kColumnDim && forward_ && is_adjoint() && place_.frame.fold->is_real)
-      append_builtin(mirror_weights());
+    if (dim == twiddle_dim() && dim == first_folded_dim()) append_builtin(twiddle(dim));
+    if (dim == Fold::kColumnDim && weighs_columns() && is_slice()) append_builtin(mirror_weights());
     if (dim == Fold::kRowDim && !forward_ && transform_.route.fold && transform_.route.fold->is_real)
       convert_to(dimensions_.input_element);
   }

@@ -12,11 +12,14 @@ namespace {
 // A copy into or out of a ring can leave its work only to the kernel on its other side, which then takes the parts.
 bool can_take_parts(const Schedule& schedule, int copy, int neighbour) {
   const int first = std::min(copy, neighbour);
-  const int dim = schedule.nodes[schedule.is_sliced(first) ? first : first + 1].split.dim;
+  const Split& ring = schedule.nodes[schedule.is_sliced(first) ? first : first + 1].split;
   const auto can_take = [&](int index) {
     const Node& node = schedule.nodes[index];
-    return node.is_full_sweep() && can_be_cut_along(node, dim) &&
-           (schedule.is_sliced(index) ? node.split.dim == dim : node.split.parts == 1);
+    // A shuffle's slices do not have their points' indices.
+    if (ring.shuffle && node.as<KernelNode>() != nullptr && needs_indices(node.as<KernelNode>()->body)) return false;
+    return node.is_full_sweep() && can_be_cut_along(node, ring.dim) &&
+           (schedule.is_sliced(index) ? node.split.dim == ring.dim && node.split.shuffle == ring.shuffle
+                                      : node.split.parts == 1);
   };
   return schedule.nodes[first].split.alive == 0 && can_take(copy) && can_take(neighbour);
 }
@@ -24,7 +27,7 @@ bool can_take_parts(const Schedule& schedule, int copy, int neighbour) {
 // Removes the copy, so that its neighbour reaches the copy's other array itself.
 bool try_absorb(Schedule& schedule, int copy, int neighbour) {
   const DistributedArray& lost = neighbour < copy ? schedule.input(copy) : schedule.output(copy);
-  if (lost.element.wire != Wire::full) return false;
+  if (lost.element.wire != Wire::full || lost.shuffle) return false;
   const bool is_sliced = schedule.is_sliced(copy) || schedule.is_sliced(neighbour);
   if (is_sliced && !can_take_parts(schedule, copy, neighbour)) return false;
   const int first = std::min(copy, neighbour);

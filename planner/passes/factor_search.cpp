@@ -46,7 +46,7 @@ AxisBody factor_of(const LocalRun& run, int index, Index ran, Index length, Inde
 bool can_be_leg(const LocalAxis& axis, const AxisBody& leg) {
   const Transform& transform = leg.transform.value();
   if (!axis.may_be_leg || transform.complex_length() == 1 || !is_smooth(transform.length)) return false;
-  const auto only_pads = [](const auto& end) { return !end || end->formula == Kind::none; };
+  const auto only_pads = [](const auto& end) { return !end || (end->formula == Kind::none && !end->selection); };
   return !transform.factor ||
          (transform.factor->real_factor == 0 && only_pads(axis.body.prologue) && only_pads(axis.body.epilogue) &&
           !(axis.body.epilogue && axis.body.epilogue->reads_others()));
@@ -70,24 +70,6 @@ bool can_share_kernel(const LocalRun& run, const FactorKernel& kernel) {
     if (turns && !(is_one_axis && keeps_lines({kernel.legs}))) return false;
   }
   return true;
-}
-
-double lone_passes(const LocalAxis& axis, const Transform& transform, Precision precision, const Gpu& gpu) {
-  if (!fits_block(transform, precision, gpu)) return kNever;
-  LoneLines lines{transform, Element{precision, true}.bytes(), axis.loaded_bytes};
-  Index side_by_side = 1;
-  for (auto dim = axis.order.rbegin(); dim != axis.order.rend() && *dim != transform.dim; ++dim)
-    side_by_side *= axis.extents[*dim];
-  const Index residues = transform.factor ? transform.factor->residues() : 1;
-  if (side_by_side > 1 || transform.factor)
-    lines.neighbours = side_by_side * (side_by_side * residues > 1 ? residues : transform.butterflies());
-  // A link takes several passes, and a fifth more if the runs do not fill its packets.
-  constexpr double kPassesForShortPackets = 0.7;
-  const bool has_short_packets = axis.waits_for_link && side_by_side * lines.point_bytes >= kLinkPacketBytes &&
-                                 transform.length * kLinkPacketBytes > gpu.shared_bytes_per_block;
-  // The half spectra of a short real factor are much more than half.
-  return rough_passes(lines, gpu) + (has_short_packets ? kPassesForShortPackets : 0) +
-         (transform.factor && transform.is_real ? 4 / static_cast<double>(transform.length) : 0);
 }
 
 // The divisors above 1. Where those are many, it keeps the roundest of each size, which is all that the model sees.
@@ -198,9 +180,12 @@ class FactorSearch {
     const LocalAxis& axis = run_.axes[kernel.last];
     const Index whole = whole_of(axis).length;
     const Index most_points = most_cluster_blocks(gpu_) * gpu_.shared_bytes_per_block / Element{run_.precision}.bytes();
+    // The model does not know how much of a sphere's lines is empty.
+    const bool stays_whole =
+        axis.is_pinned || (run_.is_of_sphere() && fits_block(whole_of(axis), run_.precision, gpu_));
     std::vector<AxisBody>& legs = kernel.legs.axes;
     for (Index length : lengths_of(whole / ran)) {
-      if (length < whole && (axis.is_pinned || run_.is_of_sphere())) continue;
+      if (length < whole && stays_whole) continue;
       // An even real line is half as many complex numbers.
       if (points * length > 2 * most_points) break;
       // Two factors of one axis are about equal, since their product is all that matters to the other kernels.
@@ -280,6 +265,24 @@ Index real_factor_of(const Transform& whole, const Factoring& factoring) {
 
 }  // namespace
 
+double lone_passes(const LocalAxis& axis, const Transform& transform, Precision precision, const Gpu& gpu) {
+  if (!fits_block(transform, precision, gpu)) return kNever;
+  LoneLines lines{transform, Element{precision, true}.bytes(), axis.loaded_bytes};
+  Index side_by_side = 1;
+  for (auto dim = axis.order.rbegin(); dim != axis.order.rend() && *dim != transform.dim; ++dim)
+    side_by_side *= axis.extents[*dim];
+  const Index residues = transform.factor ? transform.factor->residues() : 1;
+  if (side_by_side > 1 || (transform.factor && !transform.filters()))
+    lines.neighbours = side_by_side * (side_by_side * residues > 1 ? residues : transform.butterflies());
+  // A link takes several passes, and a fifth more if the runs do not fill its packets.
+  constexpr double kPassesForShortPackets = 0.7;
+  const bool has_short_packets = axis.waits_for_link && side_by_side * lines.point_bytes >= kLinkPacketBytes &&
+                                 transform.length * kLinkPacketBytes > gpu.shared_bytes_per_block;
+  // The half spectra of a short real factor are much more than half.
+  return rough_passes(lines, gpu) + (has_short_packets ? kPassesForShortPackets : 0) +
+         (transform.factor && transform.is_real ? 4 / static_cast<double>(transform.length) : 0);
+}
+
 Brick brick_of(const LocalRun& run, const FactorKernel& kernel) {
   const LocalAxis& first = run.axes[kernel.first];
   return brick_of(kernel.legs, run.axes[kernel.last].order, first.extents, run.precision);
@@ -301,7 +304,6 @@ std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& facto
       const Transform& whole = whole_of(run.axes[axis]);
       require(factor.length > 1 && whole.length / ran % factor.length == 0, factor,
               fmt::format("must be above 1 and divide the {} that is left of the axis", whole.length / ran));
-      require(factor.length == whole.length || !run.is_of_sphere(), factor, "must be the whole axis of a sphere");
       kernel.legs.axes.push_back(factor_of(run, axis, ran, factor.length, real_factor_of(whole, factoring), ++number));
       kernel.last = axis;
       if ((ran *= factor.length) < whole.length) continue;

@@ -34,7 +34,6 @@ struct LocalRun {
   /// It undoes another run, so its factors are that one's, transposed and in reverse.
   bool is_transposed = false;
 
-  /// A sphere's axes stay whole.
   bool is_of_sphere() const { return axes.front().body.selection() != nullptr; }
 
   auto operator<=>(const LocalRun&) const = default;
@@ -49,6 +48,9 @@ struct FactorKernel {
 
 /// The kernels of a factoring that lists all of the run's. Throws `BadRequest` if they cannot run.
 std::vector<FactorKernel> kernels_of(const LocalRun& run, const Factoring& factoring, const Gpu& gpu);
+
+/// The modelled passes of a kernel with one transform of the axis. They are infinite if that does not fit a block.
+double lone_passes(const LocalAxis& axis, const Transform& transform, Precision precision, const Gpu& gpu);
 
 Brick brick_of(const LocalRun& run, const FactorKernel& kernel);
 

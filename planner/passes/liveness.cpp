@@ -10,6 +10,9 @@ int real_dim_of(const Transform* transform) { return transform != nullptr && tra
 
 bool kernel_works_in_place(const KernelNode& kernel, const DistributedArray& from, const DistributedArray& to) {
   if (!loads_before_storing(kernel)) return false;
+  for (const std::optional<Shuffle>& shuffle : {from.shuffle, to.shuffle}) {
+    if (shuffle && !holds_whole_lines(kernel.body, shuffle->dim)) return false;
+  }
   if (const auto* apply = find_node<Apply>(kernel.body)) {
     // With other numbers of fields, one member's would take the place of another's.
     const bool keeps_members = from.shape.front() == to.shape.front() || from.shape.front() == apply->fields_in_box();

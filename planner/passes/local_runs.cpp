@@ -41,10 +41,13 @@ void fit_to_sphere(LocalRun& run) {
 
 // The array that a factor leaves for the next one, or for an epilogue in a kernel of its own.
 DistributedArray after_factor(const Schedule& schedule, int node, const Transform& transform) {
-  const DistributedArray& input = schedule.input(node);
-  DistributedArray array = input.dense(schedule.kernel_distribution(node), input.order);
-  array.element = {input.element.precision, !transform.is_real || transform.direction == Direction::forward};
-  array.shape[transform.dim] = transform.butterflies() * transform.stored_length();
+  const bool expands = walks_stored_box(schedule.nodes[node].as<KernelNode>()->body);
+  const DistributedArray& lines = expands ? schedule.output(node) : schedule.input(node);
+  const bool ends_convolution = transform.has_chirp() && !transform.is_transposed();
+  const Transform& last = ends_convolution ? transform_at(schedule, node) : transform;
+  DistributedArray array = lines.dense(schedule.kernel_distribution(node), lines.order);
+  array.element = {lines.element.precision, !last.is_real || last.direction == Direction::forward};
+  array.shape[last.dim] = last.butterflies() * last.stored_length();
   return array;
 }
 

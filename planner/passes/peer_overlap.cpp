@@ -63,7 +63,7 @@ void add_head(Schedule& schedule, int writer, int most_chunks) {
   const int before = writer - 1;
   if (!schedule.feeds_next(before) || !is_lone_kernel(schedule, before) || schedule.redistributes(before)) return;
   Split& split = schedule.nodes[writer].split;
-  if (schedule.nodes[before].split.parts > 1 || (split.parts > 1 && split.alive == 0)) return;
+  if (schedule.nodes[before].split.parts > 1 || split.shuffle || (split.parts > 1 && split.alive == 0)) return;
   const DistributedArray& between = schedule.input(writer);
   if (between.distribution.partition || !between.capacities.empty()) return;
   const Index memory = least_memory(schedule);

@@ -31,6 +31,44 @@ std::vector<int> untouched_dims(const Schedule& schedule, int pack) {
   return dims;
 }
 
+// Gives a shuffle to the arrays at a run's ends in which its dimension is whole.
+void shuffle_ends(Schedule& schedule, int first, int last, const Shuffle& shuffle) {
+  for (DistributedArray* array : {&schedule.input(first), &schedule.output(last)}) {
+    if (array->distribution[shuffle.dim].parts == 1) array->shuffle = shuffle;
+  }
+}
+
+// An exchange can be sliced along a dimension that it gathers or scatters, if the kernel that transforms along that
+// takes the planes in the order of the slices.
+std::optional<Shuffle> shuffle_along(const Schedule& schedule, int pack, int dim) {
+  const int unpack = unpacker_of(schedule, pack);
+  const DistributedArray& from = schedule.input(pack);
+  const DistributedArray& to = schedule.output(unpack);
+  const auto [fewer, blocks] = std::minmax({from.distribution[dim].parts, to.distribution[dim].parts});
+  if (fewer > 1 || blocks == 1 || from.shape[dim] < 2 * blocks || !share_grid(from.distribution, to.distribution))
+    return {};
+  for (const DistributedArray* array : {&from, &to}) {
+    if (!array->capacities.empty() || array->missing || array->effective_order().back() == dim) return {};
+  }
+  const bool gathers = to.distribution[dim].parts == 1;
+  if (!schedule.feeds_next(gathers ? unpack : pack - 1)) return {};
+  const Transform* transform = schedule.nodes[gathers ? unpack + 1 : pack - 1].generated_transform();
+  if (transform == nullptr || transform->dim != dim) return {};
+  return Shuffle{dim, from.shape[dim], blocks, ceil_div(from.shape[dim], 2 * blocks)};
+}
+
+// Each exchange that can takes a shuffle along its slowest axis.
+RingDims shuffled_way(const Schedule& schedule) {
+  RingDims dims;
+  for (int node = 0; node < count(schedule.nodes); ++node) {
+    if (!packs_blocks(schedule, node)) continue;
+    const Order order = schedule.input(node).order;
+    const int slowest = order[order.front() == 0 ? 1 : 0];
+    if (shuffle_along(schedule, node, slowest)) dims[node] = slowest;
+  }
+  return dims;
+}
+
 // Between two rings, an uneven block may be a little larger than the caller's array in which it should wait.
 void spill_between_rings(Schedule& schedule) {
   const DistributedArray& target = schedule.target();
@@ -77,7 +115,7 @@ void cut_to_share(Schedule& schedule, const SlicedRun& run, int share, int least
   cut_run(schedule, run, {.parts = Index{share} * least_alive * rings, .alive = least_alive});
 }
 
-Schedule with_leanest_rings(const Schedule& naive, const Choices& choices, const CutRun& cut) {
+Schedule with_leanest_rings(const Schedule& naive, const Choices& choices, int share, const CutRun& cut) {
   const auto cost_of = [](const Schedule& one) { return std::pair(least_memory(one), one.nodes.size()); };
   Schedule leanest = naive;
   auto least = cost_of(with_copies_fused(naive));
@@ -89,6 +127,10 @@ Schedule with_leanest_rings(const Schedule& naive, const Choices& choices, const
     best = dims;
   };
   std::ranges::for_each(ways_to_slice(naive), consider);
+  // A shuffle takes a sweep more, so it serves only where the other dimensions are too short to save as much.
+  if (const RingDims dims = shuffled_way(naive);
+      !dims.empty() && least.first > naive.largest_block_bytes() * 3 / (2 * share))
+    consider(dims);
   // Buffers serve all exchanges, so it takes several rings to save one. Those that are not needed for that go again.
   for (const auto& ring : RingDims(best)) {
     RingDims fewer = best;
@@ -142,6 +184,11 @@ void cut_run(Schedule& schedule, const SlicedRun& run, Split wanted) {
   const Index units = ceil_div(extent, wanted.multiple);
   wanted.parts = wanted.tapers ? std::min<Index>(wanted.parts, std::bit_width(static_cast<std::uint64_t>(units)))
                                : ceil_div(units, ceil_div(units, wanted.parts));
+  if ((wanted.shuffle = schedule.nodes[run.first].split.shuffle)) {
+    wanted.shuffle->thickness = ceil_div(wanted.shuffle->length, wanted.shuffle->blocks * wanted.parts);
+    wanted.parts = wanted.shuffle->parts();
+    shuffle_ends(schedule, run.first, run.last, *wanted.shuffle);
+  }
   wanted.alive = static_cast<int>(std::min<Index>(wanted.alive, wanted.parts));
   for (int node = run.first; node <= run.last; ++node) {
     schedule.nodes[node].split = wanted;
@@ -161,8 +208,10 @@ std::optional<Schedule> with_rings(Schedule schedule, const RingDims& dims, cons
   for (const auto& [pack, dim] : dims) {
     // Which kernels join a ring depends only on its dimension.
     const int unpack = unpacker_of(schedule, pack);
+    const std::optional<Shuffle> shuffle = shuffle_along(schedule, pack, dim);
+    if (shuffle) shuffle_ends(schedule, pack, unpack, *shuffle);
     for (int node = pack; node <= unpack; ++node)
-      schedule.nodes[node].split = {.dim = dim, .parts = 2, .alive = node < unpack ? 2 : 0};
+      schedule.nodes[node].split = {.dim = dim, .parts = 2, .alive = node < unpack ? 2 : 0, .shuffle = shuffle};
   }
   schedule = with_copies_fused(std::move(schedule));
   for (int node = 0; node < count(schedule.nodes); ++node) {
@@ -183,8 +232,8 @@ void choose_rings(Schedule& schedule, const Choices& choices) {
     cut_to_share(sliced, run, share, choices.chunks > 1 ? 2 : 1);
   };
   // The search passes through other rings than it ends with. So the choices' factors hinder it only if they must.
-  Schedule sliced = with_leanest_rings(schedule, {}, cut);
-  schedule = allows_factors(sliced, choices) ? std::move(sliced) : with_leanest_rings(schedule, choices, cut);
+  Schedule sliced = with_leanest_rings(schedule, {}, share, cut);
+  schedule = allows_factors(sliced, choices) ? std::move(sliced) : with_leanest_rings(schedule, choices, share, cut);
 }
 
 }  // namespace wefft

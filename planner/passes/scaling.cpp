@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "planner/ir/library_layout.hpp"
-#include "planner/ir/tile_model.hpp"
 #include "planner/passes/allocator.hpp"
 
 namespace wefft {
@@ -30,36 +29,23 @@ void scale_input(Node& node, double factor) {
   take_share(*apply.before);
 }
 
-// Whether the node is cuFFT because nothing else can transform one of its axes, and not because the caller asked.
-bool is_last_resort(const Schedule& schedule, int node, const Gpu& gpu) {
-  const auto* library = schedule.nodes[node].as<LibraryNode>();
-  if (library == nullptr) return false;
-  const Precision precision = schedule.input(node).element.precision;
-  const bool is_sphere = std::ranges::any_of(schedule.nodes, [](const Node& other) {
-    return other.as<KernelNode>() != nullptr && selection_of(other.as<KernelNode>()->body) != nullptr;
-  });
-  return std::ranges::any_of(library->transforms, [&](const Transform& transform) {
-    return !why_not_generated(transform, precision, gpu, is_sphere).empty();
-  });
-}
-
-// The schedules in which a new kernel scales the input of a node.
-std::vector<Schedule> scaled_before(const Schedule& schedule, int node, double factor) {
-  const DistributedArray& input = schedule.input(node);
+// The schedules in which a new kernel scales the source.
+std::vector<Schedule> scaled_first(const Schedule& schedule, double factor) {
+  const DistributedArray& input = schedule.input(0);
   std::vector<DistributedArray> layouts{input, input, input.dense(input.distribution, input.order)};
   // With padded rows, real numbers can wait in the target and be transformed there.
   if (!input.element.is_complex) {
     layouts[1].row_slack = 1;
     layouts[1].row_multiple = 2;
   }
-  const auto* library = schedule.nodes[node].as<LibraryNode>();
+  const auto* library = schedule.nodes.front().as<LibraryNode>();
   std::vector<Schedule> found;
   for (const DistributedArray& array : layouts) {
-    if (library != nullptr && !library_batching(array, library->transforms, schedule.output(node))) continue;
+    if (library != nullptr && !library_batching(array, library->transforms, schedule.output(0))) continue;
     Schedule early = schedule;
     const int scaled = early.add({array});
-    const int unscaled = std::exchange(early.nodes[node].inputs.front(), scaled);
-    early.nodes.insert(early.nodes.begin() + node, {KernelNode{{Scale{factor}}}, {unscaled}, {scaled}});
+    const int unscaled = std::exchange(early.nodes.front().inputs.front(), scaled);
+    early.nodes.insert(early.nodes.begin(), {KernelNode{{Scale{factor}}}, {unscaled}, {scaled}});
     if (can_place(early)) found.push_back(std::move(early));
   }
   std::ranges::stable_sort(found, {}, least_memory);
@@ -67,22 +53,12 @@ std::vector<Schedule> scaled_before(const Schedule& schedule, int node, double f
 }
 
 // Scales between the node `last` and the operators before it. Returns false if no kernel is there.
-bool scale_early(Schedule& schedule, int last, double factor, const Gpu& gpu) {
+bool scale_early(Schedule& schedule, int last, double factor) {
   std::optional<int> first_sweep;
-  std::optional<int> unscaled_library;
   for (int node = last; node == last || schedule.feeds_next(node); --node) {
-    if (schedule.nodes[node].is_full_sweep()) {
-      first_sweep = node;
-      unscaled_library.reset();
-    } else if (is_last_resort(schedule, node, gpu) || (unscaled_library && !schedule.nodes[node].is_exchange())) {
-      unscaled_library = node;
-    }
+    if (schedule.nodes[node].is_full_sweep()) first_sweep = node;
     if (!schedule.feeds_next(node - 1) || !schedule.nodes[node - 1].has_operators()) continue;
     apply_of(schedule.nodes[node - 1]).output_scale *= factor;
-    return true;
-  }
-  if (unscaled_library && factor < 1) {
-    schedule = scaled_before(schedule, *unscaled_library, factor).at(0);
     return true;
   }
   if (first_sweep) scale_input(schedule.nodes[*first_sweep], factor);
@@ -91,7 +67,7 @@ bool scale_early(Schedule& schedule, int last, double factor, const Gpu& gpu) {
 
 // The new kernel comes first if the values shrink and that takes no more workspace, and else last.
 void add_scaling_kernel(Schedule& schedule, double factor) {
-  std::vector<Schedule> early = factor < 1 ? scaled_before(schedule, 0, factor) : std::vector<Schedule>{};
+  std::vector<Schedule> early = factor < 1 ? scaled_first(schedule, factor) : std::vector<Schedule>{};
   const int between = schedule.add({schedule.target()});
   schedule.nodes.back().outputs.front() = between;
   schedule.nodes.push_back({KernelNode{{Scale{factor}}}, {between}, {schedule.result}});
@@ -100,17 +76,17 @@ void add_scaling_kernel(Schedule& schedule, double factor) {
 
 }  // namespace
 
-void place_scales(Schedule& schedule, const Gpu& gpu) {
+void place_scales(Schedule& schedule) {
   for (int node = 0; node < count(schedule.nodes); ++node) {
     if (!schedule.nodes[node].has_operators() || apply_of(schedule.nodes[node]).input_scale == 1) continue;
-    scale_early(schedule, node, std::exchange(apply_of(schedule.nodes[node]).input_scale, 1), gpu);
+    scale_early(schedule, node, std::exchange(apply_of(schedule.nodes[node]).input_scale, 1));
   }
   const double factor = std::exchange(schedule.result_scale, 1);
   if (factor == 1) return;
   const int last = schedule.producer(schedule.result);
   if (schedule.nodes[last].has_operators()) {
     apply_of(schedule.nodes[last]).output_scale *= factor;
-  } else if (!scale_early(schedule, last, factor, gpu)) {
+  } else if (!scale_early(schedule, last, factor)) {
     add_scaling_kernel(schedule, factor);
   }
 }

@@ -5,6 +5,7 @@
 #include "planner/base/fail.hpp"
 #include "planner/passes/allocator.hpp"
 #include "planner/passes/overlap.hpp"
+#include "planner/passes/rings.hpp"
 #include "planner/passes/room.hpp"
 
 namespace wefft {
@@ -31,7 +32,10 @@ bool can_slice(const Schedule& schedule, int index, int dim) {
   const DistributedArray& input = schedule.input(index);
   const bool is_regular =
       input.capacities.empty() && schedule.output(index).capacities.empty() && !input.distribution.partition;
-  return (dim == 0 || is_regular) && maps_can_follow(schedule, index, dim);
+  // Cutting rows is slower, but the factors of a long column may have no other dimension.
+  const bool may_cut_rows = node.has_factor() && !node.has_operators() && !node.pulls();
+  return (dim == 0 || is_regular) &&
+         (may_cut_rows ? pieces_span(schedule, index, dim) : maps_can_follow(schedule, index, dim));
 }
 
 // The longest runs that have this node, along each dimension. Only a run's last kernel may store to other ranks.
@@ -49,9 +53,14 @@ std::vector<LocalSlices> runs_around(const Schedule& schedule, int node) {
 }
 
 Schedule sliced(Schedule schedule, const LocalSlices& run, Index slices) {
+  const Split split{.dim = run.dim, .parts = slices, .alive = kSlicesAlive};
   schedule.nodes[run.last].split = {run.dim, slices};
+  for (int node = run.first; node < run.last; ++node) schedule.nodes[node].split = split;
+  if (schedule.input(run.first).effective_order().back() == run.dim) {
+    cut_run(schedule, {schedule, run.first}, split);
+    return schedule;
+  }
   for (int node = run.first; node < run.last; ++node) {
-    schedule.nodes[node].split = {.dim = run.dim, .parts = slices, .alive = kSlicesAlive};
     DistributedArray& slice = schedule.output(node);
     std::stable_partition(slice.order.begin(), slice.order.end(), [&](int dim) { return dim == run.dim; });
     if (slice.order.back() != run.dim) slice.align_rows(kRowAlignment);
@@ -59,7 +68,8 @@ Schedule sliced(Schedule schedule, const LocalSlices& run, Index slices) {
   return schedule;
 }
 
-// With `is_eager`, operators are sliced even if that saves nothing yet, since another run may need as much workspace.
+// With `is_eager`, operators and factors are sliced even if that saves nothing yet, since another run may need as much
+// workspace.
 void slice_around(Schedule& schedule, int node, int most, bool is_eager) {
   const Schedule whole = schedule;
   for (const LocalSlices& run : runs_around(whole, node)) {
@@ -68,7 +78,8 @@ void slice_around(Schedule& schedule, int node, int most, bool is_eager) {
     const Index slices = ceil_div(extent, ceil_div(extent, most));
     if (slices == 1) continue;
     Schedule candidate = sliced(whole, run, slices);
-    const bool is_due = is_eager && whole.nodes[node].has_operators() && !schedule.is_sliced(node);
+    const bool is_due =
+        is_eager && (whole.nodes[node].has_operators() || whole.nodes[node].has_factor()) && !schedule.is_sliced(node);
     if (can_place(candidate) && (is_due || least_memory(candidate) < least_memory(schedule)))
       schedule = std::move(candidate);
   }

@@ -66,8 +66,10 @@ class Printer {
             if (&sweep != kernel.sweeps.data())
               lines.push_back(fmt::format("then, {} planes behind and from L2:", kernel.lead_planes));
             add_map(lines, "load ", sweep.load);
+            add_shuffle(lines, sweep.load_form);
             add_body(lines, sweep.body, sweep);
             add_map(lines, "store", sweep.store);
+            add_shuffle(lines, sweep.store_form);
           }
         },
         [&](const OneOf<MoveStep, TransferStep> auto& work) {
@@ -123,6 +125,13 @@ class Printer {
     if (move.sources.size() == 1) return fmt::format("{} = {}", named(move.target), named(move.sources[0]));
     const Map terms(move.sources.begin() + 1, move.sources.end());
     return fmt::format("{} += {}", named(move.target), fmt::join(abridged(terms, named), " + "));
+  }
+
+  static void add_shuffle(std::vector<std::string>& lines, const MapForm& form) {
+    if (const std::optional<Shuffle>& shuffle = form.shuffle) {
+      lines.push_back(fmt::format("      with axis {} shuffled: {} planes of each of its {} blocks in turn",
+                                  shuffle->dim - 1, shuffle->thickness, shuffle->blocks));
+    }
   }
 
   void add_map(std::vector<std::string>& lines, std::string_view verb, const Map& map) const {
@@ -208,7 +217,8 @@ class Printer {
     const Lines lines = lines_of(sweep);
     const Tile& tile = sweep.tile;
     const Transform& transform = lines.transform;
-    constexpr std::array kMethods{"", "Rader's convolution of ", "Bluestein's convolution of ", "loops of "};
+    constexpr std::array kMethods{"", "Rader's convolution of ", "Bluestein's convolution of ", "loops of ",
+                                  "a filter between two FFTs of "};
     return fmt::format("transform {}{} points as {}{}: {} {} lines a block, {} threads, {} points each, {} shared",
                        transform.length, transform.factor ? fmt::format(" of {}", transform.factor->whole) : "",
                        kMethods.at(static_cast<int>(method_of(transform, tile))), shape_text(tile.radices), tile.lines,

@@ -152,8 +152,6 @@ std::optional<Fold> streaming_fold(const Problem& problem) {
   if (count(problem.shape) > 1 || !transforms || (kind != c2c && kind != r2c) ||
       dimensions.lengths.back() != problem.shape.front())
     return {};
-  // Its slices could not weigh the modes.
-  if (kind == r2c && problem.adjoint) return {};
   const Fold fold = squarest_fold(problem.shape.front(), kind == r2c);
   // With fewer columns, half of them would be all.
   return fold.rows > 1 && fold.columns >= 3 ? std::optional(fold) : std::nullopt;

@@ -143,7 +143,7 @@ class StreamingPlanner {
                      readable_bytes(least_bytes_), machine_.memory_limit, remedy,
                      is_one_line
                          ? ". A long axis is split only if it is the problem's one axis, c2c or r2c, unpadded and "
-                           "without a large prime factor, and not the adjoint of an r2c; several signals can be a batch"
+                           "without a large prime factor; several signals can be a batch"
                          : "");
   }
 

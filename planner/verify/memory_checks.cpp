@@ -35,6 +35,14 @@ std::optional<std::vector<int>> common_lines(const Value& a, const Piece& in_a, 
   return dims;
 }
 
+// Whether each tile stores only at places from which it has loaded, if both maps have one piece at the same addresses.
+bool keeps_places(const Sweep& sweep) {
+  const auto stays_in_tile = [&](const std::optional<Shuffle>& shuffle) {
+    return !shuffle || holds_whole_lines(sweep.body, shuffle->dim);
+  };
+  return keeps_lines(sweep.body) && stays_in_tile(sweep.load_form.shuffle) && stays_in_tile(sweep.store_form.shuffle);
+}
+
 class MemoryChecker : public RankMemory {
  public:
   void run() const {
@@ -161,7 +169,7 @@ class MemoryChecker : public RankMemory {
     const auto dims =
         common_lines(program.values[read.value], *read.pieces[0], program.values[write.value], *write.pieces[0]);
     const auto* kernel = std::get_if<KernelStep>(&step.work);
-    if (kernel != nullptr && !keeps_lines(kernel->sweeps[read.sweep].body)) return false;
+    if (kernel != nullptr && !keeps_places(kernel->sweeps[read.sweep])) return false;
     for (int dim = 0; dims && kernel != nullptr && dim < count(read.pieces[0]->strides); ++dim) {
       if (!contains(*dims, dim) && !works_along(kernel->sweeps[read.sweep].body, dim)) return false;
     }

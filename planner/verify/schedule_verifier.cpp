@@ -60,6 +60,11 @@ class ScheduleVerifier {
     require(!node().overlaps_previous || cuts_like_node(node_ - 1), "overlaps a node that has other chunks");
     require(node().split.alive == 0 || cuts_like_node(node_ + 1), "stores slices that the next node does not take");
     require(!schedule_.is_sliced(node_) || !node().pulls(), "loads slices from other ranks");
+    const bool is_in_ring = schedule_.is_sliced(node_) && node().split.shuffle;
+    if (is_in_ring && !schedule_.reads_slices(node_) && input().distribution[node().split.dim].parts == 1)
+      require(input().shuffle == node().split.shuffle, "sends planes in another order than they lie");
+    if (is_in_ring && node().split.alive == 0 && output().distribution[node().split.dim].parts == 1)
+      require(output().shuffle == node().split.shuffle, "leaves planes in another order than they are read");
     if (const Head& head = node().split.head; node().split.has_head()) {
       require(schedule_.feeds_next(node_ - 1) && schedule_.nodes[node_ - 1].split.cuts_like({head.dim, head.chunks}),
               "has a head whose chunks are not those of the node before");

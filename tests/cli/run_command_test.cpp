@@ -99,9 +99,10 @@ TEST_F(CheckCommand, UsesTheBoundOfThePrecision) {
   EXPECT_EQ(occurrences(outcome.out, "(bound 2.0e-06)  ok"), 1) << outcome;
 }
 
-TEST_F(CheckCommand, CountsALimitOfTheKernelsAsABadRequest) {
+TEST_F(CheckCommand, CountsALimitOfThePlannerAsABadRequest) {
   for (const std::string command : {"plan", "check", "bench"})
-    EXPECT_TRUE(fails(shell("wefft " + command + " --device cpu --shape 30011x4 --engine generated"), 2, {"30011"}));
+    EXPECT_TRUE(fails(shell("wefft " + command + " --device cpu --shape 30011x4 --workspace-limit 1KiB"), 2,
+                      {"needs at least"}));
 }
 
 using BenchCommand = RunCommand;

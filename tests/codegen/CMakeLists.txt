@@ -5,6 +5,7 @@ wefft_add_test_program(codegen_tests
   factors_test.cpp
   kernel_kinds_test.cpp
   lengths_test.cpp
+  long_primes_test.cpp
   loops_test.cpp
   planes_test.cpp
   range_test.cpp

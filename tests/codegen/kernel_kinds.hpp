@@ -88,6 +88,9 @@ inline std::vector<KernelKind> all_kernel_kinds() {
   const Problem long_line{.shape = {32768}, .kind = r2c};
   kinds.push_back({"ReverseDigits", {"ReverseDigits<"}, long_line, 1, {.reversal = true}});
   kinds.push_back({"Untangle", {"Untangle<"}, long_line, 1, {.reversal = true}});
+  kinds.push_back({"Filtered", {"Filtered<"}, {.shape = {kPrimeBeyondBlocks}}});
+  kinds.push_back({"Chirp", {"ChirpEnds<"}, {.shape = {kPrimeBeyondBlocks}, .kind = r2c, .precision = f32}});
+  kinds.push_back({"Shuffled", {"shuffled<"}, {.shape = {61, 250}, .kind = r2c, .in_place = true}, 3, {.ring = 2}});
   kinds.push_back({"Bf16Wire",
                    {"Target = Narrow<Real, Bf16>"},
                    {.shape = {6, 5}, .kind = {r2c, Kind::none}, .wire = Wire::bf16},

@@ -36,10 +36,12 @@ long double largest_in(const Field& field, Index member) {
 class Range : public BackendTest {
  protected:
   // The small values are `margin` times the smallest normal number.
-  static void expect_whole_range(Problem problem, int ranks = 1, const Choices& choices = {}, long double margin = 4) {
+  static void expect_whole_range(Problem problem, int ranks = 1, const Choices& choices = {}, long double margin = 4,
+                                 Index shared_bytes = 0) {
     problem.precision = f32;
     problem.batch = kPatterns;
     const Context context = make_context(ranks);
+    if (shared_bytes > 0) detail::Access::state(context)->machine.gpu.shared_bytes_per_block = shared_bytes;
     Plan plan(context, problem, {.engine = Engine::generated, .choices = to_json(choices)});
     for (Direction direction : kDirections) {
       const Field result = reference_dft(problem, direction, patterns(problem, direction));
@@ -92,12 +94,10 @@ TEST_P(Range, TheScalingPrecedesCufft) {
   }
 }
 
-// No block holds this prime's convolution, so the inverse starts with cuFFT and has its kernel later.
-TEST_P(Range, TheScalingPrecedesCufftWhereNothingElseCanRun) {
+TEST_P(Range, TheScalingPrecedesAHugePrime) {
   const Context context = make_context(1);
   const Problem problem{.shape = {kPrimeBeyondBlocks, 2}, .precision = f32};
   Plan plan(context, problem);
-  EXPECT_EQ(blueprint_of(plan).choices.engines, (std::vector{Engine::cufft, Engine::generated}));
   Field spike(1, problem.shape);
   spike.values.front() = 1e38F;
   const Layouts from = source_layouts(context, plan, Direction::backward);
@@ -133,6 +133,11 @@ TEST_P(Range, OfCosines) { expect_whole_range({.shape = {48}, .kind = Kind::dct2
 TEST_P(Range, OfConvolutions) {
   expect_whole_range({.shape = {37}}, 1, {}, 4 * 37);
   expect_whole_range({.shape = {83}, .kind = r2c, .norm = Norm::forward}, 1, {}, 4 * 83);
+}
+
+TEST_P(Range, OfConvolutionsInSeveralKernels) {
+  expect_whole_range({.shape = {83}}, 1, {}, 16 * 83, 512);
+  expect_whole_range({.shape = {83}, .kind = r2c, .norm = Norm::forward}, 1, {}, 16 * 83, 512);
 }
 
 TEST_P(Range, OfFactors) {

@@ -53,18 +53,14 @@ TEST_P(TileModel, GeneratesLinesBeyondSharedMemory) {
   }
 }
 
-TEST_P(TileModel, LeavesPrimesBeyondSharedMemoryToCufft) {
+TEST_P(TileModel, ConvolvesPrimesBeyondSharedMemoryInSeveralKernels) {
   const Machine machine{.gpu = typical_gpu(GetParam())};
-  const std::string reason = fmt::format("the convolution for the prime {} does not fit", kPrimeBeyondBlocks);
   for (Index length : {kPrimeBeyondBlocks, 6 * kPrimeBeyondBlocks}) {
-    const Problem problem{.shape = {length, 12}};
-    const Blueprint blueprint = make_blueprint(problem, machine);
-    EXPECT_EQ(blueprint.choices.engines, (std::vector{Engine::cufft, Engine::generated}));
-    ASSERT_EQ(blueprint.notes.size(), 1U);
-    EXPECT_TRUE(blueprint.notes[0].starts_with("axis 0 uses cuFFT")) << blueprint.notes[0];
-    EXPECT_NE(blueprint.notes[0].find(reason), std::string::npos) << blueprint.notes[0];
-    const auto insist = [&] { make_blueprint(problem, machine, {.engines = {Engine::generated}}); };
-    EXPECT_TRUE(throws<Unsupported>(insist, {"axis 0", reason}));
+    const Blueprint blueprint = make_blueprint({.shape = {length, 12}}, machine);
+    EXPECT_EQ(blueprint.choices.engines, (std::vector{Engine::generated, Engine::generated}));
+    const std::vector<KernelSource> filters = kernels_with(blueprint, {"Filtered<"});
+    ASSERT_EQ(filters.size(), 2U);
+    EXPECT_LE(filters.front().shared_bytes, machine.gpu.shared_bytes_per_block);
   }
 }
 

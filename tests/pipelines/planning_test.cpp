@@ -67,7 +67,7 @@ TEST(PipelineNotes, SayWhyAnOperatorHasItsOwnKernel) {
   Problem many = dealiased_product(16, 40, 1);
   many.shape.back() = 8192;
   EXPECT_TRUE(has_note(many, "of shared memory, and a block has"));
-  EXPECT_TRUE(has_note(convolution({.shape = {30011, 4, 4}}), "cuFFT transforms the axis beside it"));
+  EXPECT_TRUE(has_note(convolution({.shape = {30011, 4, 4}}), "too long for one block"));
   EXPECT_FALSE(has_note(convolution({.shape = {131, 131, 131}}), "not in a transform's kernel"));
 }
 

@@ -309,5 +309,13 @@ TEST_P(Pipelines, ATuningIsRightAndBelongsToItsOperators) {
   EXPECT_FALSE(follows());
 }
 
+TEST_P(Pipelines, OnTwoDimensionalSlabsGoThroughRings) {
+  const Context context = make_context(3);
+  const Problem problem = round_trip(in_place({.shape = {63, 48}}), Space::spectral);
+  Plan plan(context, problem, {.choices = R"({"ring": 4})"});
+  EXPECT_NE(plan.describe().find("shuffled"), std::string::npos) << plan.describe();
+  expect_right_pipeline(context, plan, problem);
+}
+
 }  // namespace
 }  // namespace wefft::test

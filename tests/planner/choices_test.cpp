@@ -93,13 +93,10 @@ TEST(GivenChoices, RadicesWhoseProductOverflowsAreRefused) {
   EXPECT_TRUE(throws<BadRequest>([&] { make_blueprint({.shape = {83}}, {}, choices); }, {"more points than"}));
 }
 
-TEST(OpenChoices, GiveCufftOnlyTheLengthsThatCannotBeGenerated) {
-  const Problem problem{.shape = {kPrimeBeyondBlocks, 131, 2 * Index{3 * 5 * 7 * 13}}};
-  const Blueprint blueprint = plan_with("", problem);
-  EXPECT_EQ(blueprint.choices.engines, (std::vector{Engine::cufft, Engine::generated, Engine::generated}));
-  ASSERT_EQ(blueprint.notes.size(), 1U);
-  EXPECT_NE(blueprint.notes[0].find("30011"), std::string::npos) << blueprint.notes[0];
-  EXPECT_TRUE(throws<Unsupported>([&] { plan_with(R"({"engines": ["generated"]})", problem); }, {"axis 0", "30011"}));
+TEST(OpenChoices, GiveCufftNoLength) {
+  const Blueprint blueprint = plan_with("", {.shape = {kPrimeBeyondBlocks, 131, 2 * Index{3 * 5 * 7 * 13}}});
+  EXPECT_EQ(blueprint.choices.engines, std::vector(3, Engine::generated));
+  EXPECT_TRUE(blueprint.notes.empty());
 }
 
 TEST(OpenChoices, JoinLargePlanesOnlyWhereMemoryIsSlow) {

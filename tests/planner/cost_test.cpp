@@ -87,7 +87,7 @@ TEST(Sweeps, TheOneThatOnlyScalesPrecedesCufftAndTakesNoWorkspace) {
   }
 }
 
-TEST(Sweeps, TheScalingPrecedesCufftWhereNothingElseCanRun) {
+TEST(Sweeps, TheScalingPrecedesAxesThatNoBlockHolds) {
   const Sphere modes{.lattice = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, .cutoff = 1};
   for (const Problem& problem : {Problem{.shape = {4, kPrimeBeyondBlocks}, .norm = Norm::ortho},
                                  Problem{.shape = {32768, 32768, 32768}, .norm = Norm::ortho, .sphere = modes}}) {

@@ -19,15 +19,16 @@ int occurrences(std::string_view text, std::string_view phrase) {
 // It has kernels, a library step and exchanges.
 Blueprint mixed_engines() {
   const Problem problem{.shape = {kPrimeBeyondBlocks, 7, 6}, .kind = r2c, .decomposition = {2, 2}};
-  return make_blueprint(problem, kOverNccl.machine(4), {.chunks = 1});
+  return make_blueprint(problem, kOverNccl.machine(4),
+                        {.engines = {Engine::cufft, Engine::generated, Engine::generated}, .chunks = 1});
 }
 
-TEST(Printer, ShowsTheProblemEachStepAndWhyCufftIsUsed) {
+TEST(Printer, ShowsTheProblemAndEachStep) {
   const Blueprint blueprint = mixed_engines();
   const Program program = make_program(blueprint, Direction::forward, 3);
   const std::string text = to_pseudocode(blueprint, program);
   for (const char* fact :
-       {"30011x7x6 r2c f64", "rank 3 of 4", "2x2", "[15006:30011, 4:7, 0:6]", "axis 0 uses cuFFT", "sweeps"}) {
+       {"30011x7x6 r2c f64", "rank 3 of 4", "2x2", "[15006:30011, 4:7, 0:6]", "cufft fft axis 0", "sweeps"}) {
     EXPECT_GE(occurrences(text, fact), 1) << fact << " is not in:\n" << text;
   }
   for (const Step& step : program.steps) EXPECT_GE(occurrences(text, step.label), 1) << step.label;

@@ -61,6 +61,42 @@ TEST(Rings, ServeUnevenAndEmptyBlocks) {
   }
 }
 
+TEST(Rings, ServeTwoDimensionalSlabsWithOneSweepMore) {
+  for (const Machine& machine : {Machine{4}, Machine{4, Ranks::gpu_processes}, kOverNccl.machine(3)}) {
+    for (const Problem& problem :
+         {large_in_place(c2c, slab, {16384, 16384}), large_in_place(r2c, slab, {32768, 32768}),
+          large_in_place(r2c, slab, {20001, 18001}), large_in_place(c2c, slab, {65536, 8192})}) {
+      SCOPED_TRACE(describe(problem) + describe(machine));
+      const Blueprint lean = make_blueprint(problem, machine);
+      const Blueprint ample = make_blueprint(problem, machine, {.workspace_limit = Index{1} << 40});
+      EXPECT_LE(workspace_in_blocks(lean), 0.25);
+      verify_both_ways(lean);
+      for (Direction direction : kBothWays)
+        EXPECT_LE(cost_of(make_program(lean, direction, 0)).sweeps,
+                  cost_of(make_program(ample, direction, 0)).sweeps + 1);
+    }
+  }
+}
+
+TEST(Rings, ThatShufflePassTheVerifier) {
+  for (int seed = 0; seed < (WEFFT_SANITIZE ? 5 : 200); ++seed) {
+    Random random(seed);
+    Machine machine = random_machine(random);
+    while (machine.ranks == 1 || machine.ranks > 8) machine = random_machine(random);
+    const auto [problem, choices] = random_shuffled_plan(random, machine);
+    SCOPED_TRACE(fmt::format("seed {}: {}; {}; {}", seed, describe(problem), describe(machine), to_json(choices)));
+    verify_both_ways(make_blueprint(problem, machine, choices));
+  }
+}
+
+TEST(LongColumnsInPlace, PassThroughSlices) {
+  for (const Extents& shape : {Extents{65536, 65536}, Extents{131072, 8192}, Extents{30011, 30011}}) {
+    const Blueprint lean = make_blueprint(large_in_place(c2c, {}, shape), {});
+    EXPECT_LE(workspace_in_blocks(lean), 0.25) << shape[0];
+    verify_both_ways(lean);
+  }
+}
+
 TEST(Rings, CarryAConvolutionThroughBothItsExchanges) {
   const Blueprint blueprint = make_blueprint(convolution(large_in_place(r2c, slab)), {.ranks = 8});
   EXPECT_LE(workspace_in_blocks(blueprint), 0.25);

@@ -106,7 +106,7 @@ TEST_P(Misuse, BadProblemOrOptions) {
   EXPECT_TRUE(throws<BadRequest>([&] { make_plan({.shape = {8, 8, 8}, .decomposition = {2, 3}}, {}); }, {"2x3"}));
   EXPECT_TRUE(throws<BadRequest>([&] { make_plan(small_slabs(), {.choices = "{\"grid\": "}); }));
   EXPECT_TRUE(throws<Error>([&] { make_plan(small_slabs(), {.transport = Transport::nccl}); }, {"nccl"}));
-  EXPECT_TRUE(throws<Error>([&] { make_plan({.shape = {30011, 4}}, {.engine = Engine::generated}); }, {"30011"}));
+  EXPECT_TRUE(throws<Error>([&] { make_plan({.shape = {30011, 4}}, {.workspace_limit = 1}); }, {"limit"}));
 }
 
 }  // namespace

@@ -26,12 +26,14 @@ class RandomRing : public testing::TestWithParam<int> {
  protected:
   void SetUp() override { skip_without(kDevice); }
 
-  static void expect_right_for_seed() {
+  static void expect_right_for_seed(bool shuffles = false) {
     Random random(GetParam());
     const int ranks = random.pick({2, 3, 4, 4, 6, 8});
     const Context context = local_context(kDevice, ranks, {.machine = random_topology(random, ranks)});
-    const auto [problem, choices] =
-        random_ring_plan(random, with_small_gpu(context), kDevice == Device::gpu ? 60'000 : 6'000);
+    const Machine& machine = with_small_gpu(context);
+    const auto [problem, choices] = shuffles
+                                        ? random_shuffled_plan(random, machine)
+                                        : random_ring_plan(random, machine, kDevice == Device::gpu ? 60'000 : 6'000);
     SCOPED_TRACE(fmt::format("{}; {}; {}", describe(problem), context.machine(), to_json(choices)));
     EXPECT_NO_THROW(expect_right(context, problem, {.choices = to_json(choices)}));
   }
@@ -43,6 +45,13 @@ TEST_P(RandomRingOnCpu, IsRight) { expect_right_for_seed(); }
 TEST_P(RandomRingOnGpu, IsRight) { expect_right_for_seed(); }
 INSTANTIATE_TEST_SUITE_P(, RandomRingOnCpu, testing::Range(0, WEFFT_SANITIZE ? 3 : 24));
 INSTANTIATE_TEST_SUITE_P(, RandomRingOnGpu, testing::Range(0, 100));
+
+class RandomShuffleOnCpu : public RandomRing<Device::cpu> {};
+class RandomShuffleOnGpu : public RandomRing<Device::gpu> {};
+TEST_P(RandomShuffleOnCpu, IsRight) { expect_right_for_seed(true); }
+TEST_P(RandomShuffleOnGpu, IsRight) { expect_right_for_seed(true); }
+INSTANTIATE_TEST_SUITE_P(, RandomShuffleOnCpu, testing::Range(0, WEFFT_SANITIZE ? 1 : 10));
+INSTANTIATE_TEST_SUITE_P(, RandomShuffleOnGpu, testing::Range(0, 20));
 
 class RingKernels : public BackendTest {};
 WEFFT_TEST_ON(kEachDevice, RingKernels);
@@ -69,6 +78,18 @@ TEST_P(RingKernels, KeepWhatAnUnevenBlockHasTooMuchApart) {
   Plan plan(context, problem, {.choices = R"({"ring": 4})"});
   EXPECT_NE(plan.describe().find("_spill"), std::string::npos) << plan.describe();
   expect_right(context, plan, problem);
+}
+
+TEST_P(RingKernels, TakeShuffledColumnsInFactors) {
+  const Context context = make_context(2);
+  const Problem problem = in_place({.shape = {48, 126}, .kind = r2c, .precision = f32});
+  for (const Factoring& columns : {Factoring{{{0, 6}, {0, 8}}}, Factoring{{{0, 6}}, {{0, 8}}}}) {
+    const Choices choices{.factors = {{"forward", columns}, {"backward", columns}}, .slices = 8, .ring = 4};
+    Plan plan(context, problem, {.choices = to_json(choices)});
+    EXPECT_NE(plan.describe().find("shuffled"), std::string::npos) << plan.describe();
+    EXPECT_LT(plan.workspace().bytes(), plan.input_layout(0).bytes() / 2);
+    expect_right(context, plan, problem);
+  }
 }
 
 class WorkspaceLimits : public BackendTest {};

@@ -113,6 +113,26 @@ Choices random_choices(Random& random, const Problem& problem, const Machine& ma
   return choices;
 }
 
+std::pair<Problem, Choices> random_shuffled_plan(Random& random, const Machine& machine) {
+  while (true) {
+    Problem problem{.shape = {random.between(8, 24) * machine.ranks + random.pick({0, 1, machine.ranks - 1}),
+                              random.between(8, 24) * machine.ranks + random.pick({0, 0, 1})},
+                    .kind = random.pick({c2c, r2c, Kind::dct2}),
+                    .precision = random.pick({f32, f64}),
+                    .batch = random.pick({1, 1, 2}),
+                    .decomposition = slab,
+                    .in_place = true};
+    if (random.one_in(4)) problem.output_distribution = OutputDistribution::input;
+    if (random.one_in(5)) problem.shape.push_back(2);
+    Choices choices = random_choices(random, problem, machine);
+    choices.ring = random.pick({2, 3, 4});
+    choices.chunks = random.pick({1, 4});
+    const Schedule schedule = make_blueprint(problem, machine, choices).schedules.front();
+    if (std::ranges::any_of(schedule.nodes, [](const Node& node) { return node.split.shuffle.has_value(); }))
+      return {problem, choices};
+  }
+}
+
 std::pair<Problem, Choices> random_ring_plan(Random& random, const Machine& machine, Index most_points) {
   while (true) {
     Problem problem = random_problem(random, machine.ranks, most_points);

@@ -12,7 +12,7 @@
 
 namespace wefft::test {
 
-/// No GPU's block has room for the convolution of this prime, which leaves it to cuFFT.
+/// No GPU's block has room for the convolution of this prime.
 inline constexpr Index kPrimeBeyondBlocks = 30011;
 
 /// Each axis has a kernel of its own.
@@ -36,6 +36,9 @@ Choices random_choices(Random& random, const Problem& problem, const Machine& ma
 
 /// A problem, and choices under which some of its exchanges go through rings. The machine must have several ranks.
 std::pair<Problem, Choices> random_ring_plan(Random& random, const Machine& machine, Index most_points);
+
+/// Likewise on slabs that have hardly a dimension to slice but the one that they exchange.
+std::pair<Problem, Choices> random_shuffled_plan(Random& random, const Machine& machine);
 
 /// Every field, for the message of a failure. Its JSON is a problem file.
 std::string describe(const Problem& problem);
