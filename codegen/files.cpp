@@ -87,6 +87,7 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
   if (const std::error_code error = sync_to_disk(temporary))
     throw std::system_error(error, "cannot write " + path.string());
   std::filesystem::rename(temporary, destination);
+  sync_to_disk(destination.parent_path());  // the old file is already gone, so a failure is no error
 }
 
 std::filesystem::path folder_from_environment(std::initializer_list<std::pair<const char*, const char*>> places) {

@@ -10,8 +10,11 @@ from collections.abc import Iterator
 
 
 def _sync(path: str) -> None:
-    with open(path, "rb") as file:
-        os.fsync(file.fileno())
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextlib.contextmanager
@@ -30,6 +33,9 @@ def replacing(path: str) -> Iterator[str]:
             shutil.copymode(path, draft)
         _sync(draft)
         os.replace(draft, path)
+    # A rename outlasts a crash only once its folder is synced. The old file is already gone, so a failure is no error.
+    with contextlib.suppress(OSError):
+        _sync(folder)
 
 
 def reserve(path: str, size: int) -> None:
