@@ -34,7 +34,7 @@ TEST(OneAxisPlans, OneRankSplitsALongLineIntoTwoSweepsWithoutWorkspace) {
   EXPECT_EQ(blueprint.schedules.front().workspace_bytes, 0);
 }
 
-TEST(OneAxisPlans, OneRankLeavesOnlyHugePrimesToCufft) {
+TEST(OneAxisPlans, OneRankUsesCufftOnlyIfAsked) {
   const auto engines = [](const Problem& problem, const Choices& fixed = {}) {
     return planned(problem, 1, fixed).choices.engines;
   };
@@ -42,7 +42,7 @@ TEST(OneAxisPlans, OneRankLeavesOnlyHugePrimesToCufft) {
   EXPECT_EQ(engines({.shape = {1 << 20}, .kind = r2c}), std::vector{Engine::generated});
   EXPECT_EQ(engines({.shape = {1 << 26}}), std::vector{Engine::generated});
   EXPECT_EQ(engines({.shape = {1 << 20}}, using_engine(Engine::cufft)), std::vector{Engine::cufft});
-  EXPECT_EQ(engines({.shape = {1'000'003}}), std::vector{Engine::cufft});
+  EXPECT_EQ(engines({.shape = {1'000'003}}), std::vector{Engine::generated});
 }
 
 TEST(OneAxisPlans, TheTunerTriesCufftAndOtherFactorsForALongLine) {
