@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <future>
 
 #include "runtime/files/windows.hpp"
 #include "runtime/measure/known_values.hpp"
@@ -31,15 +30,6 @@ Windows stripes_of(const NpyHeader& header, int processes) {
   return windows;
 }
 
-// One thread copies from the page cache more slowly than a GPU's link takes the data.
-void read_in_halves(const File& file, Index offset, std::span<std::byte> bytes) {
-  if (std::ssize(bytes) <= kStripeBytes) return file.read_at(offset, bytes);
-  const Index first = round_up(std::ssize(bytes) / 2, kStripeBytes);
-  auto second = std::async(std::launch::async, [&] { file.read_at(offset + first, bytes.subspan(first)); });
-  file.read_at(offset, bytes.first(first));
-  second.get();
-}
-
 }  // namespace
 
 RankBlock rank_block(const Layout& layout, const void* memory, int gpu) {
@@ -55,7 +45,7 @@ void read_blocks(Team& team, const File& file, const NpyHeader& header, const Ow
                  const Converter& convert) {
   std::vector<std::byte> unconverted;
   const auto read = [&](ElementRange range, std::span<std::byte> window) {
-    if (!convert) return read_in_halves(file, header.offset_of(range.begin), window);
+    if (!convert) return file.read_at(header.offset_of(range.begin), window);
     unconverted.resize(range.length() * header.type.bytes);
     file.read_at(header.offset_of(range.begin), unconverted);
     convert(unconverted, window.data());
