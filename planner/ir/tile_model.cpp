@@ -202,6 +202,9 @@ double tile_cost(const Lines& lines, const Tile& tile, const Gpu& gpu) {
   if (lines.held) cost += operators_cost(lines, tile);
   // A thread with very many points waits long for its last load.
   cost += 0.15 * shortfall(32, points_per_thread(tile) * tile.vector_width);
+  // A filter is computed for one point after another. With more points than this, it spills registers in f64.
+  constexpr int kMostFilteredPoints = 20;
+  if (lines.transform.filters() && points_per_thread(tile) > kMostFilteredPoints) cost += 2;
   // Other things being equal, the radices should be alike, and the largest first.
   cost += 1e-4 * *std::ranges::max_element(tile.radices) + (tile.radices.front() < tile.radices.back() ? 1e-3 : 0);
   if (!tile.padded) cost += 0.5;

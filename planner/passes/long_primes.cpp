@@ -77,15 +77,18 @@ double cost_of(const std::vector<FactorKernel>& kernels, const LocalRun& run, co
 std::vector<FactorKernel> best_convolution(const LocalRun& run, const Gpu& gpu) {
   // With this, the rows of the outer steps start on a line of L2.
   constexpr Index kMiddleMultiple = 16;
+  // A longer middle would leave its threads too few registers for the filter.
+  constexpr Index kMostMiddleBytes = Index{64} << 10;
   constexpr int kMostOuterFactors = 3;
+  const Index longest_middle =
+      std::min(kMostMiddleBytes, gpu.shared_bytes_per_block) / Element{run.precision, true}.bytes();
   const AxisBody& axis = run.axes.front().body;
   const Transform& dft = axis.transform.value();
   LongConvolution convolution{dft.length, dft.is_real, dft.direction};
   std::vector<FactorKernel> best;
   double least = std::numeric_limits<double>::infinity();
   for (int factors = 1; factors <= kMostOuterFactors || best.empty(); ++factors) {
-    for (Index units = 1; fits_block({.length = units * kMiddleMultiple}, run.precision, gpu);
-         units = round_length_from(units + 1)) {
+    for (Index units = 1; units * kMiddleMultiple <= longest_middle; units = round_length_from(units + 1)) {
       const Index middle = units * kMiddleMultiple;
       convolution.outer_factors = round_factors(ceil_div(convolution.least_cyclic_length(), middle), factors);
       std::vector<FactorKernel> kernels = convolution_kernels(axis, convolution, middle);

@@ -77,7 +77,6 @@ TEST_P(LongAxes, WithAHugePrimeAreRight) {
   expect_generated_and_right({.shape = {kPrimeBeyondBlocks}, .batch = 2});
   expect_generated_and_right({.shape = {2 * kPrimeBeyondBlocks}, .kind = r2c, .precision = f32, .in_place = true});
   expect_generated_and_right({.shape = {kPrimeBeyondBlocks, 4}, .precision = f32}, 2);
-  // This one takes five kernels.
   if (on_gpu()) expect_generated_and_right({.shape = {10'000'019}, .kind = r2c});
 }
 
