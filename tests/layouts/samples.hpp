@@ -15,7 +15,7 @@ struct Sample {
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Sample& sample) {
-  return out << sample.name << Backend{sample.device};
+  return out << Backend{sample.device} << sample.name;
 }
 
 inline constexpr int kSampleRanks = 2;
