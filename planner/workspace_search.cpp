@@ -40,7 +40,8 @@ std::vector<std::vector<Choices>> leaner_forms(const Blueprint& usual, const Cho
     lists.back().front().reversal = true;
   }
   // By default, slices serve only to spare a long axis its second array.
-  if (!fixed.workspace_limit && std::ranges::none_of(usual.schedules.front().nodes, &Node::has_factor)) return lists;
+  if (!fixed.workspace_limit && std::ranges::none_of(usual.schedules.front().nodes, &Node::transforms_factor))
+    return lists;
 
   Choices whole_exchanges = fixed;
   whole_exchanges.chunks = fixed.chunks.value_or(1);

@@ -20,13 +20,26 @@ function(wefft_add_test_program name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 endfunction()
 
+# wefft_discover_tests(<name> [GPU_SHARDS <count>])
+#
 # Registers each test of a program with ctest. It gets the label `gpu` if its suite's name starts or ends with "Gpu", or
-# its parameter starts with that.
+# its parameter starts with that. Starting CUDA takes longer than most of those tests, so a program that has many
+# divides them among a few processes, the shards.
 function(wefft_discover_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" GPU_SHARDS "")
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   set(on_gpu "Gpu*:*Gpu.*:*/Gpu*")
   gtest_discover_tests(${name} ${common} TEST_FILTER "-${on_gpu}")
-  gtest_discover_tests(${name} ${common} TEST_FILTER "${on_gpu}" PROPERTIES LABELS gpu)
+  if(NOT arg_GPU_SHARDS)
+    gtest_discover_tests(${name} ${common} TEST_FILTER "${on_gpu}" PROPERTIES LABELS gpu)
+    return()
+  endif()
+  foreach(shard RANGE 1 ${arg_GPU_SHARDS})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${name}.Shard${shard}/Gpu COMMAND ${name} --gtest_filter=${on_gpu})
+    set_tests_properties(${name}.Shard${shard}/Gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "Every test was skipped"
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${arg_GPU_SHARDS};GTEST_SHARD_INDEX=${index}")
+  endforeach()
 endfunction()
 
 add_subdirectory(support)

@@ -103,7 +103,7 @@ struct Node {
   /// Whether it runs the user's operators.
   bool has_operators() const { return in_body<Apply>() != nullptr && !in_body<Apply>()->operators.empty(); }
   /// Whether it transforms a factor of an axis, alone or as a leg.
-  bool has_factor() const {
+  bool transforms_factor() const {
     const auto is_factor = [](const Transform& transform) { return transform.factor.has_value(); };
     return as<KernelNode>() != nullptr && std::ranges::any_of(transforms_of(as<KernelNode>()->body), is_factor);
   }

@@ -33,7 +33,7 @@ bool can_slice(const Schedule& schedule, int index, int dim) {
   const bool is_regular =
       input.capacities.empty() && schedule.output(index).capacities.empty() && !input.distribution.partition;
   // Cutting rows is slower, but the factors of a long column may have no other dimension.
-  const bool may_cut_rows = node.has_factor() && !node.has_operators() && !node.pulls();
+  const bool may_cut_rows = node.transforms_factor() && !node.has_operators() && !node.pulls();
   return (dim == 0 || is_regular) &&
          (may_cut_rows ? pieces_span(schedule, index, dim) : maps_can_follow(schedule, index, dim));
 }
@@ -78,8 +78,8 @@ void slice_around(Schedule& schedule, int node, int most, bool is_eager) {
     const Index slices = ceil_div(extent, ceil_div(extent, most));
     if (slices == 1) continue;
     Schedule candidate = sliced(whole, run, slices);
-    const bool is_due =
-        is_eager && (whole.nodes[node].has_operators() || whole.nodes[node].has_factor()) && !schedule.is_sliced(node);
+    const bool is_due = is_eager && (whole.nodes[node].has_operators() || whole.nodes[node].transforms_factor()) &&
+                        !schedule.is_sliced(node);
     if (can_place(candidate) && (is_due || least_memory(candidate) < least_memory(schedule)))
       schedule = std::move(candidate);
   }

@@ -138,10 +138,10 @@ TEST_F(GpuBenchJob, ScalingChecksWithoutABaseline) {
 
 class Qualify : public BenchJob {
  protected:
-  Outcome qualify(const std::string& flags) const {
+  Outcome qualify(const std::string& flags, const std::string& tests = "--skip-tests") const {
     const ScopedVariable script("QUALIFY", WEFFT_LAUNCHER_DIR "/../scripts/qualify");
     const ScopedVariable build("BUILD", WEFFT_PROGRAM_DIR "/..");
-    return shell(R"("$QUALIFY" --build-dir "$BUILD" --skip-tests --device cpu --size 4 )" + flags);
+    return shell(R"("$QUALIFY" --build-dir "$BUILD" --device cpu --size 4 )" + tests + " " + flags);
   }
 };
 
@@ -166,6 +166,15 @@ TEST_F(Qualify, GoesOnAfterStepsThatHangOrFail) {
                              R"(exit status 3: a \| b \`\`\` |)", "\n````\n$ sh", "it printed no rows"}) {
     EXPECT_EQ(occurrences(report, phrase), 1) << phrase << '\n' << report;
   }
+}
+
+TEST_F(Qualify, NamesWhatFailedInAShard) {
+  ASSERT_TRUE(succeeds(shell("mkdir bin && touch CMakeCache.txt bin/wefft bin/runtime_tests")));
+  write("shard.sh", "seq 300; echo '[  FAILED  ] Long/Lengths.AreRight/Gpu_f32_7 (3 ms)'; seq 300; exit 1");
+  write("CTestTestfile.cmake", "add_test(Shard sh shard.sh)\nset_tests_properties(Shard PROPERTIES LABELS gpu)");
+  EXPECT_EQ(qualify("--launcher true --ranks 1", "--build-dir .").status, 1);
+  const std::string report = read("wefft-report.md");
+  EXPECT_EQ(occurrences(report, R"(1 failed and 0 did not run: Long/Lengths.AreRight/Gpu\_f32\_7 |)"), 1) << report;
 }
 
 TEST_F(Qualify, RefusesBadOptions) {

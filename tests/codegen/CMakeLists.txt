@@ -11,4 +11,4 @@ wefft_add_test_program(codegen_tests
   range_test.cpp
   tile_model_test.cpp
   tiles_test.cpp)
-wefft_discover_tests(codegen_tests)
+wefft_discover_tests(codegen_tests GPU_SHARDS 16)

@@ -11,4 +11,4 @@ wefft_add_test_program(layout_tests
   property_test.cpp
   reference_test.cpp
   refusals_test.cpp)
-wefft_discover_tests(layout_tests)
+wefft_discover_tests(layout_tests GPU_SHARDS 6)

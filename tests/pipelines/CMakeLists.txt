@@ -17,7 +17,7 @@ if(WEFFT_HAVE_CLI)
     WEFFT_PROGRAM_DIR="$<TARGET_FILE_DIR:wefft_cli>" WEFFT_LAUNCHER_DIR="${PROJECT_SOURCE_DIR}/tests")
   add_dependencies(pipeline_tests wefft_cli)
 endif()
-wefft_discover_tests(pipeline_tests)
+wefft_discover_tests(pipeline_tests GPU_SHARDS 6)
 
 if(WEFFT_HAVE_MPI)
   wefft_add_test_program(pipeline_mpi_tests processes_test.cpp ../runtime/mpi/main.cpp ../runtime/mpi/transports.cpp)

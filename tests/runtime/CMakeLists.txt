@@ -29,7 +29,7 @@ if(WEFFT_HAVE_CUDA)
     cuda/threads_test.cpp)
   target_link_libraries(runtime_tests PRIVATE CUDA::cudart_static)
 endif()
-wefft_discover_tests(runtime_tests)
+wefft_discover_tests(runtime_tests GPU_SHARDS 6)
 
 if(WEFFT_HAVE_MPI)
   add_subdirectory(mpi)

@@ -5,5 +5,7 @@
 
 int main(int argc, char** argv) {
   wefft::test::initialize_tests(argc, argv);
-  return RUN_ALL_TESTS();
+  const int status = RUN_ALL_TESTS();
+  wefft::test::say_if_all_were_skipped();
+  return status;
 }

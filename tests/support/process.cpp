@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 namespace wefft::test {
@@ -27,6 +28,12 @@ void initialize_tests(int& argc, char** argv) {
   setenv("WEFFT_CACHE_DIR", cache.c_str(), /*replace=*/0);
   // Tests must neither follow the user's tunings nor add to them.
   setenv("WEFFT_TUNING_DIR", (cache.parent_path() / "no-tunings").c_str(), /*replace=*/1);
+}
+
+void say_if_all_were_skipped() {
+  const testing::UnitTest& tests = *testing::UnitTest::GetInstance();
+  if (tests.skipped_test_count() > 0 && tests.skipped_test_count() == tests.test_to_run_count())
+    std::puts("Every test was skipped.");
 }
 
 std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }

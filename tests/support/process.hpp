@@ -11,6 +11,9 @@ namespace wefft::test {
 /// WEFFT_TEST_TIMEOUT is the limit in seconds.
 void initialize_tests(int& argc, char** argv);
 
+/// After the tests, prints the line by which ctest tells that none of them could run here.
+void say_if_all_were_skipped();
+
 std::filesystem::path this_program();
 
 /// Sets an environment variable until it goes out of scope.

@@ -45,8 +45,9 @@ function(wefft_add_mpi_job name processes device filter)
   set_tests_properties(${test} PROPERTIES
                        ENVIRONMENT WEFFT_MPIEXEC=${MPIEXEC_EXECUTABLE} SKIP_REGULAR_EXPRESSION "Every test was skipped")
   if(device STREQUAL Gpu)
-    # Processes take turns on a GPU, so many jobs at once would starve the other tests.
-    set_tests_properties(${test} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_jobs)
+    # Processes take turns on a GPU, so many jobs at once would starve the other tests. One after another they take
+    # longest, so the cost makes ctest begin with them.
+    set_tests_properties(${test} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_jobs COST 100)
   endif()
 endfunction()
 
@@ -64,8 +65,8 @@ foreach(device IN ITEMS Cpu Gpu)
   wefft_add_mpi_job(MpiHugeMessage 2 ${device} "HugeMessage.*/${device}")
 endforeach()
 
-# Where four processes take turns on one GPU, each run of 10,000 executions takes up to five minutes.
-set_property(TEST MpiStress.4Processes/Gpu APPEND PROPERTY ENVIRONMENT WEFFT_LAUNCH_TIMEOUT=1400)
+# Where four processes take turns on one GPU, each run of 10,000 executions takes minutes.
+set_property(TEST MpiStress.4Processes/Gpu APPEND PROPERTY ENVIRONMENT WEFFT_LAUNCH_TIMEOUT=1400 WEFFT_TEST_TIMEOUT=1400)
 
 foreach(processes IN ITEMS 2 3 4 8)
   wefft_add_mpi_job(MpiSameBits ${processes} Gpu "SameBits.*/Gpu*")

@@ -70,10 +70,7 @@ int main(int argc, char** argv) {
   }
 
   const int status = RUN_ALL_TESTS();
-  // ctest looks for this line.
-  if (rank == 0 && tests.skipped_test_count() > 0 && tests.skipped_test_count() == tests.test_to_run_count()) {
-    std::puts("Every test was skipped.");
-  }
+  if (rank == 0) wefft::test::say_if_all_were_skipped();
   MPI_Finalize();
   wefft::test::kept_objects.clear();
   wefft::test::worlds.clear();
