@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(wefft VERSION 0.1.0 DESCRIPTION "A plan compiler for distributed FFTs on NVIDIA GPUs" LANGUAGES CXX)
+project(wefft VERSION 0.2.0 DESCRIPTION "A plan compiler for distributed FFTs on NVIDIA GPUs" LANGUAGES CXX)
 # The number in the soname. It goes up in a release in which a public C++ struct or class has changed its layout.
 set(WEFFT_ABI_VERSION 1)
 

@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.25)
 project(embedded_plan LANGUAGES CXX)
 
 if(NOT TARGET wefft::wefft)
-  find_package(wefft 0.1 REQUIRED)
+  find_package(wefft 0.2 REQUIRED)
 endif()
 
 set(PLAN_PROBLEM problem.json CACHE STRING "A real transform in double precision")

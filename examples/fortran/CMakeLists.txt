@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(fortran_examples LANGUAGES Fortran)
 
-find_package(wefft 0.1 REQUIRED COMPONENTS fortran mpi)
+find_package(wefft 0.2 REQUIRED COMPONENTS fortran mpi)
 add_executable(derivative derivative.f90)
 target_link_libraries(derivative PRIVATE wefft::fortran)
 

@@ -5,7 +5,7 @@
 /// The first number of the headers' version. `wefft_version()` gives the library's.
 #define WEFFT_VERSION_MAJOR 0
 /// The second number of the headers' version.
-#define WEFFT_VERSION_MINOR 1
+#define WEFFT_VERSION_MINOR 2
 /// The third number of the headers' version.
 #define WEFFT_VERSION_PATCH 0
 

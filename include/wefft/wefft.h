@@ -68,7 +68,7 @@ WEFFT_API const char* wefft_last_error(void);
 /// Lets a wrapper in another language report an error of its own in the same way. Returns `status`.
 WEFFT_API wefft_status wefft_set_last_error(wefft_status status, const char* text);
 
-/// Returns the library's version, such as "0.1.0".
+/// Returns the library's version, such as "0.2.0".
 WEFFT_API const char* wefft_version(void);
 
 /// Gives how many GPUs this process can use, which is 0 without a driver or in a build without CUDA.
